@@ -1,0 +1,51 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: demo up test test-slow lint format stubs
+
+demo: .venv/.installed
+	@$(BIN)/peerage demo
+
+up: .venv/.installed
+	@$(BIN)/peerage up
+
+test: .venv/.installed-dev .tools/.installed
+	$(BIN)/pytest
+
+test-slow: .venv/.installed-dev .tools/.installed
+	$(BIN)/pytest -m slow
+
+lint: .venv/.installed-dev .tools/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	buf lint
+	buf format --diff --exit-code
+	$(BIN)/python scripts/generate_stubs.py --check
+
+format: .venv/.installed-dev .tools/.installed
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	buf format --write
+
+stubs: .venv/.installed-dev
+	$(BIN)/python scripts/generate_stubs.py
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt uv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --editable '.[dev]'
+	@touch $@
+
+.tools/.installed: scripts/install_tools.py | .venv/.installed-dev
+	$(BIN)/python scripts/install_tools.py
+	@touch $@

@@ -1,0 +1,1 @@
+"""The Peerage SDK."""

@@ -1,0 +1,1 @@
+"""The generated stubs that Peerage's services use among themselves."""
