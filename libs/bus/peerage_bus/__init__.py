@@ -1,0 +1,1 @@
+"""The bus that tells workers of work and watchers of events."""

@@ -1,0 +1,1 @@
+"""Peerage's rules, as pure functions and values."""

@@ -1,0 +1,112 @@
+"""Configuration: how it is checked, stored and inherited."""
+
+import json
+from functools import lru_cache
+from typing import TypeVar
+from zoneinfo import ZoneInfo
+
+from google.protobuf import json_format
+from google.protobuf.message import Message
+
+from peerage.v1.configuration_pb2 import Configuration, PeerConfiguration
+from peerage_domain.errors import InvalidArgument
+from peerage_domain.validation import check_size
+
+MAX_INSTRUCTION_CHARS = 4000
+
+DEFAULTS = json_format.ParseDict(
+    {
+        "reasoning": {"enabled": True},
+        "peer_card": {"use": True, "create": True},
+        "summary": {
+            "enabled": True,
+            "messages_per_short_summary": 20,
+            "messages_per_long_summary": 60,
+        },
+        "dream": {"enabled": True},
+        "time_zone": "UTC",
+        "mask_secrets": True,
+    },
+    Configuration(),
+)
+
+_M = TypeVar("_M", bound=Message)
+
+
+def to_stored(settings: Message) -> str:
+    fields = json_format.MessageToDict(settings, preserving_proto_field_name=True)
+    return json.dumps(fields)
+
+
+def from_stored(kind: type[_M], stored: str) -> _M:
+    return kind() if stored == "{}" else json_format.Parse(stored, kind())
+
+
+@lru_cache(maxsize=1024)
+def effective(*stored: str) -> Configuration:
+    """Folds stored layers, widest first, over the defaults. The result is shared: only read it."""
+    result = Configuration()
+    result.CopyFrom(DEFAULTS)
+    for layer in stored:
+        result.MergeFrom(from_stored(Configuration, layer))
+    return result
+
+
+def instructions_for(configuration: Configuration, section: str) -> str:
+    own: str = getattr(configuration, section).custom_instructions
+    return own or configuration.custom_instructions
+
+
+def checked(configuration: Configuration) -> str:
+    """The stored form of a caller's configuration."""
+    sections = [value for _, value in configuration.ListFields() if isinstance(value, Message)]
+    for section in (configuration, *sections):
+        check_size(
+            "custom_instructions",
+            getattr(section, "custom_instructions", ""),
+            MAX_INSTRUCTION_CHARS,
+        )
+    check_size("language", configuration.language, 100)
+    _check_time_zone(configuration)
+    _check_summary(configuration)
+    return to_stored(configuration)
+
+
+def checked_for_message(configuration: Configuration) -> str:
+    """Keeps only what has effect on a message."""
+    kept = Configuration()
+    kept.reasoning.MergeFrom(configuration.reasoning)
+    if configuration.custom_instructions and not kept.reasoning.custom_instructions:
+        kept.reasoning.custom_instructions = configuration.custom_instructions
+    return checked(kept) if kept.reasoning.ListFields() else "{}"
+
+
+def checked_for_peer(configuration: PeerConfiguration) -> str:
+    _check_time_zone(configuration)
+    return to_stored(configuration)
+
+
+def _check_time_zone(configuration: Configuration | PeerConfiguration) -> None:
+    if not configuration.HasField("time_zone"):
+        return
+    try:
+        ZoneInfo(configuration.time_zone)
+    except (KeyError, ValueError, OSError):
+        raise InvalidArgument(
+            f"Unknown time_zone {configuration.time_zone[:100]!r}; use one like Europe/Oslo."
+        ) from None
+
+
+def _check_summary(configuration: Configuration) -> None:
+    summary = configuration.summary
+    has_short = summary.HasField("messages_per_short_summary")
+    has_long = summary.HasField("messages_per_long_summary")
+    short, long = summary.messages_per_short_summary, summary.messages_per_long_summary
+    if has_short and short < 10:
+        raise InvalidArgument("messages_per_short_summary must be at least 10.")
+    if has_long and long < 20:
+        raise InvalidArgument("messages_per_long_summary must be at least 20.")
+    if has_short and has_long and short >= long:
+        raise InvalidArgument(
+            "messages_per_short_summary must be less than messages_per_long_summary."
+        )

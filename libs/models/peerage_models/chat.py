@@ -1,0 +1,68 @@
+"""The one interface to chat models."""
+
+from collections.abc import AsyncGenerator, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol, TypeAlias, TypeVar
+
+import json_repair
+
+from peerage_domain.errors import ModelUnavailable
+
+Json: TypeAlias = dict[str, Any]
+_T = TypeVar("_T")
+
+
+class PromptTooLong(ModelUnavailable):
+    """The prompt does not fit the model's window. Split it: never send it again."""
+
+
+class ReplyTooLong(PromptTooLong):
+    """The prompt fits, but the reply that it drew does not."""
+
+
+class UnreadableReply(ModelUnavailable):
+    """The model answered, but not in the form that was asked for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    messages: Sequence[Json]
+    max_tokens: int
+    schema: Json | None = None
+    tools: Sequence[Json] = ()
+
+    @classmethod
+    def of(cls, system: str, user: str, max_tokens: int, schema: Json | None = None) -> "Prompt":
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
+        return cls(messages, max_tokens, schema)
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """`text` holds no thinking. `turn` is the provider's message, whole, to be sent back."""
+
+    text: str
+    model: str
+    truncated: bool = False
+    input_tokens: int = 0
+    output_tokens: int = 0
+    turn: Json = field(default_factory=dict)
+
+
+class ChatModel(Protocol):
+    async def complete(self, prompt: Prompt) -> Reply: ...
+
+    def stream(self, prompt: Prompt) -> AsyncGenerator[str | Reply, None]:
+        """Yields pieces of the text, then the whole reply."""
+
+
+def read_json(reply: Reply, parse: Callable[[Any], _T]) -> _T:
+    """Finds the JSON in a reply, fenced or among prose. `parse` raises ValueError to refuse it."""
+    if reply.truncated:
+        raise ReplyTooLong(f"Model {reply.model} ran out of output tokens before it finished.")
+    try:
+        return parse(json_repair.loads(reply.text))
+    except (ValueError, RecursionError):
+        raise UnreadableReply(
+            f"Model {reply.model} did not reply with the JSON that was asked for."
+        ) from None

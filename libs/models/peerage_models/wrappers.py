@@ -1,0 +1,67 @@
+"""Tracing and fallback, each wrapped around the chat interface."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from opentelemetry import trace
+
+from peerage_domain.errors import ModelUnavailable
+from peerage_models import genai
+from peerage_models.chat import ChatModel, Prompt, PromptTooLong, Reply
+
+tracer = trace.get_tracer(__name__)
+
+
+class TracedModel:
+    def __init__(self, inner: ChatModel, model: str, task: str) -> None:
+        self._inner = inner
+        self._model = model
+        self._attributes = {**genai.request_attributes("chat", model), "peerage.task": task}
+
+    async def complete(self, prompt: Prompt) -> Reply:
+        with trace.use_span(self._start(), end_on_exit=True) as span:
+            reply = await self._inner.complete(prompt)
+            span.set_attributes(genai.reply_attributes(reply))
+            return reply
+
+    async def stream(self, prompt: Prompt) -> AsyncGenerator[str | Reply, None]:
+        # Not made current: the caller runs between the pieces.
+        with self._start() as span:
+            async with aclosing(self._inner.stream(prompt)) as steps:
+                async for step in steps:
+                    if isinstance(step, Reply):
+                        span.set_attributes(genai.reply_attributes(step))
+                    yield step
+
+    def _start(self) -> trace.Span:
+        return tracer.start_span(
+            f"chat {self._model}", kind=trace.SpanKind.CLIENT, attributes=self._attributes
+        )
+
+
+class FallbackModel:
+    def __init__(self, first: ChatModel, second: ChatModel) -> None:
+        self._first = first
+        self._second = second
+
+    async def complete(self, prompt: Prompt) -> Reply:
+        try:
+            return await self._first.complete(prompt)
+        except PromptTooLong:
+            raise
+        except ModelUnavailable:
+            return await self._second.complete(prompt)
+
+    async def stream(self, prompt: Prompt) -> AsyncGenerator[str | Reply, None]:
+        begun = False
+        try:
+            async with aclosing(self._first.stream(prompt)) as steps:
+                async for step in steps:
+                    begun = True
+                    yield step
+        except ModelUnavailable as failure:
+            if begun or isinstance(failure, PromptTooLong):
+                raise
+            async with aclosing(self._second.stream(prompt)) as steps:
+                async for step in steps:
+                    yield step

@@ -1,0 +1,110 @@
+"""Calls from one service to another."""
+
+import json
+from collections.abc import AsyncGenerator, Mapping
+from functools import partial
+from typing import Any, Protocol, cast
+
+import grpc
+from google.protobuf.message import Message
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from opentelemetry.trace import SpanKind
+
+from peerage_runtime.deadline import time_remaining
+from peerage_runtime.failures import explain
+from peerage_runtime.methods import Method, all_methods
+from peerage_runtime.tracing import span
+from peerage_store.trace_context import current_traceparent
+
+TOKEN_HEADER = "peerage-internal-token"
+
+_OPTIONS = [
+    ("grpc.service_config", json.dumps({"loadBalancingConfig": [{"round_robin": {}}]})),
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    ("grpc.enable_http_proxy", 0),
+]
+
+
+class Dispatcher(Protocol):
+    async def call(self, method: Method, request: Message) -> Any: ...
+
+    def stream(self, method: Method, request: Message) -> AsyncGenerator[Any, None]: ...
+
+
+class Backend:
+    """Sends each RPC to the service that owns it. A failure is raised as a PeerageError."""
+
+    def __init__(self, addresses: Mapping[str, str], token: str) -> None:
+        self._token = ((TOKEN_HEADER, token),) if token else ()
+        opened = {a: grpc.aio.insecure_channel(a, _OPTIONS) for a in set(addresses.values())}
+        self._channels = {owner: opened[address] for owner, address in addresses.items()}
+        self._callables = {
+            method: self._callable(method)
+            for method in all_methods().values()
+            if method.owner in addresses
+        }
+
+    async def call(self, method: Method, request: Message) -> Any:
+        with span(method.path[1:], SpanKind.CLIENT):
+            try:
+                return await self._start(method, request)
+            except grpc.aio.AioRpcError as problem:
+                raise explain(problem) from None
+
+    async def stream(self, method: Method, request: Message) -> AsyncGenerator[Any, None]:
+        call = self._start(method, request)
+        try:
+            async for reply in call:
+                yield reply
+        except grpc.aio.AioRpcError as problem:
+            raise explain(problem) from None
+        finally:
+            call.cancel()
+
+    async def not_ready(self) -> list[str]:
+        """The services that do not answer their health check."""
+        silent = []
+        for owner, channel in self._channels.items():
+            try:
+                check = health_pb2_grpc.HealthStub(channel).Check
+                reply = await check(health_pb2.HealthCheckRequest(), timeout=2)
+            except grpc.aio.AioRpcError:
+                reply = None
+            if reply is None or reply.status != health_pb2.HealthCheckResponse.SERVING:
+                silent.append(owner)
+        return silent
+
+    async def close(self) -> None:
+        for channel in set(self._channels.values()):
+            await channel.close(None)
+
+    def _callable(self, method: Method) -> Any:
+        channel = self._channels[method.owner]
+        make: Any = channel.unary_stream if method.streams else channel.unary_unary
+        return make(
+            method.path, method.request_type.SerializeToString, method.response_type.FromString
+        )
+
+    def _start(self, method: Method, request: Message) -> Any:
+        trace = (("traceparent", parent),) if (parent := current_traceparent()) else ()
+        return self._callables[method](
+            request, metadata=self._token + trace, timeout=time_remaining()
+        )
+
+
+def channel_to(dispatcher: Dispatcher) -> grpc.aio.Channel:
+    """Lets the generated, typed stubs call through a dispatcher."""
+    return cast(grpc.aio.Channel, _StubChannel(dispatcher))
+
+
+class _StubChannel:
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._dispatcher = dispatcher
+
+    def unary_unary(self, path: str, **_: object) -> Any:
+        return partial(self._dispatcher.call, all_methods()[path])
+
+    def unary_stream(self, path: str, **_: object) -> Any:
+        return partial(self._dispatcher.stream, all_methods()[path])

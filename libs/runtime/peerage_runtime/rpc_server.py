@@ -1,0 +1,131 @@
+"""Serves RPCs. Every call passes, in order: tracing, error mapping, decoding, the handler."""
+
+import socket
+from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping
+from contextlib import aclosing
+from itertools import groupby
+from typing import Any, NoReturn, Protocol, TypeAlias
+
+import grpc
+from google.protobuf.message import DecodeError, Message
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from opentelemetry.trace import SpanKind
+
+from peerage_domain.errors import InvalidArgument, StartupError
+from peerage_runtime.deadline import set_time_remaining
+from peerage_runtime.failures import explain, trailers_for
+from peerage_runtime.methods import Method
+from peerage_runtime.tracing import span
+
+# A full batch of the longest messages, in four-byte characters, with full metadata.
+MAX_REQUEST_BYTES = 20 * 1024 * 1024
+DRAIN_SECONDS = 5
+
+Headers: TypeAlias = Mapping[str, Any]
+_Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
+
+
+class Handler(Protocol):
+    async def call(self, method: Method, request: Any, headers: Headers) -> Message: ...
+
+    def stream(
+        self, method: Method, request: Any, headers: Headers
+    ) -> AsyncGenerator[Message, None]: ...
+
+
+class RpcServer:
+    def __init__(self, host: str, port: int) -> None:
+        self.server = grpc.aio.server(
+            options=[
+                ("grpc.so_reuseport", 0),
+                ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+            ]
+        )
+        self.host = f"[{host}]" if ":" in host else host
+        bind(host, port, "gRPC").close()  # gRPC's own error names no cause, and logs a page.
+        self.port = self.server.add_insecure_port(f"{self.host}:{port}")
+        self._health = health.aio.HealthServicer()
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self.server)
+
+    def add(self, methods: Iterable[Method], handler: Handler) -> None:
+        for service, group in groupby(methods, key=lambda method: method.service):
+            handlers = {method.name: _grpc_handler(method, handler) for method in group}
+            self.server.add_generic_rpc_handlers(
+                [grpc.method_handlers_generic_handler(service, handlers)]
+            )
+
+    async def start(self) -> None:
+        await self.server.start()
+        await self._health.set("", health_pb2.HealthCheckResponse.SERVING)
+
+    async def stop(self) -> None:
+        await self._health.enter_graceful_shutdown()
+        await self.server.stop(DRAIN_SECONDS)
+
+
+def bind(host: str, port: int, protocol: str) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as problem:
+        cause = str(getattr(problem, "strerror", problem)).partition(" (while")[0]
+        raise StartupError(
+            f"Cannot listen for {protocol} on {host}:{port}: {cause}. "
+            f"Choose another with --{protocol.lower()}-port."
+        ) from None
+
+
+def _grpc_handler(method: Method, handler: Handler) -> "grpc.RpcMethodHandler[bytes, bytes]":
+    name = method.path[1:]
+
+    async def unary(body: bytes, context: _Context) -> bytes:
+        headers = _begin(context)
+        try:
+            with span(name, SpanKind.SERVER, parent=headers.get("traceparent")):
+                reply = await handler.call(method, _decode(method, body), headers)
+                return reply.SerializeToString()
+        except Exception as problem:
+            await _abort(context, problem)
+
+    async def streaming(body: bytes, context: _Context) -> None:
+        headers = _begin(context)
+        try:
+            with span(name, SpanKind.SERVER, parent=headers.get("traceparent")):
+                async with aclosing(
+                    handler.stream(method, _decode(method, body), headers)
+                ) as steps:
+                    await _write_all(context, steps)
+        except Exception as problem:
+            await _abort(context, problem)
+
+    if method.streams:
+        return grpc.unary_stream_rpc_method_handler(streaming)
+    return grpc.unary_unary_rpc_method_handler(unary)
+
+
+async def _write_all(context: _Context, replies: AsyncIterator[Message]) -> None:
+    async for reply in replies:
+        try:
+            await context.write(reply.SerializeToString())
+        except grpc.aio.InternalError:  # The caller hung up.
+            return
+
+
+def _begin(context: _Context) -> dict[str, Any]:
+    set_time_remaining(context.time_remaining())
+    metadata: Any = context.invocation_metadata()
+    return dict(metadata or ())
+
+
+def _decode(method: Method, body: bytes) -> Message:
+    try:
+        return method.request_type.FromString(body)
+    except DecodeError:
+        raise InvalidArgument(
+            f"The request is not a valid {method.request_type.__name__}; strings must be UTF-8."
+        ) from None
+
+
+async def _abort(context: _Context, problem: Exception) -> NoReturn:
+    error = explain(problem)
+    await context.abort(grpc.StatusCode[error.status], str(error), trailers_for(error))

@@ -1,0 +1,77 @@
+"""What a service is given, and what it gives back."""
+
+import hmac
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from google.protobuf.message import Message
+
+from peerage_bus.bus import Bus
+from peerage_domain.errors import Unauthenticated
+from peerage_runtime.chat_models import ChatModels
+from peerage_runtime.methods import Method
+from peerage_runtime.rpc_client import TOKEN_HEADER, Backend
+from peerage_runtime.rpc_server import Headers
+from peerage_runtime.settings import Settings
+from peerage_store.statements import Pool
+
+
+@dataclass(frozen=True, slots=True)
+class Resources:
+    settings: Settings
+    pool: Pool
+    bus: Bus
+    backend: Backend
+    models: ChatModels
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    """A servicer has one method for each RPC that it takes: `async def Name(self, request)`."""
+
+    servicers: Sequence[object]
+    loops: Sequence[Callable[[], Awaitable[None]]] = ()
+
+    def __add__(self, other: "Service") -> "Service":
+        return Service([*self.servicers, *other.servicers], [*self.loops, *other.loops])
+
+
+class Servicers:
+    """Finds each RPC's implementation. RPC names are unique across the API."""
+
+    def __init__(self, methods: Iterable[Method], servicers: Sequence[object]) -> None:
+        self._implementations: dict[Method, Any] = {}
+        for method in methods:
+            found = [getattr(s, method.name) for s in servicers if hasattr(s, method.name)]
+            if len(found) != 1:
+                raise TypeError(f"{method.path} has {len(found)} implementations")
+            self._implementations[method] = found[0]
+
+    async def call(self, method: Method, request: Message) -> Any:
+        return await self._implementations[method](request)
+
+    def stream(self, method: Method, request: Message) -> AsyncGenerator[Any, None]:
+        replies: AsyncGenerator[Any, None] = self._implementations[method](request)
+        return replies
+
+
+class InternalHandler:
+    """Serves only callers that hold the internal token, when one is set."""
+
+    def __init__(self, servicers: Servicers, token: str) -> None:
+        self._servicers = servicers
+        self._token = token.encode()
+
+    async def call(self, method: Method, request: Any, headers: Headers) -> Any:
+        self._admit(headers)
+        return await self._servicers.call(method, request)
+
+    def stream(self, method: Method, request: Any, headers: Headers) -> AsyncGenerator[Any, None]:
+        self._admit(headers)
+        return self._servicers.stream(method, request)
+
+    def _admit(self, headers: Headers) -> None:
+        offered = headers.get(TOKEN_HEADER, "").encode()
+        if self._token and not hmac.compare_digest(offered, self._token):
+            raise Unauthenticated("This is an internal service; call the gateway.")

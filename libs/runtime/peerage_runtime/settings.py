@@ -1,0 +1,184 @@
+"""Settings, from PEERAGE_ variables and a TOML file. A variable beats the file."""
+
+import difflib
+import ipaddress
+import os
+import tomllib
+from collections.abc import Mapping
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from peerage_domain.errors import StartupError
+
+PREFIX = "PEERAGE_"
+# Read by clients, by tests, or before the settings are.
+_NOT_SETTINGS = ("url", "api_key", "workspace", "config")
+
+
+class Task(StrEnum):
+    """What a chat model is used for. Each can have a model of its own."""
+
+    EXTRACT = "extract"
+    RECONCILE = "reconcile"
+    SUMMARIZE = "summarize"
+    DREAM = "dream"
+    MINIMAL = "minimal"
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    MAX = "max"
+
+
+class ModelOverride(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    model: str = ""
+    base_url: str = ""
+    api_key: SecretStr = SecretStr("")
+    fallback_model: str = ""
+    fallback_base_url: str = ""
+    fallback_api_key: SecretStr = SecretStr("")
+
+
+def _home(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default) / "peerage"
+
+
+def _default_cache() -> Path:
+    # Root runs PostgreSQL as nobody, who cannot reach programs under root's home.
+    return Path("/var/cache/peerage") if os.geteuid() == 0 else _home("XDG_CACHE_HOME", ".cache")
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix=PREFIX, env_nested_delimiter="__", env_ignore_empty=True, extra="forbid"
+    )
+
+    data_dir: Path = Field(default_factory=lambda: _home("XDG_DATA_HOME", ".local/share"))
+    cache_dir: Path = Field(default_factory=_default_cache)
+    host: str = "127.0.0.1"
+    http_port: int = Field(8000, ge=0, le=65535)
+    grpc_port: int = Field(50051, ge=0, le=65535)
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    database_url: SecretStr = SecretStr("")
+    database_pool_size: int = Field(16, ge=2)
+    nats_url: SecretStr = SecretStr("")
+    qdrant_url: str = ""
+    qdrant_api_key: SecretStr = SecretStr("")
+
+    llm_base_url: str = ""
+    llm_model: str = ""
+    llm_api_key: SecretStr = SecretStr("")
+    llm_fallback_model: str = ""
+    llm_timeout_seconds: float = Field(120, gt=0)
+    models: dict[Task, ModelOverride] = {}
+
+    embedding_base_url: str = ""
+    embedding_model: str = ""
+    embedding_api_key: SecretStr = SecretStr("")
+    embedding_timeout_seconds: float = Field(30, gt=0)
+
+    rerank_base_url: str = ""
+    rerank_model: str = ""
+    rerank_api_key: SecretStr = SecretStr("")
+
+    auth_secret: SecretStr = SecretStr("")
+    insecure: bool = False
+    internal_token: SecretStr = SecretStr("")
+    allowed_hosts: str = ""
+    allowed_origins: str = ""
+    rate_limit_per_minute: int = Field(60_000, ge=0)
+    webhook_secret: SecretStr = SecretStr("")
+    webhook_allow_private: bool = False
+
+    ingest_address: str = "127.0.0.1:50061"
+    deriver_address: str = "127.0.0.1:50062"
+    context_address: str = "127.0.0.1:50063"
+    dialectic_address: str = "127.0.0.1:50064"
+
+    deriver_concurrency: int = Field(8, ge=1)
+    quiet_seconds: float = Field(60, ge=0)
+    dream_after_conclusions: int = Field(50, ge=1)
+    dream_idle_seconds: float = Field(3600, ge=0)
+    lease_seconds: float = Field(15, gt=0)
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return self.host == "localhost" or ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return False
+
+    @model_validator(mode="after")
+    def _endpoints_are_whole(self) -> Self:
+        for kind in ("llm", "embedding", "rerank"):
+            url, model = getattr(self, f"{kind}_base_url"), getattr(self, f"{kind}_model")
+            names = f"{PREFIX}{kind.upper()}_BASE_URL", f"{PREFIX}{kind.upper()}_MODEL"
+            if bool(url) != bool(model):
+                raise ValueError(f"set both {names[0]} and {names[1]}; there is no default vendor")
+            if url and not url.startswith(("http://", "https://")):
+                raise ValueError(f"{names[0]} must start with http:// or https://")
+        for task, override in self.models.items():
+            if not (override.base_url and override.model) and not self.llm_base_url:
+                raise ValueError(f"models.{task} needs a base_url and a model, or the llm_ ones")
+        return self
+
+    @classmethod
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
+        return sources["env_settings"], sources["init_settings"]
+
+
+def load_settings(config: Path | None = None, **flags: Any) -> Settings:
+    """`flags` come from the command line and beat the rest; None means not given."""
+    for variable in os.environ:
+        name = variable.removeprefix(PREFIX).lower().partition("__")[0]
+        if (
+            variable.startswith(PREFIX)
+            and not name.startswith("test_")
+            and name not in _NOT_SETTINGS
+        ):
+            _check_known(name, f"variable {variable}")
+    config = config or (Path(path) if (path := os.environ.get(f"{PREFIX}CONFIG")) else None)
+    try:
+        settings = Settings(**(_read_file(config) if config else {}))
+    except ValidationError as problems:
+        raise StartupError(_first_problem(problems)) from None
+    except ValueError as problem:
+        raise StartupError(f"Bad settings: {problem}.") from None
+    return settings.model_copy(update={k: v for k, v in flags.items() if v is not None})
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    """`model` under `[llm]` is the same as `llm_model`."""
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as problem:
+        raise StartupError(f"Cannot read {path} as UTF-8 TOML: {problem}.") from None
+    values: dict[str, Any] = {}
+    for key, value in document.items():
+        table = isinstance(value, Mapping) and key not in Settings.model_fields
+        for inner, item in value.items() if table else [("", value)]:
+            name = f"{key}_{inner}" if table else key
+            _check_known(name, f"key {f'{key}.{inner}' if table else key!r} in {path}")
+            values[name] = item
+    return values
+
+
+def _check_known(name: str, shown: str) -> None:
+    if name not in Settings.model_fields:
+        close = difflib.get_close_matches(name, Settings.model_fields, n=1, cutoff=0.5)
+        raise StartupError(f"Unknown {shown}." + (f" Did you mean {close[0]}?" if close else ""))
+
+
+def _first_problem(problems: ValidationError) -> str:
+    first = problems.errors()[0]
+    place = ".".join(str(part) for part in first["loc"] if part != "[key]")
+    if first["type"] == "extra_forbidden":
+        return f"Unknown setting {place}."
+    what = first["msg"].removeprefix("Value error, ")
+    return f"Bad setting {place}: {what}." if place else f"Bad settings: {what}."

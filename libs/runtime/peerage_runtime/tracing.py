@@ -1,0 +1,83 @@
+"""OpenTelemetry tracing. It is on when the standard OTEL_* variables name an endpoint."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from opentelemetry import trace
+from opentelemetry.context import Context
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+_tracer = trace.get_tracer("peerage")
+_propagator = TraceContextTextMapPropagator()
+_enabled = False
+
+
+@contextmanager
+def exported_traces(service: str) -> Iterator[None]:
+    global _enabled  # As global as OpenTelemetry's own provider.
+    if not (_setting("ENDPOINT") and os.environ.get("OTEL_TRACES_EXPORTER", "otlp") == "otlp"):
+        yield
+        return
+    from opentelemetry.exporter.otlp.proto.grpc import trace_exporter as over_grpc
+    from opentelemetry.exporter.otlp.proto.http import trace_exporter as over_http
+    from opentelemetry.sdk.resources import Resource
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    name = os.environ.get("OTEL_SERVICE_NAME", service)
+    provider = TracerProvider(resource=Resource.create({"service.name": name}))
+    by_grpc = _setting("PROTOCOL") == "grpc"
+    exporter = over_grpc.OTLPSpanExporter() if by_grpc else over_http.OTLPSpanExporter()
+    provider.add_span_processor(BatchSpanProcessor(exporter))
+    trace.set_tracer_provider(provider)
+    _enabled = True
+    try:
+        yield
+    finally:
+        provider.shutdown()
+
+
+def span(
+    name: str,
+    kind: trace.SpanKind = trace.SpanKind.INTERNAL,
+    *,
+    parent: str | None = None,
+    links: Sequence[str] = (),
+) -> AbstractContextManager[trace.Span]:
+    """`parent` and `links` are W3C traceparent values. With tracing off, this costs nothing."""
+    if not _enabled:
+        return nullcontext(trace.INVALID_SPAN)
+    return _recorded(name, kind, parent, links)
+
+
+@contextmanager
+def _recorded(
+    name: str, kind: trace.SpanKind, parent: str | None, links: Sequence[str]
+) -> Iterator[trace.Span]:
+    linked = [trace.get_current_span(_context(link)).get_span_context() for link in links]
+    # An exception's message may quote a user's text, so only its type is recorded.
+    with _tracer.start_as_current_span(
+        name,
+        context=_context(parent) if parent else None,
+        kind=kind,
+        links=[trace.Link(link) for link in linked],
+        record_exception=False,
+        set_status_on_exception=False,
+    ) as current:
+        try:
+            yield current
+        except Exception as problem:
+            current.set_status(trace.StatusCode.ERROR)
+            current.set_attribute("error.type", getattr(problem, "reason", type(problem).__name__))
+            raise
+
+
+def _context(traceparent: str) -> Context:
+    return _propagator.extract({"traceparent": traceparent})
+
+
+def _setting(name: str) -> str | None:
+    return os.environ.get(f"OTEL_EXPORTER_OTLP_TRACES_{name}") or os.environ.get(
+        f"OTEL_EXPORTER_OTLP_{name}"
+    )

@@ -1,0 +1,125 @@
+"""Runs background work: takes a notice, leases the row, and records how the run ended."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
+from typing import TypeAlias
+
+from opentelemetry.trace import SpanKind
+
+from peerage_bus.bus import Bus, Notice
+from peerage_domain.work import Waiting, WorkKind
+from peerage_runtime.failures import explain
+from peerage_runtime.service import Resources
+from peerage_runtime.tracing import span
+from peerage_store.erasure_guard import Outdated
+from peerage_store.work import Job, LeaseLost, claim
+
+log = logging.getLogger(__name__)
+
+NUDGE_TOPIC = "work-due"
+# Under a stream of writes, a subject is worked on this often, in batches.
+REST = timedelta(milliseconds=400)
+MAX_BACKOFF_SECONDS = 300
+MAX_RETRY_AFTER_SECONDS = 86_400
+
+# Does one bounded step of a job, and returns whether there is more to do.
+Step: TypeAlias = Callable[[Job], Awaitable[bool]]
+Loop: TypeAlias = Callable[[], Awaitable[None]]
+
+
+class SetAside(Exception):
+    """Raised by a step that cannot run yet. With no delay, it waits to be resumed."""
+
+    def __init__(self, waiting: Waiting, delay: timedelta | None = None) -> None:
+        self.waiting = waiting
+        self.delay = delay
+
+
+async def nudge_relay(bus: Bus) -> None:
+    """Only saves time: the relay also polls."""
+    with suppress(Exception):
+        await bus.broadcast(NUDGE_TOPIC, b"")
+
+
+def worker(resources: Resources, kind: WorkKind, step: Step, concurrency: int = 2) -> Loop:
+    return _Worker(resources, kind, step, concurrency).run
+
+
+def every(seconds: float, chore: Loop) -> Loop:
+    return partial(_repeat, seconds, chore)
+
+
+async def _repeat(seconds: float, chore: Loop) -> None:
+    while True:
+        try:
+            await chore()
+        except Exception as problem:
+            log.warning("%s failed: %s", getattr(chore, "__name__", "A chore"), explain(problem))
+        await asyncio.sleep(seconds)
+
+
+class _Worker:
+    def __init__(self, resources: Resources, kind: WorkKind, step: Step, concurrency: int) -> None:
+        self._pool = resources.pool
+        self._bus = resources.bus
+        self._lease = timedelta(seconds=resources.settings.lease_seconds)
+        self._kind = kind
+        self._step = step
+        self._slots = asyncio.Semaphore(concurrency)
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as running:
+            while True:
+                # A notice is taken only when it can be started, so idle replicas get the rest.
+                await self._slots.acquire()
+                running.create_task(self._handle(await self._bus.take(self._kind)))
+
+    async def _handle(self, notice: Notice) -> None:
+        try:
+            if job := await claim(self._pool, self._kind, notice.subject, self._lease):
+                await self._attempt(job, notice)
+            await nudge_relay(self._bus)
+        except Exception as problem:
+            # The row stays open, and is published again when its notice or lease is overdue.
+            log.warning("Could not record %s work: %s", self._kind, explain(problem))
+        finally:
+            self._slots.release()
+
+    async def _attempt(self, job: Job, notice: Notice) -> None:
+        renewing = asyncio.create_task(self._keep_lease(job))
+        try:
+            name, parent = f"process {job.kind}", notice.traceparent
+            with span(name, SpanKind.CONSUMER, parent=parent, links=job.traces):
+                more = await self._step(job)
+        except (Outdated, LeaseLost):
+            await job.finish(self._pool, more=True, rest=REST)
+        except SetAside as reason:
+            await job.set_aside(self._pool, reason.waiting, reason.delay)
+        except asyncio.CancelledError:
+            with suppress(Exception):  # Hands the work over now, not when the lease runs out.
+                await asyncio.wait_for(job.finish(self._pool, more=True, rest=REST), 2)
+            raise
+        except Exception as problem:
+            cause = str(explain(problem))
+            log.warning("%s work failed and will be retried: %s", job.kind, cause)
+            await job.fail(self._pool, cause, _backoff(job, problem))
+        else:
+            await job.finish(self._pool, more=more, rest=REST)
+        finally:
+            renewing.cancel()
+
+    async def _keep_lease(self, job: Job) -> None:
+        while True:
+            await asyncio.sleep(self._lease.total_seconds() / 3)
+            with suppress(Exception):
+                await job.renew(self._pool, self._lease)
+
+
+def _backoff(job: Job, problem: Exception) -> timedelta:
+    doubled = min(2 ** min(job.attempts, 20), MAX_BACKOFF_SECONDS)
+    asked = min(getattr(problem, "retry_after", None) or 0, MAX_RETRY_AFTER_SECONDS)
+    return timedelta(seconds=max(doubled, asked))

@@ -1,0 +1,1 @@
+"""Postgres: the schema, the work queue and the reads that services share."""

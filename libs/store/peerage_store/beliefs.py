@@ -1,0 +1,124 @@
+"""Reads of beliefs, within what a reader may see."""
+
+from dataclasses import dataclass, field
+
+from peerage.v1 import conclusions_pb2 as pb
+from peerage_domain.memory import Kind, Level, Origin, Standing
+from peerage_store.catalog import Reach
+from peerage_store.statements import Clause, Executor, Row, Statements
+
+SQL = Statements("peerage_store", "beliefs")
+
+MAX_SOURCES = 20
+
+_LEVELS = {level: pb.Level.Value(f"LEVEL_{level.name}") for level in Level}
+_KINDS = {kind: pb.Kind.Value(f"KIND_{kind.name}") for kind in Kind}
+_ORIGINS = {origin: pb.Origin.Value(f"ORIGIN_{origin.name}") for origin in Origin}
+
+
+@dataclass(frozen=True, slots=True)
+class BeliefView:
+    """The beliefs that one read may return. `history` adds those that are no longer held."""
+
+    reach: Reach
+    observer: int | None = None
+    observed: int | None = None
+    self_knowledge: bool = False
+    history: bool = False
+    filter: Clause = field(default_factory=Clause)
+
+    def listing(self) -> Clause:
+        return SQL.listing.clause(where=self._whose() & self._state() & self.filter)
+
+    async def by_public_ids(self, db: Executor, ids: list[str]) -> list[Row]:
+        """In any state, so that an id keeps working after its belief is merged or replaced."""
+        listing = SQL.listing.clause(where=self._whose())
+        return await SQL.by_public_ids.rows(db, listing=listing, ids=ids)
+
+    async def standing_for(self, db: Executor, conclusions: list[int]) -> list[Row]:
+        """The beliefs that hold these conclusions or stand for them, each with its `asked_id`."""
+        return await SQL.standing_for.rows(db, listing=self.listing(), conclusions=conclusions)
+
+    async def newest(self, db: Executor, limit: int) -> list[Row]:
+        return await SQL.newest.rows(db, listing=self.listing(), limit=limit)
+
+    async def most_repeated(self, db: Executor, limit: int) -> list[Row]:
+        return await SQL.most_repeated.rows(db, listing=self.listing(), limit=limit)
+
+    async def with_standing(self, db: Executor, least: Standing, limit: int) -> list[Row]:
+        return await SQL.with_standing.rows(db, listing=self.listing(), least=least, limit=limit)
+
+    async def conclusions(
+        self, db: Executor, rows: list[Row], *, sources: bool
+    ) -> list[pb.Conclusion]:
+        found = {row["id"]: conclusion_from(row) for row in rows}
+        if sources and found:
+            supports = await SQL.supports.rows(
+                db,
+                beliefs=list(found),
+                sessions=self.reach.sessions,
+                as_of=self.reach.as_of,
+                limit=MAX_SOURCES,
+            )
+            for support in supports:
+                _attach(found[support["belief_id"]], support)
+        return [found[row["id"]] for row in rows]
+
+    def _whose(self) -> Clause:
+        clause = SQL.in_workspace.clause(workspace=self.reach.workspace.key)
+        if self.observer is not None:
+            clause &= SQL.held_by.clause(observer=self.observer)
+        if self.observed is not None:
+            clause &= SQL.about.clause(observed=self.observed)
+        if self.self_knowledge:
+            clause &= SQL.about_self.clause()
+        if self.reach.workspace.erasing:
+            clause &= SQL.not_doomed.clause()
+        return clause
+
+    def _state(self) -> Clause:
+        sessions, as_of = self.reach.sessions, self.reach.as_of
+        if sessions is None and as_of is None:
+            return (SQL.unmerged if self.history else SQL.held_now).clause()
+        return SQL.held_within.clause(sessions=sessions, as_of=as_of, history=self.history)
+
+
+def conclusion_from(row: Row) -> pb.Conclusion:
+    ends = [end for end in (row["replaced_at"], row["expires_at"]) if end]
+    return pb.Conclusion(
+        id=row["public_id"],
+        observer_id=row["observer_name"],
+        observed_id=row["observed_name"],
+        content=row["content"],
+        level=_LEVELS[row["level"]],
+        kind=_KINDS[row["kind"]],
+        origin=_ORIGINS[row["origin"]],
+        model=row["model"],
+        confidence=round(row["confidence"], 3),
+        session_id=row["session_name"],
+        times_derived=row["times"],
+        learned_at=row["learned_at"],
+        valid_from=row["valid_from"],
+        last_said_at=row["last_said_at"],
+        valid_until=min(ends, default=None),
+        replaced_by_id=row["replaced_by_public_id"],
+        retracted_at=row["retracted_at"],
+        pinned=row["pinned"],
+        event_date=row["event_date"] and row["event_date"].isoformat(),
+        trace_id=row["trace_id"],
+    )
+
+
+def _attach(conclusion: pb.Conclusion, support: Row) -> None:
+    if support["premise_id"]:
+        conclusion.premise_ids.append(support["premise_id"])
+        return
+    conclusion.sources.add(
+        message_id=support["message_id"],
+        session_id=support["session_name"],
+        peer_id=support["peer_name"],
+        start=support["span_start"],
+        end=support["span_end"],
+        quote=support["quote"],
+        said_at=support["created_at"],
+    )

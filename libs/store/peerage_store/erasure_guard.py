@@ -1,0 +1,26 @@
+"""Keeps a result that was derived before an erasure from being stored after it."""
+
+from peerage_store.catalog import Workspace
+from peerage_store.statements import Connection, Statements
+
+SQL = Statements("peerage_store", "erasure_guard")
+
+
+class Outdated(Exception):
+    """Something was erased since the inputs were read. Read them again and start over."""
+
+
+async def confirm_unerased(tx: Connection, workspace: Workspace) -> None:
+    """Call it first in the transaction that stores the result; `workspace` predates the inputs.
+
+    An erasure that commits after this check is no danger: its purge waits for the lock, and so
+    finds what this transaction wrote.
+    """
+    await SQL.share.run(tx, workspace=workspace.key)
+    if await SQL.epoch.value(tx, workspace=workspace.key) != workspace.erasure_epoch:
+        raise Outdated
+
+
+async def exclude_writers(tx: Connection, workspace: int) -> None:
+    """For a purge: waits for results that are being stored, and holds back new ones."""
+    await SQL.exclude.run(tx, workspace=workspace)

@@ -1,0 +1,36 @@
+"""An erasure, as the services that purge for it see it."""
+
+from dataclasses import dataclass
+
+from peerage_domain.work import PURGE_ORDER, WorkKind
+from peerage_store.statements import Executor, Statements
+from peerage_store.work import Subject, request_work
+
+SQL = Statements("peerage_store", "erasures")
+
+
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    key: int
+    id: str
+    workspace: int
+    target_kind: str
+    target: int
+
+
+async def open_erasure(db: Executor, key: int) -> Erasure | None:
+    row = await SQL.open.row(db, erasure=key)
+    return Erasure(*row) if row else None
+
+
+async def pass_on(db: Executor, erasure: Erasure, *, done: WorkKind) -> None:
+    """Hands the erasure to the next service that has something to purge."""
+    following = PURGE_ORDER[PURGE_ORDER.index(done) + 1]
+    await request_work(db, [following], Subject(erasure.key, erasure.workspace))
+
+
+async def tally(
+    db: Executor, erasure: Erasure, *, conclusions: int = 0, summaries: int = 0
+) -> None:
+    """Adds to the receipt."""
+    await SQL.tally.run(db, erasure=erasure.key, conclusions=conclusions, summaries=summaries)

@@ -1,0 +1,71 @@
+-- The tables that every service writes in its own transactions, through peerage_store alone.
+
+-- One row for each kind of work on each subject. It stays when the work is done, as the cursor.
+CREATE TABLE work (
+    kind          text NOT NULL,
+    subject       bigint NOT NULL,
+    workspace_id  bigint NOT NULL,
+    session_id    bigint,
+    peer_id       bigint,
+    -- How far the subject has been dealt with.
+    cursor        bigint NOT NULL DEFAULT 0,
+    -- Raised by each request for the work; done_revision is the last one met in full.
+    revision      bigint NOT NULL DEFAULT 1,
+    done_revision bigint NOT NULL DEFAULT 0,
+    due_at        timestamptz,
+    waiting       text CHECK (waiting IN ('model', 'budget', 'schedule')),
+    published_at  timestamptz,
+    lease         uuid,
+    lease_until   timestamptz,
+    attempts      integer NOT NULL DEFAULT 0,
+    last_error    text,
+    completed     bigint NOT NULL DEFAULT 0,
+    -- The newest writes that asked for it, as W3C traceparent values.
+    traces        text[] NOT NULL DEFAULT '{}',
+    PRIMARY KEY (kind, subject)
+) WITH (fillfactor = 50, autovacuum_vacuum_scale_factor = 0.02);
+CREATE INDEX work_by_workspace ON work (workspace_id);
+CREATE INDEX work_open ON work (workspace_id) WHERE due_at IS NOT NULL;
+
+-- Events wait here, as serialized peerage.v1.Event, until the relay has published them.
+CREATE TABLE events (
+    id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    workspace_id bigint NOT NULL,
+    body         bytea NOT NULL
+);
+
+-- The rows that a write with a request id made, so that a retry gets the same answer.
+CREATE TABLE requests (
+    workspace_id bigint NOT NULL,
+    request_id   text COLLATE "C" NOT NULL,
+    digest       bytea NOT NULL,
+    results      text[] NOT NULL,
+    created_at   timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (workspace_id, request_id)
+);
+CREATE INDEX requests_by_age ON requests USING brin (created_at);
+
+-- Asks for work on one subject. Requests coalesce into one row, and none shortens a backoff.
+-- With `postpone`, work that is not yet due moves to the new time, as a quiet period needs.
+CREATE FUNCTION request_work(
+    kinds text[], about bigint, workspace bigint, session bigint, peer bigint,
+    delay interval, postpone boolean, set_aside text, trace text
+) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO work AS w (kind, subject, workspace_id, session_id, peer_id, due_at, waiting, traces)
+    SELECT unnest(kinds), about, workspace, session, peer,
+           CASE WHEN set_aside = 'model' THEN NULL ELSE now() + delay END,
+           set_aside, array_remove(ARRAY[trace], NULL)
+    ON CONFLICT (kind, subject) DO UPDATE SET
+        revision = w.revision + 1,
+        due_at = CASE
+            WHEN w.attempts > 0 OR w.waiting = 'budget' THEN w.due_at
+            WHEN postpone AND w.due_at > now() THEN excluded.due_at
+            ELSE least(w.due_at, excluded.due_at) END,
+        waiting = CASE
+            WHEN w.waiting = 'budget' THEN w.waiting
+            WHEN w.waiting IS NULL AND w.due_at IS NOT NULL THEN NULL
+            ELSE excluded.waiting END,
+        traces = (excluded.traces || w.traces)[1:16];
+END
+$$;

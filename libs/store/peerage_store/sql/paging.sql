@@ -1,0 +1,5 @@
+-- name: page
+SELECT * FROM (/*listing*/) listing WHERE /*after*/ ORDER BY /*order*/ LIMIT $page_size OFFSET $page_skip;
+
+-- name: count
+SELECT count(*) FROM (/*listing*/) listing;

@@ -1,0 +1,84 @@
+-- A row is open while due_at is set. A claim moves due_at to infinity, so that a request that
+-- arrives during the run shows as an earlier time.
+
+-- name: request
+SELECT request_work($kinds, $subject, $workspace, $session, $peer, $delay, $postpone, $waiting, $trace);
+
+-- name: take_due
+WITH open AS (
+    SELECT kind, subject, workspace_id, due_at,
+           coalesce(published_at > now() - $overdue::interval, false) AS queued
+    FROM work
+    WHERE due_at IS NOT NULL AND CASE WHEN lease IS NULL THEN due_at <= now() ELSE lease_until <= now() END
+), ranked AS (
+    SELECT *, row_number() OVER (PARTITION BY workspace_id, kind ORDER BY queued DESC, due_at) AS place
+    FROM open
+), chosen AS (
+    SELECT w.kind, w.subject, ranked.place FROM ranked JOIN work w USING (kind, subject)
+    WHERE NOT ranked.queued AND ranked.place <= $share
+    FOR UPDATE OF w SKIP LOCKED
+), marked AS (
+    UPDATE work w SET published_at = now() FROM chosen
+    WHERE (w.kind, w.subject) = (chosen.kind, chosen.subject)
+    RETURNING w.kind, w.subject, w.traces[1] AS trace, chosen.place
+)
+SELECT * FROM marked ORDER BY place;
+
+-- name: claim
+UPDATE work SET lease = gen_random_uuid(), lease_until = now() + $period, due_at = 'infinity',
+                waiting = NULL, published_at = NULL
+WHERE kind = $kind AND subject = $subject
+  AND CASE WHEN lease IS NULL THEN due_at <= now() ELSE lease_until <= now() END
+RETURNING workspace_id, cursor, revision, attempts, lease, traces;
+
+-- name: renew
+UPDATE work SET lease_until = now() + $period
+WHERE kind = $kind AND subject = $subject AND lease = $lease RETURNING true;
+
+-- name: advance
+UPDATE work SET cursor = $cursor
+WHERE kind = $kind AND subject = $subject AND lease = $lease RETURNING true;
+
+-- name: finish
+UPDATE work SET
+    lease = NULL, lease_until = NULL, published_at = NULL, attempts = 0, last_error = NULL,
+    completed = completed + 1,
+    done_revision = CASE WHEN $more THEN done_revision ELSE $revision END,
+    due_at = CASE
+        WHEN $more THEN now()
+        WHEN revision = $revision OR waiting = 'model' THEN NULL
+        WHEN due_at = 'infinity' THEN now()
+        ELSE greatest(due_at, now() + $rest) END,
+    waiting = CASE WHEN $more THEN NULL ELSE waiting END,
+    traces = CASE WHEN $more THEN traces ELSE traces[1:least(revision - $revision, 16)] END
+WHERE kind = $kind AND subject = $subject AND lease = $lease;
+
+-- name: fail
+UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, waiting = NULL,
+                attempts = attempts + 1, last_error = $cause, due_at = now() + $backoff
+WHERE kind = $kind AND subject = $subject AND lease = $lease;
+
+-- name: set_aside
+UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, attempts = 0,
+                last_error = NULL, waiting = $waiting, due_at = now() + $delay
+WHERE kind = $kind AND subject = $subject AND lease = $lease;
+
+-- name: resume
+UPDATE work SET waiting = NULL, due_at = now() WHERE waiting = $waiting;
+
+-- name: rewind
+UPDATE work SET cursor = least(cursor, $cursor), revision = revision + 1, due_at = now(),
+                waiting = NULL, lease = NULL, lease_until = NULL, published_at = NULL,
+                attempts = 0, last_error = NULL
+WHERE kind = $kind AND ($subjects::bigint[] IS NULL OR subject = ANY($subjects));
+
+-- name: cursor
+SELECT cursor FROM work WHERE kind = $kind AND subject = $subject;
+
+-- name: drop
+DELETE FROM work
+WHERE workspace_id = (SELECT workspace_id FROM erasures WHERE id = $erasure)
+  AND CASE WHEN kind LIKE 'purge%' THEN subject = $erasure
+           WHEN $target_kind = 'session' THEN session_id = $target
+           WHEN $target_kind = 'peer' THEN peer_id = $target
+           ELSE $target_kind = 'workspace' END;

@@ -1,0 +1,119 @@
+"""The work queue. Postgres holds all of it; the bus only says which row to look at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from peerage_domain.work import Waiting, WorkKind
+from peerage_store.statements import Connection, Executor, Row, Statements
+from peerage_store.trace_context import current_traceparent
+
+SQL = Statements("peerage_store", "work")
+
+
+class LeaseLost(Exception):
+    """Another worker has the work now, or it was reset. This worker's result must not commit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    key: int
+    workspace: int
+    session: int | None = None
+    peer: int | None = None
+
+    @classmethod
+    def of_session(cls, workspace: int, session: int) -> "Subject":
+        return cls(session, workspace, session=session)
+
+    @classmethod
+    def of_peer(cls, workspace: int, peer: int) -> "Subject":
+        return cls(peer, workspace, peer=peer)
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """One worker's lease on one row of work."""
+
+    kind: WorkKind
+    subject: int
+    workspace: int
+    cursor: int
+    revision: int
+    attempts: int
+    lease: UUID
+    traces: list[str]
+
+    async def advance(self, tx: Connection, cursor: int) -> None:
+        """Call it last in the transaction that stores the result: it locks out writers."""
+        if not await SQL.advance.value(tx, **self._identity(), cursor=cursor):
+            raise LeaseLost
+
+    async def renew(self, db: Executor, lease: timedelta) -> bool:
+        return bool(await SQL.renew.value(db, **self._identity(), period=lease))
+
+    async def finish(self, db: Executor, *, more: bool, rest: timedelta) -> None:
+        """Work asked for meanwhile waits out `rest`, so that a stream of writes is batched."""
+        await SQL.finish.run(db, **self._identity(), revision=self.revision, more=more, rest=rest)
+
+    async def fail(self, db: Executor, cause: str, backoff: timedelta) -> None:
+        await SQL.fail.run(db, **self._identity(), cause=cause, backoff=backoff)
+
+    async def set_aside(self, db: Executor, waiting: Waiting, delay: timedelta | None) -> None:
+        await SQL.set_aside.run(db, **self._identity(), waiting=waiting, delay=delay)
+
+    def _identity(self) -> dict[str, object]:
+        return {"kind": self.kind, "subject": self.subject, "lease": self.lease}
+
+
+async def request_work(
+    db: Executor,
+    kinds: Sequence[WorkKind],
+    subject: Subject,
+    *,
+    delay: timedelta = timedelta(0),
+    postpone: bool = False,
+    waiting: Waiting | None = None,
+) -> None:
+    await SQL.request.run(
+        db,
+        kinds=kinds,
+        subject=subject.key,
+        workspace=subject.workspace,
+        session=subject.session,
+        peer=subject.peer,
+        delay=delay,
+        postpone=postpone,
+        waiting=waiting,
+        trace=current_traceparent(),
+    )
+
+
+async def claim(db: Executor, kind: WorkKind, subject: int, lease: timedelta) -> Job | None:
+    """None if the work is not due or is taken, as after a redelivery."""
+    row = await SQL.claim.row(db, kind=kind, subject=subject, period=lease)
+    return Job(kind, subject, *row) if row else None
+
+
+async def take_due(db: Executor, *, share: int, overdue: timedelta) -> list[Row]:
+    """Marks due work as published, with at most `share` queued for each workspace and kind."""
+    return await SQL.take_due.rows(db, share=share, overdue=overdue)
+
+
+async def resume(db: Executor, waiting: Waiting) -> None:
+    await SQL.resume.run(db, waiting=waiting)
+
+
+async def rewind(db: Executor, kind: WorkKind, subjects: list[int] | None, cursor: int = 0) -> None:
+    """Has work done again from `cursor`, on all subjects if None. A running worker is shut out."""
+    await SQL.rewind.run(db, kind=kind, subjects=subjects, cursor=cursor)
+
+
+async def cursor_of(db: Executor, kind: WorkKind, subject: int) -> int:
+    return await SQL.cursor.value(db, kind=kind, subject=subject) or 0
+
+
+async def drop_work(db: Executor, target_kind: str, target: int, *, erasure: int) -> None:
+    """Removes the work on an erased session, peer or workspace, and that of the erasure itself."""
+    await SQL.drop.run(db, target_kind=target_kind, target=target, erasure=erasure)
