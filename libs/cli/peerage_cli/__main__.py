@@ -1,0 +1,3 @@
+from peerage_cli.main import app
+
+app(prog_name="peerage")

@@ -1,0 +1,207 @@
+"""Starts the services, together or one at a time. Only this module knows all of them."""
+
+import asyncio
+import importlib
+import secrets
+import signal
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from pathlib import Path
+
+import filelock
+from pydantic import SecretStr
+
+from peerage_bus.bus import Bus
+from peerage_bus.memory import MemoryBus
+from peerage_cli.local_postgres import local_postgres
+from peerage_domain.errors import StartupError
+from peerage_gateway.service import Ports, open_gateway
+from peerage_models.local_embedder import MODEL, is_downloaded
+from peerage_models.tokens import count_tokens
+from peerage_runtime.chat_models import ChatModels
+from peerage_runtime.methods import all_methods
+from peerage_runtime.rpc_client import Backend
+from peerage_runtime.rpc_server import RpcServer
+from peerage_runtime.service import InternalHandler, Resources, Service, Servicers
+from peerage_runtime.settings import Settings
+from peerage_runtime.workers import Loop
+from peerage_store.database import migrate, missing_migrations, open_pool
+
+INTERNAL = ("ingest", "deriver", "context", "dialectic")
+
+Say = Callable[[str], None]
+
+
+@asynccontextmanager
+async def whole_stack(settings: Settings, say: Say) -> AsyncIterator[Ports]:
+    """All five services in this process. They still talk to each other over gRPC."""
+    async with AsyncExitStack() as stack:
+        stack.enter_context(_folder_lock(settings.data_dir))
+        ports = Ports.take(settings)
+        internal = RpcServer("127.0.0.1", 0)
+        url = await stack.enter_async_context(database_url(settings, say))
+        settings = settings.model_copy(
+            update={
+                "database_url": SecretStr(url),
+                "internal_token": SecretStr(secrets.token_urlsafe()),
+                **{f"{name}_address": f"127.0.0.1:{internal.port}" for name in INTERNAL},
+            }
+        )
+        resources = await stack.enter_async_context(_resources(settings))
+        await migrate(resources.pool)
+        await stack.enter_async_context(_internal_services(resources, INTERNAL, internal, say))
+        await stack.enter_async_context(_gateway(resources, ports))
+        yield ports
+
+
+@asynccontextmanager
+async def one_service(settings: Settings, name: str, say: Say) -> AsyncIterator[str]:
+    """Yields the addresses that it serves."""
+    for needed in ("database_url", "nats_url"):
+        if not getattr(settings, needed):
+            raise StartupError(
+                f"`peerage serve` needs PEERAGE_{needed.upper()}; `peerage up` does not."
+            )
+    async with AsyncExitStack() as stack:
+        resources = await stack.enter_async_context(_resources(settings))
+        if missing := await missing_migrations(resources.pool):
+            raise StartupError(f"The database lacks {missing[0]}; run `peerage migrate` first.")
+        if name == "gateway":
+            ports = Ports.take(settings)
+            await stack.enter_async_context(_gateway(resources, ports))
+            yield f"{ports.http_url} and gRPC {ports.grpc_address}"
+            return
+        if name == "context" and not settings.qdrant_url:
+            stack.enter_context(_folder_lock(settings.data_dir))
+        server = _internal_server(settings, name)
+        await stack.enter_async_context(_internal_services(resources, [name], server, say))
+        yield f"gRPC {server.host}:{server.port}"
+
+
+async def apply_migrations(settings: Settings, say: Say) -> list[str]:
+    async with AsyncExitStack() as stack:
+        if not settings.database_url:
+            stack.enter_context(_folder_lock(settings.data_dir))
+        url = await stack.enter_async_context(database_url(settings, say))
+        return await migrate(await stack.enter_async_context(open_pool(url, 1)))
+
+
+@asynccontextmanager
+async def database_url(settings: Settings, say: Say) -> AsyncIterator[str]:
+    if settings.database_url:
+        yield settings.database_url.get_secret_value()
+        return
+    async with local_postgres(settings.data_dir, settings.cache_dir, say) as url:
+        yield url
+
+
+def cancel_on_signals() -> None:
+    """Ctrl-C or SIGTERM unwinds the current task, once, so that all is closed in order."""
+    task, loop = asyncio.current_task(), asyncio.get_running_loop()
+    assert task is not None
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        loop.add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+
+
+@asynccontextmanager
+async def _resources(settings: Settings) -> AsyncIterator[Resources]:
+    async with AsyncExitStack() as stack:
+        url = settings.database_url.get_secret_value()
+        pool = await stack.enter_async_context(open_pool(url, settings.database_pool_size))
+        bus: Bus = MemoryBus()
+        if settings.nats_url:
+            from peerage_bus.jetstream import open_jetstream
+
+            bus = await stack.enter_async_context(
+                open_jetstream(settings.nats_url.get_secret_value())
+            )
+        addresses = {name: getattr(settings, f"{name}_address") for name in INTERNAL}
+        backend = Backend(addresses, settings.internal_token.get_secret_value())
+        stack.push_async_callback(backend.close)
+        models = ChatModels(settings)
+        stack.push_async_callback(models.close)
+        yield Resources(settings, pool, bus, backend, models)
+
+
+def _internal_server(settings: Settings, name: str) -> RpcServer:
+    """On --grpc-port if it is given, else on the port by which the others call it."""
+    if not (settings.is_loopback or settings.internal_token or settings.insecure):
+        raise StartupError(
+            f"Refusing to serve {settings.host} to any caller. "
+            "Set PEERAGE_INTERNAL_TOKEN, or pass --insecure."
+        )
+    if "grpc_port" in settings.model_fields_set:
+        return RpcServer(settings.host, settings.grpc_port)
+    port = getattr(settings, f"{name}_address").rpartition(":")[2]
+    if not port.isdigit():
+        raise StartupError(f"PEERAGE_{name.upper()}_ADDRESS must be host:port.")
+    return RpcServer(settings.host, int(port))
+
+
+@asynccontextmanager
+async def _internal_services(
+    resources: Resources, names: Sequence[str], server: RpcServer, say: Say
+) -> AsyncIterator[None]:
+    settings = resources.settings
+    if "context" in names and not (
+        settings.embedding_model or is_downloaded(settings.cache_dir / "models")
+    ):
+        say(f"Downloading the embedder {MODEL} (about 23 MB, first run only)")
+    count_tokens("")  # Loads the vocabulary now, not during the first request.
+    async with AsyncExitStack() as stack:
+        loops: list[Loop] = []
+        for name in names:
+            opener = importlib.import_module(f"peerage_{name}.service").open_service
+            service: Service = await stack.enter_async_context(opener(resources))
+            methods = [method for method in all_methods().values() if method.owner == name]
+            token = settings.internal_token.get_secret_value()
+            server.add(methods, InternalHandler(Servicers(methods, service.servicers), token))
+            loops += service.loops
+        await server.start()
+        stack.push_async_callback(server.stop)
+        async with _running(loops):
+            yield
+
+
+@asynccontextmanager
+async def _gateway(resources: Resources, ports: Ports) -> AsyncIterator[None]:
+    async with open_gateway(resources, ports) as loops, _running(loops):
+        yield
+
+
+@asynccontextmanager
+async def _running(loops: Sequence[Loop]) -> AsyncIterator[None]:
+    """A loop that dies takes the process with it, which is better than work left undone."""
+    owner = asyncio.current_task()
+    assert owner is not None
+    tasks = [asyncio.ensure_future(loop()) for loop in loops]
+    for task in tasks:
+        task.add_done_callback(
+            lambda done: done.cancelled() or owner.cancelling() or owner.cancel()
+        )
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        for outcome in await asyncio.gather(*tasks, return_exceptions=True):
+            if isinstance(outcome, Exception):
+                raise outcome
+
+
+@contextmanager
+def _folder_lock(folder: Path) -> Iterator[None]:
+    lock = filelock.FileLock(folder / "lock", blocking=False)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise StartupError(
+            f"Another Peerage is using {folder}. Stop it, or choose another --data-dir."
+        ) from None
+    except OSError as problem:
+        raise StartupError(f"Cannot use {folder} for data: {problem.strerror}.") from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,1 @@
+"""Owns the index and the embedder; serves search and context."""

@@ -1,0 +1,127 @@
+"""Serves representations and session contexts."""
+
+from peerage.v1 import context_pb2 as pb
+from peerage.v1.conclusions_pb2 import Conclusion
+from peerage_context import budget
+from peerage_context.selecting import Selector
+from peerage_domain.errors import InvalidArgument
+from peerage_domain.representation import render
+from peerage_domain.validation import optional_moment
+from peerage_store.beliefs import BeliefView
+from peerage_store.cards import read_card
+from peerage_store.catalog import Place, Reach, locate, reach_of
+from peerage_store.messages import MessageView, message_from
+from peerage_store.statements import Pool
+from peerage_store.summaries import latest_summaries
+
+MAX_TOKENS = 100_000
+# The most that each may take. What they leave goes to the summary and the messages.
+REPRESENTATION_SHARE = 0.4
+CARD_SHARE = 0.15
+TYPICAL_MESSAGE_TOKENS = 30
+END_OF_SESSION = 2**62
+
+
+class Contexts:
+    def __init__(self, pool: Pool, selector: Selector) -> None:
+        self._pool = pool
+        self._selector = selector
+
+    async def GetRepresentation(
+        self, request: pb.GetRepresentationRequest
+    ) -> pb.GetRepresentationResponse:
+        pair = request.observer_id, request.observed_id or request.observer_id
+        place = await locate(self._pool, request.workspace_id, peers=pair)
+        reach = await reach_of(self._pool, place.workspace, request.limits)
+        view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]))
+        rows, lag = await self._selector.select(view, request.selection)
+        chosen = await view.conclusions(self._pool, rows, sources=request.include_sources)
+        response = pb.GetRepresentationResponse(
+            representation=_representation(chosen, request.text_only), lag=lag
+        )
+        cards = place.configuration().peer_card
+        if request.include_card and cards.use:
+            response.card.CopyFrom(await read_card(self._pool, view, from_beliefs=cards.create))
+        return response
+
+    async def GetContext(self, request: pb.GetContextRequest) -> pb.GetContextResponse:
+        total = request.max_tokens if request.HasField("max_tokens") else MAX_TOKENS
+        if not 0 <= total <= MAX_TOKENS:
+            raise InvalidArgument(f"max_tokens is {total}; it must be from 0 to {MAX_TOKENS:,}.")
+        place = await locate(
+            self._pool,
+            request.workspace_id,
+            sessions=[request.session_id],
+            peers=[request.observer_id, request.observed_id],
+        )
+        view = MessageView(
+            Reach(place.workspace, as_of=optional_moment(request.limits, "as_of")),
+            session=place.session(request.session_id),
+            witness=place.peer_if_named(request.observer_id),
+        )
+        response = pb.GetContextResponse()
+        if request.observed_id:
+            await self._add_beliefs(response, request, place, total)
+        if not request.skip_summary:
+            await self._add_summary(response, view, place.session(request.session_id), total)
+        await self._add_messages(response, view, total)
+        return response
+
+    async def _add_beliefs(
+        self,
+        response: pb.GetContextResponse,
+        request: pb.GetContextRequest,
+        place: Place,
+        total: int,
+    ) -> None:
+        pair = request.observer_id or request.observed_id, request.observed_id
+        reach = await reach_of(self._pool, place.workspace, request.limits)
+        view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]))
+        rows, lag = await self._selector.select(view, request.selection)
+        chosen = await view.conclusions(self._pool, rows, sources=False)
+        chosen, response.token_count = budget.fit_conclusions(
+            chosen, int(total * REPRESENTATION_SHARE)
+        )
+        response.representation.CopyFrom(_representation(chosen, request.text_only))
+        response.lag.CopyFrom(lag)
+        cards = place.configuration(request.session_id).peer_card
+        if cards.use:
+            whole = await read_card(self._pool, view, from_beliefs=cards.create)
+            card, cost = budget.fit_card(whole, int(total * CARD_SHARE))
+            response.card.CopyFrom(card)
+            response.token_count += cost
+
+    async def _add_summary(
+        self, response: pb.GetContextResponse, view: MessageView, session: int, total: int
+    ) -> None:
+        short, long = await latest_summaries(
+            self._pool, view.reach.workspace, session, witness=view.witness, as_of=view.reach.as_of
+        )
+        summary, cost = budget.fit_summary(short, long, total - response.token_count)
+        if summary:
+            response.summary.CopyFrom(summary)
+            response.token_count += cost
+
+    async def _add_messages(
+        self, response: pb.GetContextResponse, view: MessageView, total: int
+    ) -> None:
+        """The summary's last message is kept, so that the latest turn is never only summarized."""
+        after, before = response.summary.last_position - 1, END_OF_SESSION
+        used, newest_first, full = response.token_count, [], False
+        while not full:
+            limit = min((total - used) // TYPICAL_MESSAGE_TOKENS + 2, 500)
+            rows = await view.newest(self._pool, limit, between=(after, before))
+            full = len(rows) < limit
+            for row in rows:
+                cost = budget.message_cost(row["peer_name"], row["token_count"])
+                if used + cost > total:
+                    full = True
+                    break
+                used, before = used + cost, row["position"]
+                newest_first.append(message_from(row, view.reach.workspace.name))
+        response.messages.extend(reversed(newest_first))
+        response.token_count = used
+
+
+def _representation(chosen: list[Conclusion], text_only: bool) -> pb.Representation:
+    return pb.Representation(text=render(chosen), conclusions=None if text_only else chosen)

@@ -1,0 +1,129 @@
+"""Qdrant Edge, inside this process.
+
+Search is exact. `optimize()` would build a graph, but it holds the GIL for as long as that takes.
+"""
+
+import logging
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import qdrant_edge as edge
+
+from peerage_context.index.store import (
+    MARKER_ID,
+    VECTOR_NAME,
+    Encoded,
+    Marker,
+    Match,
+    Point,
+    Sparse,
+    Where,
+    address_in,
+)
+
+log = logging.getLogger(__name__)
+
+
+class EdgeStore:
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        self._shards: dict[str, edge.EdgeShard] = {}
+        self._unflushed: set[str] = set()
+
+    async def create(self, collection: str, dimensions: int | None) -> None:
+        if dimensions is None:
+            sparse = edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)
+            config = edge.EdgeConfig(sparse_vectors={VECTOR_NAME: sparse})
+        else:
+            dense = edge.EdgeVectorParams(dimensions, edge.Distance.Dot)
+            config = edge.EdgeConfig(vectors={VECTOR_NAME: dense})
+        (self._folder / collection).mkdir(parents=True)
+        shard = edge.EdgeShard.create(str(self._folder / collection), config)
+        shard.update(
+            edge.UpdateOperation.create_field_index("workspace", edge.PayloadSchemaType.Keyword)
+        )
+        for field in ("key", "peer", "session"):
+            shard.update(
+                edge.UpdateOperation.create_field_index(field, edge.PayloadSchemaType.Integer)
+            )
+        self._shards[collection] = shard
+
+    async def drop(self, collection: str) -> None:
+        if shard := self._shards.pop(collection, None):
+            shard.close()
+        shutil.rmtree(self._folder / collection, ignore_errors=True)
+
+    async def collections(self) -> list[str]:
+        return [path.name for path in self._folder.glob("*")]
+
+    async def marker(self, collection: str) -> Marker | None:
+        if not (self._folder / collection).is_dir():
+            return None
+        try:
+            shard = self._shard(collection)
+        except Exception as problem:  # The engine raises nothing narrower.
+            log.warning("Index %s cannot be opened, and will be rebuilt: %s", collection, problem)
+            return None
+        found = shard.retrieve([MARKER_ID], with_payload=True, with_vector=False)
+        return Marker(**found[0].payload) if found and found[0].payload else None
+
+    async def upsert(self, collection: str, points: Sequence[Point], marker: Marker) -> None:
+        made = [edge.Point(p.id, {VECTOR_NAME: _vector(p.vector)}, p.payload()) for p in points]
+        made.append(edge.Point(MARKER_ID, {}, marker._asdict()))
+        self._update(collection, edge.UpdateOperation.upsert_points(made))
+
+    async def search(
+        self, collection: str, query: Encoded, where: Where, limit: int
+    ) -> list[Match]:
+        if where.matches_nothing():
+            return []
+        tenant = edge.IdfParams(corpus=_filter(Where(where.workspace)))
+        request = edge.QueryRequest(
+            limit,
+            query=edge.Query.Nearest(_vector(query), using=VECTOR_NAME),
+            filter=_filter(where),
+            params=edge.SearchParams(idf=tenant) if isinstance(query, Sparse) else None,
+            with_payload=True,
+        )
+        hits = self._shard(collection).query(request)
+        return [Match(address_in(hit.payload or {}), hit.score) for hit in hits]
+
+    async def delete(self, collection: str, where: Where) -> None:
+        if not where.matches_nothing():
+            self._update(collection, edge.UpdateOperation.delete_points_by_filter(_filter(where)))
+
+    async def count(self, collection: str, where: Where) -> int:
+        if where.matches_nothing():
+            return 0
+        return self._shard(collection).count(edge.CountRequest(exact=True, filter=_filter(where)))
+
+    async def flush(self) -> None:
+        while self._unflushed:
+            if shard := self._shards.get(self._unflushed.pop()):
+                shard.flush()
+
+    async def close(self) -> None:
+        while self._shards:
+            self._shards.popitem()[1].close()
+
+    def _update(self, collection: str, operation: edge.UpdateOperation) -> None:
+        self._shard(collection).update(operation)
+        self._unflushed.add(collection)
+
+    def _shard(self, collection: str) -> edge.EdgeShard:
+        if collection not in self._shards:
+            self._shards[collection] = edge.EdgeShard.load(str(self._folder / collection))
+        return self._shards[collection]
+
+
+def _vector(encoded: Encoded) -> Any:
+    return edge.SparseVector(*encoded) if isinstance(encoded, Sparse) else encoded.tolist()
+
+
+def _filter(where: Where) -> edge.Filter:
+    tenant = edge.FieldCondition("workspace", match=edge.MatchValue(str(where.workspace)))
+    rest = [edge.FieldCondition(f, match=edge.MatchAny(v)) for f, v in where.conditions().items()]
+    return edge.Filter(must=[tenant, *rest])

@@ -1,0 +1,91 @@
+"""Turns texts into the two kinds of vector."""
+
+import asyncio
+import hashlib
+import time
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import Protocol
+
+from qdrant_edge import Bm25, Bm25Config, TokenizerType
+
+from peerage_context.index.store import Encoded, Sparse
+from peerage_domain.errors import ModelUnavailable
+from peerage_models.embedder import Embedder, Vector
+
+PROBE_SENTENCE = "The quick brown fox jumps over the lazy dog."
+CACHED_QUERIES = 1024
+# A read waits this long for the embedder and, once it has failed, leaves it alone this long.
+READ_PATIENCE_SECONDS = 3
+COOL_OFF_SECONDS = 2
+MAX_QUERY_CHARS = 2000
+
+
+class Encoder(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def probe(self) -> list[float]:
+        """Its vector for a fixed sentence; empty if its vectors are sparse."""
+
+    async def documents(self, texts: Sequence[str]) -> Sequence[Encoded]: ...
+
+    async def query(self, text: str) -> Encoded: ...
+
+
+class KeywordEncoder:
+    # Change it with the settings below, or with what is indexed: the index is then rebuilt.
+    name = "bm25-1"
+
+    def __init__(self) -> None:
+        self._bm25 = Bm25(Bm25Config(tokenizer=TokenizerType.Multilingual, avg_len=40))
+
+    async def probe(self) -> list[float]:
+        return []
+
+    async def documents(self, texts: Sequence[str]) -> list[Sparse]:
+        return [Sparse(v.indices, v.values) for v in map(self._bm25.embed_document, texts)]
+
+    async def query(self, text: str) -> Sparse:
+        vector = self._bm25.embed_query(text)
+        return Sparse(vector.indices, vector.values)
+
+
+class DenseEncoder:
+    def __init__(self, embedder: Embedder) -> None:
+        self.name = embedder.name
+        self._embedder = embedder
+        self._probe: list[float] = []
+        self._queries: OrderedDict[bytes, Vector] = OrderedDict()
+        self._failed_at = -float("inf")
+
+    async def probe(self) -> list[float]:
+        if not self._probe:
+            self._probe = (await self._embedder.embed([PROBE_SENTENCE]))[0].tolist()
+        return self._probe
+
+    async def documents(self, texts: Sequence[str]) -> list[Vector]:
+        vectors, width = await self._embedder.embed(texts), len(await self.probe())
+        if any(len(vector) != width for vector in vectors):
+            raise ModelUnavailable(
+                f"Model {self.name} changed the width of its vectors; restart to re-index."
+            )
+        return vectors
+
+    async def query(self, text: str) -> Vector:
+        text = text[:MAX_QUERY_CHARS]
+        key = hashlib.blake2b(text.encode(), digest_size=16).digest()
+        if key not in self._queries:
+            self._queries[key] = await self._impatiently(text)
+            if len(self._queries) > CACHED_QUERIES:
+                self._queries.popitem(last=False)
+        return self._queries[key]
+
+    async def _impatiently(self, text: str) -> Vector:
+        if time.monotonic() - self._failed_at > COOL_OFF_SECONDS:
+            try:
+                async with asyncio.timeout(READ_PATIENCE_SECONDS):
+                    return (await self.documents([text]))[0]
+            except (ModelUnavailable, TimeoutError):
+                self._failed_at = time.monotonic()
+        raise ModelUnavailable(f"Model {self.name} is not answering.")

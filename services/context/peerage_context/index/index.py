@@ -1,0 +1,108 @@
+"""Finds candidates by keyword and by meaning. Postgres decides which of them may be shown."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from peerage.v1.context_pb2 import IndexLag
+from peerage_context.index import documents
+from peerage_context.index.encoders import Encoder
+from peerage_context.index.lane import Lane
+from peerage_context.index.store import Encoded, Match, VectorStore, Where
+from peerage_domain.errors import ModelUnavailable
+from peerage_domain.work import WorkKind
+from peerage_store.catalog import Workspace
+from peerage_store.erasure_guard import Outdated
+from peerage_store.statements import Pool, Row, Statements
+
+SQL = Statements("peerage_context", "index")
+
+# How long a read spends embedding the unindexed tail before it goes on without it.
+TAIL_SECONDS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Lanes:
+    keyword: Lane
+    dense: Lane
+
+
+@dataclass(slots=True)
+class Search:
+    """A query that is ready to run, as often as needed. Without `dense`, the embedder failed."""
+
+    lanes: Lanes
+    keyword: Encoded
+    dense: Encoded | None = None
+    lag: IndexLag = field(default_factory=IndexLag)
+
+    async def matches(self, where: Where, limit: int) -> tuple[list[Match], list[Match]]:
+        """By keyword, and by meaning."""
+        by_keyword = await self.lanes.keyword.collection.search(self.keyword, where, limit)
+        if self.dense is None:
+            return by_keyword, []
+        return by_keyword, await self.lanes.dense.collection.search(self.dense, where, limit)
+
+
+class Index:
+    def __init__(self, pool: Pool, store: VectorStore, keywords: Encoder, dense: Encoder) -> None:
+        self._pool = pool
+        self.messages = Lanes(
+            Lane(pool, store, WorkKind.INDEX_MESSAGES, documents.MESSAGES, keywords),
+            Lane(pool, store, WorkKind.EMBED_MESSAGES, documents.MESSAGES, dense),
+        )
+        self.conclusions = Lanes(
+            Lane(pool, store, WorkKind.INDEX_CONCLUSIONS, documents.CONCLUSIONS, keywords),
+            Lane(pool, store, WorkKind.EMBED_CONCLUSIONS, documents.CONCLUSIONS, dense),
+        )
+
+    @property
+    def lanes(self) -> list[Lane]:
+        both = self.messages, self.conclusions
+        return [*(lanes.keyword for lanes in both), *(lanes.dense for lanes in both)]
+
+    async def verify(self) -> None:
+        for lane in self.lanes:
+            await lane.collection.verify()
+
+    async def prepare(
+        self,
+        lanes: Lanes,
+        workspace: Workspace,
+        query: str,
+        *,
+        subjects: Sequence[int] | None = None,
+    ) -> Search:
+        """`subjects` are the only sessions, or peers, whose unindexed tail matters to the read."""
+        search = Search(lanes, await lanes.keyword.encoder.query(query))
+        await lanes.keyword.open()
+        try:
+            search.dense = await lanes.dense.encoder.query(query)
+            await lanes.dense.open()
+        except ModelUnavailable:
+            search.dense, search.lag.embedder_failed = None, True
+        backlog = await self.backlog(workspace, [lanes.keyword, lanes.dense], subjects)
+        search.lag.keyword_items = await cover(lanes.keyword, workspace, backlog)
+        if search.dense is not None:
+            search.lag.dense_items = await cover(lanes.dense, workspace, backlog)
+        return search
+
+    async def backlog(
+        self, workspace: Workspace, lanes: list[Lane], subjects: Sequence[int] | None
+    ) -> list[Row]:
+        kinds = [lane.kind for lane in lanes]
+        return await SQL.backlog.rows(
+            self._pool, workspace=workspace.key, kinds=kinds, subjects=subjects
+        )
+
+
+async def cover(lane: Lane, workspace: Workspace, backlog: list[Row]) -> int:
+    own = [row for row in backlog if row["kind"] == lane.kind and row["items"]]
+    if not own:
+        return 0
+    try:
+        async with asyncio.timeout(TAIL_SECONDS):
+            return await lane.cover(workspace, own)
+    except (ModelUnavailable, Outdated, TimeoutError):
+        await lane.open()
+        return sum(row["items"] for row in own)

@@ -1,0 +1,95 @@
+"""What both vector stores promise. Points hold ids and never text."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, TypeAlias
+
+from peerage_models.embedder import Vector
+
+VECTOR_NAME = "v"
+MARKER_ID = 0
+
+
+class Sparse(NamedTuple):
+    indices: list[int]
+    values: list[float]
+
+
+Encoded: TypeAlias = Vector | Sparse
+
+
+class Address(NamedTuple):
+    """What a point stands for: a message or a conclusion, by its row id."""
+
+    key: int
+    peer: int
+    session: int = 0
+    position: int = 0
+
+
+class Point(NamedTuple):
+    id: int
+    vector: Encoded
+    workspace: int
+    address: Address
+
+    def payload(self) -> dict[str, int | str]:
+        # Qdrant groups storage by tenant only for a keyword field.
+        return {"workspace": str(self.workspace), **self.address._asdict()}
+
+
+class Match(NamedTuple):
+    address: Address
+    score: float
+
+
+class Marker(NamedTuple):
+    generation: str
+    watermark: int
+
+
+@dataclass(frozen=True, slots=True)
+class Where:
+    """None sets no condition, and an empty list matches nothing."""
+
+    workspace: int
+    peers: Sequence[int] | None = None
+    sessions: Sequence[int] | None = None
+    keys: Sequence[int] | None = None
+
+    def conditions(self) -> dict[str, list[int]]:
+        fields = {"peer": self.peers, "session": self.sessions, "key": self.keys}
+        return {name: list(values) for name, values in fields.items() if values is not None}
+
+    def matches_nothing(self) -> bool:
+        return not all(self.conditions().values())
+
+
+class VectorStore(Protocol):
+    async def create(self, collection: str, dimensions: int | None) -> None:
+        """Sparse when `dimensions` is None, scored with each workspace's own word statistics."""
+
+    async def drop(self, collection: str) -> None: ...
+
+    async def collections(self) -> list[str]: ...
+
+    async def marker(self, collection: str) -> Marker | None:
+        """None if the collection is missing or was never written to."""
+
+    async def upsert(self, collection: str, points: Sequence[Point], marker: Marker) -> None: ...
+
+    async def search(
+        self, collection: str, query: Encoded, where: Where, limit: int
+    ) -> list[Match]: ...
+
+    async def delete(self, collection: str, where: Where) -> None: ...
+
+    async def count(self, collection: str, where: Where) -> int: ...
+
+    async def flush(self) -> None: ...
+
+    async def close(self) -> None: ...
+
+
+def address_in(payload: dict[str, int]) -> Address:
+    return Address(payload["key"], payload["peer"], payload["session"], payload["position"])

@@ -1,0 +1,42 @@
+"""The third step of erasure: the target's points go, since even a sparse vector hints at words."""
+
+from peerage_context.index.index import Index, Lanes
+from peerage_context.index.store import Where
+from peerage_store.database import transaction
+from peerage_store.erasures import Erasure, open_erasure, pass_on
+from peerage_store.statements import Pool, Statements
+from peerage_store.work import Job
+
+SQL = Statements("peerage_context", "purging")
+
+BATCH = 5000
+
+
+async def purge_index(pool: Pool, index: Index, job: Job) -> bool:
+    erasure = await open_erasure(pool, job.subject)
+    if erasure is None:
+        return False
+    async with transaction(pool) as tx:
+        dropped = await SQL.take_dropped.column(tx, workspace=erasure.workspace, limit=BATCH)
+        await _delete(index.conclusions, Where(erasure.workspace, keys=dropped))
+    if dropped:
+        return True
+    marked = await SQL.marked_messages.column(pool, erasure=erasure.key)
+    await _delete(index.messages, Where(erasure.workspace, keys=marked))
+    if whole := _all_of_target(erasure):
+        await _delete(index.messages, whole)
+    await pass_on(pool, erasure, done=job.kind)
+    return False
+
+
+def _all_of_target(erasure: Erasure) -> Where | None:
+    return {
+        "session": Where(erasure.workspace, sessions=[erasure.target]),
+        "peer": Where(erasure.workspace, peers=[erasure.target]),
+        "workspace": Where(erasure.workspace),
+    }.get(erasure.target_kind)
+
+
+async def _delete(lanes: Lanes, where: Where) -> None:
+    for lane in (lanes.keyword, lanes.dense):
+        await lane.collection.delete(where)

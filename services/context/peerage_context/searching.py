@@ -1,0 +1,85 @@
+"""Serves search."""
+
+from peerage.v1 import context_pb2 as pb
+from peerage_context.recall import Recall
+from peerage_domain.errors import InvalidArgument
+from peerage_domain.validation import MAX_MESSAGE_CHARS, bounded, check_size, clean_text
+from peerage_store.beliefs import BeliefView
+from peerage_store.catalog import locate, reach_of
+from peerage_store.filters import Resource, compile_filter
+from peerage_store.messages import MessageView, message_from
+from peerage_store.statements import Pool
+
+
+class Searches:
+    def __init__(self, pool: Pool, recall: Recall) -> None:
+        self._pool = pool
+        self._recall = recall
+
+    async def SearchMessages(self, request: pb.SearchMessagesRequest) -> pb.SearchMessagesResponse:
+        query, limit = _query_and_limit(request)
+        place = await locate(
+            self._pool,
+            request.workspace_id,
+            sessions=[request.session_id],
+            peers=[request.author_id, request.witness_id],
+        )
+        view = MessageView(
+            await reach_of(self._pool, place.workspace, request.limits),
+            session=place.session_if_named(request.session_id),
+            author=place.peer_if_named(request.author_id),
+            witness=place.peer_if_named(request.witness_id),
+            filter=compile_filter(Resource.MESSAGE, request.filter_json, request.workspace_id),
+        )
+        if not query:
+            return pb.SearchMessagesResponse()
+        recalled = await self._recall.messages(view, query, limit)
+        hits = [
+            pb.MessageHit(
+                message=message_from(row, request.workspace_id), score=c.score, reasons=c.reasons
+            )
+            for row, c in recalled.hits
+        ]
+        return pb.SearchMessagesResponse(hits=hits, lag=recalled.lag)
+
+    async def SearchConclusions(
+        self, request: pb.SearchConclusionsRequest
+    ) -> pb.SearchConclusionsResponse:
+        query, limit = _query_and_limit(request)
+        place = await locate(
+            self._pool, request.workspace_id, peers=[request.observer_id, request.observed_id]
+        )
+        view = BeliefView(
+            await reach_of(self._pool, place.workspace, request.limits),
+            observer=place.peer_if_named(request.observer_id),
+            observed=place.peer_if_named(request.observed_id),
+            self_knowledge=not request.observer_id,
+            filter=compile_filter(Resource.CONCLUSION, request.filter_json, request.workspace_id),
+        )
+        if not query:
+            return pb.SearchConclusionsResponse()
+        recalled = await self._recall.conclusions(view, query, limit, max_distance_in(request))
+        rows = [row for row, _ in recalled.hits]
+        found = await view.conclusions(self._pool, rows, sources=request.include_sources)
+        hits = [
+            pb.ConclusionHit(
+                conclusion=conclusion, score=candidate.score, reasons=candidate.reasons
+            )
+            for conclusion, (_, candidate) in zip(found, recalled.hits, strict=True)
+        ]
+        return pb.SearchConclusionsResponse(hits=hits, lag=recalled.lag)
+
+
+def max_distance_in(request: pb.SearchConclusionsRequest | pb.Selection) -> float | None:
+    if not request.HasField("max_distance"):
+        return None
+    if not 0 <= request.max_distance <= 1:
+        raise InvalidArgument("max_distance must be from 0 to 1.")
+    return request.max_distance
+
+
+def _query_and_limit(
+    request: pb.SearchMessagesRequest | pb.SearchConclusionsRequest,
+) -> tuple[str, int]:
+    check_size("query", request.query, MAX_MESSAGE_CHARS)
+    return clean_text(request.query).strip(), bounded("limit", request.limit, default=10, most=100)

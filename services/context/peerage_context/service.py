@@ -1,0 +1,75 @@
+"""Assembles the context service."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from peerage_context.contexts import Contexts
+from peerage_context.index.edge import EdgeStore
+from peerage_context.index.encoders import DenseEncoder, KeywordEncoder
+from peerage_context.index.index import Index
+from peerage_context.index.store import VectorStore
+from peerage_context.purging import purge_index
+from peerage_context.recall import Recall
+from peerage_context.searching import Searches
+from peerage_context.selecting import Selector
+from peerage_context.similar import Similar
+from peerage_domain.work import WorkKind
+from peerage_models.embedder import Embedder
+from peerage_models.endpoint import Endpoint
+from peerage_models.local_embedder import LocalEmbedder
+from peerage_runtime.service import Resources, Service
+from peerage_runtime.settings import Settings
+from peerage_runtime.workers import every, worker
+
+VERIFY_SECONDS = 10
+FLUSH_SECONDS = 30
+
+
+@asynccontextmanager
+async def open_service(resources: Resources) -> AsyncIterator[Service]:
+    pool = resources.pool
+    async with AsyncExitStack() as opened:
+        store = await _open_store(resources.settings)
+        opened.push_async_callback(store.close)
+        embedder = await _open_embedder(resources.settings)
+        opened.push_async_callback(embedder.close)
+        index = Index(pool, store, KeywordEncoder(), DenseEncoder(embedder))
+        # The dense lanes open on first use, so that a silent embedder cannot stop a start.
+        await index.messages.keyword.open()
+        await index.conclusions.keyword.open()
+        recall = Recall(pool, index)
+        yield Service(
+            servicers=[
+                Searches(pool, recall),
+                Contexts(pool, Selector(pool, recall)),
+                Similar(pool, index),
+            ],
+            loops=[
+                *(worker(resources, lane.kind, lane.step) for lane in index.lanes),
+                worker(resources, WorkKind.PURGE_INDEX, partial(purge_index, pool, index), 1),
+                every(VERIFY_SECONDS, index.verify),
+                every(FLUSH_SECONDS, store.flush),
+            ],
+        )
+
+
+async def _open_store(settings: Settings) -> VectorStore:
+    if not settings.qdrant_url:
+        return EdgeStore(settings.data_dir / "index")
+    from peerage_context.index.server import ServerStore  # qdrant_client is large.
+
+    return await ServerStore.connect(
+        settings.qdrant_url, settings.qdrant_api_key.get_secret_value()
+    )
+
+
+async def _open_embedder(settings: Settings) -> Embedder:
+    if not settings.embedding_base_url:
+        return await LocalEmbedder.load(settings.cache_dir / "models")
+    from peerage_models.remote_embedder import RemoteEmbedder  # So is openai.
+
+    key, timeout = settings.embedding_api_key.get_secret_value(), settings.embedding_timeout_seconds
+    return RemoteEmbedder(
+        Endpoint(settings.embedding_base_url, settings.embedding_model, key, timeout)
+    )

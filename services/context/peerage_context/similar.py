@@ -1,0 +1,32 @@
+"""Nominates the stored conclusions that are most like new ones, for the deriver."""
+
+from peerage.internal.v1 import index_pb2 as pb
+from peerage_context.index.index import Index, cover
+from peerage_context.index.store import Where
+from peerage_domain.errors import NotFound
+from peerage_store.catalog import workspace_by_key
+from peerage_store.statements import Pool
+
+
+class Similar:
+    def __init__(self, pool: Pool, index: Index) -> None:
+        self._pool = pool
+        self._index = index
+
+    async def FindSimilar(self, request: pb.FindSimilarRequest) -> pb.FindSimilarResponse:
+        workspace = await workspace_by_key(self._pool, request.workspace_key)
+        if workspace is None:
+            raise NotFound("workspace", str(request.workspace_key))
+        lane, peers = self._index.conclusions.dense, [request.observed_key]
+        await lane.open()
+        await cover(lane, workspace, await self._index.backlog(workspace, [lane], peers))
+        response = pb.FindSimilarResponse()
+        for vector in await lane.encoder.documents(request.texts):
+            matches = await lane.collection.search(
+                vector, Where(workspace.key, peers), request.limit
+            )
+            response.results.add(
+                conclusion_keys=[match.address.key for match in matches],
+                similarities=[match.score for match in matches],
+            )
+        return response

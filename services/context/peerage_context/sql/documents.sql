@@ -1,0 +1,19 @@
+-- name: messages
+SELECT id, peer_id AS peer, session_id AS session, position, position AS cursor, content
+FROM live_messages WHERE session_id = $subject AND position > $after ORDER BY /*order*/ LIMIT $limit;
+
+-- name: conclusions
+SELECT id, observed_id AS peer, 0 AS session, 0 AS position, id AS cursor, content
+FROM conclusions WHERE observed_id = $subject AND id > $after ORDER BY /*order*/ LIMIT $limit;
+
+-- name: existing_messages
+SELECT id FROM messages WHERE id = ANY($keys);
+
+-- name: existing_conclusions
+SELECT id FROM conclusions WHERE id = ANY($keys);
+
+-- name: oldest_first
+cursor
+
+-- name: newest_first
+cursor DESC

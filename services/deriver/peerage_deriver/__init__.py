@@ -1,0 +1,1 @@
+"""Owns what is believed: conclusions, cards and summaries."""

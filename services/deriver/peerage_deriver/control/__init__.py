@@ -1,0 +1,1 @@
+"""What users do to memory: read, assert, correct and erase it."""

@@ -1,0 +1,75 @@
+"""The fast speed: keeps verbatim conclusions, and schedules the slower work."""
+
+from datetime import timedelta
+
+from peerage.v1.events_pb2 import Event
+from peerage_deriver.remembering import lock_memory, remember
+from peerage_deriver.turns import Thread
+from peerage_domain.memory import Turn
+from peerage_domain.verbatim import verbatim_findings
+from peerage_domain.windows import DUE_TOKENS, leading_turns
+from peerage_domain.work import Waiting, WorkKind
+from peerage_store.database import transaction
+from peerage_store.events import emit
+from peerage_store.statements import Connection, Pool, Statements
+from peerage_store.work import Job, Subject, request_work
+
+SQL = Statements("peerage_deriver", "first_reading")
+
+TURNS_PER_STEP = 200
+TOKENS_PER_STEP = 20_000
+
+
+class FirstReader:
+    def __init__(self, pool: Pool, quiet: timedelta, *, has_model: bool) -> None:
+        self._pool = pool
+        self._quiet = quiet
+        self._has_model = has_model
+
+    async def step(self, job: Job) -> bool:
+        thread = await Thread.load(self._pool, job.subject)
+        if thread is None:
+            return False
+        backlog = await thread.turns(
+            self._pool, after=job.cursor, through=thread.last_position, limit=TURNS_PER_STEP
+        )
+        if not backlog:
+            return False
+        turns = leading_turns(backlog, TOKENS_PER_STEP)
+        ignored = tuple(thread.configuration().ignore_patterns)
+        findings = [finding for turn in turns for finding in verbatim_findings(turn, ignored)]
+        async with transaction(self._pool) as tx:
+            await lock_memory(tx, thread.workspace, (finding.observed for finding in findings))
+            await remember(tx, thread.workspace, findings)
+            await emit(tx, job.workspace, [_added(thread, turns)])
+            if any(turn.audience for turn in turns):
+                await self._schedule_distilling(tx, thread)
+            await _schedule_summary(tx, thread, job.cursor, turns[-1].position)
+            await job.advance(tx, turns[-1].position)
+        return turns[-1].position < thread.last_position
+
+    async def _schedule_distilling(self, tx: Connection, thread: Thread) -> None:
+        subject = Subject.of_session(thread.workspace.key, thread.key)
+        if not self._has_model:
+            await request_work(tx, [WorkKind.DISTILL], subject, waiting=Waiting.MODEL)
+            return
+        full = await SQL.undistilled_tokens.value(tx, session=thread.key) >= DUE_TOKENS
+        delay = timedelta(0) if full else self._quiet
+        await request_work(tx, [WorkKind.DISTILL], subject, delay=delay, postpone=True)
+
+
+async def _schedule_summary(tx: Connection, thread: Thread, before: int, now: int) -> None:
+    settings = thread.configuration().summary
+    steps = settings.messages_per_short_summary, settings.messages_per_long_summary
+    if settings.enabled and any(now // step > before // step for step in steps):
+        subject = Subject.of_session(thread.workspace.key, thread.key)
+        await request_work(tx, [WorkKind.SUMMARIZE], subject)
+
+
+def _added(thread: Thread, turns: list[Turn]) -> Event:
+    return Event(
+        type="messages.added",
+        workspace_id=thread.workspace.name,
+        session_id=thread.name,
+        ids=[turn.public_id for turn in turns],
+    )

@@ -1,0 +1,29 @@
+"""Assembles the deriver service."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import timedelta
+
+from peerage_deriver.control.assembly import control
+from peerage_deriver.first_reading import FirstReader
+from peerage_deriver.learning.assembly import learning
+from peerage_deriver.queue import Queue
+from peerage_deriver.summaries.assembly import summaries
+from peerage_domain.work import Waiting, WorkKind
+from peerage_runtime.service import Resources, Service
+from peerage_runtime.settings import Task
+from peerage_runtime.workers import worker
+from peerage_store.work import resume
+
+
+@asynccontextmanager
+async def open_service(resources: Resources) -> AsyncIterator[Service]:
+    has_model = resources.models.for_task(Task.EXTRACT) is not None
+    if has_model:
+        await resume(resources.pool, Waiting.MODEL)
+    quiet = timedelta(seconds=resources.settings.quiet_seconds)
+    reader = FirstReader(resources.pool, quiet, has_model=has_model)
+    core = Service(
+        [Queue(resources.pool, resources.bus)], [worker(resources, WorkKind.VERBATIM, reader.step)]
+    )
+    yield core + learning(resources) + summaries(resources) + control(resources)

@@ -1,0 +1,7 @@
+-- name: undistilled_tokens
+SELECT coalesce(sum(token_count), 0) FROM (
+    SELECT token_count FROM messages
+    WHERE session_id = $session
+      AND position > coalesce((SELECT cursor FROM work WHERE kind = 'distill' AND subject = $session), 0)
+    ORDER BY position LIMIT 1000
+) undistilled;

@@ -1,0 +1,27 @@
+-- name: drop_derivations
+DELETE FROM derivations WHERE id = ANY(ARRAY(SELECT * FROM erased_derivations($erasure) LIMIT $limit))
+RETURNING conclusion_id;
+
+-- name: drop_observer
+WITH held AS (
+    SELECT conclusion_id FROM beliefs WHERE observer_id = $peer LIMIT $limit
+), narrowed AS (
+    UPDATE derivations SET audience = array_remove(audience, $peer)
+    WHERE conclusion_id IN (SELECT conclusion_id FROM held) AND $peer = ANY(audience)
+)
+SELECT conclusion_id FROM held;
+
+-- name: drop_own_rows
+WITH counts AS (DELETE FROM ungrounded_counts WHERE $kind = 'workspace' AND workspace_id = $target)
+DELETE FROM cards
+WHERE CASE $kind WHEN 'peer' THEN $target IN (observer_id, observed_id) WHEN 'workspace' THEN workspace_id = $target END;
+
+-- name: drop_summaries
+WITH touched AS (
+    SELECT m.session_id, min(m.position) AS position
+    FROM erased_messages($erasure) erased JOIN messages m ON m.id = erased GROUP BY 1
+), gone AS (
+    DELETE FROM summaries s USING touched
+    WHERE s.session_id = touched.session_id AND s.last_position >= touched.position RETURNING s.session_id
+)
+SELECT session_id, count(gone.session_id) AS dropped FROM touched LEFT JOIN gone USING (session_id) GROUP BY 1;

@@ -1,0 +1,16 @@
+-- name: thread
+SELECT w.id, w.name, w.configuration, w.erasure_epoch, w.hash_key,
+       EXISTS (SELECT FROM erasures WHERE workspace_id = w.id AND completed_at IS NULL) AS erasing,
+       s.name AS session_name, s.configuration AS session_configuration, s.last_position
+FROM sessions s JOIN workspaces w ON w.id = s.workspace_id AND w.erasure_id IS NULL
+WHERE s.id = $session AND s.erasure_id IS NULL;
+
+-- name: turns
+-- An observer who has been erased since the message arrived learns nothing from it.
+SELECT m.id, m.public_id, m.position, m.peer_id, m.peer_name, m.content, m.token_count, m.created_at,
+       m.utc_offset_minutes, m.witnesses, m.configuration,
+       ARRAY(SELECT id FROM peers WHERE id = ANY(m.audience) AND erasure_id IS NULL ORDER BY id) AS audience,
+       (SELECT configuration->>'time_zone' FROM peers WHERE id = m.peer_id) AS peer_time_zone
+FROM live_messages m
+WHERE m.session_id = $session AND m.position > $after AND m.position <= $through
+ORDER BY m.position LIMIT $limit;

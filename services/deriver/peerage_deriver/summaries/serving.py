@@ -1,0 +1,26 @@
+"""Serves summaries."""
+
+from peerage.v1 import summaries_pb2 as pb
+from peerage_store.catalog import locate
+from peerage_store.statements import Pool
+from peerage_store.summaries import latest_summaries
+
+
+class Summaries:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def GetSummaries(self, request: pb.GetSummariesRequest) -> pb.GetSummariesResponse:
+        place = await locate(
+            self._pool,
+            request.workspace_id,
+            sessions=[request.session_id],
+            peers=[request.witness_id],
+        )
+        short, long = await latest_summaries(
+            self._pool,
+            place.workspace,
+            place.session(request.session_id),
+            witness=place.peer_if_named(request.witness_id),
+        )
+        return pb.GetSummariesResponse(short_summary=short, long_summary=long)

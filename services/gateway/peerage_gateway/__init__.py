@@ -1,0 +1,1 @@
+"""The one public face: authorization and translation."""

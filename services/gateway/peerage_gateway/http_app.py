@@ -1,0 +1,41 @@
+"""The HTTP side of the gateway."""
+
+from functools import partial
+
+from opentelemetry.trace import SpanKind
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from peerage_gateway.api import AsCaller, caller_headers
+from peerage_gateway.json_rpc import json_routes
+from peerage_runtime.rpc_client import Backend
+from peerage_runtime.tracing import span
+
+
+def build_app(caller: AsCaller, backend: Backend) -> ASGIApp:
+    routes = [Route("/health", partial(_health, backend), name="health"), *json_routes(caller)]
+    return _WithCaller(Starlette(routes=routes))
+
+
+async def _health(backend: Backend, _: Request) -> JSONResponse:
+    if silent := await backend.not_ready():
+        return JSONResponse({"status": "unavailable", "not_ready": silent}, 503)
+    return JSONResponse({"status": "ok"})
+
+
+class _WithCaller:
+    """Notes who is calling, and opens the request's span."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = {
+            name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]
+        }
+        caller_headers.set(headers)
+        with span(scope["method"], SpanKind.SERVER, parent=headers.get("traceparent")):
+            await self._app(scope, receive, send)

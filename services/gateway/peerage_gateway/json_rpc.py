@@ -1,0 +1,79 @@
+"""Every RPC as JSON, at POST /peerage.v1.<Service>/<Method>. A stream is one JSON object a line."""
+
+import json
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing
+from functools import partial
+from typing import Any
+
+from google.protobuf import json_format
+from google.protobuf.message import Message
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+from peerage_domain.errors import InvalidArgument, PeerageError
+from peerage_gateway.api import AsCaller
+from peerage_gateway.bodies import read_json
+from peerage_runtime.failures import explain
+from peerage_runtime.methods import Method, public_methods
+
+HTTP_STATUS = {
+    "INVALID_ARGUMENT": 400,
+    "FAILED_PRECONDITION": 400,
+    "UNAUTHENTICATED": 401,
+    "PERMISSION_DENIED": 403,
+    "NOT_FOUND": 404,
+    "ALREADY_EXISTS": 409,
+    "RESOURCE_EXHAUSTED": 429,
+    "UNAVAILABLE": 503,
+    "DEADLINE_EXCEEDED": 504,
+}
+
+
+def json_routes(caller: AsCaller) -> list[Route]:
+    return [
+        Route(m.path, partial(_serve, caller, m), methods=["POST"], name=m.name)
+        for m in public_methods()
+    ]
+
+
+async def _serve(caller: AsCaller, method: Method, http: Request) -> Response:
+    try:
+        request = _parse(method, await read_json(http))
+        if not method.streams:
+            return JSONResponse(_as_json(await caller.call(method, request)))
+        replies = caller.stream(method, request)
+        # Awaited here, so that a refusal gets its HTTP status.
+        first = await anext(replies)
+        return StreamingResponse(_lines(first, replies), media_type="application/x-ndjson")
+    except Exception as problem:
+        error = explain(problem)
+        return JSONResponse(_error_json(error), HTTP_STATUS.get(error.status, 500))
+
+
+async def _lines(first: Message, rest: AsyncGenerator[Message, None]) -> AsyncIterator[str]:
+    async with aclosing(rest):
+        yield json.dumps(_as_json(first)) + "\n"
+        try:
+            async for reply in rest:
+                yield json.dumps(_as_json(reply)) + "\n"
+        except Exception as problem:
+            yield json.dumps(_error_json(explain(problem))) + "\n"
+
+
+def _parse(method: Method, body: Any) -> Message:
+    if not isinstance(body, dict | None):
+        raise InvalidArgument("The body must be a JSON object.")
+    try:
+        return json_format.ParseDict(body or {}, method.request_type())
+    except (json_format.ParseError, TypeError, ValueError) as problem:
+        raise InvalidArgument(str(problem)[:500]) from None
+
+
+def _as_json(reply: Message) -> dict[str, Any]:
+    return json_format.MessageToDict(reply, always_print_fields_with_no_presence=True)
+
+
+def _error_json(error: PeerageError) -> dict[str, Any]:
+    return {"error": {"status": error.status, "reason": error.reason, "message": str(error)}}

@@ -1,0 +1,102 @@
+"""Assembles the gateway, and opens its two ports."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+
+import uvicorn
+from grpc_reflection.v1alpha import reflection
+from starlette.types import ASGIApp
+
+from peerage_domain.errors import StartupError
+from peerage_gateway.api import AsCaller
+from peerage_gateway.gate import Gate
+from peerage_gateway.http_app import build_app
+from peerage_gateway.watching import Watcher
+from peerage_runtime.methods import public_methods
+from peerage_runtime.rpc_server import DRAIN_SECONDS, RpcServer, bind
+from peerage_runtime.service import Resources, Servicers
+from peerage_runtime.settings import Settings
+from peerage_runtime.workers import Loop
+
+
+@dataclass(frozen=True, slots=True)
+class Ports:
+    """Taken before anything slow starts, so that a clash is reported at once."""
+
+    http: socket.socket
+    grpc: RpcServer
+
+    @classmethod
+    def take(cls, settings: Settings) -> "Ports":
+        protected = settings.auth_secret.get_secret_value() or settings.insecure
+        if not (protected or settings.is_loopback):
+            raise StartupError(
+                f"Refusing to serve {settings.host} with no authentication. "
+                "Set PEERAGE_AUTH_SECRET, or pass --insecure."
+            )
+        return cls(
+            bind(settings.host, settings.http_port, "HTTP"),
+            RpcServer(settings.host, settings.grpc_port),
+        )
+
+    @property
+    def http_url(self) -> str:
+        return f"http://{self.grpc.host}:{self.http.getsockname()[1]}"
+
+    @property
+    def grpc_address(self) -> str:
+        return f"{self.grpc.host}:{self.grpc.port}"
+
+
+@asynccontextmanager
+async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequence[Loop]]:
+    """Serves until the block ends, and yields the background loops to run meanwhile."""
+    methods = public_methods()
+    own = Servicers(
+        (m for m in methods if m.owner == "gateway"), [Watcher(resources.pool, resources.bus)]
+    )
+    gate = Gate(resources.backend, own)
+    ports.grpc.add(methods, gate)
+    services = {method.service for method in methods} | {
+        "grpc.health.v1.Health",
+        reflection.SERVICE_NAME,
+    }
+    reflection.enable_server_reflection(sorted(services), ports.grpc.server)
+    await ports.grpc.start()
+    try:
+        async with _serving(build_app(AsCaller(gate), resources.backend), ports.http):
+            yield []
+    finally:
+        await ports.grpc.stop()
+
+
+@asynccontextmanager
+async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+    config = uvicorn.Config(
+        app,
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        timeout_keep_alive=75,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+    )
+    server = _Server(config)
+    running = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await running
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The launcher handles signals, so that the services stop in order."""
+        yield

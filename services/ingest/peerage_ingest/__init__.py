@@ -1,0 +1,1 @@
+"""Owns what was said, and relays due work to the bus."""

@@ -1,0 +1,179 @@
+"""Stores a batch of messages, with the work that it makes due."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable
+
+import asyncpg
+
+from peerage.v1 import messages_pb2 as pb
+from peerage_domain.errors import RequestIdReused, Unavailable
+from peerage_domain.work import WorkKind
+from peerage_domain.write_tokens import WriteToken
+from peerage_ingest.drafts import Checked, Draft, check_batch, draft_batch
+from peerage_ingest.session_views import SessionView, SessionViews, lock_view
+from peerage_store.catalog import Reach
+from peerage_store.database import transaction
+from peerage_store.messages import MessageView, message_from
+from peerage_store.requests import KeyedRequest
+from peerage_store.statements import Connection, Executor, Pool, Statements
+from peerage_store.trace_context import current_traceparent
+
+SQL = Statements("peerage_ingest", "appending")
+
+WORK = [WorkKind.VERBATIM, WorkKind.INDEX_MESSAGES, WorkKind.EMBED_MESSAGES]
+ATTEMPTS = 5
+
+
+class _StaleView(Exception):
+    """The session's or the workspace's settings changed since they were read."""
+
+
+class Appender:
+    def __init__(self, pool: Pool, wake_relay: Callable[[], None]) -> None:
+        self._pool = pool
+        self._wake_relay = wake_relay
+        self._views = SessionViews()
+
+    async def AddMessages(self, request: pb.AddMessagesRequest) -> pb.AddMessagesResponse:
+        batch = check_batch(request.messages)
+        response = await self._append_fresh(request, batch) or await self._append(request, batch)
+        self._wake_relay()
+        return response
+
+    async def _append_fresh(
+        self, request: pb.AddMessagesRequest, batch: list[Checked]
+    ) -> pb.AddMessagesResponse | None:
+        """The usual write, in one statement: a known session, and nothing that may be a replay."""
+        authors = {message.author for message in batch}
+        view = self._views.cached(request.workspace_id, request.session_id, authors)
+        if view is None or any(message.created_at for message in batch):
+            return None
+        drafts = draft_batch(batch, view)
+        keyed = KeyedRequest.of(view.workspace, request.request_id, request)
+        try:
+            last = await _insert(self._pool, view, drafts, keyed, [d.public_id for d in drafts])
+        except (_StaleView, asyncpg.UniqueViolationError):
+            return None
+        response = pb.AddMessagesResponse(write_token=WriteToken(view.session, last).encode())
+        for position, draft in enumerate(drafts, start=last - len(drafts) + 1):
+            _add_message(response, request, draft, position)
+        return response
+
+    async def _append(
+        self, request: pb.AddMessagesRequest, batch: list[Checked]
+    ) -> pb.AddMessagesResponse:
+        authors = {message.author for message in batch}
+        for _ in range(ATTEMPTS):
+            try:
+                async with transaction(self._pool) as tx:
+                    view = await lock_view(tx, request.workspace_id, request.session_id, authors)
+                    response = await _append_locked(tx, view, request, batch)
+            except _StaleView:
+                continue
+            except asyncpg.UniqueViolationError:  # The same request id, in another session.
+                raise RequestIdReused from None
+            self._views.remember(request.workspace_id, request.session_id, view)
+            return response
+        raise Unavailable("The workspace's settings keep changing; try again.")
+
+
+async def _append_locked(
+    tx: Connection, view: SessionView, request: pb.AddMessagesRequest, batch: list[Checked]
+) -> pb.AddMessagesResponse:
+    keyed = KeyedRequest.of(view.workspace, request.request_id, request)
+    ids = await keyed.earlier_results(tx)
+    fresh: list[Draft] = []
+    if ids is None:
+        ids, fresh = await _sort_out_replays(tx, view, draft_batch(batch, view))
+        if fresh:
+            await _insert(tx, view, fresh, keyed, ids)
+    rows = await MessageView(Reach(view.workspace), session=view.session).by_public_ids(tx, ids)
+    stored = {row["public_id"]: message_from(row, request.workspace_id) for row in rows}
+    last = max((row["position"] for row in rows), default=0)
+    return pb.AddMessagesResponse(
+        messages=[stored[public_id] for public_id in ids if public_id in stored],
+        write_token=WriteToken(view.session, last).encode(),
+        replayed_count=len(stored) - len(fresh),
+        forgotten_count=len(batch) - len(stored),
+    )
+
+
+async def _sort_out_replays(
+    tx: Connection, view: SessionView, drafts: list[Draft]
+) -> tuple[list[str], list[Draft]]:
+    """The id that each message has or will have, less the forgotten ones, and those to store."""
+    dated = [draft for draft in drafts if draft.given.created_at]
+    if not dated:
+        return [draft.public_id for draft in drafts], drafts
+    stored: defaultdict[bytes, deque[str]] = defaultdict(deque)
+    forgotten = set()
+    for row in await SQL.known.rows(
+        tx,
+        workspace=view.workspace.key,
+        session=view.session,
+        times=[draft.created_at for draft in dated],
+        fingerprints=[draft.fingerprint for draft in dated],
+    ):
+        if row["public_id"]:
+            stored[row["fingerprint"]].append(row["public_id"])
+        else:
+            forgotten.add(row["fingerprint"])
+    ids, fresh = [], []
+    for draft in drafts:
+        if stored[draft.fingerprint]:
+            ids.append(stored[draft.fingerprint].popleft())
+        elif draft.fingerprint not in forgotten:
+            ids.append(draft.public_id)
+            fresh.append(draft)
+    return ids, fresh
+
+
+async def _insert(
+    db: Executor, view: SessionView, drafts: list[Draft], keyed: KeyedRequest, results: list[str]
+) -> int:
+    """Returns the last position."""
+    last: int | None = await SQL.append.value(
+        db,
+        workspace=view.workspace.key,
+        workspace_revision=view.workspace_revision,
+        session=view.session,
+        session_revision=view.session_revision,
+        count=len(drafts),
+        witnesses=[member.peer for member in view.members.values()],
+        public_ids=[draft.public_id for draft in drafts],
+        authors=[draft.author for draft in drafts],
+        contents=[draft.content for draft in drafts],
+        token_counts=[draft.token_count for draft in drafts],
+        metadata=[draft.given.metadata for draft in drafts],
+        configurations=[draft.given.configuration for draft in drafts],
+        times=[draft.created_at for draft in drafts],
+        offsets=[draft.given.utc_offset_minutes for draft in drafts],
+        # As text, because an array of arrays must be rectangular.
+        audiences=[f"{{{','.join(map(str, draft.audience))}}}" for draft in drafts],
+        fingerprints=[draft.fingerprint for draft in drafts],
+        request_id=keyed.id,
+        digest=keyed.digest,
+        results=results,
+        kinds=WORK,
+        trace=current_traceparent(),
+    )
+    if last is None:
+        raise _StaleView
+    return last
+
+
+def _add_message(
+    response: pb.AddMessagesResponse, request: pb.AddMessagesRequest, draft: Draft, position: int
+) -> None:
+    response.messages.add(
+        id=draft.public_id,
+        workspace_id=request.workspace_id,
+        session_id=request.session_id,
+        peer_id=draft.given.author,
+        content=draft.content,
+        metadata_json=draft.given.metadata,
+        created_at=draft.created_at,
+        utc_offset_minutes=draft.given.utc_offset_minutes,
+        position=position,
+        token_count=draft.token_count,
+    )

@@ -1,0 +1,59 @@
+"""Copies of sessions."""
+
+from collections.abc import Callable
+
+from peerage.v1 import sessions_pb2 as pb
+from peerage_domain.errors import NotFound, Unavailable
+from peerage_domain.validation import new_id
+from peerage_domain.work import WorkKind
+from peerage_ingest.roster import session_from
+from peerage_store.catalog import Place, Reach, locate
+from peerage_store.database import transaction
+from peerage_store.erasure_guard import Outdated, confirm_unerased
+from peerage_store.messages import MessageView
+from peerage_store.requests import KeyedRequest
+from peerage_store.statements import Connection, Pool, Row, Statements
+from peerage_store.work import Subject, request_work
+
+SQL = Statements("peerage_ingest", "cloning")
+
+ATTEMPTS = 5
+
+
+class Cloner:
+    def __init__(self, pool: Pool, wake_relay: Callable[[], None]) -> None:
+        self._pool = pool
+        self._wake_relay = wake_relay
+
+    async def CloneSession(self, request: pb.CloneSessionRequest) -> pb.CloneSessionResponse:
+        for _ in range(ATTEMPTS):
+            place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
+            try:
+                async with transaction(self._pool) as tx:
+                    row = await _clone(tx, place, request)
+            except Outdated:
+                continue
+            self._wake_relay()
+            return pb.CloneSessionResponse(session=session_from(row, request.workspace_id))
+        raise Unavailable("Erasures keep changing this workspace; try again.")
+
+
+async def _clone(tx: Connection, place: Place, request: pb.CloneSessionRequest) -> Row:
+    workspace, original = place.workspace, place.session(request.session_id)
+    await confirm_unerased(tx, workspace)
+    through = await SQL.lock_original.value(tx, session=original)
+    keyed = KeyedRequest.of(workspace, request.request_id, request)
+    if earlier := await keyed.earlier_results(tx):
+        if row := await SQL.by_name.row(tx, workspace=workspace.key, name=earlier[0]):
+            return row
+        raise NotFound("session", earlier[0], "the copy has since been deleted")
+    if request.through_message_id:
+        view = MessageView(Reach(workspace), session=original)
+        if not (last := await view.by_public_ids(tx, [request.through_message_id])):
+            raise NotFound("message", request.through_message_id)
+        through = last[0]["position"]
+    row = await SQL.copy.one(tx, session=original, name=new_id(), through=through)
+    kinds = [WorkKind.INDEX_MESSAGES, WorkKind.EMBED_MESSAGES]
+    await request_work(tx, kinds, Subject.of_session(workspace.key, row["id"]))
+    await keyed.record(tx, [row["name"]])
+    return row

@@ -1,0 +1,94 @@
+"""Checks a batch, and turns it into the rows to store."""
+
+import hmac
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from peerage.v1.messages_pb2 import NewMessage
+from peerage_domain import configuration, validation
+from peerage_domain.audience import audience_of
+from peerage_domain.errors import InvalidArgument
+from peerage_domain.masking import mask_secrets
+from peerage_ingest.session_views import SessionView
+from peerage_models.tokens import count_tokens
+
+MAX_OFFSET_MINUTES = 24 * 60 - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Checked:
+    """A message that is fit to store. `created_at` is None unless the caller gave it."""
+
+    author: str
+    content: str
+    metadata: str
+    configuration: str
+    created_at: datetime | None
+    utc_offset_minutes: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    given: Checked
+    public_id: str
+    author: int
+    content: str
+    token_count: int
+    created_at: datetime
+    audience: list[int]
+    fingerprint: bytes
+
+
+def check_batch(messages: Sequence[NewMessage]) -> list[Checked]:
+    validation.check_size("messages", messages, validation.MAX_BATCH, least=1)
+    return [_check(message, f"messages[{at}]") for at, message in enumerate(messages)]
+
+
+def draft_batch(batch: list[Checked], view: SessionView) -> list[Draft]:
+    now = datetime.now(UTC)
+    layers = view.workspace.stored_configuration, view.stored_configuration
+    masking = configuration.effective(*layers).mask_secrets
+    drafts = []
+    for given in batch:
+        author, created_at = view.members[given.author], given.created_at or now
+        content = mask_secrets(given.content) if masking else given.content
+        reasoning = configuration.effective(*layers, given.configuration).reasoning.enabled
+        drafts.append(
+            Draft(
+                given=given,
+                public_id=validation.new_id(),
+                author=author.peer,
+                content=content,
+                token_count=count_tokens(content),
+                created_at=created_at,
+                audience=audience_of(author, view.members.values(), reasoning=reasoning),
+                fingerprint=fingerprint(view.workspace.hash_key, given.author, created_at, content),
+            )
+        )
+    return drafts
+
+
+def fingerprint(key: bytes, author: str, created_at: datetime, content: str) -> bytes:
+    said = f"{author}\0{created_at.isoformat()}\0{content}"
+    return hmac.digest(key, said.encode(), "sha256")[:16]
+
+
+def _check(message: NewMessage, field: str) -> Checked:
+    content = validation.clean_text(message.content)
+    validation.check_size(f"{field}.content", content, validation.MAX_MESSAGE_CHARS)
+    if abs(message.utc_offset_minutes) > MAX_OFFSET_MINUTES:
+        raise InvalidArgument(f"{field}.utc_offset_minutes must be less than a day.")
+    configured = message.HasField("configuration")
+    return Checked(
+        author=validation.check_id(f"{field}.peer_id", message.peer_id),
+        content=content,
+        metadata=validation.clean_metadata(f"{field}.metadata", message.metadata_json),
+        configuration=configuration.checked_for_message(message.configuration)
+        if configured
+        else "{}",
+        created_at=validation.optional_moment(message, "created_at"),
+        utc_offset_minutes=message.utc_offset_minutes
+        if message.HasField("utc_offset_minutes")
+        else None,
+    )

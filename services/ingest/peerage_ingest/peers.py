@@ -1,0 +1,69 @@
+"""Peers."""
+
+from collections.abc import Iterable
+
+from peerage.v1 import peers_pb2 as pb
+from peerage.v1.configuration_pb2 import PeerConfiguration
+from peerage_domain import configuration
+from peerage_domain.validation import check_id, optional_metadata
+from peerage_ingest.workspaces import ensure_workspace
+from peerage_store.catalog import locate
+from peerage_store.database import transaction
+from peerage_store.filters import Resource, compile_filter
+from peerage_store.paging import page_of
+from peerage_store.statements import Connection, Pool, Row, Statements
+
+SQL = Statements("peerage_ingest", "peers")
+
+
+class Peers:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def EnsurePeer(self, request: pb.EnsurePeerRequest) -> pb.EnsurePeerResponse:
+        name, metadata = check_id("peer_id", request.peer_id), optional_metadata(request)
+        given = request.HasField("configuration")
+        stored = configuration.checked_for_peer(request.configuration) if given else None
+        async with transaction(self._pool) as tx:
+            workspace = (await ensure_workspace(tx, request.workspace_id))["id"]
+            created = await SQL.create_missing.column(tx, workspace=workspace, names=[name])
+            row = await SQL.update.one(
+                tx, workspace=workspace, name=name, metadata=metadata, configuration=stored
+            )
+            if given and not created:
+                await SQL.revise_workspace.run(tx, workspace=workspace)
+        return pb.EnsurePeerResponse(
+            peer=peer_from(row, request.workspace_id), created=bool(created)
+        )
+
+    async def GetPeer(self, request: pb.GetPeerRequest) -> pb.GetPeerResponse:
+        place = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
+        row = await SQL.get.one(self._pool, peer=place.peer(request.peer_id))
+        return pb.GetPeerResponse(peer=peer_from(row, request.workspace_id))
+
+    async def ListPeers(self, request: pb.ListPeersRequest) -> pb.ListPeersResponse:
+        where = compile_filter(Resource.PEER, request.filter_json, request.workspace_id)
+        workspace = (await locate(self._pool, request.workspace_id)).workspace
+        listing = SQL.listing.clause(workspace=workspace.key, where=where)
+        rows, page = await page_of(self._pool, listing, request.page)
+        return pb.ListPeersResponse(peers=[peer_from(r, workspace.name) for r in rows], page=page)
+
+
+async def ensure_peers(tx: Connection, workspace: int, names: Iterable[str]) -> dict[str, int]:
+    # In one order, so that two transactions cannot each wait for a peer that the other made.
+    ordered = sorted({check_id("peer_id", name) for name in names})
+    if not ordered:
+        return {}
+    await SQL.create_missing.run(tx, workspace=workspace, names=ordered)
+    rows = await SQL.keys.rows(tx, workspace=workspace, names=ordered)
+    return {row["name"]: row["id"] for row in rows}
+
+
+def peer_from(row: Row, workspace: str) -> pb.Peer:
+    return pb.Peer(
+        id=row["name"],
+        workspace_id=workspace,
+        metadata_json=row["metadata"],
+        configuration=configuration.from_stored(PeerConfiguration, row["configuration"]),
+        created_at=row["created_at"],
+    )

@@ -1,0 +1,47 @@
+"""Sessions."""
+
+from peerage.v1 import sessions_pb2 as pb
+from peerage_domain.validation import check_id, check_size
+from peerage_ingest.roster import Roster, session_from
+from peerage_ingest.workspaces import settings_in
+from peerage_store.catalog import MAX_SCOPES, locate
+from peerage_store.database import transaction
+from peerage_store.filters import Resource, compile_filter
+from peerage_store.paging import page_of
+from peerage_store.statements import Pool, Statements
+
+SQL = Statements("peerage_ingest", "sessions")
+
+
+class Sessions:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def EnsureSession(self, request: pb.EnsureSessionRequest) -> pb.EnsureSessionResponse:
+        settings = settings_in(request)
+        check_size("scope_ids", request.scope_ids, MAX_SCOPES)
+        scopes = sorted({check_id("scope_id", name) for name in request.scope_ids})
+        async with transaction(self._pool) as tx:
+            roster = await Roster.lock(tx, request.workspace_id, request.session_id, **settings)
+            await roster.join(request.members)
+            if scopes:
+                await SQL.join_scopes.run(
+                    tx, workspace=roster.workspace, session=roster.session, scopes=scopes
+                )
+        session = session_from(roster.row, request.workspace_id)
+        return pb.EnsureSessionResponse(session=session, created=roster.created)
+
+    async def GetSession(self, request: pb.GetSessionRequest) -> pb.GetSessionResponse:
+        place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
+        row = await SQL.get.one(self._pool, session=place.session(request.session_id))
+        return pb.GetSessionResponse(session=session_from(row, request.workspace_id))
+
+    async def ListSessions(self, request: pb.ListSessionsRequest) -> pb.ListSessionsResponse:
+        where = compile_filter(Resource.SESSION, request.filter_json, request.workspace_id)
+        place = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
+        if request.peer_id:
+            where &= SQL.joined_by.clause(peer=place.peer(request.peer_id))
+        listing = SQL.listing.clause(workspace=place.workspace.key, where=where)
+        rows, page = await page_of(self._pool, listing, request.page)
+        sessions = [session_from(row, request.workspace_id) for row in rows]
+        return pb.ListSessionsResponse(sessions=sessions, page=page)

@@ -1,0 +1,44 @@
+-- name: open
+INSERT INTO erasures (public_id, workspace_id, workspace_digest, target_kind, target_id)
+VALUES ($public_id, $workspace, $digest, $kind, $target) RETURNING *;
+
+-- name: mark_message
+UPDATE messages SET erasure_id = $erasure WHERE id = $target AND erasure_id IS NULL;
+
+-- name: mark_session
+UPDATE sessions SET erasure_id = $erasure WHERE id = $target;
+
+-- name: mark_peer
+UPDATE peers SET erasure_id = $erasure WHERE id = $target;
+
+-- name: mark_workspace
+UPDATE workspaces SET erasure_id = $erasure WHERE id = $target;
+
+-- name: mark_copies
+-- Forgetting one message takes its whole line of clones. Forgetting a session takes the copies
+-- of what was first said in it. A peer's copies are that peer's own messages.
+WITH originals AS (
+    SELECT CASE WHEN e.target_kind = 'message' THEN coalesce(m.copied_from, m.id) ELSE m.id END AS id
+    FROM erasures e, erased_messages(e.id) erased JOIN messages m ON m.id = erased
+    WHERE e.id = $erasure AND e.target_kind <> 'peer'
+)
+UPDATE messages SET erasure_id = $erasure
+WHERE erasure_id IS NULL AND id IN (
+    SELECT copy.id FROM originals JOIN messages copy ON copy.copied_from = originals.id
+    UNION ALL
+    SELECT originals.id FROM originals, erasures e WHERE e.id = $erasure AND e.target_kind = 'message'
+);
+
+-- name: keep_fingerprints
+INSERT INTO forgotten_fingerprints (workspace_id, fingerprint)
+SELECT $workspace, m.fingerprint FROM erased_messages($erasure) erased JOIN messages m ON m.id = erased
+ON CONFLICT DO NOTHING;
+
+-- name: raise_epoch
+UPDATE workspaces SET erasure_epoch = erasure_epoch + 1, revision = revision + 1 WHERE id = $workspace;
+
+-- name: has_sessions
+SELECT EXISTS (SELECT FROM sessions WHERE workspace_id = $workspace AND erasure_id IS NULL);
+
+-- name: get
+SELECT * FROM erasures WHERE public_id = $id AND workspace_digest = $digest;

@@ -1,0 +1,2 @@
+-- name: set_metadata
+UPDATE messages SET metadata = $metadata WHERE id = $message;

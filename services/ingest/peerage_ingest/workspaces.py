@@ -1,0 +1,74 @@
+"""Workspaces."""
+
+from typing import Any
+
+from peerage.v1 import workspaces_pb2 as pb
+from peerage.v1.configuration_pb2 import Configuration
+from peerage_domain import configuration
+from peerage_domain.errors import NotFound
+from peerage_domain.validation import check_id, optional_metadata
+from peerage_store.filters import Resource, compile_filter
+from peerage_store.paging import page_of
+from peerage_store.statements import Executor, Pool, Row, Statements
+
+SQL = Statements("peerage_ingest", "workspaces")
+
+
+class Workspaces:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def EnsureWorkspace(
+        self, request: pb.EnsureWorkspaceRequest
+    ) -> pb.EnsureWorkspaceResponse:
+        row = await ensure_workspace(self._pool, request.workspace_id, **settings_in(request))
+        return pb.EnsureWorkspaceResponse(workspace=_workspace_from(row), created=row["created"])
+
+    async def GetWorkspace(self, request: pb.GetWorkspaceRequest) -> pb.GetWorkspaceResponse:
+        row = await SQL.get.row(self._pool, name=check_id("workspace_id", request.workspace_id))
+        if row is None:
+            raise NotFound("workspace", request.workspace_id)
+        return pb.GetWorkspaceResponse(workspace=_workspace_from(row))
+
+    async def UpdateWorkspace(
+        self, request: pb.UpdateWorkspaceRequest
+    ) -> pb.UpdateWorkspaceResponse:
+        name = check_id("workspace_id", request.workspace_id)
+        row = await SQL.upsert.one(self._pool, name=name, **settings_in(request))
+        return pb.UpdateWorkspaceResponse(workspace=_workspace_from(row))
+
+    async def ListWorkspaces(self, request: pb.ListWorkspacesRequest) -> pb.ListWorkspacesResponse:
+        listing = SQL.listing.clause(where=compile_filter(Resource.WORKSPACE, request.filter_json))
+        rows, page = await page_of(self._pool, listing, request.page)
+        return pb.ListWorkspacesResponse(workspaces=map(_workspace_from, rows), page=page)
+
+
+def settings_in(request: Any) -> dict[str, Any]:
+    """A request's checked metadata and configuration; None for one that it does not set."""
+    stored = configuration.checked(request.configuration)
+    return {
+        "metadata": optional_metadata(request),
+        "configuration": None if stored == "{}" else stored,
+    }
+
+
+async def ensure_workspace(
+    db: Executor, name: str, metadata: str | None = None, configuration: str | None = None
+) -> Row:
+    check_id("workspace_id", name)
+    # Empty when another call created it after this statement's snapshot: the next one sees it.
+    while not (
+        row := await SQL.ensure.row(db, name=name, metadata=metadata, configuration=configuration)
+    ):
+        continue
+    return row
+
+
+def _workspace_from(row: Row) -> pb.Workspace:
+    return pb.Workspace(
+        id=row["name"],
+        uid=str(row["uid"]),
+        metadata_json=row["metadata"],
+        configuration=configuration.from_stored(Configuration, row["configuration"]),
+        created_at=row["created_at"],
+    )

@@ -1,0 +1,100 @@
+"""Shared fixtures. Starting a stack takes seconds, so most tests share one and own a workspace."""
+
+import itertools
+
+import asyncpg
+import pytest
+from hypothesis import settings
+
+from peerage_cli.local_postgres import local_postgres
+from peerage_runtime.settings import Settings
+from tests.harness.scripted_model import ScriptedModel
+from tests.harness.stack import Stack, new_database
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+async def postgres(tmp_path_factory):
+    """The URL of a real server. Give each stack a database of its own with `new_database`."""
+    folder = tmp_path_factory.mktemp("postgres")
+    async with local_postgres(folder, Settings().cache_dir, print) as url:
+        admin = await asyncpg.connect(url)
+        await admin.execute("ALTER SYSTEM SET fsync = off")
+        await admin.execute("SELECT pg_reload_conf()")
+        await admin.close()
+        yield url
+
+
+@pytest.fixture
+async def start_stack(postgres, tmp_path):
+    """Starts a stack for this test alone: `await start_stack(quiet_seconds=1)`."""
+    stacks, numbers = [], itertools.count()
+
+    async def start(**settings):
+        if "database_url" not in settings:
+            settings["database_url"] = await new_database(postgres)
+        stacks.append(Stack(tmp_path / f"stack-{next(numbers)}", **settings))
+        return await stacks[-1].start()
+
+    yield start
+    for stack in stacks:
+        await stack.stop()
+
+
+@pytest.fixture(scope="session")
+async def stack(postgres, tmp_path_factory):
+    """Shared, with the local embedder and no chat model."""
+    shared = Stack(tmp_path_factory.mktemp("stack"), database_url=await new_database(postgres))
+    yield await shared.start()
+    await shared.stop()
+
+
+@pytest.fixture
+def api(stack):
+    return stack.api()
+
+
+@pytest.fixture(scope="session")
+async def shared_model():
+    model = await ScriptedModel().start()
+    yield model
+    await model.stop()
+
+
+@pytest.fixture(scope="session")
+async def model_stack(postgres, tmp_path_factory, shared_model):
+    """Shared, with the local embedder and the scripted chat model."""
+    shared = Stack(
+        tmp_path_factory.mktemp("model-stack"),
+        database_url=await new_database(postgres),
+        llm_base_url=shared_model.url,
+        llm_model="scripted",
+    )
+    yield await shared.start()
+    await shared.stop()
+
+
+@pytest.fixture
+def model(shared_model):
+    """The model behind `model_api`, with no scripts and no calls yet."""
+    shared_model.reset()
+    return shared_model
+
+
+@pytest.fixture
+async def model_api(model_stack, model):
+    api = model_stack.api()
+    await api.EnsureWorkspace()
+    yield api
+    # Work left over would call the next test's scripts.
+    await api.DeleteWorkspace()
+
+
+@pytest.fixture
+async def own_model():
+    """A scripted model for a stack from `start_stack`."""
+    model = await ScriptedModel().start()
+    yield model
+    await model.stop()

@@ -1,0 +1,1 @@
+"""Real stacks, a scripted model and a terse client, for the tests."""

@@ -1,0 +1,121 @@
+"""Peerage as its users run it: a process, on a database of its own."""
+
+import asyncio
+import os
+import re
+import signal
+import socket
+import sys
+import uuid
+
+import asyncpg
+
+from tests.harness.api import Api
+
+ANY_PORTS = ("--http-port", "0", "--grpc-port", "0")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def environment(**settings):
+    """This environment, with only the given Peerage settings. Upper-case names pass as they are."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(("PEERAGE_", "OTEL_"))}
+    if cache := os.environ.get("PEERAGE_CACHE_DIR"):
+        kept["PEERAGE_CACHE_DIR"] = cache
+    given = {k if k.isupper() else f"PEERAGE_{k.upper()}": str(v) for k, v in settings.items()}
+    return kept | given
+
+
+async def run_cli(*arguments, stdin=None, **settings):
+    """Runs `peerage` to its end, and returns its exit code, output and errors."""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
+    process = await asyncio.create_subprocess_exec(
+        sys.executable,
+        "-m",
+        "peerage_cli",
+        *map(str, arguments),
+        env=environment(**settings),
+        **pipes,
+    )
+    out, errors = await process.communicate(stdin)
+    return process.returncode, out.decode(), errors.decode()
+
+
+async def new_database(server_url):
+    name = f"test_{uuid.uuid4().hex}"
+    admin = await asyncpg.connect(server_url)
+    await admin.execute(f"CREATE DATABASE {name}")
+    await admin.close()
+    return server_url.replace("/postgres?", f"/{name}?")
+
+
+class Process:
+    """One `peerage up` or `peerage serve`. Its output goes to a log file."""
+
+    def __init__(self, log, arguments, settings):
+        self.log = log
+        self.arguments = arguments
+        self.settings = settings
+        self.process = None
+
+    async def start(self):
+        """Returns what it printed on becoming ready."""
+        self.log.parent.mkdir(parents=True, exist_ok=True)
+        with self.log.open("ab") as log:
+            begun = log.tell()
+            self.process = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-m", "peerage_cli", *map(str, self.arguments)),
+                env=environment(**self.settings),
+                stdout=log,
+                stderr=log,
+            )
+        while "is ready" not in (printed := self.log.read_bytes()[begun:].decode()):
+            assert self.process.returncode is None, printed
+            await asyncio.sleep(0.05)
+        return printed
+
+    async def stop(self, how=signal.SIGTERM):
+        if self.process and self.process.returncode is None:
+            self.process.send_signal(how)
+            return await self.process.wait()
+        return None
+
+
+class Stack(Process):
+    def __init__(self, folder, **settings):
+        self.data_dir = folder / "data"
+        super().__init__(
+            folder / "peerage.log", ["up", "--data-dir", self.data_dir, *ANY_PORTS], settings
+        )
+
+    async def start(self):
+        printed = await super().start()
+        self.http_url = re.search(r"HTTP +(\S+)", printed)[1]
+        self.grpc_address = re.search(r"gRPC +(\S+)", printed)[1]
+        return self
+
+    async def restart(self, how=signal.SIGTERM, **changed):
+        await self.stop(how)
+        self.settings |= changed
+        return await self.start()
+
+    def api(self, workspace=None, key=None):
+        """A client for a new workspace. It follows the stack across restarts."""
+        return Api(lambda: self.grpc_address, workspace or f"w-{uuid.uuid4().hex[:12]}", key)
+
+    async def sql(self, query, *arguments):
+        """For checks that no API can make, such as that erased text is in no table."""
+        connection = await asyncpg.connect(self.settings["database_url"])
+        try:
+            return await connection.fetch(query, *arguments)
+        finally:
+            await connection.close()
+
+    async def tables_holding(self, word):
+        tables = await self.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+        probe = "SELECT 1 FROM {} t WHERE t::text ILIKE $1 OR t::text LIKE $2 LIMIT 1"
+        patterns = f"%{word}%", f"%{word.encode().hex()}%"
+        return [name for (name,) in tables if await self.sql(probe.format(name), *patterns)]
