@@ -22,11 +22,12 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from google.protobuf import struct_pb2 as google_dot_protobuf_dot_struct__pb2
 from peerage.v1 import limits_pb2 as peerage_dot_v1_dot_limits__pb2
 from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16peerage/v1/cards.proto\x12\npeerage.v1\x1a\x17peerage/v1/limits.proto\x1a\x18peerage/v1/options.proto\"+\n\x04\x43\x61rd\x12#\n\x05lines\x18\x01 \x03(\x0b\x32\x14.peerage.v1.CardLine\"/\n\x08\x43\x61rdLine\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\"z\n\x0eGetCardRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x13\n\x0bobserved_id\x18\x03 \x01(\t\x12(\n\x06limits\x18\x04 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\"1\n\x0fGetCardResponse\x12\x1e\n\x04\x63\x61rd\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Card\"_\n\x0eSetCardRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x13\n\x0bobserved_id\x18\x03 \x01(\t\x12\r\n\x05lines\x18\x04 \x03(\t\"1\n\x0fSetCardResponse\x12\x1e\n\x04\x63\x61rd\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Card2\xcc\x01\n\x0b\x43\x61rdService\x12W\n\x07GetCard\x12\x1a.peerage.v1.GetCardRequest\x1a\x1b.peerage.v1.GetCardResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id\x12W\n\x07SetCard\x12\x1a.peerage.v1.SetCardRequest\x1a\x1b.peerage.v1.SetCardResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id\x1a\x0b\xd2\xf3\x18\x07\x64\x65riverB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16peerage/v1/cards.proto\x12\npeerage.v1\x1a\x1cgoogle/protobuf/struct.proto\x1a\x17peerage/v1/limits.proto\x1a\x18peerage/v1/options.proto\"R\n\x04\x43\x61rd\x12#\n\x05lines\x18\x01 \x03(\x0b\x32\x14.peerage.v1.CardLine\x12%\n\x06\x66ields\x18\x02 \x03(\x0b\x32\x15.peerage.v1.CardField\"X\n\tCardField\x12\x0c\n\x04name\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.google.protobuf.Value\x12\x16\n\x0e\x63onclusion_ids\x18\x03 \x03(\t\"/\n\x08\x43\x61rdLine\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\"z\n\x0eGetCardRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x13\n\x0bobserved_id\x18\x03 \x01(\t\x12(\n\x06limits\x18\x04 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\"1\n\x0fGetCardResponse\x12\x1e\n\x04\x63\x61rd\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Card\"_\n\x0eSetCardRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x13\n\x0bobserved_id\x18\x03 \x01(\t\x12\r\n\x05lines\x18\x04 \x03(\t\"1\n\x0fSetCardResponse\x12\x1e\n\x04\x63\x61rd\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Card2\xcc\x01\n\x0b\x43\x61rdService\x12W\n\x07GetCard\x12\x1a.peerage.v1.GetCardRequest\x1a\x1b.peerage.v1.GetCardResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id\x12W\n\x07SetCard\x12\x1a.peerage.v1.SetCardRequest\x1a\x1b.peerage.v1.SetCardResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id\x1a\x0b\xd2\xf3\x18\x07\x64\x65riverB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,18 +41,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CARDSERVICE'].methods_by_name['GetCard']._serialized_options = b'\312\363\030\017\010\002\022\013observer_id'
   _globals['_CARDSERVICE'].methods_by_name['SetCard']._loaded_options = None
   _globals['_CARDSERVICE'].methods_by_name['SetCard']._serialized_options = b'\312\363\030\017\010\002\022\013observer_id'
-  _globals['_CARD']._serialized_start=89
-  _globals['_CARD']._serialized_end=132
-  _globals['_CARDLINE']._serialized_start=134
-  _globals['_CARDLINE']._serialized_end=181
-  _globals['_GETCARDREQUEST']._serialized_start=183
-  _globals['_GETCARDREQUEST']._serialized_end=305
-  _globals['_GETCARDRESPONSE']._serialized_start=307
-  _globals['_GETCARDRESPONSE']._serialized_end=356
-  _globals['_SETCARDREQUEST']._serialized_start=358
-  _globals['_SETCARDREQUEST']._serialized_end=453
-  _globals['_SETCARDRESPONSE']._serialized_start=455
-  _globals['_SETCARDRESPONSE']._serialized_end=504
-  _globals['_CARDSERVICE']._serialized_start=507
-  _globals['_CARDSERVICE']._serialized_end=711
+  _globals['_CARD']._serialized_start=119
+  _globals['_CARD']._serialized_end=201
+  _globals['_CARDFIELD']._serialized_start=203
+  _globals['_CARDFIELD']._serialized_end=291
+  _globals['_CARDLINE']._serialized_start=293
+  _globals['_CARDLINE']._serialized_end=340
+  _globals['_GETCARDREQUEST']._serialized_start=342
+  _globals['_GETCARDREQUEST']._serialized_end=464
+  _globals['_GETCARDRESPONSE']._serialized_start=466
+  _globals['_GETCARDRESPONSE']._serialized_end=515
+  _globals['_SETCARDREQUEST']._serialized_start=517
+  _globals['_SETCARDREQUEST']._serialized_end=612
+  _globals['_SETCARDRESPONSE']._serialized_start=614
+  _globals['_SETCARDRESPONSE']._serialized_end=663
+  _globals['_CARDSERVICE']._serialized_start=666
+  _globals['_CARDSERVICE']._serialized_end=870
 # @@protoc_insertion_point(module_scope)

@@ -6,6 +6,7 @@ isort:skip_file
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
+from google.protobuf import struct_pb2 as _struct_pb2
 from google.protobuf.internal import containers as _containers
 from peerage.v1 import limits_pb2 as _limits_pb2
 import builtins as _builtins
@@ -26,22 +27,62 @@ class Card(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     LINES_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___CardLine]:
         """Most important first. Up to 40 lines of 200 characters come from conclusions."""
+
+    @_builtins.property
+    def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___CardField]:
+        """Those of the workspace's card slots that a dream has filled, in their declared order."""
 
     def __init__(
         self,
         *,
         lines: _abc.Iterable[Global___CardLine] | None = ...,
+        fields: _abc.Iterable[Global___CardField] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lines", b"lines"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "lines", b"lines"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Card: _TypeAlias = Card  # noqa: Y015
+
+@_typing.final
+class CardField(_message.Message):
+    """A filled card slot. A value shows only while the conclusion that it was read from is held."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    CONCLUSION_IDS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The slot's name."""
+    @_builtins.property
+    def value(self) -> _struct_pb2.Value:
+        """Of the slot's type; a date is a string, YYYY-MM-DD, and a list holds strings."""
+
+    @_builtins.property
+    def conclusion_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The conclusions that support it."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        value: _struct_pb2.Value | None = ...,
+        conclusion_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion_ids", b"conclusion_ids", "name", b"name", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CardField: _TypeAlias = CardField  # noqa: Y015
 
 @_typing.final
 class CardLine(_message.Message):
