@@ -7,6 +7,7 @@ from pydantic import SecretStr
 from peerage_models.chat import ChatModel
 from peerage_models.endpoint import Endpoint
 from peerage_models.wrappers import FallbackModel, TracedModel
+from peerage_runtime.billing import BilledModel
 from peerage_runtime.settings import ModelOverride, Settings, Task
 
 if TYPE_CHECKING:
@@ -50,7 +51,8 @@ class ChatModels:
 
         if endpoint not in self._connected:
             self._connected[endpoint] = OpenAIChat(endpoint)
-        return TracedModel(self._connected[endpoint], endpoint.model, task)
+        traced = TracedModel(self._connected[endpoint], endpoint.model, task)
+        return BilledModel(traced, endpoint.model, task)
 
 
 def _overridden(base: Endpoint, model: str, base_url: str, api_key: SecretStr) -> Endpoint:

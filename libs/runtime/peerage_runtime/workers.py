@@ -12,10 +12,12 @@ from opentelemetry.trace import SpanKind
 
 from peerage_bus.bus import Bus, Notice
 from peerage_domain.work import Waiting, WorkKind
+from peerage_runtime.billing import BudgetSpent, billed_to
 from peerage_runtime.failures import explain
 from peerage_runtime.service import Resources
 from peerage_runtime.tracing import span
 from peerage_store.erasure_guard import Outdated
+from peerage_store.usage import resume_if_affordable
 from peerage_store.work import Job, LeaseLost, claim
 
 log = logging.getLogger(__name__)
@@ -25,6 +27,8 @@ NUDGE_TOPIC = "work-due"
 REST = timedelta(milliseconds=400)
 MAX_BACKOFF_SECONDS = 300
 MAX_RETRY_AFTER_SECONDS = 86_400
+# The model work whose subject is a peer.
+ON_A_PEER = (WorkKind.RECONCILE, WorkKind.DREAM)
 
 # Does one bounded step of a job, and returns whether there is more to do.
 Step: TypeAlias = Callable[[Job], Awaitable[bool]]
@@ -93,12 +97,19 @@ class _Worker:
         renewing = asyncio.create_task(self._keep_lease(job))
         try:
             name, parent = f"process {job.kind}", notice.traceparent
-            with span(name, SpanKind.CONSUMER, parent=parent, links=job.traces):
+            peer = job.subject if job.kind in ON_A_PEER else None
+            with (
+                span(name, SpanKind.CONSUMER, parent=parent, links=job.traces),
+                billed_to(self._pool, job.workspace, peer),
+            ):
                 more = await self._step(job)
         except (Outdated, LeaseLost):
             await job.finish(self._pool, more=True, rest=REST)
         except SetAside as reason:
             await job.set_aside(self._pool, reason.waiting, reason.delay)
+        except BudgetSpent as spent:
+            await job.set_aside(self._pool, Waiting.BUDGET, spent.renews_in)
+            await resume_if_affordable(self._pool, job.workspace)  # It may just have been raised.
         except asyncio.CancelledError:
             with suppress(Exception):  # Hands the work over now, not when the lease runs out.
                 await asyncio.wait_for(job.finish(self._pool, more=True, rest=REST), 2)

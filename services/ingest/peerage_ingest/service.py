@@ -15,6 +15,7 @@ from peerage_ingest.purging import purge_records
 from peerage_ingest.relay import Relay
 from peerage_ingest.scopes import Scopes
 from peerage_ingest.sessions import Sessions
+from peerage_ingest.usage import Usage
 from peerage_ingest.workspaces import Workspaces
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.workers import every, worker
@@ -35,6 +36,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
             Cloner(pool, relay.wake),
             Appender(pool, relay.wake),
             Messages(pool),
+            Usage(pool),
             Eraser(pool, relay.wake),
         ],
         loops=[

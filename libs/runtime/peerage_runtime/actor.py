@@ -1,0 +1,16 @@
+"""Who made the call being served. Calls made for it carry the name on, for the audit log."""
+
+from contextvars import ContextVar
+
+ACTOR_HEADER = "peerage-actor"
+
+_actor: ContextVar[str] = ContextVar("actor", default="")
+
+
+def set_actor(key_id: str) -> None:
+    """The id of the caller's key, in printable ASCII. Empty without authentication."""
+    _actor.set(key_id)
+
+
+def current_actor() -> str:
+    return _actor.get()

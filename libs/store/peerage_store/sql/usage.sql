@@ -1,0 +1,32 @@
+-- name: allowance
+SELECT coalesce((configuration->>'daily_token_budget')::bigint, 0) AS budget,
+       (SELECT coalesce(sum(input_tokens + output_tokens), 0)::bigint FROM usage
+        WHERE workspace_id = w.id AND day = utc_today()) AS spent,
+       ((utc_today() + 1)::timestamp AT TIME ZONE 'UTC') - now() AS renews_in
+FROM workspaces w WHERE id = $workspace;
+
+-- name: record
+-- In one order, so that two calls cannot each wait for a row that the other holds.
+INSERT INTO usage AS u (workspace_id, day, peer_id, task, model, calls, input_tokens, output_tokens)
+SELECT w.id, utc_today(), coalesce(p.id, 0), $task, $model, sum(share.calls), sum(share.input), sum(share.output)
+FROM workspaces w
+CROSS JOIN unnest($peers::bigint[], $calls::bigint[], $inputs::bigint[], $outputs::bigint[]) AS share (peer, calls, input, output)
+LEFT JOIN peers p ON p.id = share.peer AND p.workspace_id = w.id AND p.erasure_id IS NULL
+WHERE w.id = $workspace AND w.erasure_id IS NULL
+GROUP BY 1, 3 ORDER BY 3
+ON CONFLICT (workspace_id, day, peer_id, task, model) DO UPDATE SET
+    calls = u.calls + excluded.calls,
+    input_tokens = u.input_tokens + excluded.input_tokens,
+    output_tokens = u.output_tokens + excluded.output_tokens;
+
+-- name: reassign
+WITH moved AS (DELETE FROM usage WHERE workspace_id = $workspace AND peer_id = $old RETURNING *)
+INSERT INTO usage AS u (workspace_id, day, peer_id, task, model, calls, input_tokens, output_tokens)
+SELECT workspace_id, day, $new, task, model, calls, input_tokens, output_tokens FROM moved
+ON CONFLICT (workspace_id, day, peer_id, task, model) DO UPDATE SET
+    calls = u.calls + excluded.calls,
+    input_tokens = u.input_tokens + excluded.input_tokens,
+    output_tokens = u.output_tokens + excluded.output_tokens;
+
+-- name: resume
+UPDATE work SET waiting = NULL, due_at = now() WHERE workspace_id = $workspace AND waiting = 'budget';

@@ -1,0 +1,54 @@
+"""Serves the usage ledger."""
+
+from datetime import date
+
+from peerage.v1 import usage_pb2 as pb
+from peerage_domain.errors import InvalidArgument
+from peerage_store.catalog import locate
+from peerage_store.statements import Pool, Statements
+from peerage_store.usage import allowance_of
+
+SQL = Statements("peerage_ingest", "usage")
+
+GROUPS = ("day", "peer", "task", "model")
+MAX_LINES = 10_000
+
+
+class Usage:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def GetUsage(self, request: pb.GetUsageRequest) -> pb.GetUsageResponse:
+        if unknown := set(request.group_by) - set(GROUPS):
+            raise InvalidArgument(
+                f"Cannot group by {min(unknown)[:100]!r}; use {', '.join(GROUPS)}."
+            )
+        first, last = _day("first_day", request.first_day), _day("last_day", request.last_day)
+        if first and last and first > last:
+            raise InvalidArgument("first_day is after last_day; swap them.")
+        place = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
+        total, *lines = await SQL.sums.rows(
+            self._pool,
+            workspace=place.workspace.key,
+            peer=place.peer_if_named(request.peer_id),
+            groups=list(request.group_by or GROUPS),
+            first=first,
+            last=last,
+            limit=MAX_LINES + 1,
+        )
+        allowance = await allowance_of(self._pool, place.workspace.key)
+        return pb.GetUsageResponse(
+            lines=[pb.UsageLine(**line) for line in lines[:MAX_LINES]],
+            total=pb.UsageLine(**total),
+            truncated=len(lines) > MAX_LINES,
+            daily_token_budget=allowance.budget,
+            tokens_today=allowance.spent,
+            budget_spent=allowance.used_up,
+        )
+
+
+def _day(field: str, text: str) -> date | None:
+    try:
+        return date.fromisoformat(text) if text else None
+    except ValueError:
+        raise InvalidArgument(f"{field} is {text[:100]!r}; write it as YYYY-MM-DD.") from None
