@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from peerage_cli.local_postgres import local_postgres
 from peerage_runtime.settings import Settings
+from tests.harness.nats import Nats
 from tests.harness.scripted_model import ScriptedModel
 from tests.harness.stack import Stack, new_database
 
@@ -98,3 +99,10 @@ async def own_model():
     model = await ScriptedModel().start()
     yield model
     await model.stop()
+
+
+@pytest.fixture
+async def nats(tmp_path):
+    server = await Nats(tmp_path / "nats").start()
+    yield server
+    await server.stop()

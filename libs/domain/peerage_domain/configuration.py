@@ -5,14 +5,20 @@ from functools import lru_cache
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
+import re2
 from google.protobuf import json_format
 from google.protobuf.message import Message
 
 from peerage.v1.configuration_pb2 import Configuration, PeerConfiguration
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.validation import check_size
+from peerage_domain.validation import check_size, clean_metadata
 
 MAX_INSTRUCTION_CHARS = 4000
+MAX_PATTERNS = 50
+MAX_SLOTS = 20
+MAX_RETENTION_DAYS = 36_500
+SLOT_TYPES = ("string", "number", "boolean", "date", "list")
+LEVELS = ("minimal", "low", "medium", "high", "max")
 
 DEFAULTS = json_format.ParseDict(
     {
@@ -69,6 +75,9 @@ def checked(configuration: Configuration) -> str:
     check_size("language", configuration.language, 100)
     _check_time_zone(configuration)
     _check_summary(configuration)
+    _check_patterns(configuration)
+    _check_slots(configuration)
+    _check_limits(configuration)
     return to_stored(configuration)
 
 
@@ -110,3 +119,40 @@ def _check_summary(configuration: Configuration) -> None:
         raise InvalidArgument(
             "messages_per_short_summary must be less than messages_per_long_summary."
         )
+
+
+def _check_patterns(configuration: Configuration) -> None:
+    check_size("ignore_patterns", configuration.ignore_patterns, MAX_PATTERNS)
+    quiet = re2.Options()
+    quiet.log_errors = False
+    for pattern in configuration.ignore_patterns:
+        check_size("an ignore pattern", pattern, 1000, least=1)
+        try:
+            re2.compile(pattern, quiet)
+        except re2.error as problem:
+            cause = problem.args[0].decode(errors="replace")
+            raise InvalidArgument(
+                f"Ignore pattern {pattern[:100]!r} is not RE2: {cause}."
+            ) from None
+
+
+def _check_slots(configuration: Configuration) -> None:
+    slots = configuration.peer_card.slots
+    check_size("peer_card.slots", slots, MAX_SLOTS)
+    for slot in slots:
+        check_size("a slot's name", slot.name, 60, least=1)
+        check_size("a slot's description", slot.description, 200)
+        if slot.type and slot.type not in SLOT_TYPES:
+            raise InvalidArgument(f"A slot's type must be one of {', '.join(SLOT_TYPES)}.")
+    if len({slot.name for slot in slots}) < len(slots):
+        raise InvalidArgument("Two card slots have the same name; rename one.")
+
+
+def _check_limits(configuration: Configuration) -> None:
+    if not 0 <= configuration.retention_days <= MAX_RETENTION_DAYS:
+        raise InvalidArgument(f"retention_days must be from 0 to {MAX_RETENTION_DAYS:,}.")
+    if configuration.daily_token_budget < 0:
+        raise InvalidArgument("daily_token_budget cannot be negative; 0 sets no bound.")
+    if configuration.dialectic.max_level not in ("", *LEVELS):
+        raise InvalidArgument(f"dialectic.max_level must be one of {', '.join(LEVELS)}.")
+    clean_metadata("extra_json", configuration.extra_json)

@@ -7,12 +7,13 @@ from itertools import groupby
 from typing import Any, NoReturn, Protocol, TypeAlias
 
 import grpc
-from google.protobuf.message import DecodeError, Message
+from google.protobuf.message import Message
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from opentelemetry.trace import SpanKind
 
-from peerage_domain.errors import InvalidArgument, StartupError
+from peerage_domain.errors import StartupError
 from peerage_runtime.deadline import set_time_remaining
+from peerage_runtime.decoding import decode
 from peerage_runtime.failures import explain, trailers_for
 from peerage_runtime.methods import Method
 from peerage_runtime.tracing import span
@@ -82,7 +83,7 @@ def _grpc_handler(method: Method, handler: Handler) -> "grpc.RpcMethodHandler[by
         headers = _begin(context)
         try:
             with span(name, SpanKind.SERVER, parent=headers.get("traceparent")):
-                reply = await handler.call(method, _decode(method, body), headers)
+                reply = await handler.call(method, decode(method.request_type, body), headers)
                 return reply.SerializeToString()
         except Exception as problem:
             await _abort(context, problem)
@@ -92,7 +93,7 @@ def _grpc_handler(method: Method, handler: Handler) -> "grpc.RpcMethodHandler[by
         try:
             with span(name, SpanKind.SERVER, parent=headers.get("traceparent")):
                 async with aclosing(
-                    handler.stream(method, _decode(method, body), headers)
+                    handler.stream(method, decode(method.request_type, body), headers)
                 ) as steps:
                     await _write_all(context, steps)
         except Exception as problem:
@@ -115,15 +116,6 @@ def _begin(context: _Context) -> dict[str, Any]:
     set_time_remaining(context.time_remaining())
     metadata: Any = context.invocation_metadata()
     return dict(metadata or ())
-
-
-def _decode(method: Method, body: bytes) -> Message:
-    try:
-        return method.request_type.FromString(body)
-    except DecodeError:
-        raise InvalidArgument(
-            f"The request is not a valid {method.request_type.__name__}; strings must be UTF-8."
-        ) from None
 
 
 async def _abort(context: _Context, problem: Exception) -> NoReturn:

@@ -7,11 +7,13 @@ from peerage.v1 import queue_pb2 as pb
 from peerage_bus.bus import Bus
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.validation import check_size
+from peerage_domain.work import WorkKind
 from peerage_domain.write_tokens import WriteToken
 from peerage_runtime.deadline import time_to_work
 from peerage_runtime.workers import nudge_relay
 from peerage_store.catalog import locate
 from peerage_store.statements import Clause, Pool, Row, Statements
+from peerage_store.work import rewind
 
 SQL = Statements("peerage_deriver", "queue")
 
@@ -20,6 +22,12 @@ MAX_WAIT_SECONDS = 3600
 # Work begets work, as when a first reading leads to distilling and that to indexing. A wait
 # follows this many generations, so that a session that is still being written cannot hold it.
 GENERATIONS = 6
+INDEX_KINDS = [
+    WorkKind.INDEX_MESSAGES,
+    WorkKind.EMBED_MESSAGES,
+    WorkKind.INDEX_CONCLUSIONS,
+    WorkKind.EMBED_CONCLUSIONS,
+]
 
 
 class Queue:
@@ -69,6 +77,14 @@ class Queue:
         retried = await SQL.retry.rows(self._pool, workspace=workspace.key)
         await nudge_relay(self._bus)
         return pb.RetryWorkResponse(retried_count=len(retried))
+
+    async def Reindex(self, request: pb.ReindexRequest) -> pb.ReindexResponse:
+        workspace = (await locate(self._pool, request.workspace_id)).workspace
+        rows = await SQL.subjects.rows(self._pool, workspace=workspace.key, kinds=INDEX_KINDS)
+        for kind, subjects in rows:
+            await rewind(self._pool, kind, subjects)
+        await nudge_relay(self._bus)
+        return pb.ReindexResponse(queued_count=sum(len(subjects) for _, subjects in rows))
 
     async def _open_work(self, scope: Clause, position: int | None) -> dict[tuple[str, int], int]:
         rows = await SQL.open.rows(self._pool, scope=scope, position=position)

@@ -50,6 +50,11 @@ class QueueServiceStub:
                 request_serializer=peerage_dot_v1_dot_queue__pb2.RetryWorkRequest.SerializeToString,
                 response_deserializer=peerage_dot_v1_dot_queue__pb2.RetryWorkResponse.FromString,
                 _registered_method=True)
+        self.Reindex = channel.unary_unary(
+                '/peerage.v1.QueueService/Reindex',
+                request_serializer=peerage_dot_v1_dot_queue__pb2.ReindexRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_queue__pb2.ReindexResponse.FromString,
+                _registered_method=True)
 
 
 class QueueServiceServicer:
@@ -77,6 +82,13 @@ class QueueServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Reindex(self, request, context):
+        """Indexes the workspace's messages and conclusions again, in the background. Search goes on.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_QueueServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -94,6 +106,11 @@ def add_QueueServiceServicer_to_server(servicer, server):
                     servicer.RetryWork,
                     request_deserializer=peerage_dot_v1_dot_queue__pb2.RetryWorkRequest.FromString,
                     response_serializer=peerage_dot_v1_dot_queue__pb2.RetryWorkResponse.SerializeToString,
+            ),
+            'Reindex': grpc.unary_unary_rpc_method_handler(
+                    servicer.Reindex,
+                    request_deserializer=peerage_dot_v1_dot_queue__pb2.ReindexRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_queue__pb2.ReindexResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -178,6 +195,33 @@ class QueueService:
             '/peerage.v1.QueueService/RetryWork',
             peerage_dot_v1_dot_queue__pb2.RetryWorkRequest.SerializeToString,
             peerage_dot_v1_dot_queue__pb2.RetryWorkResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Reindex(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.QueueService/Reindex',
+            peerage_dot_v1_dot_queue__pb2.ReindexRequest.SerializeToString,
+            peerage_dot_v1_dot_queue__pb2.ReindexResponse.FromString,
             options,
             channel_credentials,
             insecure,

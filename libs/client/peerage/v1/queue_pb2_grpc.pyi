@@ -39,6 +39,8 @@ class QueueServiceStub:
     """Starts the work behind a write at once, and returns when it is done."""
     RetryWork: _grpc.UnaryUnaryMultiCallable[_queue_pb2.RetryWorkRequest, _queue_pb2.RetryWorkResponse]
     """Tries failing work again now, without waiting for its backoff."""
+    Reindex: _grpc.UnaryUnaryMultiCallable[_queue_pb2.ReindexRequest, _queue_pb2.ReindexResponse]
+    """Indexes the workspace's messages and conclusions again, in the background. Search goes on."""
 
 @_typing.type_check_only
 class QueueServiceAsyncStub(QueueServiceStub):
@@ -51,6 +53,8 @@ class QueueServiceAsyncStub(QueueServiceStub):
     """Starts the work behind a write at once, and returns when it is done."""
     RetryWork: _aio.UnaryUnaryMultiCallable[_queue_pb2.RetryWorkRequest, _queue_pb2.RetryWorkResponse]  # type: ignore[assignment]
     """Tries failing work again now, without waiting for its backoff."""
+    Reindex: _aio.UnaryUnaryMultiCallable[_queue_pb2.ReindexRequest, _queue_pb2.ReindexResponse]  # type: ignore[assignment]
+    """Indexes the workspace's messages and conclusions again, in the background. Search goes on."""
 
 class QueueServiceServicer(metaclass=_abc_1.ABCMeta):
     """The queue holds the background work that writes give rise to."""
@@ -78,5 +82,13 @@ class QueueServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_queue_pb2.RetryWorkResponse, _abc.Awaitable[_queue_pb2.RetryWorkResponse]]:
         """Tries failing work again now, without waiting for its backoff."""
+
+    @_abc_1.abstractmethod
+    def Reindex(
+        self,
+        request: _queue_pb2.ReindexRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_queue_pb2.ReindexResponse, _abc.Awaitable[_queue_pb2.ReindexResponse]]:
+        """Indexes the workspace's messages and conclusions again, in the background. Search goes on."""
 
 def add_QueueServiceServicer_to_server(servicer: QueueServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -51,3 +51,6 @@ RETURNING true;
 
 -- name: retry
 UPDATE work SET due_at = now() WHERE workspace_id = $workspace AND attempts > 0 AND lease IS NULL RETURNING true;
+
+-- name: subjects
+SELECT kind, array_agg(subject) FROM work WHERE workspace_id = $workspace AND kind = ANY($kinds) GROUP BY kind;

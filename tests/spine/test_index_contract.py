@@ -1,0 +1,96 @@
+import os
+import uuid
+
+import numpy as np
+import pytest
+
+from peerage_context.index.edge import EdgeStore
+from peerage_context.index.store import Address, Marker, Point, Sparse, Where
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:Payload indexes have no effect", "ignore:Local mode"
+)
+
+MARKER = Marker("generation", 7)
+SERVER = os.environ.get("PEERAGE_TEST_QDRANT_URL")
+
+
+@pytest.fixture(params=["edge", "client-local", *(["server"] if SERVER else [])])
+async def store(request, tmp_path):
+    if request.param == "edge":
+        opened = EdgeStore(tmp_path)
+    else:
+        from qdrant_client import AsyncQdrantClient
+
+        from peerage_context.index.server import ServerStore
+
+        opened = ServerStore(AsyncQdrantClient(SERVER if request.param == "server" else ":memory:"))
+    yield opened
+    await opened.close()
+
+
+@pytest.fixture
+async def name(store):
+    name = f"test_{uuid.uuid4().hex}"
+    yield name
+    await store.drop(name)
+
+
+def dense(*values):
+    return np.array(values, np.float32) / np.linalg.norm(values)
+
+
+async def filled(store, name):
+    await store.create(name, 2)
+    points = [
+        Point(1, dense(1, 0), 1, Address(key=1, peer=10, session=100, position=1)),
+        Point(2, dense(1, 1), 1, Address(key=2, peer=11, session=100, position=2)),
+        Point(3, dense(0, 1), 1, Address(key=3, peer=10, session=101, position=1)),
+        Point(4, dense(1, 0), 2, Address(key=4, peer=10, session=100, position=1)),
+    ]
+    await store.upsert(name, points, MARKER)
+    return points
+
+
+async def keys(store, name, where):
+    return [match.address.key for match in await store.search(name, dense(1, 0), where, 10)]
+
+
+async def test_search_ranks_by_similarity_within_the_filter(store, name):
+    points = await filled(store, name)
+
+    best, *_ = await store.search(name, dense(1, 0), Where(1), 1)
+    assert (best.address, best.score) == (points[0].address, pytest.approx(1))
+    assert await keys(store, name, Where(1)) == [1, 2, 3]
+    assert await keys(store, name, Where(1, peers=[10])) == [1, 3]
+    assert await keys(store, name, Where(1, sessions=[100], keys=[2, 3, 4])) == [2]
+    assert await keys(store, name, Where(1, sessions=[])) == []
+
+
+async def test_deleting_takes_only_what_the_filter_names(store, name):
+    await filled(store, name)
+
+    await store.delete(name, Where(1, keys=[]))
+    await store.delete(name, Where(1, sessions=[100]))
+    assert [await store.count(name, Where(workspace)) for workspace in (1, 2)] == [1, 1]
+    assert await store.marker(name) == MARKER
+
+
+async def test_a_rare_word_outweighs_a_common_one(store, name):
+    await store.create(name, None)
+    words = {1: 5, 2: 5, 3: 5, 4: 6}
+    points = [Point(key, Sparse([word], [1.0]), 1, Address(key, 10)) for key, word in words.items()]
+    await store.upsert(name, points, MARKER)
+
+    matches = await store.search(name, Sparse([5, 6], [1.0, 1.0]), Where(1), 10)
+    assert [match.address.key for match in matches][:1] == [4]
+    assert await store.search(name, Sparse([], []), Where(1), 10) == []
+
+
+async def test_a_dropped_collection_has_no_marker(store, name):
+    await filled(store, name)
+    assert name in await store.collections()
+
+    await store.drop(name)
+    assert await store.marker(name) is None
+    assert name not in await store.collections()
