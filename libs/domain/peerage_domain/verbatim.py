@@ -2,6 +2,7 @@
 
 import re
 
+from peerage_domain.dates import day_spoken_of, expiry_of
 from peerage_domain.memory import Finding, Kind, Level, Origin, Span, Standing, Statement, Turn
 from peerage_domain.sentences import own_sentences
 from peerage_domain.words import content_words
@@ -52,7 +53,14 @@ def verbatim_findings(turn: Turn, ignore_patterns: tuple[str, ...] = ()) -> list
             kind = kind_of(sentence.text)
             standing = standing_of(kind, sentence.text)
             statement = Statement(
-                sentence.text, Level.EXPLICIT, kind, standing, confidence, Origin.VERBATIM
+                sentence.text,
+                Level.EXPLICIT,
+                kind,
+                standing,
+                confidence,
+                Origin.VERBATIM,
+                event_date=day_spoken_of(sentence.text, turn.said_at),
+                expires_at=expiry_of(sentence.text, turn.said_at),
             )
             span = Span(turn, sentence.start, sentence.end)
             findings.append(Finding.from_spans(statement, [span]))
