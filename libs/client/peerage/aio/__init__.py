@@ -1,0 +1,1 @@
+"""The asynchronous client. `peerage.sync` is generated from it by `make stubs`."""

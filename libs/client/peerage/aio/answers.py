@@ -1,0 +1,57 @@
+"""An answer that arrives in pieces."""
+
+from collections.abc import AsyncIterator
+from datetime import datetime
+from typing import TypedDict
+
+from peerage.aio.connection import AsyncConnection
+from peerage.v1.dialectic_pb2 import Answer
+from peerage.v1.limits_pb2 import RecallLimits
+from peerage.values import Json, Level, Ref, enum_name, id_of, json_text
+
+
+class ChatOptions(TypedDict, total=False):
+    about: Ref | None
+    session: Ref | None
+    level: Level | None
+    schema: Json | None
+    limits: RecallLimits | None
+    asked_at: datetime | None
+
+
+class AsyncAnswerStream:
+    """Iterate for the pieces of the text; `answer()` is the whole, with its evidence."""
+
+    def __init__(
+        self, connection: AsyncConnection, query: str, observer: str | None, options: ChatOptions
+    ) -> None:
+        if unknown := options.keys() - ChatOptions.__optional_keys__:
+            raise TypeError(f"chat() got an unexpected keyword argument {min(unknown)!r}")
+        self._answer = Answer()
+        self._steps = connection.stream(
+            "Chat",
+            query=query,
+            observer_id=observer,
+            observed_id=id_of(options.get("about")),
+            session_id=id_of(options.get("session")),
+            reasoning_level=enum_name("REASONING_LEVEL", options.get("level")),
+            response_schema_json=json_text(options.get("schema")),
+            limits=options.get("limits"),
+            asked_at=options.get("asked_at"),
+        )
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        async for step in self._steps:
+            if step.HasField("answer"):
+                self._answer = step.answer
+            elif step.delta:
+                yield step.delta
+
+    async def answer(self) -> Answer:
+        async for _ in self:
+            pass
+        return self._answer
+
+    async def close(self) -> None:
+        """Stops the answer early, and with it the model call."""
+        await self._steps.aclose()

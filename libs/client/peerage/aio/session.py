@@ -1,0 +1,146 @@
+"""A handle on one session."""
+
+from collections.abc import AsyncIterator, Iterable
+from typing import Any
+
+from peerage.aio.connection import AsyncConnection
+from peerage.context import WRAPPER_TOKENS, Context
+from peerage.v1 import messages_pb2, sessions_pb2
+from peerage.v1.context_pb2 import MessageHit
+from peerage.v1.erasure_pb2 import Erasure
+from peerage.v1.limits_pb2 import RecallLimits
+from peerage.v1.messages_pb2 import AddMessagesResponse, Message, NewMessage
+from peerage.v1.summaries_pb2 import GetSummariesResponse
+from peerage.values import Json, Ref, id_of, json_text
+
+BATCH = 100
+
+
+class AsyncSession:
+    def __init__(self, connection: AsyncConnection, session_id: str) -> None:
+        self._connection = connection
+        self.id = session_id
+
+    def __repr__(self) -> str:
+        return f"AsyncSession({self.id!r})"
+
+    async def ensure(
+        self,
+        *,
+        metadata: Json | None = None,
+        configuration: Json | None = None,
+        scopes: list[str] | None = None,
+    ) -> sessions_pb2.Session:
+        """Creates the session if it is missing, and replaces what is given."""
+        reply: sessions_pb2.EnsureSessionResponse = await self._call(
+            "EnsureSession",
+            metadata_json=json_text(metadata),
+            configuration=configuration,
+            scope_ids=scopes,
+        )
+        return reply.session
+
+    async def get(self) -> sessions_pb2.Session:
+        reply: sessions_pb2.GetSessionResponse = await self._call("GetSession")
+        return reply.session
+
+    async def add_messages(
+        self, messages: NewMessage | Iterable[NewMessage], *, request_id: str | None = None
+    ) -> AddMessagesResponse:
+        """Stores turns in order, creating what is missing. Each 100 are all or nothing."""
+        turns = [messages] if isinstance(messages, NewMessage) else list(messages)
+        total = AddMessagesResponse()
+        for start in range(0, len(turns), BATCH):
+            reply = await self._call(
+                "AddMessages",
+                messages=turns[start : start + BATCH],
+                request_id=f"{request_id}+{start}" if request_id and start else request_id,
+            )
+            total.messages.extend(reply.messages)
+            total.write_token = reply.write_token
+            total.replayed_count += reply.replayed_count
+            total.forgotten_count += reply.forgotten_count
+        return total
+
+    def messages(
+        self, *, where: Json | None = None, newest_first: bool = False
+    ) -> AsyncIterator[Message]:
+        return self._connection.each(
+            "ListMessages",
+            session_id=self.id,
+            filter_json=json_text(where),
+            page={"reverse": newest_first},
+        )
+
+    async def context(
+        self,
+        *,
+        tokens: int | None = None,
+        about: Ref | None = None,
+        observer: Ref | None = None,
+        query: str = "",
+        summary: bool = True,
+        limits: RecallLimits | None = None,
+    ) -> Context:
+        """The summary and the latest turns; with `about`, that peer's card and conclusions too."""
+        room = tokens - min(tokens, WRAPPER_TOKENS) if tokens and tokens > 0 else tokens
+        reply = await self._call(
+            "GetContext",
+            max_tokens=room,
+            observed_id=id_of(about),
+            observer_id=id_of(observer),
+            selection={"query": query},
+            skip_summary=not summary,
+            limits=limits,
+        )
+        return Context(reply, tokens)
+
+    async def search(
+        self, query: str, *, limit: int = 10, where: Json | None = None
+    ) -> list[MessageHit]:
+        reply = await self._call(
+            "SearchMessages", query=query, limit=limit, filter_json=json_text(where)
+        )
+        return list(reply.hits)
+
+    async def summaries(self) -> GetSummariesResponse:
+        reply: GetSummariesResponse = await self._call("GetSummaries")
+        return reply
+
+    async def add_peers(
+        self, *peers: Ref, observe_me: bool | None = None, observe_others: bool | None = None
+    ) -> None:
+        """A current member keeps its settings."""
+        part = {"observe_me": observe_me, "observe_others": observe_others}
+        await self._call("ChangeMembers", join={id_of(peer): part for peer in peers})
+
+    async def remove_peers(self, *peers: Ref) -> None:
+        await self._call("ChangeMembers", leave=[id_of(peer) for peer in peers])
+
+    def members(self) -> AsyncIterator[sessions_pb2.Member]:
+        return self._connection.each("ListMembers", session_id=self.id)
+
+    async def clone(self, *, through: Ref | None = None) -> "AsyncSession":
+        reply = await self._call("CloneSession", through_message_id=id_of(through))
+        return AsyncSession(self._connection, reply.session.id)
+
+    async def wait_for_memory(self, *, timeout: float = 60) -> bool:
+        """Whether all that this session's writes teach was learned in time."""
+        reply = await self._connection.wait(
+            "WaitForMemory", timeout, session_id=self.id, timeout_seconds=timeout
+        )
+        return bool(reply.ready)
+
+    async def forget_message(self, message: Ref) -> Erasure:
+        reply: messages_pb2.DeleteMessageResponse = await self._call(
+            "DeleteMessage", message_id=id_of(message)
+        )
+        return reply.erasure
+
+    async def forget(self) -> Erasure:
+        """Erases the session, its messages and all that was derived from them."""
+        reply: sessions_pb2.DeleteSessionResponse = await self._call("DeleteSession")
+        return reply.erasure
+
+    async def _call(self, name: str, /, **fields: object) -> Any:
+        return await self._connection.call(name, session_id=self.id, **fields)

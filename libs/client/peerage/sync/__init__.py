@@ -1,0 +1,1 @@
+"""The blocking client, generated from `peerage.aio` by `make stubs`."""
