@@ -1,10 +1,12 @@
 """The outbox of events: each commits with the change that it tells of."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from peerage.v1.events_pb2 import Event
+from peerage_domain.work import Waiting, WorkKind
 from peerage_store.statements import Connection, Row, Statements
+from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_store", "events")
 
@@ -21,3 +23,31 @@ async def emit(tx: Connection, workspace: int, events: Iterable[Event]) -> None:
 async def take_events(tx: Connection, limit: int) -> list[Row]:
     """Removes the oldest events. Commit only after publishing them."""
     return sorted(await SQL.take.rows(tx, limit=limit), key=lambda row: row["id"])
+
+
+async def queue_deliveries(tx: Connection, taken: Sequence[Row]) -> bool:
+    """Hands events from `take_events` to the webhooks that want them, and says if any did."""
+    workspaces = list({row["workspace_id"] for row in taken})
+    hooked = await SQL.hooked_workspaces.column(tx, workspaces=workspaces) if taken else []
+    for workspace in sorted(hooked):
+        bodies = [row["body"] for row in taken if row["workspace_id"] == workspace]
+        events = [Event.FromString(body) for body in bodies]
+        webhooks = await SQL.queue_deliveries.column(
+            tx,
+            workspace=workspace,
+            bodies=bodies,
+            types=[event.type for event in events],
+            sessions=[event.session_id for event in events],
+            observers=[event.observer_id for event in events],
+            observeds=[event.observed_id for event in events],
+        )
+        for webhook in webhooks:
+            await request_delivery(tx, workspace, webhook)
+    return bool(hooked)
+
+
+async def request_delivery(tx: Connection, workspace: int, webhook: int) -> None:
+    # As scheduled work it is not pending, so a receiver that is down holds up no wait for memory.
+    await request_work(
+        tx, [WorkKind.DELIVER_WEBHOOK], Subject(webhook, workspace), waiting=Waiting.SCHEDULE
+    )

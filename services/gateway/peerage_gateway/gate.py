@@ -4,20 +4,38 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
-from peerage_domain.errors import PermissionDenied
+from peerage_gateway.auth.keyring import Keyring
+from peerage_gateway.auth.keys import calling_key
+from peerage_gateway.auth.policy import Policy, withhold
+from peerage_gateway.auth.rates import RateLimiter
+from peerage_gateway.auth.tokens import Key
 from peerage_runtime.methods import Method
 from peerage_runtime.rpc_client import Dispatcher
 from peerage_runtime.rpc_server import Headers
 
 
 class Gate:
-    def __init__(self, backend: Dispatcher, own: Dispatcher) -> None:
+    def __init__(
+        self,
+        backend: Dispatcher,
+        own: Dispatcher,
+        keyring: Keyring,
+        policy: Policy,
+        rates: RateLimiter,
+    ) -> None:
         self._backend = backend
         self._own = own
+        self._keyring = keyring
+        self._policy = policy
+        self._rates = rates
 
     async def call(self, method: Method, request: Any, headers: Headers) -> Any:
-        await self._authorize(method, request, headers)
-        return await self._owner_of(method).call(method, request)
+        key = await self._authorize(method, request, headers)
+        reply = await self._owner_of(method).call(method, request)
+        if "erasure" in reply.DESCRIPTOR.fields_by_name:  # Keys go with what they are for.
+            self._keyring.forget_checks()
+        withhold(key, reply)
+        return reply
 
     async def stream(
         self, method: Method, request: Any, headers: Headers
@@ -25,11 +43,19 @@ class Gate:
         await self._authorize(method, request, headers)
         async with aclosing(self._owner_of(method).stream(method, request)) as replies:
             async for reply in replies:
+                await self._keyring.identify(headers)  # A stream can outlast its key.
                 yield reply
 
-    async def _authorize(self, method: Method, request: Any, headers: Headers) -> None:
-        if not (method.public and method.access.role):
-            raise PermissionDenied(f"{method.name} is not open to callers.")
+    async def screen(self, headers: Headers) -> None:
+        """Refuses early, before a body is read, a caller whose every call would be refused."""
+        self._rates.check((await self._keyring.identify(headers)).id)
+
+    async def _authorize(self, method: Method, request: Any, headers: Headers) -> Key:
+        key = await self._keyring.identify(headers)
+        self._rates.spend(key.id)
+        await self._policy.confine(key, method, request)
+        calling_key.set(key)
+        return key
 
     def _owner_of(self, method: Method) -> Dispatcher:
         return self._own if method.owner == "gateway" else self._backend

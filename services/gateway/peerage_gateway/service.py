@@ -12,9 +12,16 @@ from starlette.types import ASGIApp
 
 from peerage_domain.errors import StartupError
 from peerage_gateway.api import AsCaller
+from peerage_gateway.auth.front_door import guarded
+from peerage_gateway.auth.keyring import Keyring
+from peerage_gateway.auth.keys import Keys
+from peerage_gateway.auth.policy import Policy
+from peerage_gateway.auth.rates import rate_limiter
 from peerage_gateway.gate import Gate
 from peerage_gateway.http_app import build_app
 from peerage_gateway.watching import Watcher
+from peerage_gateway.webhooks.delivering import delivery_loops
+from peerage_gateway.webhooks.registry import Webhooks
 from peerage_runtime.methods import public_methods
 from peerage_runtime.rpc_server import DRAIN_SECONDS, RpcServer, bind
 from peerage_runtime.service import Resources, Servicers
@@ -54,11 +61,15 @@ class Ports:
 @asynccontextmanager
 async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequence[Loop]]:
     """Serves until the block ends, and yields the background loops to run meanwhile."""
-    methods = public_methods()
-    own = Servicers(
-        (m for m in methods if m.owner == "gateway"), [Watcher(resources.pool, resources.bus)]
-    )
-    gate = Gate(resources.backend, own)
+    settings, pool, methods = resources.settings, resources.pool, public_methods()
+    keyring = Keyring(pool, settings.auth_secret.get_secret_value())
+    servicers = [
+        Watcher(pool, resources.bus),
+        Keys(pool, resources.backend, keyring),
+        Webhooks(resources),
+    ]
+    own = Servicers((m for m in methods if m.owner == "gateway"), servicers)
+    gate = Gate(resources.backend, own, keyring, Policy(pool), rate_limiter(settings))
     ports.grpc.add(methods, gate)
     services = {method.service for method in methods} | {
         "grpc.health.v1.Health",
@@ -67,8 +78,9 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     reflection.enable_server_reflection(sorted(services), ports.grpc.server)
     await ports.grpc.start()
     try:
-        async with _serving(build_app(AsCaller(gate), resources.backend), ports.http):
-            yield []
+        app = build_app(AsCaller(gate), resources.backend)
+        async with _serving(guarded(app, gate, settings), ports.http):
+            yield delivery_loops(resources)
     finally:
         await ports.grpc.stop()
 

@@ -11,7 +11,7 @@ from peerage_bus.bus import Bus, Notice, events_topic
 from peerage_runtime.tracing import span
 from peerage_runtime.workers import NUDGE_TOPIC
 from peerage_store.database import transaction
-from peerage_store.events import take_events
+from peerage_store.events import queue_deliveries, take_events
 from peerage_store.statements import Pool
 from peerage_store.trace_context import current_traceparent
 from peerage_store.work import take_due
@@ -63,5 +63,8 @@ class Relay:
 
     async def _publish_events(self) -> None:
         async with transaction(self._pool) as tx:
-            for row in await take_events(tx, EVENTS_PER_PASS):
+            taken = await take_events(tx, EVENTS_PER_PASS)
+            if await queue_deliveries(tx, taken):
+                self.wake()
+            for row in taken:
                 await self._bus.broadcast(events_topic(row["workspace_id"]), row["body"])

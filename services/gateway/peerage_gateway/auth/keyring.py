@@ -1,0 +1,72 @@
+"""Turns a call's authorization header into a key that is still good."""
+
+import logging
+import time
+from datetime import UTC, datetime
+
+from peerage_domain.errors import Unauthenticated
+from peerage_gateway.auth.tokens import Key, sign, verify
+from peerage_runtime.rpc_server import Headers
+from peerage_store.statements import Pool, Statements
+
+log = logging.getLogger(__name__)
+
+SQL = Statements("peerage_gateway", "keys")
+
+# A busy key costs one query this often, and another replica's revocation takes this long.
+TRUST_SECONDS = 2
+MAX_REMEMBERED = 10_000
+SOUND_SECRET_BYTES = 32
+
+_ANYONE = Key()
+
+
+class Keyring:
+    def __init__(self, pool: Pool, secret: str) -> None:
+        self._pool = pool
+        self._secret = secret
+        self._checked: dict[str, tuple[Key, float]] = {}
+        if 0 < len(secret.encode()) < SOUND_SECRET_BYTES:
+            log.warning(
+                "PEERAGE_AUTH_SECRET is short enough to be guessed from a key; "
+                "make one with `peerage keys secret`."
+            )
+
+    @property
+    def enabled(self) -> bool:
+        return bool(self._secret)
+
+    async def identify(self, headers: Headers) -> Key:
+        if not self._secret:
+            return _ANYONE
+        header = headers.get("authorization", "")
+        key, trusted_until = self._checked.get(header, (_ANYONE, 0))
+        if time.monotonic() >= trusted_until:
+            key = await self._check(header)
+        if key.expires_at and key.expires_at <= datetime.now(UTC):
+            raise Unauthenticated(f"The key expired on {key.expires_at:%Y-%m-%d at %H:%M} UTC.")
+        return key
+
+    def forget_checks(self) -> None:
+        # A new dictionary, so that a check that is under way is stored in the old one.
+        self._checked = {}
+
+    def token_for(self, key: Key) -> str:
+        return sign(key, self._secret)
+
+    def key_in(self, token: str) -> Key:
+        return verify(token.strip(), self._secret)
+
+    async def _check(self, header: str) -> Key:
+        scheme, _, token = header.strip().partition(" ")
+        if scheme.lower() != "bearer" or not token:
+            raise Unauthenticated("This server needs a key; send `Authorization: Bearer <key>`.")
+        key = self.key_in(token)
+        if len(self._checked) >= MAX_REMEMBERED:
+            self.forget_checks()
+        checked, begun = self._checked, time.monotonic()
+        stands = SQL.issued_key_stands if key.issued else SQL.token_stands
+        if not await stands.value(self._pool, id=key.id):
+            raise Unauthenticated("The key was revoked, or what it was for has been erased.")
+        checked[header] = key, begun + TRUST_SECONDS
+        return key

@@ -1,0 +1,137 @@
+"""What a key may do: each method's `access` option, and the fields that could reach further.
+
+Fields are judged by name, so a new method that follows the API's names is covered as it is.
+"""
+
+import re
+from typing import Any
+
+from peerage.v1.options_pb2 import ROLE_ADMIN, ROLE_ANY, Access
+from peerage.v1.sessions_pb2 import GetMemberResponse, ListMembersResponse
+from peerage_domain.errors import PermissionDenied
+from peerage_gateway.auth.tokens import Key
+from peerage_runtime.methods import Method
+from peerage_store.statements import Pool, Statements
+
+SQL = Statements("peerage_gateway", "policy")
+
+# Whose side a read is from. For a peer key they are always its own peer.
+_PERSPECTIVES = ("observer_id", "witness_id", "peer_id")
+# A field like these that no rule below knows is refused, so that a new one starts out closed.
+_NAMES_A_SUBJECT = re.compile(r"(?:peer|observer|witness|session|scope|workspace)_ids?$|aliases$")
+_JUDGED = frozenset({"workspace_id", "session_id", *_PERSPECTIVES})
+_IDS = frozenset({"workspace_id", "peer_id", "session_id"})
+
+
+class Policy:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def confine(self, key: Key, method: Method, request: Any) -> None:
+        """Refuses the call, or narrows `request` in place to what the key may see."""
+        role = method.access.role
+        if not (method.public and role):
+            raise PermissionDenied(f"{method.name} is not open to callers.")
+        if key.is_admin:
+            return
+        workspace = getattr(request, "workspace_id", None)
+        if role == ROLE_ADMIN or (workspace is None and role != ROLE_ANY):
+            raise PermissionDenied(f"{method.name} needs an admin key.")
+        if workspace not in (None, key.workspace):
+            raise PermissionDenied(f"This key is only for the workspace {key.workspace!r}.")
+        if key.is_narrow:
+            await self._confine_narrow(key, method, request)
+
+    async def _confine_narrow(self, key: Key, method: Method, request: Any) -> None:
+        if method.access.role == ROLE_ANY:
+            # As when the workspace exists, which is the only case that SDKs count on.
+            for field in _given(request) - {"workspace_id"}:
+                request.ClearField(field)
+        elif not await self._only_fetches(key, method, request):
+            _refuse_unjudged_fields(method, request)
+            if key.session:
+                await self._confine_to_session(key, method, request)
+            if key.peer:
+                await self._confine_to_peer(key, method, request)
+
+    async def _only_fetches(self, key: Key, method: Method, request: Any) -> bool:
+        """SDKs read a peer or a session by a get-or-create that sets nothing."""
+        if method.name == "EnsurePeer" and _given(request) <= _IDS:
+            return bool(key.peer) and request.peer_id == key.peer
+        if method.name == "EnsureSession" and _given(request) <= _IDS:
+            if key.session:
+                return bool(request.session_id == key.session)
+            return await self._is_member(key, request.session_id)
+        return False
+
+    async def _confine_to_session(self, key: Key, method: Method, request: Any) -> None:
+        field = method.access.session_field
+        if not field or getattr(request, field) != key.session:
+            raise _beyond(method, f"the session {key.session!r}")
+        if hasattr(request, "limits"):
+            # A peer's memory spans sessions; this key sees the part that was learned in its own.
+            allowed = request.limits.sessions.session_ids
+            if not request.limits.HasField("sessions"):
+                allowed.append(key.session)
+            elif set(allowed) - {key.session}:
+                raise _beyond(method, f"the session {key.session!r}")
+        if method.name == "DeleteMessage" and await SQL.is_copy.value(
+            self._pool, message=request.message_id, session=key.session
+        ):
+            raise PermissionDenied(
+                "Forgetting a cloned message takes the original too, which needs a workspace key."
+            )
+
+    async def _confine_to_peer(self, key: Key, method: Method, request: Any) -> None:
+        session = getattr(request, method.access.session_field or "session_id", "")
+        if not _is_open_to_peer(method.access, request, key.peer, session):
+            raise _beyond(method, f"the peer {key.peer!r}")
+        for field in _PERSPECTIVES:
+            if hasattr(request, field):
+                if getattr(request, field) not in ("", key.peer):
+                    raise PermissionDenied(f"With this key, {field} can only be {key.peer!r}.")
+                setattr(request, field, key.peer)
+        if session and not await self._is_member(key, session):
+            raise PermissionDenied(f"The peer {key.peer!r} is not a member of that session.")
+
+    async def _is_member(self, key: Key, session: str) -> bool:
+        names = {"workspace": key.workspace, "peer": key.peer, "session": session}
+        return bool(await SQL.is_member.value(self._pool, **names))
+
+
+def withhold(key: Key, reply: Any) -> None:
+    """A session's members are listed to narrow keys, but without what is each peer's own."""
+    if key.is_narrow and isinstance(reply, GetMemberResponse | ListMembersResponse):
+        members = reply.members if isinstance(reply, ListMembersResponse) else [reply.member]
+        for member in members:
+            peer: Any = member.peer
+            if peer.id != key.peer:
+                for field in _given(peer) - {"id", "workspace_id", "created_at"}:
+                    peer.ClearField(field)
+                peer.metadata_json = "{}"
+                if key.peer:
+                    member.ClearField("configuration")
+
+
+def _is_open_to_peer(access: Access, request: Any, peer: str, session: str) -> bool:
+    names_the_peer = access.peer_field and getattr(request, access.peer_field) == peer
+    return bool(names_the_peer or (access.session_members and session))
+
+
+def _refuse_unjudged_fields(method: Method, request: Any) -> None:
+    given = _given(request) - _JUDGED - {method.access.peer_field, method.access.session_field}
+    for nested in given & {"limits", "configuration"}:
+        given |= _given(getattr(request, nested))
+    for field in sorted(given):
+        if _NAMES_A_SUBJECT.search(field):
+            raise PermissionDenied(f"{field} needs a key for the whole workspace.")
+
+
+def _given(message: Any) -> set[str]:
+    return {field.name for field, _ in message.ListFields()}
+
+
+def _beyond(method: Method, subject: str) -> PermissionDenied:
+    return PermissionDenied(
+        f"This key is only for {subject}, and this call of {method.name} reaches further."
+    )

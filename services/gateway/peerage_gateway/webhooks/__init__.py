@@ -1,0 +1,1 @@
+"""Posts events to the URLs that asked for them."""
