@@ -9,6 +9,7 @@ from peerage_gateway.auth.keys import calling_key
 from peerage_gateway.auth.policy import Policy, withhold
 from peerage_gateway.auth.rates import RateLimiter
 from peerage_gateway.auth.tokens import Key
+from peerage_runtime.actor import set_actor
 from peerage_runtime.methods import Method
 from peerage_runtime.rpc_client import Dispatcher
 from peerage_runtime.rpc_server import Headers
@@ -55,6 +56,7 @@ class Gate:
         self._rates.spend(key.id)
         await self._policy.confine(key, method, request)
         calling_key.set(key)
+        set_actor(key.id)
         return key
 
     def _owner_of(self, method: Method) -> Dispatcher:
