@@ -25,6 +25,7 @@ lint: .venv/.installed-dev .tools/.installed
 	buf lint
 	buf format --diff --exit-code
 	$(BIN)/python scripts/generate_stubs.py --check
+	$(BIN)/python scripts/generate_sync_client.py --check
 
 format: .venv/.installed-dev .tools/.installed
 	$(BIN)/ruff format .
@@ -33,6 +34,7 @@ format: .venv/.installed-dev .tools/.installed
 
 stubs: .venv/.installed-dev
 	$(BIN)/python scripts/generate_stubs.py
+	$(BIN)/python scripts/generate_sync_client.py
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

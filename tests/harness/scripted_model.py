@@ -11,7 +11,7 @@ from aiohttp import web
 
 from peerage_models.prompts import load_prompt
 
-NUMBERED = re.compile(r"^\[(\d+)\] (.+?): (.*)$", re.MULTILINE)
+NUMBERED = re.compile(r"^\[(\d+)\] (?:(\S+): )?(.*)$", re.MULTILINE)
 
 
 @dataclass
@@ -86,7 +86,12 @@ class ScriptedModel:
         self.intercept = lambda call: None
         self.intercept_embedding = lambda body: None
         self.otherwise = lambda call: "A scripted reply [1]."
-        self._scripts = {("deriver", "extract"): stating({})}
+        self._scripts = {
+            ("deriver", "extract"): stating({}),
+            ("deriver", "reconcile"): lambda call: {"verdicts": []},
+            ("deriver", "dream"): lambda call: {"inferred": []},
+            ("deriver", "card"): lambda call: {"card": []},
+        }
 
     def on(self, package, prompt, script):
         """Scripts the calls whose system prompt is `peerage_<package>/prompts/<prompt>.txt`."""

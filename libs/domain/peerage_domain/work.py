@@ -15,6 +15,7 @@ class WorkKind(StrEnum):
     EMBED_CONCLUSIONS = "embed_conclusions"
     RECONCILE = "reconcile"
     DREAM = "dream"
+    MERGE_MEMORY = "merge_memory"
     # On a row of their own:
     ANSWER = "answer"
     STANDING_QUESTION = "standing_question"

@@ -5,8 +5,9 @@ agent re-sends a refused batch for ever, so such text is cleaned rather than ref
 """
 
 import re
+from typing import Any
 
-from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError, Message
 from google.protobuf.unknown_fields import UnknownFieldSet
@@ -31,9 +32,10 @@ def decode(kind: type[Message], body: bytes) -> Message:
         ) from None
 
 
-def _mended(shape: Descriptor, body: bytes) -> bytes:
+def _mended(shape: Any, body: bytes) -> bytes:
     mended, at = bytearray(body), 0
-    for found in UnknownFieldSet(Empty.FromString(body)):
+    fields: Any = UnknownFieldSet(Empty.FromString(body))
+    for found in fields:
         field = shape.fields_by_number.get(found.field_number)
         if field is None or not isinstance(found.data, bytes):
             continue

@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from opentelemetry.trace import SpanKind
 
+from peerage_runtime.actor import ACTOR_HEADER, current_actor
 from peerage_runtime.deadline import time_remaining
 from peerage_runtime.failures import explain
 from peerage_runtime.methods import Method, all_methods
@@ -89,8 +90,9 @@ class Backend:
 
     def _start(self, method: Method, request: Message) -> Any:
         trace = (("traceparent", parent),) if (parent := current_traceparent()) else ()
+        actor = ((ACTOR_HEADER, key_id),) if (key_id := current_actor()) else ()
         return self._callables[method](
-            request, metadata=self._token + trace, timeout=time_remaining()
+            request, metadata=self._token + trace + actor, timeout=time_remaining()
         )
 
 

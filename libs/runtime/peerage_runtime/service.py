@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 
 from peerage_bus.bus import Bus
 from peerage_domain.errors import Unauthenticated
+from peerage_runtime.actor import ACTOR_HEADER, set_actor
 from peerage_runtime.chat_models import ChatModels
 from peerage_runtime.methods import Method
 from peerage_runtime.rpc_client import TOKEN_HEADER, Backend
@@ -75,3 +76,4 @@ class InternalHandler:
         offered = headers.get(TOKEN_HEADER, "").encode()
         if self._token and not hmac.compare_digest(offered, self._token):
             raise Unauthenticated("This is an internal service; call the gateway.")
+        set_actor(headers.get(ACTOR_HEADER, ""))

@@ -23,7 +23,9 @@ class KeyedRequest:
     def of(cls, workspace: Workspace, request_id: str, request: Message) -> "KeyedRequest":
         check_size("request_id", request_id, 256)
         body = request.SerializeToString(deterministic=True) if request_id else b""
-        return cls(workspace.key, request_id, hmac.digest(workspace.hash_key, body, "sha256"))
+        # Callers build request ids from names and text, which must not outlive an erasure.
+        hashed = request_id and hmac.digest(workspace.hash_key, request_id.encode(), "sha256").hex()
+        return cls(workspace.key, hashed, hmac.digest(workspace.hash_key, body, "sha256"))
 
     async def earlier_results(self, db: Executor) -> list[str] | None:
         row = await SQL.earlier.row(db, workspace=self.workspace, id=self.id) if self.id else None

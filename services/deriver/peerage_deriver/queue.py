@@ -21,7 +21,7 @@ DEFAULT_WAIT_SECONDS = 60
 MAX_WAIT_SECONDS = 3600
 # Work begets work, as when a first reading leads to distilling and that to indexing. A wait
 # follows this many generations, so that a session that is still being written cannot hold it.
-GENERATIONS = 6
+GENERATIONS = 8
 INDEX_KINDS = [
     WorkKind.INDEX_MESSAGES,
     WorkKind.EMBED_MESSAGES,

@@ -37,8 +37,10 @@ ORDER BY w.attempts DESC LIMIT 100;
 SELECT count FROM ungrounded_counts WHERE workspace_id = $workspace;
 
 -- name: open
+-- A failing dream backs off for hours. It shows in the queue, but holds no wait.
 SELECT w.kind, w.subject, w.revision, w.done_revision FROM work w
 WHERE w.due_at IS NOT NULL AND (w.waiting IS NULL OR w.lease IS NOT NULL) AND /*scope*/
+  AND NOT (w.kind = 'dream' AND w.attempts > 0)
   AND ($position::bigint IS NULL OR w.session_id IS NULL OR w.kind = 'summarize' OR w.cursor < $position);
 
 -- name: hurry
