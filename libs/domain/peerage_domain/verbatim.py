@@ -1,6 +1,7 @@
 """Memory without a model: which of a peer's sentences are worth keeping as they stand."""
 
 import re
+from dataclasses import dataclass
 
 from peerage_domain.dates import day_spoken_of, expiry_of
 from peerage_domain.memory import Finding, Kind, Level, Origin, Span, Standing, Statement, Turn
@@ -95,3 +96,14 @@ def _worth(text: str, *, brief: bool) -> float:
     if brief and _WORLD.search(text) and not _PASSING.search(text):
         return WORLD_CONFIDENCE
     return 0
+
+
+@dataclass(frozen=True, slots=True)
+class Telling:
+    text: str
+    kind: Kind
+
+
+def tellings(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[Telling]:
+    spoken = own_sentences(content, ignore_patterns)
+    return [Telling(s.text, kind_of(s.text)) for s in spoken if _worth(s.text, brief=True)]

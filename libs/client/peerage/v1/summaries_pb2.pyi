@@ -3,9 +3,12 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from google.protobuf.internal import containers as _containers
+from peerage.v1 import messages_pb2 as _messages_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -30,6 +33,7 @@ class Summary(_message.Message):
     TOKEN_COUNT_FIELD_NUMBER: _builtins.int
     MODEL_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    SECTIONS_FIELD_NUMBER: _builtins.int
     content: _builtins.str
     """The digest."""
     last_message_id: _builtins.str
@@ -46,6 +50,10 @@ class Summary(_message.Message):
     def created_at(self) -> _timestamp_pb2.Timestamp:
         """When it was written."""
 
+    @_builtins.property
+    def sections(self) -> _containers.RepeatedCompositeFieldContainer[Global___SummarySection]:
+        """The content by heading, when it is in the structured form. Empty headings are left out."""
+
     def __init__(
         self,
         *,
@@ -56,14 +64,45 @@ class Summary(_message.Message):
         token_count: _builtins.int = ...,
         model: _builtins.str = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
+        sections: _abc.Iterable[Global___SummarySection] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "created_at", b"created_at", "last_message_id", b"last_message_id", "last_position", b"last_position", "long", b"long", "model", b"model", "token_count", b"token_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "created_at", b"created_at", "last_message_id", b"last_message_id", "last_position", b"last_position", "long", b"long", "model", b"model", "sections", b"sections", "token_count", b"token_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Summary: _TypeAlias = Summary  # noqa: Y015
+
+@_typing.final
+class SummarySection(_message.Message):
+    """One heading of a structured summary."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    ITEMS_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """"goal", "constraints", "done", "current_state", "blockers", "decisions",
+    "resolved_questions", "files", "critical_context" or "next_steps".
+    """
+    @_builtins.property
+    def items(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What stands under it, one line each."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        items: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["items", b"items", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SummarySection: _TypeAlias = SummarySection  # noqa: Y015
 
 @_typing.final
 class GetSummariesRequest(_message.Message):
@@ -105,7 +144,7 @@ class GetSummariesResponse(_message.Message):
     LONG_SUMMARY_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def short_summary(self) -> Global___Summary:
-        """Up to 1,000 tokens."""
+        """Up to 1,000 tokens, or 2,000 in the structured form."""
 
     @_builtins.property
     def long_summary(self) -> Global___Summary:
@@ -124,3 +163,77 @@ class GetSummariesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetSummariesResponse: _TypeAlias = GetSummariesResponse  # noqa: Y015
+
+@_typing.final
+class CompactRequest(_message.Message):
+    """Says how to compact a session."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    KEEP_MESSAGES_FIELD_NUMBER: _builtins.int
+    STRUCTURED_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    session_id: _builtins.str
+    """The session."""
+    keep_messages: _builtins.int
+    """How many of the newest messages to return whole instead of summarizing them: 0 to 100."""
+    structured: _builtins.bool
+    """Whether to write the structured form. Default true."""
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        session_id: _builtins.str = ...,
+        keep_messages: _builtins.int = ...,
+        structured: _builtins.bool | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_structured", b"_structured", "structured", b"structured"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_structured", b"_structured", "keep_messages", b"keep_messages", "session_id", b"session_id", "structured", b"structured", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__structured: _TypeAlias = _typing.Literal["structured"]  # noqa: Y015
+    _WhichOneofArgType__structured: _TypeAlias = _typing.Literal["_structured", b"_structured"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__structured) -> _WhichOneofReturnType__structured | None: ...
+
+Global___CompactRequest: _TypeAlias = CompactRequest  # noqa: Y015
+
+@_typing.final
+class CompactResponse(_message.Message):
+    """What an agent puts in its window in place of the session so far."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SUMMARY_FIELD_NUMBER: _builtins.int
+    MESSAGES_FIELD_NUMBER: _builtins.int
+    TOKEN_COUNT_FIELD_NUMBER: _builtins.int
+    FALLBACK_REASON_FIELD_NUMBER: _builtins.int
+    token_count: _builtins.int
+    """Tokens in the summary and the messages."""
+    fallback_reason: _builtins.str
+    """Why extracts stand in for the model's summary, when a model is set but failed or was too slow."""
+    @_builtins.property
+    def summary(self) -> Global___Summary:
+        """Up to 2,000 tokens. Unset when there is nothing to summarize."""
+
+    @_builtins.property
+    def messages(self) -> _containers.RepeatedCompositeFieldContainer[_messages_pb2.Message]:
+        """The messages after the summary, oldest first."""
+
+    def __init__(
+        self,
+        *,
+        summary: Global___Summary | None = ...,
+        messages: _abc.Iterable[_messages_pb2.Message] | None = ...,
+        token_count: _builtins.int = ...,
+        fallback_reason: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["summary", b"summary"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fallback_reason", b"fallback_reason", "messages", b"messages", "summary", b"summary", "token_count", b"token_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CompactResponse: _TypeAlias = CompactResponse  # noqa: Y015

@@ -40,6 +40,11 @@ class SummaryServiceStub:
                 request_serializer=peerage_dot_v1_dot_summaries__pb2.GetSummariesRequest.SerializeToString,
                 response_deserializer=peerage_dot_v1_dot_summaries__pb2.GetSummariesResponse.FromString,
                 _registered_method=True)
+        self.Compact = channel.unary_unary(
+                '/peerage.v1.SummaryService/Compact',
+                request_serializer=peerage_dot_v1_dot_summaries__pb2.CompactRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_summaries__pb2.CompactResponse.FromString,
+                _registered_method=True)
 
 
 class SummaryServiceServicer:
@@ -53,6 +58,15 @@ class SummaryServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Compact(self, request, context):
+        """Summarizes a session up to its newest messages now, for an agent whose window is full. The
+        summary folds in the previous one and is stored as the session's short summary. No message is
+        removed. It works with no model, and when rolling summaries are turned off.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SummaryServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -60,6 +74,11 @@ def add_SummaryServiceServicer_to_server(servicer, server):
                     servicer.GetSummaries,
                     request_deserializer=peerage_dot_v1_dot_summaries__pb2.GetSummariesRequest.FromString,
                     response_serializer=peerage_dot_v1_dot_summaries__pb2.GetSummariesResponse.SerializeToString,
+            ),
+            'Compact': grpc.unary_unary_rpc_method_handler(
+                    servicer.Compact,
+                    request_deserializer=peerage_dot_v1_dot_summaries__pb2.CompactRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_summaries__pb2.CompactResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +109,33 @@ class SummaryService:
             '/peerage.v1.SummaryService/GetSummaries',
             peerage_dot_v1_dot_summaries__pb2.GetSummariesRequest.SerializeToString,
             peerage_dot_v1_dot_summaries__pb2.GetSummariesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Compact(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.SummaryService/Compact',
+            peerage_dot_v1_dot_summaries__pb2.CompactRequest.SerializeToString,
+            peerage_dot_v1_dot_summaries__pb2.CompactResponse.FromString,
             options,
             channel_credentials,
             insecure,

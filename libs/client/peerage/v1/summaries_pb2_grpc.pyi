@@ -35,6 +35,11 @@ class SummaryServiceStub:
     def __new__(cls, channel: _aio.Channel) -> SummaryServiceAsyncStub: ...
     GetSummaries: _grpc.UnaryUnaryMultiCallable[_summaries_pb2.GetSummariesRequest, _summaries_pb2.GetSummariesResponse]
     """Returns the latest short and long summaries."""
+    Compact: _grpc.UnaryUnaryMultiCallable[_summaries_pb2.CompactRequest, _summaries_pb2.CompactResponse]
+    """Summarizes a session up to its newest messages now, for an agent whose window is full. The
+    summary folds in the previous one and is stored as the session's short summary. No message is
+    removed. It works with no model, and when rolling summaries are turned off.
+    """
 
 @_typing.type_check_only
 class SummaryServiceAsyncStub(SummaryServiceStub):
@@ -43,6 +48,11 @@ class SummaryServiceAsyncStub(SummaryServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetSummaries: _aio.UnaryUnaryMultiCallable[_summaries_pb2.GetSummariesRequest, _summaries_pb2.GetSummariesResponse]  # type: ignore[assignment]
     """Returns the latest short and long summaries."""
+    Compact: _aio.UnaryUnaryMultiCallable[_summaries_pb2.CompactRequest, _summaries_pb2.CompactResponse]  # type: ignore[assignment]
+    """Summarizes a session up to its newest messages now, for an agent whose window is full. The
+    summary folds in the previous one and is stored as the session's short summary. No message is
+    removed. It works with no model, and when rolling summaries are turned off.
+    """
 
 class SummaryServiceServicer(metaclass=_abc_1.ABCMeta):
     """Summaries are rolling digests of a session."""
@@ -54,5 +64,16 @@ class SummaryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_summaries_pb2.GetSummariesResponse, _abc.Awaitable[_summaries_pb2.GetSummariesResponse]]:
         """Returns the latest short and long summaries."""
+
+    @_abc_1.abstractmethod
+    def Compact(
+        self,
+        request: _summaries_pb2.CompactRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_summaries_pb2.CompactResponse, _abc.Awaitable[_summaries_pb2.CompactResponse]]:
+        """Summarizes a session up to its newest messages now, for an agent whose window is full. The
+        summary folds in the previous one and is stored as the session's short summary. No message is
+        removed. It works with no model, and when rolling summaries are turned off.
+        """
 
 def add_SummaryServiceServicer_to_server(servicer: SummaryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -14,6 +14,19 @@ SELECT EXISTS (
 
 -- name: store
 INSERT INTO summaries (session_id, long, last_position, workspace_id, last_message_id, last_said_at, content,
-                       token_count, model, witnesses)
+                       token_count, model, witnesses, structured)
 VALUES ($session, $long, $last_position, $workspace, $last_message_id, $last_said_at, $content, $token_count,
-        $model, $witnesses);
+        $model, $witnesses, $structured)
+-- A compaction and a rolling summary may end on the same message. The structured one stays.
+ON CONFLICT (session_id, long, last_position) DO UPDATE SET
+    content = excluded.content, token_count = excluded.token_count, model = excluded.model,
+    witnesses = excluded.witnesses, structured = excluded.structured, created_at = now()
+WHERE excluded.structured OR NOT summaries.structured;
+
+-- name: to_build_on
+SELECT * FROM summaries s
+WHERE session_id = $session AND NOT long AND structured = $structured AND last_position <= $through
+  AND (NOT $erasing OR last_position < ALL (
+      SELECT m.position FROM messages m JOIN peers p ON p.id = m.peer_id
+      WHERE m.session_id = $session AND (m.erasure_id IS NOT NULL OR p.erasure_id IS NOT NULL)))
+ORDER BY last_position DESC LIMIT 1;

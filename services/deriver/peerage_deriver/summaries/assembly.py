@@ -1,5 +1,6 @@
 """Assembles the deriver's summaries."""
 
+from peerage_deriver.summaries.compacting import Compactor
 from peerage_deriver.summaries.serving import Summaries
 from peerage_deriver.summaries.summarizing import Summarizer
 from peerage_domain.work import WorkKind
@@ -9,9 +10,10 @@ from peerage_runtime.workers import worker
 
 
 def summaries(resources: Resources) -> Service:
-    summarizer = Summarizer(resources.pool, resources.models.for_task(Task.SUMMARIZE))
+    model = resources.models.for_task(Task.SUMMARIZE)
+    summarizer = Summarizer(resources.pool, model)
     concurrency = resources.settings.deriver_concurrency
     return Service(
-        [Summaries(resources.pool)],
+        [Summaries(resources.pool), Compactor(resources.pool, model)],
         [worker(resources, WorkKind.SUMMARIZE, summarizer.step, concurrency)],
     )

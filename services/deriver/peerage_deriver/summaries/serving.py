@@ -1,6 +1,7 @@
 """Serves summaries."""
 
 from peerage.v1 import summaries_pb2 as pb
+from peerage_domain import outlines
 from peerage_store.catalog import locate
 from peerage_store.statements import Pool
 from peerage_store.summaries import latest_summaries
@@ -23,4 +24,13 @@ class Summaries:
             place.session(request.session_id),
             witness=place.peer_if_named(request.witness_id),
         )
-        return pb.GetSummariesResponse(short_summary=short, long_summary=long)
+        return pb.GetSummariesResponse(
+            short_summary=short and with_sections(short), long_summary=long and with_sections(long)
+        )
+
+
+def with_sections(summary: pb.Summary) -> pb.Summary:
+    if outlines.is_outline(summary.content):
+        for name, items in outlines.parse(summary.content).items():
+            summary.sections.add(name=name, items=items)
+    return summary

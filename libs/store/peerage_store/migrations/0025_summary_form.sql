@@ -1,0 +1,1 @@
+ALTER TABLE summaries ADD COLUMN structured boolean NOT NULL DEFAULT false;

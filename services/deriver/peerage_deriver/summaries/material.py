@@ -1,0 +1,133 @@
+"""What one summary is made from, and how it is written with no model."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import reduce
+
+from peerage_deriver.turns import Thread
+from peerage_domain import digests, outlines
+from peerage_domain.markers import is_memory_file, machine_notes
+from peerage_domain.memory import Turn
+from peerage_domain.sentences import own_sentences
+from peerage_domain.windows import leading_turns
+from peerage_domain.words import one_line
+from peerage_models.tokens import count_tokens
+from peerage_store.statements import Pool, Row
+
+# Under backlog, one call covers this much.
+TOKENS_PER_STEP = 6000
+TURNS_PER_STEP = 500
+SENTENCES_PER_LINE = 5
+
+
+@dataclass(frozen=True, slots=True)
+class Digest:
+    """A summary of a session from its start. The default one covers nothing."""
+
+    content: str = ""
+    model: str = ""
+    long: bool = False
+    structured: bool = False
+    last_position: int = 0
+    last_message_id: str = ""
+    last_said_at: datetime | None = None
+    # The peers who were present for every input.
+    witnesses: frozenset[int] | None = None
+
+    @classmethod
+    def from_row(cls, row: Row | None) -> "Digest":
+        if row is None:
+            return cls()
+        form = row["content"], row["model"], row["long"], row["structured"]
+        ending = row["last_position"], row["last_message_id"], row["last_said_at"]
+        return cls(*form, *ending, frozenset(row["witnesses"]))
+
+
+@dataclass(frozen=True, slots=True)
+class Material:
+    """The previous summary and what is new: turns for a short one, short ones for a long one."""
+
+    previous: Digest
+    structured: bool
+    turns: list[Turn] = field(default_factory=list)
+    shorts: list[Digest] = field(default_factory=list)
+    ignore_patterns: tuple[str, ...] = ()
+
+    @classmethod
+    async def after(
+        cls, pool: Pool, thread: Thread, previous: Digest, through: int, *, structured: bool
+    ) -> "Material | None":
+        backlog = await thread.turns(
+            pool, after=previous.last_position, through=through, limit=TURNS_PER_STEP
+        )
+        if not backlog:
+            return None
+        ignored = tuple(thread.configuration().ignore_patterns)
+        turns = leading_turns(backlog, TOKENS_PER_STEP)
+        return cls(previous, structured, turns, ignore_patterns=ignored)
+
+    @property
+    def max_tokens(self) -> int:
+        if self.shorts:
+            return digests.LONG_TOKENS
+        return digests.STRUCTURED_TOKENS if self.structured else digests.SHORT_TOKENS
+
+    def lines(self) -> list[str]:
+        """What a model reads."""
+        if self.shorts:
+            lines = [line for short in self.shorts for line in short.content.splitlines() if line]
+            return lines if self.structured else list(dict.fromkeys(lines))
+        return [line for turn in self._talk() for line in self._lines_of(turn)]
+
+    def extracted(self) -> Digest:
+        so_far = self.previous.content
+        if self.structured:
+            held = (outlines.outline_of(digest.content) for digest in (self.previous, *self.shorts))
+            outline = reduce(outlines.merged, held)
+            outline = outlines.extended(outline, self._talk(), self.ignore_patterns)
+            return self.digest(outlines.render(outline, self.max_tokens, count_tokens), "")
+        new = self.lines() if self.shorts else digests.extracts(self._talk(), self.ignore_patterns)
+        return self.digest(digests.fold(_flat(so_far), new, self.max_tokens, count_tokens), "")
+
+    def digest(self, content: str, model: str) -> Digest:
+        parts = [self.previous, *self.shorts, *map(_covering, self.turns)]
+        return Digest(
+            content=content,
+            model=model,
+            long=bool(self.shorts),
+            structured=self.structured,
+            last_position=parts[-1].last_position,
+            last_message_id=parts[-1].last_message_id,
+            last_said_at=max(part.last_said_at for part in parts if part.last_said_at),
+            witnesses=frozenset.intersection(
+                *(part.witnesses for part in parts if part.witnesses is not None)
+            ),
+        )
+
+    def _talk(self) -> list[Turn]:
+        return [turn for turn in self.turns if not is_memory_file(turn.content)]
+
+    def _lines_of(self, turn: Turn) -> list[str]:
+        """A long turn takes several lines, so that it can be split for a small model."""
+        said = [one_line(s.text) for s in own_sentences(turn.content, self.ignore_patterns)]
+        lines = [
+            f"{turn.author_name}: {' '.join(said[at : at + SENTENCES_PER_LINE])}"
+            for at in range(0, len(said), SENTENCES_PER_LINE)
+        ]
+        notes = machine_notes(turn.content, self.ignore_patterns) if self.structured else []
+        return [*lines, *notes]
+
+
+def _covering(turn: Turn) -> Digest:
+    return Digest(
+        last_position=turn.position,
+        last_message_id=turn.public_id,
+        last_said_at=turn.said_at,
+        witnesses=frozenset(turn.witnesses),
+    )
+
+
+def _flat(summary: str) -> str:
+    if not outlines.is_outline(summary):
+        return summary
+    return "\n".join(item for items in outlines.parse(summary).values() for item in items)
