@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
@@ -90,11 +91,11 @@ class JetStreamBus:
 
 
 @asynccontextmanager
-async def open_jetstream(url: str) -> AsyncIterator[JetStreamBus]:
+async def open_jetstream(url: str, tls: ssl.SSLContext | None = None) -> AsyncIterator[JetStreamBus]:
     client = Client()
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
-            await client.connect(url.split(","), max_reconnect_attempts=-1, error_cb=_note)
+            await client.connect(url.split(","), max_reconnect_attempts=-1, error_cb=_note, tls=tls)
             await client.jetstream().add_stream(STREAM)
     except (OSError, ValueError, nats.errors.Error) as problem:
         cause = client.last_error or problem

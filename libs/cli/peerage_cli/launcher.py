@@ -4,6 +4,7 @@ import asyncio
 import importlib
 import secrets
 import signal
+import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from pathlib import Path
@@ -24,6 +25,7 @@ from peerage_runtime.rpc_client import Backend
 from peerage_runtime.rpc_server import RpcServer
 from peerage_runtime.service import InternalHandler, Resources, Service, Servicers
 from peerage_runtime.settings import Settings
+from peerage_runtime.tls import Tls, trusting
 from peerage_runtime.workers import Loop
 from peerage_store.database import migrate, missing_migrations, open_pool
 
@@ -47,7 +49,7 @@ async def whole_stack(settings: Settings, say: Say) -> AsyncIterator[Ports]:
                 **{f"{name}_address": f"127.0.0.1:{internal.port}" for name in INTERNAL},
             }
         )
-        resources = await stack.enter_async_context(_resources(settings))
+        resources = await stack.enter_async_context(_resources(settings, None))
         await migrate(resources.pool)
         await stack.enter_async_context(_internal_services(resources, INTERNAL, internal, say))
         await stack.enter_async_context(_gateway(resources, ports))
@@ -63,7 +65,7 @@ async def one_service(settings: Settings, name: str, say: Say) -> AsyncIterator[
                 f"`peerage serve` needs PEERAGE_{needed.upper()}; `peerage up` does not."
             )
     async with AsyncExitStack() as stack:
-        resources = await stack.enter_async_context(_resources(settings))
+        resources = await stack.enter_async_context(_resources(settings, Tls.of(settings)))
         if missing := await missing_migrations(resources.pool):
             raise StartupError(f"The database lacks {missing[0]}; run `peerage migrate` first.")
         if name == "gateway":
@@ -78,7 +80,29 @@ async def one_service(settings: Settings, name: str, say: Say) -> AsyncIterator[
         yield f"gRPC {server.host}:{server.port}"
 
 
-async def apply_migrations(settings: Settings, say: Say) -> list[str]:
+@asynccontextmanager
+async def health_port(settings: Settings) -> AsyncIterator[None]:
+    """gRPC health alone, never under TLS, because Kubernetes' probes cannot speak it."""
+    async with AsyncExitStack() as stack:
+        if settings.health_port:
+            server = RpcServer(settings.host, settings.health_port)
+            await server.start()
+            stack.push_async_callback(server.stop)
+        yield
+
+
+async def apply_migrations(settings: Settings, say: Say, wait_seconds: float) -> list[str]:
+    give_up = time.monotonic() + wait_seconds
+    while True:
+        try:
+            return await _migrate_once(settings, say)
+        except StartupError:
+            if time.monotonic() >= give_up:
+                raise
+            await asyncio.sleep(1)
+
+
+async def _migrate_once(settings: Settings, say: Say) -> list[str]:
     async with AsyncExitStack() as stack:
         if not settings.database_url:
             stack.enter_context(_folder_lock(settings.data_dir))
@@ -104,19 +128,19 @@ def cancel_on_signals() -> None:
 
 
 @asynccontextmanager
-async def _resources(settings: Settings) -> AsyncIterator[Resources]:
+async def _resources(settings: Settings, tls: Tls | None) -> AsyncIterator[Resources]:
     async with AsyncExitStack() as stack:
         url = settings.database_url.get_secret_value()
         pool = await stack.enter_async_context(open_pool(url, settings.database_pool_size))
         bus: Bus = MemoryBus()
-        if settings.nats_url:
+        if nats := settings.nats_url.get_secret_value():
             from peerage_bus.jetstream import open_jetstream
 
             bus = await stack.enter_async_context(
-                open_jetstream(settings.nats_url.get_secret_value())
+                open_jetstream(nats, trusting(settings.nats_ca_file) if nats.startswith("tls:") else None)
             )
         addresses = {name: getattr(settings, f"{name}_address") for name in INTERNAL}
-        backend = Backend(addresses, settings.internal_token.get_secret_value())
+        backend = Backend(addresses, settings.internal_token.get_secret_value(), tls)
         stack.push_async_callback(backend.close)
         models = ChatModels(settings)
         stack.push_async_callback(models.close)
@@ -131,11 +155,11 @@ def _internal_server(settings: Settings, name: str) -> RpcServer:
             "Set PEERAGE_INTERNAL_TOKEN, or pass --insecure."
         )
     if "grpc_port" in settings.model_fields_set:
-        return RpcServer(settings.host, settings.grpc_port)
+        return RpcServer(settings.host, settings.grpc_port, Tls.of(settings))
     port = getattr(settings, f"{name}_address").rpartition(":")[2]
     if not port.isdigit():
         raise StartupError(f"PEERAGE_{name.upper()}_ADDRESS must be host:port.")
-    return RpcServer(settings.host, int(port))
+    return RpcServer(settings.host, int(port), Tls.of(settings))
 
 
 @asynccontextmanager

@@ -4,13 +4,16 @@ import asyncio
 import logging
 import os
 from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from peerage_domain.errors import StartupError
+
+if TYPE_CHECKING:
+    from peerage_runtime.settings import Settings
 
 ConfigOption = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
 DataDirOption = Annotated[Path | None, typer.Option(help="Where the database and index are kept.")]
@@ -29,14 +32,15 @@ def one_line_errors() -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
-def run_until_stopped(main: Coroutine[Any, Any, None], service: str, log_level: str) -> None:
+def run_until_stopped(main: Coroutine[Any, Any, None], service: str, settings: "Settings") -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     import uvloop
 
-    from peerage_runtime.tracing import exported_traces
+    from peerage_runtime.logs import configure_logging
+    from peerage_runtime.telemetry import exported_telemetry
 
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    for package in ("ingest", "deriver", "context", "dialectic", "gateway", "runtime", "bus"):
-        logging.getLogger(f"peerage_{package}").setLevel(log_level.upper())
-    with exported_traces(service), suppress(asyncio.CancelledError):
+    # A service on its own is read by a collector; `up` is read by a person.
+    log_format = settings.log_format or ("text" if service == "peerage" else "json")
+    configure_logging(service, settings.log_level, as_json=log_format == "json")
+    with closing(main), exported_telemetry(service, settings), suppress(asyncio.CancelledError):
         uvloop.run(main)

@@ -52,7 +52,7 @@ def up(
             "insecure": insecure or None,
         }
         settings = load_settings(config, data_dir=data_dir, **flags)
-        run_until_stopped(_up(settings), "peerage", settings.log_level)
+        run_until_stopped(_up(settings), "peerage", settings)
 
 
 def serve(
@@ -75,16 +75,16 @@ def serve(
             "insecure": insecure or None,
         }
         settings = load_settings(config, data_dir=data_dir, **flags)
-        run_until_stopped(_serve(settings, service), f"peerage-{service}", settings.log_level)
+        run_until_stopped(_serve(settings, service), f"peerage-{service}", settings)
 
 
-def migrate(data_dir: DataDirOption = None, config: ConfigOption = None) -> None:
+def migrate(data_dir: DataDirOption = None, wait: Annotated[float, typer.Option(help="Seconds to wait for Postgres to come up.")] = 0, config: ConfigOption = None) -> None:
     """Bring the database's schema up to date. `up` does this by itself."""
     from peerage_cli.launcher import apply_migrations
     from peerage_runtime.settings import load_settings
 
     with one_line_errors():
-        applied = asyncio.run(apply_migrations(load_settings(config, data_dir=data_dir), say))
+        applied = asyncio.run(apply_migrations(load_settings(config, data_dir=data_dir), say, wait))
     typer.echo("\n".join(f"Applied {name}" for name in applied) or "The schema is up to date.")
 
 
@@ -105,9 +105,9 @@ async def _up(settings: "Settings") -> None:
 
 
 async def _serve(settings: "Settings", service: str) -> None:
-    from peerage_cli.launcher import cancel_on_signals, one_service
+    from peerage_cli.launcher import cancel_on_signals, health_port, one_service
 
     cancel_on_signals()
-    async with one_service(settings, service, say) as addresses:
+    async with one_service(settings, service, say) as addresses, health_port(settings):
         typer.echo(f"Peerage {service} is ready on {addresses}")
         await asyncio.Event().wait()

@@ -1,5 +1,6 @@
 """Tracing and fallback, each wrapped around the chat interface."""
 
+import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
@@ -16,22 +17,29 @@ class TracedModel:
     def __init__(self, inner: ChatModel, model: str, task: str) -> None:
         self._inner = inner
         self._model = model
-        self._attributes = {**genai.request_attributes("chat", model), "peerage.task": task}
+        self._task = str(task)
+        self._attributes = {**genai.request_attributes("chat", model), "peerage.task": self._task}
 
     async def complete(self, prompt: Prompt) -> Reply:
+        began = time.perf_counter()
         with trace.use_span(self._start(), end_on_exit=True) as span:
             reply = await self._inner.complete(prompt)
-            span.set_attributes(genai.reply_attributes(reply))
+            self._record(span, reply, began)
             return reply
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[str | Reply, None]:
+        began = time.perf_counter()
         # Not made current: the caller runs between the pieces.
         with self._start() as span:
             async with aclosing(self._inner.stream(prompt)) as steps:
                 async for step in steps:
                     if isinstance(step, Reply):
-                        span.set_attributes(genai.reply_attributes(step))
+                        self._record(span, step, began)
                     yield step
+
+    def _record(self, span: trace.Span, reply: Reply, began: float) -> None:
+        span.set_attributes(genai.reply_attributes(reply))
+        genai.record_call(reply, self._task, time.perf_counter() - began)
 
     def _start(self) -> trace.Span:
         return tracer.start_span(

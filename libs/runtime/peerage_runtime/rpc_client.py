@@ -1,19 +1,23 @@
 """Calls from one service to another."""
 
 import json
-from collections.abc import AsyncGenerator, Mapping
+import time
+from collections.abc import AsyncGenerator, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Protocol, cast
 
 import grpc
 from google.protobuf.message import Message
 from grpc_health.v1 import health_pb2, health_pb2_grpc
+from opentelemetry import metrics
 from opentelemetry.trace import SpanKind
 
 from peerage_runtime.actor import ACTOR_HEADER, current_actor
 from peerage_runtime.deadline import time_remaining
 from peerage_runtime.failures import explain
 from peerage_runtime.methods import Method, all_methods
+from peerage_runtime.tls import Tls
 from peerage_runtime.tracing import span
 from peerage_store.trace_context import current_traceparent
 
@@ -26,6 +30,12 @@ _OPTIONS = [
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.enable_http_proxy", 0),
 ]
+_DURATION = metrics.get_meter("peerage").create_histogram(
+    "peerage.request.duration",
+    "s",
+    "Calls to a service, whichever view of the API they came through",
+    explicit_bucket_boundaries_advisory=[0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30, 120],
+)
 
 
 class Dispatcher(Protocol):
@@ -37,9 +47,9 @@ class Dispatcher(Protocol):
 class Backend:
     """Sends each RPC to the service that owns it. A failure is raised as a PeerageError."""
 
-    def __init__(self, addresses: Mapping[str, str], token: str) -> None:
+    def __init__(self, addresses: Mapping[str, str], token: str, tls: Tls | None = None) -> None:
         self._token = ((TOKEN_HEADER, token),) if token else ()
-        opened = {a: grpc.aio.insecure_channel(a, _OPTIONS) for a in set(addresses.values())}
+        opened = {a: _open(a, tls) for a in set(addresses.values())}
         self._channels = {owner: opened[address] for owner, address in addresses.items()}
         self._callables = {
             method: self._callable(method)
@@ -48,19 +58,15 @@ class Backend:
         }
 
     async def call(self, method: Method, request: Message) -> Any:
-        with span(method.path[1:], SpanKind.CLIENT):
-            try:
-                return await self._start(method, request)
-            except grpc.aio.AioRpcError as problem:
-                raise explain(problem) from None
+        with span(method.path[1:], SpanKind.CLIENT), _timed(method):
+            return await self._start(method, request)
 
     async def stream(self, method: Method, request: Message) -> AsyncGenerator[Any, None]:
         call = self._start(method, request)
         try:
-            async for reply in call:
-                yield reply
-        except grpc.aio.AioRpcError as problem:
-            raise explain(problem) from None
+            with _timed(method):
+                async for reply in call:
+                    yield reply
         finally:
             call.cancel()
 
@@ -94,6 +100,26 @@ class Backend:
         return self._callables[method](
             request, metadata=self._token + trace + actor, timeout=time_remaining()
         )
+
+
+def _open(address: str, tls: Tls | None) -> grpc.aio.Channel:
+    if tls:
+        return grpc.aio.secure_channel(address, tls.for_channel(), _OPTIONS)
+    return grpc.aio.insecure_channel(address, _OPTIONS)
+
+
+@contextmanager
+def _timed(method: Method) -> Iterator[None]:
+    """Also turns a failure into a PeerageError."""
+    began, status = time.perf_counter(), "OK"
+    try:
+        yield
+    except grpc.aio.AioRpcError as problem:
+        error = explain(problem)
+        status = error.status
+        raise error from None
+    finally:
+        _DURATION.record(time.perf_counter() - began, {"method": method.name, "status": status})
 
 
 def channel_to(dispatcher: Dispatcher) -> grpc.aio.Channel:

@@ -16,11 +16,13 @@ from peerage_runtime.deadline import set_time_remaining
 from peerage_runtime.decoding import decode
 from peerage_runtime.failures import explain, trailers_for
 from peerage_runtime.methods import Method
+from peerage_runtime.tls import Tls
 from peerage_runtime.tracing import span
 
 # A full batch of the longest messages, in four-byte characters, with full metadata.
 MAX_REQUEST_BYTES = 20 * 1024 * 1024
 DRAIN_SECONDS = 5
+CONNECTION_SECONDS = 120
 
 Headers: TypeAlias = Mapping[str, Any]
 _Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
@@ -35,16 +37,21 @@ class Handler(Protocol):
 
 
 class RpcServer:
-    def __init__(self, host: str, port: int) -> None:
+    def __init__(self, host: str, port: int, tls: Tls | None = None) -> None:
         self.server = grpc.aio.server(
             options=[
                 ("grpc.so_reuseport", 0),
                 ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+                # A client looks for new replicas only when a connection ends. Calls in flight go on.
+                ("grpc.max_connection_age_ms", CONNECTION_SECONDS * 1000),
             ]
         )
         self.host = f"[{host}]" if ":" in host else host
         bind(host, port, "gRPC").close()  # gRPC's own error names no cause, and logs a page.
-        self.port = self.server.add_insecure_port(f"{self.host}:{port}")
+        if tls:
+            self.port = self.server.add_secure_port(f"{self.host}:{port}", tls.for_server())
+        else:
+            self.port = self.server.add_insecure_port(f"{self.host}:{port}")
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self.server)
 

@@ -64,11 +64,19 @@ class Settings(BaseSettings):
     http_port: int = Field(8000, ge=0, le=65535)
     grpc_port: int = Field(50051, ge=0, le=65535)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] | None = None
+    metrics_port: int = Field(0, ge=0, le=65535)
+    health_port: int = Field(0, ge=0, le=65535)
+    tls_cert_file: Path | None = None
+    tls_key_file: Path | None = None
+    tls_ca_file: Path | None = None
 
     database_url: SecretStr = SecretStr("")
     database_pool_size: int = Field(16, ge=2)
     nats_url: SecretStr = SecretStr("")
+    nats_ca_file: Path | None = None
     qdrant_url: str = ""
+    qdrant_ca_file: Path | None = None
     qdrant_api_key: SecretStr = SecretStr("")
 
     llm_base_url: str = ""
@@ -114,6 +122,11 @@ class Settings(BaseSettings):
         except ValueError:
             return False
 
+    @property
+    def exports_metrics(self) -> bool:
+        endpoints = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT")
+        return bool(self.metrics_port or any(map(os.environ.get, endpoints)))
+
     @model_validator(mode="after")
     def _endpoints_are_whole(self) -> Self:
         for kind in ("llm", "embedding", "rerank"):
@@ -123,6 +136,8 @@ class Settings(BaseSettings):
                 raise ValueError(f"set both {names[0]} and {names[1]}; there is no default vendor")
             if url and not url.startswith(("http://", "https://")):
                 raise ValueError(f"{names[0]} must start with http:// or https://")
+        if bool(self.tls_cert_file) != bool(self.tls_key_file):
+            raise ValueError(f"set both {PREFIX}TLS_CERT_FILE and {PREFIX}TLS_KEY_FILE")
         for task, override in self.models.items():
             if not (override.base_url and override.model) and not self.llm_base_url:
                 raise ValueError(f"models.{task} needs a base_url and a model, or the llm_ ones")

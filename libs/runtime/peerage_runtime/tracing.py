@@ -1,4 +1,4 @@
-"""OpenTelemetry tracing. It is on when the standard OTEL_* variables name an endpoint."""
+"""Spans that cross gRPC, work rows and the bus, and that hold no text."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -13,29 +13,9 @@ _propagator = TraceContextTextMapPropagator()
 _enabled = False
 
 
-@contextmanager
-def exported_traces(service: str) -> Iterator[None]:
+def start_recording() -> None:
     global _enabled  # As global as OpenTelemetry's own provider.
-    if not (_setting("ENDPOINT") and os.environ.get("OTEL_TRACES_EXPORTER", "otlp") == "otlp"):
-        yield
-        return
-    from opentelemetry.exporter.otlp.proto.grpc import trace_exporter as over_grpc
-    from opentelemetry.exporter.otlp.proto.http import trace_exporter as over_http
-    from opentelemetry.sdk.resources import Resource
-    from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor
-
-    name = os.environ.get("OTEL_SERVICE_NAME", service)
-    provider = TracerProvider(resource=Resource.create({"service.name": name}))
-    by_grpc = _setting("PROTOCOL") == "grpc"
-    exporter = over_grpc.OTLPSpanExporter() if by_grpc else over_http.OTLPSpanExporter()
-    provider.add_span_processor(BatchSpanProcessor(exporter))
-    trace.set_tracer_provider(provider)
     _enabled = True
-    try:
-        yield
-    finally:
-        provider.shutdown()
 
 
 def span(
@@ -75,9 +55,3 @@ def _recorded(
 
 def _context(traceparent: str) -> Context:
     return _propagator.extract({"traceparent": traceparent})
-
-
-def _setting(name: str) -> str | None:
-    return os.environ.get(f"OTEL_EXPORTER_OTLP_TRACES_{name}") or os.environ.get(
-        f"OTEL_EXPORTER_OTLP_{name}"
-    )

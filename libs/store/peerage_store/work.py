@@ -2,14 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from uuid import UUID
+
+from opentelemetry import metrics
 
 from peerage_domain.work import Waiting, WorkKind
 from peerage_store.statements import Connection, Executor, Row, Statements
 from peerage_store.trace_context import current_traceparent
 
 SQL = Statements("peerage_store", "work")
+
+_LATENCY = metrics.get_meter("peerage").create_histogram(
+    "peerage.work.latency",
+    "s",
+    "From a write to its work being done. For verbatim and distill, from message to memory",
+    explicit_bucket_boundaries_advisory=[0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60, 120, 300, 900, 3600],
+)
 
 
 class LeaseLost(Exception):
@@ -44,6 +53,8 @@ class Job:
     attempts: int
     lease: UUID
     traces: list[str]
+    opened_at: datetime
+    claimed_at: datetime
 
     async def advance(self, tx: Connection, cursor: int) -> None:
         """Call it last in the transaction that stores the result: it locks out writers."""
@@ -55,13 +66,15 @@ class Job:
 
     async def finish(self, db: Executor, *, more: bool, rest: timedelta) -> None:
         """Work asked for meanwhile waits out `rest`, so that a stream of writes is batched."""
-        await SQL.finish.run(db, **self._identity(), revision=self.revision, more=more, rest=rest)
+        await SQL.finish.run(db, **self._identity(), revision=self.revision, claimed_at=self.claimed_at, more=more, rest=rest)
+        if not more:
+            _LATENCY.record((datetime.now(UTC) - self.opened_at).total_seconds(), {"kind": self.kind.value})
 
     async def fail(self, db: Executor, cause: str, backoff: timedelta) -> None:
         await SQL.fail.run(db, **self._identity(), cause=cause, backoff=backoff)
 
     async def set_aside(self, db: Executor, waiting: Waiting, delay: timedelta | None) -> None:
-        await SQL.set_aside.run(db, **self._identity(), waiting=waiting, delay=delay)
+        await SQL.set_aside.run(db, **self._identity(), waiting=waiting, delay=delay, revision=self.revision)
 
     def _identity(self) -> dict[str, object]:
         return {"kind": self.kind, "subject": self.subject, "lease": self.lease}

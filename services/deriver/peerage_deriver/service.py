@@ -6,14 +6,17 @@ from datetime import timedelta
 
 from peerage_deriver.control.assembly import control
 from peerage_deriver.first_reading import FirstReader
+from peerage_deriver.gauges import Gauges
 from peerage_deriver.learning.assembly import learning
 from peerage_deriver.queue import Queue
 from peerage_deriver.summaries.assembly import summaries
 from peerage_domain.work import Waiting, WorkKind
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
-from peerage_runtime.workers import worker
+from peerage_runtime.workers import every, worker
 from peerage_store.work import resume
+
+GAUGE_SECONDS = 10
 
 
 @asynccontextmanager
@@ -26,4 +29,6 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
     core = Service(
         [Queue(resources.pool, resources.bus)], [worker(resources, WorkKind.VERBATIM, reader.step)]
     )
+    if resources.settings.exports_metrics:
+        core += Service([], [every(GAUGE_SECONDS, Gauges(resources.pool).measure)])
     yield core + learning(resources) + summaries(resources) + control(resources)

@@ -13,6 +13,8 @@ CREATE TABLE work (
     revision      bigint NOT NULL DEFAULT 1,
     done_revision bigint NOT NULL DEFAULT 0,
     due_at        timestamptz,
+    -- When the oldest unmet request was made, leaving out time spent set aside.
+    opened_at     timestamptz,
     waiting       text CHECK (waiting IN ('model', 'budget', 'schedule')),
     published_at  timestamptz,
     lease         uuid,
@@ -52,10 +54,10 @@ CREATE FUNCTION request_work(
     delay interval, postpone boolean, set_aside text, trace text
 ) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
-    INSERT INTO work AS w (kind, subject, workspace_id, session_id, peer_id, due_at, waiting, traces)
+    INSERT INTO work AS w (kind, subject, workspace_id, session_id, peer_id, due_at, waiting, opened_at, traces)
     SELECT unnest(kinds), about, workspace, session, peer,
            CASE WHEN set_aside = 'model' THEN NULL ELSE now() + delay END,
-           set_aside, array_remove(ARRAY[trace], NULL)
+           set_aside, CASE WHEN set_aside IS NULL THEN now() END, array_remove(ARRAY[trace], NULL)
     ON CONFLICT (kind, subject) DO UPDATE SET
         revision = w.revision + 1,
         due_at = CASE
@@ -66,6 +68,7 @@ BEGIN
             WHEN w.waiting = 'budget' THEN w.waiting
             WHEN w.waiting IS NULL AND w.due_at IS NOT NULL THEN NULL
             ELSE excluded.waiting END,
+        opened_at = coalesce(w.opened_at, excluded.opened_at),
         traces = (excluded.traces || w.traces)[1:16];
 END
 $$;

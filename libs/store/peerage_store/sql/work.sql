@@ -26,10 +26,10 @@ SELECT * FROM marked ORDER BY place;
 
 -- name: claim
 UPDATE work SET lease = gen_random_uuid(), lease_until = now() + $period, due_at = 'infinity',
-                waiting = NULL, published_at = NULL
+                waiting = NULL, published_at = NULL, opened_at = coalesce(opened_at, now())
 WHERE kind = $kind AND subject = $subject
   AND CASE WHEN lease IS NULL THEN due_at <= now() ELSE lease_until <= now() END
-RETURNING workspace_id, cursor, revision, attempts, lease, traces;
+RETURNING workspace_id, cursor, revision, attempts, lease, traces, opened_at, now();
 
 -- name: renew
 UPDATE work SET lease_until = now() + $period
@@ -43,6 +43,7 @@ WHERE kind = $kind AND subject = $subject AND lease = $lease RETURNING true;
 UPDATE work SET
     lease = NULL, lease_until = NULL, published_at = NULL, attempts = 0, last_error = NULL,
     completed = completed + 1,
+    opened_at = CASE WHEN $more THEN opened_at WHEN revision <> $revision THEN $claimed_at::timestamptz END,
     done_revision = CASE WHEN $more THEN done_revision ELSE $revision END,
     due_at = CASE
         WHEN $more THEN now()
@@ -59,15 +60,18 @@ UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, waiting =
 WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
 -- name: set_aside
+-- A request that arrived during the run is not put off to the scheduled date.
 UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, attempts = 0,
-                last_error = NULL, waiting = $waiting, due_at = now() + $delay
+                last_error = NULL, opened_at = NULL,
+                waiting = CASE WHEN $waiting = 'schedule' AND revision <> $revision THEN NULL ELSE $waiting END,
+                due_at = CASE WHEN $waiting = 'schedule' AND revision <> $revision THEN now() ELSE now() + $delay END
 WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
 -- name: resume
-UPDATE work SET waiting = NULL, due_at = now() WHERE waiting = $waiting;
+UPDATE work SET waiting = NULL, due_at = now(), opened_at = now() WHERE waiting = $waiting;
 
 -- name: rewind
-UPDATE work SET cursor = least(cursor, $cursor), revision = revision + 1, due_at = now(),
+UPDATE work SET cursor = least(cursor, $cursor), revision = revision + 1, due_at = now(), opened_at = now(),
                 waiting = NULL, lease = NULL, lease_until = NULL, published_at = NULL,
                 attempts = 0, last_error = NULL
 WHERE kind = $kind AND ($subjects::bigint[] IS NULL OR subject = ANY($subjects));

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from pathlib import Path
 from typing import Any
 
 from qdrant_client import AsyncQdrantClient, models
@@ -19,6 +20,7 @@ from peerage_context.index.store import (
     address_in,
 )
 from peerage_domain.errors import StartupError, Unavailable
+from peerage_runtime.tls import trusting
 
 PREFIX = "peerage_"
 
@@ -28,10 +30,10 @@ class ServerStore:
         self._client = client
 
     @classmethod
-    async def connect(cls, url: str, api_key: str) -> "ServerStore":
+    async def connect(cls, url: str, api_key: str, authority: Path | None = None) -> "ServerStore":
         try:
             store = cls(
-                AsyncQdrantClient(url=url, api_key=api_key or None, check_compatibility=False)
+                AsyncQdrantClient(url=url, api_key=api_key or None, check_compatibility=False, verify=trusting(authority))
             )
             await store.collections()
         except (Unavailable, ValueError) as problem:

@@ -11,7 +11,7 @@ w.peer_id = ANY($peers) OR w.session_id IN (SELECT session_id FROM memberships W
 -- The total comes first.
 SELECT s.name,
        count(*) FILTER (WHERE w.due_at IS NOT NULL AND w.lease IS NULL AND w.waiting IS NULL) AS pending,
-       count(w.lease) AS in_progress,
+       count(w.lease) FILTER (WHERE w.kind <> 'deliver_webhook') AS in_progress,
        coalesce(sum(w.completed), 0)::bigint AS completed,
        count(*) FILTER (WHERE w.attempts > 0) AS failing,
        count(*) FILTER (WHERE w.waiting = 'model') AS waiting_for_model,
@@ -37,10 +37,10 @@ ORDER BY w.attempts DESC LIMIT 100;
 SELECT count FROM ungrounded_counts WHERE workspace_id = $workspace;
 
 -- name: open
--- A failing dream backs off for hours. It shows in the queue, but holds no wait.
+-- A failing dream backs off for hours. It shows in the queue but, like a webhook, holds no wait.
 SELECT w.kind, w.subject, w.revision, w.done_revision FROM work w
 WHERE w.due_at IS NOT NULL AND (w.waiting IS NULL OR w.lease IS NOT NULL) AND /*scope*/
-  AND NOT (w.kind = 'dream' AND w.attempts > 0)
+  AND NOT (w.kind = 'dream' AND w.attempts > 0) AND w.kind <> 'deliver_webhook'
   AND ($position::bigint IS NULL OR w.session_id IS NULL OR w.kind = 'summarize' OR w.cursor < $position);
 
 -- name: hurry
