@@ -28,12 +28,12 @@ class BeliefView:
     filter: Clause = field(default_factory=Clause)
 
     def listing(self) -> Clause:
-        return SQL.listing.clause(where=self._whose() & self._state() & self.filter)
+        state = SQL.unmerged.clause() if self.history else SQL.held.clause(as_of=self.reach.as_of)
+        return self._listing(self._whose() & state & self.filter)
 
     async def by_public_ids(self, db: Executor, ids: list[str]) -> list[Row]:
         """In any state, so that an id keeps working after its belief is merged or replaced."""
-        listing = SQL.listing.clause(where=self._whose())
-        return await SQL.by_public_ids.rows(db, listing=listing, ids=ids)
+        return await SQL.by_public_ids.rows(db, listing=self._listing(self._whose()), ids=ids)
 
     async def standing_for(self, db: Executor, conclusions: list[int]) -> list[Row]:
         """The beliefs that hold these conclusions or stand for them, each with its `asked_id`."""
@@ -76,15 +76,16 @@ class BeliefView:
             clause &= SQL.not_doomed.clause()
         return clause
 
-    def _state(self) -> Clause:
+    def _listing(self, where: Clause) -> Clause:
         sessions, as_of = self.reach.sessions, self.reach.as_of
         if sessions is None and as_of is None:
-            return (SQL.unmerged if self.history else SQL.held_now).clause()
-        return SQL.held_within.clause(sessions=sessions, as_of=as_of, history=self.history)
+            return SQL.listing.clause(where=where)
+        return SQL.bounded_listing.clause(where=where, sessions=sessions, as_of=as_of)
 
 
 def conclusion_from(row: Row) -> pb.Conclusion:
-    ends = [end for end in (row["replaced_at"], row["expires_at"]) if end]
+    expiry = None if row["pinned"] else row["expires_at"]
+    ends = [end for end in (row["replaced_at"], expiry) if end]
     return pb.Conclusion(
         id=row["public_id"],
         observer_id=row["observer_name"],
@@ -112,8 +113,12 @@ def conclusion_from(row: Row) -> pb.Conclusion:
 def _attach(conclusion: pb.Conclusion, support: Row) -> None:
     if support["premise_id"]:
         conclusion.premise_ids.append(support["premise_id"])
-        return
-    conclusion.sources.add(
+    else:
+        conclusion.sources.append(source_from(support))
+
+
+def source_from(support: Row) -> pb.Source:
+    return pb.Source(
         message_id=support["message_id"],
         session_id=support["session_name"],
         peer_id=support["peer_name"],

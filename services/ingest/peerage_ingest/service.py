@@ -6,6 +6,7 @@ from functools import partial
 
 from peerage_domain.work import WorkKind
 from peerage_ingest.appending import Appender
+from peerage_ingest.audit import AuditLog
 from peerage_ingest.cloning import Cloner
 from peerage_ingest.erasing import Eraser
 from peerage_ingest.members import Members
@@ -37,6 +38,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
             Appender(pool, relay.wake),
             Messages(pool),
             Usage(pool),
+            AuditLog(pool),
             Eraser(pool, relay.wake),
         ],
         loops=[

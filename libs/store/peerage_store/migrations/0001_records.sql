@@ -26,10 +26,25 @@ CREATE TABLE peers (
     metadata      jsonb NOT NULL DEFAULT '{}',
     configuration jsonb NOT NULL DEFAULT '{}',
     created_at    timestamptz NOT NULL DEFAULT now(),
+    -- A peer that was merged into another keeps only this row, so that its name leads there.
+    merged_into   bigint REFERENCES peers ON DELETE CASCADE,
+    aliases       text[] NOT NULL DEFAULT '{}',
     erasure_id    bigint
 );
 CREATE UNIQUE INDEX peers_by_name ON peers (workspace_id, name) WHERE erasure_id IS NULL;
+CREATE INDEX peers_by_keeper ON peers (merged_into) WHERE merged_into IS NOT NULL;
 CREATE INDEX peers_in_order ON peers (workspace_id, id);
+
+-- The name that rows show for a peer: for an alias, that of the peer it was merged into.
+CREATE FUNCTION kept_peer_name(workspace text, given text) RETURNS text
+LANGUAGE sql STABLE AS $$
+    SELECT coalesce((
+        SELECT kept.name FROM workspaces w
+        JOIN peers alias ON alias.workspace_id = w.id AND alias.name = given AND alias.erasure_id IS NULL
+        JOIN peers kept ON kept.id = alias.merged_into
+        WHERE w.name = workspace AND w.erasure_id IS NULL
+    ), given)
+$$;
 
 CREATE TABLE sessions (
     id            bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,

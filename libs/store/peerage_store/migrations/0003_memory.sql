@@ -75,6 +75,8 @@ CREATE TABLE beliefs (
     replaced_at   timestamptz,
     retracted_at  timestamptz,
     pinned        boolean NOT NULL DEFAULT false,
+    -- The standing to go back to, while a pin has raised it.
+    unpinned_standing smallint,
     UNIQUE (conclusion_id, observer_id)
 );
 CREATE INDEX beliefs_in_order ON beliefs (workspace_id, id);
@@ -147,18 +149,38 @@ LANGUAGE sql STABLE AS $$
     WHERE e.id = erasure AND e.target_kind = 'workspace'
 $$;
 
--- The conclusions that reads hide while a purge is under way: all that it may take.
-CREATE FUNCTION doomed_conclusions(workspace bigint) RETURNS SETOF bigint
-LANGUAGE sql STABLE ROWS 10 AS $$
-    WITH RECURSIVE doomed (id) AS (
-        SELECT d.conclusion_id
-        FROM erasures e, erased_derivations(e.id) erased JOIN derivations d ON d.id = erased
-        WHERE e.workspace_id = workspace AND e.completed_at IS NULL
-        UNION
-        SELECT d.conclusion_id FROM doomed
-        JOIN supports s ON s.premise_id = doomed.id JOIN derivations d ON d.id = s.derivation_id
-    )
-    SELECT id FROM doomed
+-- Whether nothing that a derivation rests on has been erased. `trail` holds the conclusions that
+-- are being checked above it, so that a circle of premises supports nothing.
+CREATE FUNCTION derivation_stands(derivation bigint, observer bigint, trail bigint[] DEFAULT '{}') RETURNS boolean
+LANGUAGE plpgsql STABLE COST 1000 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+BEGIN
+    RETURN NOT EXISTS (
+        SELECT FROM derivations d JOIN sessions s ON s.id = d.session_ids[1]
+        WHERE d.id = derivation AND d.asserted AND s.erasure_id IS NOT NULL
+    ) AND NOT EXISTS (
+        SELECT FROM supports s
+        WHERE s.derivation_id = derivation AND NOT CASE
+            WHEN s.premise_id IS NULL THEN EXISTS (SELECT FROM live_messages WHERE id = s.message_id OFFSET 0)
+            ELSE s.premise_id <> ALL(trail) AND still_supported(s.premise_id, observer, trail) END
+    );
+END
+$$;
+
+-- What reads ask of each belief while a purge is under way. Its cost follows the belief's own
+-- support, and not the size of the erasure.
+CREATE FUNCTION still_supported(conclusion bigint, observer bigint, trail bigint[] DEFAULT '{}') RETURNS boolean
+LANGUAGE plpgsql STABLE COST 2000 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM conclusions c
+        JOIN peers observed ON observed.id = c.observed_id AND observed.erasure_id IS NULL
+        WHERE c.id = conclusion
+    ) AND EXISTS (
+        SELECT FROM derivations d
+        WHERE d.conclusion_id = conclusion AND observer = ANY(d.audience)
+          AND derivation_stands(d.id, observer, trail || conclusion)
+    );
+END
 $$;
 
 -- Every read of beliefs starts from this view.
@@ -169,17 +191,20 @@ SELECT b.*, c.content, c.level, c.kind, c.origin, c.model, c.confidence, c.event
        (SELECT public_id FROM beliefs WHERE id = b.replaced_by) AS replaced_by_public_id
 FROM beliefs b
 JOIN conclusions c ON c.id = b.conclusion_id
-JOIN peers observer ON observer.id = b.observer_id AND observer.erasure_id IS NULL
-JOIN peers observed ON observed.id = b.observed_id AND observed.erasure_id IS NULL;
+JOIN peers observer ON observer.id = b.observer_id AND observer.erasure_id IS NULL AND observer.merged_into IS NULL
+JOIN peers observed ON observed.id = b.observed_id AND observed.erasure_id IS NULL AND observed.merged_into IS NULL;
 
--- Whether a belief has a derivation that lies wholly within these sessions and was said by then.
--- NULL sets no bound.
+-- Whether a derivation lies wholly within these sessions and was said by then. NULL sets no bound.
+CREATE FUNCTION lies_within(d derivations, sessions bigint[], as_of timestamptz) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$
+    SELECT (sessions IS NULL OR (d.session_ids <> '{}' AND d.session_ids <@ sessions))
+       AND (as_of IS NULL OR d.said_at <= as_of)
+$$;
+
 CREATE FUNCTION known_within(belief bigint, sessions bigint[], as_of timestamptz) RETURNS boolean
 LANGUAGE sql STABLE AS $$
     SELECT EXISTS (
         SELECT FROM beliefs b JOIN derivations d ON d.conclusion_id = b.conclusion_id
-        WHERE b.id = belief AND b.observer_id = ANY(d.audience)
-          AND (sessions IS NULL OR (d.session_ids <> '{}' AND d.session_ids <@ sessions))
-          AND (as_of IS NULL OR d.said_at <= as_of)
+        WHERE b.id = belief AND b.observer_id = ANY(d.audience) AND lies_within(d, sessions, as_of)
     )
 $$;

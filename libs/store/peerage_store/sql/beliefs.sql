@@ -1,6 +1,41 @@
 -- name: listing
 SELECT b.* FROM belief_details b WHERE /*where*/;
 
+-- name: bounded_listing
+-- What lies outside the bounds has no effect: it neither shows, nor hides what lies inside, nor
+-- leaves a trace in a count, a date or a link.
+SELECT b.* FROM (
+    SELECT d.id, d.public_id, d.workspace_id, d.conclusion_id, d.observer_id, d.observed_id, d.standing, d.verbatim,
+           d.retracted_at, d.pinned, d.content, d.level, d.kind, d.origin, d.model, d.confidence, d.event_date,
+           d.expires_at, d.observer_name, d.observed_name,
+           inside.times, inside.valid_from, inside.last_said_at, inside.session_id,
+           (SELECT name FROM sessions WHERE id = inside.session_id AND erasure_id IS NULL) AS session_name,
+           CASE WHEN inside.has_first THEN d.learned_at ELSE greatest(d.learned_at, inside.valid_from) END AS learned_at,
+           CASE WHEN inside.has_first THEN d.trace_id ELSE '' END AS trace_id,
+           CASE WHEN links.merged THEN d.merged_into END AS merged_into,
+           CASE WHEN links.replaced THEN d.replaced_by END AS replaced_by,
+           CASE WHEN links.replaced THEN d.replaced_at END AS replaced_at,
+           CASE WHEN links.replaced THEN d.replaced_by_public_id END AS replaced_by_public_id
+    FROM belief_details d,
+    LATERAL (
+        SELECT (count(DISTINCT r.telling) + count(*) FILTER (WHERE r.asserted))::integer AS times,
+               min(r.said_at) AS valid_from, max(r.said_at) AS last_said_at,
+               (array_agg(CASE WHEN cardinality(r.session_ids) = 1 THEN r.session_ids[1] END ORDER BY r.id))[1] AS session_id,
+               min(r.said_at) = d.valid_from AS has_first, bool_or(member.id = d.id) AS has_wording
+        FROM (
+            SELECT d.id, d.conclusion_id UNION ALL SELECT id, conclusion_id FROM beliefs WHERE merged_into = d.id
+        ) member
+        JOIN derivations r ON r.conclusion_id = member.conclusion_id AND d.observer_id = ANY(r.audience)
+        WHERE lies_within(r, $sessions, $as_of)
+    ) inside,
+    LATERAL (
+        SELECT d.merged_into IS NOT NULL AND known_within(d.merged_into, $sessions, $as_of) AS merged,
+               d.replaced_by IS NOT NULL AND known_within(d.replaced_by, $sessions, $as_of) AS replaced
+    ) links
+    WHERE inside.has_wording
+) b
+WHERE /*where*/;
+
 -- name: by_public_ids
 SELECT * FROM (/*listing*/) b WHERE b.public_id = ANY($ids);
 
@@ -35,8 +70,7 @@ LATERAL (
     LEFT JOIN beliefs premise ON premise.conclusion_id = s.premise_id AND premise.observer_id = b.observer_id
     WHERE (b.id = head.id OR b.merged_into = head.id)
       AND (m.id IS NOT NULL OR premise.id IS NOT NULL)
-      AND ($sessions::bigint[] IS NULL OR d.session_ids <@ $sessions)
-      AND ($as_of::timestamptz IS NULL OR d.said_at <= $as_of)
+      AND lies_within(d, $sessions, $as_of)
     ORDER BY m.created_at DESC, m.position DESC, s.span_start DESC
     LIMIT $limit
 ) support
@@ -55,21 +89,11 @@ b.observed_id = $observed
 b.observer_id = b.observed_id
 
 -- name: not_doomed
-b.conclusion_id NOT IN (SELECT doomed_conclusions($workspace))
+still_supported(b.conclusion_id, b.observer_id)
 
 -- name: unmerged
 b.merged_into IS NULL
 
--- name: held_now
+-- name: held
 b.merged_into IS NULL AND b.replaced_by IS NULL AND b.retracted_at IS NULL
-AND (b.expires_at IS NULL OR b.expires_at > now())
-
--- name: held_within
--- What lies outside the bounds has no effect: it neither shows, nor hides what lies inside.
-known_within(b.id, $sessions, $as_of)
-AND (b.merged_into IS NULL OR NOT known_within(b.merged_into, $sessions, $as_of))
-AND ($history OR (
-    b.retracted_at IS NULL
-    AND (b.replaced_by IS NULL OR NOT known_within(b.replaced_by, $sessions, $as_of))
-    AND (b.expires_at IS NULL OR b.expires_at > coalesce($as_of, now()))
-))
+AND (b.expires_at IS NULL OR b.pinned OR b.expires_at > coalesce($as_of, now()))

@@ -3,15 +3,26 @@
 from functools import partial
 
 from peerage_deriver.control.conclusions import Conclusions
+from peerage_deriver.control.correcting import Corrections
+from peerage_deriver.control.explaining import Explainer
 from peerage_deriver.control.purging import purge_memory
+from peerage_deriver.control.rederiving import Rederiver
 from peerage_domain.work import WorkKind
 from peerage_runtime.service import Resources, Service
+from peerage_runtime.settings import Task
 from peerage_runtime.workers import worker
 
 
 def control(resources: Resources) -> Service:
-    purge = partial(purge_memory, resources.pool)
+    pool, bus = resources.pool, resources.bus
+    has_model = resources.models.for_task(Task.EXTRACT) is not None
+    purge = partial(purge_memory, pool)
     return Service(
-        [Conclusions(resources.pool, resources.bus)],
+        [
+            Conclusions(pool, bus),
+            Corrections(pool, bus),
+            Explainer(pool),
+            Rederiver(pool, bus, has_model=has_model),
+        ],
         [worker(resources, WorkKind.PURGE_MEMORY, purge)],
     )

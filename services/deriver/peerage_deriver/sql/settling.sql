@@ -1,7 +1,6 @@
 -- name: unsupported_beliefs
 SELECT * FROM beliefs b
-WHERE b.conclusion_id = ANY($conclusions)
-  AND NOT EXISTS (SELECT FROM derivations d WHERE d.conclusion_id = b.conclusion_id AND b.observer_id = ANY(d.audience));
+WHERE b.conclusion_id = ANY($conclusions) AND NOT still_supported(b.conclusion_id, b.observer_id);
 
 -- name: linked
 SELECT * FROM beliefs

@@ -1,0 +1,64 @@
+"""Checks and stores the statements that users vouch for."""
+
+from datetime import UTC, datetime
+
+from peerage.v1 import conclusions_pb2 as pb
+from peerage_deriver.remembering import remember
+from peerage_domain import validation
+from peerage_domain.errors import InvalidArgument, LimitExceeded
+from peerage_domain.masking import mask_secrets
+from peerage_domain.memory import Finding, Kind, Level, Origin, Statement
+from peerage_domain.verbatim import kind_of, standing_of
+from peerage_models.tokens import count_tokens
+from peerage_store.catalog import Place
+from peerage_store.statements import Connection, Row, Statements
+
+SQL = Statements("peerage_deriver", "conclusions")
+
+MAX_CHARS = 65_535
+MAX_TOKENS = 8192
+
+
+async def assert_all(tx: Connection, place: Place, given: list[pb.NewConclusion]) -> list[Row]:
+    """Returns the belief that holds each. Call it with the observed peers' memory locked."""
+    stored = await remember(tx, place.workspace, [_finding_from(new, place) for new in given])
+    return await SQL.beliefs_made.rows(
+        tx,
+        conclusions=[conclusion for _, conclusion in stored],
+        observers=[finding.audience[0] for finding, _ in stored],
+    )
+
+
+def _finding_from(new: pb.NewConclusion, place: Place) -> Finding:
+    content = _checked_content(
+        new.content, masking=place.configuration(new.session_id).mask_secrets
+    )
+    if new.kind not in pb.Kind.values():
+        raise InvalidArgument(f"kind {new.kind} is not a Kind.")
+    kind = Kind[pb.Kind.Name(new.kind).removeprefix("KIND_")] if new.kind else kind_of(content)
+    statement = Statement(
+        content=content,
+        level=Level.EXPLICIT,
+        kind=kind,
+        standing=standing_of(kind, content),
+        confidence=1,
+        origin=Origin.USER,
+        expires_at=validation.optional_moment(new, "expires_at"),
+    )
+    return Finding(
+        observed=place.peer(new.observed_id),
+        statement=statement,
+        audience=(place.peer(new.observer_id or new.observed_id),),
+        said_at=validation.optional_moment(new, "valid_from") or datetime.now(UTC),
+        sessions=(place.session(new.session_id),) if new.session_id else (),
+    )
+
+
+def _checked_content(given: str, *, masking: bool) -> str:
+    content = validation.clean_text(given)
+    validation.check_size("content", content, MAX_CHARS, least=1)
+    if not content.strip():
+        raise InvalidArgument("content is blank; send a statement.")
+    if (tokens := count_tokens(content)) > MAX_TOKENS:
+        raise LimitExceeded(f"content has {tokens:,} tokens; send at most {MAX_TOKENS:,}.")
+    return mask_secrets(content) if masking else content

@@ -1,0 +1,58 @@
+"""What happened to a belief: its links to others, and what users did to it."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from peerage.v1.control_pb2 import Change
+from peerage_store.audit import Action, entries_concerning
+from peerage_store.beliefs import BeliefView
+from peerage_store.statements import Executor, Row, Statements
+
+SQL = Statements("peerage_deriver", "explaining")
+
+MAX_CHANGES = 50
+
+
+async def history_of(db: Executor, view: BeliefView, belief: Row) -> list[Change]:
+    """Other beliefs are named only if the view shows them."""
+    onward = [belief["merged_into"], belief["replaced_by"]]
+    ids = await SQL.linked.column(db, belief=belief["id"], onward=onward, limit=MAX_CHANGES)
+    linked = await view.by_public_ids(db, ids) if ids else []
+    until = view.reach.as_of or datetime.now(UTC)
+    changes = [Change(type="learned", happened_at=belief["learned_at"]), *_links(belief, linked)]
+    if belief["expires_at"] and belief["expires_at"] <= until and not belief["pinned"]:
+        changes.append(Change(type="expired", happened_at=belief["expires_at"]))
+    entries = await entries_concerning(db, belief["public_id"], MAX_CHANGES)
+    changes += [
+        _user_change(entry, linked)
+        for entry in reversed(entries)
+        if view.reach.as_of is None or entry["happened_at"] <= until
+    ]
+    return sorted(changes, key=lambda change: change.happened_at.ToNanoseconds())
+
+
+def _links(belief: Row, linked: list[Row]) -> Iterator[Change]:
+    for other in linked:
+        if other["id"] == belief["merged_into"]:
+            yield _link("merged_into", max(other["learned_at"], belief["learned_at"]), other)
+        elif other["id"] == belief["replaced_by"]:
+            yield _link("replaced_by", belief["replaced_at"], other)
+        else:
+            yield _link("replaces", other["replaced_at"], other)
+
+
+def _link(kind: str, happened_at: datetime, other: Row) -> Change:
+    return Change(
+        type=kind,
+        happened_at=happened_at,
+        other_id=other["public_id"],
+        other_content=other["content"],
+    )
+
+
+def _user_change(entry: Row, linked: list[Row]) -> Change:
+    change = Change(type=entry["action"], happened_at=entry["happened_at"], actor=entry["actor"])
+    for other in linked if entry["action"] == Action.CORRECT else ():
+        if other["public_id"] in entry["ids"]:
+            change.other_id, change.other_content = other["public_id"], other["content"]
+    return change
