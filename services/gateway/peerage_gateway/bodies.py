@@ -10,18 +10,33 @@ from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.validation import clean_text
 from peerage_runtime.rpc_server import MAX_REQUEST_BYTES
 
-_NEEDS_CLEANING = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])|\xed[\xa0-\xbf]")
+_NEEDS_CLEANING = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])|\xed[\xa0-\xbf]|\x00")
+
+
+class BodyTooLarge(LimitExceeded):
+    """Over HTTP its status is 413."""
+
+
+async def read_body(request: Request, most: int = MAX_REQUEST_BYTES) -> bytes:
+    declared = request.headers.get("content-length", "")
+    size = int(declared) if declared.isdecimal() else 0
+    body = bytearray()
+    if size <= most:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > most:
+                break
+    if max(size, len(body)) > most:
+        raise BodyTooLarge(f"The body is over {most >> 20} MiB; send less at once.")
+    return bytes(body)
 
 
 async def read_json(request: Request) -> Any:
+    return parse_json(await read_body(request))
+
+
+def parse_json(body: bytes) -> Any:
     """None for an empty body. Its strings hold no NUL or lone surrogate."""
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_REQUEST_BYTES:
-            raise LimitExceeded(
-                f"The body is over {MAX_REQUEST_BYTES >> 20} MiB; send less at once."
-            )
     try:
         value = json.loads(body) if body.strip() else None
         return _cleaned(value) if _NEEDS_CLEANING.search(body) else value

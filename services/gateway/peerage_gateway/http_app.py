@@ -3,7 +3,6 @@
 from functools import partial
 
 from opentelemetry.trace import SpanKind
-from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
@@ -11,13 +10,16 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from peerage_gateway.api import AsCaller, caller_headers
 from peerage_gateway.json_rpc import json_routes
+from peerage_gateway.rest.app import rest_app
 from peerage_runtime.rpc_client import Backend
 from peerage_runtime.tracing import span
 
 
 def build_app(caller: AsCaller, backend: Backend) -> ASGIApp:
     routes = [Route("/health", partial(_health, backend), name="health"), *json_routes(caller)]
-    return _WithCaller(Starlette(routes=routes))
+    app = rest_app(caller)
+    app.router.routes.extend(routes)
+    return _WithCaller(app)
 
 
 async def _health(backend: Backend, _: Request) -> JSONResponse:

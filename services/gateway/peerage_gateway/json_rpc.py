@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from peerage_domain.errors import InvalidArgument, PeerageError
 from peerage_gateway.api import AsCaller
-from peerage_gateway.bodies import read_json
+from peerage_gateway.bodies import BodyTooLarge, read_json
 from peerage_runtime.failures import explain
 from peerage_runtime.methods import Method, public_methods
 
@@ -49,7 +49,8 @@ async def _serve(caller: AsCaller, method: Method, http: Request) -> Response:
         return StreamingResponse(_lines(first, replies), media_type="application/x-ndjson")
     except Exception as problem:
         error = explain(problem)
-        return JSONResponse(_error_json(error), HTTP_STATUS.get(error.status, 500))
+        status = 413 if isinstance(error, BodyTooLarge) else HTTP_STATUS.get(error.status, 500)
+        return JSONResponse(_error_json(error), status)
 
 
 async def _lines(first: Message, rest: AsyncGenerator[Message, None]) -> AsyncIterator[str]:

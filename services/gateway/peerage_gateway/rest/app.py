@@ -1,0 +1,48 @@
+"""Assembles the routes."""
+
+from typing import Any
+
+from fastapi import FastAPI
+
+from peerage_gateway.api import AsCaller
+from peerage_gateway.rest import (
+    chat,
+    conclusions,
+    messages,
+    peers,
+    queue,
+    recall,
+    scopes,
+    search,
+    sessions,
+    uploads,
+    workspaces,
+)
+from peerage_gateway.rest.stubs import Stubs
+
+# Routes are tried in order, so those that an agent calls on every turn come first.
+_AREAS = (messages, recall, search, chat, queue, sessions, peers, workspaces)
+_AREAS_LESS_USED = (conclusions, uploads, scopes)
+
+
+def rest_app(caller: AsCaller) -> FastAPI:
+    app = FastAPI(
+        title="Peerage",
+        version="3",
+        summary="Memory for AI agents, over Honcho's v3 REST API.",
+        routes=[route for area in (*_AREAS, *_AREAS_LESS_USED) for route in area.router.routes],
+        redoc_url=None,
+        swagger_ui_oauth2_redirect_url=None,
+        redirect_slashes=False,
+    )
+    app.state.stubs = Stubs(caller)
+    describe = app.openapi
+    app.openapi = lambda: _with_bearer_keys(describe())  # type: ignore[method-assign]
+    return app
+
+
+def _with_bearer_keys(spec: dict[str, Any]) -> dict[str, Any]:
+    """The gate checks keys, so no route declares them."""
+    spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    spec["security"] = [{"key": []}, {}]
+    return spec

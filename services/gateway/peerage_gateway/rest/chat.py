@@ -1,0 +1,196 @@
+"""Questions, answered whole or as server-sent events."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Coroutine
+from contextlib import aclosing
+from datetime import datetime
+from typing import Any, Literal, NotRequired, cast
+
+from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import Field
+from pydantic_core import to_json
+from typing_extensions import TypedDict
+
+from peerage.v1 import dialectic_pb2 as pb
+from peerage_gateway.rest import shapes
+from peerage_gateway.rest.fields import JsonObject, PeerId, json_text
+from peerage_gateway.rest.limits import Limited, PeerLimited
+from peerage_gateway.rest.peers import creating_peers
+from peerage_gateway.rest.routing import CLIENT_LEFT, PEER, WORKSPACE, new_router, reply
+from peerage_gateway.rest.stubs import Api, Stubs
+from peerage_gateway.rest.times import Moment, placed
+from peerage_runtime.deadline import set_time_remaining
+from peerage_runtime.failures import explain
+
+router = new_router("chat")
+
+_Steps = AsyncGenerator[pb.ChatResponse, None]
+_MAY_STREAM: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
+
+
+class Question(Limited):
+    query: str = Field(min_length=1, max_length=10_000)
+    stream: bool = False
+    reasoning_level: Literal["minimal", "low", "medium", "high", "max"] | None = "low"
+    response_format: JsonObject | None = Field(
+        default=None, description="A JSON Schema with an object root. `content` is then JSON text."
+    )
+    include_evidence: bool = False
+    asked_at: Moment | None = Field(
+        default=None, description="What dates in the query are relative to."
+    )
+    timeout_seconds: float | None = Field(
+        default=None, ge=1, le=3600, description="The best answer so far is sent by then."
+    )
+
+
+class PeerQuestion(Question, PeerLimited):
+    pass
+
+
+class ReadConclusion(shapes.Conclusion):
+    number: int
+    cited: bool
+
+
+class ReadMessage(TypedDict):
+    id: str
+    session_id: str
+    peer_id: str
+    created_at: datetime
+    number: int
+    cited: bool
+
+
+class ToolCall(TypedDict):
+    tool_name: str
+    tool_input: JsonObject
+
+
+class Evidence(TypedDict):
+    conclusions: list[ReadConclusion]
+    messages: list[ReadMessage]
+    tool_calls: list[ToolCall]
+    reasoning_trace_id: str | None
+
+
+class Answer(TypedDict):
+    content: str | None
+    evidence: NotRequired[Evidence]
+
+
+@router.post(PEER + "/chat", response_model=Answer, responses=_MAY_STREAM)
+async def ask_peer(
+    api: Api, http: Request, workspace_id: str, peer_id: PeerId, body: PeerQuestion
+) -> Response:
+    """Answers from what the peer believes about `target`, and from what it was present for."""
+    asked = await _request(api, workspace_id, peer_id, body)
+    asked.observer_id, asked.observed_id = body.observer(peer_id), body.target or ""
+    return await _while_connected(http, _answer(api, asked, body))
+
+
+@router.post(WORKSPACE + "/chat", response_model=Answer, responses=_MAY_STREAM)
+async def ask_workspace(api: Api, http: Request, workspace_id: str, body: Question) -> Response:
+    """Answers from all the peers and sessions."""
+    asked = await _request(api, workspace_id, "", body)
+    return await _while_connected(http, _answer(api, asked, body))
+
+
+async def _request(api: Stubs, workspace: str, peer: str, body: Question) -> pb.ChatRequest:
+    set_time_remaining(body.timeout_seconds)
+    level = body.reasoning_level or "low"
+    return pb.ChatRequest(
+        workspace_id=workspace,
+        query=body.query,
+        session_id=body.session_id or "",
+        reasoning_level=pb.ReasoningLevel.Value(f"REASONING_LEVEL_{level.upper()}"),
+        limits=body.limits(await placed(api, body.as_of, workspace, peer=peer)),
+        response_schema_json=json_text(body.response_format) or "",
+        asked_at=await placed(api, body.asked_at, workspace, peer=peer),
+    )
+
+
+async def _answer(api: Stubs, asked: pb.ChatRequest, body: Question) -> Response:
+    async def begin() -> tuple[pb.ChatResponse, _Steps]:
+        steps = cast(_Steps, api.dialectic.Chat(asked))
+        # Awaited before the response starts, so that a refusal gets its HTTP status.
+        return await anext(steps), steps
+
+    peers: list[str | None] = [asked.observer_id, asked.observed_id]
+    step, rest = await creating_peers(api, asked.workspace_id, peers, begin)
+    if body.stream:
+        return StreamingResponse(
+            _events(step, rest, body.include_evidence),
+            media_type="text/event-stream",
+            headers={"cache-control": "no-cache", "x-accel-buffering": "no"},
+        )
+    async with aclosing(rest):
+        while not step.HasField("answer"):
+            step = await anext(rest)
+    answer = Answer(content=step.answer.text or None)
+    if body.include_evidence:
+        answer["evidence"] = _evidence(step.answer)
+    return reply(answer)
+
+
+async def _events(step: pb.ChatResponse, rest: _Steps, with_evidence: bool) -> AsyncIterator[bytes]:
+    async with aclosing(rest):
+        try:
+            while not step.HasField("answer"):
+                yield _event({"delta": {"content": step.delta}, "done": False})
+                step = await anext(rest)
+        except Exception as problem:
+            error = explain(problem)
+            yield _event({"error": shapes.Failure(detail=str(error), reason=error.reason)})
+            # Honcho's SDKs pass over that event. Only a broken connection makes them raise.
+            raise error from None
+    evidence = {"evidence": _evidence(step.answer)} if with_evidence else {}
+    yield _event({"done": True, **evidence})
+
+
+def _event(data: object) -> bytes:
+    return b"data: " + to_json(data) + b"\n\n"
+
+
+async def _while_connected(http: Request, work: Coroutine[Any, Any, Response]) -> Response:
+    """A model's time is not spent on a caller that has gone."""
+    working, leaving = asyncio.create_task(work), asyncio.ensure_future(http.receive())
+    try:
+        await asyncio.wait((working, leaving), return_when=asyncio.FIRST_COMPLETED)
+        return working.result() if working.done() else Response(status_code=CLIENT_LEFT)
+    finally:
+        working.cancel()
+        leaving.cancel()
+
+
+def _evidence(answer: pb.Answer) -> Evidence:
+    return Evidence(
+        conclusions=[_conclusion(e) for e in answer.evidence if e.HasField("conclusion")],
+        messages=[_message(e) for e in answer.evidence if e.HasField("message")],
+        tool_calls=[
+            ToolCall(tool_name=call.name, tool_input=shapes.json_object(call.arguments_json))
+            for call in answer.tool_calls
+        ],
+        reasoning_trace_id=answer.trace_id or None,
+    )
+
+
+def _conclusion(read: pb.Evidence) -> ReadConclusion:
+    return {
+        **shapes.conclusion(read.conclusion),
+        "source_ids": list(read.conclusion.premise_ids),
+        "number": read.number,
+        "cited": read.cited,
+    }
+
+
+def _message(read: pb.Evidence) -> ReadMessage:
+    return ReadMessage(
+        id=read.message.id,
+        session_id=read.message.session_id,
+        peer_id=read.message.peer_id,
+        created_at=shapes.moment(read.message.created_at),
+        number=read.number,
+        cited=read.cited,
+    )

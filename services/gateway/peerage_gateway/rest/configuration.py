@@ -1,0 +1,140 @@
+"""Configuration on the wire.
+
+Honcho's Python SDK raises on keys that it does not know. So Peerage's own settings are accepted
+inside `configuration`, but shown beside it, under `extensions`.
+"""
+
+import json
+from typing import Annotated, Any
+
+from google.protobuf import json_format
+from pydantic import BaseModel, ConfigDict, Field
+
+from peerage.v1 import configuration_pb2 as pb
+from peerage_gateway.rest.fields import JsonObject, json_text
+
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+
+_HONCHO_SECTIONS = {
+    "reasoning": {"enabled", "custom_instructions"},
+    "peer_card": {"use", "create", "custom_instructions"},
+    "summary": {
+        "enabled",
+        "messages_per_short_summary",
+        "messages_per_long_summary",
+        "custom_instructions",
+    },
+    "dream": {"enabled", "custom_instructions"},
+    "dialectic": {"custom_instructions"},
+}
+
+
+class _Guided(BaseModel):
+    custom_instructions: str | None = None
+
+
+class Switch(_Guided):
+    enabled: bool | None = None
+
+
+class CardSlot(BaseModel):
+    name: str
+    description: str | None = None
+    type: str | None = None
+
+
+class CardSettings(_Guided):
+    use: bool | None = None
+    create: bool | None = None
+    slots: list[CardSlot] | None = None
+
+
+class SummarySettings(Switch):
+    messages_per_short_summary: Count | None = None
+    messages_per_long_summary: Count | None = None
+    structured: bool | None = None
+
+
+class DialecticSettings(_Guided):
+    max_level: str | None = None
+
+
+class MessageConfiguration(_Guided):
+    reasoning: Switch | None = None
+
+    def proto(self) -> pb.Configuration:
+        return pb.Configuration(**self.model_dump(exclude_none=True))
+
+
+class Configuration(_Guided):
+    """Other keys are the application's own: they are stored and shown again."""
+
+    model_config = ConfigDict(extra="allow")
+
+    reasoning: Switch | None = None
+    peer_card: CardSettings | None = None
+    summary: SummarySettings | None = None
+    dream: Switch | None = None
+    dialectic: DialecticSettings | None = None
+    language: str | None = None
+    time_zone: str | None = None
+    mask_secrets: bool | None = None
+    ignore_patterns: list[str] | None = None
+    retention_days: Count | None = None
+    daily_token_budget: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+
+    @property
+    def own_keys(self) -> JsonObject:
+        return {key: value for key, value in (self.model_extra or {}).items() if value is not None}
+
+    def proto(self, stored: pb.Configuration | None = None) -> pb.Configuration:
+        """The application's keys travel as one field, so they are merged with `stored` here."""
+        known = self.model_dump(exclude_none=True, include=set(Configuration.model_fields))
+        if self.own_keys:
+            known["extra_json"] = json_text(_own_keys_in(stored) | self.own_keys)
+        return pb.Configuration(**known)
+
+
+class PeerConfiguration(BaseModel):
+    observe_me: bool | None = None
+    time_zone: str | None = None
+
+    def proto(self) -> pb.PeerConfiguration:
+        return pb.PeerConfiguration(observe_me=self.observe_me, time_zone=self.time_zone)
+
+
+class MemberConfiguration(BaseModel):
+    observe_me: bool | None = None
+    observe_others: bool | None = None
+
+    def proto(self) -> pb.MemberConfiguration:
+        return pb.MemberConfiguration(
+            observe_me=self.observe_me, observe_others=self.observe_others
+        )
+
+
+def split(stored: pb.Configuration) -> tuple[JsonObject, JsonObject]:
+    """Honcho's settings with the application's own, then Peerage's."""
+    ours: dict[str, Any] = json_format.MessageToDict(stored, preserving_proto_field_name=True)
+    ours.pop("extra_json", None)
+    shown = _own_keys_in(stored)
+    if "custom_instructions" in ours:
+        shown["custom_instructions"] = ours.pop("custom_instructions")
+    if "daily_token_budget" in ours:
+        # Protobuf's JSON writes a 64-bit integer as a string.
+        ours["daily_token_budget"] = stored.daily_token_budget
+    for name, keys in _HONCHO_SECTIONS.items():
+        if (section := ours.pop(name, None)) is not None:
+            shown[name] = {key: value for key, value in section.items() if key in keys}
+            if rest := {key: value for key, value in section.items() if key not in keys}:
+                ours[name] = rest
+    return shown, ours
+
+
+def split_for_peer(stored: pb.PeerConfiguration) -> tuple[JsonObject, JsonObject]:
+    ours = json_format.MessageToDict(stored, preserving_proto_field_name=True)
+    return ({"observe_me": ours.pop("observe_me")} if "observe_me" in ours else {}), ours
+
+
+def _own_keys_in(stored: pb.Configuration | None) -> JsonObject:
+    return json.loads(stored.extra_json) if stored and stored.extra_json else {}

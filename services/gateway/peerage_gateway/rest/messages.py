@@ -1,0 +1,138 @@
+"""Messages."""
+
+from collections.abc import Sequence
+
+from fastapi import Response
+from pydantic import BaseModel, Field
+
+from peerage.v1 import messages_pb2 as pb
+from peerage_domain.validation import MAX_BATCH, MAX_MESSAGE_CHARS
+from peerage_gateway.rest import shapes
+from peerage_gateway.rest.configuration import MessageConfiguration
+from peerage_gateway.rest.fields import (
+    Filtered,
+    IdempotencyKey,
+    JsonObject,
+    PeerId,
+    filter_in,
+    json_text,
+)
+from peerage_gateway.rest.paging import Page, Paging
+from peerage_gateway.rest.routing import SESSION, new_router, or_empty, reply
+from peerage_gateway.rest.stubs import Api, Stubs
+from peerage_gateway.rest.times import Moment, offset_minutes, stamp, zone_of
+
+router = new_router("messages")
+
+MESSAGES = SESSION + "/messages"
+MESSAGE = MESSAGES + "/{message_id}"
+WRITE_TOKEN_HEADER = "peerage-write-token"
+
+
+class MessageChanges(BaseModel):
+    metadata: JsonObject | None = None
+
+
+class NewMessage(MessageChanges):
+    content: str = Field(max_length=MAX_MESSAGE_CHARS)
+    peer_id: PeerId
+    configuration: MessageConfiguration | None = None
+    created_at: Moment | None = Field(
+        default=None,
+        description="With no offset, it is in the peer's or the workspace's time zone.",
+    )
+
+    def proto(self) -> pb.NewMessage:
+        return pb.NewMessage(
+            peer_id=self.peer_id,
+            content=self.content,
+            metadata_json=json_text(self.metadata),
+            configuration=self.configuration.proto() if self.configuration else None,
+            created_at=stamp(self.created_at),
+            utc_offset_minutes=offset_minutes(self.created_at),
+        )
+
+
+class NewMessages(BaseModel):
+    messages: list[NewMessage] = Field(min_length=1, max_length=MAX_BATCH)
+
+
+@router.post(MESSAGES + "/", status_code=201, include_in_schema=False)
+@router.post(MESSAGES, response_model=list[shapes.Message], status_code=201)
+async def add_messages(
+    api: Api,
+    workspace_id: str,
+    session_id: str,
+    body: NewMessages,
+    idempotency_key: IdempotencyKey = "",
+) -> Response:
+    """A message with the author, time and content of a stored one is not stored again."""
+    return stored([await store(api, workspace_id, session_id, body.messages, idempotency_key)])
+
+
+@router.post(MESSAGES + "/list", response_model=Page[shapes.Message])
+async def list_messages(
+    api: Api, workspace_id: str, session_id: str, paging: Paging, body: Filtered | None = None
+) -> Response:
+    asked = pb.ListMessagesRequest(
+        workspace_id=workspace_id,
+        session_id=session_id,
+        filter_json=filter_in(body),
+        page=paging.request(),
+    )
+    listed = await or_empty(api.messages.ListMessages(asked), pb.ListMessagesResponse)
+    return paging.reply(map(shapes.message, listed.messages), listed.page.total)
+
+
+@router.get(MESSAGE, response_model=shapes.Message)
+async def get_message(api: Api, workspace_id: str, session_id: str, message_id: str) -> Response:
+    asked = pb.GetMessageRequest(
+        workspace_id=workspace_id, session_id=session_id, message_id=message_id
+    )
+    return reply(shapes.message((await api.messages.GetMessage(asked)).message))
+
+
+@router.put(MESSAGE, response_model=shapes.Message)
+async def update_message(
+    api: Api, workspace_id: str, session_id: str, message_id: str, body: MessageChanges
+) -> Response:
+    asked = pb.UpdateMessageRequest(
+        workspace_id=workspace_id,
+        session_id=session_id,
+        message_id=message_id,
+        metadata_json=json_text(body.metadata),
+    )
+    return reply(shapes.message((await api.messages.UpdateMessage(asked)).message))
+
+
+@router.delete(MESSAGE, response_model=shapes.Deletion, status_code=202)
+async def delete_message(api: Api, workspace_id: str, session_id: str, message_id: str) -> Response:
+    """Forgets the message and all that was derived from it."""
+    asked = pb.DeleteMessageRequest(
+        workspace_id=workspace_id, session_id=session_id, message_id=message_id
+    )
+    return reply(shapes.deletion((await api.messages.DeleteMessage(asked)).erasure), 202)
+
+
+async def store(
+    api: Stubs, workspace: str, session: str, messages: Sequence[NewMessage], request_id: str
+) -> pb.AddMessagesResponse:
+    zones = {}
+    for message in messages:
+        if message.created_at and not message.created_at.tzinfo:
+            if (author := message.peer_id) not in zones:
+                zones[author] = await zone_of(api, workspace, peer=author, session=session)
+            message.created_at = message.created_at.replace(tzinfo=zones[author])
+    return await api.messages.AddMessages(
+        pb.AddMessagesRequest(
+            workspace_id=workspace,
+            session_id=session,
+            messages=[message.proto() for message in messages],
+            request_id=request_id,
+        )
+    )
+
+
+def stored(batches: Sequence[pb.AddMessagesResponse]) -> Response:
+    messages = [shapes.message(message) for batch in batches for message in batch.messages]
+    return reply(messages, 201, {WRITE_TOKEN_HEADER: batches[-1].write_token})

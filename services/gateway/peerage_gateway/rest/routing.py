@@ -1,0 +1,112 @@
+"""What all routes share: their paths, how a body is read, and how a reply or a failure is sent."""
+
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from typing import Any, TypeVar
+
+from fastapi import APIRouter, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic_core import to_json
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from peerage_domain.errors import PeerageError
+from peerage_gateway.bodies import BodyTooLarge, parse_json, read_body
+from peerage_gateway.json_rpc import HTTP_STATUS
+from peerage_gateway.rest.shapes import Failure
+from peerage_runtime.failures import explain
+from peerage_runtime.rpc_server import MAX_REQUEST_BYTES
+
+WORKSPACES = "/v3/workspaces"
+WORKSPACE = WORKSPACES + "/{workspace_id}"
+PEER = WORKSPACE + "/peers/{peer_id}"
+SESSION = WORKSPACE + "/sessions/{session_id}"
+SCOPE = WORKSPACE + "/scopes/{scope_id}"
+
+# For a get-or-create route, whose usual status is 200.
+MAY_CREATE: dict[int | str, dict[str, Any]] = {201: {"description": "It was created."}}
+CLIENT_LEFT = 499
+
+_STATUS = HTTP_STATUS | {"INVALID_ARGUMENT": 422, "PERMISSION_DENIED": 401}
+_STATUS_BY_REASON = {"WORKSPACE_NOT_EMPTY": 409}
+_ABSENT = frozenset({"WORKSPACE_NOT_FOUND", "PEER_NOT_FOUND", "SESSION_NOT_FOUND"})
+
+_T = TypeVar("_T")
+
+
+def reply(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    """A ready response, which FastAPI passes on without validating it again."""
+    return Response(to_json(body), status, headers, "application/json")
+
+
+def found_or_created(body: object, created: bool) -> Response:
+    return reply(body, 201 if created else 200)
+
+
+def no_content() -> Response:
+    return Response(status_code=204)
+
+
+async def or_empty(call: Awaitable[_T], empty: Callable[[], _T]) -> _T:
+    """Most v3 reads take an unknown workspace, peer or session for one with nothing in it."""
+    try:
+        return await call
+    except PeerageError as error:
+        if error.reason not in _ABSENT:
+            raise
+        return empty()
+
+
+class _ReadRequest(Request):
+    """Its body is read, within the limit, before FastAPI asks for it."""
+
+    async def read(self, most: int) -> None:
+        self._body = await read_body(self, most)
+        if self._body and "json" in self.headers.get("content-type", "").lower():
+            self._json = parse_json(self._body)
+
+
+class V3Route(APIRoute):
+    most_bytes = MAX_REQUEST_BYTES
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def serve(given: Request) -> Response:
+            request = _ReadRequest(given.scope, given.receive)
+            try:
+                if self.body_field:
+                    await request.read(self.most_bytes)
+                return await handle(request)
+            except RequestValidationError as invalid:
+                return _schema_failure(invalid)
+            except HTTPException:
+                raise
+            except ClientDisconnect:
+                return Response(status_code=CLIENT_LEFT)
+            except Exception as problem:
+                return _failure(explain(problem))
+
+        return serve
+
+
+def new_router(tag: str, route_class: type[V3Route] = V3Route) -> APIRouter:
+    return APIRouter(
+        tags=[tag],
+        route_class=route_class,
+        responses={"4XX": {"model": Failure, "description": "The request was refused."}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+
+
+def _failure(error: PeerageError) -> Response:
+    status = _STATUS_BY_REASON.get(error.reason) or _STATUS.get(error.status, 500)
+    if isinstance(error, BodyTooLarge):
+        status = 413
+    return reply(Failure(detail=str(error), reason=error.reason), status)
+
+
+def _schema_failure(invalid: RequestValidationError) -> Response:
+    """The input is left out: it may be large, and clients log what they get back."""
+    faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in invalid.errors()]
+    return reply(Failure(detail=faults[:20], reason="INVALID_ARGUMENT"), 422)

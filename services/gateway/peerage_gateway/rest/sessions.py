@@ -1,0 +1,199 @@
+"""Sessions and their members."""
+
+from typing import Annotated
+
+from fastapi import Body, Response
+from pydantic import BaseModel
+
+from peerage.v1 import configuration_pb2
+from peerage.v1 import sessions_pb2 as pb
+from peerage_gateway.rest import shapes
+from peerage_gateway.rest.configuration import Configuration, MemberConfiguration
+from peerage_gateway.rest.fields import (
+    Filtered,
+    Id,
+    IdempotencyKey,
+    JsonObject,
+    PeerId,
+    ScopeId,
+    filter_in,
+    json_text,
+)
+from peerage_gateway.rest.paging import Page, PageQuery, Paging
+from peerage_gateway.rest.routing import (
+    MAY_CREATE,
+    PEER,
+    SESSION,
+    WORKSPACE,
+    found_or_created,
+    new_router,
+    no_content,
+    or_empty,
+    reply,
+)
+from peerage_gateway.rest.stubs import Api, Stubs
+
+router = new_router("sessions")
+
+Members = dict[PeerId, MemberConfiguration | None]
+
+
+class SessionChanges(BaseModel):
+    metadata: JsonObject | None = None
+    configuration: Configuration | None = None
+
+
+class NewSession(SessionChanges):
+    id: Id
+    peers: Members | None = None
+    scopes: list[ScopeId] | None = None
+
+
+@router.post(WORKSPACE + "/sessions", response_model=shapes.Session, responses=MAY_CREATE)
+async def get_or_create_session(api: Api, workspace_id: str, body: NewSession) -> Response:
+    asked = await _ensuring(api, workspace_id, body.id, body)
+    asked.MergeFrom(pb.EnsureSessionRequest(members=_members(body.peers), scope_ids=body.scopes))
+    ensured = await api.sessions.EnsureSession(asked)
+    return found_or_created(shapes.session(ensured.session), ensured.created)
+
+
+@router.post(WORKSPACE + "/sessions/list", response_model=Page[shapes.Session])
+async def list_sessions(
+    api: Api, workspace_id: str, paging: Paging, body: Filtered | None = None
+) -> Response:
+    return await _list(api, workspace_id, "", paging, body)
+
+
+@router.post(PEER + "/sessions", response_model=Page[shapes.Session])
+async def list_sessions_of_peer(
+    api: Api, workspace_id: str, peer_id: str, paging: Paging, body: Filtered | None = None
+) -> Response:
+    """Sessions that the peer has left are listed too."""
+    return await _list(api, workspace_id, peer_id, paging, body)
+
+
+@router.put(SESSION, response_model=shapes.Session)
+async def update_session(
+    api: Api, workspace_id: str, session_id: str, body: SessionChanges
+) -> Response:
+    """Metadata is replaced whole; configuration is merged by top-level key."""
+    asked = await _ensuring(api, workspace_id, session_id, body)
+    return reply(shapes.session((await api.sessions.EnsureSession(asked)).session))
+
+
+@router.delete(SESSION, response_model=shapes.Deletion, status_code=202)
+async def delete_session(api: Api, workspace_id: str, session_id: str) -> Response:
+    """Erases the session, its messages and all that was derived from them."""
+    asked = pb.DeleteSessionRequest(workspace_id=workspace_id, session_id=session_id)
+    return reply(shapes.deletion((await api.sessions.DeleteSession(asked)).erasure), 202)
+
+
+@router.post(SESSION + "/clone", response_model=shapes.Session, status_code=201)
+async def clone_session(
+    api: Api,
+    workspace_id: str,
+    session_id: str,
+    message_id: str = "",
+    idempotency_key: IdempotencyKey = "",
+) -> Response:
+    """Copies the session up to and including `message_id`. Nothing is learned from the copy."""
+    asked = pb.CloneSessionRequest(
+        workspace_id=workspace_id,
+        session_id=session_id,
+        through_message_id=message_id,
+        request_id=idempotency_key,
+    )
+    return reply(shapes.session((await api.sessions.CloneSession(asked)).session), 201)
+
+
+@router.post(SESSION + "/peers", response_model=shapes.Session)
+async def add_members(api: Api, workspace_id: str, session_id: str, body: Members) -> Response:
+    """A current member keeps its settings."""
+    asked = pb.ChangeMembersRequest(
+        workspace_id=workspace_id, session_id=session_id, join=_members(body)
+    )
+    return await _change(api, asked)
+
+
+@router.put(SESSION + "/peers", response_model=shapes.Session)
+async def set_members(api: Api, workspace_id: str, session_id: str, body: Members) -> Response:
+    asked = pb.ChangeMembersRequest(
+        workspace_id=workspace_id, session_id=session_id, join=_members(body), replace=True
+    )
+    return await _change(api, asked)
+
+
+@router.delete(SESSION + "/peers", response_model=shapes.Session)
+async def remove_members(
+    api: Api, workspace_id: str, session_id: str, body: Annotated[list[PeerId], Body()]
+) -> Response:
+    asked = pb.ChangeMembersRequest(workspace_id=workspace_id, session_id=session_id, leave=body)
+    return await _change(api, asked)
+
+
+@router.get(SESSION + "/peers", response_model=Page[shapes.Peer])
+async def list_members(api: Api, workspace_id: str, session_id: str, paging: Paging) -> Response:
+    asked = pb.ListMembersRequest(
+        workspace_id=workspace_id, session_id=session_id, page=paging.request()
+    )
+    listed = await or_empty(api.sessions.ListMembers(asked), pb.ListMembersResponse)
+    return paging.reply((shapes.peer(m.peer) for m in listed.members), listed.page.total)
+
+
+@router.get(SESSION + "/peers/{peer_id}/config", response_model=MemberConfiguration)
+async def get_member_configuration(
+    api: Api, workspace_id: str, session_id: str, peer_id: PeerId
+) -> Response:
+    asked = pb.GetMemberRequest(workspace_id=workspace_id, session_id=session_id, peer_id=peer_id)
+    stored = (await api.sessions.GetMember(asked)).member.configuration
+    return reply(MemberConfiguration(**{field.name: value for field, value in stored.ListFields()}))
+
+
+@router.put(SESSION + "/peers/{peer_id}/config", status_code=204)
+async def set_member_configuration(
+    api: Api, workspace_id: str, session_id: str, peer_id: PeerId, body: MemberConfiguration
+) -> Response:
+    """Changes the settings that are not null. A peer that is not a member joins."""
+    await api.sessions.UpdateMember(
+        pb.UpdateMemberRequest(
+            workspace_id=workspace_id,
+            session_id=session_id,
+            peer_id=peer_id,
+            configuration=body.proto(),
+        )
+    )
+    return no_content()
+
+
+async def _ensuring(
+    api: Stubs, workspace: str, session: str, given: SessionChanges
+) -> pb.EnsureSessionRequest:
+    stored = None
+    if given.configuration and given.configuration.own_keys:
+        asked = pb.GetSessionRequest(workspace_id=workspace, session_id=session)
+        found = await or_empty(api.sessions.GetSession(asked), pb.GetSessionResponse)
+        stored = found.session.configuration
+    return pb.EnsureSessionRequest(
+        workspace_id=workspace,
+        session_id=session,
+        metadata_json=json_text(given.metadata),
+        configuration=given.configuration.proto(stored) if given.configuration else None,
+    )
+
+
+async def _list(
+    api: Stubs, workspace: str, peer: str, paging: PageQuery, body: Filtered | None
+) -> Response:
+    asked = pb.ListSessionsRequest(
+        workspace_id=workspace, peer_id=peer, filter_json=filter_in(body), page=paging.request()
+    )
+    listed = await or_empty(api.sessions.ListSessions(asked), pb.ListSessionsResponse)
+    return paging.reply(map(shapes.session, listed.sessions), listed.page.total)
+
+
+async def _change(api: Stubs, asked: pb.ChangeMembersRequest) -> Response:
+    return reply(shapes.session((await api.sessions.ChangeMembers(asked)).session))
+
+
+def _members(given: Members | None) -> dict[str, configuration_pb2.MemberConfiguration]:
+    return {peer: (part or MemberConfiguration()).proto() for peer, part in (given or {}).items()}
