@@ -1,14 +1,33 @@
 """The commands. Each imports its heavy parts only when it runs, so that --help is quick."""
 
+import os
+
 import typer
 
 from peerage_cli import servers
+from peerage_cli.commands import backups, browsing, operating, talking
+from peerage_cli.demo.command import demo
+
+# gRPC reads this when it is first imported.
+os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
 
 app = typer.Typer(
     help="Peerage: memory for AI agents that is immediate, cited, correctable and erasable.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-app.command()(servers.up)
-app.command()(servers.serve)
-app.command()(servers.migrate)
+
+PANELS = {
+    "Run": (demo, servers.up, servers.serve, servers.migrate),
+    "Use": (talking.add, talking.ask, talking.search, talking.context, browsing.show),
+    "Look after": (
+        operating.status,
+        operating.usage,
+        operating.reindex,
+        backups.backup,
+        backups.restore,
+    ),
+}
+for panel, commands in PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)

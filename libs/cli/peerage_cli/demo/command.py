@@ -1,0 +1,65 @@
+"""The command, and its throwaway stack."""
+
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from peerage_cli.commands.connecting import refusals_as_one_line
+from peerage_cli.demo.transcript import Scene, parse_transcript, read_transcript
+from peerage_cli.running import ConfigOption, one_line_errors, run_until_stopped, say
+
+if TYPE_CHECKING:
+    from peerage_runtime.settings import Settings
+
+STORY_QUESTION = "What food is ada allergic to, and what does she like to eat?"
+# Only these reach the demo's stack, so no setting, present or future, can aim it at real data.
+BORROWED_SETTINGS = ("cache_dir", "llm_", "models", "embedding_", "rerank_")
+
+
+def demo(
+    transcript: Annotated[
+        Path | None,
+        typer.Argument(help="Your own conversation: `name: words` a line, `---` between sessions."),
+    ] = None,
+    question: Annotated[
+        str | None, typer.Option("--question", "-q", help="What to ask at the end.")
+    ] = None,
+    config: ConfigOption = None,
+) -> None:
+    """See a conversation become memory and a cited answer. Nothing is kept."""
+    from peerage_runtime.settings import load_settings
+
+    with one_line_errors(), refusals_as_one_line():
+        if transcript:
+            scenes = read_transcript(transcript)
+            question = question or f"What should I know about {_first_person(scenes)}?"
+        else:
+            story = (files(__package__) / "story.txt").read_text("utf-8")
+            scenes = parse_transcript(story, "the story")
+        settings = load_settings(config)
+        run_until_stopped(_run(settings, scenes, question or STORY_QUESTION), "peerage", "error")
+
+
+def _first_person(scenes: list[Scene]) -> str:
+    turns = [turn for scene in scenes for turn in scene.turns]
+    return next((turn for turn in turns if not turn.by_assistant), turns[0]).speaker
+
+
+async def _run(settings: "Settings", scenes: list[Scene], question: str) -> None:
+    from peerage import AsyncClient
+    from peerage_cli.demo.telling import Teller
+    from peerage_cli.launcher import cancel_on_signals, whole_stack
+
+    cancel_on_signals()
+    borrowed = {name: value for name, value in settings if name.startswith(BORROWED_SETTINGS)}
+    say("Starting Peerage in a temporary folder")
+    with TemporaryDirectory(prefix="peerage-demo-") as folder:
+        own = settings.model_construct(data_dir=Path(folder), http_port=0, grpc_port=0, **borrowed)
+        async with (
+            whole_stack(own, say) as ports,
+            AsyncClient(ports.grpc_address, api_key="", workspace="demo") as client,
+        ):
+            await Teller(client, settings.llm_model).tell(scenes, question)

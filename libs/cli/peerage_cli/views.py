@@ -1,0 +1,95 @@
+"""How the API's records look in a terminal."""
+
+from collections.abc import Iterable
+from datetime import UTC
+from typing import TYPE_CHECKING, Any
+
+from rich.table import Table
+from rich.text import Text
+
+from peerage_cli.terminal import plain, table
+
+if TYPE_CHECKING:
+    from google.protobuf.timestamp_pb2 import Timestamp
+
+    from peerage.v1.conclusions_pb2 import Conclusion, Source
+    from peerage.v1.dialectic_pb2 import Answer
+    from peerage.v1.messages_pb2 import Message
+
+
+def word_for(record: Any, field: str) -> str:
+    """An enum's value without its prefix: KIND_FACT is "fact"."""
+    values = record.DESCRIPTOR.fields_by_name[field].enum_type.values_by_number
+    known = values.get(getattr(record, field))
+    return str(known.name.partition("_")[2].lower()) if known else "unknown"
+
+
+def local_time(stamp: "Timestamp") -> str:
+    return f"{stamp.ToDatetime(UTC).astimezone():%Y-%m-%d %H:%M}"
+
+
+def provenance(conclusion: "Conclusion") -> str:
+    notes = [word_for(conclusion, "kind"), conclusion.model or word_for(conclusion, "origin")]
+    if (level := word_for(conclusion, "level")) != "explicit":
+        notes.append(level)
+    if conclusion.event_date:
+        notes.append(f"on {conclusion.event_date}")
+    if conclusion.times_derived > 1:
+        notes.append(f"said {conclusion.times_derived} times")
+    if conclusion.pinned:
+        notes.append("pinned")
+    if conclusion.HasField("retracted_at"):
+        notes.append("retracted")
+    elif conclusion.replaced_by_id:
+        notes.append("replaced")
+    elif conclusion.HasField("valid_until"):
+        notes.append(f"until {local_time(conclusion.valid_until)}")
+    return ", ".join(notes)
+
+
+def statement(conclusion: "Conclusion") -> Text:
+    return plain(conclusion.content) + plain(f"  ({provenance(conclusion)})", "dim")
+
+
+def quoted(source: "Source") -> Text:
+    place = f"  {source.peer_id} in {source.session_id}"
+    return Text.assemble(plain(f"“{source.quote}”", "green"), plain(place, "dim"))
+
+
+def conclusions_table(conclusions: Iterable["Conclusion"]) -> Table:
+    rows = ((plain(c.id, "dim"), c.observed_id, statement(c)) for c in conclusions)
+    return table(("Id", "About", "Conclusion"), rows)
+
+
+def messages_table(messages: Iterable["Message"]) -> Table:
+    rows = (
+        (
+            plain(m.id, "dim"),
+            Text.assemble(
+                plain(m.peer_id, "cyan"),
+                plain(f" in {m.session_id}, {local_time(m.created_at)}\n", "dim"),
+                plain(m.content),
+            ),
+        )
+        for m in messages
+    )
+    return table(("Id", "Message"), rows)
+
+
+def citations(answer: "Answer", *, ids: bool = True) -> Table:
+    """The words behind each mark in the text. If it has no mark, the best of what was read."""
+    grid = Table.grid(padding=(0, 1))
+    grid.add_column(no_wrap=True)
+    grid.add_column(overflow="fold")
+    for item in [e for e in answer.evidence if e.cited] or answer.evidence[:3]:
+        if item.HasField("conclusion"):
+            lines = [quoted(source) for source in item.conclusion.sources[:2]]
+            lines = lines or [statement(item.conclusion)]
+        else:
+            said = item.message
+            place = plain(f"  {said.peer_id} in {said.session_id}", "dim")
+            lines = [Text.assemble(plain(f"“{said.content[:300]}”", "green"), place)]
+        if ids:
+            lines[0] += plain(f"  {item.conclusion.id or item.message.id}", "dim")
+        grid.add_row(plain(f"[{item.number}]", "bold"), Text("\n").join(lines))
+    return grid
