@@ -48,7 +48,7 @@ def refusals_as_one_line() -> Iterator[None]:
 
 @contextmanager
 def connected(url: str | None, workspace: str | None) -> Iterator["Client"]:
-    """The key comes only from PEERAGE_API_KEY: a flag would show in `ps` and the shell's history."""
+    """The key comes only from PEERAGE_API_KEY: a flag would show in `ps`."""
     from peerage import Client
 
     with refusals_as_one_line(), Client(url, workspace=workspace, retries=2) as client:

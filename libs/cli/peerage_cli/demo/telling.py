@@ -101,7 +101,7 @@ class Teller:
             )
 
     def _show_next_steps(self) -> None:
-        self._heading("Next", "this demo's data is now deleted")
+        self._heading("Next", "this demo keeps nothing")
         grid = _grid(Column(style="bold", no_wrap=True), Column())
         for command, effect in NEXT_STEPS.items():
             grid.add_row(command, effect)
