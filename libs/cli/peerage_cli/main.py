@@ -5,7 +5,7 @@ import os
 import typer
 
 from peerage_cli import servers
-from peerage_cli.commands import backups, browsing, operating, talking
+from peerage_cli.commands import backups, browsing, doctor, hermes, operating, talking
 from peerage_cli.demo.command import demo
 
 # gRPC reads this when it is first imported.
@@ -26,8 +26,10 @@ PANELS = {
         operating.reindex,
         backups.backup,
         backups.restore,
+        doctor.doctor,
     ),
 }
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(hermes.app, name="hermes", rich_help_panel="Connect")

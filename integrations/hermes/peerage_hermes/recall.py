@@ -1,0 +1,98 @@
+"""What the provider reads: memory for a turn, its tools, and a summary for compression."""
+
+import re
+
+from .api import Api, Json
+
+RECALL_SECONDS = 3
+ANSWER_SECONDS = 120
+COMPACT_SECONDS = 60
+MAX_QUERY_CHARS = 4000
+MAX_RECALL_CHARS = 8000
+MAX_QUOTE_CHARS = 600
+
+_FENCE = re.compile(r"<(?=\s{0,8}/?\s{0,8}memory-context)", re.IGNORECASE)
+
+
+def _tool(name: str, description: str, query: str) -> Json:
+    properties = {"query": {"type": "string", "description": query}}
+    parameters = {"type": "object", "properties": properties, "required": ["query"]}
+    return {"name": name, "description": description, "parameters": parameters}
+
+
+TOOLS = [
+    _tool(
+        "query_user_context",
+        "Ask long-term memory a question about the user: preferences, history, plans or "
+        "decisions. Returns an answer with the user's own words as sources.",
+        "A question in plain language.",
+    ),
+    _tool(
+        "search_past_messages",
+        "Find what was said in earlier conversations with this user, by meaning and keyword.",
+        "What to look for.",
+    ),
+]
+
+
+class Recall:
+    """Every read is from one user's side, so nobody is told what another person said."""
+
+    def __init__(self, api: Api, user: str) -> None:
+        self._api = api
+        self._user = user
+
+    def for_turn(self, message: str) -> str:
+        selection = {"query": message[:MAX_QUERY_CHARS], "maxConclusions": 20}
+        body = {"observerId": self._user, "selection": selection, "includeCard": True}
+        reply = self._api.call(
+            "ContextService/GetRepresentation", body | {"textOnly": True}, RECALL_SECONDS
+        )
+        conclusions = _whole_lines(reply["representation"]["text"], MAX_RECALL_CHARS)
+        lines = (line["text"] for line in reply.get("card", {}).get("lines", []))
+        card = "\n".join(f"- {line}" for line in lines if line not in conclusions)
+        parts = {
+            "What is known about the user": conclusions,
+            "The user's profile": _whole_lines(card, MAX_RECALL_CHARS // 4),
+        }
+        return _fenced("\n\n".join(f"# {name}\n{text}" for name, text in parts.items() if text))
+
+    def answer(self, question: str) -> Json:
+        body = {"observerId": self._user, "query": question}
+        answer = self._api.call("DialecticService/Chat", body, ANSWER_SECONDS)["answer"]
+        cited = {item["number"]: _words(item) for item in answer["evidence"] if item["cited"]}
+        return {"answer": answer["text"], "sources": cited}
+
+    def search(self, query: str) -> Json:
+        body = {"witnessId": self._user, "query": query, "limit": 8}
+        hits = self._api.call("ContextService/SearchMessages", body, ANSWER_SECONDS)["hits"]
+        return {
+            "messages": [
+                {"by": m["peerId"], "at": m["createdAt"], "text": m["content"][:MAX_QUOTE_CHARS]}
+                for m in (hit["message"] for hit in hits)
+            ]
+        }
+
+    def summary(self, session: str) -> str:
+        reply = self._api.call("SummaryService/Compact", {"sessionId": session}, COMPACT_SECONDS)
+        return _fenced(reply.get("summary", {}).get("content", ""))
+
+
+def _words(evidence: Json) -> str:
+    item = evidence.get("conclusion") or evidence.get("message") or {}
+    quotes = [source["quote"] for source in item.get("sources", [])[:2]]
+    return (" / ".join(quotes) or str(item.get("content", "")))[:MAX_QUOTE_CHARS]
+
+
+def _whole_lines(text: str, most: int) -> str:
+    kept = []
+    for line in text.split("\n"):
+        if len(line) < most:
+            kept.append(line)
+            most -= len(line) + 1
+    return "\n".join(kept)
+
+
+def _fenced(text: str) -> str:
+    """Hermes wraps recall in a tag, which remembered text must not be able to close."""
+    return _FENCE.sub("&lt;", text)

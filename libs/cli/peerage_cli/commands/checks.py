@@ -1,0 +1,163 @@
+"""The doctor's checks. Each uses a part as the services do, and sends it no user's text."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import peerage
+from peerage_cli.commands.backups import running_database
+from peerage_domain.errors import PeerageError, StartupError
+from peerage_models import local_embedder
+from peerage_models.chat import Prompt
+from peerage_models.embedder import Embedder
+from peerage_models.endpoint import Endpoint
+from peerage_runtime.chat_models import ChatModels
+from peerage_runtime.settings import Settings, Task, load_settings
+from peerage_store.database import missing_migrations, open_pool
+
+LEAST_FREE_BYTES = 1 << 30
+PROBE = "Reply with the word ok."
+
+State = Literal["ok", "note", "failed"]
+Verdict = tuple[State, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    part: str
+    state: State
+    detail: str
+
+
+async def examine(
+    config: Path | None, data_dir: Path | None, url: str | None, workspace: str | None
+) -> list[Finding]:
+    try:
+        settings = load_settings(config, data_dir=data_dir)
+    except StartupError as problem:
+        return [Finding("Settings", "failed", str(problem))]
+    checks = [
+        _finding("Data folder", _data_folder(settings)),
+        _finding("PostgreSQL", _postgres(settings)),
+        _finding("NATS", _nats(settings)),
+        _finding("Qdrant", _qdrant(settings)),
+        _finding("Embedder", _embedder(settings), "Check the PEERAGE_EMBEDDING_ settings."),
+        *_chat_checks(settings),
+        _finding("Server", _server(url, workspace)),
+    ]
+    return [Finding("Settings", "ok", "All are known and valid."), *await asyncio.gather(*checks)]
+
+
+async def _finding(part: str, check: Awaitable[Verdict], advice: str = "") -> Finding:
+    try:
+        return Finding(part, *await check)
+    except (StartupError, PeerageError, peerage.PeerageError, OSError) as problem:
+        return Finding(part, "failed", f"{problem} {advice}".strip())
+
+
+async def _data_folder(settings: Settings) -> Verdict:
+    folder = settings.data_dir.absolute()
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        return "failed", f"Cannot write in {nearest}. Choose another --data-dir."
+    free = shutil.disk_usage(nearest).free
+    detail = f"{folder}, with {free / 2**30:,.1f} GiB free."
+    return ("ok", detail) if free >= LEAST_FREE_BYTES else ("note", f"{detail} Make room.")
+
+
+async def _postgres(settings: Settings) -> Verdict:
+    url = settings.database_url.get_secret_value() or running_database(settings.data_dir)
+    if not url:
+        return "ok", "Private, and not running. `peerage up` starts it."
+    async with open_pool(url, 1) as pool:
+        missing = await missing_migrations(pool)
+    if missing:
+        return "note", f"It lacks {missing[0]}. Run `peerage migrate`, or restart `peerage up`."
+    return "ok", "It answers, and its schema is up to date."
+
+
+async def _nats(settings: Settings) -> Verdict:
+    if not settings.nats_url:
+        return "ok", "Not set: `peerage up` uses an in-process bus."
+    from peerage_bus.jetstream import open_jetstream
+
+    async with open_jetstream(settings.nats_url.get_secret_value()):
+        return "ok", "JetStream answers."
+
+
+async def _qdrant(settings: Settings) -> Verdict:
+    if not settings.qdrant_url:
+        return "ok", "Not set: Qdrant Edge keeps the index in the data folder."
+    from peerage_context.index.server import ServerStore
+
+    key = settings.qdrant_api_key.get_secret_value()
+    await (await ServerStore.connect(settings.qdrant_url, key)).close()
+    return "ok", "It answers."
+
+
+async def _embedder(settings: Settings) -> Verdict:
+    cache = settings.cache_dir / "models"
+    if settings.embedding_base_url:
+        from peerage_models.remote_embedder import RemoteEmbedder
+
+        key, seconds = settings.embedding_api_key, settings.embedding_timeout_seconds
+        place = settings.embedding_base_url, settings.embedding_model
+        embedder: Embedder = RemoteEmbedder(Endpoint(*place, key.get_secret_value(), seconds))
+    elif local_embedder.is_downloaded(cache):
+        embedder = await local_embedder.LocalEmbedder.load(cache)
+    else:
+        return "note", "Not downloaded yet. The first `peerage up` needs huggingface.co once."
+    try:
+        (vector,) = await embedder.embed([PROBE])
+    finally:
+        await embedder.close()
+    return "ok", f"{embedder.name} gives {len(vector)} dimensions."
+
+
+def _chat_checks(settings: Settings) -> list[Awaitable[Finding]]:
+    """The shared model and each task's own, one by one, so that no fallback hides a failure."""
+    alone = {"models": {}, "llm_fallback_model": ""}
+    variants: dict[str, dict[str, object]] = {"Chat model": alone}
+    if settings.llm_fallback_model:
+        variants["Fallback model"] = alone | {"llm_model": settings.llm_fallback_model}
+    for task, own in settings.models.items():
+        first = own.model_copy(update={"fallback_model": ""})
+        variants[f"Model for {task}"] = alone | {"models": {Task.LOW: first}}
+    advice = "Check its base URL, model name and key."
+    return [
+        _finding(part, _chat(settings.model_copy(update=changes)), advice)
+        for part, changes in variants.items()
+    ]
+
+
+async def _chat(settings: Settings) -> Verdict:
+    models = ChatModels(settings)
+    if (model := models.for_task(Task.LOW)) is None:
+        return (
+            "note",
+            "None, so memory is verbatim. Set PEERAGE_LLM_BASE_URL and PEERAGE_LLM_MODEL.",
+        )
+    try:
+        reply = await model.complete(Prompt.of("This is a connection test.", PROBE, 200))
+    finally:
+        await models.close()
+    return "ok", f"{reply.model} answers."
+
+
+async def _server(url: str | None, workspace: str | None) -> Verdict:
+    async with peerage.AsyncClient(url, workspace=workspace, timeout=10, retries=0) as client:
+        try:
+            queue = await client.queue_status()
+        except peerage.NotFound:
+            return "ok", f"{client.address} answers. Workspace {client.workspace} is not made yet."
+        except peerage.Unavailable as problem:
+            return "note", str(problem)
+        except (peerage.Unauthenticated, peerage.PermissionDenied) as problem:
+            return "failed", f"{problem} Set PEERAGE_API_KEY to a key for this workspace."
+    if queue.failures:
+        return "failed", f"Work is failing: {queue.failures[0].cause} See `peerage status`."
+    return "ok", f"{client.address} answers, and no work is failing."
