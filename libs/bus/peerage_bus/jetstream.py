@@ -91,7 +91,9 @@ class JetStreamBus:
 
 
 @asynccontextmanager
-async def open_jetstream(url: str, tls: ssl.SSLContext | None = None) -> AsyncIterator[JetStreamBus]:
+async def open_jetstream(
+    url: str, tls: ssl.SSLContext | None = None
+) -> AsyncIterator[JetStreamBus]:
     client = Client()
     try:
         async with asyncio.timeout(CONNECT_SECONDS):

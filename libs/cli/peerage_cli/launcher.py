@@ -137,7 +137,9 @@ async def _resources(settings: Settings, tls: Tls | None) -> AsyncIterator[Resou
             from peerage_bus.jetstream import open_jetstream
 
             bus = await stack.enter_async_context(
-                open_jetstream(nats, trusting(settings.nats_ca_file) if nats.startswith("tls:") else None)
+                open_jetstream(
+                    nats, trusting(settings.nats_ca_file) if nats.startswith("tls:") else None
+                )
             )
         addresses = {name: getattr(settings, f"{name}_address") for name in INTERNAL}
         backend = Backend(addresses, settings.internal_token.get_secret_value(), tls)

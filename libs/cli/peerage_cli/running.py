@@ -1,7 +1,6 @@
 """Runs a command's coroutine, and shows an expected failure as one line."""
 
 import asyncio
-import logging
 import os
 from collections.abc import Coroutine, Iterator
 from contextlib import closing, contextmanager, suppress

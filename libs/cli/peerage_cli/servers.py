@@ -78,7 +78,11 @@ def serve(
         run_until_stopped(_serve(settings, service), f"peerage-{service}", settings)
 
 
-def migrate(data_dir: DataDirOption = None, wait: Annotated[float, typer.Option(help="Seconds to wait for Postgres to come up.")] = 0, config: ConfigOption = None) -> None:
+def migrate(
+    data_dir: DataDirOption = None,
+    wait: Annotated[float, typer.Option(help="Seconds to wait for Postgres to come up.")] = 0,
+    config: ConfigOption = None,
+) -> None:
     """Bring the database's schema up to date. `up` does this by itself."""
     from peerage_cli.launcher import apply_migrations
     from peerage_runtime.settings import load_settings

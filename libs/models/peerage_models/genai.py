@@ -7,10 +7,14 @@ from peerage_models.chat import Reply
 
 _meter = metrics.get_meter("peerage")
 _DURATION = _meter.create_histogram(
-    "gen_ai.client.operation.duration", "s", explicit_bucket_boundaries_advisory=[0.01 * 2**n for n in range(14)]
+    "gen_ai.client.operation.duration",
+    "s",
+    explicit_bucket_boundaries_advisory=[0.01 * 2**n for n in range(14)],
 )
 _TOKENS = _meter.create_histogram(
-    "gen_ai.client.token.usage", "{token}", explicit_bucket_boundaries_advisory=[4**n for n in range(10)]
+    "gen_ai.client.token.usage",
+    "{token}",
+    explicit_bucket_boundaries_advisory=[4**n for n in range(10)],
 )
 
 

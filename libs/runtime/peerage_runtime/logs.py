@@ -10,7 +10,7 @@ _PACKAGES = ("ingest", "deriver", "context", "dialectic", "gateway", "runtime", 
 
 
 def configure_logging(service: str, level: str, *, as_json: bool) -> None:
-    """`level` is for Peerage's own lines. Libraries log only warnings: their debug lines quote text."""
+    """`level` is for Peerage's own lines. Libraries only warn: their debug lines quote text."""
     handler = logging.StreamHandler()
     plain = logging.Formatter("%(asctime)s %(levelname)s %(message)s")
     handler.setFormatter(_JsonFormatter(service) if as_json else plain)

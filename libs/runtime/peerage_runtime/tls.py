@@ -23,10 +23,12 @@ class Tls:
         authority = _read(settings.tls_ca_file) if settings.tls_ca_file else None
         tls = cls(_read(settings.tls_cert_file), _read(settings.tls_key_file), authority)
         try:
-            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(settings.tls_cert_file, settings.tls_key_file)
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(
+                settings.tls_cert_file, settings.tls_key_file
+            )
         except ssl.SSLError:
             raise StartupError(
-                "PEERAGE_TLS_CERT_FILE and PEERAGE_TLS_KEY_FILE are not a PEM certificate and its key."
+                "PEERAGE_TLS_CERT_FILE and PEERAGE_TLS_KEY_FILE are not a matching PEM pair."
             ) from None
         return tls
 

@@ -1,6 +1,5 @@
 """Spans that cross gRPC, work rows and the bus, and that hold no text."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 

@@ -17,7 +17,21 @@ _LATENCY = metrics.get_meter("peerage").create_histogram(
     "peerage.work.latency",
     "s",
     "From a write to its work being done. For verbatim and distill, from message to memory",
-    explicit_bucket_boundaries_advisory=[0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60, 120, 300, 900, 3600],
+    explicit_bucket_boundaries_advisory=[
+        0.05,
+        0.1,
+        0.25,
+        0.5,
+        1,
+        2,
+        5,
+        15,
+        60,
+        120,
+        300,
+        900,
+        3600,
+    ],
 )
 
 
@@ -66,15 +80,26 @@ class Job:
 
     async def finish(self, db: Executor, *, more: bool, rest: timedelta) -> None:
         """Work asked for meanwhile waits out `rest`, so that a stream of writes is batched."""
-        await SQL.finish.run(db, **self._identity(), revision=self.revision, claimed_at=self.claimed_at, more=more, rest=rest)
+        await SQL.finish.run(
+            db,
+            **self._identity(),
+            revision=self.revision,
+            claimed_at=self.claimed_at,
+            more=more,
+            rest=rest,
+        )
         if not more:
-            _LATENCY.record((datetime.now(UTC) - self.opened_at).total_seconds(), {"kind": self.kind.value})
+            _LATENCY.record(
+                (datetime.now(UTC) - self.opened_at).total_seconds(), {"kind": self.kind.value}
+            )
 
     async def fail(self, db: Executor, cause: str, backoff: timedelta) -> None:
         await SQL.fail.run(db, **self._identity(), cause=cause, backoff=backoff)
 
     async def set_aside(self, db: Executor, waiting: Waiting, delay: timedelta | None) -> None:
-        await SQL.set_aside.run(db, **self._identity(), waiting=waiting, delay=delay, revision=self.revision)
+        await SQL.set_aside.run(
+            db, **self._identity(), waiting=waiting, delay=delay, revision=self.revision
+        )
 
     def _identity(self) -> dict[str, object]:
         return {"kind": self.kind, "subject": self.subject, "lease": self.lease}

@@ -19,7 +19,12 @@ class Gauges:
             ("peerage.work.backlog", "due", "{unit}", "Work that is due, running or failing"),
             ("peerage.work.backlog.age", "age", "s", "How long the oldest of it has been open"),
             ("peerage.work.failing", "failing", "{unit}", "Work whose last run failed"),
-            ("peerage.index.lag", "unindexed", "{item}", "Messages and conclusions not yet indexed"),
+            (
+                "peerage.index.lag",
+                "unindexed",
+                "{item}",
+                "Messages and conclusions not yet indexed",
+            ),
         ):
             _meter.create_observable_gauge(name, [self._reader(column)], unit, description)
         _meter.create_observable_counter(
@@ -39,5 +44,6 @@ class Gauges:
         if column == "unindexed":
             kinds = [kind for kind in kinds if kind.startswith(("index_", "embed_"))]
         return lambda _: [
-            metrics.Observation(self._rows.get(kind, {}).get(column, 0), {"kind": kind}) for kind in kinds
+            metrics.Observation(self._rows.get(kind, {}).get(column, 0), {"kind": kind})
+            for kind in kinds
         ]

@@ -33,7 +33,12 @@ class ServerStore:
     async def connect(cls, url: str, api_key: str, authority: Path | None = None) -> "ServerStore":
         try:
             store = cls(
-                AsyncQdrantClient(url=url, api_key=api_key or None, check_compatibility=False, verify=trusting(authority))
+                AsyncQdrantClient(
+                    url=url,
+                    api_key=api_key or None,
+                    check_compatibility=False,
+                    verify=trusting(authority),
+                )
             )
             await store.collections()
         except (Unavailable, ValueError) as problem:
