@@ -19,6 +19,7 @@ from peerage_gateway.auth.policy import Policy
 from peerage_gateway.auth.rates import rate_limiter
 from peerage_gateway.gate import Gate
 from peerage_gateway.http_app import build_app
+from peerage_gateway.mcp.endpoint import McpEndpoint
 from peerage_gateway.watching import Watcher
 from peerage_gateway.webhooks.delivering import delivery_loops
 from peerage_gateway.webhooks.registry import Webhooks
@@ -78,9 +79,9 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     reflection.enable_server_reflection(sorted(services), ports.grpc.server)
     await ports.grpc.start()
     try:
-        app = build_app(AsCaller(gate), resources.backend)
+        app = McpEndpoint(build_app(AsCaller(gate), resources.backend), gate)
         async with _serving(guarded(app, gate, settings), ports.http):
-            yield delivery_loops(resources)
+            yield [app.run, *delivery_loops(resources)]
     finally:
         await ports.grpc.stop()
 

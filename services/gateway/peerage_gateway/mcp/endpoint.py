@@ -1,0 +1,75 @@
+"""Serves MCP over streamable HTTP at /mcp. It keeps no session, so any replica can answer."""
+
+import asyncio
+import importlib
+from collections.abc import AsyncGenerator
+from typing import Any
+
+from starlette.requests import Request
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from peerage.values import sendable
+from peerage_gateway.gate import Gate
+from peerage_gateway.mcp.caller import Defaults, Rpcs
+from peerage_runtime.methods import Method, public_methods
+from peerage_runtime.rpc_server import MAX_REQUEST_BYTES, Headers
+
+PATHS = ("/mcp", "/mcp/")
+
+
+class McpEndpoint:
+    """Stands in front of the rest of the HTTP app."""
+
+    def __init__(self, app: ASGIApp, gate: Gate) -> None:
+        self._app = app
+        self._gate = gate
+        self._methods = {method.name: method for method in public_methods()}
+        self._wanted = asyncio.Event()
+        self._handler: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"] not in PATHS:
+            return await self._app(scope, receive, send)
+        self._wanted.set()
+        return await (await asyncio.shield(self._handler))(scope, receive, send)
+
+    async def run(self) -> None:
+        """Loads the SDK at the first request, then holds the task group that it serves in."""
+        await self._wanted.wait()
+        # In a thread, so that other calls are served meanwhile.
+        await asyncio.to_thread(importlib.import_module, "peerage_gateway.mcp.server")
+        from mcp.server.transport_security import TransportSecuritySettings
+
+        from peerage_gateway.mcp.server import build_server
+
+        server = build_server(self._connect)
+        server.streamable_http_app(
+            json_response=True,
+            stateless_http=True,
+            max_request_body_size=MAX_REQUEST_BYTES,
+            # The front door has checked Host and Origin, by the operator's settings.
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
+        async with server.session_manager.run():
+            self._handler.set_result(server.session_manager.handle_request)
+            await asyncio.Event().wait()
+
+    def _connect(self, request: Request) -> tuple[Rpcs, Defaults]:
+        named = (request.query_params.get(name, "") for name in ("workspace", "peer", "session"))
+        return _ThroughGate(self._gate, self._methods, request.headers), Defaults(*named)
+
+
+class _ThroughGate:
+    def __init__(self, gate: Gate, methods: dict[str, Method], headers: Headers) -> None:
+        self._gate = gate
+        self._methods = methods
+        self._headers = headers
+
+    async def call(self, name: str, /, **fields: Any) -> Any:
+        return await self._gate.call(*self._request(name, fields), self._headers)
+
+    def stream(self, name: str, /, **fields: Any) -> AsyncGenerator[Any, None]:
+        return self._gate.stream(*self._request(name, fields), self._headers)
+
+    def _request(self, name: str, fields: dict[str, Any]) -> tuple[Method, Any]:
+        return self._methods[name], self._methods[name].request_type(**sendable(fields))
