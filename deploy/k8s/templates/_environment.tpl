@@ -1,0 +1,104 @@
+{{- define "peerage.databaseEnv" -}}
+{{- with .Values.postgres.external }}
+{{- if .existingSecret }}
+{{ include "peerage.fromSecret" (list "PEERAGE_DATABASE_URL" .existingSecret "url") }}
+{{- if .caSecret }}
+- {name: PGSSLROOTCERT, value: /etc/peerage/postgres-ca/ca.crt}
+{{- end }}
+{{- else }}
+{{ include "peerage.fromSecret" (list "POSTGRES_PASSWORD" (include "peerage.generatedSecret" $) "postgres-password") }}
+- name: PEERAGE_DATABASE_URL
+  value: postgresql://peerage:$(POSTGRES_PASSWORD)@{{ include "peerage.host" (list $ "postgres") }}:5432/peerage?sslmode={{ ternary "verify-full" "disable" $.Values.tls.enabled }}
+{{- if $.Values.tls.enabled }}
+- {name: PGSSLROOTCERT, value: /etc/peerage/tls/ca.crt}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "peerage.natsEnv" -}}
+{{- with .Values.nats.external }}
+{{- if .existingSecret }}
+{{ include "peerage.fromSecret" (list "PEERAGE_NATS_URL" .existingSecret "url") }}
+{{- if .caSecret }}
+- {name: PEERAGE_NATS_CA_FILE, value: /etc/peerage/nats-ca/ca.crt}
+{{- end }}
+{{- else }}
+{{ include "peerage.fromSecret" (list "NATS_PASSWORD" (include "peerage.generatedSecret" $) "nats-password") }}
+- name: PEERAGE_NATS_URL
+  value: {{ ternary "tls" "nats" $.Values.tls.enabled }}://peerage:$(NATS_PASSWORD)@{{ include "peerage.host" (list $ "nats") }}:4222
+{{- if $.Values.tls.enabled }}
+- {name: PEERAGE_NATS_CA_FILE, value: /etc/peerage/tls/ca.crt}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "peerage.qdrantEnv" -}}
+{{- with .Values.qdrant.external }}
+{{- if .url }}
+- {name: PEERAGE_QDRANT_URL, value: {{ .url | quote }}}
+{{- if .existingSecret }}
+{{ include "peerage.fromSecret" (list "PEERAGE_QDRANT_API_KEY" .existingSecret "api-key") }}
+{{- end }}
+{{- if .caSecret }}
+- {name: PEERAGE_QDRANT_CA_FILE, value: /etc/peerage/qdrant-ca/ca.crt}
+{{- end }}
+{{- else }}
+- name: PEERAGE_QDRANT_URL
+  value: {{ ternary "https" "http" $.Values.tls.enabled }}://{{ include "peerage.host" (list $ "qdrant") }}:6333
+{{ include "peerage.fromSecret" (list "PEERAGE_QDRANT_API_KEY" (include "peerage.generatedSecret" $) "qdrant-api-key") }}
+{{- if $.Values.tls.enabled }}
+- {name: PEERAGE_QDRANT_CA_FILE, value: /etc/peerage/tls/ca.crt}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes (list prefix values). */}}
+{{- define "peerage.modelEnv" -}}
+{{- $prefix := first . }}
+{{- with last . }}
+{{- if ne (empty .baseUrl) (empty .model) }}{{ fail (printf "Set both %s.baseUrl and %s.model." (lower $prefix) (lower $prefix)) }}{{ end }}
+{{- if .baseUrl }}
+- {name: PEERAGE_{{ $prefix }}_BASE_URL, value: {{ .baseUrl | quote }}}
+- {name: PEERAGE_{{ $prefix }}_MODEL, value: {{ .model | quote }}}
+{{- if .existingSecret }}
+{{ include "peerage.fromSecret" (list (printf "PEERAGE_%s_API_KEY" $prefix) .existingSecret "api-key") }}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes (list $ service). A service is given only the secrets that it uses. */}}
+{{- define "peerage.env" -}}
+{{- $ := first . }}{{ $service := last . }}
+- {name: PEERAGE_HOST, value: 0.0.0.0}
+- {name: PEERAGE_GRPC_PORT, value: "50051"}
+- {name: PEERAGE_HEALTH_PORT, value: "50060"}
+- {name: PEERAGE_METRICS_PORT, value: "9464"}
+{{- range list "ingest" "deriver" "context" "dialectic" }}
+- name: PEERAGE_{{ upper . }}_ADDRESS
+  value: dns:///{{ include "peerage.host" (list $ .) }}:50051
+{{- end }}
+{{ include "peerage.fromSecret" (list "PEERAGE_INTERNAL_TOKEN" (include "peerage.authSecret" $) "internal-token") }}
+{{- include "peerage.databaseEnv" $ }}
+{{- include "peerage.natsEnv" $ }}
+{{- if eq $service "gateway" }}
+- {name: PEERAGE_HTTP_PORT, value: "8000"}
+{{ include "peerage.fromSecret" (list "PEERAGE_AUTH_SECRET" (include "peerage.authSecret" $) "auth-secret") }}
+{{- else if eq $service "context" }}
+{{- include "peerage.qdrantEnv" $ }}
+{{- include "peerage.modelEnv" (list "EMBEDDING" $.Values.embedding) }}
+{{- else if ne $service "ingest" }}
+{{- include "peerage.modelEnv" (list "LLM" $.Values.llm) }}
+{{- end }}
+{{- if $.Values.tls.enabled }}
+- {name: PEERAGE_TLS_CERT_FILE, value: /etc/peerage/tls/tls.crt}
+- {name: PEERAGE_TLS_KEY_FILE, value: /etc/peerage/tls/tls.key}
+- {name: PEERAGE_TLS_CA_FILE, value: /etc/peerage/tls/ca.crt}
+{{- end }}
+{{- range $name, $value := $.Values.env }}
+- {name: {{ $name | quote }}, value: {{ $value | toJson | trimAll "\"" | printf "\"%s\"" }}}
+{{- end }}
+{{- end }}

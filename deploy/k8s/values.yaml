@@ -1,0 +1,103 @@
+image:
+  # Build the Dockerfile at the project's root, and push it where your cluster can pull it.
+  repository: peerage
+  tag: ""  # The chart's appVersion when empty.
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Each `existingSecret` names a Secret of yours. The keys it needs are given beside it.
+
+auth:
+  existingSecret: ""  # auth-secret, internal-token. Generated when empty, and kept across upgrades.
+
+llm:
+  baseUrl: ""  # Empty: memory is verbatim, and no text leaves the cluster.
+  model: ""
+  existingSecret: ""  # api-key
+
+embedding:
+  baseUrl: ""  # Empty: the embedder inside the image.
+  model: ""
+  existingSecret: ""  # api-key
+
+# More variables for every service, such as PEERAGE_LOG_LEVEL or OTEL_EXPORTER_OTLP_ENDPOINT.
+env: {}
+envFrom: []
+
+tls:
+  # Every hop: clients to gateway, between services, and to the bundled stores.
+  enabled: false
+  # tls.crt, tls.key, ca.crt, valid for *.<namespace>.svc. Generated when empty.
+  existingSecret: ""
+
+services:
+  gateway:
+    replicas: 2
+    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 1Gi}}
+    autoscaling: {enabled: false, minReplicas: 2, maxReplicas: 10, cpuPercent: 70}
+  ingest:
+    replicas: 2
+    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 1Gi}}
+    autoscaling: {enabled: false, minReplicas: 2, maxReplicas: 10, cpuPercent: 70}
+  deriver:
+    replicas: 1
+    resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 1Gi}}
+    # With backlogPerReplica, it scales on the external metric peerage_work_backlog, not on CPU.
+    autoscaling: {enabled: false, minReplicas: 1, maxReplicas: 10, cpuPercent: 70, backlogPerReplica: 0}
+  context:
+    replicas: 1
+    resources: {requests: {cpu: 250m, memory: 512Mi}, limits: {memory: 2Gi}}
+    autoscaling: {enabled: false, minReplicas: 1, maxReplicas: 10, cpuPercent: 70}
+  dialectic:
+    replicas: 1
+    resources: {requests: {cpu: 50m, memory: 256Mi}, limits: {memory: 1Gi}}
+    autoscaling: {enabled: false, minReplicas: 1, maxReplicas: 10, cpuPercent: 70}
+
+nodeSelector: {}
+tolerations: []
+podAnnotations: {}
+
+service:
+  type: ClusterIP
+
+ingress:
+  className: ""
+  http: {host: "", annotations: {}, tlsSecret: ""}  # Made when a host is given.
+  grpc: {host: "", annotations: {}, tlsSecret: ""}
+
+networkPolicy:
+  enabled: true
+
+monitoring:
+  podMonitor: false  # These two need the Prometheus operator.
+  alertRules: false
+  dashboard: false  # A ConfigMap for Grafana's sidecar.
+  labels: {}
+
+# Each store is a small single node with a volume, unless `external.existingSecret` or
+# `external.url` points at your own. `caSecret` holds the ca.crt that signed its certificate.
+
+postgres:
+  external:
+    existingSecret: ""  # url, such as postgresql://user:password@host/db?sslmode=verify-full
+    caSecret: ""
+  image: postgres:17
+  storage: {size: 10Gi, className: ""}
+  resources: {requests: {cpu: 250m, memory: 512Mi}}
+
+nats:
+  external:
+    existingSecret: ""  # url, such as tls://user:password@host:4222
+    caSecret: ""
+  image: nats:2.11-alpine
+  storage: {size: 1Gi, className: ""}
+  resources: {requests: {cpu: 50m, memory: 64Mi}}
+
+qdrant:
+  external:
+    url: ""  # Qdrant 1.19 or later.
+    existingSecret: ""  # api-key
+    caSecret: ""
+  image: qdrant/qdrant:v1.19.0-unprivileged
+  storage: {size: 10Gi, className: ""}
+  resources: {requests: {cpu: 100m, memory: 512Mi}}
