@@ -39,8 +39,13 @@ def demo(
         else:
             story = (files(__package__) / "story.txt").read_text("utf-8")
             scenes = parse_transcript(story, "the story")
-        settings = load_settings(config)
-        run_until_stopped(_run(settings, scenes, question or STORY_QUESTION), "peerage", "error")
+        given = load_settings(config)
+        borrowed = {name: value for name, value in given if name.startswith(BORROWED_SETTINGS)}
+        with TemporaryDirectory(prefix="peerage-demo-") as folder:
+            own = given.model_construct(
+                data_dir=Path(folder), http_port=0, grpc_port=0, log_level="error", **borrowed
+            )
+            run_until_stopped(_run(own, scenes, question or STORY_QUESTION), "peerage", own)
 
 
 def _first_person(scenes: list[Scene]) -> str:
@@ -54,12 +59,9 @@ async def _run(settings: "Settings", scenes: list[Scene], question: str) -> None
     from peerage_cli.launcher import cancel_on_signals, whole_stack
 
     cancel_on_signals()
-    borrowed = {name: value for name, value in settings if name.startswith(BORROWED_SETTINGS)}
     say("Starting Peerage in a temporary folder")
-    with TemporaryDirectory(prefix="peerage-demo-") as folder:
-        own = settings.model_construct(data_dir=Path(folder), http_port=0, grpc_port=0, **borrowed)
-        async with (
-            whole_stack(own, say) as ports,
-            AsyncClient(ports.grpc_address, api_key="", workspace="demo") as client,
-        ):
-            await Teller(client, settings.llm_model).tell(scenes, question)
+    async with (
+        whole_stack(settings, say) as ports,
+        AsyncClient(ports.grpc_address, api_key="", workspace="demo") as client,
+    ):
+        await Teller(client, settings.llm_model).tell(scenes, question)
