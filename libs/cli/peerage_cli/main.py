@@ -5,7 +5,7 @@ import os
 import typer
 
 from peerage_cli import servers
-from peerage_cli.commands import backups, browsing, doctor, hermes, operating, talking
+from peerage_cli.commands import backups, browsing, doctor, hermes, mending, operating, talking
 from peerage_cli.demo.command import demo
 
 # gRPC reads this when it is first imported.
@@ -20,6 +20,7 @@ app = typer.Typer(
 PANELS = {
     "Run": (demo, servers.up, servers.serve, servers.migrate),
     "Use": (talking.add, talking.ask, talking.search, talking.context, browsing.show),
+    "Check and mend": (mending.explain, mending.correct, mending.forget),
     "Look after": (
         operating.status,
         operating.usage,

@@ -13,6 +13,12 @@ from peerage.calls import Target
 from peerage.v1 import conclusions_pb2, erasure_pb2, peers_pb2, sessions_pb2, workspaces_pb2
 from peerage.v1.conclusions_pb2 import Conclusion
 from peerage.v1.context_pb2 import MessageHit
+from peerage.v1.control_pb2 import (
+    CorrectConclusionResponse,
+    ExplainResponse,
+    Explanation,
+    PinConclusionResponse,
+)
 from peerage.v1.dialectic_pb2 import Answer
 from peerage.v1.events_pb2 import Event
 from peerage.v1.limits_pb2 import RecallLimits
@@ -93,6 +99,30 @@ class AsyncClient:
     async def conclusion(self, conclusion: Ref) -> Conclusion:
         reply: conclusions_pb2.GetConclusionResponse = await self.call(
             "GetConclusion", conclusion_id=id_of(conclusion)
+        )
+        return reply.conclusion
+
+    async def explain(self, conclusion: Ref) -> Explanation:
+        """Its tree of premises, down to the exact words, with its history."""
+        reply: ExplainResponse = await self.call("Explain", conclusion_id=id_of(conclusion))
+        return reply.explanation
+
+    async def correct(
+        self, conclusion: Ref, content: str, *, every_observer: bool = False
+    ) -> Conclusion:
+        """Retracts a conclusion, and returns the one with your wording that takes its place."""
+        reply: CorrectConclusionResponse = await self.call(
+            "CorrectConclusion",
+            conclusion_id=id_of(conclusion),
+            content=content,
+            every_observer=every_observer,
+        )
+        return reply.conclusion
+
+    async def pin(self, conclusion: Ref, *, pinned: bool = True) -> Conclusion:
+        """Keeps a conclusion from being merged, replaced or expired."""
+        reply: PinConclusionResponse = await self.call(
+            "PinConclusion", conclusion_id=id_of(conclusion), unpin=not pinned
         )
         return reply.conclusion
 

@@ -10,7 +10,7 @@ from peerage.v1.context_pb2 import MessageHit
 from peerage.v1.erasure_pb2 import Erasure
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import AddMessagesResponse, Message, NewMessage
-from peerage.v1.summaries_pb2 import GetSummariesResponse
+from peerage.v1.summaries_pb2 import CompactResponse, GetSummariesResponse
 from peerage.values import Json, Ref, id_of, json_text
 
 BATCH = 100
@@ -105,6 +105,11 @@ class AsyncSession:
 
     async def summaries(self) -> GetSummariesResponse:
         reply: GetSummariesResponse = await self._call("GetSummaries")
+        return reply
+
+    async def compact(self, *, keep: int = 0) -> CompactResponse:
+        """Summarizes all but the newest `keep` messages now. No message is removed."""
+        reply: CompactResponse = await self._call("Compact", keep_messages=keep)
         return reply
 
     async def add_peers(

@@ -11,7 +11,7 @@ from peerage.v1.context_pb2 import MessageHit
 from peerage.v1.erasure_pb2 import Erasure
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import AddMessagesResponse, Message, NewMessage
-from peerage.v1.summaries_pb2 import GetSummariesResponse
+from peerage.v1.summaries_pb2 import CompactResponse, GetSummariesResponse
 from peerage.values import Json, Ref, id_of, json_text
 
 BATCH = 100
@@ -102,6 +102,11 @@ class Session:
 
     def summaries(self) -> GetSummariesResponse:
         reply: GetSummariesResponse = self._call("GetSummaries")
+        return reply
+
+    def compact(self, *, keep: int = 0) -> CompactResponse:
+        """Summarizes all but the newest `keep` messages now. No message is removed."""
+        reply: CompactResponse = self._call("Compact", keep_messages=keep)
         return reply
 
     def add_peers(

@@ -1,0 +1,129 @@
+"""Commands that show why something is believed, and put it right."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.tree import Tree
+
+from peerage_cli import views
+from peerage_cli.commands.connecting import JsonOption, UrlOption, WorkspaceOption, connected, fail
+from peerage_cli.terminal import counted, plain, printable, show, show_json, table
+
+if TYPE_CHECKING:
+    from peerage.v1.control_pb2 import Explanation
+    from peerage.v1.erasure_pb2 import Erasure
+
+IdArgument = Annotated[str, typer.Argument(help="The conclusion's id, from `show` or `search -c`.")]
+
+
+def explain(
+    conclusion: IdArgument,
+    workspace: WorkspaceOption = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show why a conclusion is held, down to the exact words."""
+    with connected(url, workspace) as client:
+        explanation = client.explain(conclusion)
+    if as_json:
+        return show_json(explanation)
+    changes = (
+        (views.local_time(c.happened_at), c.type.replace("_", " "), c.other_content or c.actor)
+        for c in explanation.history
+    )
+    show(_tree(explanation), "", table(("When", "Change", ""), changes))
+
+
+def correct(
+    conclusion: IdArgument,
+    words: Annotated[list[str] | None, typer.Argument(help="What is true instead.")] = None,
+    retract: Annotated[bool, typer.Option("--retract", help="Only take it out.")] = False,
+    restore: Annotated[bool, typer.Option("--restore", help="Have it held again.")] = False,
+    pin: Annotated[
+        bool | None, typer.Option("--pin/--unpin", help="Keep it from being replaced.")
+    ] = None,
+    workspace: WorkspaceOption = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Reword, retract, restore or pin a conclusion. The messages behind it stay."""
+    if sum((bool(words), retract, restore, pin is not None)) != 1:
+        fail("Give one of: the new wording, --retract, --restore, --pin or --unpin.")
+    with connected(url, workspace) as client:
+        if words:
+            changed = client.correct(conclusion, " ".join(words), every_observer=True)
+        elif retract:
+            changed = client.retract(conclusion)
+        elif restore:
+            changed = client.call("RestoreConclusion", conclusion_id=conclusion).conclusion
+        else:
+            changed = client.pin(conclusion, pinned=bool(pin))
+    if as_json:
+        show_json(changed)
+    else:
+        show(views.conclusions_table([changed]))
+
+
+def forget(
+    peer: Annotated[str | None, typer.Option("--peer", "-p", help="A peer.")] = None,
+    session: Annotated[str | None, typer.Option("--session", "-s", help="A session.")] = None,
+    message: Annotated[str | None, typer.Option("--message", "-m", help="A message's id.")] = None,
+    everything: Annotated[bool, typer.Option("--everything", help="The workspace.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    workspace: WorkspaceOption = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Erase something with all that was learned from it. This cannot be undone."""
+    named = {
+        "peer_id": peer,
+        "session_id": session,
+        "message_id": message,
+        "whole_workspace": everything or None,
+    }
+    target = {field: value for field, value in named.items() if value is not None}
+    if len(target) != 1:
+        fail("Name one of --peer, --session, --message or --everything.")
+    with connected(url, workspace) as client:
+        if dry_run or not yes:
+            preview = client.call("Forget", dry_run=True, **target)
+            outlook = f"This would erase {_tally(preview.erasure)} from {client.workspace}."
+            if dry_run:
+                return show_json(preview) if as_json else show(outlook)
+            _confirm(outlook)
+        receipt = client.receipt(client.call("Forget", **target).erasure)
+    if as_json:
+        show_json(receipt)
+    else:
+        show(f"Erased {_tally(receipt)}. Receipt: {receipt.id}")
+
+
+def _confirm(outlook: str) -> None:
+    if not sys.stdin.isatty():
+        fail(f"{outlook} Pass --yes to go ahead.")
+    typer.confirm(f"{printable(outlook)} Go ahead?", abort=True, err=True)
+
+
+def _tally(erasure: "Erasure") -> str:
+    return (
+        f"{counted(erasure.message_count, 'message')}, "
+        f"{counted(erasure.conclusion_count, 'conclusion')} and "
+        f"{counted(erasure.summary_count, 'summary')}"
+    )
+
+
+def _tree(explanation: "Explanation") -> Tree:
+    tree = Tree(views.statement(explanation.conclusion), guide_style="dim")
+    for reason in explanation.reasons:
+        how = "asserted" if reason.asserted else "inferred" if reason.premises else "said"
+        branch = tree.add(plain(f"{how} {views.local_time(reason.said_at)}", "dim"))
+        for source in reason.context:
+            branch.add(plain("in reply to ", "dim") + views.quoted(source))
+        for source in reason.sources:
+            branch.add(views.quoted(source) + plain(f"  {source.message_id}", "dim"))
+        branch.children.extend(_tree(premise) for premise in reason.premises)
+    if explanation.truncated:
+        tree.add(plain(f"more under `peerage explain {explanation.conclusion.id}`", "dim"))
+    return tree

@@ -1,0 +1,115 @@
+import os
+import re
+
+import pytest
+
+from peerage_cli.demo.transcript import parse_transcript, read_transcript
+from peerage_domain.errors import StartupError
+from tests.harness.scripted_model import stating
+from tests.harness.stack import free_port, run_cli
+
+WIDE = {"COLUMNS": 100}
+
+
+def sections(printed):
+    _, said, learned, answer, _ = re.split(r"^\w[^\n]*─$", printed, flags=re.MULTILINE)
+    return said, learned, answer
+
+
+async def test_the_demo_learns_and_cites_and_leaves_the_users_own_stores_alone(tmp_path):
+    nobody = f"127.0.0.1:{free_port()}"
+    (scratch := tmp_path / "tmp").mkdir()
+    own = {
+        "data_dir": tmp_path / "mine",
+        "database_url": f"postgresql://{nobody}/mine",
+        "nats_url": f"nats://{nobody}",
+        "qdrant_url": f"http://{nobody}",
+        "url": nobody,
+        "auth_secret": "s" * 40,
+    }
+    code, printed, errors = await run_cli("demo", TMPDIR=scratch, **WIDE, **own)
+
+    assert code == 0, errors
+    _, learned, answer = sections(printed)
+    assert re.search(r"directive .*in grams.*Monday", learned)
+    assert re.search(r"preference .*Thai food.*Thursday", learned)
+    assert re.search(r"\[\d\].*allergic to peanuts", answer)
+    assert not (tmp_path / "mine").exists()
+    assert not list(scratch.glob("peerage*"))
+
+
+async def test_the_demo_takes_a_transcript_a_question_and_a_model(tmp_path, own_model):
+    own_model.on("deriver", "extract", stating({"cello": "Bo plays the cello"}))
+    own_model.otherwise = lambda call: "The cello [1]."
+    (chat := tmp_path / "chat.txt").write_text("Bo: I play the cello.\nAI: [bold]\x1b[2JNice.")
+    model = {"llm_base_url": own_model.url, "llm_model": "scripted"}
+    code, printed, errors = await run_cli("demo", chat, "-q", "Which instrument?", **WIDE, **model)
+
+    assert code == 0, errors
+    said, learned, answer = sections(printed)
+    assert r"[bold]\x1b[2JNice." in said
+    assert re.search(r"Bo plays the cello\s+└ “I play the cello.”", learned)
+    assert re.search(r"The cello \[1\].*\[1\] “I play the cello.”", answer, re.DOTALL)
+
+
+@pytest.mark.real_model
+@pytest.mark.timeout(3600)
+async def test_a_real_model_gives_distilled_grounded_conclusions_and_a_written_answer():
+    model = os.environ["PEERAGE_TEST_LLM_MODEL"]
+    code, printed, errors = await run_cli(
+        "demo",
+        llm_base_url=os.environ["PEERAGE_TEST_LLM_BASE_URL"],
+        llm_model=model,
+        llm_timeout_seconds=900,
+        **WIDE,
+    )
+    print(printed)
+
+    assert code == 0, errors
+    said, learned, answer = (" ".join(part.split()) for part in sections(printed))
+    quotes = re.findall(r"└ “(.+?)”", learned)  # Only a model's conclusions have these lines.
+    assert quotes
+    assert all(quote in said for quote in quotes)
+    assert "peanut" in answer.partition("Written by")[0].lower()
+    assert "Written by" in answer
+
+
+def turns(scenes):
+    return [(scene.title, turn.speaker, turn.words) for scene in scenes for turn in scene.turns]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "Bo: One.\nMore.\n---\nBo: Two.",
+        "\ufeffBo: One.\r\nMore.\r\n\r\n---\r\n\r\nbo:Two.\r\n",
+        "[10:32] Bo : One.  \nMore.\n-----\n  **Bo:** Two.",
+    ],
+)
+def test_a_transcript_reads_the_same_however_it_is_typed(tmp_path, saved):
+    (tmp_path / "t").write_bytes(saved.encode())
+    assert turns(read_transcript(tmp_path / "t")) == [
+        ("session 1", "Bo", "One.\nMore."),
+        ("session 2", "Bo", "Two."),
+    ]
+
+
+def test_links_and_code_name_no_speaker():
+    words = "See\nhttps://example.org\n```\n# note\nkey: value\n```"
+    assert turns(parse_transcript(f"# a/b\nBo: {words}", "t")) == [("a-b", "Bo", words)]
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        (b"", "has no turns"),
+        (b'\n{"role": "user"}', "Line 2 .* names no speaker"),
+        ("Bo: Hi".encode("utf-16"), "not UTF-8"),
+        (b"Bo: " + b"x" * 2**20, "over 1 MiB"),
+    ],
+    ids=["empty", "json", "utf-16", "huge"],
+)
+def test_an_unreadable_transcript_is_refused_with_the_cause(tmp_path, saved, cause):
+    (tmp_path / "t").write_bytes(saved)
+    with pytest.raises(StartupError, match=cause):
+        read_transcript(tmp_path / "t")

@@ -1,0 +1,70 @@
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import rattler
+
+from tests.harness.programs import ROOT, TOOLS, run
+from tests.harness.scripted_model import completion
+
+EXAMPLES = ROOT / "examples"
+
+
+@pytest.fixture
+def aimed(stack, api):
+    return {"url": stack.grpc_address, "workspace": api.workspace}
+
+
+async def test_grpcurl_writes_and_recalls(aimed):
+    path = f"{TOOLS / 'bin'}:{os.environ['PATH']}"
+    printed = await run(EXAMPLES / "grpcurl.sh", PATH=path, **aimed)
+
+    assert "peerage.v1.DialecticService" in printed
+    assert '"quote": "I keep bees on my roof."' in printed
+
+
+async def node_programs():
+    if npm := shutil.which("npm"):
+        return Path(npm).parent
+    if not (TOOLS / "node" / "bin" / "npm").exists():
+        virtual = rattler.VirtualPackage.detect()
+        records = await rattler.solve(["conda-forge"], ["nodejs 22.*"], virtual_packages=virtual)
+        await rattler.install(records, TOOLS / "node", show_progress=False)
+    return TOOLS / "node" / "bin"
+
+
+async def test_the_node_client_writes_and_recalls_with_only_the_protos(aimed):
+    path, cache = f"{await node_programs()}:{os.environ['PATH']}", TOOLS / "node-example"
+    cache.mkdir(exist_ok=True)
+    shutil.copy(EXAMPLES / "node" / "package.json", cache)
+    await run("npm", "install", "--no-audit", "--prefer-offline", cwd=cache, PATH=path)
+
+    client = EXAMPLES / "node" / "client.js"
+    printed = await run("node", client, PATH=path, NODE_PATH=cache / "node_modules", **aimed)
+    assert "source [1]: I sail a small wooden boat on weekends." in printed
+
+
+async def test_the_agent_recalls_calls_its_tool_writes_back_and_compacts(api, aimed, own_model):
+    def script(call):
+        last = call.body["messages"][-1]
+        if last["content"] != "What pet do I have?":
+            return "Noted. " * 60 if last["role"] == "user" else "A parrot."
+        function = {"name": "query_user_context", "arguments": json.dumps({"query": "pets"})}
+        return completion({"tool_calls": [{"id": "1", "type": "function", "function": function}]})
+
+    own_model.otherwise = script
+    await api.say("earlier", "user", "I have a parrot called Kiwi.")
+    await api.settle()
+    typed = b"What pet do I have?\n" + b"".join(b"Tell me story %d.\n" % n for n in range(5))
+    agent = (sys.executable, EXAMPLES / "agent.py", own_model.url, "scripted", "--window", 800)
+    printed = await run(*agent, stdin=typed, **aimed)
+
+    first, after_tool = (call.body["messages"] for call in own_model.calls[:2])
+    assert "Kiwi" in first[1]["content"]
+    assert (after_tool[-1]["role"], "Kiwi" in after_tool[-1]["content"]) == ("tool", True)
+    assert printed.startswith("A parrot.")
+    assert len((await api.ListMessages(session_id="agent")).messages) == 12
+    assert (await api.GetSummaries(session_id="agent")).short_summary.content

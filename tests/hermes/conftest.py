@@ -1,0 +1,37 @@
+import sys
+import types
+
+import pytest
+
+from peerage_hermes.config import Config
+
+
+@pytest.fixture
+def home(tmp_path, stack, api):
+    (folder := tmp_path / "hermes").mkdir()
+    Config(url=stack.http_url, workspace=api.workspace).save(folder)
+    return folder
+
+
+@pytest.fixture
+def start(home, monkeypatch):
+    """Starts the provider as Hermes does. test_real_hermes.py has Hermes itself do it."""
+    for name, members in {
+        "agent": {},
+        "agent.memory_provider": {"MemoryProvider": object},
+        "hermes_constants": {"get_hermes_home": lambda: home},
+    }.items():
+        monkeypatch.setitem(sys.modules, name, types.SimpleNamespace(**members))
+    monkeypatch.delenv("PEERAGE_API_KEY", raising=False)
+    from peerage_hermes.provider import PeerageProvider
+
+    started = []
+
+    def start(session="s", **given):
+        started.append(PeerageProvider())
+        started[-1].initialize(session, hermes_home=str(home), **{"platform": "cli", **given})
+        return started[-1]
+
+    yield start
+    for provider in started:
+        provider.shutdown()
