@@ -19,6 +19,12 @@ class MessageView:
     witness: int | None = None
     filter: Clause = field(default_factory=Clause)
 
+    @property
+    def needs_rows(self) -> bool:
+        """Whether it hides messages that their session and author alone would let through."""
+        limited = self.witness is not None or self.reach.as_of is not None
+        return limited or self.filter != Clause() or self.reach.workspace.erasing
+
     def where(self) -> Clause:
         clause = SQL.in_workspace.clause(workspace=self.reach.workspace.key) & self.filter
         for statement, name, value in (

@@ -1,6 +1,6 @@
 """Fits the parts of a context into its token budget."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from peerage.v1.cards_pb2 import Card
 from peerage.v1.conclusions_pb2 import Conclusion
@@ -12,20 +12,32 @@ from peerage_models.tokens import count_tokens
 MESSAGE_FRAMING = 4
 PART_FRAMING = 10
 SUMMARY_SHARE = 0.4
+GUIDANCE_SHARE = 0.7
 
 
-def fit_conclusions(best_first: Iterable[Conclusion], room: int) -> tuple[list[Conclusion], int]:
-    """Those that fit, and their tokens as a representation."""
-    kept, levels, used = [], set(), PART_FRAMING
-    for conclusion in best_first:
-        cost = count_tokens(line_of(conclusion)) + 1
-        if conclusion.level not in levels:
-            cost += count_tokens(HEADINGS[conclusion.level]) + 2
-        if used + cost <= room:
-            kept.append(conclusion)
-            levels.add(conclusion.level)
-            used += cost
-    return kept, used if kept else 0
+def fit_conclusions(
+    best_first: Sequence[Conclusion], guidance: set[str], room: int
+) -> tuple[list[Conclusion], int]:
+    """Those that fit, in order, and their tokens as a representation.
+
+    The ids in `guidance` have first claim on most of the room, so that hits cannot crowd them out.
+    """
+    kept: set[str] = set()
+    levels, used = set(), PART_FRAMING
+    standing = [conclusion for conclusion in best_first if conclusion.id in guidance]
+    claims = (standing[:1], room), (standing, int(room * GUIDANCE_SHARE)), (best_first, room)
+    for conclusions, most in claims:
+        for conclusion in conclusions:
+            if conclusion.id in kept:
+                continue
+            cost = count_tokens(line_of(conclusion)) + 1
+            if conclusion.level not in levels:
+                cost += count_tokens(HEADINGS[conclusion.level]) + 2
+            if used + cost <= most:
+                kept.add(conclusion.id)
+                levels.add(conclusion.level)
+                used += cost
+    return [c for c in best_first if c.id in kept], used if kept else 0
 
 
 def fit_card(card: Card, room: int) -> tuple[Card, int]:

@@ -5,6 +5,7 @@ from peerage.v1.conclusions_pb2 import Conclusion
 from peerage_context import budget
 from peerage_context.selecting import Selector
 from peerage_domain.errors import InvalidArgument
+from peerage_domain.memory import Standing
 from peerage_domain.representation import render
 from peerage_domain.validation import optional_moment
 from peerage_store.beliefs import BeliefView
@@ -80,7 +81,9 @@ class Contexts:
         rows, lag = await self._selector.select(view, request.selection)
         chosen = await view.conclusions(self._pool, rows, sources=False)
         chosen, response.token_count = budget.fit_conclusions(
-            chosen, int(total * REPRESENTATION_SHARE)
+            chosen,
+            {row["public_id"] for row in rows if row["standing"] >= Standing.GUIDANCE},
+            int(total * REPRESENTATION_SHARE),
         )
         response.representation.CopyFrom(_representation(chosen, request.text_only))
         response.lag.CopyFrom(lag)

@@ -1,75 +1,120 @@
 """Recalls messages and conclusions: the index nominates, and Postgres confirms and fills in."""
 
 from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
 
 from peerage.v1.context_pb2 import IndexLag
 from peerage_context.index.index import Index, Search
 from peerage_context.index.store import Where
-from peerage_context.ranking import Candidate, fuse
+from peerage_context.nominating import nominate, nominate_messages
+from peerage_context.ranking.candidates import Candidate, Hit, Step, best_first
+from peerage_context.ranking.conclusions import COMPARED, newer_first, rank_conclusions
+from peerage_context.ranking.fusion import POOL, Nominees, fuse
+from peerage_context.ranking.messages import rank_messages
+from peerage_context.ranking.question import Question, possible_names, read_question
+from peerage_context.reranking import SHORTLIST, rerank
+from peerage_models.reranker import Reranker
 from peerage_store.beliefs import BeliefView
+from peerage_store.catalog import Workspace
 from peerage_store.messages import MessageView
-from peerage_store.statements import Pool, Row, Statements
+from peerage_store.statements import Pool, Statements
 
 SQL = Statements("peerage_context", "recall")
 
-POOL = 50
 # When the view turns most candidates down, the search is run again over this many visible rows.
 MAX_VISIBLE_KEYS = 100_000
 
 
 @dataclass(frozen=True, slots=True)
 class Recalled:
-    hits: list[tuple[Row, Candidate]]
+    hits: list[Hit]
     lag: IndexLag
 
 
 class Recall:
-    def __init__(self, pool: Pool, index: Index) -> None:
+    def __init__(self, pool: Pool, index: Index, reranker: Reranker | None) -> None:
+        self.embedder = index.messages.dense.encoder.name
+        self.reranker = reranker.name if reranker else ""
         self._pool = pool
         self._index = index
+        self._reranker = reranker
 
-    async def messages(self, view: MessageView, query: str, limit: int) -> Recalled:
+    async def messages(
+        self,
+        view: MessageView,
+        query: str,
+        limit: int,
+        asked_at: datetime | None,
+        skipped: frozenset[Step],
+    ) -> Recalled:
         workspace = view.reach.workspace
+        peers = {} if Step.SPEAKER in skipped else await self._named_peers(workspace, query)
+        question = read_question(query, peers, _day_in(workspace, asked_at))
         sessions = view.reach.sessions if view.session is None else [view.session]
         where = Where(workspace.key, None if view.author is None else [view.author], sessions)
         search = await self._index.prepare(
-            self._index.messages, workspace, query, subjects=sessions
+            self._index.messages, workspace, question, subjects=sessions
         )
-        candidates, crowded = await _candidates(search, where, limit)
-        hits = await self._confirm_messages(view, candidates, limit)
-        if len(hits) < limit and crowded:
-            keys = await SQL.message_keys.column(
-                self._pool, listing=view.listing(), most=MAX_VISIBLE_KEYS
-            )
-            candidates, _ = await _candidates(search, replace(where, keys=keys), 4 * limit)
-            hits = await self._confirm_messages(view, candidates, limit)
-        return Recalled(hits, search.lag)
+        size = max(POOL, 2 * limit)
+        nominees = await nominate_messages(search, where, size, question, skipped)
+        if view.needs_rows:
+            # Before ranking, or a hidden message would lend its score to the ones beside it.
+            crowded, nominees = _fills(nominees, size), await self._visible(view, nominees)
+            if crowded and len(nominees.keys()) < 2 * limit:
+                keys = await SQL.message_keys.column(
+                    self._pool, listing=view.listing(), most=MAX_VISIBLE_KEYS
+                )
+                where = replace(where, keys=keys)
+                nominees = await nominate_messages(search, where, size, question, skipped)
+        reranker = None if Step.RERANKER in skipped else self._reranker
+        ranked = rank_messages(nominees, question, skipped)
+        hits = await self._confirm_messages(view, ranked, max(limit, SHORTLIST if reranker else 0))
+        if reranker:
+            hits = await rerank(reranker, query, hits, search.lag)
+        return Recalled(hits[:limit], search.lag)
 
     async def conclusions(
         self, view: BeliefView, query: str, limit: int, max_distance: float | None = None
     ) -> Recalled:
         workspace = view.reach.workspace
+        question = read_question(query, {}, _day_in(workspace, None))
         where = Where(workspace.key, None if view.observed is None else [view.observed])
         search = await self._index.prepare(
-            self._index.conclusions, workspace, query, subjects=where.peers
+            self._index.conclusions, workspace, question, subjects=where.peers
         )
-        candidates, crowded = await _candidates(search, where, limit)
-        near = _within(candidates, max_distance, search)
-        hits = await self._confirm_conclusions(view, near, limit)
-        if len(hits) < min(limit, len(near)) and crowded:
+        size = max(POOL, 2 * limit)
+        wanted = max(limit, SHORTLIST if self._reranker else COMPARED)
+        nominees = await nominate(search, where, size)
+        near = _within(nominees, question, max_distance, search)
+        hits = await self._confirm_conclusions(view, near, wanted)
+        if len(hits) < min(limit, len(near)) and _fills(nominees, size):
             keys = await SQL.conclusion_keys.column(
                 self._pool, listing=view.listing(), most=MAX_VISIBLE_KEYS
             )
-            candidates, _ = await _candidates(search, replace(where, keys=keys), 4 * limit)
-            hits = await self._confirm_conclusions(
-                view, _within(candidates, max_distance, search), limit
-            )
-        return Recalled(hits, search.lag)
+            nominees = await nominate(search, replace(where, keys=keys), size)
+            near = _within(nominees, question, max_distance, search)
+            hits = await self._confirm_conclusions(view, near, wanted)
+        hits = rank_conclusions(hits, question)[:wanted]
+        if self._reranker:
+            hits = await rerank(self._reranker, query, hits, search.lag)
+        return Recalled(newer_first(hits)[:limit], search.lag)
+
+    async def _named_peers(self, workspace: Workspace, query: str) -> dict[str, int]:
+        words = possible_names(query)
+        rows = await SQL.named_peers.rows(self._pool, workspace=workspace.key, words=words)
+        return {row["word"]: row["id"] for row in rows}
+
+    async def _visible(self, view: MessageView, nominees: Nominees) -> Nominees:
+        keys = await SQL.visible_messages.column(
+            self._pool, listing=view.listing(), keys=nominees.keys()
+        )
+        return nominees.only(set(keys))
 
     async def _confirm_messages(
         self, view: MessageView, candidates: list[Candidate], limit: int
-    ) -> list[tuple[Row, Candidate]]:
-        hits: list[tuple[Row, Candidate]] = []
+    ) -> list[Hit]:
+        hits: list[Hit] = []
         for some in (candidates[:limit], candidates[limit:]):
             if some and len(hits) < limit:
                 places = [(c.address.session, c.address.position) for c in some]
@@ -79,27 +124,36 @@ class Recall:
 
     async def _confirm_conclusions(
         self, view: BeliefView, candidates: list[Candidate], limit: int
-    ) -> list[tuple[Row, Candidate]]:
-        hits: dict[int, tuple[Row, Candidate]] = {}
+    ) -> list[Hit]:
+        hits: dict[int, Hit] = {}
         for some in (candidates[: 2 * limit], candidates[2 * limit :]):
             if some and len(hits) < limit:
                 by_key = {candidate.address.key: candidate for candidate in some}
                 rows = await view.standing_for(self._pool, list(by_key))
                 for row in sorted(rows, key=lambda row: -by_key[row["asked_id"]].score):
-                    hits.setdefault(row["id"], (row, by_key[row["asked_id"]]))
-        return list(hits.values())[:limit]
+                    found = by_key[row["asked_id"]]
+                    # A copy, since several observers' beliefs can share one conclusion.
+                    hits.setdefault(row["id"], (row, replace(found, reasons=dict(found.reasons))))
+        return list(hits.values())
 
 
-async def _candidates(search: Search, where: Where, limit: int) -> tuple[list[Candidate], bool]:
-    """Also whether the index had more to give."""
-    size = max(POOL, 2 * limit)
-    by_keyword, by_meaning = await search.matches(where, size)
-    return fuse(by_keyword, by_meaning), size in (len(by_keyword), len(by_meaning))
+def _day_in(workspace: Workspace, moment: datetime | None) -> date:
+    moment = moment or datetime.now(UTC)
+    try:
+        return moment.astimezone(ZoneInfo(workspace.configuration.time_zone)).date()
+    except OverflowError:  # The first or last day that a date can hold.
+        return moment.date()
+
+
+def _fills(nominees: Nominees, size: int) -> bool:
+    """Whether the index had more to give."""
+    return size in (len(nominees.by_keyword), len(nominees.by_meaning))
 
 
 def _within(
-    candidates: list[Candidate], max_distance: float | None, search: Search
+    nominees: Nominees, question: Question, max_distance: float | None, search: Search
 ) -> list[Candidate]:
+    candidates = best_first(fuse(nominees, question).values())
     if max_distance is None or search.dense is None:
         return candidates
     # Rounded, so that a text is at distance 0 from itself.

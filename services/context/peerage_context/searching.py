@@ -1,9 +1,16 @@
 """Serves search."""
 
 from peerage.v1 import context_pb2 as pb
+from peerage_context.ranking.candidates import steps_named
 from peerage_context.recall import Recall
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.validation import MAX_MESSAGE_CHARS, bounded, check_size, clean_text
+from peerage_domain.validation import (
+    MAX_MESSAGE_CHARS,
+    bounded,
+    check_size,
+    clean_text,
+    optional_moment,
+)
 from peerage_store.beliefs import BeliefView
 from peerage_store.catalog import locate, reach_of
 from peerage_store.filters import Resource, compile_filter
@@ -18,6 +25,7 @@ class Searches:
 
     async def SearchMessages(self, request: pb.SearchMessagesRequest) -> pb.SearchMessagesResponse:
         query, limit = _query_and_limit(request)
+        skipped = steps_named(request.skip_steps)
         place = await locate(
             self._pool,
             request.workspace_id,
@@ -33,14 +41,21 @@ class Searches:
         )
         if not query:
             return pb.SearchMessagesResponse()
-        recalled = await self._recall.messages(view, query, limit)
+        recalled = await self._recall.messages(
+            view, query, limit, optional_moment(request, "asked_at"), skipped
+        )
         hits = [
             pb.MessageHit(
                 message=message_from(row, request.workspace_id), score=c.score, reasons=c.reasons
             )
             for row, c in recalled.hits
         ]
-        return pb.SearchMessagesResponse(hits=hits, lag=recalled.lag)
+        return pb.SearchMessagesResponse(
+            hits=hits,
+            lag=recalled.lag,
+            embedder=self._recall.embedder,
+            reranker=self._recall.reranker,
+        )
 
     async def SearchConclusions(
         self, request: pb.SearchConclusionsRequest

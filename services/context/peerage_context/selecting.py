@@ -26,12 +26,20 @@ class Selector:
         """Best first."""
         most = bounded("max_conclusions", selection.max_conclusions, default=25, most=100)
         hits, lag = await self._hits(view, selection, most)
-        guidance = await view.with_standing(self._pool, Standing.GUIDANCE, max(1, most // 3))
+        guidance = await view.with_standing(self._pool, Standing.GUIDANCE, max(1, 2 * most // 3))
+        assured = max(1, most // 3)
         repeated = []
         if selection.include_most_frequent:
             repeated = await view.most_repeated(self._pool, most // (3 if hits else 2))
         newest = await view.newest(self._pool, most)
-        ordered = [*hits[:LEADING_HITS], *guidance, *hits[LEADING_HITS:], *repeated, *newest]
+        ordered = [
+            *hits[:LEADING_HITS],
+            *guidance[:assured],
+            *hits[LEADING_HITS:],
+            *repeated,
+            *guidance[assured:],
+            *newest,
+        ]
         return list({row["id"]: row for row in ordered}.values())[:most], lag
 
     async def _hits(

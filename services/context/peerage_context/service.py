@@ -18,12 +18,14 @@ from peerage_domain.work import WorkKind
 from peerage_models.embedder import Embedder
 from peerage_models.endpoint import Endpoint
 from peerage_models.local_embedder import LocalEmbedder
+from peerage_models.reranker import Reranker
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Settings
 from peerage_runtime.workers import every, worker
 
 VERIFY_SECONDS = 10
 FLUSH_SECONDS = 30
+RERANK_SECONDS = 5
 
 
 @asynccontextmanager
@@ -38,7 +40,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
         # The dense lanes open on first use, so that a silent embedder cannot stop a start.
         await index.messages.keyword.open()
         await index.conclusions.keyword.open()
-        recall = Recall(pool, index)
+        recall = Recall(pool, index, await _open_reranker(resources.settings, opened))
         yield Service(
             servicers=[
                 Searches(pool, recall),
@@ -60,7 +62,7 @@ async def _open_store(settings: Settings) -> VectorStore:
     from peerage_context.index.server import ServerStore  # qdrant_client is large.
 
     return await ServerStore.connect(
-        settings.qdrant_url, settings.qdrant_api_key.get_secret_value()
+        settings.qdrant_url, settings.qdrant_api_key.get_secret_value(), settings.qdrant_ca_file
     )
 
 
@@ -73,3 +75,14 @@ async def _open_embedder(settings: Settings) -> Embedder:
     return RemoteEmbedder(
         Endpoint(settings.embedding_base_url, settings.embedding_model, key, timeout)
     )
+
+
+async def _open_reranker(settings: Settings, opened: AsyncExitStack) -> Reranker | None:
+    if not settings.rerank_base_url:
+        return None
+    key = settings.rerank_api_key.get_secret_value()
+    reranker = Reranker(
+        Endpoint(settings.rerank_base_url, settings.rerank_model, key, RERANK_SECONDS)
+    )
+    opened.push_async_callback(reranker.close)
+    return reranker

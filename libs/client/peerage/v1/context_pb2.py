@@ -31,7 +31,7 @@ from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
 from peerage.v1 import summaries_pb2 as peerage_dot_v1_dot_summaries__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18peerage/v1/context.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16peerage/v1/cards.proto\x1a\x1cpeerage/v1/conclusions.proto\x1a\x17peerage/v1/limits.proto\x1a\x19peerage/v1/messages.proto\x1a\x18peerage/v1/options.proto\x1a\x1apeerage/v1/summaries.proto\"O\n\x08IndexLag\x12\x15\n\rkeyword_items\x18\x01 \x01(\x03\x12\x13\n\x0b\x64\x65nse_items\x18\x02 \x01(\x03\x12\x17\n\x0f\x65mbedder_failed\x18\x03 \x01(\x08\"\xf3\x01\n\x15SearchMessagesRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x12\n\nsession_id\x18\x04 \x01(\t\x12\x11\n\tauthor_id\x18\x05 \x01(\t\x12\x12\n\nwitness_id\x18\x06 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x07 \x01(\t\x12(\n\x06limits\x18\x08 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12,\n\x08\x61sked_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xa7\x01\n\nMessageHit\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Message\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x34\n\x07reasons\x18\x03 \x03(\x0b\x32#.peerage.v1.MessageHit.ReasonsEntry\x1a.\n\x0cReasonsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"a\n\x16SearchMessagesResponse\x12$\n\x04hits\x18\x01 \x03(\x0b\x32\x16.peerage.v1.MessageHit\x12!\n\x03lag\x18\x02 \x01(\x0b\x32\x14.peerage.v1.IndexLag\"\xfc\x01\n\x18SearchConclusionsRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x13\n\x0bobserver_id\x18\x04 \x01(\t\x12\x13\n\x0bobserved_id\x18\x05 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x06 \x01(\t\x12\x19\n\x0cmax_distance\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12(\n\x06limits\x18\x08 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12\x17\n\x0finclude_sources\x18\t \x01(\x08\x42\x0f\n\r_max_distance\"\xb3\x01\n\rConclusionHit\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x37\n\x07reasons\x18\x03 \x03(\x0b\x32&.peerage.v1.ConclusionHit.ReasonsEntry\x1a.\n\x0cReasonsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"g\n\x19SearchConclusionsResponse\x12\'\n\x04hits\x18\x01 \x03(\x0b\x32\x19.peerage.v1.ConclusionHit\x12!\n\x03lag\x18\x02 \x01(\x0b\x32\x14.peerage.v1.IndexLag\"\x93\x01\n\tSelection\x12\r\n\x05query\x18\x01 \x01(\t\x12\x17\n\x0fmax_conclusions\x18\x02 \x01(\x05\x12\x13\n\x0bquery_top_k\x18\x03 \x01(\x05\x12\x19\n\x0cmax_distance\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x1d\n\x15include_most_frequent\x18\x05 \x01(\x08\x42\x0f\n\r_max_distance\"K\n\x0eRepresentation\x12\x0c\n\x04text\x18\x01 \x01(\t\x12+\n\x0b\x63onclusions\x18\x02 \x03(\x0b\x32\x16.peerage.v1.Conclusion\"\xf0\x01\n\x18GetRepresentationRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x13\n\x0bobserved_id\x18\x03 \x01(\t\x12(\n\tselection\x18\x04 \x01(\x0b\x32\x15.peerage.v1.Selection\x12(\n\x06limits\x18\x05 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12\x14\n\x0cinclude_card\x18\x06 \x01(\x08\x12\x17\n\x0finclude_sources\x18\x07 \x01(\x08\x12\x11\n\ttext_only\x18\x08 \x01(\x08\"\x92\x01\n\x19GetRepresentationResponse\x12\x32\n\x0erepresentation\x18\x01 \x01(\x0b\x32\x1a.peerage.v1.Representation\x12\x1e\n\x04\x63\x61rd\x18\x02 \x01(\x0b\x32\x10.peerage.v1.Card\x12!\n\x03lag\x18\x03 \x01(\x0b\x32\x14.peerage.v1.IndexLag\"\x8c\x02\n\x11GetContextRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x17\n\nmax_tokens\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x14\n\x0cskip_summary\x18\x04 \x01(\x08\x12\x13\n\x0bobserved_id\x18\x05 \x01(\t\x12\x13\n\x0bobserver_id\x18\x06 \x01(\t\x12(\n\tselection\x18\x07 \x01(\x0b\x32\x15.peerage.v1.Selection\x12(\n\x06limits\x18\x08 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12\x11\n\ttext_only\x18\t \x01(\x08\x42\r\n\x0b_max_tokens\"\xed\x01\n\x12GetContextResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.peerage.v1.Message\x12$\n\x07summary\x18\x02 \x01(\x0b\x32\x13.peerage.v1.Summary\x12\x32\n\x0erepresentation\x18\x03 \x01(\x0b\x32\x1a.peerage.v1.Representation\x12\x1e\n\x04\x63\x61rd\x18\x04 \x01(\x0b\x32\x10.peerage.v1.Card\x12\x13\n\x0btoken_count\x18\x05 \x01(\x05\x12!\n\x03lag\x18\x06 \x01(\x0b\x32\x14.peerage.v1.IndexLag2\xdb\x03\n\x0e\x43ontextService\x12x\n\x0eSearchMessages\x12!.peerage.v1.SearchMessagesRequest\x1a\".peerage.v1.SearchMessagesResponse\"\x1f\xca\xf3\x18\x1b\x08\x02\x12\tauthor_id\x1a\nsession_id \x01\x12h\n\x11SearchConclusions\x12$.peerage.v1.SearchConclusionsRequest\x1a%.peerage.v1.SearchConclusionsResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12u\n\x11GetRepresentation\x12$.peerage.v1.GetRepresentationRequest\x1a%.peerage.v1.GetRepresentationResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id\x12\x61\n\nGetContext\x12\x1d.peerage.v1.GetContextRequest\x1a\x1e.peerage.v1.GetContextResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x1a\x0b\xd2\xf3\x18\x07\x63ontextB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18peerage/v1/context.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x16peerage/v1/cards.proto\x1a\x1cpeerage/v1/conclusions.proto\x1a\x17peerage/v1/limits.proto\x1a\x19peerage/v1/messages.proto\x1a\x18peerage/v1/options.proto\x1a\x1apeerage/v1/summaries.proto\"h\n\x08IndexLag\x12\x15\n\rkeyword_items\x18\x01 \x01(\x03\x12\x13\n\x0b\x64\x65nse_items\x18\x02 \x01(\x03\x12\x17\n\x0f\x65mbedder_failed\x18\x03 \x01(\x08\x12\x17\n\x0freranker_failed\x18\x04 \x01(\x08\"\x87\x02\n\x15SearchMessagesRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x12\n\nsession_id\x18\x04 \x01(\t\x12\x11\n\tauthor_id\x18\x05 \x01(\t\x12\x12\n\nwitness_id\x18\x06 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x07 \x01(\t\x12(\n\x06limits\x18\x08 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12,\n\x08\x61sked_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nskip_steps\x18\n \x03(\t\"\xa7\x01\n\nMessageHit\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Message\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x34\n\x07reasons\x18\x03 \x03(\x0b\x32#.peerage.v1.MessageHit.ReasonsEntry\x1a.\n\x0cReasonsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"\x85\x01\n\x16SearchMessagesResponse\x12$\n\x04hits\x18\x01 \x03(\x0b\x32\x16.peerage.v1.MessageHit\x12!\n\x03lag\x18\x02 \x01(\x0b\x32\x14.peerage.v1.IndexLag\x12\x10\n\x08\x65mbedder\x18\x03 \x01(\t\x12\x10\n\x08reranker\x18\x04 \x01(\t\"\xfc\x01\n\x18SearchConclusionsRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\r\n\x05limit\x18\x03 \x01(\x05\x12\x13\n\x0bobserver_id\x18\x04 \x01(\t\x12\x13\n\x0bobserved_id\x18\x05 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x06 \x01(\t\x12\x19\n\x0cmax_distance\x18\x07 \x01(\x01H\x00\x88\x01\x01\x12(\n\x06limits\x18\x08 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12\x17\n\x0finclude_sources\x18\t \x01(\x08\x42\x0f\n\r_max_distance\"\xb3\x01\n\rConclusionHit\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\x12\r\n\x05score\x18\x02 \x01(\x01\x12\x37\n\x07reasons\x18\x03 \x03(\x0b\x32&.peerage.v1.ConclusionHit.ReasonsEntry\x1a.\n\x0cReasonsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\"g\n\x19SearchConclusionsResponse\x12\'\n\x04hits\x18\x01 \x03(\x0b\x32\x19.peerage.v1.ConclusionHit\x12!\n\x03lag\x18\x02 \x01(\x0b\x32\x14.peerage.v1.IndexLag\"\x93\x01\n\tSelection\x12\r\n\x05query\x18\x01 \x01(\t\x12\x17\n\x0fmax_conclusions\x18\x02 \x01(\x05\x12\x13\n\x0bquery_top_k\x18\x03 \x01(\x05\x12\x19\n\x0cmax_distance\x18\x04 \x01(\x01H\x00\x88\x01\x01\x12\x1d\n\x15include_most_frequent\x18\x05 \x01(\x08\x42\x0f\n\r_max_distance\"K\n\x0eRepresentation\x12\x0c\n\x04text\x18\x01 \x01(\t\x12+\n\x0b\x63onclusions\x18\x02 \x03(\x0b\x32\x16.peerage.v1.Conclusion\"\xf0\x01\n\x18GetRepresentationRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x13\n\x0bobserved_id\x18\x03 \x01(\t\x12(\n\tselection\x18\x04 \x01(\x0b\x32\x15.peerage.v1.Selection\x12(\n\x06limits\x18\x05 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12\x14\n\x0cinclude_card\x18\x06 \x01(\x08\x12\x17\n\x0finclude_sources\x18\x07 \x01(\x08\x12\x11\n\ttext_only\x18\x08 \x01(\x08\"\x92\x01\n\x19GetRepresentationResponse\x12\x32\n\x0erepresentation\x18\x01 \x01(\x0b\x32\x1a.peerage.v1.Representation\x12\x1e\n\x04\x63\x61rd\x18\x02 \x01(\x0b\x32\x10.peerage.v1.Card\x12!\n\x03lag\x18\x03 \x01(\x0b\x32\x14.peerage.v1.IndexLag\"\x8c\x02\n\x11GetContextRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x17\n\nmax_tokens\x18\x03 \x01(\x05H\x00\x88\x01\x01\x12\x14\n\x0cskip_summary\x18\x04 \x01(\x08\x12\x13\n\x0bobserved_id\x18\x05 \x01(\t\x12\x13\n\x0bobserver_id\x18\x06 \x01(\t\x12(\n\tselection\x18\x07 \x01(\x0b\x32\x15.peerage.v1.Selection\x12(\n\x06limits\x18\x08 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12\x11\n\ttext_only\x18\t \x01(\x08\x42\r\n\x0b_max_tokens\"\xed\x01\n\x12GetContextResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.peerage.v1.Message\x12$\n\x07summary\x18\x02 \x01(\x0b\x32\x13.peerage.v1.Summary\x12\x32\n\x0erepresentation\x18\x03 \x01(\x0b\x32\x1a.peerage.v1.Representation\x12\x1e\n\x04\x63\x61rd\x18\x04 \x01(\x0b\x32\x10.peerage.v1.Card\x12\x13\n\x0btoken_count\x18\x05 \x01(\x05\x12!\n\x03lag\x18\x06 \x01(\x0b\x32\x14.peerage.v1.IndexLag2\xdb\x03\n\x0e\x43ontextService\x12x\n\x0eSearchMessages\x12!.peerage.v1.SearchMessagesRequest\x1a\".peerage.v1.SearchMessagesResponse\"\x1f\xca\xf3\x18\x1b\x08\x02\x12\tauthor_id\x1a\nsession_id \x01\x12h\n\x11SearchConclusions\x12$.peerage.v1.SearchConclusionsRequest\x1a%.peerage.v1.SearchConclusionsResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12u\n\x11GetRepresentation\x12$.peerage.v1.GetRepresentationRequest\x1a%.peerage.v1.GetRepresentationResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id\x12\x61\n\nGetContext\x12\x1d.peerage.v1.GetContextRequest\x1a\x1e.peerage.v1.GetContextResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x1a\x0b\xd2\xf3\x18\x07\x63ontextB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -54,35 +54,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CONTEXTSERVICE'].methods_by_name['GetContext']._loaded_options = None
   _globals['_CONTEXTSERVICE'].methods_by_name['GetContext']._serialized_options = b'\312\363\030\020\010\002\032\nsession_id \001'
   _globals['_INDEXLAG']._serialized_start=233
-  _globals['_INDEXLAG']._serialized_end=312
-  _globals['_SEARCHMESSAGESREQUEST']._serialized_start=315
-  _globals['_SEARCHMESSAGESREQUEST']._serialized_end=558
-  _globals['_MESSAGEHIT']._serialized_start=561
-  _globals['_MESSAGEHIT']._serialized_end=728
-  _globals['_MESSAGEHIT_REASONSENTRY']._serialized_start=682
-  _globals['_MESSAGEHIT_REASONSENTRY']._serialized_end=728
-  _globals['_SEARCHMESSAGESRESPONSE']._serialized_start=730
-  _globals['_SEARCHMESSAGESRESPONSE']._serialized_end=827
-  _globals['_SEARCHCONCLUSIONSREQUEST']._serialized_start=830
-  _globals['_SEARCHCONCLUSIONSREQUEST']._serialized_end=1082
-  _globals['_CONCLUSIONHIT']._serialized_start=1085
-  _globals['_CONCLUSIONHIT']._serialized_end=1264
-  _globals['_CONCLUSIONHIT_REASONSENTRY']._serialized_start=682
-  _globals['_CONCLUSIONHIT_REASONSENTRY']._serialized_end=728
-  _globals['_SEARCHCONCLUSIONSRESPONSE']._serialized_start=1266
-  _globals['_SEARCHCONCLUSIONSRESPONSE']._serialized_end=1369
-  _globals['_SELECTION']._serialized_start=1372
-  _globals['_SELECTION']._serialized_end=1519
-  _globals['_REPRESENTATION']._serialized_start=1521
-  _globals['_REPRESENTATION']._serialized_end=1596
-  _globals['_GETREPRESENTATIONREQUEST']._serialized_start=1599
-  _globals['_GETREPRESENTATIONREQUEST']._serialized_end=1839
-  _globals['_GETREPRESENTATIONRESPONSE']._serialized_start=1842
-  _globals['_GETREPRESENTATIONRESPONSE']._serialized_end=1988
-  _globals['_GETCONTEXTREQUEST']._serialized_start=1991
-  _globals['_GETCONTEXTREQUEST']._serialized_end=2259
-  _globals['_GETCONTEXTRESPONSE']._serialized_start=2262
-  _globals['_GETCONTEXTRESPONSE']._serialized_end=2499
-  _globals['_CONTEXTSERVICE']._serialized_start=2502
-  _globals['_CONTEXTSERVICE']._serialized_end=2977
+  _globals['_INDEXLAG']._serialized_end=337
+  _globals['_SEARCHMESSAGESREQUEST']._serialized_start=340
+  _globals['_SEARCHMESSAGESREQUEST']._serialized_end=603
+  _globals['_MESSAGEHIT']._serialized_start=606
+  _globals['_MESSAGEHIT']._serialized_end=773
+  _globals['_MESSAGEHIT_REASONSENTRY']._serialized_start=727
+  _globals['_MESSAGEHIT_REASONSENTRY']._serialized_end=773
+  _globals['_SEARCHMESSAGESRESPONSE']._serialized_start=776
+  _globals['_SEARCHMESSAGESRESPONSE']._serialized_end=909
+  _globals['_SEARCHCONCLUSIONSREQUEST']._serialized_start=912
+  _globals['_SEARCHCONCLUSIONSREQUEST']._serialized_end=1164
+  _globals['_CONCLUSIONHIT']._serialized_start=1167
+  _globals['_CONCLUSIONHIT']._serialized_end=1346
+  _globals['_CONCLUSIONHIT_REASONSENTRY']._serialized_start=727
+  _globals['_CONCLUSIONHIT_REASONSENTRY']._serialized_end=773
+  _globals['_SEARCHCONCLUSIONSRESPONSE']._serialized_start=1348
+  _globals['_SEARCHCONCLUSIONSRESPONSE']._serialized_end=1451
+  _globals['_SELECTION']._serialized_start=1454
+  _globals['_SELECTION']._serialized_end=1601
+  _globals['_REPRESENTATION']._serialized_start=1603
+  _globals['_REPRESENTATION']._serialized_end=1678
+  _globals['_GETREPRESENTATIONREQUEST']._serialized_start=1681
+  _globals['_GETREPRESENTATIONREQUEST']._serialized_end=1921
+  _globals['_GETREPRESENTATIONRESPONSE']._serialized_start=1924
+  _globals['_GETREPRESENTATIONRESPONSE']._serialized_end=2070
+  _globals['_GETCONTEXTREQUEST']._serialized_start=2073
+  _globals['_GETCONTEXTREQUEST']._serialized_end=2341
+  _globals['_GETCONTEXTRESPONSE']._serialized_start=2344
+  _globals['_GETCONTEXTRESPONSE']._serialized_end=2581
+  _globals['_CONTEXTSERVICE']._serialized_start=2584
+  _globals['_CONTEXTSERVICE']._serialized_end=3059
 # @@protoc_insertion_point(module_scope)

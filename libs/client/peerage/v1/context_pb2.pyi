@@ -33,22 +33,26 @@ class IndexLag(_message.Message):
     KEYWORD_ITEMS_FIELD_NUMBER: _builtins.int
     DENSE_ITEMS_FIELD_NUMBER: _builtins.int
     EMBEDDER_FAILED_FIELD_NUMBER: _builtins.int
+    RERANKER_FAILED_FIELD_NUMBER: _builtins.int
     keyword_items: _builtins.int
     """Items that this read could not find by keyword."""
     dense_items: _builtins.int
     """Items that this read could not find by meaning."""
     embedder_failed: _builtins.bool
     """The embedder did not answer, so only keywords were used."""
+    reranker_failed: _builtins.bool
+    """The reranker did not answer, so the hits are in the order they had before it."""
     def __init__(
         self,
         *,
         keyword_items: _builtins.int = ...,
         dense_items: _builtins.int = ...,
         embedder_failed: _builtins.bool = ...,
+        reranker_failed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dense_items", b"dense_items", "embedder_failed", b"embedder_failed", "keyword_items", b"keyword_items"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dense_items", b"dense_items", "embedder_failed", b"embedder_failed", "keyword_items", b"keyword_items", "reranker_failed", b"reranker_failed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -69,6 +73,7 @@ class SearchMessagesRequest(_message.Message):
     FILTER_JSON_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
     ASKED_AT_FIELD_NUMBER: _builtins.int
+    SKIP_STEPS_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     query: _builtins.str
@@ -91,6 +96,10 @@ class SearchMessagesRequest(_message.Message):
     def asked_at(self) -> _timestamp_pb2.Timestamp:
         """The moment that dates in the query are relative to. Unset: now."""
 
+    @_builtins.property
+    def skip_steps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Ranking steps to leave out, by the names they have in `reasons`, to measure what each adds."""
+
     def __init__(
         self,
         *,
@@ -103,10 +112,11 @@ class SearchMessagesRequest(_message.Message):
         filter_json: _builtins.str = ...,
         limits: _limits_pb2.RecallLimits | None = ...,
         asked_at: _timestamp_pb2.Timestamp | None = ...,
+        skip_steps: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "limits", b"limits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "author_id", b"author_id", "filter_json", b"filter_json", "limit", b"limit", "limits", b"limits", "query", b"query", "session_id", b"session_id", "witness_id", b"witness_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "author_id", b"author_id", "filter_json", b"filter_json", "limit", b"limit", "limits", b"limits", "query", b"query", "session_id", b"session_id", "skip_steps", b"skip_steps", "witness_id", b"witness_id", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -174,6 +184,12 @@ class SearchMessagesResponse(_message.Message):
 
     HITS_FIELD_NUMBER: _builtins.int
     LAG_FIELD_NUMBER: _builtins.int
+    EMBEDDER_FIELD_NUMBER: _builtins.int
+    RERANKER_FIELD_NUMBER: _builtins.int
+    embedder: _builtins.str
+    """The embedding model."""
+    reranker: _builtins.str
+    """The reranking model; empty when none is set."""
     @_builtins.property
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___MessageHit]:
         """Best first."""
@@ -187,10 +203,12 @@ class SearchMessagesResponse(_message.Message):
         *,
         hits: _abc.Iterable[Global___MessageHit] | None = ...,
         lag: Global___IndexLag | None = ...,
+        embedder: _builtins.str = ...,
+        reranker: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["lag", b"lag"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["hits", b"hits", "lag", b"lag"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["embedder", b"embedder", "hits", b"hits", "lag", b"lag", "reranker", b"reranker"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

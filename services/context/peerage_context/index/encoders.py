@@ -9,7 +9,10 @@ from typing import Protocol
 
 from qdrant_edge import Bm25, Bm25Config, TokenizerType
 
+from peerage_context.index.documents import MAX_CHUNKS, Document
+from peerage_context.index.passages import worth_embedding
 from peerage_context.index.store import Encoded, Sparse
+from peerage_context.index.terms import terms_of
 from peerage_domain.errors import ModelUnavailable
 from peerage_models.embedder import Embedder, Vector
 
@@ -28,6 +31,9 @@ class Encoder(Protocol):
     async def probe(self) -> list[float]:
         """Its vector for a fixed sentence; empty if its vectors are sparse."""
 
+    def chunks(self, document: Document) -> list[str]:
+        """The texts that stand for a document: one point each."""
+
     async def documents(self, texts: Sequence[str]) -> Sequence[Encoded]: ...
 
     async def query(self, text: str) -> Encoded: ...
@@ -35,19 +41,26 @@ class Encoder(Protocol):
 
 class KeywordEncoder:
     # Change it with the settings below, or with what is indexed: the index is then rebuilt.
-    name = "bm25-1"
+    name = "bm25-2"
 
     def __init__(self) -> None:
-        self._bm25 = Bm25(Bm25Config(tokenizer=TokenizerType.Multilingual, avg_len=40))
+        self._bm25 = Bm25(
+            Bm25Config(tokenizer=TokenizerType.Whitespace, ascii_folding=True, avg_len=40)
+        )
 
     async def probe(self) -> list[float]:
         return []
 
+    def chunks(self, document: Document) -> list[str]:
+        """A name in a query matches what that peer said, as well as what is said of them."""
+        return [f"{document.speaker} {document.text}"] if document.text.strip() else []
+
     async def documents(self, texts: Sequence[str]) -> list[Sparse]:
-        return [Sparse(v.indices, v.values) for v in map(self._bm25.embed_document, texts)]
+        vectors = (self._bm25.embed_document(" ".join(terms_of(text))) for text in texts)
+        return [Sparse(vector.indices, vector.values) for vector in vectors]
 
     async def query(self, text: str) -> Sparse:
-        vector = self._bm25.embed_query(text)
+        vector = self._bm25.embed_query(" ".join(terms_of(text)))
         return Sparse(vector.indices, vector.values)
 
 
@@ -63,6 +76,9 @@ class DenseEncoder:
         if not self._probe:
             self._probe = (await self._embedder.embed([PROBE_SENTENCE]))[0].tolist()
         return self._probe
+
+    def chunks(self, document: Document) -> list[str]:
+        return worth_embedding(document.text)[:MAX_CHUNKS]
 
     async def documents(self, texts: Sequence[str]) -> list[Vector]:
         vectors, width = await self._embedder.embed(texts), len(await self.probe())

@@ -9,6 +9,7 @@ from peerage_context.index import documents
 from peerage_context.index.encoders import Encoder
 from peerage_context.index.lane import Lane
 from peerage_context.index.store import Encoded, Match, VectorStore, Where
+from peerage_context.ranking.question import Question
 from peerage_domain.errors import ModelUnavailable
 from peerage_domain.work import WorkKind
 from peerage_store.catalog import Workspace
@@ -36,12 +37,13 @@ class Search:
     dense: Encoded | None = None
     lag: IndexLag = field(default_factory=IndexLag)
 
-    async def matches(self, where: Where, limit: int) -> tuple[list[Match], list[Match]]:
-        """By keyword, and by meaning."""
-        by_keyword = await self.lanes.keyword.collection.search(self.keyword, where, limit)
+    async def by_keyword(self, where: Where, limit: int) -> list[Match]:
+        return await self.lanes.keyword.collection.search(self.keyword, where, limit)
+
+    async def by_meaning(self, where: Where, limit: int) -> list[Match]:
         if self.dense is None:
-            return by_keyword, []
-        return by_keyword, await self.lanes.dense.collection.search(self.dense, where, limit)
+            return []
+        return await self.lanes.dense.collection.search(self.dense, where, limit)
 
 
 class Index:
@@ -69,15 +71,15 @@ class Index:
         self,
         lanes: Lanes,
         workspace: Workspace,
-        query: str,
+        question: Question,
         *,
         subjects: Sequence[int] | None = None,
     ) -> Search:
         """`subjects` are the only sessions, or peers, whose unindexed tail matters to the read."""
-        search = Search(lanes, await lanes.keyword.encoder.query(query))
+        search = Search(lanes, await lanes.keyword.encoder.query(question.keywords))
         await lanes.keyword.open()
         try:
-            search.dense = await lanes.dense.encoder.query(query)
+            search.dense = await lanes.dense.encoder.query(question.meaning)
             await lanes.dense.open()
         except ModelUnavailable:
             search.dense, search.lag.embedder_failed = None, True

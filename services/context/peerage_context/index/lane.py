@@ -47,7 +47,7 @@ class Lane:
         )
         if not backlog:
             return False
-        sizes = accumulate(len(document.chunks) for document in backlog)
+        sizes = accumulate(len(self.encoder.chunks(document)) for document in backlog)
         batch = backlog[: max(1, sum(size <= CHUNKS_PER_STEP for size in sizes))]
         await self._put(workspace, self._uncovered(job.subject, batch), (job, batch[-1].cursor))
         if batch[-1].cursor + 1 >= self._covered_run(job.subject).stop:
@@ -80,7 +80,9 @@ class Lane:
         progress: tuple[Job, int] | None = None,
     ) -> None:
         chunks = [
-            (d.address, number, text) for d in documents for number, text in enumerate(d.chunks)
+            (d.address, number, text)
+            for d in documents
+            for number, text in enumerate(self.encoder.chunks(d))
         ]
         vectors = await self.encoder.documents([text for _, _, text in chunks]) if chunks else []
         points = [

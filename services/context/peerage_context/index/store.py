@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import NamedTuple, Protocol, TypeAlias
 
 from peerage_models.embedder import Vector
@@ -25,6 +26,13 @@ class Address(NamedTuple):
     peer: int
     session: int = 0
     position: int = 0
+    # The day it was said, in its author's time zone, as an ordinal.
+    day: int = 0
+    # Its `Trait` bits.
+    traits: int = 0
+
+
+_ADDRESS_FIELDS = itemgetter(*Address._fields)
 
 
 class Point(NamedTuple):
@@ -56,9 +64,17 @@ class Where:
     peers: Sequence[int] | None = None
     sessions: Sequence[int] | None = None
     keys: Sequence[int] | None = None
+    days: Sequence[int] | None = None
+    traits: Sequence[int] | None = None
 
     def conditions(self) -> dict[str, list[int]]:
-        fields = {"peer": self.peers, "session": self.sessions, "key": self.keys}
+        fields = {
+            "peer": self.peers,
+            "session": self.sessions,
+            "key": self.keys,
+            "day": self.days,
+            "traits": self.traits,
+        }
         return {name: list(values) for name, values in fields.items() if values is not None}
 
     def matches_nothing(self) -> bool:
@@ -92,4 +108,4 @@ class VectorStore(Protocol):
 
 
 def address_in(payload: dict[str, int]) -> Address:
-    return Address(payload["key"], payload["peer"], payload["session"], payload["position"])
+    return Address._make(_ADDRESS_FIELDS(payload))

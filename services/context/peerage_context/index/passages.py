@@ -1,0 +1,49 @@
+"""Cuts a message into the passages that are embedded."""
+
+import re
+from itertools import pairwise
+
+# About the 128 tokens that a small embedder reads.
+PASSAGE_CHARS = 600
+
+_SENTENCE_END = re.compile(r"\n|[。！？]|(?<=[.!?])\s")
+_STRUCTURE = re.compile(r"^[ \t]*(?:[-*+•|]|#+|\d+[.)])(?: |$)|\*\*", re.MULTILINE)
+_FENCE = "```"
+
+
+def pieces_of(text: str) -> list[str]:
+    """Sentences and lines, with their trailing marks. None is longer than a passage."""
+    ends = [boundary.end() for boundary in _SENTENCE_END.finditer(text)]
+    pieces, start = [], 0
+    for end in [*ends, len(text)]:
+        while start < end:
+            stop = min(end, start + PASSAGE_CHARS)
+            if stop < end and (space := text.rfind(" ", start, stop)) > start:
+                stop = space
+            pieces.append(text[start:stop])
+            start = stop
+    return pieces
+
+
+def passages_of(text: str) -> list[str]:
+    passages = [""]
+    for piece in pieces_of(text):
+        if len(passages[-1]) + len(piece) > PASSAGE_CHARS:
+            passages.append("")
+        passages[-1] += piece
+    return [passage.strip() for passage in passages if passage.strip()]
+
+
+def worth_embedding(text: str) -> list[str]:
+    """The opening, and the later passages that are prose.
+
+    Lists, tables and code are most of an assistant's words, and so of the embedder's work. They
+    are left to keyword search, which reads the whole message.
+    """
+    passages = passages_of(text)
+    kept, in_code = passages[:1], False
+    for before, passage in pairwise(passages):
+        in_code ^= before.count(_FENCE) % 2 == 1
+        if not (in_code or _FENCE in passage or _STRUCTURE.search(passage)):
+            kept.append(passage)
+    return kept

@@ -1,0 +1,52 @@
+"""Asks the index for the candidates of one question."""
+
+from dataclasses import replace
+
+from peerage_context.index.index import Search
+from peerage_context.index.store import Where
+from peerage_context.index.traits import Trait, values_with
+from peerage_context.ranking.candidates import Step
+from peerage_context.ranking.fusion import Nominees
+from peerage_context.ranking.messages import SOON_AFTER_DAYS
+from peerage_context.ranking.question import Question
+
+PREFERENCES = 10
+IN_PERIOD = 20
+# A longer time narrows a search too little to be worth one of its own.
+MAX_PERIOD_DAYS = 800
+
+_PREFERENCE_TRAITS = values_with(Trait.PREFERENCE)
+
+
+async def nominate(
+    search: Search, where: Where, size: int, skipped: frozenset[Step] = frozenset()
+) -> Nominees:
+    return Nominees(
+        [] if Step.KEYWORD in skipped else await search.by_keyword(where, size),
+        [] if Step.MEANING in skipped else await search.by_meaning(where, size),
+    )
+
+
+async def nominate_messages(
+    search: Search, where: Where, size: int, question: Question, skipped: frozenset[Step]
+) -> Nominees:
+    """Preferences and named days get searches of their own, since the rest would crowd them out."""
+    nominees = await nominate(search, where, size, skipped)
+    if Step.MEANING in skipped:
+        return nominees
+    if question.wants_advice and Step.PREFERENCE not in skipped:
+        among = replace(where, traits=_PREFERENCE_TRAITS)
+        nominees.preferences = await search.by_meaning(among, PREFERENCES)
+    if Step.DATE not in skipped and (days := _days_in(question)):
+        nominees.in_period = await search.by_meaning(replace(where, days=days), IN_PERIOD)
+    return nominees
+
+
+def _days_in(question: Question) -> list[int]:
+    spans = [
+        range(period.first.toordinal(), period.last.toordinal() + SOON_AFTER_DAYS + 1)
+        for period in question.periods
+    ]
+    if sum(map(len, spans)) > MAX_PERIOD_DAYS:
+        return []
+    return [day for span in spans for day in span]

@@ -1,0 +1,59 @@
+"""The steps that rank conclusions, once Postgres has said what each one is."""
+
+from peerage_context.ranking.candidates import Candidate, Hit, Step, best_hits_first
+from peerage_context.ranking.question import Question
+from peerage_domain.memory import Kind
+from peerage_domain.words import content_words
+
+PREFERENCE = 0.3
+# The share of its score that a sentence as it was said gives up to what a model or user worded.
+VERBATIM_SHARE = 0.1
+# Two statements are close when they share this much of the shorter one's words, and the newer
+# has this much of the older's similarity to the query.
+SHARED_WORDS = 1 / 3
+SHARED_SIMILARITY = 0.4
+# A query this like a statement asks for that very statement.
+QUOTED = 0.95
+COMPARED = 10
+
+_BEARS_ON_ADVICE = Kind.PREFERENCE, Kind.DIRECTIVE, Kind.LESSON
+
+
+def rank_conclusions(hits: list[Hit], question: Question) -> list[Hit]:
+    worded = any(not row["verbatim"] for row, _ in hits)
+    for row, candidate in hits:
+        if question.wants_advice and row["kind"] in _BEARS_ON_ADVICE:
+            candidate.add(Step.PREFERENCE, PREFERENCE)
+        if worded and row["verbatim"]:
+            candidate.add("verbatim", -VERBATIM_SHARE * candidate.score)
+    return best_hits_first(hits)
+
+
+def newer_first(hits: list[Hit]) -> list[Hit]:
+    """No model has said which verbatim statement still holds, so the newest of close ones leads."""
+    said = [
+        (row, c, content_words(row["content"])) for row, c in hits[:COMPARED] if row["verbatim"]
+    ]
+    for old_row, old, old_words in said:
+        later = [
+            (row["last_said_at"], row["id"], new)
+            for row, new, words in said
+            if row["observed_id"] == old_row["observed_id"]
+            and (row["last_said_at"], row["id"]) > (old_row["last_said_at"], old_row["id"])
+            and _share_words(words, old_words)
+            and _answers_too(new, old)
+        ]
+        if later and "newer" not in old.reasons:
+            newest = max(later)[2]
+            newest.add("newer", max(0, old.score - newest.score + 0.001))
+    return best_hits_first(hits)
+
+
+def _share_words(one: set[str], other: set[str]) -> bool:
+    return len(one & other) >= max(1, SHARED_WORDS * min(len(one), len(other)))
+
+
+def _answers_too(new: Candidate, old: Candidate) -> bool:
+    if new.similarity is None or old.similarity is None:
+        return Step.KEYWORD in new.reasons
+    return old.similarity < QUOTED and new.similarity >= SHARED_SIMILARITY * old.similarity

@@ -1,0 +1,65 @@
+"""Puts keyword and meaning scores on one scale: each leg's best match is worth its weight."""
+
+from dataclasses import dataclass, field
+
+from peerage_context.index.store import Match
+from peerage_context.ranking.candidates import Candidate, Step
+from peerage_context.ranking.question import Question
+
+# How many matches each leg nominates, at the least.
+POOL = 50
+
+MEANING = 0.7
+KEYWORD = 1.0
+LITERAL_KEYWORD = 2.0
+# A request for advice shares few words with what should shape the advice.
+ADVICE_KEYWORD = 0.4
+
+
+@dataclass(slots=True)
+class Nominees:
+    """What the index found, each list best first."""
+
+    by_keyword: list[Match] = field(default_factory=list)
+    by_meaning: list[Match] = field(default_factory=list)
+    # Found by meaning among preferences alone, and among the days that the question names.
+    preferences: list[Match] = field(default_factory=list)
+    in_period: list[Match] = field(default_factory=list)
+
+    def keys(self) -> list[int]:
+        legs = self.by_keyword, self.by_meaning, self.preferences, self.in_period
+        return list({match.address.key for leg in legs for match in leg})
+
+    def only(self, keys: set[int]) -> "Nominees":
+        legs = self.by_keyword, self.by_meaning, self.preferences, self.in_period
+        return Nominees(*([m for m in leg if m.address.key in keys] for leg in legs))
+
+
+def fuse(nominees: Nominees, question: Question) -> dict[int, Candidate]:
+    """By key. A long text counts by its best passage."""
+    candidates: dict[int, Candidate] = {}
+    by_meaning = nominees.by_meaning
+    low, high = (by_meaning[-1].score, by_meaning[0].score) if by_meaning else (0, 0)
+    if len(by_meaning) < POOL:  # The last of a few says nothing of what "unrelated" scores.
+        low = min(low, 0)
+    for address, score in (*by_meaning, *nominees.preferences, *nominees.in_period):
+        if address.key not in candidates:
+            candidate = candidates[address.key] = Candidate(address, similarity=score)
+            candidate.add(Step.MEANING, MEANING * _between(score, low, high))
+    by_keyword, weight = nominees.by_keyword, _keyword_weight(question)
+    low = by_keyword[-1].score if len(by_keyword) >= POOL else 0
+    for address, score in by_keyword:
+        candidate = candidates.get(address.key) or Candidate(address)
+        candidate.add(Step.KEYWORD, weight * _between(score, low, by_keyword[0].score))
+        candidates[address.key] = candidate
+    return candidates
+
+
+def _keyword_weight(question: Question) -> float:
+    if question.literal:
+        return LITERAL_KEYWORD
+    return ADVICE_KEYWORD if question.wants_advice else KEYWORD
+
+
+def _between(score: float, low: float, high: float) -> float:
+    return max(0, (score - low) / (high - low)) if high > low else float(score >= high)

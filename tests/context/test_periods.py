@@ -1,0 +1,59 @@
+"""The times that a question names."""
+
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from peerage_context.ranking.periods import periods_in
+
+WEDNESDAY = date(2024, 5, 15)
+
+
+@pytest.mark.parametrize(
+    ("words", "first", "last"),
+    [
+        ("on 7 May, 2023", "2023-05-07", "2023-05-07"),
+        ("on May 7th 2023", "2023-05-07", "2023-05-07"),
+        ("2023-05-07", "2023-05-07", "2023-05-07"),
+        ("in February 2024", "2024-02-01", "2024-02-29"),
+        ("last March", "2024-03-01", "2024-03-31"),
+        ("last May", "2023-05-01", "2023-05-31"),
+        ("last winter", "2023-12-01", "2024-02-29"),
+        ("during 2022", "2022-01-01", "2022-12-31"),
+        ("yesterday", "2024-05-14", "2024-05-14"),
+        ("last Wednesday", "2024-05-08", "2024-05-08"),
+        ("last week", "2024-05-06", "2024-05-12"),
+        ("last weekend", "2024-05-11", "2024-05-12"),
+        ("last month", "2024-04-01", "2024-04-30"),
+        ("this year", "2024-01-01", "2024-12-31"),
+        ("two weeks ago", "2024-04-28", "2024-05-04"),
+        ("in the last 10 days", "2024-05-05", "2024-05-15"),
+        ("over the past month", "2024-04-15", "2024-05-15"),
+    ],
+)
+def test_a_phrase_names_one_period(words, first, last):
+    (period,) = periods_in(f"What happened {words}?", WEDNESDAY)
+
+    assert (period.first.isoformat(), period.last.isoformat()) == (first, last)
+
+
+def test_a_month_with_no_year_is_that_month_of_any_recent_year():
+    periods = periods_in("in June", WEDNESDAY)
+
+    assert {period.first.month for period in periods} == {6}
+    assert len(periods) > 1
+
+
+@pytest.mark.parametrize("words", ["May I march?", "port 2023", "31 February 2024", "my last job"])
+def test_other_words_name_no_period(words):
+    assert periods_in(words, WEDNESDAY) == []
+
+
+WORDS = ["last", "past", "in", "the", "999", "29", "feb", "years", "week", "ago", "2024", "winter"]
+
+
+@given(st.lists(st.sampled_from(WORDS), max_size=8), st.dates())
+def test_a_period_never_ends_before_it_starts(words, today):
+    assert all(period.first <= period.last for period in periods_in(" ".join(words), today))
