@@ -207,3 +207,17 @@ async def test_the_api_describes_itself(v3):
 
     assert "post" in spec["paths"]["/v3/workspaces/{workspace_id}/sessions/{session_id}/messages"]
     assert "openapi.json" in (await v3.http.get("/docs")).text
+
+
+async def test_a_dream_is_queued_unless_dreams_are_off(v3, api):
+    await v3.say("s", "ada", "I keep bees.")
+    await api.settle()
+    dream = {"observer": "ada", "dream_type": "omni"}
+    await v3.post("/schedule_dream", dream, status=204)
+
+    await v3.put("", {"configuration": {"dream": {"enabled": False}}})
+    await v3.post("/schedule_dream", dream, status=400)
+
+
+async def test_no_key_is_issued_while_authentication_is_off(v3):
+    assert (await v3.http.post("/v3/keys", params={"workspace_id": "w"})).status_code == 405

@@ -8,6 +8,7 @@ from peerage_gateway.api import AsCaller
 from peerage_gateway.rest import (
     chat,
     conclusions,
+    keys,
     messages,
     peers,
     queue,
@@ -16,13 +17,14 @@ from peerage_gateway.rest import (
     search,
     sessions,
     uploads,
+    webhooks,
     workspaces,
 )
 from peerage_gateway.rest.stubs import Stubs
 
 # Routes are tried in order, so those that an agent calls on every turn come first.
 _AREAS = (messages, recall, search, chat, queue, sessions, peers, workspaces)
-_AREAS_LESS_USED = (conclusions, uploads, scopes)
+_AREAS_LESS_USED = (conclusions, uploads, scopes, keys, webhooks)
 
 
 def rest_app(caller: AsCaller) -> FastAPI:

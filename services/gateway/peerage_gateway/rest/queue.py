@@ -1,10 +1,15 @@
 """Background work."""
 
+from typing import Literal
+
 from fastapi import Response
+from pydantic import BaseModel
 from typing_extensions import TypedDict
 
+from peerage.v1 import dreams_pb2
 from peerage.v1 import queue_pb2 as pb
-from peerage_gateway.rest.routing import WORKSPACE, new_router, or_empty, reply
+from peerage_gateway.rest.fields import Id
+from peerage_gateway.rest.routing import WORKSPACE, new_router, no_content, or_empty, reply
 from peerage_gateway.rest.stubs import Api
 
 router = new_router("queue")
@@ -33,6 +38,14 @@ class QueueStatus(_Counts):
     failures: list[WorkFailure]
 
 
+class Dream(BaseModel):
+    observer: Id
+    observed: str | None = None
+    dream_type: Literal["omni", "card_refresh"] = "omni"
+    session_id: str | None = None
+    rebuild: bool | None = None
+
+
 @router.get(WORKSPACE + "/queue/status", response_model=QueueStatus)
 async def get_queue_status(
     api: Api, workspace_id: str, observer_id: str = "", sender_id: str = "", session_id: str = ""
@@ -54,6 +67,22 @@ async def get_queue_status(
         "failures": [_failure(failure) for failure in status.failures],
     }
     return reply(shown)
+
+
+@router.post(WORKSPACE + "/schedule_dream", status_code=204)
+async def schedule_dream(api: Api, workspace_id: str, body: Dream) -> Response:
+    """Refused with 400 if dreams are off. With no chat model, the dream waits for one."""
+    whole = body.dream_type == "omni"
+    asked = dreams_pb2.ScheduleDreamRequest(
+        workspace_id=workspace_id,
+        observer_id=body.observer,
+        observed_id=body.observed or "",
+        type=dreams_pb2.DREAM_TYPE_FULL if whole else dreams_pb2.DREAM_TYPE_CARD_REFRESH,
+        session_id=body.session_id or "",
+        rebuild=bool(body.rebuild),
+    )
+    await or_empty(api.dreams.ScheduleDream(asked), dreams_pb2.ScheduleDreamResponse)
+    return no_content()
 
 
 def _counts(given: pb.WorkCounts) -> _Counts:
