@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from peerage_cli.main import app
 from tests.harness.scripted_model import refusal
-from tests.harness.stack import free_port, new_database, run_cli
+from tests.harness.stack import new_database, run_cli
 
 
 def runner(stack, api):
@@ -144,14 +144,16 @@ async def test_a_backup_of_a_running_peerage_restores_with_its_search(
     assert await restored.found("insects") == ["I keep bees."]
 
 
-async def test_the_doctor_names_each_broken_part_and_how_to_mend_it(stack, own_model, tmp_path):
+async def test_the_doctor_names_each_broken_part_and_how_to_mend_it(
+    stack, own_model, tmp_path, nobody
+):
     own_model.intercept = lambda call: refusal(401, "no") if call.body["model"] == "bad" else None
     code, printed, _ = await run_cli(
         "doctor",
         "--json",
         url=stack.grpc_address,
         data_dir=tmp_path,
-        database_url=f"postgresql://me:hunter2@127.0.0.1:{free_port()}/db",
+        database_url=f"postgresql://me:hunter2@{nobody}/db",
         llm_base_url=own_model.url,
         llm_model="good",
         models__extract__model="bad",

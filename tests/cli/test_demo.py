@@ -6,7 +6,7 @@ import pytest
 from peerage_cli.demo.transcript import parse_transcript, read_transcript
 from peerage_domain.errors import StartupError
 from tests.harness.scripted_model import stating
-from tests.harness.stack import free_port, run_cli
+from tests.harness.stack import run_cli
 
 WIDE = {"COLUMNS": 100}
 
@@ -16,8 +16,7 @@ def sections(printed):
     return said, learned, answer
 
 
-async def test_the_demo_learns_and_cites_and_leaves_the_users_own_stores_alone(tmp_path):
-    nobody = f"127.0.0.1:{free_port()}"
+async def test_the_demo_learns_and_cites_and_leaves_the_users_own_stores_alone(tmp_path, nobody):
     (scratch := tmp_path / "tmp").mkdir()
     own = {
         "data_dir": tmp_path / "mine",

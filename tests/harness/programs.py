@@ -1,7 +1,9 @@
 """Runs other programs, with none of this shell's Peerage settings."""
 
 import asyncio
+import socket
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 from tests.harness.stack import environment
@@ -9,6 +11,14 @@ from tests.harness.stack import environment
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
 UV = (sys.executable, "-m", "uv", "--quiet")
+
+
+@contextmanager
+def dead_address():
+    """Refuses connections. The port is held, so that nothing else can come to answer there."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
 
 
 async def run(*command, cwd=None, stdin=b"", **settings):

@@ -1,9 +1,18 @@
+import os
 import sys
 import types
+from pathlib import Path
 
 import pytest
 
 from peerage_hermes.config import Config
+from tests.harness.programs import dead_address
+
+
+@pytest.fixture
+def nobody():
+    with dead_address() as address:
+        yield address
 
 
 @pytest.fixture
@@ -19,9 +28,10 @@ def start(home, monkeypatch):
     for name, members in {
         "agent": {},
         "agent.memory_provider": {"MemoryProvider": object},
-        "hermes_constants": {"get_hermes_home": lambda: home},
+        "hermes_constants": {"get_hermes_home": lambda: Path(os.environ["HERMES_HOME"])},
     }.items():
         monkeypatch.setitem(sys.modules, name, types.SimpleNamespace(**members))
+    monkeypatch.setenv("HERMES_HOME", str(home))
     monkeypatch.delenv("PEERAGE_API_KEY", raising=False)
     from peerage_hermes.provider import PeerageProvider
 

@@ -9,7 +9,6 @@ import pytest
 import peerage_hermes
 from peerage_hermes.config import Config
 from tests.harness.api import eventually
-from tests.harness.stack import free_port
 
 
 async def delivered(home, api):
@@ -39,9 +38,11 @@ async def test_a_fact_from_one_session_is_recalled_for_the_current_turn_of_anoth
     assert await api.believed("hermes") == []
 
 
-async def test_turns_wait_on_disk_while_peerage_is_down_and_arrive_once_in_order(start, home, api):
+async def test_turns_wait_on_disk_while_peerage_is_down_and_arrive_once_in_order(
+    start, home, api, nobody
+):
     working = Config.load(home)
-    working.changed({"url": f"http://127.0.0.1:{free_port()}"}).save(home)
+    working.changed({"url": f"http://{nobody}"}).save(home)
     offline = start()
     for _ in range(2):
         offline.sync_turn("yes", "ok \ud83d")

@@ -4,7 +4,7 @@ import os
 
 import typer
 
-from peerage_cli import servers
+from peerage_cli import keys, mcp_stdio, servers
 from peerage_cli.commands import backups, browsing, doctor, hermes, mending, operating, talking
 from peerage_cli.demo.command import demo
 
@@ -29,8 +29,10 @@ PANELS = {
         backups.restore,
         doctor.doctor,
     ),
+    "Connect": (mcp_stdio.mcp,),
 }
 for panel, commands in PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.add_typer(hermes.app, name="hermes", rich_help_panel="Connect")
+app.add_typer(keys.app, name="keys", rich_help_panel="Connect")

@@ -17,6 +17,7 @@ from peerage_models.embedder import Embedder
 from peerage_models.endpoint import Endpoint
 from peerage_runtime.chat_models import ChatModels
 from peerage_runtime.settings import Settings, Task, load_settings
+from peerage_runtime.tls import trusting
 from peerage_store.database import missing_migrations, open_pool
 
 LEAST_FREE_BYTES = 1 << 30
@@ -85,7 +86,9 @@ async def _nats(settings: Settings) -> Verdict:
         return "ok", "Not set: `peerage up` uses an in-process bus."
     from peerage_bus.jetstream import open_jetstream
 
-    async with open_jetstream(settings.nats_url.get_secret_value()):
+    url = settings.nats_url.get_secret_value()
+    trusted = trusting(settings.nats_ca_file) if url.startswith("tls:") else None
+    async with open_jetstream(url, trusted):
         return "ok", "JetStream answers."
 
 
