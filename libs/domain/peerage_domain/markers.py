@@ -7,19 +7,22 @@ from typing import Any, TypeAlias
 
 import re2
 
-from peerage_domain.errors import InvalidArgument
 from peerage_domain.pasted import pasted_spans
 from peerage_domain.words import one_line
 
 Range: TypeAlias = tuple[int, int]
 
-MAX_IGNORE_PATTERNS = 50
-MAX_PATTERN_CHARS = 500
 # Each search is linear, but one may read to the end of the text, so their number is bounded.
 MAX_MATCHES_PER_PATTERN = 200
 
-_BLOCK_NAMES = """memory[-_]context|(?:relevant|recalled|retrieved|user)[-_]memories|memories
-    |(?:honcho|peerage|supermemory|mem0|hindsight)[-_](?:memory|memories|context)
+_RECALL_NAMES = """memory[-_]context|(?:relevant|recalled|retrieved|user)[-_]memories|memories
+    |(?:honcho|peerage|supermemory|mem0|hindsight)[-_](?:memory|memories|context)"""
+_RECALL_NAME = re.compile(_RECALL_NAMES, re.I | re.X)
+_RECALL_HINT = re.compile("[Mm]emor|[-_]context>")
+_RECALL_TO_THE_END = re.compile(r"^[ \t]{0,8}\[(?:Honcho|Peerage) Memory\b", re.M)
+_BLOCK_NAMES = (
+    _RECALL_NAMES
+    + """
     |system[-_](?:reminder|message|note|instructions?)|command-(?:name|message|args)
     |local-command-(?:stdout|stderr|caveat)|bash-(?:input|stdout|stderr)|task-notification
     |user-prompt-submit-hook|session-start-hook|ide_(?:opened_file|selection|diagnostics)
@@ -27,6 +30,7 @@ _BLOCK_NAMES = """memory[-_]context|(?:relevant|recalled|retrieved|user)[-_]memo
     |tool_(?:call|use|result|response|output)|function_(?:calls|results)|think|thinking
     |prior_conversation_history|transcript|conversation[-_]summary|context|source|documents?
     |untrusted[-_]\\w{1,30}|blockquote|pre|script|style"""
+)
 _BLOCK_TAG = re.compile(rf"<(/?)({_BLOCK_NAMES})(?:\s[^<>\n]{{0,300}})?>", re.I | re.X)
 _FILE_NAMES = "prior_memory_file|ai_identity_seed"
 _FILE_TAG = re.compile(rf"</?(?:{_FILE_NAMES})>")
@@ -114,21 +118,21 @@ def blanked(content: str, spans: Sequence[Range]) -> str:
     return "".join([*parts, content[at:]])
 
 
-def check_ignore_patterns(patterns: Sequence[str]) -> None:
-    if len(patterns) > MAX_IGNORE_PATTERNS:
-        raise InvalidArgument(f"ignore_patterns may hold at most {MAX_IGNORE_PATTERNS} patterns.")
-    for at, pattern in enumerate(patterns):
-        if not 0 < len(pattern) <= MAX_PATTERN_CHARS or "\0" in pattern:
-            raise InvalidArgument(
-                f"ignore_patterns[{at}] must have 1 to {MAX_PATTERN_CHARS} characters, and no NUL."
-            )
-        try:
-            matches_nothing = _compiled(pattern).search("")
-        except re2.error as problem:
-            cause = problem.args[0].decode(errors="replace")
-            raise InvalidArgument(f"ignore_patterns[{at}] is not valid RE2: {cause}.") from None
-        if matches_nothing:
-            raise InvalidArgument(f"ignore_patterns[{at}] matches empty text; use + in place of *.")
+def without_injected(content: str) -> str:
+    """Less the memory that an agent recalled into it. Code and quotations stay."""
+    if not _RECALL_HINT.search(content):
+        return content
+    spans = [(start, end) for start, end in _blocks(content)[0] if _is_recall(content, start, end)]
+    if recalled := _RECALL_TO_THE_END.search(blanked(content, spans)):
+        spans.append((recalled.start(), len(content)))
+    edges = [0, *(edge for span in sorted(spans) for edge in span), len(content)]
+    kept = (content[start:end].strip() for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return "\n".join(filter(None, kept)) if spans else content
+
+
+def _is_recall(content: str, start: int, end: int) -> bool:
+    tag = _BLOCK_TAG.match(content, start) or _BLOCK_TAG.search(content[max(start, end - 40) : end])
+    return bool(tag and _RECALL_NAME.fullmatch(tag[2]))
 
 
 def _blocks(content: str) -> tuple[list[Range], str]:
@@ -180,16 +184,15 @@ def _is_mention(tag: re.Match[str]) -> bool:
 def _ignored(content: str, patterns: tuple[str, ...]) -> Iterator[Range]:
     for pattern in patterns:
         for number, found in enumerate(_compiled(pattern).finditer(content)):
-            if number == MAX_MATCHES_PER_PATTERN:
-                yield found.start(), len(content)
-                break
+            last = number == MAX_MATCHES_PER_PATTERN
             if found.end() > found.start():
-                yield found.span()
+                yield found.start(), len(content) if last else found.end()
+            if last:
+                break
 
 
 @lru_cache(maxsize=512)
 def _compiled(pattern: str) -> Any:
     options = re2.Options()
     options.log_errors = False
-    options.max_mem = 1 << 20
     return re2.compile(f"(?m){pattern}", options)

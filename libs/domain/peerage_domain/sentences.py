@@ -8,11 +8,16 @@ from peerage_domain.markers import foreign_spans
 
 MAX_SENTENCE_CHARS = 600
 
-_BOUNDARY = re.compile(r"""\n|[。！？]|(?<![.!?…])[.!?…]+["'”’)]?(?=\s|$)""")
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:mr|mrs|ms|dr|prof|st|vs|jr|sr|e\.g|i\.e|[ap]\.m)|\b[A-HJ-Z])$", re.I
+_BOUNDARY = re.compile(
+    r"""[\n\r\u2028]+|[。！？؟।]+[」”]?|(?<![.!?…])[.!?…]+["'”’)*]{0,2}(?=\s|$)"""
 )
-_LIST_MARK = re.compile(r"\s*(?:[-*•§]\s+)?")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:mr|mrs|ms|dr|prof|st|vs|jr|sr|e\.g|i\.e|[ap]\.m|u\.s|ph\.d|approx"
+    r"|mt|sra|z\.b|jan|feb|aug|sept?|oct|nov|dec)"
+    r"|(?<![^\s.])(?-i:[A-HJ-Z])|^\s*\d\d?)$",
+    re.I,
+)
+_LIST_MARK = re.compile(r"[\s\ufeff]*(?:(?:[-*•]|\d\d?[.)])\s+(?:\[[ x]\]\s+)?)?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +44,21 @@ def sentences(content: str) -> list[Sentence]:
 def _split(content: str, start: int, end: int) -> Iterator[Sentence]:
     at = start
     for boundary in _BOUNDARY.finditer(content, start, end):
-        before = content[max(at, boundary.start() - 5) : boundary.start()]
-        if boundary[0] == "." and _ABBREVIATION.search(before):
+        before = content[max(at, boundary.start() - 8) : boundary.start()]
+        if boundary[0] == "." and _abbreviates(
+            before, content[boundary.end() : boundary.end() + 4]
+        ):
             continue
         yield from _trimmed(content, at, boundary.end())
         at = boundary.end()
     yield from _trimmed(content, at, end)
+
+
+def _abbreviates(before: str, after: str) -> bool:
+    """ "I code in C. My sister..." is two sentences, though "C." could be an initial."""
+    return bool(_ABBREVIATION.search(before)) and not after.startswith(
+        (" I ", " I'", " My ", " We ")
+    )
 
 
 def _trimmed(content: str, start: int, end: int) -> Iterator[Sentence]:
@@ -53,7 +67,10 @@ def _trimmed(content: str, start: int, end: int) -> Iterator[Sentence]:
         lead = _LIST_MARK.match(content, start, end)
         start = lead.end() if lead else start
         stop = min(end, start + MAX_SENTENCE_CHARS)
-        if stop < end and (space := content.rfind(" ", start, stop)) > start:
+        if (
+            stop < end
+            and (space := content.rfind(" ", start, stop)) > start + MAX_SENTENCE_CHARS // 2
+        ):
             stop = space
         text = content[start:stop].rstrip()
         if any(character.isalnum() for character in text):

@@ -3,8 +3,10 @@
 from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
+from peerage_deriver.own_words import claim_entries
 from peerage_deriver.remembering import lock_memory, remember
 from peerage_deriver.turns import Thread
+from peerage_domain.markers import is_memory_file
 from peerage_domain.memory import Turn
 from peerage_domain.verbatim import verbatim_findings
 from peerage_domain.windows import DUE_TOKENS, leading_turns
@@ -37,16 +39,28 @@ class FirstReader:
             return False
         turns = leading_turns(backlog, TOKENS_PER_STEP)
         ignored = tuple(thread.configuration().ignore_patterns)
-        findings = [finding for turn in turns for finding in verbatim_findings(turn, ignored)]
+        files = [turn for turn in turns if is_memory_file(turn.content)]
+        talk = [turn for turn in turns if not is_memory_file(turn.content)]
+        findings = [finding for turn in talk for finding in verbatim_findings(turn, ignored)]
+        observed = [finding.observed for finding in findings] + [turn.author for turn in files]
         async with transaction(self._pool) as tx:
-            await lock_memory(tx, thread.workspace, (finding.observed for finding in findings))
+            await lock_memory(tx, thread.workspace, observed)
+            for file in files:
+                unread = await claim_entries(tx, thread.workspace, file)
+                findings += verbatim_findings(unread, ignored)
             await remember(tx, thread.workspace, findings)
-            await emit(tx, job.workspace, [_added(thread, turns)])
+            await emit(tx, job.workspace, self._events(job, thread, turns))
             if any(turn.audience for turn in turns):
                 await self._schedule_distilling(tx, thread)
             await _schedule_summary(tx, thread, job.cursor, turns[-1].position)
             await job.advance(tx, turns[-1].position)
         return turns[-1].position < thread.last_position
+
+    def _events(self, job: Job, thread: Thread, turns: list[Turn]) -> list[Event]:
+        added = _event(thread, "messages.added", [turn.public_id for turn in turns])
+        # With no model, this is the last that is learned from the messages.
+        drained = not self._has_model and turns[-1].position >= thread.last_position
+        return [added, _event(thread, "queue.empty", [job.kind])] if drained else [added]
 
     async def _schedule_distilling(self, tx: Connection, thread: Thread) -> None:
         subject = Subject.of_session(thread.workspace.key, thread.key)
@@ -66,10 +80,5 @@ async def _schedule_summary(tx: Connection, thread: Thread, before: int, now: in
         await request_work(tx, [WorkKind.SUMMARIZE], subject)
 
 
-def _added(thread: Thread, turns: list[Turn]) -> Event:
-    return Event(
-        type="messages.added",
-        workspace_id=thread.workspace.name,
-        session_id=thread.name,
-        ids=[turn.public_id for turn in turns],
-    )
+def _event(thread: Thread, kind: str, ids: list[str]) -> Event:
+    return Event(type=kind, workspace_id=thread.workspace.name, session_id=thread.name, ids=ids)

@@ -12,8 +12,8 @@ from peerage_deriver.turns import Thread
 from peerage_domain.errors import InvalidArgument, NotFound, PeerageError, Unavailable
 from peerage_models.chat import ChatModel
 from peerage_models.tokens import count_tokens
+from peerage_runtime.billing import billed_to
 from peerage_runtime.deadline import time_to_work
-from peerage_runtime.workers import SetAside
 from peerage_store.catalog import Reach, locate
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import Outdated, confirm_unerased
@@ -42,7 +42,8 @@ class Compactor:
             if thread is None:
                 raise NotFound("session", request.session_id, "it has just been deleted")
             try:
-                return await self._compact(thread, request, until)
+                with billed_to(self._pool, thread.workspace.key):
+                    return await self._compact(thread, request, until)
             except Outdated:
                 continue
         raise Unavailable("Messages in this workspace keep being erased; try again.")
@@ -98,8 +99,6 @@ class Compactor:
                 return await written(self._model, thread.configuration(), material), ""
         except TimeoutError:
             reason = "The model did not finish in time; call again to let it go on."
-        except SetAside:
-            reason = "The workspace's daily token budget is spent."
         except PeerageError as problem:
             reason = str(problem)
         return material.extracted(), reason

@@ -1,0 +1,1 @@
+"""The words by which verbatim memory tells one sort of sentence from another."""

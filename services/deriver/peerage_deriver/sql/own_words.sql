@@ -1,0 +1,12 @@
+-- name: earlier_chunks
+-- Newest first.
+SELECT content FROM live_messages
+WHERE session_id = $session AND peer_id = $author AND position < $position AND position >= $position - $limit
+ORDER BY position DESC;
+
+-- name: learned_elsewhere
+SELECT e.digest FROM file_entries e JOIN live_messages m ON m.id = e.message_id
+WHERE e.digest = ANY($digests) AND m.id <> $message AND m.peer_id = $author AND m.audience @> $audience::bigint[];
+
+-- name: claim
+INSERT INTO file_entries (digest, message_id) SELECT unnest($digests::bytea[]), $message ON CONFLICT DO NOTHING;
