@@ -13,7 +13,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from peerage_cli.commands.connecting import JsonOption, UrlOption, refusals_as_one_line
 from peerage_cli.running import ConfigOption, one_line_errors, say
+from peerage_cli.terminal import printable
 from peerage_domain.errors import StartupError
 
 if TYPE_CHECKING:
@@ -21,14 +23,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Make, list and revoke keys.", no_args_is_help=True)
 
-UrlOption = Annotated[
-    str | None,
-    typer.Option(envvar="PEERAGE_URL", help="The gRPC address.", show_default="127.0.0.1:50051"),
-]
 ExpiresOption = Annotated[
     str, typer.Option(help="A span such as 90m, 12h or 30d, or an ISO 8601 time. Unset: never.")
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 
 _SPAN = re.compile(r"(\d{1,6}) ?([smhdw])")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -110,24 +107,13 @@ def revoke(
 
 
 @contextmanager
-def one_line_refusals() -> Iterator[None]:
-    from peerage.errors import PeerageError
-
-    with one_line_errors():
-        try:
-            yield
-        except PeerageError as problem:
-            raise StartupError(str(problem)) from None
-
-
-@contextmanager
 def _as_admin(url: str | None, config: Path | None) -> Iterator["Connection"]:
     """Calls with the secret if it is at hand, else with PEERAGE_API_KEY."""
     os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     from peerage.calls import Target
     from peerage.sync.connection import Connection
 
-    with one_line_refusals():
+    with one_line_errors(), refusals_as_one_line():
         token = _signed_admin_key(config, datetime.now(UTC) + _ONE_COMMAND)
         target = Target.resolve(url, token, None, timeout=30, retries=1)
         # Here no workspace means all of them, not the default one.
@@ -180,9 +166,7 @@ def _print_table(keys: list[Any]) -> None:
         parts = {"workspace": key.workspace_id, "peer": key.peer_id, "session": key.session_id}
         reach = ", ".join(f"{kind} {name}" for kind, name in parts.items() if name)
         cells = key.id, reach or "everything", key.label, _end_of(key)
-        table.add_row(
-            *(Text("".join(c if c.isprintable() else " " for c in cell)) for cell in cells)
-        )
+        table.add_row(*(Text(printable(cell)) for cell in cells))
     Console().print(table)
 
 

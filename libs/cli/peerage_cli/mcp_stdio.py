@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from peerage_cli.keys import UrlOption, one_line_refusals
+from peerage_cli.commands.connecting import UrlOption, refusals_as_one_line
 
 
 def mcp(
@@ -26,7 +26,7 @@ def mcp(
     from peerage_gateway.mcp.caller import Defaults
     from peerage_gateway.mcp.server import build_server
 
-    with one_line_refusals():
+    with refusals_as_one_line():
         connection = AsyncConnection(Target.resolve(url, None, workspace, timeout=300, retries=2))
     defaults = Defaults(workspace, peer, session)
 

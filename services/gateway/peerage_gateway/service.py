@@ -27,6 +27,7 @@ from peerage_runtime.methods import public_methods
 from peerage_runtime.rpc_server import DRAIN_SECONDS, RpcServer, bind
 from peerage_runtime.service import Resources, Servicers
 from peerage_runtime.settings import Settings
+from peerage_runtime.tls import Tls
 from peerage_runtime.workers import Loop
 
 
@@ -36,6 +37,7 @@ class Ports:
 
     http: socket.socket
     grpc: RpcServer
+    scheme: str
 
     @classmethod
     def take(cls, settings: Settings) -> "Ports":
@@ -45,14 +47,16 @@ class Ports:
                 f"Refusing to serve {settings.host} with no authentication. "
                 "Set PEERAGE_AUTH_SECRET, or pass --insecure."
             )
+        tls = Tls.of(settings)
         return cls(
             bind(settings.host, settings.http_port, "HTTP"),
-            RpcServer(settings.host, settings.grpc_port),
+            RpcServer(settings.host, settings.grpc_port, tls),
+            "https" if tls else "http",
         )
 
     @property
     def http_url(self) -> str:
-        return f"http://{self.grpc.host}:{self.http.getsockname()[1]}"
+        return f"{self.scheme}://{self.grpc.host}:{self.http.getsockname()[1]}"
 
     @property
     def grpc_address(self) -> str:
@@ -80,14 +84,16 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     await ports.grpc.start()
     try:
         app = McpEndpoint(build_app(AsCaller(gate), resources.backend), gate)
-        async with _serving(guarded(app, gate, settings), ports.http):
+        async with _serving(guarded(app, gate, settings), ports.http, settings):
             yield [app.run, *delivery_loops(resources)]
     finally:
         await ports.grpc.stop()
 
 
 @asynccontextmanager
-async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+async def _serving(
+    app: ASGIApp, listener: socket.socket, settings: Settings
+) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
         lifespan="off",
@@ -96,6 +102,8 @@ async def _serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]
         access_log=False,
         server_header=False,
         proxy_headers=False,
+        ssl_certfile=settings.tls_cert_file,
+        ssl_keyfile=settings.tls_key_file,
         timeout_keep_alive=75,
         timeout_graceful_shutdown=DRAIN_SECONDS,
     )

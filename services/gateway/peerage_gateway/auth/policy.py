@@ -7,7 +7,6 @@ import re
 from typing import Any
 
 from peerage.v1.options_pb2 import ROLE_ADMIN, ROLE_ANY, Access
-from peerage.v1.sessions_pb2 import GetMemberResponse, ListMembersResponse
 from peerage_domain.errors import PermissionDenied
 from peerage_gateway.auth.tokens import Key
 from peerage_runtime.methods import Method
@@ -101,16 +100,16 @@ class Policy:
 
 def withhold(key: Key, reply: Any) -> None:
     """A session's members are listed to narrow keys, but without what is each peer's own."""
-    if key.is_narrow and isinstance(reply, GetMemberResponse | ListMembersResponse):
-        members = reply.members if isinstance(reply, ListMembersResponse) else [reply.member]
-        for member in members:
-            peer: Any = member.peer
-            if peer.id != key.peer:
-                for field in _given(peer) - {"id", "workspace_id", "created_at"}:
-                    peer.ClearField(field)
-                peer.metadata_json = "{}"
-                if key.peer:
-                    member.ClearField("configuration")
+    if not key.is_narrow:
+        return
+    members = [reply.member] if hasattr(reply, "member") else getattr(reply, "members", ())
+    for member in members:
+        if member.peer.id != key.peer:
+            for field in _given(member.peer) - {"id", "workspace_id", "created_at"}:
+                member.peer.ClearField(field)
+            member.peer.metadata_json = "{}"
+            if key.peer:
+                member.ClearField("configuration")
 
 
 def _is_open_to_peer(access: Access, request: Any, peer: str, session: str) -> bool:

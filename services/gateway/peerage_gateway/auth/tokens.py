@@ -2,13 +2,15 @@
 
 import hashlib
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
 import jwt
 
-from peerage_domain.errors import Unauthenticated
+from peerage_domain.errors import InvalidArgument, Unauthenticated
+from peerage_domain.validation import check_id, clean_text
 
 MAX_TOKEN_CHARS = 16_384
 
@@ -76,9 +78,12 @@ def verify(token: str, secret: str) -> Key:
 def _name(claims: dict[str, Any], claim: str) -> str:
     value = claims.get(claim)
     # An empty name is a mistake of the signer's, and taking it for no name would widen the key.
-    if value is not None and not (isinstance(value, str) and value):
+    if isinstance(value, str) and value == clean_text(value):
+        with suppress(InvalidArgument):
+            return check_id(claim, value)
+    if value is not None:
         raise Unauthenticated(f"The key's claim {claim!r} must be an id, or absent.")
-    return value or ""
+    return ""
 
 
 def _expiry(claim: Any) -> datetime | None:

@@ -3,7 +3,8 @@ SELECT EXISTS (
     SELECT FROM workspaces w
     JOIN sessions s ON s.workspace_id = w.id AND s.name = $session AND s.erasure_id IS NULL
     JOIN peers p ON p.workspace_id = w.id AND p.name = $peer AND p.erasure_id IS NULL
-    JOIN memberships m ON (m.session_id, m.peer_id) = (s.id, p.id) AND m.left_at IS NULL
+    JOIN memberships m ON (m.session_id, m.peer_id) = (s.id, coalesce(p.merged_into, p.id))
+     AND m.left_at IS NULL
     WHERE w.name = $workspace AND w.erasure_id IS NULL
 );
 
