@@ -1,55 +1,134 @@
-"""Answers a question from its evidence."""
+"""Answers a question: from the cache, by a model, or failing those with the evidence itself."""
 
-import re
-from collections.abc import AsyncIterator
-from contextlib import aclosing
+import asyncio
+import json
+import logging
+import time
+from collections.abc import Callable
 
 from peerage.v1 import dialectic_pb2 as pb
-from peerage_dialectic.evidence import Retriever, line_of
-from peerage_domain.configuration import instructions_for
-from peerage_domain.validation import check_size
-from peerage_models.chat import Prompt, Reply
-from peerage_models.prompts import load_prompt, with_guidance
-from peerage_runtime.chat_models import ChatModels
+from peerage_dialectic.cache import CacheSlot
+from peerage_dialectic.evidence.briefing import brief
+from peerage_dialectic.evidence.digest import NO_EVIDENCE, digest
+from peerage_dialectic.evidence.dossier import Dossier
+from peerage_dialectic.evidence.reading import Reader
+from peerage_dialectic.evidence.tools import Toolbox
+from peerage_dialectic.question import Question
+from peerage_dialectic.reasoning.consultation import Consultation
+from peerage_dialectic.reasoning.prompting import Window
+from peerage_dialectic.reasoning.reasoner import Reasoner
+from peerage_dialectic.spans import agent_span
+from peerage_domain.errors import ModelUnavailable
+from peerage_runtime.billing import BudgetSpent, billed_to
+from peerage_runtime.deadline import time_to_work
+from peerage_runtime.rpc_client import channel_to
+from peerage_runtime.service import Resources
 from peerage_runtime.settings import Task
-from peerage_store.catalog import locate
-from peerage_store.statements import Pool
 
-MAX_QUERY_CHARS = 10_000
-NO_EVIDENCE = "Nothing in memory bears on this question."
-NO_MODEL = "No chat model is set, so this is the evidence itself, best first:"
+log = logging.getLogger(__name__)
+
+_IN_BRIEF = {
+    pb.SHORTFALL_NO_EVIDENCE: NO_EVIDENCE,
+    pb.SHORTFALL_NO_MODEL: "no chat model is set",
+    pb.SHORTFALL_BUDGET: "today's token budget is spent",
+    pb.SHORTFALL_DEADLINE: "the model did not answer in time",
+    pb.SHORTFALL_MODEL_FAILED: "the model failed",
+}
+
+Send = Callable[[str], None]
 
 
-class Dialectic:
-    def __init__(self, pool: Pool, retriever: Retriever, models: ChatModels) -> None:
-        self._pool = pool
-        self._retriever = retriever
-        self._models = models
+class Answerer:
+    def __init__(self, resources: Resources) -> None:
+        self._pool = resources.pool
+        self._models = resources.models
+        self._settings = resources.settings
+        self._channel = channel_to(resources.backend)
+        self._windows = {task: Window() for task in Task}
 
-    async def Chat(self, request: pb.ChatRequest) -> AsyncIterator[pb.ChatResponse]:
-        check_size("query", request.query, MAX_QUERY_CHARS, least=1)
-        place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
-        evidence = await self._retriever.gather(request, 800)
-        lines = [line_of(item) for item in evidence]
-        answer = pb.Answer(evidence=evidence)
-        model = self._models.for_task(Task.LOW)
-        if model is None or not evidence:
-            answer.text = "\n".join([NO_MODEL, *lines[:5]]) if evidence else NO_EVIDENCE
-            yield pb.ChatResponse(delta=answer.text)
-        else:
-            system = with_guidance(
-                load_prompt("peerage_dialectic", "answer"),
-                instructions=instructions_for(place.configuration(request.session_id), "dialectic"),
-            )
-            user = "\n".join(["Evidence:", *lines, "", f"Question: {request.query}"])
-            async with aclosing(model.stream(Prompt.of(system, user, 500))) as steps:
-                async for step in steps:
-                    if isinstance(step, Reply):
-                        answer.model, answer.truncated = step.model, step.truncated
-                    else:
-                        answer.text += step
-                        yield pb.ChatResponse(delta=step)
-        cited = {int(number) for number in re.findall(r"\[(\d{1,4})\]", answer.text)}
-        for item in answer.evidence:
-            item.cited = item.number in cited
-        yield pb.ChatResponse(answer=answer)
+    async def answer(self, question: Question, send: Send, *, insist: bool = False) -> pb.Answer:
+        """`send` gets the text in pieces. With `insist`, a model's failure is raised."""
+        ends_at = time.monotonic() + time_to_work(question.seconds)
+        with agent_span(f"dialectic.{question.level.task}") as span:
+            reader = Reader(self._pool, self._channel, question)
+            dossier = await brief(reader, question)
+            answer = await self._worded(question, reader, dossier, ends_at, send, insist)
+            if not answer.text:
+                _fill_with_evidence(answer, question, dossier)
+                send(answer.text)
+            answer.reasoning_level = question.level.number
+            if trace_id := span.get_span_context().trace_id:
+                answer.trace_id = f"{trace_id:032x}"
+            span.set_attribute("peerage.answer.cached", answer.cached)
+            span.set_attribute("peerage.answer.shortfall", pb.Shortfall.Name(answer.shortfall))
+        return answer
+
+    async def _worded(
+        self,
+        question: Question,
+        reader: Reader,
+        dossier: Dossier,
+        ends_at: float,
+        send: Send,
+        insist: bool,
+    ) -> pb.Answer:
+        """A model's answer, which has no text if none could be had."""
+        task = question.level.task
+        if not dossier.entries:
+            return pb.Answer(shortfall=pb.SHORTFALL_NO_EVIDENCE, shortfall_cause=NO_EVIDENCE)
+        if (model := self._models.for_task(task)) is None:
+            cause = "No chat model is set; set PEERAGE_LLM_BASE_URL and PEERAGE_LLM_MODEL."
+            return pb.Answer(shortfall=pb.SHORTFALL_NO_MODEL, shortfall_cause=cause)
+        slot = CacheSlot(self._pool, question, dossier, self._model_name(task))
+        if cached := await slot.find(reader):
+            send(cached.text)
+            return cached
+        consultation = Consultation(model, self._windows[task], question, dossier, ends_at)
+        toolbox = Toolbox(reader, question, dossier)
+        reasoner = Reasoner(consultation, toolbox, send)
+        with billed_to(self._pool, question.workspace.key, question.observed):
+            # A placeholder for JSON would hide the failure from a client that reads only the text.
+            answer = await _outcome(reasoner, ends_at, insist or question.schema is not None)
+        answer.MergeFrom(consultation.spent)
+        answer.tool_calls.extend(toolbox.calls)
+        if answer.text:
+            answer.evidence.extend(dossier.evidence(reasoner.citations.cited))
+        if not answer.shortfall:
+            await slot.keep(answer)
+        return answer
+
+    def _model_name(self, task: Task) -> str:
+        own = self._settings.models.get(task)
+        return (own and own.model) or self._settings.llm_model
+
+
+async def _outcome(reasoner: Reasoner, ends_at: float, insist: bool) -> pb.Answer:
+    answer = pb.Answer()
+    try:
+        async with asyncio.timeout(ends_at - time.monotonic()):
+            await reasoner.run()
+    except TimeoutError:
+        answer.shortfall = pb.SHORTFALL_DEADLINE
+        answer.shortfall_cause = "Time ran out; allow more, or ask at a lower level."
+    except BudgetSpent as spent:
+        answer.shortfall, answer.shortfall_cause = pb.SHORTFALL_BUDGET, str(spent)
+    except ModelUnavailable as failure:
+        if insist:
+            raise
+        log.warning("A question got no finished answer: %s", failure)
+        answer.shortfall, answer.shortfall_cause = pb.SHORTFALL_MODEL_FAILED, str(failure)
+    reasoner.settle_for_draft()
+    answer.text, answer.dropped_citations = reasoner.text, reasoner.citations.dropped
+    answer.truncated = answer.shortfall == pb.SHORTFALL_DEADLINE or bool(
+        answer.shortfall and answer.text
+    )
+    return answer
+
+
+def _fill_with_evidence(answer: pb.Answer, question: Question, dossier: Dossier) -> None:
+    text, cited = digest(dossier, question.text, _IN_BRIEF[answer.shortfall])
+    if question.schema:
+        text = json.dumps(question.schema.placeholder(text))
+        cited = {number for number in cited if f"[{number}]" in text}
+    answer.text, answer.model = text, ""
+    answer.evidence.extend(dossier.evidence(cited))

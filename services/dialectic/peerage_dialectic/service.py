@@ -2,14 +2,34 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
-from peerage_dialectic.answering import Dialectic
-from peerage_dialectic.evidence import Retriever
-from peerage_runtime.rpc_client import channel_to
+from peerage_dialectic.answering import Answerer
+from peerage_dialectic.background.kept import expire_operations
+from peerage_dialectic.background.operations import Operations
+from peerage_dialectic.background.standing import StandingQuestions
+from peerage_dialectic.cache import expire_cache
+from peerage_dialectic.chat import Chats
+from peerage_dialectic.purging import purge_answers
+from peerage_domain.work import WorkKind
 from peerage_runtime.service import Resources, Service
+from peerage_runtime.workers import every, worker
+
+EXPIRY_SECONDS = 600
 
 
 @asynccontextmanager
 async def open_service(resources: Resources) -> AsyncIterator[Service]:
-    retriever = Retriever(channel_to(resources.backend))
-    yield Service(servicers=[Dialectic(resources.pool, retriever, resources.models)])
+    pool = resources.pool
+    answerer = Answerer(resources)
+    operations, standing = Operations(resources, answerer), StandingQuestions(resources)
+    yield Service(
+        servicers=[Chats(pool, answerer), operations, standing],
+        loops=[
+            worker(resources, WorkKind.ANSWER, operations.work, concurrency=4),
+            worker(resources, WorkKind.STANDING_QUESTION, standing.work),
+            worker(resources, WorkKind.PURGE_ANSWERS, partial(purge_answers, pool)),
+            every(EXPIRY_SECONDS, partial(expire_cache, pool)),
+            every(EXPIRY_SECONDS, partial(expire_operations, pool)),
+        ],
+    )

@@ -23,6 +23,42 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _Shortfall:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ShortfallEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Shortfall.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    SHORTFALL_UNSPECIFIED: _Shortfall.ValueType  # 0
+    """It is."""
+    SHORTFALL_NO_EVIDENCE: _Shortfall.ValueType  # 1
+    """Nothing within the caller's reach was found."""
+    SHORTFALL_NO_MODEL: _Shortfall.ValueType  # 2
+    """No chat model is set for this level."""
+    SHORTFALL_BUDGET: _Shortfall.ValueType  # 3
+    """The workspace has spent its daily token budget."""
+    SHORTFALL_DEADLINE: _Shortfall.ValueType  # 4
+    """Time ran out."""
+    SHORTFALL_MODEL_FAILED: _Shortfall.ValueType  # 5
+    """The model failed, or gave nothing usable."""
+
+class Shortfall(_Shortfall, metaclass=_ShortfallEnumTypeWrapper):
+    """Why an answer is not a model's finished work."""
+
+SHORTFALL_UNSPECIFIED: Shortfall.ValueType  # 0
+"""It is."""
+SHORTFALL_NO_EVIDENCE: Shortfall.ValueType  # 1
+"""Nothing within the caller's reach was found."""
+SHORTFALL_NO_MODEL: Shortfall.ValueType  # 2
+"""No chat model is set for this level."""
+SHORTFALL_BUDGET: Shortfall.ValueType  # 3
+"""The workspace has spent its daily token budget."""
+SHORTFALL_DEADLINE: Shortfall.ValueType  # 4
+"""Time ran out."""
+SHORTFALL_MODEL_FAILED: Shortfall.ValueType  # 5
+"""The model failed, or gave nothing usable."""
+Global___Shortfall: _TypeAlias = Shortfall  # noqa: Y015
+
 class _ReasoningLevel:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -74,6 +110,7 @@ class ChatRequest(_message.Message):
     LIMITS_FIELD_NUMBER: _builtins.int
     RESPONSE_SCHEMA_JSON_FIELD_NUMBER: _builtins.int
     ASKED_AT_FIELD_NUMBER: _builtins.int
+    TIMEOUT_SECONDS_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     query: _builtins.str
@@ -87,7 +124,11 @@ class ChatRequest(_message.Message):
     reasoning_level: Global___ReasoningLevel.ValueType
     """How much work to do."""
     response_schema_json: _builtins.str
-    """A JSON Schema with an object root. The answer is then a JSON text that fits it."""
+    """A JSON Schema with an object root, of up to 50,000 characters, 20 levels and 500 nodes. The
+    answer is then a JSON text that fits it.
+    """
+    timeout_seconds: _builtins.int
+    """Seconds to work for, up to 900. Unset: the level's own. The call's deadline also binds."""
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
         """What it may draw on."""
@@ -108,10 +149,11 @@ class ChatRequest(_message.Message):
         limits: _limits_pb2.RecallLimits | None = ...,
         response_schema_json: _builtins.str = ...,
         asked_at: _timestamp_pb2.Timestamp | None = ...,
+        timeout_seconds: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "limits", b"limits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "limits", b"limits", "observed_id", b"observed_id", "observer_id", b"observer_id", "query", b"query", "reasoning_level", b"reasoning_level", "response_schema_json", b"response_schema_json", "session_id", b"session_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "limits", b"limits", "observed_id", b"observed_id", "observer_id", b"observer_id", "query", b"query", "reasoning_level", b"reasoning_level", "response_schema_json", b"response_schema_json", "session_id", b"session_id", "timeout_seconds", b"timeout_seconds", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -159,6 +201,14 @@ class Answer(_message.Message):
     TRUNCATED_FIELD_NUMBER: _builtins.int
     TOOL_CALLS_FIELD_NUMBER: _builtins.int
     TRACE_ID_FIELD_NUMBER: _builtins.int
+    REASONING_LEVEL_FIELD_NUMBER: _builtins.int
+    SHORTFALL_FIELD_NUMBER: _builtins.int
+    SHORTFALL_CAUSE_FIELD_NUMBER: _builtins.int
+    CACHED_FIELD_NUMBER: _builtins.int
+    MODEL_CALLS_FIELD_NUMBER: _builtins.int
+    INPUT_TOKENS_FIELD_NUMBER: _builtins.int
+    OUTPUT_TOKENS_FIELD_NUMBER: _builtins.int
+    DROPPED_CITATIONS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """The deltas, joined. A mark such as [2] cites the evidence with that number."""
     model: _builtins.str
@@ -167,6 +217,22 @@ class Answer(_message.Message):
     """The deadline or the token cap cut it short."""
     trace_id: _builtins.str
     """The trace of this answer, when tracing is on."""
+    reasoning_level: Global___ReasoningLevel.ValueType
+    """The level that it was answered at, which the workspace's max_level may have lowered."""
+    shortfall: Global___Shortfall.ValueType
+    """Set when the text is not a model's finished work."""
+    shortfall_cause: _builtins.str
+    """The shortfall in words."""
+    cached: _builtins.bool
+    """The same question was answered before over the same evidence, so no model was called."""
+    model_calls: _builtins.int
+    """Calls that the model answered."""
+    input_tokens: _builtins.int
+    """Prompt tokens in those calls, as the provider reported them."""
+    output_tokens: _builtins.int
+    """Reply tokens in those calls, as the provider reported them."""
+    dropped_citations: _builtins.int
+    """Citations that were removed, because they named nothing that the model was shown."""
     @_builtins.property
     def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]:
         """All that was read."""
@@ -184,10 +250,18 @@ class Answer(_message.Message):
         truncated: _builtins.bool = ...,
         tool_calls: _abc.Iterable[Global___ToolCall] | None = ...,
         trace_id: _builtins.str = ...,
+        reasoning_level: Global___ReasoningLevel.ValueType = ...,
+        shortfall: Global___Shortfall.ValueType = ...,
+        shortfall_cause: _builtins.str = ...,
+        cached: _builtins.bool = ...,
+        model_calls: _builtins.int = ...,
+        input_tokens: _builtins.int = ...,
+        output_tokens: _builtins.int = ...,
+        dropped_citations: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["evidence", b"evidence", "model", b"model", "text", b"text", "tool_calls", b"tool_calls", "trace_id", b"trace_id", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cached", b"cached", "dropped_citations", b"dropped_citations", "evidence", b"evidence", "input_tokens", b"input_tokens", "model", b"model", "model_calls", b"model_calls", "output_tokens", b"output_tokens", "reasoning_level", b"reasoning_level", "shortfall", b"shortfall", "shortfall_cause", b"shortfall_cause", "text", b"text", "tool_calls", b"tool_calls", "trace_id", b"trace_id", "truncated", b"truncated"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -203,10 +277,13 @@ class Evidence(_message.Message):
     CITED_FIELD_NUMBER: _builtins.int
     CONCLUSION_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
+    CARD_LINE_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """What the text cites it by, from 1."""
     cited: _builtins.bool
     """Whether the text cites it."""
+    card_line: _builtins.str
+    """A line that a user put on the card."""
     @_builtins.property
     def conclusion(self) -> _conclusions_pb2.Conclusion:
         """A conclusion, with its sources."""
@@ -222,12 +299,13 @@ class Evidence(_message.Message):
         cited: _builtins.bool = ...,
         conclusion: _conclusions_pb2.Conclusion | None = ...,
         message: _messages_pb2.Message | None = ...,
+        card_line: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "item", b"item", "message", b"message"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["card_line", b"card_line", "conclusion", b"conclusion", "item", b"item", "message", b"message"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cited", b"cited", "conclusion", b"conclusion", "item", b"item", "message", b"message", "number", b"number"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["card_line", b"card_line", "cited", b"cited", "conclusion", b"conclusion", "item", b"item", "message", b"message", "number", b"number"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["conclusion", "message"]  # noqa: Y015
+    _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["conclusion", "message", "card_line"]  # noqa: Y015
     _WhichOneofArgType_item: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_item) -> _WhichOneofReturnType_item | None: ...
 
@@ -258,3 +336,175 @@ class ToolCall(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ToolCall: _TypeAlias = ToolCall  # noqa: Y015
+
+@_typing.final
+class ChatOperation(_message.Message):
+    """A question that is answered in the background."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    CHAT_FIELD_NUMBER: _builtins.int
+    DONE_FIELD_NUMBER: _builtins.int
+    ANSWER_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    CREATED_AT_FIELD_NUMBER: _builtins.int
+    COMPLETED_AT_FIELD_NUMBER: _builtins.int
+    STANDING_QUESTION_ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Generated; 21 characters."""
+    done: _builtins.bool
+    """Whether it has its answer or its error."""
+    error: _builtins.str
+    """Why it could not be answered."""
+    standing_question_id: _builtins.str
+    """The standing question that asked it, if one did."""
+    @_builtins.property
+    def chat(self) -> Global___ChatRequest:
+        """The question, as it was asked."""
+
+    @_builtins.property
+    def answer(self) -> Global___Answer:
+        """The answer."""
+
+    @_builtins.property
+    def created_at(self) -> _timestamp_pb2.Timestamp:
+        """When it was asked."""
+
+    @_builtins.property
+    def completed_at(self) -> _timestamp_pb2.Timestamp:
+        """When it was done."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        chat: Global___ChatRequest | None = ...,
+        done: _builtins.bool = ...,
+        answer: Global___Answer | None = ...,
+        error: _builtins.str = ...,
+        created_at: _timestamp_pb2.Timestamp | None = ...,
+        completed_at: _timestamp_pb2.Timestamp | None = ...,
+        standing_question_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "chat", b"chat", "completed_at", b"completed_at", "created_at", b"created_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "chat", b"chat", "completed_at", b"completed_at", "created_at", b"created_at", "done", b"done", "error", b"error", "id", b"id", "standing_question_id", b"standing_question_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChatOperation: _TypeAlias = ChatOperation  # noqa: Y015
+
+@_typing.final
+class StartChatRequest(_message.Message):
+    """A question to answer in the background."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    OBSERVER_ID_FIELD_NUMBER: _builtins.int
+    CHAT_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    observer_id: _builtins.str
+    """Answer from what this peer believes and was present for. Unset: the whole workspace."""
+    @_builtins.property
+    def chat(self) -> Global___ChatRequest:
+        """The question. Its workspace_id and observer_id may be left unset. An unset level means max."""
+
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        observer_id: _builtins.str = ...,
+        chat: Global___ChatRequest | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["chat", b"chat"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chat", b"chat", "observer_id", b"observer_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StartChatRequest: _TypeAlias = StartChatRequest  # noqa: Y015
+
+@_typing.final
+class StartChatResponse(_message.Message):
+    """The operation that was started."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OPERATION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def operation(self) -> Global___ChatOperation:
+        """The operation."""
+
+    def __init__(
+        self,
+        *,
+        operation: Global___ChatOperation | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StartChatResponse: _TypeAlias = StartChatResponse  # noqa: Y015
+
+@_typing.final
+class GetChatOperationRequest(_message.Message):
+    """Names an operation."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    OPERATION_ID_FIELD_NUMBER: _builtins.int
+    OBSERVER_ID_FIELD_NUMBER: _builtins.int
+    WAIT_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    operation_id: _builtins.str
+    """The operation."""
+    observer_id: _builtins.str
+    """Find it only if it was asked from this peer's side. A key for one peer must set it."""
+    wait: _builtins.bool
+    """Wait until it is done, for up to a minute."""
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        operation_id: _builtins.str = ...,
+        observer_id: _builtins.str = ...,
+        wait: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["observer_id", b"observer_id", "operation_id", b"operation_id", "wait", b"wait", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetChatOperationRequest: _TypeAlias = GetChatOperationRequest  # noqa: Y015
+
+@_typing.final
+class GetChatOperationResponse(_message.Message):
+    """The operation as it stands."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OPERATION_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def operation(self) -> Global___ChatOperation:
+        """The operation."""
+
+    def __init__(
+        self,
+        *,
+        operation: Global___ChatOperation | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["operation", b"operation"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetChatOperationResponse: _TypeAlias = GetChatOperationResponse  # noqa: Y015

@@ -40,6 +40,16 @@ class DialecticServiceStub:
                 request_serializer=peerage_dot_v1_dot_dialectic__pb2.ChatRequest.SerializeToString,
                 response_deserializer=peerage_dot_v1_dot_dialectic__pb2.ChatResponse.FromString,
                 _registered_method=True)
+        self.StartChat = channel.unary_unary(
+                '/peerage.v1.DialecticService/StartChat',
+                request_serializer=peerage_dot_v1_dot_dialectic__pb2.StartChatRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_dialectic__pb2.StartChatResponse.FromString,
+                _registered_method=True)
+        self.GetChatOperation = channel.unary_unary(
+                '/peerage.v1.DialecticService/GetChatOperation',
+                request_serializer=peerage_dot_v1_dot_dialectic__pb2.GetChatOperationRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_dialectic__pb2.GetChatOperationResponse.FromString,
+                _registered_method=True)
 
 
 class DialecticServiceServicer:
@@ -53,6 +63,20 @@ class DialecticServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def StartChat(self, request, context):
+        """Answers in the background. The operation survives a restart and is kept for seven days.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetChatOperation(self, request, context):
+        """Returns an operation, with its answer once it has one.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_DialecticServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -60,6 +84,16 @@ def add_DialecticServiceServicer_to_server(servicer, server):
                     servicer.Chat,
                     request_deserializer=peerage_dot_v1_dot_dialectic__pb2.ChatRequest.FromString,
                     response_serializer=peerage_dot_v1_dot_dialectic__pb2.ChatResponse.SerializeToString,
+            ),
+            'StartChat': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartChat,
+                    request_deserializer=peerage_dot_v1_dot_dialectic__pb2.StartChatRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_dialectic__pb2.StartChatResponse.SerializeToString,
+            ),
+            'GetChatOperation': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetChatOperation,
+                    request_deserializer=peerage_dot_v1_dot_dialectic__pb2.GetChatOperationRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_dialectic__pb2.GetChatOperationResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -90,6 +124,60 @@ class DialecticService:
             '/peerage.v1.DialecticService/Chat',
             peerage_dot_v1_dot_dialectic__pb2.ChatRequest.SerializeToString,
             peerage_dot_v1_dot_dialectic__pb2.ChatResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StartChat(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.DialecticService/StartChat',
+            peerage_dot_v1_dot_dialectic__pb2.StartChatRequest.SerializeToString,
+            peerage_dot_v1_dot_dialectic__pb2.StartChatResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetChatOperation(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.DialecticService/GetChatOperation',
+            peerage_dot_v1_dot_dialectic__pb2.GetChatOperationRequest.SerializeToString,
+            peerage_dot_v1_dot_dialectic__pb2.GetChatOperationResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -35,6 +35,10 @@ class DialecticServiceStub:
     def __new__(cls, channel: _aio.Channel) -> DialecticServiceAsyncStub: ...
     Chat: _grpc.UnaryStreamMultiCallable[_dialectic_pb2.ChatRequest, _dialectic_pb2.ChatResponse]
     """Streams an answer with citations. With no chat model, the answer is the cited evidence."""
+    StartChat: _grpc.UnaryUnaryMultiCallable[_dialectic_pb2.StartChatRequest, _dialectic_pb2.StartChatResponse]
+    """Answers in the background. The operation survives a restart and is kept for seven days."""
+    GetChatOperation: _grpc.UnaryUnaryMultiCallable[_dialectic_pb2.GetChatOperationRequest, _dialectic_pb2.GetChatOperationResponse]
+    """Returns an operation, with its answer once it has one."""
 
 @_typing.type_check_only
 class DialecticServiceAsyncStub(DialecticServiceStub):
@@ -43,6 +47,10 @@ class DialecticServiceAsyncStub(DialecticServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     Chat: _aio.UnaryStreamMultiCallable[_dialectic_pb2.ChatRequest, _dialectic_pb2.ChatResponse]  # type: ignore[assignment]
     """Streams an answer with citations. With no chat model, the answer is the cited evidence."""
+    StartChat: _aio.UnaryUnaryMultiCallable[_dialectic_pb2.StartChatRequest, _dialectic_pb2.StartChatResponse]  # type: ignore[assignment]
+    """Answers in the background. The operation survives a restart and is kept for seven days."""
+    GetChatOperation: _aio.UnaryUnaryMultiCallable[_dialectic_pb2.GetChatOperationRequest, _dialectic_pb2.GetChatOperationResponse]  # type: ignore[assignment]
+    """Returns an operation, with its answer once it has one."""
 
 class DialecticServiceServicer(metaclass=_abc_1.ABCMeta):
     """Answers questions from memory."""
@@ -54,5 +62,21 @@ class DialecticServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_dialectic_pb2.ChatResponse], _abc.AsyncIterator[_dialectic_pb2.ChatResponse]]:
         """Streams an answer with citations. With no chat model, the answer is the cited evidence."""
+
+    @_abc_1.abstractmethod
+    def StartChat(
+        self,
+        request: _dialectic_pb2.StartChatRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dialectic_pb2.StartChatResponse, _abc.Awaitable[_dialectic_pb2.StartChatResponse]]:
+        """Answers in the background. The operation survives a restart and is kept for seven days."""
+
+    @_abc_1.abstractmethod
+    def GetChatOperation(
+        self,
+        request: _dialectic_pb2.GetChatOperationRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_dialectic_pb2.GetChatOperationResponse, _abc.Awaitable[_dialectic_pb2.GetChatOperationResponse]]:
+        """Returns an operation, with its answer once it has one."""
 
 def add_DialecticServiceServicer_to_server(servicer: DialecticServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -1,0 +1,101 @@
+"""Serves operations, and works out their answers."""
+
+import asyncio
+import time
+
+from peerage.v1 import dialectic_pb2 as pb
+from peerage.v1.events_pb2 import Event
+from peerage_dialectic.answering import Answerer
+from peerage_dialectic.background import kept
+from peerage_dialectic.background.asking import resolve_for_keeping, unerased
+from peerage_dialectic.question import resolve
+from peerage_domain.errors import InvalidArgument, ModelUnavailable, NotFound, PeerageError
+from peerage_runtime.deadline import time_to_work
+from peerage_runtime.service import Resources
+from peerage_runtime.workers import nudge_relay
+from peerage_store.catalog import locate, workspace_by_key
+from peerage_store.database import transaction
+from peerage_store.erasure_guard import confirm_unerased
+from peerage_store.events import emit
+from peerage_store.statements import Row
+from peerage_store.work import Job
+
+LONGEST_WAIT_SECONDS = 60
+# About five minutes of backoff. After that, the evidence is the answer.
+RETRIES_FOR_MODEL = 8
+
+
+class Operations:
+    def __init__(self, resources: Resources, answerer: Answerer) -> None:
+        self._pool = resources.pool
+        self._bus = resources.bus
+        self._answerer = answerer
+
+    async def StartChat(self, request: pb.StartChatRequest) -> pb.StartChatResponse:
+        chat = request.chat
+        chat.reasoning_level = chat.reasoning_level or pb.REASONING_LEVEL_MAX
+        question = await resolve_for_keeping(
+            self._pool,
+            chat,
+            workspace_id=request.workspace_id,
+            observer_id=request.observer_id or chat.observer_id,
+        )
+        asking = kept.Asking(chat, question.observer, question.observed, question.session)
+        async with unerased(self._pool, question.workspace) as tx:
+            public_id = await kept.enqueue(tx, question.workspace.key, asking)
+            row = await kept.by_public_id(tx, question.workspace.key, public_id)
+        await nudge_relay(self._bus)
+        return pb.StartChatResponse(operation=kept.operation_from(row) if row else None)
+
+    async def GetChatOperation(
+        self, request: pb.GetChatOperationRequest
+    ) -> pb.GetChatOperationResponse:
+        give_up = time.monotonic() + (time_to_work(LONGEST_WAIT_SECONDS) if request.wait else 0)
+        workspace = (await locate(self._pool, request.workspace_id)).workspace.key
+        while row := await kept.by_public_id(self._pool, workspace, request.operation_id):
+            operation = kept.operation_from(row)
+            if request.observer_id not in ("", operation.chat.observer_id):
+                break
+            if operation.done or time.monotonic() >= give_up:
+                return pb.GetChatOperationResponse(operation=operation)
+            await asyncio.sleep(0.1)
+        advice = "it may have expired, or drawn on something since erased or retracted"
+        raise NotFound("operation", request.operation_id, advice)
+
+    async def work(self, job: Job) -> bool:
+        workspace = await workspace_by_key(self._pool, job.workspace)
+        row = await kept.by_key(self._pool, job.workspace, job.subject)
+        if workspace is None or row is None:
+            await kept.remove(self._pool, job.subject)
+            return False
+        if row["completed_at"]:
+            return False
+        chat = pb.ChatRequest.FromString(row["request"])
+        answer, error = await self._outcome(chat, row, patient=job.attempts < RETRIES_FOR_MODEL)
+        done = Event(
+            type="answer.completed",
+            workspace_id=workspace.name,
+            session_id=chat.session_id,
+            observer_id=chat.observer_id,
+            observed_id=chat.observed_id or chat.observer_id,
+            ids=filter(None, [row["public_id"], row["question_name"]]),
+        )
+        async with transaction(self._pool) as tx:
+            await confirm_unerased(tx, workspace)
+            await kept.complete(tx, row, answer, error)
+            await emit(tx, workspace.key, [done])
+            await job.advance(tx, 1)
+        return False
+
+    async def _outcome(
+        self, chat: pb.ChatRequest, row: Row, *, patient: bool
+    ) -> tuple[pb.Answer | None, str]:
+        """The answer, or why there will be none. A fault that may pass is raised, to be retried."""
+        try:
+            question = await resolve(self._pool, chat, row["since"])
+            return await self._answerer.answer(question, lambda _: None, insist=patient), ""
+        except PeerageError as problem:
+            given_up = isinstance(problem, ModelUnavailable) and not patient
+            if given_up or isinstance(problem, NotFound | InvalidArgument):
+                return None, str(problem)
+            raise

@@ -1,0 +1,89 @@
+"""Answers the same question over the same evidence without a model."""
+
+import copy
+import hmac
+import json
+from contextlib import suppress
+
+from peerage.v1.dialectic_pb2 import Answer, Evidence
+from peerage_dialectic.evidence.dossier import Dossier
+from peerage_dialectic.evidence.reading import Reader
+from peerage_dialectic.evidence.tools import Toolbox
+from peerage_dialectic.question import Question
+from peerage_dialectic.reasoning.prompting import setting_of
+from peerage_domain.configuration import instructions_for
+from peerage_store.database import transaction
+from peerage_store.erasure_guard import Outdated, confirm_unerased
+from peerage_store.statements import Executor, Pool, Statements
+
+SQL = Statements("peerage_dialectic", "cache")
+
+
+class CacheSlot:
+    """The place in the cache of one question, with the evidence first retrieved for it."""
+
+    def __init__(self, pool: Pool, question: Question, dossier: Dossier, model: str) -> None:
+        self._pool = pool
+        self._question = question
+        self._dossier = dossier
+        self._model = model
+        self._key = self._digest(dossier)
+
+    async def find(self, reader: Reader) -> Answer | None:
+        """The answer's tool calls are made again, and must find just what they found before."""
+        workspace = self._question.workspace.key
+        row = await SQL.find.row(self._pool, workspace=workspace, key=self._key)
+        if row is None:
+            return None
+        answer = Answer.FromString(row["answer"])
+        dossier = copy.deepcopy(self._dossier) if answer.tool_calls else self._dossier
+        toolbox = Toolbox(reader, self._question, dossier)
+        for call in answer.tool_calls:
+            await toolbox.run(call.name, json.loads(call.arguments_json))
+        if self._digest(dossier) != row["evidence_digest"]:
+            return None
+        cited = {item.number for item in answer.evidence}
+        del answer.evidence[:]
+        answer.evidence.extend(dossier.evidence(cited))
+        return answer
+
+    async def keep(self, answer: Answer) -> None:
+        kept = Answer(
+            text=answer.text,
+            evidence=[Evidence(number=item.number) for item in answer.evidence if item.cited],
+            model=answer.model,
+            truncated=answer.truncated,
+            tool_calls=answer.tool_calls,
+            dropped_citations=answer.dropped_citations,
+            cached=True,
+        )
+        with suppress(Outdated):
+            async with transaction(self._pool) as tx:
+                await confirm_unerased(tx, self._question.workspace)
+                await SQL.keep.run(
+                    tx,
+                    workspace=self._question.workspace.key,
+                    key=self._key,
+                    evidence_digest=self._digest(self._dossier),
+                    answer=kept.SerializeToString(),
+                )
+
+    def _digest(self, dossier: Dossier) -> bytes:
+        question = self._question
+        inputs = [
+            [self._model, question.level.task, question.text, setting_of(question)],
+            [question.observer, question.observed, question.session, question.reach.sessions],
+            [str(question.reach.as_of), question.request.response_schema_json],
+            instructions_for(question.configuration, "dialectic"),
+            [entry.line for entry in dossier.entries],
+        ]
+        return hmac.digest(question.workspace.hash_key, json.dumps(inputs).encode(), "sha256")
+
+
+async def expire_cache(db: Executor) -> None:
+    """A prompt names the day, so an older entry is seldom asked for again."""
+    await SQL.expire.run(db)
+
+
+async def clear_cache(db: Executor, workspace: int) -> None:
+    await SQL.clear.run(db, workspace=workspace)

@@ -1,0 +1,28 @@
+"""Serves Chat."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from peerage.v1 import dialectic_pb2 as pb
+from peerage_dialectic.answering import Answerer
+from peerage_dialectic.question import resolve
+from peerage_store.statements import Pool
+
+
+class Chats:
+    def __init__(self, pool: Pool, answerer: Answerer) -> None:
+        self._pool = pool
+        self._answerer = answerer
+
+    async def Chat(self, request: pb.ChatRequest) -> AsyncIterator[pb.ChatResponse]:
+        question = await resolve(self._pool, request)
+        # The work has a task of its own, so that its timeout never fires in the caller's code.
+        pieces: asyncio.Queue[str | None] = asyncio.Queue()
+        work = asyncio.create_task(self._answerer.answer(question, pieces.put_nowait))
+        work.add_done_callback(lambda _: pieces.put_nowait(None))
+        try:
+            while (piece := await pieces.get()) is not None:
+                yield pb.ChatResponse(delta=piece)
+            yield pb.ChatResponse(answer=work.result())
+        finally:
+            work.cancel()

@@ -1,0 +1,1 @@
+"""Finds, numbers and words what an answer may draw on."""

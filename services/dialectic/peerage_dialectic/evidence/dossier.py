@@ -1,0 +1,105 @@
+"""The evidence gathered for one question. Each thing is in it once, and keeps its number."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import tzinfo
+from itertools import chain, zip_longest
+
+from peerage.v1.dialectic_pb2 import Evidence
+from peerage_dialectic.evidence import wording
+from peerage_domain.words import content_words, repeat_key
+from peerage_models.tokens import count_tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    number: int
+    item: Evidence
+    # The part of its content that is shown.
+    text: str
+    notes: str
+    tokens: int
+
+    @property
+    def line(self) -> str:
+        return f"[{self.number}] ({self.notes}) {wording.statement(self.item, self.text)}"
+
+
+class Dossier:
+    def __init__(self, zone: tzinfo, item_tokens: int) -> None:
+        self.entries: list[Entry] = []
+        self._zone = zone
+        self._item_tokens = item_tokens
+        self._batches: list[list[Entry]] = []
+        self._known: dict[object, Entry] = {}
+
+    @property
+    def tokens(self) -> int:
+        return sum(entry.tokens for entry in self.entries)
+
+    def add(
+        self, items: Iterable[Evidence], query: str, tokens: int, note: str = ""
+    ) -> list[Entry]:
+        """Adds those that are new, in order, while they fit. Returns them."""
+        batch = []
+        for item in items:
+            entry = None if self.entry_for(item) else self._entry(item, query, note)
+            if entry and entry.tokens <= tokens:
+                tokens -= entry.tokens
+                batch.append(entry)
+                self.entries.append(entry)
+                self._known[self._identity(item)] = entry
+        self._batches.append(batch)
+        return batch
+
+    def entry_for(self, item: Evidence) -> Entry | None:
+        """The entry that already says this."""
+        if entry := self._known.get(self._identity(item)):
+            return entry
+        if not wording.is_verbatim(item):
+            return None
+        sentence = wording.content_of(item)
+        return next((entry for entry in self._by_same_peer(item) if sentence in entry.text), None)
+
+    def within(self, tokens: int) -> list[Entry]:
+        """As many as fit, with the best of every retrieval before the rest of any."""
+        kept = []
+        for entry in chain.from_iterable(zip_longest(*self._batches)):
+            if entry and entry.tokens <= tokens:
+                tokens -= entry.tokens
+                kept.append(entry)
+        return sorted(kept, key=lambda entry: entry.number)
+
+    def evidence(self, cited: set[int]) -> list[Evidence]:
+        numbered = []
+        for entry in self.entries:
+            item = Evidence(number=entry.number, cited=entry.number in cited)
+            item.MergeFrom(entry.item)
+            numbered.append(item)
+        return numbered
+
+    def _entry(self, item: Evidence, query: str, note: str) -> Entry | None:
+        whole = text = wording.content_of(item)
+        if item.HasField("message"):
+            for entry in self._by_same_peer(item):
+                if wording.is_verbatim(entry.item) and self._same_telling(entry.item, item):
+                    text = text.replace(entry.text, "…")
+        if not text or (text != whole and not content_words(text)):
+            return None
+        text = wording.excerpt(text, query, self._item_tokens)
+        notes = ", ".join(filter(None, [wording.notes_on(item, self._zone), note]))
+        number = len(self.entries) + 1
+        line = Entry(number, item, text, notes, 0).line
+        return Entry(number, item, text, notes, count_tokens(line) + 1)
+
+    def _same_telling(self, conclusion: Evidence, message: Evidence) -> bool:
+        return message.message.id in wording.messages_behind(conclusion)
+
+    def _by_same_peer(self, item: Evidence) -> Iterator[Entry]:
+        peer = wording.peer_of(item)
+        return (entry for entry in self.entries if wording.peer_of(entry.item) == peer)
+
+    def _identity(self, item: Evidence) -> object:
+        """The same words from the same peer on the same day are one piece of evidence."""
+        day = wording.notes_on(item, self._zone).partition(",")[0]
+        return wording.peer_of(item), day, repeat_key(wording.content_of(item))

@@ -1,0 +1,25 @@
+"""The dialectic's step of erasure: the questions and answers that drew on the target go."""
+
+from peerage_dialectic.background import kept, questions
+from peerage_dialectic.cache import clear_cache
+from peerage_store.catalog import workspace_by_key
+from peerage_store.database import transaction
+from peerage_store.erasure_guard import exclude_writers
+from peerage_store.erasures import open_erasure, pass_on
+from peerage_store.statements import Pool
+from peerage_store.work import Job
+
+
+async def purge_answers(pool: Pool, job: Job) -> bool:
+    async with transaction(pool) as tx:
+        erasure = await open_erasure(tx, job.subject)
+        if erasure is None:
+            return False
+        await exclude_writers(tx, erasure.workspace)
+        workspace = await workspace_by_key(tx, erasure.workspace)
+        # The cache knows its inputs only by their hash, and costs little to fill again.
+        await clear_cache(tx, erasure.workspace)
+        await questions.purge(tx, erasure.workspace, workspace)
+        await kept.purge(tx, erasure.workspace, whole=workspace is None)
+        await pass_on(tx, erasure, done=job.kind)
+    return False

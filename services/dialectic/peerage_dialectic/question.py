@@ -1,0 +1,84 @@
+"""A question, checked, with the bounds that every read made for it keeps to."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from peerage.v1.configuration_pb2 import Configuration
+from peerage.v1.dialectic_pb2 import ChatRequest
+from peerage_dialectic.levels import Level, level_for
+from peerage_dialectic.schemas import ResponseSchema
+from peerage_domain.validation import bounded, check_size, clean_text, optional_moment
+from peerage_store.catalog import Reach, Workspace, locate, reach_of
+from peerage_store.statements import Executor
+
+MAX_QUERY_CHARS = 10_000
+MAX_SECONDS = 900
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    request: ChatRequest
+    text: str
+    level: Level
+    seconds: int
+    schema: ResponseSchema | None
+    configuration: Configuration
+    reach: Reach
+    observer: int | None
+    observed: int | None
+    session: int | None
+    asked_at: datetime
+    # When a standing question was last asked.
+    since: datetime | None = None
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.reach.workspace
+
+    @property
+    def observed_name(self) -> str:
+        return self.request.observed_id or self.request.observer_id
+
+    @property
+    def peers(self) -> list[int]:
+        return [peer for peer in (self.observer, self.observed) if peer is not None]
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.configuration.time_zone)
+
+
+async def resolve(db: Executor, request: ChatRequest, since: datetime | None = None) -> Question:
+    check_size("query", request.query, MAX_QUERY_CHARS)
+    text = clean_text(request.query).strip()
+    check_size("query", text, MAX_QUERY_CHARS, least=1)
+    schema = ResponseSchema(request.response_schema_json) if request.response_schema_json else None
+    observed = request.observed_id or request.observer_id
+    place = await locate(
+        db,
+        request.workspace_id,
+        sessions=[request.session_id],
+        peers=[request.observer_id, observed],
+    )
+    configuration = place.configuration(request.session_id)
+    # A session may lower its workspace's cap, but not raise it.
+    level = level_for(request.reasoning_level, place.configuration().dialectic.max_level)
+    level = level_for(level.number, configuration.dialectic.max_level)
+    reach = await reach_of(db, place.workspace, request.limits)
+    return Question(
+        request=request,
+        text=text,
+        level=level,
+        seconds=bounded(
+            "timeout_seconds", request.timeout_seconds, default=level.seconds, most=MAX_SECONDS
+        ),
+        schema=schema,
+        configuration=configuration,
+        reach=reach,
+        observer=place.peer_if_named(request.observer_id),
+        observed=place.peer_if_named(observed),
+        session=place.session_if_named(request.session_id),
+        asked_at=optional_moment(request, "asked_at") or reach.as_of or datetime.now(UTC),
+        since=since,
+    )

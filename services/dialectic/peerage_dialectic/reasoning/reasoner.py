@@ -1,0 +1,123 @@
+"""The steps that each level takes, and the best answer so far."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from peerage_dialectic.evidence.tools import SEARCH_ALL, Toolbox
+from peerage_dialectic.levels import MAX
+from peerage_dialectic.reasoning.citations import CitationCheck
+from peerage_dialectic.reasoning.consultation import Consultation
+from peerage_dialectic.reasoning.prompting import Step
+from peerage_dialectic.reasoning.tool_loop import investigate
+from peerage_dialectic.schemas import ResponseSchema
+from peerage_models.chat import Json, ReplyTooLong, UnreadableReply, read_json
+
+MAX_SEARCHES = 4
+_SEARCHES: Json = {
+    "type": "object",
+    "properties": {
+        "searches": {"type": "array", "items": {"type": "string"}, "maxItems": MAX_SEARCHES}
+    },
+    "required": ["searches"],
+    "additionalProperties": False,
+}
+
+
+class Reasoner:
+    """`text` is what has been sent to the caller. It is valid whenever `run` is interrupted."""
+
+    def __init__(
+        self, consultation: Consultation, toolbox: Toolbox, send: Callable[[str], None]
+    ) -> None:
+        self.text = ""
+        self.citations = CitationCheck(consultation.shown)
+        self._consultation = consultation
+        self._question = consultation.question
+        self._toolbox = toolbox
+        self._send = send
+        self._draft = ""
+
+    async def run(self) -> None:
+        level, schema = self._question.level, self._question.schema
+        if level is MAX:
+            await self._search(Step("split", schema=_SEARCHES))
+        if level.tool_rounds:
+            self._draft = await investigate(self._consultation, self._toolbox)
+        step = await self._challenge() if level is MAX else Step("answer")
+        if schema:
+            await self._write_json(replace(step, draft=self._draft), schema)
+        elif self._draft and not step.draft:
+            self.settle_for_draft()
+        else:
+            await self._write_text(step)
+        if not self.text:
+            raise UnreadableReply(f"Model {self._consultation.spent.model} gave an empty answer.")
+
+    def settle_for_draft(self) -> None:
+        if not self.text and not self._question.schema:
+            self._pass_on(self.citations.whole(self._draft))
+
+    async def _challenge(self) -> Step:
+        """Looks for evidence against a draft. Returns the step that reconciles the two."""
+        consultation = self._consultation
+        if not self._draft:
+            if not consultation.has_time_for(2):
+                return Step("answer")
+            self._draft = (await consultation.fitted(Step("answer"), consultation.complete)).text
+        if consultation.has_time_for(2):
+            await self._search(Step("challenge", draft=self._draft, schema=_SEARCHES))
+        return Step("reconcile", draft=self._draft) if self._draft else Step("answer")
+
+    async def _search(self, step: Step) -> None:
+        reply = await self._consultation.fitted(step, self._consultation.complete)
+        try:
+            searches = read_json(reply, _searches_in)
+        except (UnreadableReply, ReplyTooLong):
+            # A weak model's draft is still worth searching around.
+            searches = [step.draft[:500]] if step.draft else []
+        for query in searches:
+            await self._toolbox.run(SEARCH_ALL, {"query": query})
+
+    async def _write_text(self, step: Step) -> None:
+        def take(piece: str) -> None:
+            self._pass_on(self.citations.feed(piece))
+
+        consultation = self._consultation
+        await consultation.fitted(step, lambda prompt: consultation.stream(prompt, take))
+        self._pass_on(self.citations.finish())
+
+    async def _write_json(self, step: Step, schema: ResponseSchema) -> None:
+        """Nothing is sent until it is known to fit. The model gets one chance to mend it."""
+        consultation = self._consultation
+        step = replace(step, prompt="structure", schema=schema.given)
+        for _ in range(2):
+            reply = await consultation.fitted(step, consultation.complete)
+            self.citations = CitationCheck(consultation.shown)
+            try:
+                text = read_json(reply, self._checked_json)
+                problem = schema.problem_with(json.loads(text))
+            except (UnreadableReply, ReplyTooLong):
+                problem = "It was not one whole JSON object."
+            if problem is None:
+                self._pass_on(text)
+                return
+            step = replace(step, correction=problem)
+        raise UnreadableReply(f"Model {reply.model} twice gave JSON that does not fit the schema.")
+
+    def _checked_json(self, value: Any) -> str:
+        text = json.dumps(self.citations.in_json(value), ensure_ascii=False, allow_nan=False)
+        return text.encode(errors="replace").decode()
+
+    def _pass_on(self, piece: str) -> None:
+        if piece := piece if self.text else piece.lstrip():
+            self.text += piece
+            self._send(piece)
+
+
+def _searches_in(value: Any) -> list[str]:
+    listed = value.get("searches") if isinstance(value, dict) else None
+    if not isinstance(listed, list):
+        raise ValueError("no list of searches")
+    return list(dict.fromkeys(query for query in listed if isinstance(query, str)))[:MAX_SEARCHES]
