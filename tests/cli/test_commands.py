@@ -122,6 +122,7 @@ async def test_status_usage_and_reindex(model_stack, model_api):
     assert "pending" in await cli("status", "--retry")
 
 
+@pytest.mark.slow
 async def test_a_backup_of_a_running_peerage_restores_with_its_search(
     start_stack, postgres, tmp_path
 ):
@@ -156,12 +157,15 @@ async def test_the_doctor_names_each_broken_part_and_how_to_mend_it(
         database_url=f"postgresql://me:hunter2@{nobody}/db",
         llm_base_url=own_model.url,
         llm_model="good",
+        qdrant_url=f"http://{nobody}",
+        rerank_base_url=f"http://{nobody}",
+        rerank_model="gone",
         models__extract__model="bad",
     )
 
     checks = {check["part"]: check for check in json.loads(printed)["checks"]}
     failed = {part for part, check in checks.items() if check["state"] == "failed"}
-    assert (code, failed) == (1, {"PostgreSQL", "Model for extract"})
+    assert (code, failed) == (1, {"PostgreSQL", "Qdrant", "Reranker", "Model for extract"})
     assert "PEERAGE_DATABASE_URL" in checks["PostgreSQL"]["detail"]
     assert "384" in checks["Embedder"]["detail"]
     assert "hunter2" not in printed

@@ -117,12 +117,22 @@ def running_database(data_dir: Path) -> str | None:
     return f"postgresql://peerage@/postgres?host={quote(sockets)}" if alive else None
 
 
-async def _run(settings: "Settings", name: str, url: str, *options: str) -> None:
-    from peerage_cli.local_postgres import install_postgres
+async def _program(settings: "Settings", name: str, url: str) -> Path:
+    """PostgreSQL's tools must match the server: the private ones if they do, else the system's."""
+    from peerage_cli.local_postgres import SPEC, install_postgres
+    from peerage_store.database import open_pool
 
-    # Your own server may be newer than the private one, and its tools must be as new as it is.
-    own = shutil.which(name) if settings.database_url else None
-    program = own or await install_postgres(settings.cache_dir, say) / name
+    async with open_pool(url, 1) as pool, pool.acquire() as connection:
+        major = connection.get_server_version().major
+    if f"postgresql {major}.*" == SPEC:
+        return await install_postgres(settings.cache_dir, say) / name
+    if found := shutil.which(name):
+        return Path(found)
+    raise StartupError(f"Put {name} from PostgreSQL {major} on PATH, to match the server.")
+
+
+async def _run(settings: "Settings", name: str, url: str, *options: str) -> None:
+    program = await _program(settings, name, url)
     environment = dict(os.environ)
     if password := urlsplit(url).password:  # Arguments are visible to every user of the machine.
         url, environment["PGPASSWORD"] = url.replace(f":{password}@", "@", 1), unquote(password)

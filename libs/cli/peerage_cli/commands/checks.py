@@ -15,6 +15,7 @@ from peerage_models import local_embedder
 from peerage_models.chat import Prompt
 from peerage_models.embedder import Embedder
 from peerage_models.endpoint import Endpoint
+from peerage_models.reranker import Reranker
 from peerage_runtime.chat_models import ChatModels
 from peerage_runtime.settings import Settings, Task, load_settings
 from peerage_runtime.tls import trusting
@@ -47,6 +48,7 @@ async def examine(
         _finding("NATS", _nats(settings)),
         _finding("Qdrant", _qdrant(settings)),
         _finding("Embedder", _embedder(settings), "Check the PEERAGE_EMBEDDING_ settings."),
+        _finding("Reranker", _reranker(settings), "Check the PEERAGE_RERANK_ settings."),
         *_chat_checks(settings),
         _finding("Server", _server(url, workspace)),
     ]
@@ -98,7 +100,7 @@ async def _qdrant(settings: Settings) -> Verdict:
     from peerage_context.index.server import ServerStore
 
     key = settings.qdrant_api_key.get_secret_value()
-    await (await ServerStore.connect(settings.qdrant_url, key)).close()
+    await (await ServerStore.connect(settings.qdrant_url, key, settings.qdrant_ca_file)).close()
     return "ok", "It answers."
 
 
@@ -121,10 +123,22 @@ async def _embedder(settings: Settings) -> Verdict:
     return "ok", f"{embedder.name} gives {len(vector)} dimensions."
 
 
+async def _reranker(settings: Settings) -> Verdict:
+    if not settings.rerank_base_url:
+        return "ok", "Not set; search needs none."
+    key = settings.rerank_api_key.get_secret_value()
+    reranker = Reranker(Endpoint(settings.rerank_base_url, settings.rerank_model, key, 30))
+    try:
+        await reranker.relevance(PROBE, [PROBE])
+    finally:
+        await reranker.close()
+    return "ok", f"{reranker.name} answers."
+
+
 def _chat_checks(settings: Settings) -> list[Awaitable[Finding]]:
     """The shared model and each task's own, one by one, so that no fallback hides a failure."""
-    alone = {"models": {}, "llm_fallback_model": ""}
-    variants: dict[str, dict[str, object]] = {"Chat model": alone}
+    alone: dict[str, object] = {"models": {}, "llm_fallback_model": ""}
+    variants = {"Chat model": alone}
     if settings.llm_fallback_model:
         variants["Fallback model"] = alone | {"llm_model": settings.llm_fallback_model}
     for task, own in settings.models.items():
