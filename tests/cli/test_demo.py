@@ -30,8 +30,8 @@ async def test_the_demo_learns_and_cites_and_leaves_the_users_own_stores_alone(t
 
     assert code == 0, errors
     _, learned, answer = sections(printed)
-    assert re.search(r"directive .*in grams.*Monday", learned)
-    assert re.search(r"preference .*Thai food.*Thursday", learned)
+    assert re.search(r"directive .*in grams.*chat 1", learned)
+    assert re.search(r"preference .*Thai food.*chat 2", learned)
     assert re.search(r"\[\d\].*allergic to peanuts", answer)
     assert not (tmp_path / "mine").exists()
     assert not list(scratch.glob("peerage*"))
@@ -91,6 +91,11 @@ def test_a_transcript_reads_the_same_however_it_is_typed(tmp_path, saved):
         ("session 1", "Bo", "One.\nMore."),
         ("session 2", "Bo", "Two."),
     ]
+
+
+def test_a_name_may_be_in_any_script():
+    told = turns(parse_transcript("प्रिया: a\nZoe\u0308: b\nzoë: c\n李明：d", "t"))
+    assert [speaker for _, speaker, _ in told] == ["प्रिया", "Zoë", "Zoë", "李明"]
 
 
 def test_links_and_code_name_no_speaker():

@@ -79,7 +79,9 @@ class Recall:
 
 
 def _words(evidence: Json) -> str:
-    item = evidence.get("conclusion") or evidence.get("message") or {}
+    item = evidence.get("conclusion") or evidence.get("message")
+    if not item:
+        return str(evidence.get("cardLine", ""))[:MAX_QUOTE_CHARS]
     quotes = [source["quote"] for source in item.get("sources", [])[:2]]
     return (" / ".join(quotes) or str(item.get("content", "")))[:MAX_QUOTE_CHARS]
 

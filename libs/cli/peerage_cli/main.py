@@ -1,6 +1,8 @@
 """The commands. Each imports its heavy parts only when it runs, so that --help is quick."""
 
+import io
 import os
+import sys
 
 import typer
 
@@ -16,6 +18,13 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+
+
+@app.callback()
+def escape_what_the_terminal_cannot_encode() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
 
 PANELS = {
     "Run": (demo, servers.up, servers.serve, servers.migrate),

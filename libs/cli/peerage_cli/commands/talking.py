@@ -81,6 +81,8 @@ def ask(
         typer.echo()
         if (answer := stream.answer()).truncated:
             show(plain("The answer was cut short.", "yellow"))
+        if answer.shortfall_cause and answer.evidence:
+            show(plain(answer.shortfall_cause, "yellow"))
         if answer.evidence:
             show("", views.citations(answer))
 

@@ -17,6 +17,7 @@ from peerage_cli.terminal import console, counted, plain
 WIDTH = 100
 MOST_TURNS = 12
 MOST_CONCLUSIONS = 30
+MOST_EVIDENCE = 3
 NEXT_STEPS = {
     'peerage demo chat.txt -q "..."': "try your own conversation and question",
     "peerage up": "run it for real, and keep the memory",
@@ -91,14 +92,20 @@ class Teller:
         self._block(plain(question, "bold"))
         with console(stderr=True).status("Answering"):
             answer = await self._client.chat(question)
-        text = plain(answer.text.strip())
-        text.highlight_regex(r"\[\d{1,4}\]", "bold green")
-        self._block(text)
+        if answer.shortfall_cause and self._model:
+            self._block(plain(answer.shortfall_cause, "yellow"))
         if answer.model:
-            self._block(
-                plain(f"Written by {answer.model}, from:", "dim"),
-                views.citations(answer, ids=False),
-            )
+            text = plain(answer.text.strip())
+            text.highlight_regex(r"\[\d{1,4}\]", "bold green")
+            self._block(text)
+            credit = plain(f"Written by {answer.model}, from:", "dim")
+            self._block(credit, views.citations(answer, ids=False))
+        elif found := len(answer.evidence):
+            best = min(found, MOST_EVIDENCE)
+            note = f"With no model, the answer is the evidence itself. The best {best} of {found}:"
+            self._block(plain(note, "dim"), views.citations(answer, ids=False, most=best))
+        else:
+            self._block(plain(answer.text))
 
     def _show_next_steps(self) -> None:
         self._heading("Next", "this demo keeps nothing")

@@ -3,18 +3,18 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 from peerage_domain.errors import StartupError
 
 MAX_BYTES = 1 << 20
 FORM = "write each turn as `name: words`"
 
-_TURN = re.compile(
-    r"""(?:\[[\d\s:.,/APMTZapm+-]{4,40}\]\s{0,9})?   # a chat log's time
-        \*{0,2}(?P<name>[^\W\d][\w.'’-]{0,29}(?:[ ][\w.'’-]{1,30}){0,2})\*{0,2}
-        \s?[:：](?!//)(?:\*\*)?(?P<words>.*)""",
-    re.VERBOSE,
-)
+# Not \w, which leaves out the vowel signs of many scripts.
+_WORD = r"[^\s\x00-\x1f:：/*`,;!?=()\[\]{}<>\"，。]{1,30}"
+_LOG_TIME = r"(?:\[[\d\s:.,/APMTZapm+-]{4,40}\]\s{0,9})?"
+_NAME = rf"(?=[^\W\d]){_WORD}(?:\s{_WORD}){{0,2}}"
+_TURN = re.compile(rf"{_LOG_TIME}\**(?P<name>{_NAME})\**\s?[:：](?!//)(?:\*\*)?(?P<words>.*)")
 _BREAK = re.compile(r"(?:\#{1,6}\s(?P<title>.*)|-{3,})")
 
 
@@ -55,7 +55,7 @@ def parse_transcript(text: str, source: str) -> list[Scene]:
     """`# Title` or `---` starts a session. A line with no name goes on with the turn above it."""
     scenes, fenced = [Scene("")], False
     spellings: dict[str, str] = {}
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(normalize("NFC", text).splitlines(), 1):
         turns, bare = scenes[-1].turns, line.strip()
         if not fenced and (heading := _BREAK.fullmatch(bare)):
             scenes.append(Scene(heading["title"] or ""))
