@@ -21,8 +21,9 @@ SELECT k.*, w.name AS workspace_name, p.name AS peer_name, s.name AS session_nam
 FROM keys k
 LEFT JOIN workspaces w ON w.id = k.workspace_id
 LEFT JOIN peers p ON p.id = k.peer_id
+LEFT JOIN peers kept ON kept.id = p.merged_into
 LEFT JOIN sessions s ON s.id = k.session_id
-WHERE coalesce(w.erasure_id, p.erasure_id, s.erasure_id) IS NULL;
+WHERE coalesce(w.erasure_id, p.erasure_id, kept.erasure_id, s.erasure_id) IS NULL;
 
 -- A key signed directly with the secret has no row above, and works until its hash is here.
 CREATE TABLE revoked_tokens (
