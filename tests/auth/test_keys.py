@@ -210,6 +210,24 @@ async def test_a_filter_cannot_lend_a_peer_key_another_perspective(holder_of, ad
     assert await ada.found("keep", session_id="s", filter_json=either) == ["I keep bees."]
 
 
+async def test_a_request_inside_a_request_is_held_to_the_same_key(holder_of, admin):
+    await admin.say("his", "bob", "I keep a boat.")
+    await admin.say("hers", "ada", "I keep bees.")
+    ada, asking = await holder_of(peer_id="ada"), {"query": "Who keeps a boat or bees?"}
+    wider = [{"observer_id": "bob"}, {"session_id": "his"}, {"workspace_id": "another"}]
+    for aim in [*wider, {"limits": {"scope_ids": ["all"]}}]:
+        with refused("PERMISSION_DENIED"):
+            await ada.StartChat(observer_id="ada", chat=asking | aim)
+
+    own = (await ada.StartChat(observer_id="ada", chat=asking)).operation
+    whole = (await admin.StartChat(chat=asking)).operation
+
+    answer = await ada.GetChatOperation(observer_id="ada", operation_id=own.id, wait=True)
+    assert "I keep bees." in str(answer) and "I keep a boat." not in str(answer)
+    with refused("NOT_FOUND"):
+        await ada.GetChatOperation(observer_id="ada", operation_id=whole.id)
+
+
 async def test_a_narrow_key_gets_its_workspace_but_cannot_set_it_up(locked, admin):
     ada = locked.api(admin.workspace, signed(w=admin.workspace, p="ada"))
 

@@ -34,7 +34,8 @@ class Event(_message.Message):
     HAPPENED_AT_FIELD_NUMBER: _builtins.int
     type: _builtins.str
     """"messages.added", "conclusions.added", "conclusions.retired", "card.changed",
-    "summary.written", "queue.empty" or "erasure.completed". More may be added.
+    "summary.written", "queue.empty", "answer.completed", "erasure.completed" or "test.event".
+    More may be added.
     """
     workspace_id: _builtins.str
     """Its workspace."""
@@ -46,7 +47,9 @@ class Event(_message.Message):
     """The observed peer concerned, if any."""
     @_builtins.property
     def ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The messages, conclusions or erasure concerned; for queue.empty, the kind of work."""
+        """The messages, conclusions or erasure concerned; for queue.empty, the kind of work; for
+        answer.completed, the operation and then its standing question, if it has one.
+        """
 
     @_builtins.property
     def happened_at(self) -> _timestamp_pb2.Timestamp:

@@ -4,6 +4,7 @@ Fields are judged by name, so a new method that follows the API's names is cover
 """
 
 import re
+from functools import cache
 from typing import Any
 
 from peerage.v1.options_pb2 import ROLE_ADMIN, ROLE_ANY, Access
@@ -36,7 +37,8 @@ class Policy:
         workspace = getattr(request, "workspace_id", None)
         if role == ROLE_ADMIN or (workspace is None and role != ROLE_ANY):
             raise PermissionDenied(f"{method.name} needs an admin key.")
-        if workspace not in (None, key.workspace):
+        inner = {part.workspace_id for part in _inner_requests(request)} - {""}
+        if {workspace, *inner} - {None, key.workspace}:
             raise PermissionDenied(f"This key is only for the workspace {key.workspace!r}.")
         if key.is_narrow:
             await self._confine_narrow(key, method, request)
@@ -47,7 +49,8 @@ class Policy:
             for field in _given(request) - {"workspace_id"}:
                 request.ClearField(field)
         elif not await self._only_fetches(key, method, request):
-            _refuse_unjudged_fields(method, request)
+            for part in (request, *_inner_requests(request)):
+                _refuse_unjudged_fields(method, part)
             if key.session:
                 await self._confine_to_session(key, method, request)
             if key.peer:
@@ -67,12 +70,8 @@ class Policy:
         field = method.access.session_field
         if not field or getattr(request, field) != key.session:
             raise _beyond(method, f"the session {key.session!r}")
-        if hasattr(request, "limits"):
-            # A peer's memory spans sessions; this key sees the part that was learned in its own.
-            allowed = request.limits.sessions.session_ids
-            if not request.limits.HasField("sessions"):
-                allowed.append(key.session)
-            elif set(allowed) - {key.session}:
+        for part in (request, *_inner_requests(request)):
+            if not _keep_within(part, key.session):
                 raise _beyond(method, f"the session {key.session!r}")
         if method.name == "DeleteMessage" and await SQL.is_copy.value(
             self._pool, message=request.message_id, session=key.session
@@ -85,13 +84,12 @@ class Policy:
         session = getattr(request, method.access.session_field or "session_id", "")
         if not _is_open_to_peer(method.access, request, key.peer, session):
             raise _beyond(method, f"the peer {key.peer!r}")
-        for field in _PERSPECTIVES:
-            if hasattr(request, field):
-                if getattr(request, field) not in ("", key.peer):
-                    raise PermissionDenied(f"With this key, {field} can only be {key.peer!r}.")
-                setattr(request, field, key.peer)
-        if session and not await self._is_member(key, session):
-            raise PermissionDenied(f"The peer {key.peer!r} is not a member of that session.")
+        parts = (request, *_inner_requests(request))
+        for part in parts:
+            _read_as(part, key.peer)
+        for named in {session, *(getattr(part, "session_id", "") for part in parts)} - {""}:
+            if not await self._is_member(key, named):
+                raise PermissionDenied(f"The peer {key.peer!r} is not a member of that session.")
 
     async def _is_member(self, key: Key, session: str) -> bool:
         names = {"workspace": key.workspace, "peer": key.peer, "session": session}
@@ -110,6 +108,36 @@ def withhold(key: Key, reply: Any) -> None:
             member.peer.metadata_json = "{}"
             if key.peer:
                 member.ClearField("configuration")
+
+
+def _inner_requests(request: Any) -> list[Any]:
+    """Whole requests that this one carries, as StartChat does a ChatRequest."""
+    names = _inner_request_fields(request.DESCRIPTOR)
+    return [getattr(request, name) for name in names if request.HasField(name)]
+
+
+@cache
+def _inner_request_fields(descriptor: Any) -> list[str]:
+    single = (field for field in descriptor.fields if field.message_type and not field.is_repeated)
+    return [field.name for field in single if "workspace_id" in field.message_type.fields_by_name]
+
+
+def _read_as(request: Any, peer: str) -> None:
+    for field in _PERSPECTIVES:
+        if hasattr(request, field):
+            if getattr(request, field) not in ("", peer):
+                raise PermissionDenied(f"With this key, {field} can only be {peer!r}.")
+            setattr(request, field, peer)
+
+
+def _keep_within(request: Any, session: str) -> bool:
+    """A peer's memory spans sessions; a session key sees the part learned in its own."""
+    named = {getattr(request, "session_id", "")}
+    if hasattr(request, "limits"):
+        if not request.limits.HasField("sessions"):
+            request.limits.sessions.session_ids.append(session)
+        named.update(request.limits.sessions.session_ids)
+    return named <= {"", session}
 
 
 def _is_open_to_peer(access: Access, request: Any, peer: str, session: str) -> bool:

@@ -48,7 +48,9 @@ def message(said: Message) -> Json:
 def citation(evidence: Evidence) -> Json:
     if evidence.HasField("message"):
         return {"number": evidence.number, "message": message(evidence.message)}
-    return {"number": evidence.number, "conclusion": conclusion(evidence.conclusion)}
+    if evidence.HasField("conclusion"):
+        return {"number": evidence.number, "conclusion": conclusion(evidence.conclusion)}
+    return {"number": evidence.number, "card_line": evidence.card_line}
 
 
 def _time(held: Any, field: str) -> str:

@@ -9,6 +9,8 @@ from peerage_gateway.mcp.caller import Caller
 from peerage_gateway.mcp.reading import About, ConclusionId, Session
 from peerage_gateway.mcp.shapes import Json
 
+MAX_EXAMPLES = 10
+
 
 class Turn(BaseModel):
     text: str = Field(description="What was said, word for word.")
@@ -84,4 +86,5 @@ async def forget(
         "conclusions": reply.erasure.conclusion_count,
         "summaries": reply.erasure.summary_count,
     }
-    return {"erased": False, "would_erase": would_erase}
+    examples = [held.content for held in reply.preview.conclusions[:MAX_EXAMPLES]]
+    return {"erased": False, "would_erase": would_erase, "such_as": examples}
