@@ -1,6 +1,6 @@
 """The values that memory is made of."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date, datetime
 from enum import IntEnum, StrEnum
 
@@ -89,7 +89,9 @@ class Finding:
     said_at: datetime
     sessions: tuple[int, ...]
     spans: tuple[Span, ...] = ()
-    premises: tuple[int, ...] = field(default=())
+    premises: tuple[int, ...] = ()
+    # Conclusions that lent it words without being its premises.
+    lenders: tuple[int, ...] = ()
 
     @classmethod
     def from_spans(cls, statement: Statement, spans: list[Span]) -> "Finding":

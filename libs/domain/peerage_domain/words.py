@@ -10,6 +10,7 @@ _STEMMER = SnowballStemmer("english")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
 _WORD = re.compile(r"[\w+#]+")
+_NUMBER = re.compile(r"\b\d+")
 
 FUNCTION_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being but by can
@@ -40,3 +41,13 @@ def repeat_key(text: str) -> bytes:
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def numbers_in(text: str) -> set[str]:
+    return set(_NUMBER.findall(text))
+
+
+def without_subject(text: str, name: str) -> str:
+    """A statement less the name that opens it, which would make all of a peer's look alike."""
+    opening = re.match(rf"{re.escape(name)}(?:['’]s)?\s+(?=\S)", text, re.IGNORECASE)
+    return text[opening.end() :] if opening else text

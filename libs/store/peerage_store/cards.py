@@ -1,9 +1,13 @@
 """Reads a card: a user's own lines, then the observer's beliefs that have standing.
 
-Nothing is copied onto a card, so it cannot go stale, outlive an erasure or leak out of a scope.
+No line is copied onto a card, so it cannot go stale, outlive an erasure or leak out of a scope.
 """
 
-from peerage.v1.cards_pb2 import Card
+import json
+
+from google.protobuf.json_format import ParseDict
+
+from peerage.v1.cards_pb2 import Card, CardField
 from peerage_domain.memory import Standing
 from peerage_domain.representation import statement_of
 from peerage_store.beliefs import BeliefView, conclusion_from
@@ -27,9 +31,35 @@ async def read_card(db: Executor, view: BeliefView, *, from_beliefs: bool) -> Ca
         card.lines.add(text=text)
     if not from_beliefs:
         return card
+    learned = 0
     for row in await view.with_standing(db, Standing.PROFILE, 2 * MAX_LINES):
         text = statement_of(conclusion_from(row))
         superseded = own is not None and row["learned_at"] <= own["set_at"]
-        if len(card.lines) < MAX_LINES and len(text) <= MAX_LINE_CHARS and not superseded:
+        if learned < MAX_LINES and len(text) <= MAX_LINE_CHARS and not superseded:
             card.lines.add(text=text, conclusion_id=row["public_id"])
+            learned += 1
+    if view.reach.workspace.configuration.peer_card.slots:
+        card.fields.extend(await _read_fields(db, view))
     return card
+
+
+async def _read_fields(db: Executor, view: BeliefView) -> list[CardField]:
+    reach = view.reach
+    rows = await SQL.fields.rows(
+        db,
+        listing=view.listing(),
+        unlimited=reach.sessions is None and reach.as_of is None and not reach.workspace.erasing,
+    )
+    fields = []
+    for slot in reach.workspace.configuration.peer_card.slots:
+        found = [row for row in rows if (row["name"], row["type"]) == (slot.name, slot.type)]
+        if not found:
+            continue
+        # A slot that takes one value takes the newest.
+        found = found if slot.type == "list" else found[-1:]
+        values = list(dict.fromkeys(json.loads(row["value"]) for row in found))
+        supports = dict.fromkeys(row["public_id"] for row in found)
+        field = CardField(name=slot.name, conclusion_ids=supports)
+        ParseDict(values if slot.type == "list" else values[0], field.value)
+        fields.append(field)
+    return fields

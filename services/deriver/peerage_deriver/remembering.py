@@ -1,7 +1,7 @@
 """Stores findings as conclusions, derivations and beliefs."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from peerage.v1.events_pb2 import Event
@@ -41,9 +41,21 @@ async def remember(
     conclusions = [conclusion for _, conclusion in stored]
     if distilled := [conclusion for finding, conclusion in stored if _covers_verbatim(finding)]:
         await SQL.cover_verbatim.run(tx, conclusions=distilled)
+    # A verbatim sentence is compared later, and only if no distilled conclusion covers it.
+    worded = {c for finding, c in stored if finding.statement.origin is not Origin.VERBATIM}
+    await request_reconciling(tx, workspace, worded & {row["conclusion_id"] for row in added})
     await refresh_beliefs(tx, conclusions)
     await emit(tx, workspace.key, belief_events(workspace, "conclusions.added", added))
     return stored
+
+
+async def request_reconciling(
+    tx: Connection, workspace: Workspace, conclusions: Collection[int]
+) -> None:
+    """Has these compared with what is held. Call it under `lock_memory`."""
+    if conclusions:
+        for observed in await SQL.queue.column(tx, conclusions=list(conclusions)):
+            await request_work(tx, [WorkKind.RECONCILE], Subject.of_peer(workspace.key, observed))
 
 
 async def refresh_beliefs(tx: Connection, conclusions: list[int]) -> None:
@@ -137,6 +149,7 @@ async def _add_derivations(tx: Connection, stored: list[tuple[Finding, int]]) ->
         for support in (
             *((span.turn.key, span.start, span.end, span.borrowed, None) for span in finding.spans),
             *((None, None, None, False, premise) for premise in finding.premises),
+            *((None, None, None, True, lender) for lender in finding.lenders),
         )
     ]
     names = "numbers", "messages", "starts", "ends", "borrowed", "premises"

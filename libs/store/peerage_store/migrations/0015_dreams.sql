@@ -25,7 +25,7 @@ CREATE TABLE card_fields (
     type        text NOT NULL,
     -- A list has one row for each of its items, so each item has its own support.
     value       jsonb NOT NULL,
-    belief_id   bigint NOT NULL REFERENCES beliefs ON DELETE CASCADE
+    belief_id   bigint NOT NULL REFERENCES beliefs ON DELETE CASCADE ON UPDATE CASCADE
 );
 CREATE INDEX card_fields_by_pair ON card_fields (observer_id, observed_id);
 CREATE INDEX card_fields_by_belief ON card_fields (belief_id);

@@ -1,8 +1,13 @@
 """Assembles the deriver's model work."""
 
+from datetime import timedelta
+
 from peerage_deriver.learning.cards import Cards
 from peerage_deriver.learning.distilling import Distiller
+from peerage_deriver.learning.dreaming import Dreamer, DreamSchedule
 from peerage_deriver.learning.dreams import Dreams
+from peerage_deriver.learning.likeness import Likeness
+from peerage_deriver.learning.reconciling import Reconciler
 from peerage_domain.work import WorkKind
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
@@ -10,10 +15,19 @@ from peerage_runtime.workers import worker
 
 
 def learning(resources: Resources) -> Service:
-    distiller = Distiller(resources.pool, resources.models.for_task(Task.EXTRACT))
-    dreams = Dreams(resources.pool, has_model=resources.models.for_task(Task.DREAM) is not None)
-    concurrency = resources.settings.deriver_concurrency
+    pool, settings, model_for = resources.pool, resources.settings, resources.models.for_task
+    likeness, dream_model = Likeness(resources.backend), model_for(Task.DREAM)
+    schedule = DreamSchedule(
+        settings.dream_after_conclusions, timedelta(seconds=settings.dream_idle_seconds)
+    )
+    distiller = Distiller(pool, model_for(Task.EXTRACT))
+    reconciler = Reconciler(pool, likeness, model_for(Task.RECONCILE))
+    dreamer = Dreamer(pool, likeness, dream_model, schedule)
     return Service(
-        [Cards(resources.pool), dreams],
-        [worker(resources, WorkKind.DISTILL, distiller.step, concurrency)],
+        [Cards(pool), Dreams(pool, has_model=dream_model is not None)],
+        [
+            worker(resources, WorkKind.DISTILL, distiller.step, settings.deriver_concurrency),
+            worker(resources, WorkKind.RECONCILE, reconciler.step, settings.deriver_concurrency),
+            worker(resources, WorkKind.DREAM, dreamer.step),
+        ],
     )

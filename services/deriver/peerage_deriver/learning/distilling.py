@@ -1,9 +1,13 @@
 """The slow speed: a model reads a session, one window at a time."""
 
+from collections import Counter
+
 from peerage.v1.events_pb2 import Event
 from peerage_deriver.learning.extracting import Extraction, Extractor
-from peerage_deriver.remembering import lock_memory, remember
+from peerage_deriver.remembering import lock_memory, remember, request_reconciling
 from peerage_deriver.turns import Thread
+from peerage_domain.memory import Turn
+from peerage_runtime.billing import shared_among
 from peerage_domain.windows import next_turns, window_of
 from peerage_domain.work import Waiting, WorkKind
 from peerage_models.chat import ChatModel
@@ -41,18 +45,21 @@ class Distiller:
             return False
         turns = next_turns(turns, MAX_WINDOW_TOKENS)
         window = window_of(turns, before, tuple(thread.configuration().ignore_patterns))
-        extraction = await self._extractor.extract(window, thread.configuration(turns[0]))
+        with shared_among(_tokens_by_author(turns)):
+            extraction = await self._extractor.extract(window, thread.configuration(turns[0]))
         more = turns[-1].position < through
-        await self._store(job, thread, extraction, turns[-1].position, more=more)
+        await self._store(job, thread, extraction, turns, more=more)
         return more
 
     async def _store(
-        self, job: Job, thread: Thread, extraction: Extraction, cursor: int, *, more: bool
+        self, job: Job, thread: Thread, extraction: Extraction, turns: list[Turn], *, more: bool
     ) -> None:
         workspace, findings = thread.workspace, extraction.findings
         async with transaction(self._pool) as tx:
-            await lock_memory(tx, workspace, (finding.observed for finding in findings))
+            await lock_memory(tx, workspace, (turn.author for turn in turns))
             await remember(tx, workspace, findings)
+            uncovered = await SQL.uncovered.column(tx, messages=[turn.key for turn in turns])
+            await request_reconciling(tx, workspace, uncovered)
             if extraction.ungrounded:
                 await SQL.count_ungrounded.run(
                     tx, workspace=workspace.key, count=extraction.ungrounded
@@ -61,4 +68,11 @@ class Distiller:
                 drained = Event(type="queue.empty", workspace_id=workspace.name, ids=[job.kind])
                 drained.session_id = thread.name
                 await emit(tx, workspace.key, [drained])
-            await job.advance(tx, cursor)
+            await job.advance(tx, turns[-1].position)
+
+
+def _tokens_by_author(turns: list[Turn]) -> Counter[int]:
+    tokens: Counter[int] = Counter()
+    for turn in turns:
+        tokens[turn.author] += max(turn.token_count, 1)
+    return tokens

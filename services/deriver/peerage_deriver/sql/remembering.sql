@@ -66,13 +66,23 @@ SELECT $workspace, *, 1 FROM unnest(
     $verbatim::boolean[], $times::timestamptz[], $times::timestamptz[], $sessions::bigint[]
 )
 ON CONFLICT (conclusion_id, observer_id) DO NOTHING
-RETURNING b.public_id, b.standing,
+RETURNING b.public_id, b.standing, b.conclusion_id,
           (SELECT name FROM peers WHERE id = b.observer_id) AS observer_name,
           (SELECT name FROM peers WHERE id = b.observed_id) AS observed_name;
 
+-- name: queue
+-- One that is queued already gets a new id, so that a run in progress does not take it as done.
+WITH queued AS (
+    INSERT INTO unreconciled (observed_id, conclusion_id)
+    SELECT observed_id, id FROM conclusions WHERE id = ANY($conclusions) AND level <> 'contradiction' ORDER BY id
+    ON CONFLICT (conclusion_id) DO UPDATE SET id = DEFAULT, observed_id = excluded.observed_id
+    RETURNING observed_id
+)
+SELECT DISTINCT observed_id FROM queued ORDER BY 1;
+
 -- name: cover_verbatim
-UPDATE beliefs v SET merged_into = covered.head
-FROM (
+-- A sentence brings along those that were merged into it.
+WITH covered AS (
     SELECT DISTINCT ON (sentence.id) sentence.id, coalesce(distilled.merged_into, distilled.id) AS head
     FROM beliefs distilled
     JOIN derivations d ON d.conclusion_id = distilled.conclusion_id AND distilled.observer_id = ANY(d.audience)
@@ -81,9 +91,15 @@ FROM (
     JOIN derivations kept ON kept.id = same.derivation_id
     JOIN beliefs sentence ON sentence.conclusion_id = kept.conclusion_id AND sentence.observer_id = distilled.observer_id
     WHERE distilled.conclusion_id = ANY($conclusions) AND sentence.verbatim
+      AND sentence.merged_into IS NULL AND sentence.retracted_at IS NULL AND NOT sentence.pinned
+      AND sentence.id IS DISTINCT FROM distilled.merged_into
     ORDER BY sentence.id, distilled.id
-) covered
-WHERE v.id = covered.id AND v.id <> covered.head AND v.merged_into IS NULL AND v.retracted_at IS NULL AND NOT v.pinned;
+), moved AS (
+    SELECT id, head FROM covered
+    UNION ALL
+    SELECT member.id, covered.head FROM covered JOIN beliefs member ON member.merged_into = covered.id
+)
+UPDATE beliefs v SET merged_into = moved.head FROM moved WHERE v.id = moved.id;
 
 -- name: refresh
 UPDATE beliefs b SET times = sum.times, valid_from = sum.first, last_said_at = sum.last, session_id = sum.session

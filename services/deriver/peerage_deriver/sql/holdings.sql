@@ -1,0 +1,27 @@
+-- name: peer
+SELECT workspace_id, name FROM peers WHERE id = $peer AND erasure_id IS NULL;
+
+-- name: described
+-- A verbatim sentence is `unread` until a model has had the chance to word it better.
+SELECT b.*, told.telling, told.sessions,
+       b.verbatim AND NOT EXISTS (
+           SELECT FROM derivations d JOIN messages m ON m.id = d.telling
+           JOIN work w ON w.kind = 'distill' AND w.subject = m.session_id AND w.cursor >= m.position
+           WHERE d.conclusion_id = b.conclusion_id
+       ) AS unread
+FROM (/*beliefs*/) b,
+LATERAL (
+    SELECT greatest(max(d.telling) OVER (), 0) AS telling, d.session_ids AS sessions
+    FROM derivations d WHERE d.conclusion_id = b.conclusion_id AND b.observer_id = ANY(d.audience)
+    ORDER BY d.said_at, d.id LIMIT 1
+) told
+WHERE b.retracted_at IS NULL;
+
+-- name: heads
+SELECT asked.id AS asked_id, b.*
+FROM unnest($conclusions::bigint[]) AS asked (id),
+LATERAL (SELECT coalesce(merged_into, id) AS head FROM beliefs WHERE conclusion_id = asked.id OFFSET 0) own,
+LATERAL (SELECT * FROM (/*listing*/) b WHERE b.id = own.head OFFSET 0) b;
+
+-- name: conclusion_of
+SELECT conclusion_id FROM beliefs WHERE id = $belief;
