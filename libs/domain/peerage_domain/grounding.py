@@ -24,6 +24,7 @@ _CALENDAR = content_words(" ".join([*calendar.month_name, *calendar.day_name]))
 _COURTESY = content_words(
     "ok okay thanks thank hi hello hey bye please sure yes yeah great good cool fine sorry"
 )
+_ASKING = re.compile(r"\b(?:ask(?:s|ed|ing)|wonders|wants to know)\b", re.IGNORECASE)
 _YOU = re.compile(r"\byour?\b", re.IGNORECASE)
 _ENGLISH = re.compile(r"\b(?:I|(?i:my|the|you|and|with|have|that))\b(?!['’]\w{3})")
 _CLAUSE_END = re.compile(r"[,;:.!?—]|\b(?:but|and|because|so|though|since)\b", re.IGNORECASE)
@@ -134,6 +135,12 @@ def _subject(text: str, window: Window) -> str | None:
 
 def _borne_out(claim: Claim, own: list[Span], window: Window) -> bool:
     words = claimed_words(claim.text, own[0].turn.author_name)
+    if (
+        _ASKING.search(claim.text)
+        and all(map(_is_question, own))
+        and claim.kind is not Kind.DIRECTIVE
+    ):
+        return False
     said = content_words(_text_of(own))
     if question := _question_before(own[0], window):
         said |= content_words(question.text)

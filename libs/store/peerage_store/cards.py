@@ -59,7 +59,7 @@ async def _read_fields(db: Executor, view: BeliefView) -> list[CardField]:
         found = found if slot.type == "list" else found[-1:]
         values = list(dict.fromkeys(json.loads(row["value"]) for row in found))
         supports = dict.fromkeys(row["public_id"] for row in found)
-        field = CardField(name=slot.name, conclusion_ids=supports)
-        ParseDict(values if slot.type == "list" else values[0], field.value)
-        fields.append(field)
+        value = values if slot.type == "list" else values[0]
+        described = {"name": slot.name, "value": value, "conclusion_ids": list(supports)}
+        fields.append(ParseDict(described, CardField()))
     return fields

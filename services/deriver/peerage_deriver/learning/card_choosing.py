@@ -118,7 +118,15 @@ async def store_card(
     )
 
     names = await SQL.names.column(tx, peers=changed)
-    events = [Event(type="card.changed", workspace_id=observed.workspace.name, observer_id=name, observed_id=observed.name) for name in names]
+    events = [
+        Event(
+            type="card.changed",
+            workspace_id=observed.workspace.name,
+            observer_id=name,
+            observed_id=observed.name,
+        )
+        for name in names
+    ]
     await emit(tx, observed.workspace.key, events)
 
 

@@ -7,10 +7,10 @@ from peerage_deriver.learning.extracting import Extraction, Extractor
 from peerage_deriver.remembering import lock_memory, remember, request_reconciling
 from peerage_deriver.turns import Thread
 from peerage_domain.memory import Turn
-from peerage_runtime.billing import shared_among
 from peerage_domain.windows import next_turns, window_of
 from peerage_domain.work import Waiting, WorkKind
 from peerage_models.chat import ChatModel
+from peerage_runtime.billing import shared_among
 from peerage_runtime.workers import SetAside
 from peerage_store.database import transaction
 from peerage_store.events import emit

@@ -59,12 +59,16 @@ class Extractor:
             language=configuration.language,
         )
         room = min(
-            replies.BASE_OUTPUT_TOKENS + OUTPUT_TOKENS_PER_SENTENCE * len(numbers), MAX_OUTPUT_TOKENS
+            replies.BASE_OUTPUT_TOKENS + OUTPUT_TOKENS_PER_SENTENCE * len(numbers),
+            MAX_OUTPUT_TOKENS,
         )
-        reply = await self._model.complete(Prompt.of(system, transcript, room, _schema(len(numbers))))
+        reply = await self._model.complete(
+            Prompt.of(system, transcript, room, _schema(len(numbers)))
+        )
         claims = read_json(reply, _claims_in)
         found = [
-            ground(claim, window, model=reply.model, language=configuration.language) for claim in claims
+            ground(claim, window, model=reply.model, language=configuration.language)
+            for claim in claims
         ]
         findings = [finding for finding in found if finding and finding.audience]
         return Extraction(findings, len(claims) - len(findings))

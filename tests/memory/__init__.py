@@ -1,0 +1,1 @@
+"""Change, perspective and dreams."""

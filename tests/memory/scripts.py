@@ -1,0 +1,63 @@
+"""Scripts for the reconciling, dream and card prompts."""
+
+import re
+from datetime import UTC, datetime
+
+PAIR = re.compile(r'^(\d+)\. Earlier: "(.*)" Later: "(.*)"$', re.MULTILINE)
+
+
+def on(month, day=1):
+    return datetime(2025, month, day, 12, tzinfo=UTC)
+
+
+def judging(*rules):
+    """Each rule is (words in one statement, words in the other, label). Others are unrelated."""
+
+    def label(one, other):
+        for first, second, given in rules:
+            if (first in one and second in other) or (first in other and second in one):
+                return given
+        return "different topic"
+
+    def script(call):
+        pairs = PAIR.findall(call.user)
+        return {"verdicts": [{"n": int(n), "is": label(a, b)} for n, a, b in pairs]}
+
+    return script
+
+
+def dreaming(inferences=None, *, level="inductive", outdated=(), conflicts=()):
+    """`inferences` maps a text to words in each of its premises."""
+
+    def script(call):
+        def numbers(many):
+            found = [call.number_of(words) for words in many]
+            return found if all(found) else None
+
+        cited = ((numbers(premises), text) for text, premises in (inferences or {}).items())
+        return {
+            "inferred": [{"from": n, "text": text, "level": level} for n, text in cited if n],
+            "outdated": [n for n in map(numbers, outdated) if n],
+            "conflicts": [n for n in map(numbers, conflicts) if n],
+        }
+
+    return script
+
+
+async def tell(api, peer, text, when=None, session="s"):
+    """Says one thing, and waits until it has been learned."""
+    fields = {"created_at": when} if when else {}
+    written = await api.say(session, peer, text, **fields)
+    await api.settle()
+    return written.messages[0].id
+
+
+async def gather(api, *peers, session="s"):
+    """The peers join the session and observe one another."""
+    members = {peer: {"observe_others": True} for peer in peers}
+    await api.EnsureSession(session_id=session, members=members)
+
+
+async def dream(api, observer, **fields):
+    await api.ScheduleDream(observer_id=observer, **fields)
+    await api.settle()
