@@ -22,5 +22,10 @@ async def confirm_unerased(tx: Connection, workspace: Workspace) -> None:
 
 
 async def exclude_writers(tx: Connection, workspace: int) -> None:
-    """For a purge: waits for results that are being stored, and holds back new ones."""
+    """Waits for results that are being stored, and holds back new ones. Hold it briefly."""
     await SQL.exclude.run(tx, workspace=workspace)
+
+
+async def join_writers(tx: Connection, workspace: int) -> None:
+    """For a purge's batches, which run beside other writers but not beside `exclude_writers`."""
+    await SQL.share.run(tx, workspace=workspace)

@@ -16,6 +16,8 @@ class Erasure:
     workspace: int
     target_kind: str
     target: int
+    # The peers that were merged into a target peer. Index points may still name them.
+    aliases: list[int]
 
 
 async def open_erasure(db: Executor, key: int) -> Erasure | None:

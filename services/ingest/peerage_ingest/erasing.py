@@ -1,35 +1,25 @@
-"""The first step of erasure: the tombstone that hides a target from every read."""
+"""Serves the calls that erase, and their receipts."""
 
 import asyncio
-import hashlib
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from peerage.v1 import erasure_pb2 as pb
 from peerage.v1 import messages_pb2, peers_pb2, sessions_pb2, workspaces_pb2
 from peerage_domain.errors import InvalidArgument, NotFound, WorkspaceNotEmpty
-from peerage_domain.validation import new_id
-from peerage_domain.work import WorkKind
 from peerage_ingest.messages import find_message
+from peerage_ingest.previewing import preview
+from peerage_ingest.tombstones import Target, digest_of, lay_tombstone
+from peerage_runtime.actor import current_actor
 from peerage_runtime.deadline import time_to_work
-from peerage_store.catalog import Reach, Workspace, locate
+from peerage_store.catalog import Reach, locate
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import exclude_writers
 from peerage_store.messages import MessageView
 from peerage_store.statements import Pool, Row, Statements
-from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_ingest", "erasing")
 
 LONGEST_WAIT_SECONDS = 60
-
-
-@dataclass(frozen=True, slots=True)
-class Target:
-    workspace: Workspace
-    kind: str
-    key: int
 
 
 class Eraser:
@@ -49,64 +39,49 @@ class Eraser:
                 target = await self._workspace(request.workspace_id)
             case _:
                 raise InvalidArgument("Name a message, a session, a peer or the whole workspace.")
-        return pb.ForgetResponse(erasure=await self.erase(target, for_good=True))
+        if request.dry_run:
+            return await preview(self._pool, target)
+        return pb.ForgetResponse(erasure=await self._erase(target, for_good=True))
 
     async def DeleteMessage(
         self, request: messages_pb2.DeleteMessageRequest
     ) -> messages_pb2.DeleteMessageResponse:
         target = await self._message(request.workspace_id, request.message_id, request.session_id)
-        return messages_pb2.DeleteMessageResponse(erasure=await self.erase(target, for_good=True))
+        return messages_pb2.DeleteMessageResponse(erasure=await self._erase(target, for_good=True))
 
     async def DeleteSession(
         self, request: sessions_pb2.DeleteSessionRequest
     ) -> sessions_pb2.DeleteSessionResponse:
         target = await self._session(request.workspace_id, request.session_id)
-        return sessions_pb2.DeleteSessionResponse(erasure=await self.erase(target))
+        return sessions_pb2.DeleteSessionResponse(erasure=await self._erase(target))
 
     async def DeletePeer(
         self, request: peers_pb2.DeletePeerRequest
     ) -> peers_pb2.DeletePeerResponse:
         target = await self._peer(request.workspace_id, request.peer_id)
-        return peers_pb2.DeletePeerResponse(erasure=await self.erase(target))
+        return peers_pb2.DeletePeerResponse(erasure=await self._erase(target))
 
     async def DeleteWorkspace(
         self, request: workspaces_pb2.DeleteWorkspaceRequest
     ) -> workspaces_pb2.DeleteWorkspaceResponse:
         target = await self._workspace(request.workspace_id)
-        if request.only_if_empty and await SQL.has_sessions.value(self._pool, workspace=target.key):
+        key = target.workspace.key
+        if request.only_if_empty and await SQL.has_sessions.value(self._pool, workspace=key):
             raise WorkspaceNotEmpty("The workspace still has sessions; delete them first.")
-        return workspaces_pb2.DeleteWorkspaceResponse(erasure=await self.erase(target))
+        return workspaces_pb2.DeleteWorkspaceResponse(erasure=await self._erase(target))
 
     async def GetErasure(self, request: pb.GetErasureRequest) -> pb.GetErasureResponse:
         give_up = time.monotonic() + (time_to_work(LONGEST_WAIT_SECONDS) if request.wait else 0)
-        digest = _digest(request.workspace_id)
+        digest = digest_of(request.workspace_id)
         while row := await SQL.get.row(self._pool, id=request.erasure_id, digest=digest):
             if row["completed_at"] or time.monotonic() >= give_up:
                 return pb.GetErasureResponse(erasure=_erasure_from(row))
             await asyncio.sleep(0.05)
         raise NotFound("erasure", request.erasure_id)
 
-    async def erase(self, target: Target, *, for_good: bool = False) -> pb.Erasure:
-        """`for_good` also takes the messages' copies, and keeps a replay from restoring them."""
-        workspace = target.workspace.key
+    async def _erase(self, target: Target, *, for_good: bool = False) -> pb.Erasure:
         async with transaction(self._pool) as tx:
-            # A clone that is being made must be finished, so that its copies are marked too.
-            await exclude_writers(tx, workspace)
-            row = await SQL.open.one(
-                tx,
-                public_id=new_id(),
-                workspace=workspace,
-                digest=_digest(target.workspace.name),
-                kind=target.kind,
-                target=target.key,
-            )
-            mark = getattr(SQL, f"mark_{target.kind}")
-            await mark.run(tx, erasure=row["id"], target=target.key)
-            if for_good and target.kind != "workspace":
-                await SQL.mark_copies.run(tx, erasure=row["id"])
-                await SQL.keep_fingerprints.run(tx, erasure=row["id"], workspace=workspace)
-            await SQL.raise_epoch.run(tx, workspace=workspace)
-            await request_work(tx, [WorkKind.PURGE_MEMORY], Subject(row["id"], workspace))
+            row = await lay_tombstone(tx, target, current_actor(), for_good=for_good)
         self._wake_relay()
         return _erasure_from(row)
 
@@ -114,23 +89,19 @@ class Eraser:
         place = await locate(self._pool, workspace, sessions=[session])
         view = MessageView(Reach(place.workspace), session=place.session_if_named(session))
         row = await find_message(self._pool, view, message)
-        return Target(place.workspace, "message", row["id"])
+        return Target(place.workspace, "message", [row["id"]])
 
     async def _session(self, workspace: str, session: str) -> Target:
         place = await locate(self._pool, workspace, sessions=[session])
-        return Target(place.workspace, "session", place.session(session))
+        return Target(place.workspace, "session", [place.session(session)])
 
     async def _peer(self, workspace: str, peer: str) -> Target:
         place = await locate(self._pool, workspace, peers=[peer])
-        return Target(place.workspace, "peer", place.peer(peer))
+        return Target(place.workspace, "peer", [place.peer(peer)])
 
     async def _workspace(self, workspace: str) -> Target:
         found = (await locate(self._pool, workspace)).workspace
-        return Target(found, "workspace", found.key)
-
-
-def _digest(workspace: str) -> bytes:
-    return hashlib.sha256(workspace.encode()).digest()
+        return Target(found, "workspace", [found.key])
 
 
 def _erasure_from(row: Row) -> pb.Erasure:
@@ -138,6 +109,7 @@ def _erasure_from(row: Row) -> pb.Erasure:
         id=row["public_id"],
         target_kind=row["target_kind"],
         requested_at=row["requested_at"],
+        requested_by=row["actor"],
         completed_at=row["completed_at"],
         message_count=row["message_count"],
         conclusion_count=row["conclusion_count"],

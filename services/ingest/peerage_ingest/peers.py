@@ -6,12 +6,13 @@ from peerage.v1 import peers_pb2 as pb
 from peerage.v1.configuration_pb2 import PeerConfiguration
 from peerage_domain import configuration
 from peerage_domain.validation import check_id, optional_metadata
+from peerage_ingest.tombstones import AlreadyGone
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_store.catalog import locate
 from peerage_store.database import transaction
 from peerage_store.filters import Resource, compile_filter
 from peerage_store.paging import page_of
-from peerage_store.statements import Connection, Pool, Row, Statements
+from peerage_store.statements import Connection, Executor, Pool, Row, Statements
 
 SQL = Statements("peerage_ingest", "peers")
 
@@ -27,9 +28,8 @@ class Peers:
         async with transaction(self._pool) as tx:
             workspace = (await ensure_workspace(tx, request.workspace_id))["id"]
             created = await SQL.create_missing.column(tx, workspace=workspace, names=[name])
-            row = await SQL.update.one(
-                tx, workspace=workspace, name=name, metadata=metadata, configuration=stored
-            )
+            key = (await ensure_peers(tx, workspace, [name]))[name]
+            row = await SQL.update.one(tx, peer=key, metadata=metadata, configuration=stored)
             if given and not created:
                 await SQL.revise_workspace.run(tx, workspace=workspace)
         return pb.EnsurePeerResponse(
@@ -38,8 +38,8 @@ class Peers:
 
     async def GetPeer(self, request: pb.GetPeerRequest) -> pb.GetPeerResponse:
         place = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
-        row = await SQL.get.one(self._pool, peer=place.peer(request.peer_id))
-        return pb.GetPeerResponse(peer=peer_from(row, request.workspace_id))
+        peer = await read_peer(self._pool, place.peer(request.peer_id), request.workspace_id)
+        return pb.GetPeerResponse(peer=peer)
 
     async def ListPeers(self, request: pb.ListPeersRequest) -> pb.ListPeersResponse:
         where = compile_filter(Resource.PEER, request.filter_json, request.workspace_id)
@@ -50,13 +50,28 @@ class Peers:
 
 
 async def ensure_peers(tx: Connection, workspace: int, names: Iterable[str]) -> dict[str, int]:
+    """An alias gives the key of the peer that it was merged into."""
+    return {row["name"]: row["id"] for row in await _ensure(tx, workspace, names)}
+
+
+async def kept_names(tx: Connection, workspace: int, names: Iterable[str]) -> set[str]:
+    return {row["kept_name"] for row in await _ensure(tx, workspace, names)}
+
+
+async def _ensure(tx: Connection, workspace: int, names: Iterable[str]) -> list[Row]:
     # In one order, so that two transactions cannot each wait for a peer that the other made.
     ordered = sorted({check_id("peer_id", name) for name in names})
-    if not ordered:
-        return {}
-    await SQL.create_missing.run(tx, workspace=workspace, names=ordered)
-    rows = await SQL.keys.rows(tx, workspace=workspace, names=ordered)
-    return {row["name"]: row["id"] for row in rows}
+    rows: list[Row] = []
+    while len(rows) < len(ordered):  # One may be erased or merged between the two statements.
+        await SQL.create_missing.run(tx, workspace=workspace, names=ordered)
+        rows = await SQL.keys.rows(tx, workspace=workspace, names=ordered)
+    return rows
+
+
+async def read_peer(db: Executor, key: int, workspace: str) -> pb.Peer:
+    if row := await SQL.get.row(db, peer=key):
+        return peer_from(row, workspace)
+    raise AlreadyGone("peer")
 
 
 def peer_from(row: Row, workspace: str) -> pb.Peer:
@@ -66,4 +81,5 @@ def peer_from(row: Row, workspace: str) -> pb.Peer:
         metadata_json=row["metadata"],
         configuration=configuration.from_stored(PeerConfiguration, row["configuration"]),
         created_at=row["created_at"],
+        aliases=row["aliases"],
     )

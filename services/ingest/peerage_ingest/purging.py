@@ -1,32 +1,97 @@
 """The last step of erasure: the records go, and the receipt is written."""
 
+from datetime import timedelta
+
 from peerage.v1.events_pb2 import Event
+from peerage_domain.work import Waiting
+from peerage_ingest.session_views import fence_appends
+from peerage_ingest.tombstones import keep_fingerprints
+from peerage_runtime.workers import SetAside
 from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
-from peerage_store.erasures import open_erasure
+from peerage_store.erasures import Erasure, open_erasure
 from peerage_store.events import emit
 from peerage_store.requests import drop_requests_of
-from peerage_store.statements import Pool, Statements
+from peerage_store.statements import Connection, Pool, Statements
+from peerage_store.usage import reassign_usage
 from peerage_store.work import Job, drop_work
 
 SQL = Statements("peerage_ingest", "purging")
 
 BATCH = 2000
+# The job's cursor once no write can add to the target. From there it follows sessions' ids.
+FENCED = 1
+PATIENCE = timedelta(milliseconds=250)
+
+_NAME_FIELDS = {
+    "session": ("session_id",),
+    "peer": ("observer_id", "observed_id"),
+    "workspace": ("workspace_id",),
+}
 
 
 async def purge_records(pool: Pool, job: Job) -> bool:
+    erasure = await open_erasure(pool, job.subject)
+    if erasure is None:
+        return False
+    if job.cursor < FENCED:
+        await _outwait_writes(pool, erasure, job)
     async with transaction(pool) as tx:
-        erasure = await open_erasure(tx, job.subject)
-        if erasure is None:
-            return False
+        if await SQL.delete_messages.value(tx, erasure=erasure.key, limit=BATCH) == BATCH:
+            return True
+        if erasure.target_kind == "peer" and await _drop_witness(tx, erasure.target, job):
+            return True
+    async with transaction(pool) as tx:
+        if await SQL.awaits_earlier.value(tx, workspace=erasure.workspace, erasure=erasure.key):
+            raise SetAside(Waiting.SCHEDULE, PATIENCE)
         if await SQL.delete_messages.value(tx, erasure=erasure.key, limit=BATCH):
             return True
-        await SQL.delete_target.run(tx, kind=erasure.target_kind, target=erasure.target)
-        if erasure.target_kind == "workspace":
-            await drop_requests_of(tx, erasure.workspace)
-        await SQL.complete.run(tx, erasure=erasure.key)
-        await drop_work(tx, erasure.target_kind, erasure.target, erasure=erasure.key)
-        if workspace := await workspace_by_key(tx, erasure.workspace):
-            done = Event(type="erasure.completed", workspace_id=workspace.name, ids=[erasure.id])
-            await emit(tx, workspace.key, [done])
+        await _complete(tx, erasure)
     return False
+
+
+async def _outwait_writes(pool: Pool, erasure: Erasure, job: Job) -> None:
+    """A write that began before the tombstone may commit after it. This finishes or fails it."""
+    target = {"kind": erasure.target_kind, "target": erasure.target}
+    # Not in the transaction below: a writer locks its session first, and would deadlock with it.
+    await SQL.outwait_joiners.run(pool, **target)
+    async with transaction(pool) as tx:
+        await fence_appends(tx, await SQL.sessions_concerned.column(tx, **target))
+    async with transaction(pool) as tx:
+        await keep_fingerprints(tx, erasure.key, [])
+        await job.advance(tx, FENCED)
+
+
+async def _drop_witness(tx: Connection, peer: int, job: Job) -> bool:
+    """Takes the peer off other people's messages, and returns whether there may be more."""
+    sessions = await SQL.drop_witness.column(tx, peer=peer, from_session=job.cursor, limit=BATCH)
+    if sessions:
+        await job.advance(tx, max(sessions))
+    return len(sessions) == BATCH
+
+
+async def _complete(tx: Connection, erasure: Erasure) -> None:
+    await _drop_unsent_events(tx, erasure)
+    if erasure.target_kind == "peer":
+        await reassign_usage(tx, erasure.workspace, erasure.target)
+    if erasure.target_kind == "workspace":
+        await drop_requests_of(tx, erasure.workspace)
+    await SQL.delete_target.run(tx, kind=erasure.target_kind, target=erasure.target)
+    await SQL.complete.run(tx, erasure=erasure.key)
+    await drop_work(tx, erasure.target_kind, erasure.target, erasure=erasure.key)
+    if workspace := await workspace_by_key(tx, erasure.workspace):
+        done = Event(type="erasure.completed", workspace_id=workspace.name, ids=[erasure.id])
+        await emit(tx, workspace.key, [done])
+
+
+async def _drop_unsent_events(tx: Connection, erasure: Erasure) -> None:
+    rows = await SQL.events_naming.rows(
+        tx, workspace=erasure.workspace, kind=erasure.target_kind, target=erasure.target
+    )
+    naming = [
+        row["id"]
+        for row in rows
+        for field in _NAME_FIELDS[erasure.target_kind]
+        if getattr(Event.FromString(row["body"]), field) == row["name"]
+    ]
+    await SQL.delete_events.run(tx, ids=naming)

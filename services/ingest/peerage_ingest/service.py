@@ -10,10 +10,12 @@ from peerage_ingest.audit import AuditLog
 from peerage_ingest.cloning import Cloner
 from peerage_ingest.erasing import Eraser
 from peerage_ingest.members import Members
+from peerage_ingest.merging import Merger
 from peerage_ingest.messages import Messages
 from peerage_ingest.peers import Peers
 from peerage_ingest.purging import purge_records
 from peerage_ingest.relay import Relay
+from peerage_ingest.retention import POLL_SECONDS, Retention
 from peerage_ingest.scopes import Scopes
 from peerage_ingest.sessions import Sessions
 from peerage_ingest.usage import Usage
@@ -31,6 +33,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
         servicers=[
             Workspaces(pool),
             Peers(pool),
+            Merger(pool, relay.wake),
             Sessions(pool),
             Members(pool),
             Scopes(pool),
@@ -45,6 +48,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
             relay.run,
             relay.listen,
             worker(resources, WorkKind.PURGE_RECORDS, partial(purge_records, pool)),
+            every(POLL_SECONDS, Retention(pool, relay.wake).enforce),
             every(3600, partial(drop_expired_requests, pool)),
         ],
     )

@@ -1,17 +1,35 @@
 """What a write needs to know of its session, cached so that the usual write is one statement."""
 
 from collections import OrderedDict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from peerage_domain.audience import Presence
+from peerage_ingest.peers import kept_names
 from peerage_ingest.roster import Roster
 from peerage_store.catalog import Workspace
-from peerage_store.statements import Connection, Statements
+from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements("peerage_ingest", "session_views")
 
 CACHED_SESSIONS = 10_000
+
+
+class Members(dict[str, Presence]):
+    """By name. An alias can be looked up too, but is not listed: each member counts once."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        super().__init__()
+        self._aliases: dict[str, Presence] = {}
+        for name, aliases, *settings in rows:
+            self[name] = Presence(*settings)
+            self._aliases.update(dict.fromkeys(aliases, self[name]))
+
+    def __missing__(self, alias: str) -> Presence:
+        return self._aliases[alias]
+
+    def include(self, names: Collection[str]) -> bool:
+        return all(name in self or name in self._aliases for name in names)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +41,7 @@ class SessionView:
     session: int
     session_revision: int
     stored_configuration: str
-    members: dict[str, Presence]
+    members: Members
 
 
 class SessionViews:
@@ -31,6 +49,7 @@ class SessionViews:
         self._views: OrderedDict[tuple[str, str], SessionView] = OrderedDict()
 
     def cached(self, workspace: str, session: str, authors: Collection[str]) -> SessionView | None:
+        """None for an author's alias: the reply must show the name that the store has."""
         view = self._views.get((workspace, session))
         return view if view and all(author in view.members for author in authors) else None
 
@@ -48,11 +67,16 @@ async def lock_view(
     """Locks the session. It is created if missing, and the authors join it."""
     key = await SQL.lock.value(tx, workspace=workspace, session=session)
     view = await _load(tx, key) if key else None
-    if view and all(author in view.members for author in authors):
-        return view
-    roster = await Roster.lock(tx, workspace, session)
-    await roster.readmit(authors)
-    return await _load(tx, roster.session)
+    while not (view and view.members.include(authors)):  # An author may be erased meanwhile.
+        roster = await Roster.lock(tx, workspace, session)
+        await roster.readmit(await kept_names(tx, roster.workspace, authors))
+        view = await _load(tx, roster.session)
+    return view
+
+
+async def fence_appends(tx: Connection, sessions: list[int]) -> None:
+    """Waits for the appends in flight, and has any that began earlier start again."""
+    await SQL.fence.run(tx, sessions=sessions)
 
 
 async def _load(tx: Connection, session: int) -> SessionView:
@@ -63,5 +87,5 @@ async def _load(tx: Connection, session: int) -> SessionView:
         session=session,
         session_revision=row["session_revision"],
         stored_configuration=row["session_configuration"],
-        members={name: Presence(*presence) for name, *presence in row["members"]},
+        members=Members(row["members"]),
     )

@@ -3,9 +3,12 @@
 isort:skip_file
 """
 
+from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from google.protobuf.internal import containers as _containers
+from peerage.v1 import conclusions_pb2 as _conclusions_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -30,6 +33,7 @@ class Erasure(_message.Message):
     MESSAGE_COUNT_FIELD_NUMBER: _builtins.int
     CONCLUSION_COUNT_FIELD_NUMBER: _builtins.int
     SUMMARY_COUNT_FIELD_NUMBER: _builtins.int
+    REQUESTED_BY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Generated; 21 characters. Empty in a dry run."""
     target_kind: _builtins.str
@@ -40,6 +44,8 @@ class Erasure(_message.Message):
     """Conclusions purged."""
     summary_count: _builtins.int
     """Summaries purged."""
+    requested_by: _builtins.str
+    """The id of the caller's key, or "retention". Empty when authentication is off."""
     @_builtins.property
     def requested_at(self) -> _timestamp_pb2.Timestamp:
         """When the target was hidden."""
@@ -58,14 +64,51 @@ class Erasure(_message.Message):
         message_count: _builtins.int = ...,
         conclusion_count: _builtins.int = ...,
         summary_count: _builtins.int = ...,
+        requested_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["completed_at", b"completed_at", "requested_at", b"requested_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["completed_at", b"completed_at", "conclusion_count", b"conclusion_count", "id", b"id", "message_count", b"message_count", "requested_at", b"requested_at", "summary_count", b"summary_count", "target_kind", b"target_kind"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["completed_at", b"completed_at", "conclusion_count", b"conclusion_count", "id", b"id", "message_count", b"message_count", "requested_at", b"requested_at", "requested_by", b"requested_by", "summary_count", b"summary_count", "target_kind", b"target_kind"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Erasure: _TypeAlias = Erasure  # noqa: Y015
+
+@_typing.final
+class ErasurePreview(_message.Message):
+    """What an erasure would take. Each list holds 100 items at most."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MESSAGE_IDS_FIELD_NUMBER: _builtins.int
+    SESSION_IDS_FIELD_NUMBER: _builtins.int
+    CONCLUSIONS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The messages, copies in clones included."""
+
+    @_builtins.property
+    def session_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The sessions that those messages are in."""
+
+    @_builtins.property
+    def conclusions(self) -> _containers.RepeatedCompositeFieldContainer[_conclusions_pb2.Conclusion]:
+        """The conclusions that would lose their last support, each as one of its observers holds it."""
+
+    def __init__(
+        self,
+        *,
+        message_ids: _abc.Iterable[_builtins.str] | None = ...,
+        session_ids: _abc.Iterable[_builtins.str] | None = ...,
+        conclusions: _abc.Iterable[_conclusions_pb2.Conclusion] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusions", b"conclusions", "message_ids", b"message_ids", "session_ids", b"session_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ErasurePreview: _TypeAlias = ErasurePreview  # noqa: Y015
 
 @_typing.final
 class ForgetRequest(_message.Message):
@@ -78,6 +121,7 @@ class ForgetRequest(_message.Message):
     SESSION_ID_FIELD_NUMBER: _builtins.int
     PEER_ID_FIELD_NUMBER: _builtins.int
     WHOLE_WORKSPACE_FIELD_NUMBER: _builtins.int
+    DRY_RUN_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     message_id: _builtins.str
@@ -88,6 +132,8 @@ class ForgetRequest(_message.Message):
     """A peer, its messages, what is believed about it and what it believes."""
     whole_workspace: _builtins.bool
     """Everything; it must be true."""
+    dry_run: _builtins.bool
+    """Erase nothing; return the counts and a preview."""
     def __init__(
         self,
         *,
@@ -96,10 +142,11 @@ class ForgetRequest(_message.Message):
         session_id: _builtins.str = ...,
         peer_id: _builtins.str = ...,
         whole_workspace: _builtins.bool = ...,
+        dry_run: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["message_id", b"message_id", "peer_id", b"peer_id", "session_id", b"session_id", "target", b"target", "whole_workspace", b"whole_workspace"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["message_id", b"message_id", "peer_id", b"peer_id", "session_id", b"session_id", "target", b"target", "whole_workspace", b"whole_workspace", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "message_id", b"message_id", "peer_id", b"peer_id", "session_id", b"session_id", "target", b"target", "whole_workspace", b"whole_workspace", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_target: _TypeAlias = _typing.Literal["message_id", "session_id", "peer_id", "whole_workspace"]  # noqa: Y015
     _WhichOneofArgType_target: _TypeAlias = _typing.Literal["target", b"target"]  # noqa: Y015
@@ -114,18 +161,24 @@ class ForgetResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     ERASURE_FIELD_NUMBER: _builtins.int
+    PREVIEW_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def erasure(self) -> Global___Erasure:
-        """Follow it with GetErasure."""
+        """Follow it with GetErasure. In a dry run, its counts are what would go."""
+
+    @_builtins.property
+    def preview(self) -> Global___ErasurePreview:
+        """Only in a dry run."""
 
     def __init__(
         self,
         *,
         erasure: Global___Erasure | None = ...,
+        preview: Global___ErasurePreview | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["erasure", b"erasure"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["erasure", b"erasure", "preview", b"preview"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["erasure", b"erasure"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erasure", b"erasure", "preview", b"preview"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

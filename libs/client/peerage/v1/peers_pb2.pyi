@@ -33,6 +33,7 @@ class Peer(_message.Message):
     METADATA_JSON_FIELD_NUMBER: _builtins.int
     CONFIGURATION_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    ALIASES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Chosen by the caller: 1 to 512 characters, with no control character or slash."""
     workspace_id: _builtins.str
@@ -47,6 +48,10 @@ class Peer(_message.Message):
     def created_at(self) -> _timestamp_pb2.Timestamp:
         """When it was created."""
 
+    @_builtins.property
+    def aliases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The ids of the peers that were merged into it."""
+
     def __init__(
         self,
         *,
@@ -55,10 +60,11 @@ class Peer(_message.Message):
         metadata_json: _builtins.str = ...,
         configuration: _configuration_pb2.PeerConfiguration | None = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
+        aliases: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["configuration", b"configuration", "created_at", b"created_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["configuration", b"configuration", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "configuration", b"configuration", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -241,6 +247,64 @@ class ListPeersResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListPeersResponse: _TypeAlias = ListPeersResponse  # noqa: Y015
+
+@_typing.final
+class MergePeersRequest(_message.Message):
+    """Names two peers who are the same."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    PEER_ID_FIELD_NUMBER: _builtins.int
+    MERGED_PEER_ID_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    peer_id: _builtins.str
+    """The peer whose id replies will show. Its settings win where both have one."""
+    merged_peer_id: _builtins.str
+    """The peer whose id becomes an alias."""
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        peer_id: _builtins.str = ...,
+        merged_peer_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["merged_peer_id", b"merged_peer_id", "peer_id", b"peer_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergePeersRequest: _TypeAlias = MergePeersRequest  # noqa: Y015
+
+@_typing.final
+class MergePeersResponse(_message.Message):
+    """The one peer that is left."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PEER_FIELD_NUMBER: _builtins.int
+    MEMORY_PENDING_FIELD_NUMBER: _builtins.int
+    memory_pending: _builtins.bool
+    """Its memory had not yet moved after 30 seconds; WaitForMemory waits for it."""
+    @_builtins.property
+    def peer(self) -> Global___Peer:
+        """The peer."""
+
+    def __init__(
+        self,
+        *,
+        peer: Global___Peer | None = ...,
+        memory_pending: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["peer", b"peer"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["memory_pending", b"memory_pending", "peer", b"peer"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MergePeersResponse: _TypeAlias = MergePeersResponse  # noqa: Y015
 
 @_typing.final
 class DeletePeerRequest(_message.Message):

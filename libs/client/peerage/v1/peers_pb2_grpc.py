@@ -50,6 +50,11 @@ class PeerServiceStub:
                 request_serializer=peerage_dot_v1_dot_peers__pb2.ListPeersRequest.SerializeToString,
                 response_deserializer=peerage_dot_v1_dot_peers__pb2.ListPeersResponse.FromString,
                 _registered_method=True)
+        self.MergePeers = channel.unary_unary(
+                '/peerage.v1.PeerService/MergePeers',
+                request_serializer=peerage_dot_v1_dot_peers__pb2.MergePeersRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_peers__pb2.MergePeersResponse.FromString,
+                _registered_method=True)
         self.DeletePeer = channel.unary_unary(
                 '/peerage.v1.PeerService/DeletePeer',
                 request_serializer=peerage_dot_v1_dot_peers__pb2.DeletePeerRequest.SerializeToString,
@@ -82,6 +87,14 @@ class PeerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def MergePeers(self, request, context):
+        """Makes two peers one, with the messages, sessions and memory of both. Either id then names
+        it. It cannot be undone, and repeating it changes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def DeletePeer(self, request, context):
         """Erases the peer, its messages, what is believed about it and what it believes.
         """
@@ -106,6 +119,11 @@ def add_PeerServiceServicer_to_server(servicer, server):
                     servicer.ListPeers,
                     request_deserializer=peerage_dot_v1_dot_peers__pb2.ListPeersRequest.FromString,
                     response_serializer=peerage_dot_v1_dot_peers__pb2.ListPeersResponse.SerializeToString,
+            ),
+            'MergePeers': grpc.unary_unary_rpc_method_handler(
+                    servicer.MergePeers,
+                    request_deserializer=peerage_dot_v1_dot_peers__pb2.MergePeersRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_peers__pb2.MergePeersResponse.SerializeToString,
             ),
             'DeletePeer': grpc.unary_unary_rpc_method_handler(
                     servicer.DeletePeer,
@@ -195,6 +213,33 @@ class PeerService:
             '/peerage.v1.PeerService/ListPeers',
             peerage_dot_v1_dot_peers__pb2.ListPeersRequest.SerializeToString,
             peerage_dot_v1_dot_peers__pb2.ListPeersResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def MergePeers(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.PeerService/MergePeers',
+            peerage_dot_v1_dot_peers__pb2.MergePeersRequest.SerializeToString,
+            peerage_dot_v1_dot_peers__pb2.MergePeersResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,10 @@ class PeerServiceStub:
     """Returns the peer."""
     ListPeers: _grpc.UnaryUnaryMultiCallable[_peers_pb2.ListPeersRequest, _peers_pb2.ListPeersResponse]
     """Lists peers, oldest first."""
+    MergePeers: _grpc.UnaryUnaryMultiCallable[_peers_pb2.MergePeersRequest, _peers_pb2.MergePeersResponse]
+    """Makes two peers one, with the messages, sessions and memory of both. Either id then names
+    it. It cannot be undone, and repeating it changes nothing.
+    """
     DeletePeer: _grpc.UnaryUnaryMultiCallable[_peers_pb2.DeletePeerRequest, _peers_pb2.DeletePeerResponse]
     """Erases the peer, its messages, what is believed about it and what it believes."""
 
@@ -53,6 +57,10 @@ class PeerServiceAsyncStub(PeerServiceStub):
     """Returns the peer."""
     ListPeers: _aio.UnaryUnaryMultiCallable[_peers_pb2.ListPeersRequest, _peers_pb2.ListPeersResponse]  # type: ignore[assignment]
     """Lists peers, oldest first."""
+    MergePeers: _aio.UnaryUnaryMultiCallable[_peers_pb2.MergePeersRequest, _peers_pb2.MergePeersResponse]  # type: ignore[assignment]
+    """Makes two peers one, with the messages, sessions and memory of both. Either id then names
+    it. It cannot be undone, and repeating it changes nothing.
+    """
     DeletePeer: _aio.UnaryUnaryMultiCallable[_peers_pb2.DeletePeerRequest, _peers_pb2.DeletePeerResponse]  # type: ignore[assignment]
     """Erases the peer, its messages, what is believed about it and what it believes."""
 
@@ -82,6 +90,16 @@ class PeerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_peers_pb2.ListPeersResponse, _abc.Awaitable[_peers_pb2.ListPeersResponse]]:
         """Lists peers, oldest first."""
+
+    @_abc_1.abstractmethod
+    def MergePeers(
+        self,
+        request: _peers_pb2.MergePeersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_peers_pb2.MergePeersResponse, _abc.Awaitable[_peers_pb2.MergePeersResponse]]:
+        """Makes two peers one, with the messages, sessions and memory of both. Either id then names
+        it. It cannot be undone, and repeating it changes nothing.
+        """
 
     @_abc_1.abstractmethod
     def DeletePeer(

@@ -46,6 +46,9 @@ LANGUAGE sql STABLE AS $$
     ), given)
 $$;
 
+CREATE FUNCTION with_peer_replaced(peers bigint[], old bigint, kept bigint) RETURNS bigint[]
+LANGUAGE sql IMMUTABLE AS $$ SELECT ARRAY(SELECT DISTINCT unnest(array_replace(peers, old, kept)) ORDER BY 1) $$;
+
 CREATE TABLE sessions (
     id            bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     workspace_id  bigint NOT NULL REFERENCES workspaces ON DELETE CASCADE,
@@ -130,6 +133,9 @@ CREATE TABLE erasures (
     workspace_digest bytea NOT NULL,
     target_kind      text NOT NULL CHECK (target_kind IN ('message', 'session', 'peer', 'workspace')),
     target_id        bigint NOT NULL,
+    -- It also takes copies, and leaves fingerprints that block a replay.
+    for_good         boolean NOT NULL,
+    actor            text NOT NULL,
     requested_at     timestamptz NOT NULL DEFAULT now(),
     completed_at     timestamptz,
     message_count    bigint NOT NULL DEFAULT 0,

@@ -3,7 +3,7 @@ SELECT w.id, w.name, w.configuration, w.erasure_epoch, w.hash_key,
        EXISTS (SELECT FROM erasures WHERE workspace_id = w.id AND completed_at IS NULL) AS erasing,
        ARRAY(SELECT (s.name, s.id, s.configuration::text) FROM sessions s
              WHERE s.workspace_id = w.id AND s.name = ANY($sessions) AND s.erasure_id IS NULL) AS sessions,
-       ARRAY(SELECT (p.name, p.id) FROM peers p
+       ARRAY(SELECT (p.name, coalesce(p.merged_into, p.id)) FROM peers p
              WHERE p.workspace_id = w.id AND p.name = ANY($peers) AND p.erasure_id IS NULL) AS peers
 FROM workspaces w
 WHERE w.name = $workspace AND w.erasure_id IS NULL;

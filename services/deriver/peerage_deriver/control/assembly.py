@@ -5,6 +5,7 @@ from functools import partial
 from peerage_deriver.control.conclusions import Conclusions
 from peerage_deriver.control.correcting import Corrections
 from peerage_deriver.control.explaining import Explainer
+from peerage_deriver.control.folding import merge_memory
 from peerage_deriver.control.purging import purge_memory
 from peerage_deriver.control.rederiving import Rederiver
 from peerage_domain.work import WorkKind
@@ -16,7 +17,6 @@ from peerage_runtime.workers import worker
 def control(resources: Resources) -> Service:
     pool, bus = resources.pool, resources.bus
     has_model = resources.models.for_task(Task.EXTRACT) is not None
-    purge = partial(purge_memory, pool)
     return Service(
         [
             Conclusions(pool, bus),
@@ -24,5 +24,8 @@ def control(resources: Resources) -> Service:
             Explainer(pool),
             Rederiver(pool, bus, has_model=has_model),
         ],
-        [worker(resources, WorkKind.PURGE_MEMORY, purge)],
+        [
+            worker(resources, WorkKind.PURGE_MEMORY, partial(purge_memory, pool)),
+            worker(resources, WorkKind.MERGE_MEMORY, partial(merge_memory, pool)),
+        ],
     )

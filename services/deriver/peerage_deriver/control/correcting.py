@@ -142,7 +142,12 @@ async def _restore(tx: Connection, place: Place, belief: Row) -> conclusions_pb2
             retracted_at=belief["retracted_at"],
         )
     if target["merged_into"] or target["replaced_by"] or _has_expired(target):
-        await SQL.unlink.run(tx, belief=target["id"])
+        await SQL.unlink.run(
+            tx,
+            belief=target["id"],
+            successor=target["replaced_by"],
+            dependants=SQL.dependants.clause(heads=[target["id"]]),
+        )
         await refresh_beliefs(tx, [belief["conclusion_id"], head["conclusion_id"]])
         restored.append(target["id"])
     if restored:

@@ -11,16 +11,23 @@ async def settle(tx: Connection, weakened: list[int]) -> int:
     """Takes the conclusions that just lost derivations or observers; returns how many died."""
     died = 0
     while weakened:
+        await lock_observed(tx, weakened)
         lost = await SQL.unsupported_beliefs.rows(tx, conclusions=weakened)
         relinked = await _drop_beliefs(tx, lost) if lost else []
-        died += await SQL.drop_conclusions.value(tx, conclusions=weakened)
+        dead = await SQL.drop_conclusions.column(tx, conclusions=weakened)
+        died += len(dead)
         await refresh_beliefs(tx, [*weakened, *relinked])
-        weakened = await SQL.withdraw_premises.column(
+        weakened = await SQL.drop_inferences.column(tx, premises=dead)
+        weakened += await SQL.withdraw_premises.column(
             tx,
             premises=[row["conclusion_id"] for row in lost],
             observers=[row["observer_id"] for row in lost],
         )
     return died
+
+
+async def lock_observed(tx: Connection, conclusions: list[int]) -> None:
+    await SQL.lock_observed.run(tx, conclusions=conclusions)
 
 
 async def _drop_beliefs(tx: Connection, lost: list[Row]) -> list[int]:

@@ -26,6 +26,11 @@ RETURNING id;
 UPDATE beliefs SET retracted_at = NULL WHERE id IN (/*dependants*/) AND retracted_at = $retracted_at RETURNING id;
 
 -- name: unlink
+-- What was replaced along with it comes back with it.
+WITH followers AS (
+    UPDATE beliefs SET replaced_by = NULL, replaced_at = NULL
+    WHERE id IN (/*dependants*/) AND id <> $belief AND replaced_by = $successor
+)
 UPDATE beliefs SET merged_into = NULL, replaced_by = NULL, replaced_at = NULL, pinned = true WHERE id = $belief;
 
 -- name: pin

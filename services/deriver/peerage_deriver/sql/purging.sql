@@ -1,15 +1,19 @@
+-- name: erased_derivations
+SELECT id, conclusion_id FROM derivations WHERE id = ANY(ARRAY(SELECT * FROM erased_derivations($erasure) LIMIT $limit));
+
 -- name: drop_derivations
-DELETE FROM derivations WHERE id = ANY(ARRAY(SELECT * FROM erased_derivations($erasure) LIMIT $limit))
-RETURNING conclusion_id;
+DELETE FROM derivations WHERE id = ANY($derivations);
+
+-- name: held_by
+SELECT conclusion_id FROM beliefs WHERE observer_id = $peer LIMIT $limit;
 
 -- name: drop_observer
-WITH held AS (
-    SELECT conclusion_id FROM beliefs WHERE observer_id = $peer LIMIT $limit
-), narrowed AS (
-    UPDATE derivations SET audience = array_remove(audience, $peer)
-    WHERE conclusion_id IN (SELECT conclusion_id FROM held) AND $peer = ANY(audience)
-)
-SELECT conclusion_id FROM held;
+UPDATE derivations SET audience = array_remove(audience, $peer)
+WHERE conclusion_id = ANY($conclusions) AND $peer = ANY(audience);
+
+-- name: drop_witness
+UPDATE summaries SET witnesses = array_remove(witnesses, $peer)
+WHERE session_id IN (SELECT session_id FROM memberships WHERE peer_id = $peer) AND $peer = ANY(witnesses);
 
 -- name: drop_own_rows
 WITH counts AS (DELETE FROM ungrounded_counts WHERE $kind = 'workspace' AND workspace_id = $target)

@@ -1,3 +1,8 @@
+-- name: lock_observed
+-- The locks that lock_memory takes, in its order.
+SELECT pg_advisory_xact_lock(observed_id)
+FROM (SELECT DISTINCT observed_id FROM conclusions WHERE id = ANY($conclusions) ORDER BY 1) peers;
+
 -- name: unsupported_beliefs
 SELECT * FROM beliefs b
 WHERE b.conclusion_id = ANY($conclusions) AND NOT still_supported(b.conclusion_id, b.observer_id);
@@ -23,7 +28,11 @@ WITH dead AS (
 ), noted AS (
     INSERT INTO dropped_conclusions (conclusion_id, workspace_id) SELECT * FROM dead
 )
-SELECT count(*) FROM dead;
+SELECT id FROM dead;
+
+-- name: drop_inferences
+DELETE FROM derivations WHERE id IN (SELECT derivation_id FROM supports WHERE premise_id = ANY($premises))
+RETURNING conclusion_id;
 
 -- name: withdraw_premises
 -- An observer who lost a premise leaves the audience of what was inferred from it.

@@ -1,18 +1,20 @@
 -- name: open
-INSERT INTO erasures (public_id, workspace_id, workspace_digest, target_kind, target_id)
-VALUES ($public_id, $workspace, $digest, $kind, $target) RETURNING *;
+INSERT INTO erasures (public_id, workspace_id, workspace_digest, target_kind, target_id, for_good, actor)
+VALUES ($public_id, $workspace, $digest, $kind, $target, $for_good, $actor) RETURNING *;
 
 -- name: mark_message
-UPDATE messages SET erasure_id = $erasure WHERE id = $target AND erasure_id IS NULL;
+UPDATE messages SET erasure_id = $erasure WHERE id = ANY($targets) AND erasure_id IS NULL RETURNING true;
 
 -- name: mark_session
-UPDATE sessions SET erasure_id = $erasure WHERE id = $target;
+UPDATE sessions SET erasure_id = $erasure WHERE id = ANY($targets) AND erasure_id IS NULL RETURNING true;
 
 -- name: mark_peer
-UPDATE peers SET erasure_id = $erasure WHERE id = $target;
+UPDATE peers SET erasure_id = $erasure
+WHERE erasure_id IS NULL AND (id = ANY($targets) AND merged_into IS NULL OR merged_into = ANY($targets))
+RETURNING true;
 
 -- name: mark_workspace
-UPDATE workspaces SET erasure_id = $erasure WHERE id = $target;
+UPDATE workspaces SET erasure_id = $erasure WHERE id = ANY($targets) AND erasure_id IS NULL RETURNING true;
 
 -- name: mark_copies
 -- Forgetting one message takes its whole line of clones. Forgetting a session takes the copies
@@ -30,8 +32,14 @@ WHERE erasure_id IS NULL AND id IN (
 );
 
 -- name: keep_fingerprints
+-- In one order, so that two erasures cannot each wait for a row that the other made.
 INSERT INTO forgotten_fingerprints (workspace_id, fingerprint)
-SELECT $workspace, m.fingerprint FROM erased_messages($erasure) erased JOIN messages m ON m.id = erased
+SELECT w.id, m.fingerprint
+FROM erasures e JOIN workspaces w ON w.id = e.workspace_id,
+LATERAL (SELECT erased_messages(e.id) UNION ALL SELECT unnest($unmarked::bigint[])) taken (id)
+JOIN messages m ON m.id = taken.id
+WHERE e.id = $erasure AND e.for_good AND e.target_kind <> 'workspace'
+ORDER BY m.fingerprint
 ON CONFLICT DO NOTHING;
 
 -- name: raise_epoch

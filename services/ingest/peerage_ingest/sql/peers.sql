@@ -3,11 +3,16 @@ INSERT INTO peers (workspace_id, name) SELECT $workspace, unnest($names::text[])
 ON CONFLICT DO NOTHING RETURNING id;
 
 -- name: keys
-SELECT name, id FROM peers WHERE workspace_id = $workspace AND name = ANY($names) AND erasure_id IS NULL;
+-- The lock has an erasure or a merge of these peers wait for this transaction.
+SELECT named.name, p.id, p.name AS kept_name
+FROM peers named JOIN peers p ON p.id = coalesce(named.merged_into, named.id)
+WHERE named.workspace_id = $workspace AND named.name = ANY($names) AND named.erasure_id IS NULL
+  AND p.erasure_id IS NULL AND p.merged_into IS NULL
+ORDER BY p.id FOR KEY SHARE OF p;
 
 -- name: update
 UPDATE peers SET metadata = coalesce($metadata, metadata), configuration = coalesce($configuration, configuration)
-WHERE workspace_id = $workspace AND name = $name AND erasure_id IS NULL
+WHERE id = $peer
 RETURNING *;
 
 -- name: revise_workspace
@@ -17,4 +22,4 @@ UPDATE workspaces SET revision = revision + 1 WHERE id = $workspace;
 SELECT * FROM peers WHERE id = $peer;
 
 -- name: listing
-SELECT p.* FROM peers p WHERE p.workspace_id = $workspace AND p.erasure_id IS NULL AND /*where*/;
+SELECT p.* FROM peers p WHERE p.workspace_id = $workspace AND p.erasure_id IS NULL AND p.merged_into IS NULL AND /*where*/;

@@ -1,0 +1,82 @@
+-- name: aliases
+SELECT id FROM peers p WHERE merged_into = $kept ORDER BY id;
+
+-- name: move_conclusions
+WITH held AS (UPDATE beliefs SET observed_id = $kept WHERE observed_id = $old)
+UPDATE conclusions SET observed_id = $kept WHERE observed_id = $old RETURNING id;
+
+-- name: move_audiences
+UPDATE derivations SET audience = with_peer_replaced(audience, $old, $kept)
+WHERE conclusion_id IN (SELECT conclusion_id FROM beliefs WHERE observer_id = $old) AND $old = ANY(audience);
+
+-- name: twins
+-- Where both peers hold one conclusion, the old peer's belief gives way to the kept peer's.
+SELECT own.id AS own, twin.id AS twin, coalesce(twin.merged_into, twin.id) AS head
+FROM beliefs own JOIN beliefs twin ON twin.conclusion_id = own.conclusion_id AND twin.observer_id = $kept
+WHERE own.observer_id = $old
+
+-- name: point_to_twins
+WITH twins AS (/*twins*/)
+UPDATE beliefs b SET merged_into = coalesce(merged.head, b.merged_into), replaced_by = coalesce(replaced.head, b.replaced_by)
+FROM beliefs same
+LEFT JOIN twins merged ON merged.own = same.merged_into
+LEFT JOIN twins replaced ON replaced.own = same.replaced_by
+WHERE same.id = b.id AND same.observer_id = $old AND (merged.own IS NOT NULL OR replaced.own IS NOT NULL);
+
+-- name: yield_to_twins
+-- The twin takes on a user's edits, and a replacement that only the old peer knew of.
+WITH twins AS (/*twins*/), gone AS (
+    DELETE FROM beliefs own USING twins WHERE own.id = twins.own RETURNING own.*, twins.twin
+), verdicts AS (
+    SELECT gone.*, gone.replaced_by <> twin.id AND twin.replaced_by IS NULL AND NOT twin.pinned AS outdated
+    FROM gone JOIN beliefs twin ON twin.id = gone.twin
+)
+UPDATE beliefs b SET
+    retracted_at = coalesce(b.retracted_at, v.retracted_at),
+    pinned = (b.pinned OR v.pinned) AND coalesce(b.retracted_at, v.retracted_at) IS NULL,
+    replaced_by = CASE WHEN v.outdated THEN v.replaced_by ELSE b.replaced_by END,
+    replaced_at = CASE WHEN v.outdated THEN v.replaced_at ELSE b.replaced_at END
+FROM verdicts v WHERE b.id = v.twin
+RETURNING b.conclusion_id;
+
+-- name: move_beliefs
+UPDATE beliefs SET observer_id = $kept WHERE observer_id = $old RETURNING conclusion_id;
+
+-- name: merge_repeats
+-- What both peers said in the same words is held once.
+WITH repeats AS (
+    SELECT b.id, b.pinned, first_value(b.id) OVER (
+        PARTITION BY b.observer_id, c.repeat_key, c.level, c.origin, c.event_date, c.expires_at ORDER BY b.pinned DESC, b.id
+    ) AS head
+    FROM beliefs b JOIN conclusions c ON c.id = b.conclusion_id
+    WHERE b.observed_id = $kept AND b.merged_into IS NULL AND b.replaced_by IS NULL AND b.retracted_at IS NULL
+), later AS (
+    SELECT id, head FROM repeats WHERE id <> head AND NOT pinned
+)
+UPDATE beliefs b SET merged_into = moving.head
+FROM (
+    SELECT id, head FROM later
+    UNION ALL
+    SELECT member.id, later.head FROM later JOIN beliefs member ON member.merged_into = later.id
+) moving
+WHERE b.id = moving.id
+RETURNING b.conclusion_id;
+
+-- name: move_cards
+WITH moved AS (DELETE FROM cards WHERE workspace_id = $workspace AND $old IN (observer_id, observed_id) RETURNING *)
+INSERT INTO cards AS card (workspace_id, observer_id, observed_id, lines, set_at)
+SELECT $workspace, CASE observer_id WHEN $old THEN $kept ELSE observer_id END,
+       CASE observed_id WHEN $old THEN $kept ELSE observed_id END, array_agg(line ORDER BY set_at, number), min(set_at)
+FROM moved, unnest(lines) WITH ORDINALITY AS own (line, number) GROUP BY 2, 3
+ON CONFLICT (observer_id, observed_id) DO UPDATE SET
+    lines = card.lines || ARRAY(SELECT line FROM unnest(excluded.lines) line WHERE line <> ALL(card.lines));
+
+-- name: move_summaries
+UPDATE summaries SET witnesses = with_peer_replaced(witnesses, $old, $kept)
+WHERE session_id IN (SELECT session_id FROM memberships WHERE peer_id = $kept) AND $old = ANY(witnesses);
+
+-- name: drop_dreamed
+-- The next dream chooses the card's fields again, from both peers' beliefs.
+WITH fields AS (DELETE FROM card_fields WHERE $old IN (observer_id, observed_id)),
+     chores AS (DELETE FROM work WHERE workspace_id = $workspace AND peer_id = $old)
+DELETE FROM dreams WHERE $old IN (observer_id, observed_id);

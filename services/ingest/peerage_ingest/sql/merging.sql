@@ -1,0 +1,39 @@
+-- name: sessions_of
+SELECT DISTINCT session_id FROM memberships WHERE peer_id = $peer;
+
+-- name: lock_peers
+SELECT id FROM peers WHERE id = ANY($peers) AND erasure_id IS NULL AND merged_into IS NULL ORDER BY id FOR UPDATE;
+
+-- name: take_settings
+UPDATE peers kept SET metadata = old.metadata || kept.metadata, configuration = old.configuration || kept.configuration,
+                      aliases = kept.aliases || old.name || old.aliases
+FROM peers old WHERE kept.id = $kept AND old.id = $old
+RETURNING kept.metadata, kept.aliases;
+
+-- name: make_alias
+UPDATE peers SET merged_into = $kept, metadata = '{}', configuration = '{}', aliases = '{}'
+WHERE id = $old OR merged_into = $old;
+
+-- name: move_past_stays
+UPDATE memberships SET peer_id = $kept WHERE peer_id = $old AND left_at IS NOT NULL;
+
+-- name: join_current_stays
+-- Written anew, because a peer's current stay must be its last row. The kept peer's settings win.
+WITH stays AS (
+    DELETE FROM memberships WHERE peer_id IN ($kept, $old) AND session_id = ANY($sessions) AND left_at IS NULL RETURNING *
+)
+INSERT INTO memberships (session_id, peer_id, observe_me, observe_others, joined_at)
+SELECT DISTINCT ON (session_id) session_id, $kept, observe_me, observe_others, min(joined_at) OVER (PARTITION BY session_id)
+FROM stays ORDER BY session_id, peer_id = $kept DESC;
+
+-- name: move_messages
+WITH moved AS (
+    UPDATE messages SET peer_id = CASE WHEN peer_id = $old THEN $kept ELSE peer_id END,
+                        witnesses = with_peer_replaced(witnesses, $old, $kept),
+                        audience = with_peer_replaced(audience, $old, $kept)
+    WHERE session_id = ANY($sessions) AND $old = ANY(witnesses)
+)
+SELECT DISTINCT session_id FROM messages WHERE peer_id = $old;
+
+-- name: memory_has_followed
+SELECT NOT EXISTS (SELECT FROM work WHERE kind = 'merge_memory' AND subject = $kept AND due_at IS NOT NULL);

@@ -1,0 +1,27 @@
+-- name: messages
+SELECT count(*) AS count, (array_agg(m.public_id ORDER BY m.id))[1:$limit] AS ids,
+       (array_agg(DISTINCT s.name))[1:$limit] AS sessions
+FROM messages m JOIN sessions s ON s.id = m.session_id
+WHERE m.id IN (SELECT erased_messages($erasure));
+
+-- name: summaries
+SELECT count(*) FROM summaries s JOIN (
+    SELECT m.session_id, min(m.position) AS position
+    FROM erased_messages($erasure) erased JOIN messages m ON m.id = erased GROUP BY 1
+) touched ON s.session_id = touched.session_id AND s.last_position >= touched.position;
+
+-- name: conclusions
+-- A conclusion goes when no observer is left who has a reason to believe it.
+WITH RECURSIVE shaken (id) AS (
+    SELECT d.conclusion_id FROM erased_derivations($erasure) erased JOIN derivations d ON d.id = erased
+    UNION
+    SELECT d.conclusion_id FROM shaken
+    JOIN supports s ON s.premise_id = shaken.id JOIN derivations d ON d.id = s.derivation_id
+), gone AS (
+    SELECT min(b.id) AS belief FROM shaken
+    JOIN beliefs b ON b.conclusion_id = shaken.id JOIN peers observer ON observer.id = b.observer_id
+    GROUP BY shaken.id
+    HAVING $everything OR NOT bool_or(observer.erasure_id IS NULL AND still_supported(shaken.id, observer.id))
+)
+SELECT (SELECT count(*) FROM gone) AS count,
+       ARRAY(SELECT public_id FROM beliefs WHERE id IN (SELECT belief FROM gone ORDER BY 1 LIMIT $limit)) AS ids;

@@ -1,0 +1,81 @@
+"""The first step of erasure: the tombstone that hides a target from every read."""
+
+import hashlib
+from dataclasses import dataclass
+
+from peerage_domain.errors import PeerageError
+from peerage_domain.validation import new_id
+from peerage_domain.work import WorkKind
+from peerage_store.audit import Action, audit
+from peerage_store.catalog import Workspace
+from peerage_store.erasure_guard import exclude_writers
+from peerage_store.statements import Connection, Row, Statements
+from peerage_store.work import Subject, request_work
+
+SQL = Statements("peerage_ingest", "erasing")
+
+
+class AlreadyGone(PeerageError):
+    status = reason = "NOT_FOUND"
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(f"Another call has just erased or merged this {kind}; check the id.")
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """One session, peer or workspace, or any number of messages."""
+
+    workspace: Workspace
+    kind: str
+    keys: list[int]
+
+
+async def lay_tombstone(tx: Connection, target: Target, actor: str, *, for_good: bool) -> Row:
+    """`for_good` also takes the messages' copies, and keeps a replay from restoring them."""
+    workspace = target.workspace.key
+    erasure = await open_record(tx, target, actor, for_good=for_good)
+    # The only step that grows with the target, so it comes before the lock.
+    await keep_fingerprints(tx, erasure["id"], target.keys if target.kind == "message" else [])
+    # A clone that is being made must be finished, so that its copies are marked too.
+    await exclude_writers(tx, workspace)
+    await mark(tx, target, erasure)
+    await raise_epoch(tx, workspace)
+    action = Action.FORGET if for_good else Action.DELETE
+    await audit(tx, workspace, actor, action, ids=[erasure["public_id"]])
+    await request_work(tx, [WorkKind.PURGE_MEMORY], Subject(erasure["id"], workspace))
+    return erasure
+
+
+async def open_record(tx: Connection, target: Target, actor: str, *, for_good: bool) -> Row:
+    return await SQL.open.one(
+        tx,
+        public_id=new_id(),
+        workspace=target.workspace.key,
+        digest=digest_of(target.workspace.name),
+        kind=target.kind,
+        target=target.keys[0],
+        for_good=for_good,
+        actor=actor,
+    )
+
+
+async def mark(tx: Connection, target: Target, erasure: Row) -> None:
+    statement = getattr(SQL, f"mark_{target.kind}")
+    if not await statement.rows(tx, erasure=erasure["id"], targets=target.keys):
+        raise AlreadyGone(target.kind)
+    if erasure["for_good"] and target.kind in ("message", "session"):
+        await SQL.mark_copies.run(tx, erasure=erasure["id"])
+
+
+async def keep_fingerprints(tx: Connection, erasure: int, unmarked: list[int]) -> None:
+    await SQL.keep_fingerprints.run(tx, erasure=erasure, unmarked=unmarked)
+
+
+async def raise_epoch(tx: Connection, workspace: int) -> None:
+    """Refuses every result whose inputs were read before now. Call it under `exclude_writers`."""
+    await SQL.raise_epoch.run(tx, workspace=workspace)
+
+
+def digest_of(workspace: str) -> bytes:
+    return hashlib.sha256(workspace.encode()).digest()
