@@ -34,7 +34,7 @@ async def test_the_index_follows_a_merge(api):
     await merged(api)
     await api.settle()
 
-    assert (await api.found("cello", peer_id="ada"))[0] == "I play the cello."
+    assert (await api.found("cello", author_id="ada"))[0] == "I play the cello."
     hits = (await api.SearchConclusions(query="cello", observed_id="ada", observer_id="ada")).hits
     assert hits[0].conclusion.content == "I play the cello."
 

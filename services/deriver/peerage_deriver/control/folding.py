@@ -1,6 +1,7 @@
 """The second step of merging two peers: what is believed by and about the old one moves."""
 
-from peerage_deriver.remembering import INDEXING, refresh_beliefs
+from peerage_deriver.remembering import INDEXING, refresh_beliefs, request_reconciling
+from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers
 from peerage_store.statements import Connection, Pool, Statements
@@ -12,7 +13,9 @@ SQL = Statements("peerage_deriver", "folding")
 async def merge_memory(pool: Pool, job: Job) -> bool:
     async with transaction(pool) as tx:
         await exclude_writers(tx, job.workspace)
-        await fold_aliases(tx, job.workspace, job.subject)
+        if workspace := await workspace_by_key(tx, job.workspace):
+            moved = await fold_aliases(tx, workspace.key, job.subject)
+            await request_reconciling(tx, workspace, set(moved))
     return False
 
 
