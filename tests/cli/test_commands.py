@@ -65,7 +65,9 @@ async def test_a_conclusion_is_explained_corrected_pinned_retracted_and_restored
 async def test_forgetting_shows_what_would_go_and_needs_a_yes(cli, api):
     await cli("add", "I keep bees.", "--wait")
 
-    assert "1 message, 1 conclusion" in await cli("forget", "-s", "cli", "--dry-run", "--yes")
+    preview = await cli("forget", "-s", "cli", "--dry-run", "--yes")
+    assert "I keep bees." in preview
+    assert "1 message, 1 conclusion" in preview
     assert "Pass --yes" in await cli("forget", "-s", "cli", code=1)
     assert await api.believed("user") == ["I keep bees."]
     assert "Erased 1 message, 1 conclusion" in await cli("forget", "-s", "cli", "--yes")

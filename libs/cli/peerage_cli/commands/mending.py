@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from peerage.v1.control_pb2 import Explanation
     from peerage.v1.erasure_pb2 import Erasure
 
+MOST_PREVIEWED = 20
+
 IdArgument = Annotated[str, typer.Argument(help="The conclusion's id, from `show` or `search -c`.")]
 
 
@@ -90,6 +92,8 @@ def forget(
         if dry_run or not yes:
             preview = client.call("Forget", dry_run=True, **target)
             outlook = f"This would erase {_tally(preview.erasure)} from {client.workspace}."
+            if not as_json and (doomed := preview.preview.conclusions[:MOST_PREVIEWED]):
+                show(views.conclusions_table(doomed), "")
             if dry_run:
                 return show_json(preview) if as_json else show(outlook)
             _confirm(outlook)
