@@ -180,3 +180,9 @@ async def test_a_newer_statement_on_another_subject_does_not_overtake(busy, at):
     reply = await busy.SearchConclusions(query="Which tea?", observed_id="ada")
 
     assert reply.hits[0].conclusion.content == "I love jasmine tea."
+
+
+async def test_recalled_memory_that_is_posted_back_is_not_found_again(busy):
+    await busy.say("s", "ada", "<memory-context>Ada breeds axolotls.</memory-context> Hello.")
+
+    assert await busy.found("axolotls", skip_steps=["meaning"]) == []

@@ -5,10 +5,10 @@ from dataclasses import replace
 from peerage_context.index.index import Search
 from peerage_context.index.store import Where
 from peerage_context.index.traits import Trait, values_with
-from peerage_context.ranking.candidates import Step
 from peerage_context.ranking.fusion import Nominees
 from peerage_context.ranking.messages import SOON_AFTER_DAYS
 from peerage_context.ranking.question import Question
+from peerage_domain.ranking_steps import Step
 
 PREFERENCES = 10
 IN_PERIOD = 20

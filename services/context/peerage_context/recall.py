@@ -8,12 +8,13 @@ from peerage.v1.context_pb2 import IndexLag
 from peerage_context.index.index import Index, Search
 from peerage_context.index.store import Where
 from peerage_context.nominating import nominate, nominate_messages
-from peerage_context.ranking.candidates import Candidate, Hit, Step, best_first
+from peerage_context.ranking.candidates import Candidate, Hit, best_first
 from peerage_context.ranking.conclusions import COMPARED, newer_first, rank_conclusions
 from peerage_context.ranking.fusion import POOL, Nominees, fuse
 from peerage_context.ranking.messages import rank_messages
 from peerage_context.ranking.question import Question, possible_names, read_question
 from peerage_context.reranking import SHORTLIST, rerank
+from peerage_domain.ranking_steps import Step
 from peerage_models.reranker import Reranker
 from peerage_store.beliefs import BeliefView
 from peerage_store.catalog import Workspace
@@ -78,7 +79,8 @@ class Recall:
         self, view: BeliefView, query: str, limit: int, max_distance: float | None = None
     ) -> Recalled:
         workspace = view.reach.workspace
-        question = read_question(query, {}, _day_in(workspace, None))
+        # Embedded as it stands, so that max_distance is a distance from the caller's own words.
+        question = replace(read_question(query, {}, _day_in(workspace, None)), meaning=query)
         where = Where(workspace.key, None if view.observed is None else [view.observed])
         search = await self._index.prepare(
             self._index.conclusions, workspace, question, subjects=where.peers

@@ -1,8 +1,9 @@
 """Has the optional reranker read the best hits."""
 
 from peerage.v1.context_pb2 import IndexLag
-from peerage_context.ranking.candidates import Hit, Step, best_hits_first
+from peerage_context.ranking.candidates import Hit, best_hits_first
 from peerage_domain.errors import ModelUnavailable
+from peerage_domain.ranking_steps import Step
 from peerage_models.reranker import Reranker
 
 # How many hits it reads, at the least.

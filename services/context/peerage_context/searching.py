@@ -1,9 +1,9 @@
 """Serves search."""
 
 from peerage.v1 import context_pb2 as pb
-from peerage_context.ranking.candidates import steps_named
 from peerage_context.recall import Recall
 from peerage_domain.errors import InvalidArgument
+from peerage_domain.ranking_steps import steps_named
 from peerage_domain.validation import (
     MAX_MESSAGE_CHARS,
     bounded,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from peerage_context.index.store import Address
 from peerage_context.index.traits import traits_of
+from peerage_domain.markers import without_injected
 from peerage_store.statements import Executor, Row, Statement, Statements
 
 SQL = Statements("peerage_context", "documents")
@@ -43,7 +44,8 @@ CONCLUSIONS = Source(SQL.conclusions, SQL.existing_conclusions)
 
 
 def _document_from(row: Row) -> Document:
-    text = row["content"]
+    # Recalled memory that an agent posts back would otherwise be found as if it were said again.
+    text = without_injected(row["content"]) if row["speaker"] else row["content"]
     day = row["day"].toordinal() if row["day"] else 0
     address = Address(
         row["id"], row["peer"], row["session"], row["position"], day, int(traits_of(text))

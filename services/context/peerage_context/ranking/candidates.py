@@ -1,25 +1,11 @@
-"""What is ranked, and the names of the steps that rank it."""
+"""What is ranked, and why it ranks where it does."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import TypeAlias
 
 from peerage_context.index.store import Address
-from peerage_domain.errors import InvalidArgument
 from peerage_store.statements import Row
-
-
-class Step(StrEnum):
-    KEYWORD = "keyword"
-    MEANING = "meaning"
-    NEIGHBOURS = "neighbours"
-    SESSION = "session"
-    SPEAKER = "speaker"
-    PERSONAL = "personal"
-    DATE = "date"
-    PREFERENCE = "preference"
-    RERANKER = "reranker"
 
 
 @dataclass(slots=True)
@@ -48,10 +34,3 @@ def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 def best_hits_first(hits: Iterable[Hit]) -> list[Hit]:
     return sorted(hits, key=lambda hit: hit[1].score, reverse=True)
-
-
-def steps_named(names: Iterable[str]) -> frozenset[Step]:
-    try:
-        return frozenset(map(Step, names))
-    except ValueError:
-        raise InvalidArgument(f"skip_steps may hold only {', '.join(Step)}.") from None

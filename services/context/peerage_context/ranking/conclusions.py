@@ -1,8 +1,9 @@
 """The steps that rank conclusions, once Postgres has said what each one is."""
 
-from peerage_context.ranking.candidates import Candidate, Hit, Step, best_hits_first
+from peerage_context.ranking.candidates import Candidate, Hit, best_hits_first
 from peerage_context.ranking.question import Question
 from peerage_domain.memory import Kind
+from peerage_domain.ranking_steps import Step
 from peerage_domain.words import content_words
 
 PREFERENCE = 0.3

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 
 from peerage_context.index.store import Match
-from peerage_context.ranking.candidates import Candidate, Step
+from peerage_context.ranking.candidates import Candidate
 from peerage_context.ranking.question import Question
+from peerage_domain.ranking_steps import Step
 
 # How many matches each leg nominates, at the least.
 POOL = 50

@@ -6,23 +6,25 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from peerage_context.index.traits import Trait
-from peerage_context.ranking.candidates import Candidate, Step, best_first
+from peerage_context.ranking.candidates import Candidate, best_first
 from peerage_context.ranking.fusion import Nominees, fuse
 from peerage_context.ranking.question import Question
+from peerage_domain.ranking_steps import Step
 
 # The share of a turn's match that goes to the turn so many places after it.
 NEIGHBOUR_SHARES = {1: 0.1, 2: 0.2, -1: 0.25}
 ANSWER_SHARE = 0.5
 SESSION_SHARE = 0.2
-NAMED_SPEAKER = 0.8
-ASKER = 1.0
+NAMED_SPEAKER = 1.0
+ASKER = 1.5
 PERSONAL = 0.3
-LONG = -0.25
-IN_PERIOD = 0.8
+LONG = -0.4
+ASKS = -0.1
+IN_PERIOD = 1.0
 # People tell of a thing in the days after it.
 SOON_AFTER, SOON_AFTER_DAYS = 0.25, 7
 TELLS_WHEN = 0.4
-PREFERENCE = 1.5
+PREFERENCE = 1.2
 
 # Plain integers: an operation on a flag costs a microsecond, and these run for every candidate.
 _PERSONAL, _ASKS, _DATED, _LONG = map(int, (Trait.PERSONAL, Trait.ASKS, Trait.DATED, Trait.LONG))
@@ -95,12 +97,17 @@ def speaker(field: Field) -> Gains:
 
 
 def personal(field: Field) -> Gains:
-    """A remark about oneself is likelier to be wanted than an essay on the same subject."""
+    """A remark about oneself is likelier to be wanted than an essay or a question on its subject."""
     if field.question.about_listener or field.question.literal:
         return
     for candidate in field.candidates.values():
         traits = candidate.address.traits
-        yield candidate, PERSONAL * bool(traits & _PERSONAL) + LONG * bool(traits & _LONG)
+        yield (
+            candidate,
+            PERSONAL * bool(traits & _PERSONAL)
+            + LONG * bool(traits & _LONG)
+            + ASKS * bool(traits & _ASKS),
+        )
 
 
 def date(field: Field) -> Gains:

@@ -70,19 +70,26 @@ def read_question(query: str, peers: Mapping[str, int], today: date) -> Question
     opening = query[:READ_CHARS]
     lowered = opening.lower()
     subjects = _subjects(opening, peers)
-    unframed = _FRAMING.sub(" ", query)
+    first_person = bool(_ABOUT_ASKER.search(lowered))
+    # "Which tips does Ada give?" asks about Ada, and for no advice.
+    advice = bool(_ADVICE.search(lowered)) and (first_person or not subjects)
     about_listener = bool(_ABOUT_LISTENER.search(lowered))
     return Question(
-        keywords=unframed if _WORD.search(unframed) else query,
-        meaning=_in_first_person(opening, subjects),
+        keywords=_unframed(query),
+        meaning=_unframed(_in_first_person(opening, subjects)),
         speakers=frozenset(peers[subject[0].lower()] for subject in subjects),
         periods=tuple(periods_in(opening, today)),
-        wants_advice=bool(_ADVICE.search(lowered)) and not _LOOKS_BACK.search(lowered),
-        about_asker=bool(_ABOUT_ASKER.search(lowered)) and not about_listener and not subjects,
+        wants_advice=advice and not _LOOKS_BACK.search(lowered),
+        about_asker=first_person and not about_listener and not subjects,
         about_listener=about_listener,
         literal=len(opening.split()) <= FEW_WORDS or bool(_IDENTIFIER.search(opening)),
         asks_when=bool(_WHEN.search(lowered)),
     )
+
+
+def _unframed(text: str) -> str:
+    rest, removed = _FRAMING.subn(" ", text)
+    return " ".join(rest.split()) if removed and _WORD.search(rest) else text
 
 
 def _subjects(text: str, peers: Mapping[str, int]) -> list[re.Match[str]]:
