@@ -5,6 +5,7 @@ from datetime import timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 from peerage.v1.configuration_pb2 import Configuration
+from peerage_deriver.own_words import with_own_words
 from peerage_domain.configuration import effective
 from peerage_domain.memory import Turn
 from peerage_store.catalog import Workspace
@@ -37,7 +38,7 @@ class Thread:
 
     async def turns(self, db: Executor, *, after: int, through: int, limit: int) -> list[Turn]:
         rows = await SQL.turns.rows(db, session=self.key, after=after, through=through, limit=limit)
-        return [self._turn_from(row) for row in rows]
+        return await with_own_words(db, self.workspace, [self._turn_from(row) for row in rows])
 
     def _turn_from(self, row: Row) -> Turn:
         return Turn(
