@@ -142,7 +142,8 @@ def latest_prompt(messages: list[messages_pb2.Message], question: str, today: da
     items = [dialectic_pb2.Evidence(message=message) for message in reversed(messages[-200:])]
     fitting = newest.add(items, "", MINIMAL.evidence_tokens)
     entries = in_order.add([entry.item for entry in reversed(fitting)], "", MINIMAL.prompt_tokens)
-    closing = ["", f"Today is {today.date()}.", f"Question: {question}"]
+    reminder = load_prompt("peerage_dialectic", "remind_short")
+    closing = ["", f"Today is {today.date()}.", f"Question: {question}", reminder]
     user = "\n".join(["Evidence:", *(entry.line for entry in entries), *closing])
     return Prompt.of(load_prompt("peerage_dialectic", "answer"), user, MINIMAL.reply_tokens)
 

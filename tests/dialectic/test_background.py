@@ -121,6 +121,24 @@ async def test_a_due_question_is_answered_once_for_each_matching_peer_and_announ
     assert question.next_run_at.ToDatetime(UTC) > datetime.now(UTC)
 
 
+@pytest.mark.slow
+async def test_two_replicas_run_a_question_once(start_stack):
+    first = await start_stack()
+    await start_stack(database_url=first.settings["database_url"])
+    api = first.api()
+    await api.EnsureWorkspace()
+    names = [f"question-{n}" for n in range(10)]
+    for name in names:
+        await stand(api, name)
+    all_scheduled = "SELECT FROM work WHERE waiting = 'schedule' HAVING count(*) = 10"
+    await eventually(lambda: first.sql(all_scheduled))
+
+    await skip_to_the_due_time(first, api)
+    await eventually(lambda: first.sql(all_scheduled))
+
+    assert [len(await answers(api, name)) for name in names] == [1] * 10
+
+
 async def test_a_later_run_is_told_when_it_was_last_asked_and_what_was_said_since(ada, model):
     await stand(ada, chat={"observer_id": "ada"}, paused=True)
     (first,) = (await ada.RunStandingQuestion(question_id="weekly")).operation_ids
@@ -219,3 +237,17 @@ async def test_erasing_a_peer_or_a_workspace_takes_its_questions_and_their_work(
         """SELECT FROM work WHERE kind = 'standing_question'
         AND subject NOT IN (SELECT id FROM standing_questions)"""
     )
+
+
+async def test_a_question_follows_a_merged_peer_and_is_erased_with_it(stack, api):
+    await api.say("s", "chat_1001", "I keep bees.")
+    await api.EnsurePeer(peer_id="ada")
+    await stand(api, chat={"query": "Is fennimore well?", "observer_id": "chat_1001"})
+    await api.MergePeers(peer_id="ada", merged_peer_id="chat_1001")
+    await api.settle()
+
+    (started,) = (await api.RunStandingQuestion(question_id="weekly")).operation_ids
+
+    assert "bees" in (await finished(api, started)).answer.text
+    await api.receipt(await api.DeletePeer(peer_id="ada"))
+    assert await stack.tables_holding("fennimore") == []

@@ -68,7 +68,7 @@ async def test_a_minimal_prompt_stays_within_1200_tokens(model_api, model):
     (call,) = chat_calls(model)
     assert count_tokens(sent(call)) <= 1200
     assert "Field note" in call.user
-    assert call.user.endswith("Which hive was heavy?")
+    assert "Which hive was heavy?" in call.user
 
 
 async def test_max_corrects_its_draft_with_the_evidence_it_finds_against_it(ada, model):

@@ -4,7 +4,9 @@ import json
 import time
 from dataclasses import dataclass
 
+from peerage_dialectic.evidence.briefing import is_broad
 from peerage_dialectic.evidence.dossier import Dossier, Entry
+from peerage_dialectic.levels import MINIMAL
 from peerage_dialectic.question import Question
 from peerage_domain.configuration import instructions_for
 from peerage_domain.words import one_line
@@ -62,6 +64,8 @@ def write(step: Step, question: Question, dossier: Dossier, limit: int) -> Writt
     if step.correction:
         closing.append(f"Your last reply did not fit the schema. {one_line(step.correction)}")
     closing.append(f"Question: {_both_ends(question.text, limit // 3)}")
+    if step.prompt == "answer":
+        closing.append(_reminder(question))
     fixed = count_tokens("\n".join([system, *closing])) + _FRAMING_TOKENS
     if step.schema:
         # A large schema is the caller's choice, and must not leave the evidence no room.
@@ -83,6 +87,12 @@ def setting_of(question: Question) -> str:
     if question.observed_name:
         parts.append(f"Unless it names someone else, it is about {question.observed_name}.")
     return " ".join(parts)
+
+
+def _reminder(question: Question) -> str:
+    """Without one after the question, a small model copies out a line of the evidence."""
+    short = question.level is MINIMAL and not is_broad(question.text, question.observed_name)
+    return load_prompt("peerage_dialectic", "remind_short" if short else "remind")
 
 
 def _both_ends(text: str, tokens: int) -> str:
