@@ -58,8 +58,6 @@ class Trial:
     latest: str
     peerage_f1: float
     latest_f1: float
-    peerage_prompt_tokens: int
-    latest_prompt_tokens: int
     cites: bool
     cites_labelled_evidence: bool
 
@@ -176,8 +174,6 @@ async def trial(
         latest=latest.text,
         peerage_f1=token_f1(answer.text, expected),
         latest_f1=token_f1(latest.text, expected),
-        peerage_prompt_tokens=answer.input_tokens,
-        latest_prompt_tokens=latest.input_tokens,
         cites=bool(cited),
         cites_labelled_evidence=any(stored[m].id in cited for m in question["evidence"]),
     )
