@@ -25,12 +25,11 @@ def relink(lost: Iterable[Links], survivors: list[Links]) -> list[Links]:
     heirs = {s.merged_into: s.belief for s in reversed(survivors) if not s.verbatim}
 
     def successor(links: Links) -> tuple[int | None, datetime | None]:
-        by, at, seen = links.replaced_by, links.replaced_at, set()
+        by, at, seen = links.replaced_by, links.replaced_at, set[int]()
         while by is not None and by in gone and by not in heirs and by not in seen:
             seen.add(by)
-            lost_one = gone[by]
-            by, at = lost_one.replaced_by, lost_one.replaced_at
-        by = heirs.get(by) if by in gone else by
+            by, at = gone[by].replaced_by, gone[by].replaced_at
+        by = heirs.get(by) if by is not None and by in gone else by
         return by, at if by else None
 
     def mended(links: Links) -> Links:
