@@ -140,8 +140,8 @@ def _english_parts(text: str) -> Iterator[tuple[int, int, About]]:
                 continue  # "As a beginner, you should..."
             told = True
             yield (opening if start else 0), end, about
-    if not told and not all(news) and (relation := english.RELATION.search(text)):
-        yield relation.start(), relation.end(), About.SELF
+    if not told and not all(news) and (given := english.PRESUPPOSED.search(text)):
+        yield given.start(), given.end(), About.SELF
 
 
 def _instructs(text: str) -> bool:
@@ -153,7 +153,8 @@ def _instructs(text: str) -> bool:
 
 def _which_are_news(text: str, clauses: list[tuple[int, int]]) -> list[bool]:
     """A clause that has no subject of its own goes the way of the one before it."""
-    news, current, asked = [], True, False
+    news: list[bool] = []
+    current, asked = True, False
     for start, end in clauses:
         clause = text[_after_lead_in(text, start) : end]
         goes_on = bool(start) and current and bool(news) and _is_told(text[:start])
@@ -183,6 +184,8 @@ def _is_for_the_listener(clause: str) -> bool:
 
 def _about(text: str, *, whole: bool) -> About | None:
     if not content_words(text) - _EMPTY or english.PROGRESS.search(text):
+        return None
+    if english.DISCLAIMER.search(text):
         return None
     if english.INTENTION.match(text) and not (
         english.WHEN.search(text) or english.ABILITY.match(text)

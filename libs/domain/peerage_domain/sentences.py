@@ -17,6 +17,7 @@ _ABBREVIATION = re.compile(
     r"|(?<![^\s.])(?-i:[A-HJ-Z])|^\s*\d\d?)$",
     re.I,
 )
+_FIRM = re.compile(r"\b(?:Inc|Ltd|Corp|Co|etc)$")
 _LIST_MARK = re.compile(r"[\s\ufeff]*(?:(?:[-*•]|\d\d?[.)])\s+(?:\[[ x]\]\s+)?)?")
 
 
@@ -55,7 +56,9 @@ def _split(content: str, start: int, end: int) -> Iterator[Sentence]:
 
 
 def _abbreviates(before: str, after: str) -> bool:
-    """ "I code in C. My sister..." is two sentences, though "C." could be an initial."""
+    """Whether a full stop ends only a word. "I code in C. My sister..." is two sentences."""
+    if _FIRM.search(before):
+        return after[1:2].islower()
     return bool(_ABBREVIATION.search(before)) and not after.startswith(
         (" I ", " I'", " My ", " We ")
     )

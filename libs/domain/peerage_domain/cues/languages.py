@@ -33,11 +33,13 @@ def _language(edge: str = r"\b", **cues: str) -> Language:
 
 _SPANISH = _language(
     signs="el la los las de en que y un una es por con para sin siempre nunca",
-    speaker=r"""yo mis? nuestr[oa]s? estoy voy fui tuve hice estuve uso juego hago suelo llevo tenemos
-        vivimos somos he_\w+[ai]do \w{3,}(?<!caf)(?<!\bbeb)é""",
-    no_news="""¿\\w+ qué cómo cuál cuándo dónde puedes podrías por_favor dime dame escribe explica ayúdame
-        haz ejecuta gracias muchas_gracias hola lo_siento perdón espero claro me_alegro necesito_ayuda""",
-    directive="""de_ahora_en_adelante a_partir_de_ahora llámame ^(?:responde|contesta|usa|escribe)\\w*_siempre
+    speaker=r"""yo mis? nuestr[oa]s? estoy voy fui tuve hice estuve uso juego hago suelo llevo
+        tenemos vivimos somos he_\w+[ai]do \w{3,}(?<!caf)(?<!\bbeb)é""",
+    no_news="""¿\\w+ qué cómo cuál cuándo dónde puedes podrías por_favor dime dame escribe
+        explica ayúdame haz ejecuta gracias muchas_gracias hola lo_siento perdón espero claro
+        me_alegro necesito_ayuda""",
+    directive="""de_ahora_en_adelante a_partir_de_ahora llámame
+        ^(?:responde|contesta|usa|escribe)\\w*_siempre
         ^siempre_(?:responde|contesta|usa|escribe|incluye)\\w* ^nunca_(?:me_)?\\w+[ae]s""",
     preference="me_gustan? me_encantan? prefiero favorit[oa]",
     strong="odio detesto no_soporto alérgic[oa] no_como",
@@ -47,8 +49,9 @@ _SPANISH = _language(
 _PORTUGUESE = _language(
     signs="o os de do da em no na que e um uma é não com para sem sempre nunca",
     speaker=r"eu meus? minhas? noss[oa]s? estou vou fui tive fiz uso faço temos moramos \w{3,}ei",
-    no_news="""o_que como qual quando onde você pode poderia por_favor me_(?:diga|ajude|dê) escreva explique
-        faça obrigad[oa] muito_obrigad[oa] olá oi desculpe espero claro bom_dia preciso_de_ajuda""",
+    no_news="""o_que como qual quando onde você pode poderia por_favor me_(?:diga|ajude|dê)
+        escreva explique faça obrigad[oa] muito_obrigad[oa] olá oi desculpe espero claro bom_dia
+        preciso_de_ajuda""",
     directive="""de_agora_em_diante a_partir_de_agora me_chame ^(?:responda|use|escreva)_sempre
         ^(?:sempre|nunca)_(?:responda|use|escreva|inclua|faça|me)""",
     preference="gosto adoro prefiro favorit[oa]",
@@ -59,11 +62,11 @@ _PORTUGUESE = _language(
 _FRENCH = _language(
     signs="le la les de des du un une et est à en dans pas pour avec sans toujours jamais",
     speaker=r"je j'\w+ mon ma mes nous notre nos",
-    no_news="""est-ce qu'est-ce comment pourquoi quel(?:le)?s? où peux-tu pouvez-vous pourrais-tu merci
-        s'il bonjour salut désolée? je_suis_désolée? j'espère je_vous je_peux je_comprends écris explique
-        donne aide fais bien_sûr j'ai_une_question""",
-    directive="""désormais dorénavant à_partir_de_maintenant appelle-moi ^(?!je|il|elle|on)\\w+_toujours
-        ^n(?:e_|')\\w+_jamais""",
+    no_news="""est-ce qu'est-ce comment pourquoi quel(?:le)?s? où peux-tu pouvez-vous
+        pourrais-tu merci s'il bonjour salut désolée? je_suis_désolée? j'espère je_vous je_peux
+        je_comprends écris explique donne aide fais bien_sûr j'ai_une_question""",
+    directive="""désormais dorénavant à_partir_de_maintenant appelle-moi
+        ^(?!je|il|elle|on)\\w+_toujours ^n(?:e_|')\\w+_jamais""",
     preference="j'aime j'adore je_préfère je_n'aime préférée?",
     strong="je_déteste je_ne_supporte allergique je_ne_mange",
     identity="je_suis j'habite je_vis je_travaille je_m'appelle je_parle",
@@ -72,8 +75,9 @@ _FRENCH = _language(
 _GERMAN = _language(
     signs="der die das und ist nicht ein eine einen mit auf zu im für ohne immer nie",
     speaker=r"ich mein\w{0,2} wir unser\w{0,2}",
-    no_news="""was wie warum wann wo welche[rs]? kannst können könntest bitte danke vielen_dank hallo
-        entschuldigung ich_hoffe ich_verstehe ich_helfe gerne? schreibe? erkläre? zeige? gib hilf mach""",
+    no_news="""was wie warum wann wo welche[rs]? kannst können könntest bitte danke vielen_dank
+        hallo entschuldigung ich_hoffe ich_verstehe ich_helfe gerne? schreibe? erkläre? zeige?
+        gib hilf mach""",
     directive="""^(?:bitte_)?(?:ab_jetzt|ab_sofort|von_nun_an)(?!.*\\bich) nenn_mich
         ^(?:bitte_)?(?:antworte|schreibe?|verwende|benutze|nutze|sprich)_(?:\\w+_){0,2}(?:immer|nie|niemals)""",
     preference="ich_mag ich_liebe bevorzuge ich_\\w+_(?:gern|gerne|lieber) lieblings\\w+",
@@ -84,9 +88,10 @@ _GERMAN = _language(
 _ITALIAN = _language(
     signs="il lo la gli le di che e è un una non con per senza sempre mai",
     speaker="io mi[oa] miei mie nostr[oaie] ho sto vado faccio uso abbiamo siamo",
-    no_news="""che_cosa cosa come perché quale quando dove puoi potresti per_favore grazie ciao scusa
-        mi_dispiace spero certo scrivi spiega dimmi dammi aiutami""",
-    directive="d'ora_in_(?:poi|avanti) chiamami ^(?:rispondi|usa|scrivi)\\w*_sempre ^non_\\w+re_mai",
+    no_news="""che_cosa cosa come perché quale quando dove puoi potresti per_favore grazie ciao
+        scusa mi_dispiace spero certo scrivi spiega dimmi dammi aiutami""",
+    directive="""d'ora_in_(?:poi|avanti) chiamami ^(?:rispondi|usa|scrivi)\\w*_sempre
+        ^non_\\w+re_mai""",
     preference="mi_piace mi_piacciono preferisco adoro preferit[oa]",
     strong="odio detesto non_sopporto allergic[oa] non_mangio",
     identity="^sono abito vivo lavoro_(?:come|in|a|per) mi_chiamo parlo",
@@ -105,7 +110,8 @@ _DUTCH = _language(
 _POLISH = _language(
     signs="w z na się nie jest że po zawsze nigdy",
     speaker=r"mój moj[aei] nasz[ae]? mam \w+ł[ae]m \w+uję",
-    no_news="czy jak co dlaczego gdzie kiedy proszę dziękuję dzięki cześć przepraszam napisz mam_pytanie",
+    no_news="""czy jak co dlaczego gdzie kiedy proszę dziękuję dzięki cześć przepraszam napisz
+        mam_pytanie""",
     directive="od_teraz mów_(?:do_mnie|mi) ^(?:zawsze|nigdy_nie)_\\w+j",
     preference="lubię wolę uwielbiam kocham",
     strong="nienawidzę nie_znoszę uczulon[ya] nie_jem",
@@ -145,8 +151,9 @@ _VIETNAMESE = _language(
 _RUSSIAN = _language(
     signs="[а-яёії]+",
     speaker="я мо[йяиёе] мо(?:его|ей|ю) мы наш[аие]? у_меня у_нас мій ми",
-    no_news="""как что почему где когда како[йе] можешь можете пожалуйста спасибо привет извини\\w* напиши
-        объясни покажи помоги расскажи надеюсь я_надеюсь я_понимаю конечно дякую""",
+    no_news="""как что почему где когда како[йе] можешь можете пожалуйста спасибо привет
+        извини\\w* напиши объясни покажи помоги расскажи надеюсь я_надеюсь я_понимаю конечно
+        дякую""",
     directive="отныне впредь (?:зови|называй)_меня ^(?:всегда|никогда_не)_\\w+(?:й|и|йте|ите)",
     preference="люблю мне_(?:не_)?нрав[ия]тся предпочитаю обожаю",
     strong="ненавижу терпеть_не_могу аллергия не_ем",
@@ -177,10 +184,12 @@ _HINDI = _language(
 _JAPANESE = _language(
     edge="",
     signs="[\u3040-\u30ff][\u3400-\u9fff]* [\u3400-\u9fff](?=[\u3400-\u9fff]*[\u3040-\u30ff])",
-    speaker="私 僕 俺 わたし うちの 飼って 勉強して 引っ越し 行きました 買いました 始めました 行った 買った",
+    speaker="""私 僕 俺 わたし うちの 飼って 勉強して 引っ越し 行きました 買いました 始めました
+        行った 買った""",
     no_news=r"""ありがと こんにちは すみません ごめん よろしく 了解 はい 申し訳 承知
         .*(?:ください|下さい|ますか|ですか|でしょうか|教えて|お願い\w{0,4}|して)\W*$""",
-    directive=r"(?:今後|これから|常に|いつも|必ず|絶対に).*(?:ください|下さい|て|ないで|こと)\W*$ と呼んで",
+    directive=r"""(?:今後|これから|常に|いつも|必ず|絶対に).*(?:ください|下さい|て|ないで|こと)\W*$
+        と呼んで""",
     preference="好き 好み 苦手",
     strong="嫌い アレルギー",
     identity="住んで 働いて 出身 と申します 歳です (?:私|僕)は.{1,15}です",
@@ -190,7 +199,8 @@ _CHINESE = _language(
     edge="",
     signs="[\u3400-\u9fff]",
     speaker="我 咱们 本人",
-    no_news=r"""请 請 帮 幫 给我 告诉我 谢谢 謝謝 你 您 好的 抱歉 对不起 希望 如果 假如 我(?:想问|想知道|明白|可以|建议|来|很抱歉)
+    no_news=r"""请 請 帮 幫 给我 告诉我 谢谢 謝謝 你 您 好的 抱歉 对不起 希望 如果 假如
+        我(?:想问|想知道|明白|可以|建议|来|很抱歉)
         .*(?:[吗嗎呢]\W*$|什么|什麼|怎么|怎麼|如何|哪|能不能|是不是)""",
     directive="""^(?:请|請)?(?:以后|以後|今后|从现在(?:开始|起)|從現在)(?!.{0,2}我) ^(?:请|請)?叫我
         ^(?:请|請)?(?:总是|始终|永远|一律|务必)""",
