@@ -1,7 +1,6 @@
 """Summarizes a session at once, for an agent whose window is full."""
 
 import asyncio
-from datetime import UTC, datetime
 
 from peerage.v1 import summaries_pb2 as pb
 from peerage_deriver.summaries.material import Digest, Material
@@ -111,6 +110,6 @@ def _summary(digest: Digest) -> pb.Summary:
         last_position=digest.last_position,
         token_count=count_tokens(digest.content),
         model=digest.model,
-        created_at=datetime.now(UTC),
     )
+    summary.created_at.GetCurrentTime()
     return with_sections(summary)
