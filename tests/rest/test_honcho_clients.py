@@ -9,10 +9,8 @@ from tests.rest.clients.installing import HERE, bare_environment, node_with, pyt
 
 @pytest.fixture
 def answering(model):
-    def script(call):
-        return {"hobby": "bees"} if '"hobby' in str(call.body) else "Ada keeps bees [1]."
-
-    model.otherwise = script
+    model.on("dialectic", "structure", lambda call: {"hobby": "bees"})
+    model.otherwise = lambda call: "Ada keeps bees [1]."
 
 
 @pytest.mark.parametrize("version", ["2.7.0", "2.2.0"])
@@ -23,7 +21,6 @@ async def test_every_method_of_the_python_sdk_works(
     arguments = HERE / "python_sdk.py", model_stack.http_url, model_api.workspace
 
     printed = await run(python, *arguments, env=bare_environment(tmp_path))
-    print(printed)
     assert "called all" in printed
 
 
@@ -35,7 +32,6 @@ async def test_every_method_of_the_typescript_sdk_works(
     env = bare_environment(tmp_path, NODE_PATH=str(folder / "node_modules"))
 
     printed = await run(node, *arguments, env=env)
-    print(printed)
     assert "called all" in printed
 
 
@@ -53,7 +49,6 @@ async def test_hermes_remembers_across_sessions_and_learns_its_memory_file_once(
     env = bare_environment(tmp_path, HERMES_HOME=str(home), HERMES_DISABLE_LAZY_INSTALLS="1")
 
     printed = await run(python, HERE / "hermes_plugin.py", env=env, cwd=tmp_path)
-    print(printed)
     got = {name: str(value) for name, value in json.loads(printed.splitlines()[-1]).items()}
 
     assert "keep bees" in got["recalled"]

@@ -75,17 +75,19 @@ def _scalar_text(value: Any) -> str | None:
 
 
 _TEXT = _Type("text", "a string", _text)
+# Its equality follows aliases: a merged peer's old id stands for the kept one.
+_PEER = _Type("text", "a string, the id of a peer", _text)
 _NUMERIC = _Type("numeric", "a number", _number)
 _TIME = _Type("timestamptz", "an ISO 8601 time", _time)
 _FLAG = _Type("boolean", "true or false", _flag)
 _SCALAR = _Type("text", "a string, a number or a boolean", _scalar_text)
 
 _WORKSPACE_ID = ("$filter_workspace::text", _TEXT)
-_OBSERVER, _OBSERVED = ("b.observer_name", _TEXT), ("b.observed_name", _TEXT)
+_OBSERVER, _OBSERVED = ("b.observer_name", _PEER), ("b.observed_name", _PEER)
 _FIELDS: dict[Resource, dict[str, tuple[str, _Type]]] = {
     Resource.WORKSPACE: {"id": ("w.name", _TEXT), "created_at": ("w.created_at", _TIME)},
     Resource.PEER: {
-        "id": ("p.name", _TEXT),
+        "id": ("p.name", _PEER),
         "workspace_id": _WORKSPACE_ID,
         "created_at": ("p.created_at", _TIME),
     },
@@ -97,7 +99,7 @@ _FIELDS: dict[Resource, dict[str, tuple[str, _Type]]] = {
     },
     Resource.MESSAGE: {
         "id": ("m.public_id", _TEXT),
-        "peer_id": ("m.peer_name", _TEXT),
+        "peer_id": ("m.peer_name", _PEER),
         "session_id": ("m.session_name", _TEXT),
         "workspace_id": _WORKSPACE_ID,
         "token_count": ("m.token_count", _NUMERIC),
@@ -194,9 +196,9 @@ class _Compiler:
             return self._one_of(field, _listed(field, operand))
         if operator == "ne" and operand is None:
             return f"{field.sql} IS NOT NULL"
-        value = self._bind(_read(field, operand), field.type.sql)
         if operator == "ne":
-            return f"{field.sql} IS DISTINCT FROM {value}"
+            return f"({self._equal_to_any(field, [_read(field, operand)])} IS NOT TRUE)"
+        value = self._bind(_read(field, operand), field.type.sql)
         if operator in _ORDERINGS and field.type is not _FLAG:
             collation = ' COLLATE "C"' if field.type.sql == "text" else ""
             return f"{field.sql} {_ORDERINGS[operator]} {value}{collation}"
@@ -210,11 +212,13 @@ class _Compiler:
             return "true"
         values = [_read(field, operand) for operand in operands if operand is not None]
         parts = [f"{field.sql} IS NULL"] if None in operands else []
-        if len(values) == 1:
-            parts.append(f"{field.sql} = {self._bind(values[0], field.type.sql)}")
-        elif values:
-            parts.append(f"{field.sql} = ANY({self._bind(values, field.type.sql + '[]')})")
-        return _any(parts)
+        return _any([*parts, self._equal_to_any(field, values)] if values else parts)
+
+    def _equal_to_any(self, field: _Field, values: list[Any]) -> str:
+        listed = self._bind(values, f"{field.type.sql}[]")
+        if field.type is _PEER:
+            listed = SQL.kept_names.clause(names=Clause(listed)).sql
+        return f"({field.sql} = ANY({listed}))"
 
     def _metadata(self, conditions: Any) -> str:
         if conditions == ANYTHING:

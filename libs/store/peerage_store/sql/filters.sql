@@ -6,3 +6,6 @@ EXISTS (
     JOIN beliefs premise ON premise.conclusion_id = supports.premise_id AND premise.observer_id = own.observer_id
     WHERE (own.id = b.id OR own.merged_into = b.id) AND /*premise*/
 )
+
+-- name: kept_names
+ARRAY(SELECT kept_peer_name($filter_workspace::text, given) FROM unnest(/*names*/) given)

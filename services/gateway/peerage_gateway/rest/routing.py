@@ -80,8 +80,13 @@ class V3Route(APIRoute):
                 return await handle(request)
             except RequestValidationError as invalid:
                 return _schema_failure(invalid)
-            except HTTPException:
-                raise
+            except HTTPException as refusal:
+                reason = (
+                    "FAILED_PRECONDITION"
+                    if refusal.status_code in (405, 409)
+                    else "INVALID_ARGUMENT"
+                )
+                return reply(Failure(detail=refusal.detail, reason=reason), refusal.status_code)
             except ClientDisconnect:
                 return Response(status_code=CLIENT_LEFT)
             except Exception as problem:
