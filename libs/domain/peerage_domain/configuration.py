@@ -128,12 +128,16 @@ def _check_patterns(configuration: Configuration) -> None:
     for pattern in configuration.ignore_patterns:
         check_size("an ignore pattern", pattern, 1000, least=1)
         try:
-            re2.compile(pattern, quiet)
+            compiled = re2.compile(pattern, quiet)
         except re2.error as problem:
             cause = problem.args[0].decode(errors="replace")
             raise InvalidArgument(
                 f"Ignore pattern {pattern[:100]!r} is not RE2: {cause}."
             ) from None
+        if compiled.search(""):
+            raise InvalidArgument(
+                f"Ignore pattern {pattern[:100]!r} matches empty text; use + in place of *."
+            )
 
 
 def _check_slots(configuration: Configuration) -> None:

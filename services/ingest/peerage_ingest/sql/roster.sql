@@ -34,7 +34,7 @@ WHERE m.session_id = $session AND m.peer_id = given.peer AND m.left_at IS NULL;
 
 -- name: leave
 UPDATE memberships m SET left_at = now() FROM peers p
-WHERE m.session_id = $session AND m.left_at IS NULL AND p.id = m.peer_id AND p.name = ANY($names);
+WHERE m.session_id = $session AND m.left_at IS NULL AND p.id = m.peer_id AND (p.name = ANY($names) OR p.aliases && $names);
 
 -- name: leave_except
 UPDATE memberships SET left_at = now() WHERE session_id = $session AND left_at IS NULL AND peer_id <> ALL($peers);
