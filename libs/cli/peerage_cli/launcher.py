@@ -38,7 +38,7 @@ Say = Callable[[str], None]
 async def whole_stack(settings: Settings, say: Say) -> AsyncIterator[Ports]:
     """All five services in this process. They still talk to each other over gRPC."""
     async with AsyncExitStack() as stack:
-        stack.enter_context(_folder_lock(settings.data_dir))
+        stack.enter_context(folder_lock(settings.data_dir))
         ports = Ports.take(settings)
         internal = RpcServer("127.0.0.1", 0)
         url = await stack.enter_async_context(database_url(settings, say))
@@ -74,7 +74,7 @@ async def one_service(settings: Settings, name: str, say: Say) -> AsyncIterator[
             yield f"{ports.http_url} and gRPC {ports.grpc_address}"
             return
         if name == "context" and not settings.qdrant_url:
-            stack.enter_context(_folder_lock(settings.data_dir))
+            stack.enter_context(folder_lock(settings.data_dir))
         server = _internal_server(settings, name)
         await stack.enter_async_context(_internal_services(resources, [name], server, say))
         yield f"gRPC {server.host}:{server.port}"
@@ -105,7 +105,7 @@ async def apply_migrations(settings: Settings, say: Say, wait_seconds: float) ->
 async def _migrate_once(settings: Settings, say: Say) -> list[str]:
     async with AsyncExitStack() as stack:
         if not settings.database_url:
-            stack.enter_context(_folder_lock(settings.data_dir))
+            stack.enter_context(folder_lock(settings.data_dir))
         url = await stack.enter_async_context(database_url(settings, say))
         return await migrate(await stack.enter_async_context(open_pool(url, 1)))
 
@@ -216,7 +216,7 @@ async def _running(loops: Sequence[Loop]) -> AsyncIterator[None]:
 
 
 @contextmanager
-def _folder_lock(folder: Path) -> Iterator[None]:
+def folder_lock(folder: Path) -> Iterator[None]:
     lock = filelock.FileLock(folder / "lock", blocking=False)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)

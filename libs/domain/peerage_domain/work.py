@@ -27,7 +27,12 @@ class WorkKind(StrEnum):
     PURGE_RECORDS = "purge_records"
 
 
-PURGE_ORDER = (WorkKind.PURGE_MEMORY, WorkKind.PURGE_INDEX, WorkKind.PURGE_RECORDS)
+PURGE_ORDER = (
+    WorkKind.PURGE_MEMORY,
+    WorkKind.PURGE_ANSWERS,
+    WorkKind.PURGE_INDEX,
+    WorkKind.PURGE_RECORDS,
+)
 
 
 class Waiting(StrEnum):

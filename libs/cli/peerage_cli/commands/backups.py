@@ -95,12 +95,12 @@ async def _restore(settings: "Settings", file: Path) -> None:
 @asynccontextmanager
 async def _database(settings: "Settings") -> AsyncIterator[str]:
     """The configured one, or that of the `peerage up` on this folder, or one started for now."""
-    from peerage_cli.launcher import _folder_lock, database_url
+    from peerage_cli.launcher import folder_lock, database_url
 
     if url := settings.database_url.get_secret_value() or running_database(settings.data_dir):
         yield url
         return
-    with _folder_lock(settings.data_dir):
+    with folder_lock(settings.data_dir):
         async with database_url(settings, say) as url:
             yield url
 
