@@ -25,7 +25,7 @@ from hypothesis.stateful import (
 
 from peerage.v1.conclusions_pb2 import ORIGIN_USER
 from tests.harness.scripted_model import NUMBERED
-from tests.memory.scripts import judging
+from tests.memory.scripts import PAIR
 
 PEERS = st.sampled_from(["ada", "bob", "cy"])
 SESSIONS = st.sampled_from(["one", "two"])
@@ -42,6 +42,16 @@ def extracting(call):
         if zlib.crc32(marker.encode()) % 4  # The rest stay verbatim.
     ]
     return {"stated": stated, "inferred": []}
+
+
+def judging(call):
+    """Arbitrary but repeatable, so that beliefs are merged, replaced and set in conflict."""
+    labels = ["paraphrase", "changed", "contradiction", *["different topic"] * 5]
+    verdicts = [
+        {"n": int(number), "is": labels[zlib.crc32(f"{one} {other}".encode()) % len(labels)]}
+        for number, one, other in PAIR.findall(call.user)
+    ]
+    return {"verdicts": verdicts}
 
 
 def dreaming(call):
@@ -205,7 +215,7 @@ def indexed_keys(folder):
 )
 async def test_memory_is_supported_witnessed_and_forgotten(start_stack, own_model, examples):
     own_model.on("deriver", "extract", extracting)
-    own_model.on("deriver", "reconcile", judging())
+    own_model.on("deriver", "reconcile", judging)
     own_model.on("deriver", "dream", dreaming)
     own_model.on("deriver", "card", lambda call: {"card": [1], "slots": []})
     own_model.otherwise = echoing
