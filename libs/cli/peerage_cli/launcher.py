@@ -208,11 +208,12 @@ async def _running(loops: Sequence[Loop]) -> AsyncIterator[None]:
     try:
         yield
     finally:
+        # Asked again and again, because a library's timeout can swallow a cancellation.
+        while running := [task for task in tasks if task.cancel()]:
+            await asyncio.wait(running, timeout=3)
         for task in tasks:
-            task.cancel()
-        for outcome in await asyncio.gather(*tasks, return_exceptions=True):
-            if isinstance(outcome, Exception):
-                raise outcome
+            if not task.cancelled():
+                task.result()
 
 
 @contextmanager
