@@ -1,3 +1,5 @@
+import aiohttp
+
 from tests.harness.api import refused
 
 
@@ -92,3 +94,18 @@ async def test_a_merge_needs_two_peers_that_exist(api):
         await api.MergePeers(peer_id="ada", merged_peer_id="ada")
     with refused("PEER_NOT_FOUND", "tg:7"):
         await merged(api)
+
+
+async def test_rest_paths_and_filters_take_the_old_id(stack, api):
+    await api.say("s", "ada", "I keep bees.")
+    await api.say("s", "tg:7", "I play the cello.")
+    await merged(api)
+    base = f"{stack.http_url}/v3/workspaces/{api.workspace}"
+
+    async def listed(path, **body):
+        async with aiohttp.ClientSession() as http, http.post(base + path, json=body) as reply:
+            return (await reply.json())["items"]
+
+    messages = await listed("/sessions/s/messages/list", filters={"peer_id": "tg:7"})
+    assert [message["peer_id"] for message in messages] == ["ada", "ada"]
+    assert [session["id"] for session in await listed("/peers/tg:7/sessions")] == ["s"]

@@ -28,7 +28,8 @@ def relink(lost: Iterable[Links], survivors: list[Links]) -> list[Links]:
         by, at, seen = links.replaced_by, links.replaced_at, set[int]()
         while by is not None and by in gone and by not in heirs and by not in seen:
             seen.add(by)
-            by, at = gone[by].replaced_by, gone[by].replaced_at
+            passed = gone[by]
+            by, at = passed.replaced_by, passed.replaced_at
         by = heirs.get(by) if by is not None and by in gone else by
         return by, at if by else None
 
