@@ -42,12 +42,9 @@ def _links(belief: Row, linked: list[Row]) -> Iterator[Change]:
 
 
 def _link(kind: str, happened_at: datetime, other: Row) -> Change:
-    return Change(
-        type=kind,
-        happened_at=happened_at,
-        other_id=other["public_id"],
-        other_content=other["content"],
-    )
+    change = Change(type=kind, other_id=other["public_id"], other_content=other["content"])
+    change.happened_at.FromDatetime(happened_at)
+    return change
 
 
 def _user_change(entry: Row, linked: list[Row]) -> Change:
