@@ -32,7 +32,7 @@ async def purge_index(pool: Pool, index: Index, job: Job) -> bool:
 def _all_of_target(erasure: Erasure) -> Where | None:
     return {
         "session": Where(erasure.workspace, sessions=[erasure.target]),
-        "peer": Where(erasure.workspace, peers=[erasure.target]),
+        "peer": Where(erasure.workspace, peers=[erasure.target, *erasure.aliases]),
         "workspace": Where(erasure.workspace),
     }.get(erasure.target_kind)
 

@@ -97,7 +97,7 @@ def speaker(field: Field) -> Gains:
 
 
 def personal(field: Field) -> Gains:
-    """A remark about oneself is likelier to be wanted than an essay or a question on its subject."""
+    """A remark about oneself is likelier to be wanted than an essay or a question."""
     if field.question.about_listener or field.question.literal:
         return
     for candidate in field.candidates.values():
