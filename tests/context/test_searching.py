@@ -67,12 +67,14 @@ async def test_a_peer_called_user_is_not_named_by_the_plain_word(busy):
 async def test_an_answer_is_found_through_the_question_before_it(busy):
     await busy.say("s", "ben", "How long have you been doing pottery?")
     await busy.say("s", "ada", "Seven years now.")
-    await busy.say("other", "ada", "Tuesday suits.", "Blue, probably.", "That was a long queue.")
+    await busy.say("other", "ada", *(f"The kiln shop had clay bowl {n}." for n in range(60)))
+    await busy.settle()
 
-    query = "How long has Ada done pottery?"
-    found = {h.message.content: h for h in (await busy.SearchMessages(query=query, limit=2)).hits}
+    query = "Who has been doing pottery?"
+    found = {h.message.content: h for h in (await busy.SearchMessages(query=query)).hits}
 
     assert found["Seven years now."].reasons["neighbours"] > 0
+    assert "Seven years now." not in await busy.found(query, skip_steps=["neighbours"])
 
 
 async def test_a_message_hidden_from_the_reader_lends_nothing_to_its_neighbour(busy, at):

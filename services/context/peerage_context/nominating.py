@@ -1,17 +1,23 @@
 """Asks the index for the candidates of one question."""
 
 from dataclasses import replace
+from datetime import timedelta
 
 from peerage_context.index.index import Search
-from peerage_context.index.store import Where
-from peerage_context.index.traits import Trait, values_with
+from peerage_context.index.passages import PASSAGE_CHARS
+from peerage_context.index.store import Address, Where
+from peerage_context.index.traits import Trait, is_question, traits_of, values_with
 from peerage_context.ranking.fusion import Nominees
 from peerage_context.ranking.messages import SOON_AFTER_DAYS
 from peerage_context.ranking.question import Question
 from peerage_domain.ranking_steps import Step
+from peerage_store.messages import MessageView
+from peerage_store.statements import Executor, Row
 
 PREFERENCES = 10
 IN_PERIOD = 20
+# The replies to so many of each leg's best matches are looked up.
+QUESTIONS = 5
 # A longer time narrows a search too little to be worth one of its own.
 MAX_PERIOD_DAYS = 800
 
@@ -40,6 +46,21 @@ async def nominate_messages(
     if Step.DATE not in skipped and (days := _days_in(question)):
         nominees.in_period = await search.by_meaning(replace(where, days=days), IN_PERIOD)
     return nominees
+
+
+async def replies_to(nominees: Nominees, view: MessageView, db: Executor) -> list[Address]:
+    """The short turns that follow the best-matching questions, unless they are already there."""
+    known = {(a.session, a.position) for a, _ in (*nominees.by_keyword, *nominees.by_meaning)}
+    leading = *nominees.by_keyword[:QUESTIONS], *nominees.by_meaning[:QUESTIONS]
+    places = {(a.session, a.position + 1) for a, _ in leading if is_question(a.traits)} - known
+    rows = await view.at(db, list(places)) if places else []
+    return [_address_of(row) for row in rows if len(row["content"]) <= PASSAGE_CHARS]
+
+
+def _address_of(row: Row) -> Address:
+    said_at = row["created_at"] + timedelta(minutes=row["utc_offset_minutes"] or 0)
+    place = row["id"], row["peer_id"], row["session_id"], row["position"]
+    return Address(*place, said_at.toordinal(), int(traits_of(row["content"])))
 
 
 def _days_in(question: Question) -> list[int]:

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from peerage.v1.context_pb2 import IndexLag
 from peerage_context.index.index import Index, Search
 from peerage_context.index.store import Where
-from peerage_context.nominating import nominate, nominate_messages
+from peerage_context.nominating import nominate, nominate_messages, replies_to
 from peerage_context.ranking.candidates import Candidate, Hit, best_first
 from peerage_context.ranking.conclusions import COMPARED, newer_first, rank_conclusions
 from peerage_context.ranking.fusion import POOL, Nominees, fuse
@@ -57,17 +57,9 @@ class Recall:
         search = await self._index.prepare(
             self._index.messages, workspace, question, subjects=sessions
         )
-        size = max(POOL, 2 * limit)
-        nominees = await nominate_messages(search, where, size, question, skipped)
-        if view.needs_rows:
-            # Before ranking, or a hidden message would lend its score to the ones beside it.
-            crowded, nominees = _fills(nominees, size), await self._visible(view, nominees)
-            if crowded and len(nominees.keys()) < 2 * limit:
-                keys = await SQL.message_keys.column(
-                    self._pool, listing=view.listing(), most=MAX_VISIBLE_KEYS
-                )
-                where = replace(where, keys=keys)
-                nominees = await nominate_messages(search, where, size, question, skipped)
+        nominees = await self._nominees(view, search, where, limit, question, skipped)
+        if question.wants_neighbours and Step.NEIGHBOURS not in skipped:
+            nominees.replies = await replies_to(nominees, view, self._pool)
         reranker = None if Step.RERANKER in skipped else self._reranker
         ranked = rank_messages(nominees, question, skipped)
         hits = await self._confirm_messages(view, ranked, max(limit, SHORTLIST if reranker else 0))
@@ -107,11 +99,26 @@ class Recall:
         rows = await SQL.named_peers.rows(self._pool, workspace=workspace.key, words=words)
         return {row["word"]: row["id"] for row in rows}
 
-    async def _visible(self, view: MessageView, nominees: Nominees) -> Nominees:
-        keys = await SQL.visible_messages.column(
-            self._pool, listing=view.listing(), keys=nominees.keys()
-        )
-        return nominees.only(set(keys))
+    async def _nominees(
+        self,
+        view: MessageView,
+        search: Search,
+        where: Where,
+        limit: int,
+        question: Question,
+        skipped: frozenset[Step],
+    ) -> Nominees:
+        """Only visible ones, or a hidden message would lend its score to those beside it."""
+        size = max(POOL, 2 * limit)
+        nominees = await nominate_messages(search, where, size, question, skipped)
+        if not view.needs_rows:
+            return nominees
+        listing = view.listing()
+        keys = await SQL.visible_messages.column(self._pool, listing=listing, keys=nominees.keys())
+        if len(keys) >= 2 * limit or not _fills(nominees, size):
+            return nominees.only(set(keys))
+        keys = await SQL.message_keys.column(self._pool, listing=listing, most=MAX_VISIBLE_KEYS)
+        return await nominate_messages(search, replace(where, keys=keys), size, question, skipped)
 
     async def _confirm_messages(
         self, view: MessageView, candidates: list[Candidate], limit: int

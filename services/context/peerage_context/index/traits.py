@@ -22,6 +22,9 @@ class Trait(IntFlag):
     LONG = 16
 
 
+_ASKS, _ASKS_OR_LONG = int(Trait.ASKS), int(Trait.ASKS | Trait.LONG)
+
+
 def _any_of(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.VERBOSE | re.MULTILINE)
 
@@ -67,3 +70,8 @@ def traits_of(text: str) -> Trait:
 def values_with(trait: Trait) -> list[int]:
     """Every value of the bits that has this one set: the index matches values, not bits."""
     return [bits for bits in range(2 ** len(Trait)) if bits & trait]
+
+
+def is_question(traits: int) -> bool:
+    """An essay that happens to hold a question mark is not one."""
+    return traits & _ASKS_OR_LONG == _ASKS

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from peerage_context.index.store import Match
+from peerage_context.index.store import Address, Match
 from peerage_context.ranking.candidates import Candidate
 from peerage_context.ranking.question import Question
 from peerage_domain.ranking_steps import Step
@@ -26,14 +26,23 @@ class Nominees:
     # Found by meaning among preferences alone, and among the days that the question names.
     preferences: list[Match] = field(default_factory=list)
     in_period: list[Match] = field(default_factory=list)
+    # Turns that matched nothing themselves, but follow a question that did.
+    replies: list[Address] = field(default_factory=list)
 
     def keys(self) -> list[int]:
         legs = self.by_keyword, self.by_meaning, self.preferences, self.in_period
         return list({match.address.key for leg in legs for match in leg})
 
     def only(self, keys: set[int]) -> "Nominees":
-        legs = self.by_keyword, self.by_meaning, self.preferences, self.in_period
-        return Nominees(*([m for m in leg if m.address.key in keys] for leg in legs))
+        def kept(leg: list[Match]) -> list[Match]:
+            return [match for match in leg if match.address.key in keys]
+
+        return Nominees(
+            kept(self.by_keyword),
+            kept(self.by_meaning),
+            kept(self.preferences),
+            kept(self.in_period),
+        )
 
 
 def fuse(nominees: Nominees, question: Question) -> dict[int, Candidate]:
@@ -53,6 +62,8 @@ def fuse(nominees: Nominees, question: Question) -> dict[int, Candidate]:
         candidate = candidates.get(address.key) or Candidate(address)
         candidate.add(Step.KEYWORD, weight * _between(score, low, by_keyword[0].score))
         candidates[address.key] = candidate
+    for address in nominees.replies:
+        candidates.setdefault(address.key, Candidate(address))
     return candidates
 
 

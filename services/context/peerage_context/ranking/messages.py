@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from peerage_context.index.traits import Trait
+from peerage_context.index.traits import Trait, is_question
 from peerage_context.ranking.candidates import Candidate, best_first
 from peerage_context.ranking.fusion import Nominees, fuse
 from peerage_context.ranking.question import Question
@@ -55,7 +55,7 @@ def rank_messages(
 
 def neighbours(field: Field) -> Gains:
     """A short turn leans on those around it: "Seven years now" answers the turn before."""
-    if field.question.wants_advice or field.question.literal:
+    if not field.question.wants_neighbours:
         return
     short = {
         (c.address.session, c.address.position): c
@@ -66,7 +66,7 @@ def neighbours(field: Field) -> Gains:
         address = source.address
         for distance, share in NEIGHBOUR_SHARES.items():
             if target := short.get((address.session, address.position + distance)):
-                answers = distance == 1 and address.traits & _ASKS
+                answers = distance == 1 and is_question(address.traits)
                 yield target, match * (ANSWER_SHARE if answers else share)
 
 

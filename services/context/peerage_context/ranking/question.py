@@ -60,6 +60,10 @@ class Question:
     # A few bare words, or an identifier: the words themselves are what is wanted.
     literal: bool = False
 
+    @property
+    def wants_neighbours(self) -> bool:
+        return not (self.wants_advice or self.literal)
+
 
 def possible_names(query: str) -> list[str]:
     return list({word.lower() for word in _WORD.findall(query[:READ_CHARS])})
