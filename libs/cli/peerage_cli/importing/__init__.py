@@ -1,0 +1,1 @@
+"""Brings existing history into a workspace, and takes a workspace out."""

@@ -1,0 +1,83 @@
+"""A conversation of a ChatGPT data export."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from peerage_cli.importing.records import (
+    Fact,
+    Json,
+    Options,
+    Record,
+    Skip,
+    Thread,
+    Turn,
+    Unreadable,
+    ancestry,
+    legal_id,
+    object_of,
+    spoken,
+    text_of,
+)
+from peerage_cli.importing.times import moment
+
+
+def read(conversation: Json, options: Options) -> Iterator[Record]:
+    nodes = {key: object_of(node) for key, node in object_of(conversation["mapping"]).items()}
+    messages = {
+        key: said for key, node in nodes.items() if (said := object_of(node.get("message")))
+    }
+    if conversation.get("is_do_not_remember"):
+        yield Skip("in a conversation marked not to be remembered", len(messages))
+        return
+    at = moment(conversation.get("create_time"), options)
+    name = conversation.get("conversation_id") or conversation.get("id") or (at and at.timestamp())
+    if not name:
+        raise Unreadable("the conversation has neither an id nor a create_time")
+    session, assistant = f"chatgpt:{legal_id(name)}", options.assistant or "chatgpt"
+    parents = {key: text_of(node.get("parent")) for key, node in nodes.items()}
+    leaf = text_of(conversation.get("current_node"))
+    leaf = leaf if leaf in nodes else _newest_leaf(parents, messages, options)
+    shown = [messages[key] for key in ancestry(parents, leaf) if key in messages]
+    yield Skip("on an edited or regenerated branch", len(messages) - len(shown))
+    records = []
+    for message in shown:
+        at = moment(message.get("create_time"), options) or at
+        records.append(_record(message, session, options.user, assistant, at))
+    if any(isinstance(record, Turn) for record in records):
+        title = conversation.get("title")
+        yield Thread.of_chat(session, options.user, assistant, source="chatgpt", title=title)
+    yield from records
+
+
+def _newest_leaf(parents: dict[str, str], messages: dict[str, Json], options: Options) -> str:
+    def written(key: str) -> float:
+        at = moment(messages.get(key, {}).get("create_time"), options)
+        return at.timestamp() if at else 0
+
+    inner = set(parents.values())
+    return max((key for key in reversed(parents) if key not in inner), key=written, default="")
+
+
+def _record(message: Json, session: str, user: str, assistant: str, at: datetime | None) -> Record:
+    role, content = object_of(message.get("author")).get("role"), object_of(message.get("content"))
+    metadata, recipient = object_of(message.get("metadata")), message.get("recipient") or "all"
+    text = spoken(content.get("parts"))
+    if role == "assistant" and recipient == "bio" and text:
+        return _remembered(text, user, at, session)
+    about_user = object_of(metadata.get("user_context_message_data")).get("about_user_message")
+    if spoken(about_user):
+        return Fact(user, user, spoken(about_user), at)
+    if role not in ("user", "assistant") or recipient != "all":
+        return Skip("system or tool message")
+    if metadata.get("is_visually_hidden_from_conversation"):
+        return Skip("hidden message")
+    if not text or content.get("content_type") not in ("text", "multimodal_text"):
+        return Skip("no spoken text")
+    return Turn(session, user if role == "user" else assistant, text, at)
+
+
+def _remembered(text: str, user: str, at: datetime | None, session: str) -> Record:
+    """What ChatGPT sent to its own memory tool."""
+    if text.lower().startswith("forget "):
+        return Skip("request that ChatGPT forget something")
+    return Fact(user, user, text, at, session=session)

@@ -1,0 +1,70 @@
+"""A conversation, or the memories, of a Claude data export."""
+
+from collections.abc import Iterator
+
+from peerage_cli.importing.records import (
+    Fact,
+    Json,
+    Options,
+    Record,
+    Skip,
+    Thread,
+    Turn,
+    Unreadable,
+    ancestry,
+    legal_id,
+    list_of,
+    object_of,
+    spoken,
+    text_of,
+)
+from peerage_cli.importing.times import moment
+
+
+def read(conversation: Json, options: Options) -> Iterator[Record]:
+    if not conversation.get("uuid"):
+        raise Unreadable("the conversation has no uuid")
+    session, assistant = f"claude:{legal_id(conversation['uuid'])}", options.assistant or "claude"
+    peers = {"human": options.user, "assistant": assistant}
+    messages = [object_of(message) for message in list_of(conversation["chat_messages"])]
+    shown = _newest_branch(messages, options)
+    yield Skip("on an edited or regenerated branch", len(messages) - len(shown))
+    at, turns = moment(conversation.get("created_at"), options), []
+    for message in shown:
+        at = moment(message.get("created_at"), options) or at
+        # Beside blocks, `text` holds placeholders for those that are not speech.
+        text = spoken(message.get("content") or message.get("text"))
+        yield Skip("attachment", len(list_of(message.get("attachments"))))
+        if text and (peer := peers.get(text_of(message.get("sender")))):
+            turns.append(Turn(session, peer, text, at))
+        else:
+            yield Skip("no spoken text")
+    if turns:
+        title = conversation.get("name")
+        yield Thread.of_chat(session, options.user, assistant, source="claude", title=title)
+    yield from turns
+
+
+def read_memories(account: Json, options: Options) -> Iterator[Record]:
+    """Each paragraph or list item is a fact. Headings are not."""
+    projects = object_of(account.get("project_memories")).values()
+    for markdown in (account["conversations_memory"], *projects):
+        for line in map(str.strip, text_of(markdown).splitlines()):
+            heading = line.startswith("#") or (line.endswith("*") and line.startswith("*"))
+            if not heading and (text := line.removeprefix("* ").lstrip("- ")):
+                yield Fact(options.user, options.user, text)
+
+
+def _newest_branch(messages: list[Json], options: Options) -> list[Json]:
+    def written(message: Json) -> float:
+        at = moment(message.get("created_at"), options)
+        return at.timestamp() if at else 0
+
+    by_id = {text_of(message.get("uuid")): message for message in messages}
+    parents = {key: text_of(m.get("parent_message_uuid")) for key, m in by_id.items()}
+    if not any(parent and parent in by_id for parent in parents.values()):
+        return messages  # An older export, which is flat.
+    inner = set(parents.values())
+    leaves = (key for key in reversed(by_id) if key not in inner)
+    newest = max(leaves, key=lambda key: written(by_id[key]), default="")
+    return [by_id[key] for key in ancestry(parents, newest)]

@@ -1,0 +1,69 @@
+"""One Claude Code transcript. It is read in file order, as compaction breaks the parent chain."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from peerage_cli.importing.records import (
+    Json,
+    Options,
+    Record,
+    Skip,
+    Thread,
+    Turn,
+    legal_id,
+    object_of,
+    spoken,
+    text_of,
+    without_spans,
+)
+from peerage_cli.importing.times import moment
+
+_TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
+_MADE_BY_THE_PROGRAM = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+_MARKUP = ("<command-", "<local-command-", "<bash-", "<task-notification", "[Request interrupted")
+
+
+def is_entry(record: Json) -> bool:
+    return "type" in record and bool({"parentUuid", "leafUuid", "snapshot"} & record.keys())
+
+
+def read(entries: Iterable[Json], stem: str, options: Options) -> Iterator[Record]:
+    assistant = options.assistant or "claude-code"
+    turns: list[Turn] = []
+    noted: Json = {}
+    seen, reply = set(), None
+    for entry in entries:
+        kind, message = text_of(entry.get("type")), object_of(entry.get("message"))
+        if kind in _TITLES:
+            noted[kind] = entry.get(_TITLES[kind])
+        text = without_spans(spoken(message.get("content")), "system-reminder")
+        uuid = text_of(entry.get("uuid"))
+        if reason := "repeated line" if uuid and uuid in seen else _why_not(entry, text):
+            yield Skip(reason)
+            continue
+        seen.add(uuid)
+        noted = {key: entry.get(key) for key in ("sessionId", "cwd", "gitBranch")} | noted
+        if reply and reply == message.get("id"):
+            turns[-1] = replace(turns[-1], content=f"{turns[-1].content}\n\n{text}")
+            continue
+        session = f"claude-code:{legal_id(noted['sessionId'] or stem)}"
+        peer, reply = options.user if kind == "user" else assistant, message.get("id")
+        turns.append(Turn(session, peer, text, moment(entry.get("timestamp"), options)))
+    if turns:
+        title = next((noted[kind] for kind in _TITLES if noted.get(kind)), None)
+        about = {"title": title, "cwd": noted["cwd"], "git_branch": noted["gitBranch"]}
+        yield Thread.of_chat(
+            turns[0].session, options.user, assistant, source="claude-code", **about
+        )
+    yield from turns
+
+
+def _why_not(entry: Json, text: str) -> str | None:
+    if entry.get("type") not in ("user", "assistant"):
+        return "not a message"
+    if entry.get("isSidechain"):
+        return "subagent's message"
+    synthetic = object_of(entry.get("message")).get("model") == "<synthetic>"
+    if synthetic or any(map(entry.get, _MADE_BY_THE_PROGRAM)) or text.startswith(_MARKUP):
+        return "written by the program"
+    return None if text else "no spoken text"

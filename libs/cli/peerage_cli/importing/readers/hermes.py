@@ -1,0 +1,121 @@
+"""A Hermes Agent's sessions and memory files."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from peerage_cli.importing.records import (
+    Fact,
+    Json,
+    Options,
+    Record,
+    Skip,
+    Thread,
+    Turn,
+    ancestry,
+    legal_id,
+    list_of,
+    object_of,
+    spoken,
+    text_of,
+    without_spans,
+)
+from peerage_cli.importing.times import moment
+
+MEMORY_FILES = ("USER.md", "MEMORY.md")
+
+_ENTRY_BREAK = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)
+_ENCODED_PARTS = "\0json:"
+_REVIEW_PROMPT = "Review the conversation above and"
+
+
+def read_notes(name: str, text: str, options: Options) -> Iterator[Record]:
+    peer = options.user if name == "USER.md" else options.assistant or "hermes"
+    for entry in map(str.strip, _ENTRY_BREAK.split("\n".join(text.splitlines()))):
+        if entry:
+            yield Fact(peer, peer, entry)
+
+
+def read_database(path: Path, options: Options) -> Iterator[Record]:
+    """Columns are added over time, so rows are taken whole."""
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
+        db.row_factory = sqlite3.Row
+        db.text_factory = lambda data: data.decode(errors="replace")
+        for chain in _conversations(db).values():
+            query = "SELECT * FROM messages WHERE session_id = ? ORDER BY id"
+            rows = (dict(row) for part in chain for row in db.execute(query, [part["id"]]))
+            yield from _read(chain[0], rows, options)
+
+
+def read_exported(session: Json, options: Options) -> Iterator[Record]:
+    """A line of `hermes sessions export`."""
+    return _read(session, map(object_of, list_of(session["messages"])), options)
+
+
+def _conversations(db: sqlite3.Connection) -> dict[str, list[Json]]:
+    """A session that ended by compression goes on in its child."""
+    rows = db.execute("SELECT * FROM sessions ORDER BY started_at, id")
+    sessions = {row["id"]: dict(row) | {"system_prompt": None} for row in rows}
+    parents = dict.fromkeys(sessions, "")
+    for name, session in sessions.items():
+        parent = sessions.get(session.get("parent_session_id"), {})
+        if parent.get("end_reason") == "compression" and not _is_subagent(session):
+            parents[name] = parent["id"]
+    chains: dict[str, list[Json]] = {}
+    for name, session in sessions.items():
+        chains.setdefault(ancestry(parents, name)[0], []).append(session)
+    return chains
+
+
+def _is_subagent(session: Json) -> bool:
+    return session.get("source") == "tool" or "_delegate_from" in str(session.get("model_config"))
+
+
+def _read(session: Json, messages: Iterable[Json], options: Options) -> Iterator[Record]:
+    if _is_subagent(session):
+        yield Skip("subagent's message", sum(1 for _ in messages))
+        return
+    name, assistant = f"hermes:{legal_id(session.get('id'))}", options.assistant or "hermes"
+    # As the memory provider names them, so that history and new turns meet in one peer.
+    person = session.get("user_id")
+    user = legal_id(f"{session.get('source')}:{person}") if person else options.user
+    seen: set[int] = set()
+    reviewing = False
+    for message in messages:
+        role, text = message.get("role"), _text(message.get("content"))
+        if role == "user":
+            reviewing = text.startswith(_REVIEW_PROMPT)
+        identity = hash(
+            str(message.get("display_identity") or (role, message.get("timestamp"), text))
+        )
+        reason = "written by the program" if reviewing else _why_not(message, text)
+        if reason or identity in seen:
+            yield Skip(reason or "repeated by compaction")
+            continue
+        if not seen:
+            yield Thread.of_chat(name, user, assistant, source="hermes", title=session.get("title"))
+        seen.add(identity)
+        at = moment(message.get("timestamp") or session.get("started_at"), options)
+        yield Turn(name, user if role == "user" else assistant, text, at)
+
+
+def _why_not(message: Json, text: str) -> str | None:
+    if message.get("role") not in ("user", "assistant"):
+        return "system or tool message"
+    if message.get("active") == 0 and not message.get("compacted"):
+        return "rewound"
+    if message.get("_compressed_summary") or text.startswith("[CONTEXT COMPACTION"):
+        return "written by the program"
+    return None if text else "no spoken text"
+
+
+def _text(content: object) -> str:
+    if (encoded := text_of(content)).startswith(_ENCODED_PARTS):
+        try:
+            content = json.loads(encoded.removeprefix(_ENCODED_PARTS))
+        except (ValueError, RecursionError):
+            return ""
+    return without_spans(spoken(content), "memory-context")

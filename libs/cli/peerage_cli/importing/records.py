@@ -1,0 +1,154 @@
+"""What every reader yields, and what it is told."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+from enum import StrEnum
+from typing import Any, TypeAlias
+from urllib.parse import quote
+
+Json: TypeAlias = dict[str, Any]
+
+_FORBIDDEN_IN_ID = re.compile(r"[\x00-\x1f\x7f/]")
+
+
+class Unreadable(Exception):
+    """The source cannot be read without guessing. The message names the cause and the fix."""
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "dmy"
+    MONTH_FIRST = "mdy"
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    user: str = "user"
+    assistant: str | None = None
+    session: str | None = None
+    encoding: str = "utf-8"
+    # None is this machine's.
+    zone: tzinfo | None = None
+    date_order: DateOrder | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Profile:
+    """A peer's own settings."""
+
+    peer: str
+    metadata: Json
+    configuration: Json
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    """Opens a session, ahead of its turns."""
+
+    session: str
+    metadata: Json
+    members: Json
+    configuration: Json = field(default_factory=dict)
+
+    @classmethod
+    def of_chat(cls, session: str, user: str, assistant: str, **metadata: Any) -> "Thread":
+        """What an assistant says is kept and searchable, but is no knowledge about it."""
+        given = {key: value[:1000] for key, value in metadata.items() if text_of(value)}
+        return cls(session, given, {assistant: {"observe_me": False}, user: {}})
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    session: str
+    peer: str
+    content: str
+    at: datetime | None
+    metadata: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Departure:
+    session: str
+    peers: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """A statement that another memory had already drawn."""
+
+    observer: str
+    observed: str
+    content: str
+    at: datetime | None = None
+    expires_at: datetime | None = None
+    session: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    observer: str
+    observed: str
+    lines: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    scope: str
+    metadata: Json
+    sessions: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    reason: str
+    count: int = 1
+    where: str = ""
+
+
+Record: TypeAlias = Profile | Thread | Turn | Departure | Fact | Card | Scope | Skip
+
+
+def legal_id(given: object) -> str:
+    return _FORBIDDEN_IN_ID.sub(lambda found: quote(found[0], safe=""), str(given).strip())
+
+
+# The formats are unofficial and drift, so a field of another type counts as absent.
+def text_of(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def object_of(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def list_of(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def spoken(content: object) -> str:
+    """The words in a string, or in a list of content blocks."""
+    blocks = content if isinstance(content, list) else [content]
+    texts = (text_of(b.get("text")) if _is_speech(b) else text_of(b) for b in blocks)
+    return "\n\n".join(text.strip() for text in texts if text.strip())
+
+
+def without_spans(text: str, tag: str) -> str:
+    """Drops each `<tag>...</tag>` that a program put among someone's words."""
+    first, *rest = text.split(f"<{tag}>")
+    parts = (part.partition(f"</{tag}>") for part in rest)
+    kept = (after if closed else f"<{tag}>{inside}" for inside, closed, after in parts)
+    return "".join((first, *kept)).strip()
+
+
+def ancestry(parents: dict[str, str], leaf: str) -> list[str]:
+    """The ids from a root down to `leaf`. A circle ends the walk."""
+    trail: dict[str, None] = {}
+    while leaf in parents and leaf not in trail:
+        trail[leaf] = None
+        leaf = parents[leaf]
+    return list(reversed(trail))
+
+
+def _is_speech(block: object) -> bool:
+    kind = object_of(block).get("type") or object_of(block).get("content_type")
+    return kind in ("text", "input_text", "output_text", "audio_transcription")

@@ -1,0 +1,120 @@
+"""Reads files a piece at a time, so that memory follows the largest record and not the file."""
+
+import json
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import partial
+from io import BufferedReader, RawIOBase, TextIOWrapper
+from typing import IO, Any
+
+import ijson
+import webencodings
+
+from peerage_cli.importing.records import Skip, Unreadable
+
+MAX_DEPTH = 100
+MAX_RECORD_CHARS = 64 * 1024 * 1024
+# An object that holds its records under one of these keys is a wrapper, and is not built.
+_WRAPPERS = ("conversations", "results", "records", "memories", "data")
+_TOO_LARGE = "one record is over 64 MiB; split it"
+
+_Events = Iterator[tuple[str, Any]]
+
+
+class Utf8(RawIOBase):
+    """A file's text as UTF-8. A byte order mark overrules `encoding`."""
+
+    def __init__(self, file: IO[bytes], encoding: str) -> None:
+        chunks = iter(partial(file.read, 65_536), b"")
+        self._texts, _ = webencodings.iter_decode(chunks, encoding, errors="strict")
+        self._rest = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._rest or next(self._texts, "").encode()
+        piece, self._rest = data[: len(buffer)], data[len(buffer) :]
+        buffer[: len(piece)] = piece
+        return len(piece)
+
+
+def lines(file: RawIOBase) -> Iterator[str]:
+    text = TextIOWrapper(BufferedReader(file), "utf-8", newline="")
+    while line := text.readline(MAX_RECORD_CHARS):
+        if len(line) == MAX_RECORD_CHARS:
+            raise Unreadable(_TOO_LARGE)
+        yield line
+
+
+def json_lines(file: RawIOBase) -> Iterator[tuple[str, Any]]:
+    """Each value with its place. A transcript that is being written ends in half a line."""
+    for number, line in enumerate(lines(file), start=1):
+        if line := line.strip().lstrip("\ufeff"):
+            try:
+                yield f"line {number}", json.loads(line)
+            except (ValueError, RecursionError):
+                yield f"line {number}", Skip("line that is not JSON")
+
+
+def json_records(file: RawIOBase) -> Iterator[tuple[str, Any]]:
+    """The items of a top-level or wrapped array, or else the top-level values."""
+    events = ijson.basic_parse(file, multiple_values=True)
+    number = 0
+    try:
+        for number, value in enumerate(_top_level(events), start=1):
+            yield f"record {number}", value
+    except ijson.JSONError as problem:
+        cause = str(problem).splitlines()[0].partition("\\n")[0][:100].rstrip(".")
+        raise Unreadable(f"record {number + 1} is not valid JSON ({cause})") from None
+
+
+def _top_level(events: _Events) -> Iterator[Any]:
+    for event, value in events:
+        if event == "start_array":
+            yield from _items(events)
+        elif event == "start_map":
+            yield from _unwrapped(events)
+        else:
+            yield value
+
+
+def _items(events: _Events) -> Iterator[Any]:
+    for event, value in events:
+        if event == "end_array":
+            return
+        yield _built(event, value, events)
+
+
+def _unwrapped(events: _Events) -> Iterator[Any]:
+    fields, wrapper = {}, False
+    for event, key in events:
+        if event == "end_map":
+            break
+        opening, value = next(events)
+        if opening == "start_array" and key in _WRAPPERS:
+            wrapper = True
+            yield from _items(events)
+        else:
+            fields[key] = _built(opening, value, events)
+    if not wrapper:
+        yield fields
+
+
+def _built(event: str, value: Any, events: _Events) -> Any:
+    """ijson's own `items` sets no limit, and its memory grows with the square of the depth."""
+    builder, depth, size = ijson.ObjectBuilder(), 0, 0
+    while True:
+        builder.event(event, float(value) if isinstance(value, Decimal) else value)
+        size += len(value) if isinstance(value, str) else 8
+        if event in ("start_map", "start_array"):
+            depth += 1
+        elif event in ("end_map", "end_array"):
+            depth -= 1
+        if depth > MAX_DEPTH:
+            raise Unreadable(f"a record is nested over {MAX_DEPTH} levels deep")
+        if size > MAX_RECORD_CHARS:
+            raise Unreadable(_TOO_LARGE)
+        if not depth:
+            return builder.value
+        event, value = next(events)

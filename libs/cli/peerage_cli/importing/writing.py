@@ -1,0 +1,211 @@
+"""Sends records to a workspace, in batches, such that sending them again changes nothing."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any, TypeVar
+
+from google.protobuf.json_format import ParseDict, ParseError
+from google.protobuf.message import Message
+
+from peerage import Client, NotFound
+from peerage.v1.configuration_pb2 import Configuration, MemberConfiguration, PeerConfiguration
+from peerage.values import json_text, message
+from peerage_cli.importing.records import (
+    Card,
+    Departure,
+    Fact,
+    Json,
+    Profile,
+    Record,
+    Scope,
+    Thread,
+    Turn,
+    Unreadable,
+)
+from peerage_domain.masking import mask_secrets
+from peerage_domain.validation import MAX_BATCH
+from peerage_domain.words import repeat_key
+
+_TICK = timedelta(microseconds=1)
+_M = TypeVar("_M", bound=Message)
+
+
+def batches(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Runs of one session's turns, runs of facts, and each other record alone."""
+    batch: list[Record] = []
+    for record in records:
+        if batch and (len(batch) == MAX_BATCH or not _go_together(batch[0], record)):
+            yield batch
+            batch = []
+        batch.append(record)
+    if batch:
+        yield batch
+
+
+def _go_together(first: Record, other: Record) -> bool:
+    if isinstance(first, Turn) and isinstance(other, Turn):
+        return first.session == other.session
+    return isinstance(first, Fact) and isinstance(other, Fact)
+
+
+@dataclass(slots=True)
+class _Clock:
+    """The server knows a replay by author, time and text, so those must be stable and distinct."""
+
+    last: datetime
+    said_then: Counter[int] = field(default_factory=Counter)
+
+    def time_of(self, turn: Turn) -> datetime:
+        at = turn.at or self.last + _TICK
+        if at != self.last:
+            self.last, self.said_then = at, Counter()
+        said = hash((turn.peer, turn.content))
+        self.said_then[said] += 1
+        return at + _TICK * (self.said_then[said] - 1)
+
+
+class Writer:
+    def __init__(self, client: Client, *, learn: bool) -> None:
+        self._client = client
+        self._learn = learn
+        self._clocks: dict[str, _Clock] = {}
+        self._opened: Thread | None = None
+        self._held: dict[tuple[str, str], set[bytes]] = {}
+        self.counts: Counter[str] = Counter()
+
+    def timed(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Gives each turn its time. Pass all records through it, even those already sent."""
+        for record in records:
+            if isinstance(record, Thread):
+                self._clocks.clear()
+            if isinstance(record, Turn):
+                if record.session not in self._clocks:
+                    self._clocks[record.session] = _Clock(record.at or self._began(record.session))
+                record = replace(record, at=self._clocks[record.session].time_of(record))
+            yield record
+
+    def write(self, batch: list[Any]) -> None:
+        match first := batch[0]:
+            case Turn():
+                self._add_turns(batch)
+            case Fact():
+                self._add_facts(batch)
+            case Thread():
+                self._open(first)
+            case Profile():
+                self._add_profile(first)
+            case Card():
+                self._add_card(first)
+            case Scope():
+                self._add_scope(first)
+            case Departure():
+                self._client.call("ChangeMembers", session_id=first.session, leave=first.peers)
+
+    def _began(self, session: str) -> datetime:
+        stored = self._client.call("EnsureSession", session_id=session).session
+        began: datetime = stored.created_at.ToDatetime(UTC)
+        return began
+
+    def _open(self, thread: Thread) -> None:
+        members = {
+            peer: _parsed(given, MemberConfiguration()) for peer, given in thread.members.items()
+        }
+        reply = self._client.call("EnsureSession", session_id=thread.session, members=members)
+        if reply.created and thread.configuration:
+            configuration = _parsed(thread.configuration, Configuration())
+            self._client.call(
+                "EnsureSession", session_id=thread.session, configuration=configuration
+            )
+        self._opened = thread if reply.session.metadata_json == "{}" else None
+
+    def _add_turns(self, turns: list[Turn]) -> None:
+        session = turns[0].session
+        messages = [
+            message(t.peer, t.content, at=t.at, metadata=t.metadata, learn=self._learn)
+            for t in turns
+        ]
+        reply = self._client.call("AddMessages", session_id=session, messages=messages)
+        self.counts["added"] += len(reply.messages) - reply.replayed_count
+        self.counts["already_there"] += reply.replayed_count
+        self.counts["forgotten"] += reply.forgotten_count
+        # Only now, because a forgotten conversation's title must not come back either.
+        if reply.messages and self._opened and self._opened.session == session:
+            metadata, self._opened = json_text(self._opened.metadata), None
+            self._client.call("EnsureSession", session_id=session, metadata_json=metadata)
+
+    def _add_facts(self, facts: list[Fact]) -> None:
+        fresh = []
+        for fact in facts:
+            held = self._held_by(fact.observer, fact.observed)
+            keys = {repeat_key(fact.content), repeat_key(mask_secrets(fact.content))}
+            if held & keys:
+                self.counts["already_there"] += 1
+            elif fact.session and not self._has_messages(fact.session):
+                self.counts["without_session"] += 1
+            else:
+                held |= keys
+                fresh.append(_conclusion(fact))
+        if fresh:
+            self._client.call("CreateConclusions", conclusions=fresh)
+            self.counts["added"] += len(fresh)
+
+    def _held_by(self, observer: str, observed: str) -> set[bytes]:
+        """With history, so that what was retracted or replaced since stays so."""
+        if (observer, observed) not in self._held:
+            for peer in {observer, observed}:
+                self._client.call("EnsurePeer", peer_id=peer)
+            held = self._client.each(
+                "ListConclusions", observer_id=observer, observed_id=observed, include_history=True
+            )
+            self._held[observer, observed] = {repeat_key(c.content) for c in held}
+        return self._held[observer, observed]
+
+    def _has_messages(self, session: str) -> bool:
+        try:
+            page = self._client.call("ListMessages", session_id=session, page={"size": 1})
+        except NotFound:
+            return False
+        return bool(page.messages)
+
+    def _add_profile(self, profile: Profile) -> None:
+        stored = self._client.call("EnsurePeer", peer_id=profile.peer).peer
+        if stored.metadata_json == "{}" and not stored.configuration.ListFields():
+            self._client.call(
+                "EnsurePeer",
+                peer_id=profile.peer,
+                metadata_json=json_text(profile.metadata),
+                configuration=_parsed(profile.configuration, PeerConfiguration()),
+            )
+
+    def _add_card(self, card: Card) -> None:
+        pair = {"observer_id": card.observer, "observed_id": card.observed}
+        if all(line.conclusion_id for line in self._client.call("GetCard", **pair).card.lines):
+            self._client.call("SetCard", lines=card.lines, **pair)
+
+    def _add_scope(self, scope: Scope) -> None:
+        self._client.call(
+            "EnsureScope", scope_id=scope.scope, metadata_json=json_text(scope.metadata)
+        )
+        for start in range(0, len(scope.sessions), MAX_BATCH):
+            some = scope.sessions[start : start + MAX_BATCH]
+            self._client.call("ChangeScopeSessions", scope_id=scope.scope, add=some)
+
+
+def _conclusion(fact: Fact) -> Json:
+    return {
+        "observer_id": fact.observer,
+        "observed_id": fact.observed,
+        "content": fact.content,
+        "session_id": fact.session,
+        "valid_from": fact.at,
+        "expires_at": fact.expires_at,
+    }
+
+
+def _parsed(given: Json, settings: _M) -> _M:
+    try:
+        return ParseDict(given, settings, ignore_unknown_fields=True)
+    except ParseError as problem:
+        raise Unreadable(f"a configuration cannot be carried over ({problem})") from None
