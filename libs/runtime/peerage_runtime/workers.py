@@ -96,13 +96,7 @@ class _Worker:
     async def _attempt(self, job: Job, notice: Notice) -> None:
         renewing = asyncio.create_task(self._keep_lease(job))
         try:
-            name, parent = f"process {job.kind}", notice.traceparent
-            peer = job.subject if job.kind in ON_A_PEER else None
-            with (
-                span(name, SpanKind.CONSUMER, parent=parent, links=job.traces),
-                billed_to(self._pool, job.workspace, peer),
-            ):
-                more = await self._step(job)
+            more = await self._traced_step(job, notice)
         except (Outdated, LeaseLost):
             await job.finish(self._pool, more=True, rest=REST)
         except SetAside as reason:
@@ -115,13 +109,27 @@ class _Worker:
                 await asyncio.wait_for(job.finish(self._pool, more=True, rest=REST), 2)
             raise
         except Exception as problem:
-            cause = str(explain(problem))
-            log.warning("%s work failed and will be retried: %s", job.kind, cause)
-            await job.fail(self._pool, cause, _backoff(job, problem))
+            await job.fail(self._pool, str(explain(problem)), _backoff(job, problem))
         else:
             await job.finish(self._pool, more=more, rest=REST)
         finally:
             renewing.cancel()
+
+    async def _traced_step(self, job: Job, notice: Notice) -> bool:
+        name, parent = f"process {job.kind}", notice.traceparent
+        with (
+            span(name, SpanKind.CONSUMER, parent=parent, links=job.traces),
+            billed_to(self._pool, job.workspace, job.subject if job.kind in ON_A_PEER else None),
+        ):
+            try:
+                return await self._step(job)
+            except (Outdated, LeaseLost, SetAside, BudgetSpent):
+                raise
+            except Exception as problem:
+                # Logged inside the span, so that the line carries the trace id.
+                error = explain(problem)
+                log.warning("%s work failed and will be retried: %s", job.kind, error)
+                raise error from None
 
     async def _keep_lease(self, job: Job) -> None:
         while True:
