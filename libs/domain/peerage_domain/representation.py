@@ -1,6 +1,7 @@
 """Writes conclusions as the Markdown that goes into a prompt."""
 
 from collections.abc import Iterable
+from datetime import datetime
 
 from peerage.v1 import conclusions_pb2 as pb
 from peerage_domain.words import one_line
@@ -13,10 +14,10 @@ HEADINGS = {
 }
 
 
-def render(best_first: Iterable[pb.Conclusion]) -> str:
+def under_headings(lines: Iterable[tuple[pb.Level.ValueType, str]]) -> str:
     sections: dict[int, list[str]] = {level: [] for level in HEADINGS}
-    for conclusion in best_first:
-        sections[conclusion.level].append(line_of(conclusion))
+    for level, text in lines:
+        sections[level].append(text)
     return "\n\n".join(
         "\n".join([heading, "", *sections[level]])
         for level, heading in HEADINGS.items()
@@ -24,23 +25,27 @@ def render(best_first: Iterable[pb.Conclusion]) -> str:
     )
 
 
-def line_of(conclusion: pb.Conclusion) -> str:
+def line(text: str, level: pb.Level.ValueType, confidence: float, said_at: datetime) -> str:
     """One line, which never starts with the content: that could pass for a heading."""
-    text = statement_of(conclusion)
-    if conclusion.level == pb.LEVEL_INDUCTIVE:
-        return f"**Pattern** [{_confidence_word(conclusion.confidence)}]: {text}"
-    if conclusion.level == pb.LEVEL_CONTRADICTION:
+    if level == pb.LEVEL_INDUCTIVE:
+        return f"**Pattern** [{_confidence_word(confidence)}]: {text}"
+    if level == pb.LEVEL_CONTRADICTION:
         return f"**CONTRADICTION**: {text}"
-    return f"[{conclusion.last_said_at.ToDatetime().isoformat(' ', 'seconds')}] {text}"
+    return f"[{said_at.isoformat(' ')[:19]}] {text}"
 
 
 def statement_of(conclusion: pb.Conclusion) -> str:
+    quoted = conclusion.observed_id if conclusion.origin == pb.ORIGIN_VERBATIM else ""
+    return statement(conclusion.content, quoted, conclusion.event_date)
+
+
+def statement(content: str, quoted_peer: str, event_date: str) -> str:
     """A verbatim sentence is attributed, or its "I" would be read as the prompt's own."""
-    text = one_line(conclusion.content)
-    if conclusion.origin == pb.ORIGIN_VERBATIM:
-        text = f'{conclusion.observed_id} said: "{text}"'
-    if conclusion.event_date and conclusion.event_date not in text:
-        text += f" (on {conclusion.event_date})"
+    text = one_line(content)
+    if quoted_peer:
+        text = f'{quoted_peer} said: "{text}"'
+    if event_date and event_date not in text:
+        text += f" (on {event_date})"
     return text
 
 

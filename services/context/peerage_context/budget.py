@@ -3,41 +3,44 @@
 from collections.abc import Sequence
 
 from peerage.v1.cards_pb2 import Card
-from peerage.v1.conclusions_pb2 import Conclusion
 from peerage.v1.summaries_pb2 import Summary
-from peerage_domain.representation import HEADINGS, line_of
+from peerage_context.lines import Line, line_from
+from peerage_domain.memory import Standing
+from peerage_domain.representation import HEADINGS
 from peerage_models.tokens import count_tokens
+from peerage_store.statements import Row
 
 # What a chat format spends on a message's role, and a part on its label.
 MESSAGE_FRAMING = 4
 PART_FRAMING = 10
 SUMMARY_SHARE = 0.4
 GUIDANCE_SHARE = 0.7
+# With less room than this, counting the tokens of further lines is not worth it.
+SHORTEST_LINE = 20
 
 
-def fit_conclusions(
-    best_first: Sequence[Conclusion], guidance: set[str], room: int
-) -> tuple[list[Conclusion], int]:
-    """Those that fit, in order, and their tokens as a representation.
+def fit_conclusions(best_first: Sequence[Row], room: int) -> tuple[list[Line], int]:
+    """The lines that fit, in order, and their tokens as a representation.
 
-    The ids in `guidance` have first claim on most of the room, so that hits cannot crowd them out.
+    Standing guidance has first claim on most of the room, so that hits cannot crowd it out.
     """
-    kept: set[str] = set()
+    kept: dict[int, Line] = {}
     levels, used = set(), PART_FRAMING
-    standing = [conclusion for conclusion in best_first if conclusion.id in guidance]
-    claims = (standing[:1], room), (standing, int(room * GUIDANCE_SHARE)), (best_first, room)
-    for conclusions, most in claims:
-        for conclusion in conclusions:
-            if conclusion.id in kept:
+    guidance = [row for row in best_first if row["standing"] >= Standing.GUIDANCE]
+    claims = (guidance[:1], room), (guidance, int(room * GUIDANCE_SHARE)), (best_first, room)
+    for rows, most in claims:
+        for row in rows:
+            if row["id"] in kept or most - used < SHORTEST_LINE:
                 continue
-            cost = count_tokens(line_of(conclusion)) + 1
-            if conclusion.level not in levels:
-                cost += count_tokens(HEADINGS[conclusion.level]) + 2
+            line = line_from(row)
+            cost = count_tokens(line.text) + 1
+            if line.level not in levels:
+                cost += count_tokens(HEADINGS[line.level]) + 2
             if used + cost <= most:
-                kept.add(conclusion.id)
-                levels.add(conclusion.level)
+                kept[row["id"]] = line
+                levels.add(line.level)
                 used += cost
-    return [c for c in best_first if c.id in kept], used if kept else 0
+    return [kept[row["id"]] for row in best_first if row["id"] in kept], used if kept else 0
 
 
 def fit_card(card: Card, room: int) -> tuple[Card, int]:

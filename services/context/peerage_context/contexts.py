@@ -1,12 +1,11 @@
 """Serves representations and session contexts."""
 
 from peerage.v1 import context_pb2 as pb
-from peerage.v1.conclusions_pb2 import Conclusion
 from peerage_context import budget
+from peerage_context.lines import Line, line_from
 from peerage_context.selecting import Selector
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.memory import Standing
-from peerage_domain.representation import render
+from peerage_domain.representation import under_headings
 from peerage_domain.validation import optional_moment
 from peerage_store.beliefs import BeliefView
 from peerage_store.cards import read_card
@@ -36,10 +35,10 @@ class Contexts:
         reach = await reach_of(self._pool, place.workspace, request.limits)
         view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]))
         rows, lag = await self._selector.select(view, request.selection)
-        chosen = await view.conclusions(self._pool, rows, sources=request.include_sources)
-        response = pb.GetRepresentationResponse(
-            representation=_representation(chosen, request.text_only), lag=lag
+        representation = await self._representation(
+            view, list(map(line_from, rows)), request.text_only, request.include_sources
         )
+        response = pb.GetRepresentationResponse(representation=representation, lag=lag)
         cards = place.configuration().peer_card
         if request.include_card and cards.use:
             response.card.CopyFrom(await read_card(self._pool, view, from_beliefs=cards.create))
@@ -79,13 +78,12 @@ class Contexts:
         reach = await reach_of(self._pool, place.workspace, request.limits)
         view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]))
         rows, lag = await self._selector.select(view, request.selection)
-        chosen = await view.conclusions(self._pool, rows, sources=False)
-        chosen, response.token_count = budget.fit_conclusions(
-            chosen,
-            {row["public_id"] for row in rows if row["standing"] >= Standing.GUIDANCE},
-            int(total * REPRESENTATION_SHARE),
+        lines, response.token_count = budget.fit_conclusions(
+            rows, int(total * REPRESENTATION_SHARE)
         )
-        response.representation.CopyFrom(_representation(chosen, request.text_only))
+        response.representation.CopyFrom(
+            await self._representation(view, lines, text_only=request.text_only)
+        )
         response.lag.CopyFrom(lag)
         cards = place.configuration(request.session_id).peer_card
         if cards.use:
@@ -125,6 +123,11 @@ class Contexts:
         response.messages.extend(reversed(newest_first))
         response.token_count = used
 
-
-def _representation(chosen: list[Conclusion], text_only: bool) -> pb.Representation:
-    return pb.Representation(text=render(chosen), conclusions=None if text_only else chosen)
+    async def _representation(
+        self, view: BeliefView, lines: list[Line], text_only: bool, sources: bool = False
+    ) -> pb.Representation:
+        rows = [] if text_only else [line.row for line in lines]
+        return pb.Representation(
+            text=under_headings((line.level, line.text) for line in lines),
+            conclusions=await view.conclusions(self._pool, rows, sources=sources),
+        )

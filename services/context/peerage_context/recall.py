@@ -25,6 +25,8 @@ SQL = Statements("peerage_context", "recall")
 
 # When the view turns most candidates down, the search is run again over this many visible rows.
 MAX_VISIBLE_KEYS = 100_000
+# Conclusions asked for beyond the limit, since some turn out to be merged or replaced.
+SPARE = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,14 +137,14 @@ class Recall:
         self, view: BeliefView, candidates: list[Candidate], limit: int
     ) -> list[Hit]:
         hits: dict[int, Hit] = {}
-        for some in (candidates[: 2 * limit], candidates[2 * limit :]):
+        for some in (candidates[: limit + SPARE], candidates[limit + SPARE :]):
             if some and len(hits) < limit:
                 by_key = {candidate.address.key: candidate for candidate in some}
                 rows = await view.standing_for(self._pool, list(by_key))
                 for row in sorted(rows, key=lambda row: -by_key[row["asked_id"]].score):
                     found = by_key[row["asked_id"]]
                     # A copy, since several observers' beliefs can share one conclusion.
-                    hits.setdefault(row["id"], (row, replace(found, reasons=dict(found.reasons))))
+                    hits.setdefault(row["id"], (row, found.copy()))
         return list(hits.values())
 
 

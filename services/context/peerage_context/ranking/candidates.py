@@ -17,6 +17,9 @@ class Candidate:
     # The cosine of its best passage, if it was found by meaning.
     similarity: float | None = None
 
+    def copy(self) -> "Candidate":
+        return Candidate(self.address, self.score, dict(self.reasons), self.similarity)
+
     def add(self, reason: str, amount: float) -> None:
         if amount:
             self.score += amount
