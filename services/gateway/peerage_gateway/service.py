@@ -17,6 +17,7 @@ from peerage_gateway.auth.keyring import Keyring
 from peerage_gateway.auth.keys import Keys
 from peerage_gateway.auth.policy import Policy
 from peerage_gateway.auth.rates import rate_limiter
+from peerage_gateway.console.endpoint import ConsoleEndpoint
 from peerage_gateway.gate import Gate
 from peerage_gateway.http_app import build_app
 from peerage_gateway.mcp.endpoint import McpEndpoint
@@ -83,7 +84,8 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     reflection.enable_server_reflection(sorted(services), ports.grpc.server)
     await ports.grpc.start()
     try:
-        app = McpEndpoint(build_app(AsCaller(gate), resources.backend), gate)
+        caller = AsCaller(gate)
+        app = McpEndpoint(ConsoleEndpoint(build_app(caller, resources.backend), caller), gate)
         async with _serving(guarded(app, gate, settings), ports.http, settings):
             yield [app.run, *delivery_loops(resources)]
     finally:

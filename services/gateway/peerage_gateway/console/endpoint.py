@@ -1,0 +1,31 @@
+"""Sends `/` and `/console/...` to the console, which is loaded at its first request."""
+
+import asyncio
+import importlib
+
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from peerage_gateway.api import AsCaller
+
+
+class ConsoleEndpoint:
+    """Stands in front of the rest of the HTTP app."""
+
+    def __init__(self, app: ASGIApp, caller: AsCaller) -> None:
+        self._app = app
+        self._caller = caller
+        self._site: ASGIApp | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope["path"]
+        if path not in ("/", "/console") and not path.startswith("/console/"):
+            return await self._app(scope, receive, send)
+        self._site = self._site or await self._load()
+        return await self._site(scope, receive, send)
+
+    async def _load(self) -> ASGIApp:
+        # In a thread, so that other calls are served meanwhile.
+        await asyncio.to_thread(importlib.import_module, "peerage_gateway.console.site")
+        from peerage_gateway.console.site import Site
+
+        return Site(self._caller)

@@ -1,0 +1,74 @@
+"""The templates, and the filters that they word things with. Everything is escaped."""
+
+import re
+from datetime import UTC, datetime
+
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+from google.protobuf.struct_pb2 import Value
+from google.protobuf.timestamp_pb2 import Timestamp
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from peerage.v1.conclusions_pb2 import Conclusion
+
+_CITATION = re.compile(r"\[([0-9]{1,4})\]")
+
+
+def day(time: Timestamp) -> str:
+    moment = time.ToDatetime(UTC)
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def minute(time: Timestamp) -> str:
+    return f"{day(time)}, {time.ToDatetime(UTC):%H:%M} UTC"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def named(message: Message, field: str) -> str:
+    """An enum field's value as a word: KIND_FACT is "fact"."""
+    enum = message.DESCRIPTOR.fields_by_name[field].enum_type
+    assert enum is not None
+    return str(enum.values_by_number[getattr(message, field)].name).rpartition("_")[2].lower()
+
+
+def standing(conclusion: Conclusion) -> str:
+    if conclusion.HasField("retracted_at"):
+        return "corrected" if conclusion.replaced_by_id else "retracted"
+    if conclusion.replaced_by_id:
+        return "replaced"
+    ends = conclusion.HasField("valid_until")
+    if ends and conclusion.valid_until.ToDatetime(UTC) <= datetime.now(UTC):
+        return "expired"
+    return "held"
+
+
+def slot_value(value: Value) -> str:
+    plain: object = MessageToDict(value)
+    if isinstance(plain, list):
+        return ", ".join(map(str, plain))
+    return str(plain).removesuffix(".0") if isinstance(plain, float) else str(plain)
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("peerage_gateway.console"),
+    autoescape=True,
+    enable_async=True,
+    auto_reload=False,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters.update(
+    day=day,
+    minute=minute,
+    counted=counted,
+    named=named,
+    standing=standing,
+    slot_value=slot_value,
+    grouped="{:,}".format,
+    # Text and citation numbers, in turn.
+    split_at_citations=_CITATION.split,
+)

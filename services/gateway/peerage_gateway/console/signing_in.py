@@ -1,0 +1,48 @@
+"""Keeps the visitor's key in a cookie that only the console reads."""
+
+from starlette.responses import RedirectResponse, Response
+
+from peerage.v1.keys_pb2 import GetCallerRequest
+from peerage_domain.errors import PeerageError, Unauthenticated
+from peerage_gateway.api import caller_headers
+from peerage_gateway.console.visit import Visit
+
+COOKIE = "peerage_key"
+
+
+def call_with(key: str) -> None:
+    caller_headers.set({"authorization": f"Bearer {key}"} if key else {})
+
+
+async def form(visit: Visit) -> Response:
+    return await visit.show("sign_in", problem="", back="/")
+
+
+async def demand(visit: Visit, error: PeerageError) -> Response:
+    """Stands in for a page that needs a key, and leads back to it."""
+    problem = str(error) if COOKIE in visit.request.cookies else ""
+    back = visit.here() if visit.request.method == "GET" else "/"
+    return await visit.show("sign_in", 401, problem=problem, back=back)
+
+
+async def sign_in(visit: Visit) -> Response:
+    key = visit.text("key").strip().removeprefix("Bearer ")
+    back = visit.text("back") if visit.text("back").startswith("/console/") else "/"
+    call_with(key)
+    try:
+        caller = await visit.api.keys.GetCaller(GetCallerRequest())
+    except Unauthenticated as error:
+        return await visit.show("sign_in", 401, problem=str(error), back=back)
+    response = RedirectResponse(back, 303)
+    if caller.auth_enabled:
+        # The origin tells of TLS that ends at a proxy.
+        origin = visit.request.headers.get("origin", "")
+        secure = visit.request.scope["scheme"] == "https" or origin.startswith("https:")
+        response.set_cookie(COOKIE, key, httponly=True, samesite="lax", secure=secure)
+    return response
+
+
+async def sign_out(_: Visit) -> Response:
+    response = RedirectResponse("/", 303)
+    response.delete_cookie(COOKIE, httponly=True)
+    return response

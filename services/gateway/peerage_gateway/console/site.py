@@ -1,0 +1,106 @@
+"""Routes a request to its page, with the cookie's key as the caller."""
+
+from collections.abc import Awaitable, Callable
+from importlib.resources import files
+
+from opentelemetry.trace import SpanKind
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from peerage.v1.keys_pb2 import GetCallerRequest
+from peerage_domain.errors import NotFound
+from peerage_gateway.api import AsCaller
+from peerage_gateway.console import (
+    asking,
+    browsing,
+    conclusions,
+    forgetting,
+    operating,
+    peers,
+    signing_in,
+)
+from peerage_gateway.console.visit import ConsoleStubs, Visit, read_fields
+from peerage_gateway.json_rpc import HTTP_STATUS
+from peerage_runtime.failures import explain
+from peerage_runtime.tracing import span
+
+Page = Callable[[Visit], Awaitable[Response]]
+
+# Ids go in the query, where any id is safe: a browser would drop a path segment of "..".
+PAGES: dict[tuple[str, str], Page] = {
+    ("GET", ""): browsing.home,
+    ("GET", "workspace"): browsing.workspace,
+    ("GET", "peers"): browsing.peers,
+    ("GET", "sessions"): browsing.sessions,
+    ("GET", "session"): browsing.session,
+    ("GET", "search"): browsing.search,
+    ("GET", "peer"): peers.memory,
+    ("GET", "timeline"): peers.timeline,
+    ("GET", "conclusion"): conclusions.explained,
+    ("POST", "correct"): conclusions.correct,
+    ("POST", "pin"): conclusions.pin,
+    ("GET", "retract"): conclusions.preview_retraction,
+    ("POST", "retract"): conclusions.retract,
+    ("POST", "restore"): conclusions.restore,
+    ("GET", "forget"): forgetting.preview,
+    ("POST", "forget"): forgetting.forget,
+    ("GET", "receipt"): forgetting.receipt,
+    ("GET", "ask"): asking.question,
+    ("POST", "ask"): asking.answer,
+    ("GET", "context"): asking.context,
+    ("GET", "queue"): operating.queue,
+    ("POST", "retry"): operating.retry,
+    ("GET", "usage"): operating.usage,
+}
+KEYLESS_PAGES: dict[tuple[str, str], Page] = {
+    ("GET", "sign-in"): signing_in.form,
+    ("POST", "sign-in"): signing_in.sign_in,
+    ("POST", "sign-out"): signing_in.sign_out,
+}
+ASSETS = {"console.css": "text/css", "icon.svg": "image/svg+xml"}
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
+        "base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+}
+
+
+class Site:
+    def __init__(self, caller: AsCaller) -> None:
+        self._api = ConsoleStubs(caller)
+        static = files(__package__) / "static"
+        self._assets = {name: (static / name).read_bytes() for name in ASSETS}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        name = scope["path"].removeprefix("/console").strip("/")
+        with span(scope["method"], SpanKind.SERVER):
+            if name in ASSETS:
+                response = Response(self._assets[name], media_type=ASSETS[name])
+            else:
+                response = await self._respond(Visit(Request(scope, receive), self._api, name))
+            # No page is stored, so that the browser keeps nothing that is later forgotten.
+            caching = "max-age=300" if name in ASSETS else "no-store"
+            response.headers.update(HEADERS | {"Cache-Control": caching})
+            await response(scope, receive, send)
+
+    async def _respond(self, visit: Visit) -> Response:
+        method = visit.request.method
+        route = ("GET" if method == "HEAD" else method, visit.page)
+        try:
+            visit.fields = await read_fields(visit.request)
+            if route in KEYLESS_PAGES:
+                return await KEYLESS_PAGES[route](visit)
+            signing_in.call_with(visit.request.cookies.get(signing_in.COOKIE, ""))
+            visit.caller = await self._api.keys.GetCaller(GetCallerRequest())
+            if route not in PAGES:
+                raise NotFound("page", visit.page, "check the address")
+            return await PAGES[route](visit)
+        except Exception as problem:
+            error = explain(problem)
+        if error.status == "UNAUTHENTICATED":
+            return await signing_in.demand(visit, error)
+        return await visit.show("error", HTTP_STATUS.get(error.status, 500), error=error)

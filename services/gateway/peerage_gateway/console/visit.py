@@ -1,0 +1,94 @@
+"""One request to the console: its fields, its caller, and the ways to answer it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlencode
+
+from starlette.datastructures import QueryParams
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response, StreamingResponse
+
+from peerage.v1.control_pb2_grpc import ControlServiceStub
+from peerage.v1.erasure_pb2_grpc import ErasureServiceStub
+from peerage.v1.keys_pb2 import GetCallerResponse
+from peerage.v1.paging_pb2 import PageRequest
+from peerage.v1.usage_pb2_grpc import UsageServiceStub
+from peerage_domain.errors import InvalidArgument
+from peerage_domain.validation import clean_text
+from peerage_gateway.api import AsCaller
+from peerage_gateway.bodies import read_body
+from peerage_gateway.console.rendering import TEMPLATES
+from peerage_gateway.rest.stubs import Stubs
+
+PAGE_SIZE = 50
+MAX_FORM_BYTES = 1 << 20
+
+
+class ConsoleStubs(Stubs):
+    def __init__(self, caller: AsCaller) -> None:
+        super().__init__(caller)
+        self.control = ControlServiceStub(caller.channel)
+        self.erasure = ErasureServiceStub(caller.channel)
+        self.usage = UsageServiceStub(caller.channel)
+
+
+async def read_fields(request: Request) -> dict[str, str]:
+    """The query and the posted form together. Browsers send a line break as CRLF."""
+    form = QueryParams(await read_body(request, MAX_FORM_BYTES))
+    given = {**request.query_params, **form}
+    return {name: clean_text(value).replace("\r\n", "\n") for name, value in given.items()}
+
+
+@dataclass(slots=True)
+class Visit:
+    request: Request
+    api: ConsoleStubs
+    page: str
+    fields: dict[str, str] = field(default_factory=dict)
+    caller: GetCallerResponse = field(default_factory=GetCallerResponse)
+
+    def text(self, name: str) -> str:
+        return self.fields.get(name, "")
+
+    def number(self, name: str, default: int, most: int = 10**9, least: int = 0) -> int:
+        given = self.text(name).strip() or str(default)
+        if not (given.isdecimal() and len(given) < 12 and least <= int(given) <= most):
+            raise InvalidArgument(f"{name} must be a whole number from {least} to {most:,}.")
+        return int(given)
+
+    @property
+    def workspace(self) -> str:
+        return self.text("workspace") or self.caller.key.workspace_id
+
+    @property
+    def reaches_workspace(self) -> bool:
+        """Decides only which links are drawn; the gate decides what a call may do."""
+        return not (self.caller.key.peer_id or self.caller.key.session_id)
+
+    @property
+    def paging(self) -> PageRequest:
+        return PageRequest(size=PAGE_SIZE, skip=self.number("skip", 0), count_total=True)
+
+    def url(self, page: str, /, **fields: object) -> str:
+        """A page of this workspace."""
+        query = urlencode({k: v for k, v in {"workspace": self.workspace, **fields}.items() if v})
+        return (f"/console/{page}" if page else "/") + (f"?{query}" if query else "")
+
+    def here(self, **changed: object) -> str:
+        return self.url(self.page, **{**self.fields, "done": "", "message": "", **changed})
+
+    def go(self, page: str, /, **fields: object) -> Response:
+        return RedirectResponse(self.url(page, **fields), 303)
+
+    async def show(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        page = TEMPLATES.get_template(f"{template}.html")
+        return HTMLResponse(await page.render_async(visit=self, **values), status)
+
+    def stream(self, template: str, /, **values: Any) -> Response:
+        """Sends the page as it is rendered, so that a loop over a stream shows as it goes."""
+        page = TEMPLATES.get_template(f"{template}.html")
+        return StreamingResponse(
+            page.generate_async(visit=self, **values),
+            media_type="text/html",
+            headers={"X-Accel-Buffering": "no"},
+        )

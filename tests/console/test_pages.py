@@ -1,0 +1,159 @@
+"""The console over plain HTTP. test_browser.py drives it in Chromium."""
+
+import html
+import re
+
+import httpx
+import pytest
+
+from tests.console.story import INFERRED, MARKUP, tell_the_story
+from tests.harness.api import eventually
+from tests.harness.scripted_model import refusal, stating
+from tests.harness.stack import run_cli
+
+SECRET = "a-console-test-secret-that-is-long-enough"
+
+
+def visitor(stack):
+    return httpx.AsyncClient(base_url=stack.http_url, follow_redirects=True, timeout=60)
+
+
+async def crawl(web, start):
+    """Every page that links lead to within a workspace, by address. Each must load."""
+    pages, waiting = {}, {start}
+    while waiting:
+        address = waiting.pop()
+        reply = await web.get(address)
+        assert reply.status_code == 200, (address, reply.text)
+        pages[address] = reply.text
+        links = re.findall(r'href="(/console/[^"#?]+\?[^"#]+)', reply.text)
+        waiting |= set(map(html.unescape, links)) - set(pages)
+    return pages
+
+
+@pytest.fixture
+async def console(model_stack, model_api):
+    async with visitor(model_stack) as web:
+
+        async def call(method, page, **fields):
+            where = "params" if method == "GET" else "data"
+            given = {where: {"workspace": model_api.workspace, **fields}}
+            return await web.request(method, f"/console/{page}", **given)
+
+        yield call
+
+
+async def test_every_link_works_and_markup_stays_text(model_stack, model_api, console):
+    name = '<i a="b">&?#%'
+    await model_api.say("..", name, f"I like {MARKUP} a lot.")
+    await model_api.settle()
+
+    async with visitor(model_stack) as web:
+        pages = await crawl(web, f"/console/workspace?workspace={model_api.workspace}")
+    replies = [
+        await console("GET", "search", q=MARKUP),
+        await console("POST", "ask", q=MARKUP, peer=name),
+        await console("GET", "context", session="..", peer=name),
+    ]
+
+    seen = {address.partition("?")[0].removeprefix("/console/") for address in pages}
+    assert seen >= {"peer", "timeline", "session", "conclusion", "retract", "forget", "usage"}
+    for page in [*pages.values(), *(reply.text for reply in replies)]:
+        assert not re.search("<script|<img src=x|<i a=", page)
+    for reply in replies:
+        assert "I like &lt;img" in reply.text
+        assert "default-src 'none'" in reply.headers["content-security-policy"]
+
+
+async def test_a_retraction_shows_what_rests_on_it_and_can_be_undone(model_api, model, console):
+    premise = "ada is allergic to peanuts"
+    ids = await tell_the_story(model_api, model)
+
+    tree = await console("GET", "conclusion", id=ids[INFERRED])
+    assert "dinner? <mark>I&#39;m allergic to peanuts.</mark> Nothing" in tree.text
+    assert INFERRED in (await console("GET", "retract", id=ids[premise])).text
+    assert premise in await model_api.believed("ada")
+
+    await console("POST", "retract", id=ids[premise])
+    assert not {premise, INFERRED} & set(await model_api.believed("ada"))
+    await console("POST", "restore", id=ids[premise])
+    await console("POST", "pin", id=ids[premise])
+    assert [b.content for b in await model_api.beliefs("ada") if b.pinned] == [premise]
+
+
+async def test_a_failure_is_listed_and_retried(model_api, model, console):
+    model.on("deriver", "extract", lambda call: refusal(400, "no such model"))
+    await model_api.say("s", "ada", "I live in Oslo.")
+
+    async def failing():
+        return (await model_api.GetQueueStatus(hurry=True)).failures
+
+    (failure,) = await eventually(failing)
+    assert failure.cause in html.unescape((await console("GET", "queue")).text)
+    model.on("deriver", "extract", stating({"Oslo": "ada lives in Oslo"}))
+    assert "being tried again" in (await console("POST", "retry")).text
+    await model_api.settle()
+    assert "Nothing is failing" in (await console("GET", "queue")).text
+
+
+async def test_a_long_session_is_paged_and_opens_at_a_source(model_api, console):
+    written = await model_api.say("s", "ada", *(f"turn {n}?" for n in range(80)))
+
+    first = (await console("GET", "session", session="s")).text
+    later = (await console("GET", "session", session="s", message=written.messages[70].id)).text
+
+    assert "1–50 of 80" in first
+    assert "turn 70?" not in first
+    assert "turn 70?" in later.partition('id="sought"')[2].partition("</li>")[0]
+
+
+async def test_bad_input_gets_a_page_that_names_the_cause(model_api, console):
+    await model_api.say("s", "ada", "I keep bees.")
+    await model_api.settle()
+    (belief,) = await model_api.beliefs("ada")
+
+    for method, page, fields, status, cause in [
+        ("GET", "nowhere", {}, 404, "No page"),
+        ("GET", "peer", {"peer": "nobody\x00"}, 404, "No peer"),
+        ("GET", "peers", {"skip": "9" * 5000}, 400, "skip must be"),
+        ("GET", "usage", {"days": "0"}, 400, "days must be"),
+        ("GET", "forget", {}, 400, "kind must be"),
+        ("POST", "forget", {"kind": "workspace", "confirm": "x"}, 400, "nothing was erased"),
+        ("POST", "correct", {"id": belief.id, "content": " "}, 400, "content"),
+        ("POST", "ask", {"q": "Who?", "peer": "nobody"}, 200, "No peer"),
+    ]:
+        reply = await console(method, page, **fields)
+        assert (reply.status_code, cause in reply.text) == (status, True), reply.text
+    assert await model_api.believed("ada") == ["I keep bees."]
+
+
+async def test_a_key_signs_in_and_reaches_only_its_own(start_stack):
+    stack = await start_stack(auth_secret=SECRET)
+    admin = (await run_cli("keys", "admin", auth_secret=SECRET))[1].strip()
+    api = stack.api(key=admin)
+    await api.say("s", "ada", "I keep bees.")
+    await api.say("private", "bo", "I grow quillfern.")
+    await api.settle()
+
+    async with visitor(stack) as web:
+        assert (await web.get("/")).status_code == 401
+        assert (await web.post("/console/sign-in", data={"key": "wröng"})).status_code == 401
+        for reach in ({"session_id": "s"}, {"peer_id": "ada"}):
+            issued = await api.CreateKey(**reach)
+            form = {"key": f" {issued.token}\n", "back": "//elsewhere.invalid"}
+            door = await web.post("/console/sign-in", data=form, follow_redirects=False)
+            assert door.headers["location"] == "/"
+            assert re.search("HttpOnly.*SameSite=lax", door.headers["set-cookie"])
+            shown = "".join((await crawl(web, "/")).values())
+            assert "I keep bees." in shown
+            assert "quillfern" not in shown
+            assert (await web.get("/console/session?session=private")).status_code == 403
+        assert (await web.post("/v3/workspaces", json={"id": api.workspace})).status_code == 401
+
+        await api.RevokeKey(key_id=issued.key.id)
+        assert (await web.get("/")).status_code == 401
+        assert api.workspace in (await web.post("/console/sign-in", data={"key": admin})).text
+        erase = {"workspace": api.workspace, "kind": "peer", "id": "bo"}
+        foreign = {"sec-fetch-site": "cross-site"}
+        assert (await web.post("/console/forget", data=erase, headers=foreign)).status_code == 403
+        assert (await web.post("/console/sign-out")).status_code == 401
