@@ -149,6 +149,8 @@ class Client:
             "WaitForMemory",
             timeout,
             write_token=written.write_token if written else None,
+            # A session's key may wait only on a call that names its session.
+            session_id=written.messages[0].session_id if written and written.messages else None,
             timeout_seconds=timeout,
         )
         return bool(reply.ready)
