@@ -221,3 +221,21 @@ async def test_a_dream_is_queued_unless_dreams_are_off(v3, api):
 
 async def test_no_key_is_issued_while_authentication_is_off(v3):
     assert (await v3.http.post("/v3/keys", params={"workspace_id": "w"})).status_code == 405
+
+
+async def test_a_body_with_no_type_is_json_and_a_wrong_type_is_named(v3):
+    async def post(**headers):
+        return await v3.http.post(v3.root + "/peers", content=b'{"id": "ada"}', headers=headers)
+
+    as_curl_sends = await post(**{"content-type": "application/x-www-form-urlencoded"})
+    assert as_curl_sends.status_code == 422
+    assert "Content-Type: application/json" in as_curl_sends.json()["detail"]
+    from_another_site = await post(origin="https://elsewhere.example")
+    assert from_another_site.status_code == 403
+    assert (await post()).status_code == 201
+
+
+async def test_half_a_surrogate_pair_set_over_grpc_does_not_break_a_listing(v3, api):
+    await api.EnsureSession(session_id="s", configuration={"extra_json": r'{"icon": "\ud83d"}'})
+
+    assert await v3.listed("/sessions/list", "configuration") == [{"icon": "\ufffd"}]

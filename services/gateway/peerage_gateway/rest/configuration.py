@@ -4,13 +4,13 @@ Honcho's Python SDK raises on keys that it does not know. So Peerage's own setti
 inside `configuration`, but shown beside it, under `extensions`.
 """
 
-import json
 from typing import Annotated, Any
 
 from google.protobuf import json_format
 from pydantic import BaseModel, ConfigDict, Field
 
 from peerage.v1 import configuration_pb2 as pb
+from peerage_gateway.bodies import parse_json
 from peerage_gateway.rest.fields import JsonObject, json_text
 
 Count = Annotated[int, Field(ge=0, lt=2**31)]
@@ -137,4 +137,5 @@ def split_for_peer(stored: pb.PeerConfiguration) -> tuple[JsonObject, JsonObject
 
 
 def _own_keys_in(stored: pb.Configuration | None) -> JsonObject:
-    return json.loads(stored.extra_json) if stored and stored.extra_json else {}
+    """Over gRPC the JSON may spell half a surrogate pair, which no reply can carry."""
+    return parse_json(stored.extra_json.encode()) if stored and stored.extra_json else {}

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from peerage_domain.errors import PeerageError
+from peerage_domain.errors import InvalidArgument, PeerageError
 from peerage_gateway.bodies import BodyTooLarge, parse_json, read_body
 from peerage_gateway.json_rpc import HTTP_STATUS
 from peerage_gateway.rest.shapes import Failure
@@ -62,12 +62,19 @@ class _ReadRequest(Request):
 
     async def read(self, most: int) -> None:
         self._body = await read_body(self, most)
-        if self._body and "json" in self.headers.get("content-type", "").lower():
-            self._json = parse_json(self._body)
+
+    def parse(self) -> None:
+        kind = self.headers.get("content-type", "application/json")
+        if self._body and "json" not in kind.lower():
+            raise InvalidArgument(
+                f"The body is marked as {kind[:100]!r}; send `Content-Type: application/json`."
+            )
+        self._json = parse_json(self._body)
 
 
 class V3Route(APIRoute):
     most_bytes = MAX_REQUEST_BYTES
+    takes_json = True
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
@@ -77,6 +84,8 @@ class V3Route(APIRoute):
             try:
                 if self.body_field:
                     await request.read(self.most_bytes)
+                    if self.takes_json:
+                        request.parse()
                 return await handle(request)
             except RequestValidationError as invalid:
                 return _schema_failure(invalid)
@@ -99,6 +108,8 @@ def new_router(tag: str, route_class: type[V3Route] = V3Route) -> APIRouter:
     return APIRouter(
         tags=[tag],
         route_class=route_class,
+        # A body with no stated type is JSON. The front door is what keeps other sites' pages out.
+        strict_content_type=False,
         responses={"4XX": {"model": Failure, "description": "The request was refused."}},
         generate_unique_id_function=lambda route: route.name,
     )

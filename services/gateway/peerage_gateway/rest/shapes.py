@@ -1,6 +1,5 @@
 """The resources as v3 shows them, and how each is made from its proto."""
 
-import json
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -18,6 +17,7 @@ from peerage.v1 import (
     summaries_pb2,
     workspaces_pb2,
 )
+from peerage_gateway.bodies import parse_json
 from peerage_gateway.rest import configuration
 from peerage_gateway.rest.fields import JsonObject
 
@@ -198,7 +198,7 @@ def moment(stamp: Timestamp) -> datetime:
 
 
 def json_object(text: str) -> JsonObject:
-    return {} if text in ("", "{}") else json.loads(text)
+    return {} if text in ("", "{}") else parse_json(text.encode())
 
 
 def _word(enum_name: str) -> str:

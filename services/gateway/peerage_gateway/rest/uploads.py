@@ -30,6 +30,7 @@ MAX_FILE_BYTES = 5 * 1024 * 1024
 class _UploadRoute(V3Route):
     # The form's other fields need room too.
     most_bytes = MAX_FILE_BYTES + 256 * 1024
+    takes_json = False
 
 
 router = new_router("messages", _UploadRoute)
