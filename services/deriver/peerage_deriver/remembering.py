@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 
 from peerage.v1.events_pb2 import Event
+from peerage_deriver.retractions import without_retracted
 from peerage_domain.memory import Finding, Level, Origin, Statement
 from peerage_domain.validation import new_id
 from peerage_domain.words import repeat_key
@@ -32,7 +32,7 @@ async def remember(
     tx: Connection, workspace: Workspace, findings: list[Finding]
 ) -> list[tuple[Finding, int]]:
     """Returns each finding that was kept, with its conclusion. Call it under `lock_memory`."""
-    findings = await _without_retracted(tx, findings)
+    findings = await without_retracted(tx, findings)
     if not findings:
         return []
     stored = list(zip(findings, await _conclusions_for(tx, workspace, findings), strict=True))
@@ -76,25 +76,6 @@ def belief_events(workspace: Workspace, kind: str, beliefs: list[Row]) -> list[E
                 event.ids.extend(row["public_id"] for row in some)
                 events.append(event)
     return events
-
-
-async def _without_retracted(tx: Connection, findings: list[Finding]) -> list[Finding]:
-    """Words behind a retracted belief teach its observer nothing more."""
-    distilled = [f for f in findings if f.statement.origin is Origin.MODEL]
-    messages = list({span.turn.key for finding in distilled for span in finding.spans})
-    if not messages:
-        return findings
-    blocked = {tuple(row) for row in await SQL.retracted_spans.rows(tx, messages=messages)}
-
-    def allowed(finding: Finding) -> tuple[int, ...]:
-        own = [span for span in finding.spans if not span.borrowed]
-        return tuple(
-            observer
-            for observer in finding.audience
-            if all((observer, span.turn.key, span.start) not in blocked for span in own)
-        )
-
-    return [replace(f, audience=audience) for f in findings if (audience := allowed(f))]
 
 
 async def _conclusions_for(

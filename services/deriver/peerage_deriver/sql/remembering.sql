@@ -2,11 +2,24 @@
 SELECT pg_advisory_xact_lock(peer) FROM unnest($peers::bigint[]) AS peer;
 
 -- name: retracted_spans
-SELECT b.observer_id, s.message_id, s.span_start
+SELECT b.observer_id, s.message_id, s.span_start, s.span_end
 FROM supports s
 JOIN derivations d ON d.id = s.derivation_id
 JOIN beliefs b ON b.conclusion_id = d.conclusion_id AND b.observer_id = ANY(d.audience)
 WHERE s.message_id = ANY($messages) AND NOT s.borrowed AND b.retracted_at IS NOT NULL;
+
+-- name: retracted_inferences
+-- Those retracted for their own sake, each with the conclusions that now stand for its premises.
+SELECT b.observer_id, c.observed_id, c.repeat_key, array_agg(head.conclusion_id) AS premises
+FROM beliefs b
+JOIN conclusions c ON c.id = b.conclusion_id
+JOIN derivations d ON d.conclusion_id = c.id AND b.observer_id = ANY(d.audience)
+JOIN supports s ON s.derivation_id = d.id AND NOT s.borrowed
+JOIN beliefs premise ON premise.conclusion_id = s.premise_id AND premise.observer_id = b.observer_id
+JOIN beliefs head ON head.id = coalesce(premise.merged_into, premise.id)
+WHERE b.observed_id = ANY($observed) AND b.retracted_at IS NOT NULL
+GROUP BY b.id, c.id, d.id
+HAVING bool_and(head.retracted_at IS NULL);
 
 -- name: repeatable
 -- Saying again what was replaced or retracted starts a new conclusion, with its own history.
@@ -81,13 +94,15 @@ WITH queued AS (
 SELECT DISTINCT observed_id FROM queued ORDER BY 1;
 
 -- name: cover_verbatim
--- A sentence brings along those that were merged into it.
+-- A sentence brings along those that were merged into it. What was kept verbatim may be only a
+-- clause of the sentence that a model cites.
 WITH covered AS (
     SELECT DISTINCT ON (sentence.id) sentence.id, coalesce(distilled.merged_into, distilled.id) AS head
     FROM beliefs distilled
     JOIN derivations d ON d.conclusion_id = distilled.conclusion_id AND distilled.observer_id = ANY(d.audience)
     JOIN supports cited ON cited.derivation_id = d.id AND NOT cited.borrowed
-    JOIN supports same ON same.message_id = cited.message_id AND same.span_start = cited.span_start
+    JOIN supports same ON same.message_id = cited.message_id
+     AND same.span_start >= cited.span_start AND same.span_start < cited.span_end
     JOIN derivations kept ON kept.id = same.derivation_id
     JOIN beliefs sentence ON sentence.conclusion_id = kept.conclusion_id AND sentence.observer_id = distilled.observer_id
     WHERE distilled.conclusion_id = ANY($conclusions) AND sentence.verbatim
