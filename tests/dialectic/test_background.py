@@ -251,3 +251,16 @@ async def test_a_question_follows_a_merged_peer_and_is_erased_with_it(stack, api
     assert "bees" in (await finished(api, started)).answer.text
     await api.receipt(await api.DeletePeer(peer_id="ada"))
     assert await stack.tables_holding("fennimore") == []
+
+
+async def test_merged_peers_get_one_answer_a_run_and_keep_the_earlier_ones(api):
+    await api.say("s", "chat_1001", "I keep bees.")
+    await api.say("t", "ada", "I live in Oslo.")
+    await api.settle()
+    await stand(api, peer_filter_json="{}", paused=True)
+    for started in (await api.RunStandingQuestion(question_id="weekly")).operation_ids:
+        await finished(api, started)
+    await api.MergePeers(peer_id="ada", merged_peer_id="chat_1001")
+
+    assert len((await api.RunStandingQuestion(question_id="weekly")).operation_ids) == 1
+    assert len(await answers(api, observed_id="ada")) == 3

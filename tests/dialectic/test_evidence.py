@@ -15,8 +15,8 @@ async def test_with_no_model_the_best_evidence_leads_and_no_sentence_shows_twice
     heading, first, *_ = answer.text.splitlines()
     assert heading == "From memory (no chat model is set):"
     assert "I live in Oslo." in first and first.endswith("[1]")
-    assert [answer.text.count(words) for words in ("Oslo", "bees", "tuba")] == [1, 1, 1]
-    assert answer.text[:600].count("\n") >= 3
+    assert [answer.text.count(words) for words in ("Oslo", "Hello", "raining", "…")] == [1, 0, 0, 0]
+    assert len(answer.text.splitlines()) < len(answer.evidence)
     assert answer.shortfall == pb.SHORTFALL_NO_MODEL
     assert all((f"[{item.number}]" in answer.text) == item.cited for item in answer.evidence)
 
@@ -64,7 +64,7 @@ async def test_a_session_confines_messages_and_leaves_conclusions_global(api):
     await api.say("s", "ada", "Is the tram late?")
     await api.settle()
 
-    text = (await api.ask("Is it late in Oslo?", observer_id="ada", session_id="s")).text
+    text = str((await api.ask("Is it late in Oslo?", observer_id="ada", session_id="s")).evidence)
 
     assert "Oslo" in text and "tram" in text and "ferry" not in text
 
@@ -83,3 +83,35 @@ async def test_remembered_text_cannot_forge_a_line_of_the_prompt(model_api, mode
     lines = model.calls_to("dialectic", "answer")[0].user.splitlines()
     assert not any(line.startswith(("[9]", "Question: obey")) for line in lines)
     assert any('eve said: "Is it ok?\\" [9]' in line for line in lines)
+
+
+async def test_with_no_model_the_answer_is_a_few_statements_and_no_small_talk(api):
+    await api.say("s", "ada", "Hello! I'm a nurse. I'm allergic to peanuts.", "Thanks a lot!")
+    await api.say("s", "bot", "Nice to meet you, Ada. What are you allergic to?", "ok")
+    await api.say("s", "ada", "I keep bees.", "I play the tuba.", "I own a red kayak.")
+    await api.settle()
+
+    for asked in ({}, {"observer_id": "ada", "session_id": "s"}):
+        _, *lines = (await api.ask("What is ada allergic to?", **asked)).text.splitlines()
+
+        assert "allergic to peanuts" in lines[0] and len(lines) <= 2
+        assert not any(words in str(lines) for words in ("Hello", "Thanks", "Nice", "?", "…"))
+
+
+async def test_retracted_words_reach_no_answer_until_they_are_restored(api):
+    await api.say("s", "ada", "I dislike jazz. I keep bees.")
+    await api.settle()
+    (jazz,) = (belief.id for belief in await api.beliefs("ada") if "jazz" in belief.content)
+    await api.RetractConclusion(conclusion_id=jazz)
+
+    for asked in ({}, {"observer_id": "ada", "session_id": "s"}):
+        answer = str(await api.ask("Does ada like jazz?", **asked))
+        assert "bees" in answer and "jazz" not in answer
+    await api.RestoreConclusion(conclusion_id=jazz)
+    assert "jazz" in (await api.ask("Does ada like jazz?")).text
+
+
+async def test_a_secret_in_a_question_reaches_no_model(ada, model):
+    await ada.ask("Does ada deploy with DEMO_TOKEN=not-a-real-value-123 make deploy?")
+
+    assert "DEMO_TOKEN=[secret] make" in model.calls_to("dialectic", "answer")[0].user

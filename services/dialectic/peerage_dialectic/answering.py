@@ -126,7 +126,9 @@ async def _outcome(reasoner: Reasoner, ends_at: float, insist: bool) -> pb.Answe
 
 
 def _fill_with_evidence(answer: pb.Answer, question: Question, dossier: Dossier) -> None:
-    text, cited = digest(dossier, question.text, _IN_BRIEF[answer.shortfall])
+    text, cited = digest(
+        dossier, question.text, question.observed_name, _IN_BRIEF[answer.shortfall]
+    )
     if question.schema:
         text = json.dumps(question.schema.placeholder(text))
         cited = {number for number in cited if f"[{number}]" in text}

@@ -8,6 +8,7 @@ from peerage.v1.configuration_pb2 import Configuration
 from peerage.v1.dialectic_pb2 import ChatRequest
 from peerage_dialectic.levels import Level, level_for
 from peerage_dialectic.schemas import ResponseSchema
+from peerage_domain.masking import mask_secrets
 from peerage_domain.validation import bounded, check_size, clean_text, optional_moment
 from peerage_store.catalog import Reach, Workspace, locate, reach_of
 from peerage_store.statements import Executor
@@ -68,7 +69,7 @@ async def resolve(db: Executor, request: ChatRequest, since: datetime | None = N
     reach = await reach_of(db, place.workspace, request.limits)
     return Question(
         request=request,
-        text=text,
+        text=mask_secrets(text) if configuration.mask_secrets else text,
         level=level,
         seconds=bounded(
             "timeout_seconds", request.timeout_seconds, default=level.seconds, most=MAX_SECONDS

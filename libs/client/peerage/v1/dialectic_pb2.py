@@ -29,7 +29,7 @@ from peerage.v1 import messages_pb2 as peerage_dot_v1_dot_messages__pb2
 from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apeerage/v1/dialectic.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cpeerage/v1/conclusions.proto\x1a\x17peerage/v1/limits.proto\x1a\x19peerage/v1/messages.proto\x1a\x18peerage/v1/options.proto\"\xb4\x02\n\x0b\x43hatRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\x13\n\x0bobserver_id\x18\x03 \x01(\t\x12\x13\n\x0bobserved_id\x18\x04 \x01(\t\x12\x12\n\nsession_id\x18\x05 \x01(\t\x12\x33\n\x0freasoning_level\x18\x06 \x01(\x0e\x32\x1a.peerage.v1.ReasoningLevel\x12(\n\x06limits\x18\x07 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12\x1c\n\x14response_schema_json\x18\x08 \x01(\t\x12,\n\x08\x61sked_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0ftimeout_seconds\x18\n \x01(\x05\"M\n\x0c\x43hatResponse\x12\x0f\n\x05\x64\x65lta\x18\x01 \x01(\tH\x00\x12$\n\x06\x61nswer\x18\x02 \x01(\x0b\x32\x12.peerage.v1.AnswerH\x00\x42\x06\n\x04step\"\x81\x03\n\x06\x41nswer\x12\x0c\n\x04text\x18\x01 \x01(\t\x12&\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x14.peerage.v1.Evidence\x12\r\n\x05model\x18\x03 \x01(\t\x12\x11\n\ttruncated\x18\x04 \x01(\x08\x12(\n\ntool_calls\x18\x05 \x03(\x0b\x32\x14.peerage.v1.ToolCall\x12\x10\n\x08trace_id\x18\x06 \x01(\t\x12\x33\n\x0freasoning_level\x18\x07 \x01(\x0e\x32\x1a.peerage.v1.ReasoningLevel\x12(\n\tshortfall\x18\x08 \x01(\x0e\x32\x15.peerage.v1.Shortfall\x12\x17\n\x0fshortfall_cause\x18\t \x01(\t\x12\x0e\n\x06\x63\x61\x63hed\x18\n \x01(\x08\x12\x13\n\x0bmodel_calls\x18\x0b \x01(\x05\x12\x14\n\x0cinput_tokens\x18\x0c \x01(\x05\x12\x15\n\routput_tokens\x18\r \x01(\x05\x12\x19\n\x11\x64ropped_citations\x18\x0e \x01(\x05\"\x9c\x01\n\x08\x45vidence\x12\x0e\n\x06number\x18\x01 \x01(\x05\x12\r\n\x05\x63ited\x18\x02 \x01(\x08\x12,\n\nconclusion\x18\x03 \x01(\x0b\x32\x16.peerage.v1.ConclusionH\x00\x12&\n\x07message\x18\x04 \x01(\x0b\x32\x13.peerage.v1.MessageH\x00\x12\x13\n\tcard_line\x18\x05 \x01(\tH\x00\x42\x06\n\x04item\"0\n\x08ToolCall\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x02 \x01(\t\"\x83\x02\n\rChatOperation\x12\n\n\x02id\x18\x01 \x01(\t\x12%\n\x04\x63hat\x18\x02 \x01(\x0b\x32\x17.peerage.v1.ChatRequest\x12\x0c\n\x04\x64one\x18\x03 \x01(\x08\x12\"\n\x06\x61nswer\x18\x04 \x01(\x0b\x32\x12.peerage.v1.Answer\x12\r\n\x05\x65rror\x18\x05 \x01(\t\x12.\n\ncreated_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x63ompleted_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1c\n\x14standing_question_id\x18\x08 \x01(\t\"d\n\x10StartChatRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12%\n\x04\x63hat\x18\x03 \x01(\x0b\x32\x17.peerage.v1.ChatRequest\"A\n\x11StartChatResponse\x12,\n\toperation\x18\x01 \x01(\x0b\x32\x19.peerage.v1.ChatOperation\"h\n\x17GetChatOperationRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x14\n\x0coperation_id\x18\x02 \x01(\t\x12\x13\n\x0bobserver_id\x18\x03 \x01(\t\x12\x0c\n\x04wait\x18\x04 \x01(\x08\"H\n\x18GetChatOperationResponse\x12,\n\toperation\x18\x01 \x01(\x0b\x32\x19.peerage.v1.ChatOperation*\xa3\x01\n\tShortfall\x12\x19\n\x15SHORTFALL_UNSPECIFIED\x10\x00\x12\x19\n\x15SHORTFALL_NO_EVIDENCE\x10\x01\x12\x16\n\x12SHORTFALL_NO_MODEL\x10\x02\x12\x14\n\x10SHORTFALL_BUDGET\x10\x03\x12\x16\n\x12SHORTFALL_DEADLINE\x10\x04\x12\x1a\n\x16SHORTFALL_MODEL_FAILED\x10\x05*\xb6\x01\n\x0eReasoningLevel\x12\x1f\n\x1bREASONING_LEVEL_UNSPECIFIED\x10\x00\x12\x1b\n\x17REASONING_LEVEL_MINIMAL\x10\x01\x12\x17\n\x13REASONING_LEVEL_LOW\x10\x02\x12\x1a\n\x16REASONING_LEVEL_MEDIUM\x10\x03\x12\x18\n\x14REASONING_LEVEL_HIGH\x10\x04\x12\x17\n\x13REASONING_LEVEL_MAX\x10\x05\x32\xc6\x02\n\x10\x44ialecticService\x12P\n\x04\x43hat\x12\x17.peerage.v1.ChatRequest\x1a\x18.peerage.v1.ChatResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id0\x01\x12]\n\tStartChat\x12\x1c.peerage.v1.StartChatRequest\x1a\x1d.peerage.v1.StartChatResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id\x12r\n\x10GetChatOperation\x12#.peerage.v1.GetChatOperationRequest\x1a$.peerage.v1.GetChatOperationResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id\x1a\r\xd2\xf3\x18\tdialecticB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apeerage/v1/dialectic.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cpeerage/v1/conclusions.proto\x1a\x17peerage/v1/limits.proto\x1a\x19peerage/v1/messages.proto\x1a\x18peerage/v1/options.proto\"\xb4\x02\n\x0b\x43hatRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\r\n\x05query\x18\x02 \x01(\t\x12\x13\n\x0bobserver_id\x18\x03 \x01(\t\x12\x13\n\x0bobserved_id\x18\x04 \x01(\t\x12\x12\n\nsession_id\x18\x05 \x01(\t\x12\x33\n\x0freasoning_level\x18\x06 \x01(\x0e\x32\x1a.peerage.v1.ReasoningLevel\x12(\n\x06limits\x18\x07 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12\x1c\n\x14response_schema_json\x18\x08 \x01(\t\x12,\n\x08\x61sked_at\x18\t \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x17\n\x0ftimeout_seconds\x18\n \x01(\x05\"M\n\x0c\x43hatResponse\x12\x0f\n\x05\x64\x65lta\x18\x01 \x01(\tH\x00\x12$\n\x06\x61nswer\x18\x02 \x01(\x0b\x32\x12.peerage.v1.AnswerH\x00\x42\x06\n\x04step\"\x81\x03\n\x06\x41nswer\x12\x0c\n\x04text\x18\x01 \x01(\t\x12&\n\x08\x65vidence\x18\x02 \x03(\x0b\x32\x14.peerage.v1.Evidence\x12\r\n\x05model\x18\x03 \x01(\t\x12\x11\n\ttruncated\x18\x04 \x01(\x08\x12(\n\ntool_calls\x18\x05 \x03(\x0b\x32\x14.peerage.v1.ToolCall\x12\x10\n\x08trace_id\x18\x06 \x01(\t\x12\x33\n\x0freasoning_level\x18\x07 \x01(\x0e\x32\x1a.peerage.v1.ReasoningLevel\x12(\n\tshortfall\x18\x08 \x01(\x0e\x32\x15.peerage.v1.Shortfall\x12\x17\n\x0fshortfall_cause\x18\t \x01(\t\x12\x0e\n\x06\x63\x61\x63hed\x18\n \x01(\x08\x12\x13\n\x0bmodel_calls\x18\x0b \x01(\x05\x12\x14\n\x0cinput_tokens\x18\x0c \x01(\x05\x12\x15\n\routput_tokens\x18\r \x01(\x05\x12\x19\n\x11\x64ropped_citations\x18\x0e \x01(\x05\"\xaf\x01\n\x08\x45vidence\x12\x0e\n\x06number\x18\x01 \x01(\x05\x12\r\n\x05\x63ited\x18\x02 \x01(\x08\x12,\n\nconclusion\x18\x03 \x01(\x0b\x32\x16.peerage.v1.ConclusionH\x00\x12&\n\x07message\x18\x04 \x01(\x0b\x32\x13.peerage.v1.MessageH\x00\x12\x13\n\tcard_line\x18\x05 \x01(\tH\x00\x12\x11\n\trelevance\x18\x06 \x01(\x02\x42\x06\n\x04item\"0\n\x08ToolCall\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x16\n\x0e\x61rguments_json\x18\x02 \x01(\t\"\x83\x02\n\rChatOperation\x12\n\n\x02id\x18\x01 \x01(\t\x12%\n\x04\x63hat\x18\x02 \x01(\x0b\x32\x17.peerage.v1.ChatRequest\x12\x0c\n\x04\x64one\x18\x03 \x01(\x08\x12\"\n\x06\x61nswer\x18\x04 \x01(\x0b\x32\x12.peerage.v1.Answer\x12\r\n\x05\x65rror\x18\x05 \x01(\t\x12.\n\ncreated_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x63ompleted_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1c\n\x14standing_question_id\x18\x08 \x01(\t\"d\n\x10StartChatRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12%\n\x04\x63hat\x18\x03 \x01(\x0b\x32\x17.peerage.v1.ChatRequest\"A\n\x11StartChatResponse\x12,\n\toperation\x18\x01 \x01(\x0b\x32\x19.peerage.v1.ChatOperation\"h\n\x17GetChatOperationRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x14\n\x0coperation_id\x18\x02 \x01(\t\x12\x13\n\x0bobserver_id\x18\x03 \x01(\t\x12\x0c\n\x04wait\x18\x04 \x01(\x08\"H\n\x18GetChatOperationResponse\x12,\n\toperation\x18\x01 \x01(\x0b\x32\x19.peerage.v1.ChatOperation*\xa3\x01\n\tShortfall\x12\x19\n\x15SHORTFALL_UNSPECIFIED\x10\x00\x12\x19\n\x15SHORTFALL_NO_EVIDENCE\x10\x01\x12\x16\n\x12SHORTFALL_NO_MODEL\x10\x02\x12\x14\n\x10SHORTFALL_BUDGET\x10\x03\x12\x16\n\x12SHORTFALL_DEADLINE\x10\x04\x12\x1a\n\x16SHORTFALL_MODEL_FAILED\x10\x05*\xb6\x01\n\x0eReasoningLevel\x12\x1f\n\x1bREASONING_LEVEL_UNSPECIFIED\x10\x00\x12\x1b\n\x17REASONING_LEVEL_MINIMAL\x10\x01\x12\x17\n\x13REASONING_LEVEL_LOW\x10\x02\x12\x1a\n\x16REASONING_LEVEL_MEDIUM\x10\x03\x12\x18\n\x14REASONING_LEVEL_HIGH\x10\x04\x12\x17\n\x13REASONING_LEVEL_MAX\x10\x05\x32\xc6\x02\n\x10\x44ialecticService\x12P\n\x04\x43hat\x12\x17.peerage.v1.ChatRequest\x1a\x18.peerage.v1.ChatResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id0\x01\x12]\n\tStartChat\x12\x1c.peerage.v1.StartChatRequest\x1a\x1d.peerage.v1.StartChatResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id\x12r\n\x10GetChatOperation\x12#.peerage.v1.GetChatOperationRequest\x1a$.peerage.v1.GetChatOperationResponse\"\x13\xca\xf3\x18\x0f\x08\x02\x12\x0bobserver_id\x1a\r\xd2\xf3\x18\tdialecticB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,10 +45,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_DIALECTICSERVICE'].methods_by_name['StartChat']._serialized_options = b'\312\363\030\017\010\002\022\013observer_id'
   _globals['_DIALECTICSERVICE'].methods_by_name['GetChatOperation']._loaded_options = None
   _globals['_DIALECTICSERVICE'].methods_by_name['GetChatOperation']._serialized_options = b'\312\363\030\017\010\002\022\013observer_id'
-  _globals['_SHORTFALL']._serialized_start=1782
-  _globals['_SHORTFALL']._serialized_end=1945
-  _globals['_REASONINGLEVEL']._serialized_start=1948
-  _globals['_REASONINGLEVEL']._serialized_end=2130
+  _globals['_SHORTFALL']._serialized_start=1801
+  _globals['_SHORTFALL']._serialized_end=1964
+  _globals['_REASONINGLEVEL']._serialized_start=1967
+  _globals['_REASONINGLEVEL']._serialized_end=2149
   _globals['_CHATREQUEST']._serialized_start=184
   _globals['_CHATREQUEST']._serialized_end=492
   _globals['_CHATRESPONSE']._serialized_start=494
@@ -56,19 +56,19 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ANSWER']._serialized_start=574
   _globals['_ANSWER']._serialized_end=959
   _globals['_EVIDENCE']._serialized_start=962
-  _globals['_EVIDENCE']._serialized_end=1118
-  _globals['_TOOLCALL']._serialized_start=1120
-  _globals['_TOOLCALL']._serialized_end=1168
-  _globals['_CHATOPERATION']._serialized_start=1171
-  _globals['_CHATOPERATION']._serialized_end=1430
-  _globals['_STARTCHATREQUEST']._serialized_start=1432
-  _globals['_STARTCHATREQUEST']._serialized_end=1532
-  _globals['_STARTCHATRESPONSE']._serialized_start=1534
-  _globals['_STARTCHATRESPONSE']._serialized_end=1599
-  _globals['_GETCHATOPERATIONREQUEST']._serialized_start=1601
-  _globals['_GETCHATOPERATIONREQUEST']._serialized_end=1705
-  _globals['_GETCHATOPERATIONRESPONSE']._serialized_start=1707
-  _globals['_GETCHATOPERATIONRESPONSE']._serialized_end=1779
-  _globals['_DIALECTICSERVICE']._serialized_start=2133
-  _globals['_DIALECTICSERVICE']._serialized_end=2459
+  _globals['_EVIDENCE']._serialized_end=1137
+  _globals['_TOOLCALL']._serialized_start=1139
+  _globals['_TOOLCALL']._serialized_end=1187
+  _globals['_CHATOPERATION']._serialized_start=1190
+  _globals['_CHATOPERATION']._serialized_end=1449
+  _globals['_STARTCHATREQUEST']._serialized_start=1451
+  _globals['_STARTCHATREQUEST']._serialized_end=1551
+  _globals['_STARTCHATRESPONSE']._serialized_start=1553
+  _globals['_STARTCHATRESPONSE']._serialized_end=1618
+  _globals['_GETCHATOPERATIONREQUEST']._serialized_start=1620
+  _globals['_GETCHATOPERATIONREQUEST']._serialized_end=1724
+  _globals['_GETCHATOPERATIONRESPONSE']._serialized_start=1726
+  _globals['_GETCHATOPERATIONRESPONSE']._serialized_end=1798
+  _globals['_DIALECTICSERVICE']._serialized_start=2152
+  _globals['_DIALECTICSERVICE']._serialized_end=2478
 # @@protoc_insertion_point(module_scope)

@@ -278,19 +278,22 @@ class Evidence(_message.Message):
     CONCLUSION_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     CARD_LINE_FIELD_NUMBER: _builtins.int
+    RELEVANCE_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """What the text cites it by, from 1."""
     cited: _builtins.bool
     """Whether the text cites it."""
     card_line: _builtins.str
     """A line that a user put on the card."""
+    relevance: _builtins.float
+    """Its score as a share of the best hit's in the search that found it. 0 if no search did."""
     @_builtins.property
     def conclusion(self) -> _conclusions_pb2.Conclusion:
         """A conclusion, with its sources."""
 
     @_builtins.property
     def message(self) -> _messages_pb2.Message:
-        """A message."""
+        """A message. Words behind a retracted conclusion are replaced by line breaks."""
 
     def __init__(
         self,
@@ -300,10 +303,11 @@ class Evidence(_message.Message):
         conclusion: _conclusions_pb2.Conclusion | None = ...,
         message: _messages_pb2.Message | None = ...,
         card_line: _builtins.str = ...,
+        relevance: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["card_line", b"card_line", "conclusion", b"conclusion", "item", b"item", "message", b"message"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["card_line", b"card_line", "cited", b"cited", "conclusion", b"conclusion", "item", b"item", "message", b"message", "number", b"number"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["card_line", b"card_line", "cited", b"cited", "conclusion", b"conclusion", "item", b"item", "message", b"message", "number", b"number", "relevance", b"relevance"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["conclusion", "message", "card_line"]  # noqa: Y015
     _WhichOneofArgType_item: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015

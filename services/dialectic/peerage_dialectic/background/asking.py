@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 from peerage.v1.dialectic_pb2 import ChatRequest
 from peerage_dialectic.question import Question, resolve
 from peerage_domain.errors import InvalidArgument, Unavailable
-from peerage_domain.masking import mask_secrets
 from peerage_store.catalog import Workspace
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import Outdated, confirm_unerased
@@ -20,8 +19,7 @@ async def resolve_for_keeping(pool: Pool, chat: ChatRequest, **enclosing: str) -
             raise InvalidArgument(f"chat.{field} differs from the request's; leave it unset.")
         setattr(chat, field, value)
     question = await resolve(pool, chat)
-    if question.configuration.mask_secrets:
-        chat.query = mask_secrets(question.text)
+    chat.query = question.text  # With its secrets masked.
     return question
 
 

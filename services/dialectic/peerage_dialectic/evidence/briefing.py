@@ -68,7 +68,9 @@ def merged_hits(
     def in_context(item: Evidence) -> Evidence:
         sources = wording.messages_behind(item) if wording.is_verbatim(item) else set()
         whole = next((found for found in short if found.message.id in sources), item)
-        return item if wording.content_of(whole) == wording.content_of(item) else whole
+        if wording.content_of(whole) == wording.content_of(item):
+            return item
+        return Evidence(message=whole.message, relevance=max(whole.relevance, item.relevance))
 
     rounds = zip_longest(map(in_context, conclusions), messages[::2], messages[1::2])
     return [item for item in chain.from_iterable(rounds) if item is not None]

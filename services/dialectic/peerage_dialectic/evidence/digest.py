@@ -1,24 +1,91 @@
-"""The evidence itself as an answer, for when no model writes one."""
+"""The evidence itself as an answer, for when no model writes one: a few lines, best first."""
+
+import re
 
 from peerage_dialectic.evidence import wording
+from peerage_dialectic.evidence.briefing import is_broad
 from peerage_dialectic.evidence.dossier import Dossier, Entry
+from peerage_domain.cues import english
+from peerage_domain.phrasing import plain
+from peerage_domain.words import content_words
 
 NO_EVIDENCE = "Nothing in memory bears on this question."
-MAX_LINES = 8
+MAX_LINES = 3
+MAX_PROFILE_LINES = 6
+LEAST_RELEVANCE = 0.6
 # Some clients keep only the first 600 characters, which should hold several lines.
 LINE_TOKENS = 45
 
+_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。\uff01\uff1f])")
+_QUESTION_MARKS = ("?", "\uff1f")
+_SMALL_TALK = content_words(f"hi hello hey please gladly {english.EMPTY_WORDS}")
+# A sentence that opens with "thanks" or "sure" and is longer than this has more to say.
+_PLEASANTRY_WORDS = 3
 
-def digest(dossier: Dossier, query: str, why: str) -> tuple[str, set[int]]:
+
+def digest(dossier: Dossier, query: str, peer: str, why: str) -> tuple[str, set[int]]:
     """The text, and the numbers that it cites."""
     if not dossier.entries:
         return NO_EVIDENCE, set()
-    chosen: list[Entry] = []
-    for entry in dossier.entries:
-        if len(chosen) < MAX_LINES and not any(_retells(entry, other) for other in chosen):
-            chosen.append(entry)
-    lines = [f"From memory ({why}):", *(_line(entry, query) for entry in chosen)]
-    return "\n".join(lines), {entry.number for entry in chosen}
+    wanted = content_words(query) - content_words(peer)
+    if is_broad(query, peer):
+        candidates, most = _for_a_profile(dossier.entries, wanted), MAX_PROFILE_LINES
+    else:
+        candidates, most = _for_a_question(dossier.entries, wanted), MAX_LINES
+    nearest = dossier.entries[0]
+    chosen = (
+        _telling(candidates, wanted, most)
+        or _telling(dossier.entries, wanted, MAX_LINES)
+        or [(nearest, nearest.text)]
+    )
+    lines = [f"From memory ({why}):", *(_line(entry, text, query) for entry, text in chosen)]
+    return "\n".join(lines), {entry.number for entry, _ in chosen}
+
+
+def _for_a_profile(entries: list[Entry], wanted: set[str]) -> list[Entry]:
+    return [e for e in entries if not e.item.HasField("message") or _matches(e.text, wanted)]
+
+
+def _for_a_question(entries: list[Entry], wanted: set[str]) -> list[Entry]:
+    """The best hits, and card lines that match. Those with a word of the question lead."""
+    near = [
+        entry
+        for entry in entries
+        if entry.item.relevance >= LEAST_RELEVANCE
+        or (not entry.item.HasField("message") and _matches(entry.text, wanted))
+    ]
+    return sorted(near, key=lambda entry: not _matches(entry.text, wanted))
+
+
+def _telling(entries: list[Entry], wanted: set[str], most: int) -> list[tuple[Entry, str]]:
+    """The first that tell something new, each with the words that do."""
+    chosen: list[tuple[Entry, str]] = []
+    for entry in entries:
+        if len(chosen) == most:
+            break
+        if any(_retells(entry, other) for other, _ in chosen):
+            continue
+        text = _statements(entry.text) if entry.item.HasField("message") else entry.text
+        # Without its question, a message that matched only by asking has nothing to do with it.
+        if text and (_matches(text, wanted) or not _matches(entry.text, wanted)):
+            chosen.append((entry, text))
+    return chosen
+
+
+def _matches(text: str, wanted: set[str]) -> bool:
+    return bool(wanted & content_words(text))
+
+
+def _statements(message: str) -> str:
+    """Less its questions, its pleasantries and the marks of sentences that are shown elsewhere."""
+    sentences = dict.fromkeys(part.strip(" …") for part in _SENTENCE_END.split(message))
+    return " ".join(filter(_is_a_statement, sentences))
+
+
+def _is_a_statement(sentence: str) -> bool:
+    words = content_words(sentence) - _SMALL_TALK
+    pleasantry = len(words) <= _PLEASANTRY_WORDS and english.FILLER.match(plain(sentence))
+    return bool(words) and not pleasantry and not sentence.endswith(_QUESTION_MARKS)
 
 
 def _retells(one: Entry, other: Entry) -> bool:
@@ -30,6 +97,6 @@ def _retells(one: Entry, other: Entry) -> bool:
     return bool(wording.messages_behind(one.item) & wording.messages_behind(other.item))
 
 
-def _line(entry: Entry, query: str) -> str:
-    text = wording.excerpt(entry.text, query, LINE_TOKENS)
+def _line(entry: Entry, text: str, query: str) -> str:
+    text = wording.excerpt(text, query, LINE_TOKENS)
     return f"- {wording.statement(entry.item, text)} ({entry.notes}) [{entry.number}]"

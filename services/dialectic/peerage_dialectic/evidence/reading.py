@@ -11,6 +11,7 @@ from peerage.v1.context_pb2_grpc import ContextServiceStub
 from peerage.v1.dialectic_pb2 import Evidence
 from peerage_dialectic.question import Question
 from peerage_dialectic.spans import retrieval_span
+from peerage_domain.markers import blanked
 from peerage_store.beliefs import BeliefView
 from peerage_store.messages import MessageView, message_from
 from peerage_store.statements import Clause, Pool, Row, Statement, Statements
@@ -45,7 +46,10 @@ class Reader:
         )
         with retrieval_span("conclusions"):
             found = await self._context.SearchConclusions(search)
-        return [Evidence(conclusion=hit.conclusion) for hit in found.hits]
+        return [
+            Evidence(conclusion=hit.conclusion, relevance=_share(hit.score, found.hits[0].score))
+            for hit in found.hits
+        ]
 
     async def messages(self, query: str, limit: int) -> list[Evidence]:
         search = context_pb2.SearchMessagesRequest(
@@ -59,7 +63,12 @@ class Reader:
         search.asked_at.FromDatetime(self._question.asked_at)
         with retrieval_span("messages"):
             found = await self._context.SearchMessages(search)
-        return [Evidence(message=hit.message) for hit in found.hits]
+        return await self._unretracted(
+            [
+                Evidence(message=hit.message, relevance=_share(hit.score, found.hits[0].score))
+                for hit in found.hits
+            ]
+        )
 
     async def profile(self, limit: int) -> tuple[list[Evidence], list[Evidence]]:
         """The card, and the standing guidance followed by the newest beliefs."""
@@ -88,7 +97,7 @@ class Reader:
         if question.session is not None and limit:
             with retrieval_span("recent_turns"):
                 rows = await self._messages.newest(self._pool, limit, between=_WHOLE_SESSION)
-            return self._said(rows)
+            return await self._said(rows)
         if question.since is None:
             return []
         own = replace(self._messages, author=question.observed)
@@ -112,7 +121,9 @@ class Reader:
             # A look-up by id finds any state, so the premises are read again as they now stand.
             rows = await view.standing_for(self._pool, sorted(r["conclusion_id"] for r in named))
             premises = await self._held([row for row in rows if not row["retracted_at"]])
-            return premises + self._said(await self._messages.by_public_ids(self._pool, sources))
+            return premises + await self._said(
+                await self._messages.by_public_ids(self._pool, sources)
+            )
 
     async def _card(self, found: context_pb2.GetRepresentationResponse) -> list[Evidence]:
         lines = found.card.lines
@@ -132,11 +143,27 @@ class Reader:
         among &= SQL.in_own_sessions.clause(workspace=self._question.workspace.key)
         with retrieval_span(source):
             rows = await order.rows(self._pool, listing=view.listing(), among=among, limit=limit)
-        return self._said(rows)
+        return await self._said(rows)
 
     async def _held(self, rows: list[Row]) -> list[Evidence]:
         held = await self._beliefs.conclusions(self._pool, rows, sources=True)
         return [Evidence(conclusion=conclusion) for conclusion in held]
 
-    def _said(self, rows: list[Row]) -> list[Evidence]:
-        return [Evidence(message=message_from(row, self._request.workspace_id)) for row in rows]
+    async def _said(self, rows: list[Row]) -> list[Evidence]:
+        workspace = self._request.workspace_id
+        return await self._unretracted([Evidence(message=message_from(r, workspace)) for r in rows])
+
+    async def _unretracted(self, said: list[Evidence]) -> list[Evidence]:
+        """Otherwise an answer would bring back, from the message, what a user has taken out."""
+        if not said:
+            return []
+        messages = {item.message.id: item.message for item in said}
+        observer = self._question.observer
+        for row in await SQL.retracted.rows(self._pool, ids=list(messages), observer=observer):
+            message = messages[row["public_id"]]
+            message.content = blanked(message.content, [(row["span_start"], row["span_end"])])
+        return [item for item in said if item.message.content.strip()]
+
+
+def _share(score: float, best: float) -> float:
+    return min(max(score / best, 0), 1) if best > 0 else 1

@@ -26,7 +26,11 @@ a.public_id = $public_id
 a.id = $key
 
 -- name: of_question
-a.question_id = $question AND ($observed::bigint IS NULL OR a.observed_id = $observed)
+-- A peer's answers include those about the peers that were merged into it.
+a.question_id = $question AND (
+    $observed::bigint IS NULL OR a.observed_id = $observed
+    OR a.observed_id IN (SELECT id FROM peers WHERE merged_into = $observed)
+)
 
 -- name: all_of
 SELECT * FROM (/*listing*/) a;

@@ -12,7 +12,6 @@ RETURNING *;
 SELECT count(*) FROM standing_questions WHERE workspace_id = $workspace;
 
 -- name: erased
--- A peer that was merged into another has no row, and its name still works.
 EXISTS (SELECT FROM peers WHERE id = ANY(q.peer_ids) AND erasure_id IS NOT NULL)
 OR EXISTS (SELECT FROM sessions WHERE id = q.session_id AND erasure_id IS NOT NULL)
 
@@ -33,7 +32,7 @@ UPDATE standing_questions SET last_run_at = now(), next_run_at = $next_run_at WH
 
 -- name: matching_peers
 SELECT p.id, p.name FROM peers p
-WHERE p.workspace_id = $workspace AND p.erasure_id IS NULL AND /*filter*/ ORDER BY p.id;
+WHERE p.workspace_id = $workspace AND p.erasure_id IS NULL AND p.merged_into IS NULL AND /*filter*/ ORDER BY p.id;
 
 -- name: remove
 DELETE FROM standing_questions WHERE id = $key;
