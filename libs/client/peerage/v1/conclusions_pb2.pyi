@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from peerage.v1 import limits_pb2 as _limits_pb2
 from peerage.v1 import paging_pb2 as _paging_pb2
 import builtins as _builtins
 import sys
@@ -401,19 +402,25 @@ class GetConclusionRequest(_message.Message):
 
     WORKSPACE_ID_FIELD_NUMBER: _builtins.int
     CONCLUSION_ID_FIELD_NUMBER: _builtins.int
+    LIMITS_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     conclusion_id: _builtins.str
     """The conclusion."""
+    @_builtins.property
+    def limits(self) -> _limits_pb2.RecallLimits:
+        """Narrows what may be read. A conclusion that lies outside is not found."""
+
     def __init__(
         self,
         *,
         workspace_id: _builtins.str = ...,
         conclusion_id: _builtins.str = ...,
+        limits: _limits_pb2.RecallLimits | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["limits", b"limits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion_id", b"conclusion_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion_id", b"conclusion_id", "limits", b"limits", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -457,6 +464,7 @@ class ListConclusionsRequest(_message.Message):
     INCLUDE_SOURCES_FIELD_NUMBER: _builtins.int
     INCLUDE_HISTORY_FIELD_NUMBER: _builtins.int
     AS_OF_FIELD_NUMBER: _builtins.int
+    LIMITS_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     observer_id: _builtins.str
@@ -477,7 +485,11 @@ class ListConclusionsRequest(_message.Message):
 
     @_builtins.property
     def as_of(self) -> _timestamp_pb2.Timestamp:
-        """List what was held to be true then. Unset: now."""
+        """List what was held to be true then. Unset: limits.as_of, else now."""
+
+    @_builtins.property
+    def limits(self) -> _limits_pb2.RecallLimits:
+        """Narrows what may be listed."""
 
     def __init__(
         self,
@@ -490,10 +502,11 @@ class ListConclusionsRequest(_message.Message):
         include_sources: _builtins.bool = ...,
         include_history: _builtins.bool = ...,
         as_of: _timestamp_pb2.Timestamp | None = ...,
+        limits: _limits_pb2.RecallLimits | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "page", b"page"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "limits", b"limits", "page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "filter_json", b"filter_json", "include_history", b"include_history", "include_sources", b"include_sources", "observed_id", b"observed_id", "observer_id", b"observer_id", "page", b"page", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "filter_json", b"filter_json", "include_history", b"include_history", "include_sources", b"include_sources", "limits", b"limits", "observed_id", b"observed_id", "observer_id", b"observer_id", "page", b"page", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,5 +1,7 @@
 """Serves conclusions: reading them and asserting them."""
 
+from dataclasses import replace
+
 from peerage.v1 import conclusions_pb2 as pb
 from peerage_bus.bus import Bus
 from peerage_deriver.control.assertions import assert_all
@@ -10,7 +12,7 @@ from peerage_runtime.actor import current_actor
 from peerage_runtime.workers import nudge_relay
 from peerage_store.audit import Action, audit
 from peerage_store.beliefs import BeliefView
-from peerage_store.catalog import Place, Reach, locate
+from peerage_store.catalog import Place, Reach, locate, reach_of
 from peerage_store.filters import Resource, compile_filter
 from peerage_store.paging import page_of
 from peerage_store.requests import KeyedRequest
@@ -34,7 +36,7 @@ class Conclusions:
             if ids is None:
                 ids = await _store(tx, place, list(given))
                 await keyed.record(tx, ids)
-            return await _read(tx, place, ids, sources=False)
+            return await _read(tx, Reach(place.workspace), ids, sources=False)
 
         created = await edit_memory(
             self._pool,
@@ -48,9 +50,10 @@ class Conclusions:
 
     async def GetConclusion(self, request: pb.GetConclusionRequest) -> pb.GetConclusionResponse:
         place = await locate(self._pool, request.workspace_id)
-        return pb.GetConclusionResponse(
-            conclusion=await read_one(self._pool, place, request.conclusion_id)
-        )
+        reach = await reach_of(self._pool, place.workspace, request.limits)
+        if not (found := await _read(self._pool, reach, [request.conclusion_id], sources=True)):
+            raise NotFound("conclusion", request.conclusion_id)
+        return pb.GetConclusionResponse(conclusion=found[0])
 
     async def ListConclusions(
         self, request: pb.ListConclusionsRequest
@@ -58,8 +61,9 @@ class Conclusions:
         where = compile_filter(Resource.CONCLUSION, request.filter_json, request.workspace_id)
         pair = request.observer_id, request.observed_id
         place = await locate(self._pool, request.workspace_id, peers=pair)
+        reach = await reach_of(self._pool, place.workspace, request.limits)
         view = BeliefView(
-            Reach(place.workspace, as_of=validation.optional_moment(request, "as_of")),
+            replace(reach, as_of=validation.optional_moment(request, "as_of") or reach.as_of),
             observer=place.peer_if_named(request.observer_id),
             observed=place.peer_if_named(request.observed_id),
             history=request.include_history,
@@ -77,15 +81,15 @@ async def find_belief(db: Executor, place: Place, public_id: str) -> Row:
 
 
 async def read_one(db: Executor, place: Place, public_id: str) -> pb.Conclusion:
-    if not (found := await _read(db, place, [public_id], sources=True)):
+    if not (found := await _read(db, Reach(place.workspace), [public_id], sources=True)):
         raise NotFound("conclusion", public_id)
     return found[0]
 
 
 async def _read(
-    db: Executor, place: Place, ids: list[str], *, sources: bool
+    db: Executor, reach: Reach, ids: list[str], *, sources: bool
 ) -> list[pb.Conclusion]:
-    view = BeliefView(Reach(place.workspace))
+    view = BeliefView(reach)
     rows = {row["public_id"]: row for row in await view.by_public_ids(db, ids)}
     return await view.conclusions(db, [rows[i] for i in ids if i in rows], sources=sources)
 

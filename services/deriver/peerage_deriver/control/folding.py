@@ -23,9 +23,10 @@ async def fold_aliases(tx: Connection, workspace: int, kept: int) -> list[int]:
     """Returns the conclusions that changed hands. Call it under `exclude_writers`."""
     changed = []
     for old in await SQL.aliases.column(tx, kept=kept):
+        await SQL.dream_again.run(tx, kept=kept, old=old)
         about = await SQL.move_conclusions.column(tx, kept=kept, old=old)
         changed += about + await _move_observer(tx, kept, old)
-        for statement in (SQL.move_cards, SQL.move_summaries, SQL.drop_dreamed):
+        for statement in (SQL.move_cards, SQL.move_fields, SQL.move_summaries, SQL.drop_dreamed):
             await statement.run(tx, workspace=workspace, kept=kept, old=old)
         if about:
             await _reindex(tx, Subject.of_peer(workspace, kept), after=min(about) - 1)

@@ -3,6 +3,7 @@
 from peerage.v1 import cards_pb2 as pb
 from peerage.v1.events_pb2 import Event
 from peerage_deriver.editing import edit_memory
+from peerage_domain.masking import mask_secrets
 from peerage_domain.validation import check_size, clean_text
 from peerage_store.beliefs import BeliefView
 from peerage_store.cards import read_card
@@ -34,16 +35,19 @@ class Cards:
         check_size("lines", request.lines, MAX_OWN_LINES)
         for line in request.lines:
             check_size("a card line", line, MAX_OWN_LINE_CHARS)
-        lines = [clean_text(line) for line in request.lines]
+        given = [clean_text(line) for line in request.lines]
         pair = request.observer_id, request.observed_id or request.observer_id
 
-        async def store(tx: Connection, place: Place) -> None:
+        async def store(tx: Connection, place: Place) -> list[str]:
+            masking = place.configuration().mask_secrets
+            lines = [mask_secrets(line) if masking else line for line in given]
             observer, observed = map(place.peer, pair)
             key = place.workspace.key
             await SQL.set.run(tx, workspace=key, observer=observer, observed=observed, lines=lines)
             changed = Event(type="card.changed", workspace_id=request.workspace_id)
             changed.observer_id, changed.observed_id = pair
             await emit(tx, key, [changed])
+            return lines
 
-        await edit_memory(self._pool, request.workspace_id, store, peers=pair)
+        lines = await edit_memory(self._pool, request.workspace_id, store, peers=pair)
         return pb.SetCardResponse(card=pb.Card(lines=[pb.CardLine(text=line) for line in lines]))

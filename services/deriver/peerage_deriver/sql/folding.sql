@@ -75,8 +75,21 @@ ON CONFLICT (observer_id, observed_id) DO UPDATE SET
 UPDATE summaries SET witnesses = with_peer_replaced(witnesses, $old, $kept)
 WHERE session_id IN (SELECT session_id FROM memberships WHERE peer_id = $kept) AND $old = ANY(witnesses);
 
+-- name: move_fields
+UPDATE card_fields SET observer_id = CASE observer_id WHEN $old THEN $kept ELSE observer_id END,
+                       observed_id = CASE observed_id WHEN $old THEN $kept ELSE observed_id END
+WHERE $old IN (observer_id, observed_id);
+
+-- name: dream_again
+-- A dream follows belief ids, and those about to move may lie behind where the kept peer's has got to.
+UPDATE dreams d SET dreamed_through = least(d.dreamed_through, moving.first - 1)
+FROM (
+    SELECT CASE observer_id WHEN $old THEN $kept ELSE observer_id END AS observer,
+           CASE observed_id WHEN $old THEN $kept ELSE observed_id END AS observed, min(id) AS first
+    FROM beliefs WHERE observer_id = $old OR observed_id = $old GROUP BY 1, 2
+) moving
+WHERE d.observer_id = moving.observer AND d.observed_id = moving.observed;
+
 -- name: drop_dreamed
--- The next dream chooses the card's fields again, from both peers' beliefs.
-WITH fields AS (DELETE FROM card_fields WHERE $old IN (observer_id, observed_id)),
-     chores AS (DELETE FROM work WHERE workspace_id = $workspace AND peer_id = $old)
+WITH chores AS (DELETE FROM work WHERE workspace_id = $workspace AND peer_id = $old)
 DELETE FROM dreams WHERE $old IN (observer_id, observed_id);
