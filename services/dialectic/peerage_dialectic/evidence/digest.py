@@ -28,13 +28,10 @@ def digest(dossier: Dossier, query: str, peer: str, why: str) -> tuple[str, set[
     if not dossier.entries:
         return NO_EVIDENCE, set()
     wanted = content_words(query) - content_words(peer)
-    if is_broad(query, peer):
-        candidates, most = _for_a_profile(dossier.entries, wanted), MAX_PROFILE_LINES
-    else:
-        candidates, most = _for_a_question(dossier.entries, wanted), MAX_LINES
+    choose = _for_a_profile if is_broad(query, peer) else _for_a_question
     nearest = dossier.entries[0]
     chosen = (
-        _telling(candidates, wanted, most)
+        choose(dossier.entries, wanted)
         or _telling(dossier.entries, wanted, MAX_LINES)
         or [(nearest, nearest.text)]
     )
@@ -42,19 +39,23 @@ def digest(dossier: Dossier, query: str, peer: str, why: str) -> tuple[str, set[
     return "\n".join(lines), {entry.number for entry, _ in chosen}
 
 
-def _for_a_profile(entries: list[Entry], wanted: set[str]) -> list[Entry]:
-    return [e for e in entries if not e.item.HasField("message") or _matches(e.text, wanted)]
+def _for_a_profile(entries: list[Entry], wanted: set[str]) -> list[tuple[Entry, str]]:
+    held = [e for e in entries if not e.item.HasField("message") or _matches(e.text, wanted)]
+    return _telling(held, wanted, MAX_PROFILE_LINES)
 
 
-def _for_a_question(entries: list[Entry], wanted: set[str]) -> list[Entry]:
-    """The best hits, and card lines that match. Those with a word of the question lead."""
+def _for_a_question(entries: list[Entry], wanted: set[str]) -> list[tuple[Entry, str]]:
+    """The best hits. Those with a word of the question lead, and two of them are enough."""
     near = [
         entry
         for entry in entries
         if entry.item.relevance >= LEAST_RELEVANCE
         or (not entry.item.HasField("message") and _matches(entry.text, wanted))
     ]
-    return sorted(near, key=lambda entry: not _matches(entry.text, wanted))
+    near.sort(key=lambda entry: not _matches(entry.text, wanted))
+    chosen = _telling(near, wanted, MAX_LINES)
+    matching = [(entry, text) for entry, text in chosen if _matches(text, wanted)]
+    return matching if len(matching) > 1 else chosen
 
 
 def _telling(entries: list[Entry], wanted: set[str], most: int) -> list[tuple[Entry, str]]:
