@@ -35,7 +35,8 @@ async def local_postgres(
         process = server.start(Path(sockets))
         try:
             await server.wait_until_ready(process)
-            yield f"postgresql://peerage@/postgres?host={quote(sockets)}"
+            async with server.watched(process):
+                yield f"postgresql://peerage@/postgres?host={quote(sockets)}"
         finally:
             process.send_signal(signal.SIGINT)
             await asyncio.to_thread(process.wait)
@@ -127,6 +128,28 @@ class _Server:
                 break
             await asyncio.sleep(0.02)
         raise self._failure()
+
+    @asynccontextmanager
+    async def watched(self, process: "subprocess.Popen[bytes]") -> AsyncIterator[None]:
+        """If it dies, so does Peerage: a supervisor restarts that, but not one that only fails."""
+        owner = asyncio.current_task()
+        assert owner is not None
+
+        async def watch() -> None:
+            while process.poll() is None:  # noqa: ASYNC110  (A Popen cannot be awaited.)
+                await asyncio.sleep(0.5)
+            if not owner.cancelling():
+                owner.cancel()
+
+        watching = asyncio.create_task(watch())
+        try:
+            yield
+        except asyncio.CancelledError:
+            if watching.done():
+                raise StartupError(f"PostgreSQL stopped (see {self._log}); start again.") from None
+            raise
+        finally:
+            watching.cancel()
 
     def _spawn(self, program: str, folder: Path, options: list[str]) -> "subprocess.Popen[bytes]":
         identity: dict[str, Any] = {}

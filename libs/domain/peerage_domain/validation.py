@@ -35,12 +35,26 @@ def clean_text(text: str) -> str:
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
 
+def clean_strings(value: Any) -> Any:
+    """Parsed JSON, whose escapes can spell what `clean_text` takes out."""
+    if isinstance(value, str):
+        return clean_text(value)
+    if isinstance(value, list):
+        return [clean_strings(item) for item in value]
+    if isinstance(value, dict):
+        return {clean_text(key): clean_strings(item) for key, item in value.items()}
+    return value
+
+
 def check_id(field: str, value: str) -> str:
     if not value:
         raise InvalidArgument(f"{field} is required.")
     check_size(field, value, MAX_ID_CHARS)
     if _FORBIDDEN_IN_ID.search(value):
         raise InvalidArgument(f"{field} {value[:100]!r} may hold no slash or control character.")
+    # HTTP clients resolve these in a path, so a call meant for a session would reach its workspace.
+    if value in (".", ".."):
+        raise InvalidArgument(f"{field} cannot be {value!r}, which a URL cannot name.")
     return value
 
 

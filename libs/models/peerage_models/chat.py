@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 import json_repair
 
 from peerage_domain.errors import ModelUnavailable
+from peerage_domain.validation import clean_strings
 
 Json: TypeAlias = dict[str, Any]
 _T = TypeVar("_T")
@@ -61,7 +62,7 @@ def read_json(reply: Reply, parse: Callable[[Any], _T]) -> _T:
     if reply.truncated:
         raise ReplyTooLong(f"Model {reply.model} ran out of output tokens before it finished.")
     try:
-        return parse(json_repair.loads(reply.text))
+        return parse(clean_strings(json_repair.loads(reply.text)))
     except (ValueError, RecursionError):
         raise UnreadableReply(
             f"Model {reply.model} did not reply with the JSON that was asked for."

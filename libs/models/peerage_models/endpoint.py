@@ -32,7 +32,8 @@ class Endpoint:
         # Retries are the work queue's: it backs off durably and shows the cause.
         return openai.AsyncOpenAI(
             base_url=self.base_url,
-            api_key=self.api_key or "unset",
+            # A key that was read from a file often ends in a line break, which no header can hold.
+            api_key=self.api_key.strip() or "unset",
             timeout=self.timeout,
             max_retries=0,
         )

@@ -23,38 +23,39 @@ class RemoteEmbedder:
         self._endpoint = endpoint
         self._client = endpoint.connect()
         self._batch = MAX_BATCH
+        self._cuts = 0
 
     async def embed(self, texts: Sequence[str]) -> list[Vector]:
-        vectors: list[Vector] = []
         try:
-            while len(vectors) < len(texts):
-                vectors += await self._leading(texts[len(vectors) : len(vectors) + self._batch])
-        except (openai.OpenAIError, LookupError, TypeError, ValueError) as problem:
+            return await self._in_batches(texts, self._batch)
+        except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError) as problem:
             raise self._endpoint.failure(problem) from None
-        return vectors
 
     async def close(self) -> None:
         await self._client.close()
 
-    async def _leading(self, texts: Sequence[str]) -> list[Vector]:
-        """Embeds as many of the first texts as the provider takes at once."""
-        offered = len(texts)
-        while True:
-            try:
-                vectors = await self._request(texts)
-            except openai.APIStatusError as refusal:
-                if refusal.status_code not in (400, 413, 422):
-                    raise
-                if len(texts) > 1:
-                    texts = texts[: len(texts) // 2]
-                elif len(texts[0]) > SHORTEST_CUT:
-                    texts, offered = [texts[0][: len(texts[0]) // 2]], 1
-                else:
-                    raise
-            else:
-                if len(texts) < offered:
-                    self._batch = len(texts)
-                return vectors
+    async def _in_batches(self, texts: Sequence[str], most: int) -> list[Vector]:
+        vectors: list[Vector] = []
+        while rest := texts[len(vectors) : len(vectors) + min(most, self._batch)]:
+            vectors += await self._batch_or_halves(rest)
+        return vectors
+
+    async def _batch_or_halves(self, texts: Sequence[str]) -> list[Vector]:
+        try:
+            return await self._request(texts)
+        except openai.APIStatusError as refusal:
+            is_smallest = len(texts) == 1 and len(texts[0]) <= SHORTEST_CUT
+            if refusal.status_code not in (400, 413, 422) or is_smallest:
+                raise
+        if len(texts) == 1:
+            self._cuts += 1
+            return await self._batch_or_halves([texts[0][: len(texts[0]) // 2]])
+        cuts, half = self._cuts, (len(texts) + 1) // 2
+        vectors = await self._in_batches(texts, half)
+        # A refusal that one long text explains says nothing of how many the provider takes.
+        if self._cuts == cuts:
+            self._batch = min(self._batch, half)
+        return vectors
 
     async def _request(self, texts: Sequence[str]) -> list[Vector]:
         attributes = genai.request_attributes("embeddings", self.name)

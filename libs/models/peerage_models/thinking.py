@@ -1,21 +1,40 @@
 """Keeps a reasoning model's thinking out of memory and out of streams."""
 
+import json
 import re
 
-_OPEN = re.compile(r"<think(?:ing)?>")
-_CLOSE = re.compile(r"</think(?:ing)?>")
+# A tag between backticks is being talked about.
+_UNQUOTED = r"(?<!`){0}|{0}(?!`(?!`))"
+_OPEN = re.compile(_UNQUOTED.format("<think(?:ing)?>"))
+_CLOSE = re.compile(_UNQUOTED.format("</think(?:ing)?>"))
 _LONGEST_TAG = "</thinking>"
 
 
 def final_answer(reply: str) -> str:
     """What follows the last closing tag, up to any tag that opens and never closes."""
-    return _OPEN.split(_CLOSE.split(reply)[-1])[0].strip()
+    return (_closing_json(reply) or _OPEN.split(_CLOSE.split(reply)[-1])[0]).strip()
 
 
 def thinks_unannounced(reply: str) -> bool:
     """Whether thinking began with no opening tag, as when a chat template supplies it."""
-    close = _CLOSE.search(reply)
+    close = _CLOSE.search(reply.removesuffix(_closing_json(reply)))
     return close is not None and not _OPEN.search(reply, 0, close.start())
+
+
+def _closing_json(reply: str) -> str:
+    """The JSON that is the whole reply or follows its thinking. A tag inside it is a user's."""
+    first_close = _CLOSE.search(reply)
+    for rest in (reply, reply[first_close.end() :] if first_close else ""):
+        if "think" in rest and _is_json(rest.strip().removeprefix("```json").strip("`")):
+            return rest
+    return ""
+
+
+def _is_json(text: str) -> bool:
+    try:
+        return isinstance(json.loads(text), dict | list)
+    except (ValueError, RecursionError):
+        return False
 
 
 class StreamFilter:

@@ -9,7 +9,15 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from peerage_domain.errors import StartupError
@@ -42,6 +50,15 @@ class ModelOverride(BaseModel):
     fallback_model: str = ""
     fallback_base_url: str = ""
     fallback_api_key: SecretStr = SecretStr("")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        for name in ("base_url", "fallback_base_url"):
+            if (url := getattr(self, name)) and not url.startswith(("http://", "https://")):
+                raise ValueError(f"{name} must start with http:// or https://")
+        if self.fallback_base_url and not self.fallback_model:
+            raise ValueError("fallback_base_url needs a fallback_model")
+        return self
 
 
 def _home(variable: str, default: str) -> Path:
@@ -126,6 +143,12 @@ class Settings(BaseSettings):
     def exports_metrics(self) -> bool:
         endpoints = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT")
         return bool(self.metrics_port or any(map(os.environ.get, endpoints)))
+
+    @field_validator("*")
+    @classmethod
+    def _expand_home(cls, value: object) -> object:
+        """No shell reads the file, so `~/memory` would be a folder named `~`."""
+        return value.expanduser() if isinstance(value, Path) else value
 
     @model_validator(mode="after")
     def _endpoints_are_whole(self) -> Self:
