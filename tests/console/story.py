@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from tests.harness.scripted_model import stating
 from tests.memory.scripts import dream, dreaming, judging
 
-MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
+MARKUP = '<img src=x onerror="name=1"><script>name=1</script>'
 WRONG, SAID = "ada is allergic to shellfish", "My sister is allergic to shellfish."
 INFERRED = "ada needs peanut-free meals that keep through a night shift"
 FACTS = {

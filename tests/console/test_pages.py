@@ -10,6 +10,7 @@ from tests.console.story import INFERRED, MARKUP, tell_the_story
 from tests.harness.api import eventually
 from tests.harness.scripted_model import refusal, stating
 from tests.harness.stack import run_cli
+from tests.memory.scripts import gather
 
 SECRET = "a-console-test-secret-that-is-long-enough"
 
@@ -81,6 +82,31 @@ async def test_a_retraction_shows_what_rests_on_it_and_can_be_undone(model_api, 
     assert [b.content for b in await model_api.beliefs("ada") if b.pinned] == [premise]
 
 
+async def test_a_peers_page_shows_only_what_the_chosen_observer_holds(model_api, console):
+    await model_api.say("alone", "ada", "I grow quillfern.")
+    await gather(model_api, "ada", "bo")
+    await model_api.say("s", "ada", "I keep bees.")
+    await model_api.settle()
+
+    own = (await console("GET", "peer", peer="ada")).text
+    seen = (await console("GET", "peer", peer="ada", observer="bo")).text
+
+    assert "quillfern" in own
+    assert "observer=bo" in own
+    assert "I keep bees." in seen
+    assert "quillfern" not in seen
+
+
+async def test_a_message_and_a_session_are_forgotten(model_api, console):
+    written = await model_api.say("s", "ada", "I keep bees.", "I live in Oslo.")
+    await model_api.say("other", "ada", "I grow quillfern.")
+    await model_api.settle()
+
+    for kind, target in [("message", written.messages[0].id), ("session", "other")]:
+        assert "Receipt" in (await console("POST", "forget", kind=kind, id=target)).text
+    assert await model_api.believed("ada") == ["I live in Oslo."]
+
+
 async def test_a_failure_is_listed_and_retried(model_api, model, console):
     model.on("deriver", "extract", lambda call: refusal(400, "no such model"))
     await model_api.say("s", "ada", "I live in Oslo.")
@@ -119,6 +145,7 @@ async def test_bad_input_gets_a_page_that_names_the_cause(model_api, console):
         ("GET", "usage", {"days": "0"}, 400, "days must be"),
         ("GET", "forget", {}, 400, "kind must be"),
         ("POST", "forget", {"kind": "workspace", "confirm": "x"}, 400, "nothing was erased"),
+        ("POST", "forget", {"kind": "peer"}, 400, "peer_id"),
         ("POST", "correct", {"id": belief.id, "content": " "}, 400, "content"),
         ("POST", "ask", {"q": "Who?", "peer": "nobody"}, 200, "No peer"),
     ]:
@@ -148,6 +175,7 @@ async def test_a_key_signs_in_and_reaches_only_its_own(start_stack):
             assert "I keep bees." in shown
             assert "quillfern" not in shown
             assert (await web.get("/console/session?session=private")).status_code == 403
+        assert "I keep bees." in (await web.post("/console/ask", data={"q": "Any pets?"})).text
         assert (await web.post("/v3/workspaces", json={"id": api.workspace})).status_code == 401
 
         await api.RevokeKey(key_id=issued.key.id)
@@ -157,3 +185,8 @@ async def test_a_key_signs_in_and_reaches_only_its_own(start_stack):
         foreign = {"sec-fetch-site": "cross-site"}
         assert (await web.post("/console/forget", data=erase, headers=foreign)).status_code == 403
         assert (await web.post("/console/sign-out")).status_code == 401
+
+        await web.post("/console/sign-in", data={"key": (await api.CreateKey()).token})
+        whole = {"kind": "workspace", "confirm": api.workspace}
+        assert "Receipt" in (await web.post("/console/forget", data=whole)).text
+        assert not (await api.ListWorkspaces()).workspaces

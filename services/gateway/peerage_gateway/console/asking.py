@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from peerage.context import Context
 from peerage.v1.context_pb2 import GetContextRequest, Selection
-from peerage.v1.dialectic_pb2 import Answer, ChatRequest
+from peerage.v1.dialectic_pb2 import Answer, ChatRequest, ReasoningLevel
 from peerage.v1.paging_pb2 import PageRequest
 from peerage.v1.peers_pb2 import ListPeersRequest
 from peerage.v1.sessions_pb2 import ListSessionsRequest
@@ -54,7 +54,7 @@ async def answer(visit: Visit) -> Response:
         query=visit.text("q").strip(),
         observer_id=visit.text("observer") or visit.caller.key.peer_id or about,
         observed_id=about,
-        reasoning_level=f"REASONING_LEVEL_{level.upper()}",
+        reasoning_level=ReasoningLevel.Value(f"REASONING_LEVEL_{level.upper()}"),
     )
     answering = Answering(visit, request)
     return visit.stream("ask", levels=LEVELS, peers=await _peers(visit), answering=answering)
