@@ -1,5 +1,7 @@
 """Asks a model what a window shows, and keeps what its citations bear out."""
 
+import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +19,8 @@ MAX_INFERENCES = 5
 MAX_CITATIONS = 6
 OUTPUT_TOKENS_PER_SENTENCE = 40
 MAX_OUTPUT_TOKENS = 4000
+# A refusal may have been a passing fault, and small windows cost more for every workspace.
+REFUSAL_SECONDS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +33,12 @@ class Extraction:
 
 
 class Extractor:
-    def __init__(self, model: ChatModel) -> None:
+    def __init__(self, model: ChatModel, clock: Callable[[], float] = time.monotonic) -> None:
         self._model = model
-        # The smallest window that the model refused, in characters. None as large is sent again.
-        self._refused = float("inf")
+        self._clock = clock
+        # The last prompt that the model refused, in characters. None as large is sent for a while.
+        self._refused = 0
+        self._refused_until = float("-inf")
 
     async def extract(self, window: Window, configuration: Configuration) -> Extraction:
         if not window.citable():
@@ -40,12 +46,13 @@ class Extractor:
         transcript, halves = _transcript(window), window.halves()
         if halves is None:
             return await self._ask(window, transcript, configuration)
-        if len(transcript) < self._refused:
+        size = len(_instructions(configuration)) + len(transcript)
+        if size < self._refused or self._clock() >= self._refused_until:
             try:
                 return await self._ask(window, transcript, configuration)
             except PromptTooLong as refusal:
                 if not isinstance(refusal, ReplyTooLong):
-                    self._refused = min(self._refused, len(transcript))
+                    self._refused, self._refused_until = size, self._clock() + REFUSAL_SECONDS
         first = await self.extract(halves[0], configuration)
         return first + await self.extract(halves[1], configuration)
 
@@ -53,17 +60,12 @@ class Extractor:
         self, window: Window, transcript: str, configuration: Configuration
     ) -> Extraction:
         numbers = window.citable()
-        system = with_guidance(
-            load_prompt("peerage_deriver", "extract"),
-            instructions=instructions_for(configuration, "reasoning"),
-            language=configuration.language,
-        )
         room = min(
             replies.BASE_OUTPUT_TOKENS + OUTPUT_TOKENS_PER_SENTENCE * len(numbers),
             MAX_OUTPUT_TOKENS,
         )
         reply = await self._model.complete(
-            Prompt.of(system, transcript, room, _schema(len(numbers)))
+            Prompt.of(_instructions(configuration), transcript, room, _schema(len(numbers)))
         )
         claims = read_json(reply, _claims_in)
         found = [
@@ -72,6 +74,14 @@ class Extractor:
         ]
         findings = [finding for finding in found if finding and finding.audience]
         return Extraction(findings, len(claims) - len(findings))
+
+
+def _instructions(configuration: Configuration) -> str:
+    return with_guidance(
+        load_prompt("peerage_deriver", "extract"),
+        instructions=instructions_for(configuration, "reasoning"),
+        language=configuration.language,
+    )
 
 
 def _transcript(window: Window) -> str:
