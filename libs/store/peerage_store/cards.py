@@ -8,9 +8,9 @@ import json
 from google.protobuf.json_format import ParseDict
 
 from peerage.v1.cards_pb2 import Card, CardField
-from peerage_domain.memory import Standing
-from peerage_domain.representation import statement_of
-from peerage_store.beliefs import BeliefView, conclusion_from
+from peerage_domain.memory import Origin, Standing
+from peerage_domain.representation import statement
+from peerage_store.beliefs import BeliefView
 from peerage_store.statements import Executor, Statements
 
 SQL = Statements("peerage_store", "cards")
@@ -33,7 +33,8 @@ async def read_card(db: Executor, view: BeliefView, *, from_beliefs: bool) -> Ca
         return card
     learned = 0
     for row in await view.with_standing(db, Standing.PROFILE, 2 * MAX_LINES):
-        text = statement_of(conclusion_from(row))
+        quoted = row["observed_name"] if row["origin"] == Origin.VERBATIM else ""
+        text = statement(row["content"], quoted, str(row["event_date"] or ""))
         superseded = own is not None and row["learned_at"] <= own["set_at"]
         if learned < MAX_LINES and len(text) <= MAX_LINE_CHARS and not superseded:
             card.lines.add(text=text, conclusion_id=row["public_id"])
