@@ -46,7 +46,7 @@ async def console(model_stack, model_api):
 
 async def test_every_link_works_and_markup_stays_text(model_stack, model_api, console):
     name = '<i a="b">&?#%'
-    await model_api.say("..", name, f"I like {MARKUP} a lot.")
+    await model_api.say("a b+é", name, f"I like {MARKUP} a lot.")
     await model_api.settle()
 
     async with visitor(model_stack) as web:
@@ -54,7 +54,7 @@ async def test_every_link_works_and_markup_stays_text(model_stack, model_api, co
     replies = [
         await console("GET", "search", q=MARKUP),
         await console("POST", "ask", q=MARKUP, peer=name),
-        await console("GET", "context", session="..", peer=name),
+        await console("GET", "context", session="a b+é", peer=name),
     ]
 
     seen = {address.partition("?")[0].removeprefix("/console/") for address in pages}

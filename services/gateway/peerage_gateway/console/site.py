@@ -27,7 +27,7 @@ from peerage_runtime.tracing import span
 
 Page = Callable[[Visit], Awaitable[Response]]
 
-# Ids go in the query, where any id is safe: a browser would drop a path segment of "..".
+# Ids go in the query, so that a plain form can fill them in.
 PAGES: dict[tuple[str, str], Page] = {
     ("GET", ""): browsing.home,
     ("GET", "workspace"): browsing.workspace,
