@@ -66,8 +66,11 @@ def neighbours(field: Field) -> Gains:
         address = source.address
         for distance, share in NEIGHBOUR_SHARES.items():
             if target := short.get((address.session, address.position + distance)):
-                answers = distance == 1 and is_question(address.traits)
-                yield target, match * (ANSWER_SHARE if answers else share)
+                if distance == 1 and is_question(address.traits):
+                    yield target, match * ANSWER_SHARE
+                # Someone talking to an assistant says in each turn what it is about.
+                elif not field.question.about_asker:
+                    yield target, match * share
 
 
 def session(field: Field) -> Gains:
