@@ -34,11 +34,6 @@ def line(text: str, level: pb.Level.ValueType, confidence: float, said_at: datet
     return f"[{said_at.isoformat(' ')[:19]}] {text}"
 
 
-def statement_of(conclusion: pb.Conclusion) -> str:
-    quoted = conclusion.observed_id if conclusion.origin == pb.ORIGIN_VERBATIM else ""
-    return statement(conclusion.content, quoted, conclusion.event_date)
-
-
 def statement(content: str, quoted_peer: str, event_date: str) -> str:
     """A verbatim sentence is attributed, or its "I" would be read as the prompt's own."""
     text = one_line(content)
