@@ -29,6 +29,13 @@ async def purge_index(pool: Pool, index: Index, job: Job) -> bool:
     return False
 
 
+async def sweep_dropped(pool: Pool, index: Index) -> None:
+    """Rederive drops conclusions with no erasure. Their points would crowd out the new ones'."""
+    async with transaction(pool) as tx:
+        for row in await SQL.sweep_dropped.rows(tx, limit=BATCH):
+            await _delete(index.conclusions, Where(row["workspace_id"], keys=row["keys"]))
+
+
 def _all_of_target(erasure: Erasure) -> Where | None:
     return {
         "session": Where(erasure.workspace, sessions=[erasure.target]),

@@ -9,7 +9,7 @@ from peerage_context.index.edge import EdgeStore
 from peerage_context.index.encoders import DenseEncoder, KeywordEncoder
 from peerage_context.index.index import Index
 from peerage_context.index.store import VectorStore
-from peerage_context.purging import purge_index
+from peerage_context.purging import purge_index, sweep_dropped
 from peerage_context.recall import Recall
 from peerage_context.searching import Searches
 from peerage_context.selecting import Selector
@@ -24,6 +24,7 @@ from peerage_runtime.settings import Settings
 from peerage_runtime.workers import every, worker
 
 VERIFY_SECONDS = 10
+SWEEP_SECONDS = 5
 FLUSH_SECONDS = 30
 RERANK_SECONDS = 5
 
@@ -51,6 +52,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
                 *(worker(resources, lane.kind, lane.step) for lane in index.lanes),
                 worker(resources, WorkKind.PURGE_INDEX, partial(purge_index, pool, index), 1),
                 every(VERIFY_SECONDS, index.verify),
+                every(SWEEP_SECONDS, partial(sweep_dropped, pool, index)),
                 every(FLUSH_SECONDS, store.flush),
             ],
         )
