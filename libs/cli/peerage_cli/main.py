@@ -10,7 +10,7 @@ from peerage_cli import keys, mcp_stdio, servers
 from peerage_cli.commands import backups, browsing, doctor, hermes, mending, operating, talking
 from peerage_cli.demo.command import demo
 from peerage_cli.evaluation.command import evaluate
-from peerage_cli.importing.commands import import_history
+from peerage_cli.importing.commands import export, import_history
 
 # gRPC reads this when it is first imported.
 os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
@@ -46,6 +46,7 @@ for panel, commands in PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.command("import", rich_help_panel="Connect")(import_history)
+app.command(rich_help_panel="Connect")(export)
 app.command("eval", rich_help_panel="Look after")(evaluate)
 app.add_typer(hermes.app, name="hermes", rich_help_panel="Connect")
 app.add_typer(keys.app, name="keys", rich_help_panel="Connect")

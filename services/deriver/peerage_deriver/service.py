@@ -9,6 +9,7 @@ from peerage_deriver.first_reading import FirstReader
 from peerage_deriver.gauges import Gauges
 from peerage_deriver.learning.assembly import learning
 from peerage_deriver.queue import Queue
+from peerage_deriver.restoring.restorer import MemoryRestorer
 from peerage_deriver.summaries.assembly import summaries
 from peerage_domain.work import Waiting, WorkKind
 from peerage_runtime.service import Resources, Service
@@ -27,7 +28,8 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
     quiet = timedelta(seconds=resources.settings.quiet_seconds)
     reader = FirstReader(resources.pool, quiet, has_model=has_model)
     core = Service(
-        [Queue(resources.pool, resources.bus)], [worker(resources, WorkKind.VERBATIM, reader.step)]
+        [Queue(resources.pool, resources.bus), MemoryRestorer(resources.pool)],
+        [worker(resources, WorkKind.VERBATIM, reader.step)],
     )
     if resources.settings.exports_metrics:
         core += Service([], [every(GAUGE_SECONDS, Gauges(resources.pool).measure)])

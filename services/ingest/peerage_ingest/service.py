@@ -9,12 +9,14 @@ from peerage_ingest.appending import Appender
 from peerage_ingest.audit import AuditLog
 from peerage_ingest.cloning import Cloner
 from peerage_ingest.erasing import Eraser
+from peerage_ingest.exporting import Exporter
 from peerage_ingest.members import Members
 from peerage_ingest.merging import Merger
 from peerage_ingest.messages import Messages
 from peerage_ingest.peers import Peers
 from peerage_ingest.purging import purge_records
 from peerage_ingest.relay import Relay
+from peerage_ingest.restoring import Restorer
 from peerage_ingest.retention import POLL_SECONDS, Retention
 from peerage_ingest.scopes import Scopes
 from peerage_ingest.sessions import Sessions
@@ -43,6 +45,8 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
             Usage(pool),
             AuditLog(pool),
             Eraser(pool, relay.wake),
+            Exporter(pool),
+            Restorer(pool, relay.wake),
         ],
         loops=[
             relay.run,

@@ -1,5 +1,6 @@
 """`peerage import` and `peerage export`."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -9,11 +10,19 @@ from zoneinfo import ZoneInfo
 
 import typer
 
-from peerage_cli.commands.connecting import JsonOption, UrlOption, WorkspaceOption, connected, fail
+from peerage_cli.commands.connecting import (
+    JsonOption,
+    UrlOption,
+    WorkspaceOption,
+    connected,
+    fail,
+    refusals_as_one_line,
+)
 from peerage_cli.importing.records import DateOrder, Json, Options, Unreadable, legal_id
-from peerage_cli.terminal import show, show_json
+from peerage_cli.terminal import counted, show, show_json, table
 
 if TYPE_CHECKING:
+    from peerage import Client
     from peerage_cli.importing.history import Source
 
 OUTCOMES = {
@@ -56,12 +65,16 @@ def import_history(
     as_json: JsonOption = False,
 ) -> None:
     """Import ChatGPT, Claude, Claude Code, Hermes, Mem0, Honcho, JSONL, CSV or an export."""
-    from peerage_cli.importing import history
+    from peerage_cli.importing import export_file, history
 
     names = (name and legal_id(name) for name in (assistant, session))
     options = Options(legal_id(user), next(names), next(names), _encoding(encoding))
     options = replace(options, zone=_zone(time_zone), date_order=date_order)
     with _problems_as_one_line(), connected(url, workspace) as client:
+        if exports := [s for s in sources if export_file.is_export(Path(s).expanduser())]:
+            if len(sources) > 1 or printing:
+                fail("Import a Peerage export by itself, and without --print.")
+            return _restore(client, Path(exports[0]).expanduser(), dry_run, yes, as_json)
         source = _source(sources, from_workspace or client.workspace, options)
         survey = history.surveyed(source, printing=printing)
         if printing:
@@ -74,6 +87,61 @@ def import_history(
                 history.confirm(client)
             outcome = history.send(client, source, survey, learn=learn)
         _report(survey.as_json(), outcome, as_json)
+
+
+def export(
+    file: Annotated[Path, typer.Argument(help="Where to write it. A .gz name is compressed.")],
+    peer: Annotated[str | None, typer.Option(help="Only this peer's part.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+    workspace: WorkspaceOption = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write a workspace, or one peer, to a file that `peerage import` restores."""
+    from peerage import Client
+    from peerage_cli.importing import export_file
+    from peerage_cli.importing.progress import counting
+
+    if not file.parent.is_dir():
+        fail(f"There is no folder {file.parent}.")
+    if file.exists() and not (force and file.is_file()):
+        fail(f"{file} exists; choose another name, or pass --force to replace a file.")
+    with (
+        _problems_as_one_line(),
+        refusals_as_one_line(),
+        Client(url, workspace=workspace, timeout=None) as client,
+    ):
+        replies = client.stream("ExportWorkspace", peer_id=peer)
+        entries = (entry for reply in replies for entry in reply.entries)
+        counts = export_file.write(file, counting("Exporting", entries))
+    del counts["peerage_export"], counts["end"]
+    if as_json:
+        return show_json(counts)
+    show(f"Exported {_contents(counts)} to {file}.")
+
+
+def _restore(client: "Client", path: Path, dry_run: bool, yes: bool, as_json: bool) -> None:
+    from peerage_cli.importing import export_file, history, restoring
+    from peerage_cli.importing.progress import counting
+
+    counts = Counter(map(export_file.kind_of, counting("Checking", export_file.read(path))))
+    if not as_json:
+        show(f"Found {_contents(counts)}. What a model had read is not read again.")
+    if dry_run:
+        return show_json(counts) if as_json else None
+    if not yes:
+        history.confirm(client)
+    tally = restoring.restore(client, path, counts.total())
+    if as_json:
+        return show_json(tally)
+    names = sorted({name for outcomes in tally.values() for name in outcomes})
+    headers = "Entries", *(name.replace("_", " ").capitalize() for name in names)
+    show(table(headers, ((kind, *(f"{n[name]:,}" for name in names)) for kind, n in tally.items())))
+
+
+def _contents(counts: Counter[str]) -> str:
+    kinds = "peer", "session", "message", "conclusion", "summary"
+    return ", ".join(counted(counts[kind], kind) for kind in kinds)
 
 
 def _source(given: list[str], honcho_workspace: str, options: Options) -> "Source":

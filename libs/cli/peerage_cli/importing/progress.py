@@ -1,12 +1,15 @@
 """A progress bar, on a terminal only."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import TypeVar
 
 from rich.progress import MofNCompleteColumn, Progress
 
 from peerage_cli.terminal import console
+
+_T = TypeVar("_T")
 
 
 @contextmanager
@@ -20,3 +23,10 @@ def progress(
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     with Progress(*columns, console=out, transient=True, redirect_stdout=False) as bar:
         yield partial(bar.advance, bar.add_task(label, total=total))
+
+
+def counting(label: str, items: Iterable[_T]) -> Iterator[_T]:
+    with progress(label, None) as advance:
+        for item in items:
+            yield item
+            advance(1)

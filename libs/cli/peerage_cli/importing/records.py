@@ -128,7 +128,7 @@ def list_of(value: object) -> list[Any]:
 def spoken(content: object) -> str:
     """The words in a string, or in a list of content blocks."""
     blocks = content if isinstance(content, list) else [content]
-    texts = (text_of(b.get("text")) if _is_speech(b) else text_of(b) for b in blocks)
+    texts = (text_of(object_of(b).get("text")) if _is_speech(b) else text_of(b) for b in blocks)
     return "\n\n".join(text.strip() for text in texts if text.strip())
 
 

@@ -70,14 +70,14 @@ def _read_archive(path: Path, options: Options) -> Iterator[Record]:
 
 
 def _read_file(file: IO[bytes], path: PurePath, options: Options) -> Iterator[Record]:
-    text, suffix = streams.Utf8(file, options.encoding), path.suffix.lower()
+    text, suffix = streams.decoded(file, options.encoding), path.suffix.lower()
     if path.name in hermes.MEMORY_FILES:
         return hermes.read_notes(path.name, "".join(streams.lines(text)), options)
     if suffix in _TABLES:
         return _read_values(plain.table_rows(streams.lines(text)), path, options)
-    if suffix in _LINES:
+    if suffix in _LINES and not text.peek(1).startswith(b"["):
         return _read_values(streams.json_lines(text), path, options)
-    if suffix == ".json":
+    if suffix in (".json", *_LINES):
         return _read_values(streams.json_records(text), path, options)
     raise Unreadable(f"its type is unknown; the name must end in {', '.join(_SUFFIXES)} or .db")
 

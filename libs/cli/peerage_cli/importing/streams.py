@@ -1,6 +1,7 @@
 """Reads files a piece at a time, so that memory follows the largest record and not the file."""
 
 import json
+import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
@@ -17,11 +18,15 @@ MAX_RECORD_CHARS = 64 * 1024 * 1024
 # An object that holds its records under one of these keys is a wrapper, and is not built.
 _WRAPPERS = ("conversations", "results", "records", "memories", "data")
 _TOO_LARGE = "one record is over 64 MiB; split it"
+# yajl scans an unfinished string again with each read, so reads are large.
+_READ_BYTES = 1024 * 1024
+_ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORECASE)
+_PAIR_BYTES = 12
 
 _Events = Iterator[tuple[str, Any]]
 
 
-class Utf8(RawIOBase):
+class _Utf8(RawIOBase):
     """A file's text as UTF-8. A byte order mark overrules `encoding`."""
 
     def __init__(self, file: IO[bytes], encoding: str) -> None:
@@ -39,30 +44,57 @@ class Utf8(RawIOBase):
         return len(piece)
 
 
-def lines(file: RawIOBase) -> Iterator[str]:
-    text = TextIOWrapper(BufferedReader(file), "utf-8", newline="")
+class _Parsable:
+    """JSON with no escape for half a surrogate pair, which chat exports hold and yajl refuses."""
+
+    def __init__(self, file: BufferedReader) -> None:
+        self._file = file
+        self.record_bytes = 0
+
+    def read(self, size: int) -> bytes:
+        data = bytearray(self._counted(size))
+        while b"\\" in data[-_PAIR_BYTES:] and (more := self._counted(1024)):
+            data += more
+        return _ESCAPE.sub(lambda found: found[1] or rb"\ufffd", bytes(data))
+
+    def _counted(self, size: int) -> bytes:
+        data = self._file.read(size)
+        self.record_bytes += len(data)
+        if self.record_bytes > MAX_RECORD_CHARS:
+            raise Unreadable(_TOO_LARGE)
+        return data
+
+
+def decoded(file: IO[bytes], encoding: str) -> BufferedReader:
+    return BufferedReader(_Utf8(file, encoding))
+
+
+def lines(file: BufferedReader) -> Iterator[str]:
+    text = TextIOWrapper(file, "utf-8", newline="")
     while line := text.readline(MAX_RECORD_CHARS):
         if len(line) == MAX_RECORD_CHARS:
             raise Unreadable(_TOO_LARGE)
         yield line
 
 
-def json_lines(file: RawIOBase) -> Iterator[tuple[str, Any]]:
+def json_lines(file: BufferedReader) -> Iterator[tuple[str, Any]]:
     """Each value with its place. A transcript that is being written ends in half a line."""
     for number, line in enumerate(lines(file), start=1):
-        if line := line.strip().lstrip("\ufeff"):
+        if line := line.strip().lstrip("\ufeff").removesuffix(","):
             try:
                 yield f"line {number}", json.loads(line)
             except (ValueError, RecursionError):
                 yield f"line {number}", Skip("line that is not JSON")
 
 
-def json_records(file: RawIOBase) -> Iterator[tuple[str, Any]]:
+def json_records(file: BufferedReader) -> Iterator[tuple[str, Any]]:
     """The items of a top-level or wrapped array, or else the top-level values."""
-    events = ijson.basic_parse(file, multiple_values=True)
+    source = _Parsable(file)
+    events = ijson.basic_parse(source, buf_size=_READ_BYTES, multiple_values=True)
     number = 0
     try:
         for number, value in enumerate(_top_level(events), start=1):
+            source.record_bytes = 0
             yield f"record {number}", value
     except ijson.JSONError as problem:
         cause = str(problem).splitlines()[0].partition("\\n")[0][:100].rstrip(".")
@@ -103,18 +135,15 @@ def _unwrapped(events: _Events) -> Iterator[Any]:
 
 def _built(event: str, value: Any, events: _Events) -> Any:
     """ijson's own `items` sets no limit, and its memory grows with the square of the depth."""
-    builder, depth, size = ijson.ObjectBuilder(), 0, 0
+    builder, depth = ijson.ObjectBuilder(), 0
     while True:
         builder.event(event, float(value) if isinstance(value, Decimal) else value)
-        size += len(value) if isinstance(value, str) else 8
         if event in ("start_map", "start_array"):
             depth += 1
         elif event in ("end_map", "end_array"):
             depth -= 1
         if depth > MAX_DEPTH:
             raise Unreadable(f"a record is nested over {MAX_DEPTH} levels deep")
-        if size > MAX_RECORD_CHARS:
-            raise Unreadable(_TOO_LARGE)
         if not depth:
             return builder.value
         event, value = next(events)

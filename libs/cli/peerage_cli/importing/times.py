@@ -21,7 +21,7 @@ _WORDED_DATES = [
         ("", "%a ", "%A "), ("%d {}", "{} %d"), ("%b", "%B"), ("%Y", "%y")
     )
 ]
-_SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 _SPREADSHEET_DAYS = range(25_569, 73_051)  # 1970 to 2099.
 _EPOCH_SECONDS = range(10**8, 10**10)  # 1973 to 2286.
 
@@ -70,7 +70,7 @@ def _day(text: str, order: DateOrder | None) -> date:
         first, mark, second, third = numeric.groups()
         if len(first) == 4:
             return date(int(first), int(second), int(third))
-        year = datetime.strptime(third, "%Y" if len(third) == 4 else "%y").year
+        year = datetime.strptime(third, "%Y" if len(third) == 4 else "%y").year  # noqa: DTZ007
         if order is None and mark != "." and 12 >= int(first) != int(second) <= 12:
             raise Unreadable(f"{text!r} may be day or month first; pass --date-order dmy or mdy")
         month_first = order is DateOrder.MONTH_FIRST if order else int(second) > 12
@@ -79,5 +79,5 @@ def _day(text: str, order: DateOrder | None) -> date:
     words = " ".join(re.sub(r"[,./-]", " ", _ORDINAL.sub("", text)).split())
     for form in _WORDED_DATES:
         with suppress(ValueError):
-            return datetime.strptime(words, form).date()
+            return datetime.strptime(words, form).date()  # noqa: DTZ007
     raise ValueError

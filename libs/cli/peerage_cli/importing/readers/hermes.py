@@ -59,7 +59,7 @@ def _conversations(db: sqlite3.Connection) -> dict[str, list[Json]]:
     """A session that ended by compression goes on in its child."""
     rows = db.execute("SELECT * FROM sessions ORDER BY started_at, id")
     sessions = {row["id"]: dict(row) | {"system_prompt": None} for row in rows}
-    parents = dict.fromkeys(sessions, "")
+    parents: dict[str, str] = dict.fromkeys(sessions, "")
     for name, session in sessions.items():
         parent = sessions.get(session.get("parent_session_id"), {})
         if parent.get("end_reason") == "compression" and not _is_subagent(session):

@@ -1,0 +1,57 @@
+"""What an export and both halves of a restore share."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import asyncpg
+
+from peerage_domain.errors import InvalidArgument, Unavailable
+from peerage_domain.work import WorkKind
+from peerage_store.catalog import Workspace, locate
+from peerage_store.database import transaction
+from peerage_store.erasure_guard import Outdated, confirm_unerased
+from peerage_store.statements import Connection, Executor, Pool, Statements
+
+SQL = Statements("peerage_store", "transfers")
+
+POLL_SECONDS = 0.2
+POLLS = 150
+UNSETTLED = "An erasure or a merge is under way in this workspace; try again when it is done."
+
+
+async def is_settled(db: Executor, workspace: Workspace) -> bool:
+    """While it is, the workspace holds no tombstone and no memory of a merged peer."""
+    return not await SQL.unsettled.value(db, workspace=workspace.key)
+
+
+async def settled_workspace(pool: Pool, name: str) -> Workspace:
+    for _ in range(POLLS):
+        workspace = (await locate(pool, name)).workspace
+        if await is_settled(pool, workspace):
+            return workspace
+        await asyncio.sleep(POLL_SECONDS)
+    raise Unavailable(UNSETTLED)
+
+
+@asynccontextmanager
+async def restoring(pool: Pool, name: str) -> AsyncIterator[tuple[Connection, Workspace]]:
+    """One batch's transaction. A workspace takes one batch at a time."""
+    workspace = await settled_workspace(pool, name)
+    try:
+        async with transaction(pool) as tx:
+            await SQL.lock.run(tx, workspace=workspace.key)
+            await confirm_unerased(tx, workspace)
+            yield tx, workspace
+    except (Outdated, asyncpg.DeadlockDetectedError):
+        raise Unavailable("The workspace changed meanwhile; send the batch again.") from None
+    except asyncpg.IntegrityConstraintViolationError as problem:
+        rule = problem.as_dict().get("constraint_name", "required fields")
+        raise InvalidArgument(f"An entry breaks the rule on {rule}; export it again.") from None
+    except asyncpg.DataError:
+        raise InvalidArgument("An entry holds a value out of range; export it again.") from None
+
+
+async def skip_to(tx: Connection, kind: WorkKind, session: int, position: int) -> bool:
+    """Counts a session as read this far, and asks for no work. False if it already was."""
+    return bool(await SQL.skip_to.value(tx, kind=kind, session=session, position=position))

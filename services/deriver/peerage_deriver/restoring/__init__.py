@@ -1,0 +1,1 @@
+"""Puts an export's memory back, with no model call."""

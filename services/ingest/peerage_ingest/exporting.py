@@ -1,0 +1,93 @@
+"""Streams a workspace, or one peer's part of it, from one snapshot."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from datetime import datetime
+from typing import Any
+
+from google.protobuf.json_format import ParseDict
+
+from peerage.v1 import transfer_pb2 as pb
+from peerage.v1.standing_questions_pb2 import StandingQuestion
+from peerage_domain import exports
+from peerage_domain.errors import RateLimited, Unavailable
+from peerage_ingest.drafts import fingerprint
+from peerage_store.catalog import Workspace, locate
+from peerage_store.statements import Connection, Pool, Statements
+from peerage_store.transfers import UNSETTLED, is_settled, settled_workspace
+
+SQL = Statements("peerage_ingest", "exporting")
+
+# Each holds a connection for as long as its caller takes to read.
+MAX_AT_ONCE = 2
+
+
+class Exporter:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._slots = asyncio.Semaphore(MAX_AT_ONCE)
+
+    async def ExportWorkspace(
+        self, request: pb.ExportWorkspaceRequest
+    ) -> AsyncIterator[pb.ExportWorkspaceResponse]:
+        await settled_workspace(self._pool, request.workspace_id)
+        if self._slots.locked():
+            raise RateLimited(f"{MAX_AT_ONCE} exports are running; try again when one ends.")
+        async with (
+            self._slots,
+            self._pool.acquire() as tx,
+            tx.transaction(isolation="repeatable_read", readonly=True),
+        ):
+            now = await SQL.begin.value(tx)
+            place = await locate(tx, request.workspace_id, peers=[request.peer_id])
+            peer = place.peer_if_named(request.peer_id)
+            if not await is_settled(tx, place.workspace):
+                raise Unavailable(UNSETTLED)
+            yield _header(request, now)
+            count = 0
+            async for entries in _entries(tx, place.workspace, peer):
+                count += len(entries)
+                yield pb.ExportWorkspaceResponse(entries=entries)
+        end = pb.ExportEntry(end=pb.ExportEnd(entry_count=count))
+        yield pb.ExportWorkspaceResponse(entries=[end])
+
+
+def _header(request: pb.ExportWorkspaceRequest, now: datetime) -> pb.ExportWorkspaceResponse:
+    header = pb.ExportHeader(
+        version=exports.VERSION,
+        workspace_id=request.workspace_id,
+        peer_id=request.peer_id,
+        exported_at=now,
+    )
+    return pb.ExportWorkspaceResponse(entries=[pb.ExportEntry(peerage_export=header)])
+
+
+async def _entries(
+    tx: Connection, workspace: Workspace, peer: int | None
+) -> AsyncIterator[list[pb.ExportEntry]]:
+    whose = {"workspace": workspace.key, "peer": peer}
+    parts = {"sessions": SQL.its_sessions.clause(), "beliefs": SQL.its_beliefs.clause()}
+    for kind in (*exports.RECORDS, *exports.MEMORY):
+        await SQL.open.run(tx, query=getattr(SQL, kind).clause(**whose, **parts))
+        while rows := await SQL.fetch.column(tx):
+            yield [_entry(kind, json.loads(row), workspace) for row in rows]
+        await SQL.close.run(tx)
+    if peer is None and (asked := await SQL.standing_questions.rows(tx, workspace=workspace.key)):
+        yield [_standing_question(*row) for row in asked]
+
+
+def _entry(kind: str, fields: dict[str, Any], workspace: Workspace) -> pb.ExportEntry:
+    if kind == "message":
+        aliases, stored = fields.pop("aliases") or (), bytes.fromhex(fields.pop("fingerprint"))
+        said = datetime.fromisoformat(fields["created_at"]), fields["content"]
+        known_by = (a for a in aliases if fingerprint(workspace.hash_key, a, *said) == stored)
+        fields["sent_as"] = next(known_by, None)
+    return ParseDict({kind: fields}, pb.ExportEntry())
+
+
+def _standing_question(name: str, definition: bytes) -> pb.ExportEntry:
+    question = StandingQuestion.FromString(definition)
+    question.id = name
+    question.chat.ClearField("workspace_id")
+    return pb.ExportEntry(standing_question=question)

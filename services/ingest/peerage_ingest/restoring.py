@@ -1,0 +1,151 @@
+"""Puts an export's records back. What the workspace already has is left as it is."""
+
+import hashlib
+from collections.abc import Awaitable, Callable
+from itertools import groupby
+from typing import Any
+
+from peerage.v1 import transfer_pb2 as pb
+from peerage_domain import configuration, exports
+from peerage_domain.errors import FailedPrecondition, InvalidArgument, NotFound
+from peerage_domain.exports import Outcome, required_moment
+from peerage_domain.validation import check_id, clean_metadata, optional_moment
+from peerage_ingest.restoring_messages import restore_messages
+from peerage_ingest.workspaces import ensure_workspace
+from peerage_store.catalog import Place, locate
+from peerage_store.statements import Connection, Pool, Statements
+from peerage_store.transfers import restoring
+
+SQL = Statements("peerage_ingest", "restoring")
+
+KEY_BYTES = 32
+
+
+class Restorer:
+    def __init__(self, pool: Pool, wake_relay: Callable[[], None]) -> None:
+        self._pool = pool
+        self._wake_relay = wake_relay
+
+    async def RestoreRecords(self, request: pb.RestoreRecordsRequest) -> pb.RestoreRecordsResponse:
+        entries = exports.opened(request.entries, exports.RECORDS)
+        await ensure_workspace(self._pool, request.workspace_id)
+        outcomes = []
+        async with restoring(self._pool, request.workspace_id) as (tx, workspace):
+            for kind, run in groupby(entries, key=lambda entry: entry[0]):
+                given = [content for _, content in run]
+                place = await locate(tx, workspace.name, **exports.names_in(given))
+                if kind == "message":
+                    outcomes += await restore_messages(tx, place, given)
+                else:
+                    outcomes += [await _RESTORERS[kind](tx, place, one) for one in given]
+        self._wake_relay()
+        return pb.RestoreRecordsResponse(outcomes=outcomes)
+
+
+async def _workspace(tx: Connection, place: Place, given: pb.ExportedWorkspace) -> Outcome:
+    if len(given.hash_key) not in (0, KEY_BYTES):
+        raise InvalidArgument(f"hash_key must have {KEY_BYTES} bytes.")
+    applied = await SQL.workspace.value(
+        tx,
+        **_common(place, given),
+        configuration=configuration.checked(given.configuration),
+        hash_key=given.hash_key or None,
+    )
+    return _outcome(applied)
+
+
+async def _forgotten(tx: Connection, place: Place, given: pb.ExportedFingerprint) -> Outcome:
+    if len(given.fingerprint) != exports.DIGEST_BYTES:
+        raise InvalidArgument(f"fingerprint must have {exports.DIGEST_BYTES} bytes.")
+    if given.key_digest != hashlib.sha256(place.workspace.hash_key).digest():
+        return pb.RESTORE_OUTCOME_UNSUPPORTED
+    key = place.workspace.key
+    return _outcome(await SQL.forgotten.value(tx, workspace=key, fingerprint=given.fingerprint))
+
+
+async def _peer(tx: Connection, place: Place, given: pb.ExportedPeer) -> Outcome:
+    if await _was_forgotten(tx, place, "peer", given):
+        return pb.RESTORE_OUTCOME_FORGOTTEN
+    made = await SQL.peer.value(
+        tx,
+        **_common(place, given),
+        name=check_id("peer.id", given.id),
+        configuration=configuration.checked_for_peer(given.configuration),
+        aliases=[check_id("an alias", alias) for alias in given.aliases],
+    )
+    return _outcome(made)
+
+
+async def _session(tx: Connection, place: Place, given: pb.ExportedSession) -> Outcome:
+    if await _was_forgotten(tx, place, "session", given):
+        return pb.RESTORE_OUTCOME_FORGOTTEN
+    values = _common(place, given) | {
+        "name": check_id("session.id", given.id),
+        "configuration": configuration.checked(given.configuration),
+        "last_position": given.last_position,
+    }
+    made = await SQL.new_session.value(tx, **values)
+    if not (session := made or await SQL.same_session.value(tx, **values)):
+        raise FailedPrecondition(
+            f"The workspace has a different session named {given.id[:100]!r}; "
+            "import into another workspace, or delete that session."
+        )
+    known = set(await SQL.members.column(tx, session=session))
+    for stay in given.stays:
+        if place.peer(stay.peer_id) not in known:
+            await _add_stay(tx, session, place.peer(stay.peer_id), stay)
+    return _outcome(made)
+
+
+async def _add_stay(tx: Connection, session: int, peer: int, stay: pb.ExportedStay) -> None:
+    await SQL.stay.run(
+        tx,
+        session=session,
+        peer=peer,
+        observe_me=stay.observe_me if stay.HasField("observe_me") else None,
+        observe_others=stay.observe_others if stay.HasField("observe_others") else None,
+        joined_at=required_moment(stay, "joined_at"),
+        left_at=optional_moment(stay, "left_at"),
+    )
+
+
+async def _scope(tx: Connection, place: Place, given: pb.ExportedScope) -> Outcome:
+    name = check_id("scope.id", given.id)
+    return _outcome(await SQL.scope.value(tx, **_common(place, given), name=name))
+
+
+async def _scoped_session(tx: Connection, place: Place, given: pb.ExportedScopedSession) -> Outcome:
+    scope = await SQL.scope_key.value(tx, workspace=place.workspace.key, name=given.scope_id)
+    if scope is None:
+        raise NotFound("scope", given.scope_id, "restore it first")
+    session, added_at = place.session(given.session_id), required_moment(given, "added_at")
+    made = await SQL.scoped_session.value(tx, scope=scope, session=session, added_at=added_at)
+    return _outcome(made)
+
+
+async def _was_forgotten(tx: Connection, place: Place, kind: str, given: Any) -> bool:
+    return bool(
+        await SQL.was_forgotten.value(tx, **_common(place, given), kind=kind, name=given.id)
+    )
+
+
+def _common(place: Place, given: Any) -> dict[str, Any]:
+    return {
+        "workspace": place.workspace.key,
+        "metadata": clean_metadata("metadata", given.metadata_json),
+        "created_at": required_moment(given, "created_at"),
+    }
+
+
+def _outcome(stored: object) -> Outcome:
+    return pb.RESTORE_OUTCOME_RESTORED if stored else pb.RESTORE_OUTCOME_ALREADY_THERE
+
+
+_RESTORERS: dict[str, Callable[[Connection, Place, Any], Awaitable[Outcome]]] = {
+    "workspace": _workspace,
+    "forgotten": _forgotten,
+    "peer": _peer,
+    "session": _session,
+    "scope": _scope,
+    "scoped_session": _scoped_session,
+}

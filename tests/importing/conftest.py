@@ -1,0 +1,31 @@
+import asyncio
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from peerage_cli.main import app
+
+
+@pytest.fixture
+def peerage(tmp_path):
+    """Runs a command in this process, which saves a second each time."""
+
+    def run(*arguments):
+        home = {"XDG_CONFIG_HOME": str(tmp_path / "config"), "PEERAGE_API_KEY": ""}
+        return CliRunner().invoke(app, [*map(str, arguments)], env=home, catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture
+def through(peerage):
+    """Runs a command on an api's workspace, and returns its JSON, or its error if it `fails`."""
+
+    async def run(api, *arguments, fails=False):
+        where = "--url", api._address(), "--workspace", api.workspace, "--json"
+        result = await asyncio.to_thread(peerage, *arguments, *where)
+        assert result.exit_code == int(fails), result.output
+        return result.stderr if fails else json.loads(result.stdout)
+
+    return run
