@@ -2,7 +2,7 @@
 
 import hmac
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from peerage.v1.messages_pb2 import NewMessage
@@ -10,6 +10,7 @@ from peerage_domain import configuration, validation
 from peerage_domain.audience import audience_of
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.masking import mask_secrets
+from peerage_domain.metadata_masking import mask_metadata
 from peerage_ingest.session_views import SessionView
 from peerage_models.tokens import count_tokens
 
@@ -56,7 +57,7 @@ def draft_batch(batch: list[Checked], view: SessionView) -> list[Draft]:
         reasoning = configuration.effective(*layers, given.configuration).reasoning.enabled
         drafts.append(
             Draft(
-                given=given,
+                given=replace(given, metadata=mask_metadata(given.metadata)) if masking else given,
                 public_id=validation.new_id(),
                 author=author.peer,
                 content=content,

@@ -1,8 +1,11 @@
 """Reads of stored messages, and changes to their metadata."""
 
+from dataclasses import replace
+
 from peerage.v1 import messages_pb2 as pb
 from peerage_domain.errors import NotFound
-from peerage_domain.validation import optional_metadata
+from peerage_domain.metadata_masking import mask_metadata
+from peerage_domain.validation import optional_metadata, optional_moment
 from peerage_store.catalog import Reach, locate
 from peerage_store.filters import Resource, compile_filter
 from peerage_store.messages import MessageView, message_from
@@ -24,6 +27,8 @@ class Messages:
     async def ListMessages(self, request: pb.ListMessagesRequest) -> pb.ListMessagesResponse:
         where = compile_filter(Resource.MESSAGE, request.filter_json, request.workspace_id)
         view = await self._view(request.workspace_id, request.session_id, request.witness_id, where)
+        then = replace(view.reach, as_of=optional_moment(request, "as_of"))
+        view = replace(view, reach=then)
         rows, page = await page_of(self._pool, view.listing(), request.page, key="position")
         messages = [message_from(row, request.workspace_id) for row in rows]
         return pb.ListMessagesResponse(messages=messages, page=page)
@@ -34,6 +39,9 @@ class Messages:
         row = await find_message(self._pool, view, request.message_id)
         message = message_from(row, request.workspace_id)
         if metadata is not None:
+            place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
+            if place.configuration(request.session_id).mask_secrets:
+                metadata = mask_metadata(metadata)
             await SQL.set_metadata.run(self._pool, message=row["id"], metadata=metadata)
             message.metadata_json = metadata
         return pb.UpdateMessageResponse(message=message)

@@ -280,6 +280,7 @@ class ListMessagesRequest(_message.Message):
     FILTER_JSON_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
     WITNESS_ID_FIELD_NUMBER: _builtins.int
+    AS_OF_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     session_id: _builtins.str
@@ -292,6 +293,10 @@ class ListMessagesRequest(_message.Message):
     def page(self) -> _paging_pb2.PageRequest:
         """Which page."""
 
+    @_builtins.property
+    def as_of(self) -> _timestamp_pb2.Timestamp:
+        """Only messages that had been said by then."""
+
     def __init__(
         self,
         *,
@@ -300,10 +305,11 @@ class ListMessagesRequest(_message.Message):
         filter_json: _builtins.str = ...,
         page: _paging_pb2.PageRequest | None = ...,
         witness_id: _builtins.str = ...,
+        as_of: _timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter_json", b"filter_json", "page", b"page", "session_id", b"session_id", "witness_id", b"witness_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "filter_json", b"filter_json", "page", b"page", "session_id", b"session_id", "witness_id", b"witness_id", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -27,7 +27,7 @@ from peerage.v1 import messages_pb2 as peerage_dot_v1_dot_messages__pb2
 from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apeerage/v1/summaries.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19peerage/v1/messages.proto\x1a\x18peerage/v1/options.proto\"\xda\x01\n\x07Summary\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\t\x12\x17\n\x0flast_message_id\x18\x02 \x01(\t\x12\x15\n\rlast_position\x18\x03 \x01(\x03\x12\x0c\n\x04long\x18\x04 \x01(\x08\x12\x13\n\x0btoken_count\x18\x05 \x01(\x05\x12\r\n\x05model\x18\x06 \x01(\t\x12.\n\ncreated_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08sections\x18\x08 \x03(\x0b\x32\x1a.peerage.v1.SummarySection\"-\n\x0eSummarySection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05items\x18\x02 \x03(\t\"S\n\x13GetSummariesRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\nwitness_id\x18\x03 \x01(\t\"m\n\x14GetSummariesResponse\x12*\n\rshort_summary\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Summary\x12)\n\x0clong_summary\x18\x02 \x01(\x0b\x32\x13.peerage.v1.Summary\"y\n\x0e\x43ompactRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x15\n\rkeep_messages\x18\x03 \x01(\x05\x12\x17\n\nstructured\x18\x04 \x01(\x08H\x00\x88\x01\x01\x42\r\n\x0b_structured\"\x8c\x01\n\x0f\x43ompactResponse\x12$\n\x07summary\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Summary\x12%\n\x08messages\x18\x02 \x03(\x0b\x32\x13.peerage.v1.Message\x12\x13\n\x0btoken_count\x18\x03 \x01(\x05\x12\x17\n\x0f\x66\x61llback_reason\x18\x04 \x01(\t2\xde\x01\n\x0eSummaryService\x12g\n\x0cGetSummaries\x12\x1f.peerage.v1.GetSummariesRequest\x1a .peerage.v1.GetSummariesResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12V\n\x07\x43ompact\x12\x1a.peerage.v1.CompactRequest\x1a\x1b.peerage.v1.CompactResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x1a\x0b\xd2\xf3\x18\x07\x64\x65riverB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1apeerage/v1/summaries.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19peerage/v1/messages.proto\x1a\x18peerage/v1/options.proto\"\xda\x01\n\x07Summary\x12\x0f\n\x07\x63ontent\x18\x01 \x01(\t\x12\x17\n\x0flast_message_id\x18\x02 \x01(\t\x12\x15\n\rlast_position\x18\x03 \x01(\x03\x12\x0c\n\x04long\x18\x04 \x01(\x08\x12\x13\n\x0btoken_count\x18\x05 \x01(\x05\x12\r\n\x05model\x18\x06 \x01(\t\x12.\n\ncreated_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12,\n\x08sections\x18\x08 \x03(\x0b\x32\x1a.peerage.v1.SummarySection\"-\n\x0eSummarySection\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05items\x18\x02 \x03(\t\"~\n\x13GetSummariesRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\nwitness_id\x18\x03 \x01(\t\x12)\n\x05\x61s_of\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"m\n\x14GetSummariesResponse\x12*\n\rshort_summary\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Summary\x12)\n\x0clong_summary\x18\x02 \x01(\x0b\x32\x13.peerage.v1.Summary\"y\n\x0e\x43ompactRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x15\n\rkeep_messages\x18\x03 \x01(\x05\x12\x17\n\nstructured\x18\x04 \x01(\x08H\x00\x88\x01\x01\x42\r\n\x0b_structured\"\x8c\x01\n\x0f\x43ompactResponse\x12$\n\x07summary\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Summary\x12%\n\x08messages\x18\x02 \x03(\x0b\x32\x13.peerage.v1.Message\x12\x13\n\x0btoken_count\x18\x03 \x01(\x05\x12\x17\n\x0f\x66\x61llback_reason\x18\x04 \x01(\t2\xde\x01\n\x0eSummaryService\x12g\n\x0cGetSummaries\x12\x1f.peerage.v1.GetSummariesRequest\x1a .peerage.v1.GetSummariesResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12V\n\x07\x43ompact\x12\x1a.peerage.v1.CompactRequest\x1a\x1b.peerage.v1.CompactResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x1a\x0b\xd2\xf3\x18\x07\x64\x65riverB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,13 +46,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SUMMARYSECTION']._serialized_start=349
   _globals['_SUMMARYSECTION']._serialized_end=394
   _globals['_GETSUMMARIESREQUEST']._serialized_start=396
-  _globals['_GETSUMMARIESREQUEST']._serialized_end=479
-  _globals['_GETSUMMARIESRESPONSE']._serialized_start=481
-  _globals['_GETSUMMARIESRESPONSE']._serialized_end=590
-  _globals['_COMPACTREQUEST']._serialized_start=592
-  _globals['_COMPACTREQUEST']._serialized_end=713
-  _globals['_COMPACTRESPONSE']._serialized_start=716
-  _globals['_COMPACTRESPONSE']._serialized_end=856
-  _globals['_SUMMARYSERVICE']._serialized_start=859
-  _globals['_SUMMARYSERVICE']._serialized_end=1081
+  _globals['_GETSUMMARIESREQUEST']._serialized_end=522
+  _globals['_GETSUMMARIESRESPONSE']._serialized_start=524
+  _globals['_GETSUMMARIESRESPONSE']._serialized_end=633
+  _globals['_COMPACTREQUEST']._serialized_start=635
+  _globals['_COMPACTREQUEST']._serialized_end=756
+  _globals['_COMPACTRESPONSE']._serialized_start=759
+  _globals['_COMPACTRESPONSE']._serialized_end=899
+  _globals['_SUMMARYSERVICE']._serialized_start=902
+  _globals['_SUMMARYSERVICE']._serialized_end=1124
 # @@protoc_insertion_point(module_scope)

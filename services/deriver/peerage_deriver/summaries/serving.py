@@ -2,6 +2,7 @@
 
 from peerage.v1 import summaries_pb2 as pb
 from peerage_domain import outlines
+from peerage_domain.validation import optional_moment
 from peerage_store.catalog import locate
 from peerage_store.statements import Pool
 from peerage_store.summaries import latest_summaries
@@ -23,6 +24,7 @@ class Summaries:
             place.workspace,
             place.session(request.session_id),
             witness=place.peer_if_named(request.witness_id),
+            as_of=optional_moment(request, "as_of"),
         )
         return pb.GetSummariesResponse(
             short_summary=short and with_sections(short), long_summary=long and with_sections(long)
