@@ -22,7 +22,11 @@ def free_port():
 
 def environment(**settings):
     """This environment, with only the given Peerage settings. Upper-case names pass as they are."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(("PEERAGE_", "OTEL_", "PYTHONDONTWRITE"))}
+    kept = {
+        k: v
+        for k, v in os.environ.items()
+        if not k.startswith(("PEERAGE_", "OTEL_", "PYTHONDONTWRITE"))
+    }
     if cache := os.environ.get("PEERAGE_CACHE_DIR"):
         kept["PEERAGE_CACHE_DIR"] = cache
     given = {k if k.isupper() else f"PEERAGE_{k.upper()}": str(v) for k, v in settings.items()}

@@ -1,5 +1,5 @@
 import asyncio
-from collections import Counter
+import itertools
 
 import httpx
 
@@ -14,16 +14,19 @@ SESSIONS, BATCHES = 12, 3
 async def test_five_processes_with_two_derivers_derive_every_message_once(
     postgres, nats, own_model, tmp_path
 ):
-    read, keys = Counter(), set()
+    replies, keys = itertools.count(), set()
 
     async def extract(call):
         keys.add(call.headers["Authorization"])
-        citable = call.body["response_format"]["json_schema"]["schema"]["$defs"]["n"]["enum"]
-        lines = [line for line in NUMBERED.findall(call.user) if int(line[0]) in citable]
-        read.update(text for _, _, text in lines)
+        lines, reply = NUMBERED.findall(call.user), next(replies)
         await asyncio.sleep(0.2)
+        # Each reply is worded apart, so a message that is derived twice shows twice.
         stated = [
-            {"sentences": [int(n)], "text": f"{peer} owns {text.split()[-1]}", "kind": "fact"}
+            {
+                "sentences": [int(n)],
+                "text": f"{peer} owns {text.split()[-1]} r{reply}",
+                "kind": "fact",
+            }
             for n, peer, text in lines
         ]
         return {"stated": stated, "inferred": []}
@@ -58,13 +61,11 @@ async def test_five_processes_with_two_derivers_derive_every_message_once(
         await asyncio.gather(*map(talk, range(SESSIONS)))
         await api.settle()
 
-        assert len(read) == SESSIONS * BATCHES
-        assert set(read.values()) == {1}
         assert keys == {"Bearer deriver", "Bearer deriver2"}
         for session in range(SESSIONS):
             beliefs = await api.beliefs(f"p{session}")
             expected = [(f"p{session} owns item{session}x{batch}", 1) for batch in range(BATCHES)]
-            assert [(belief.content, belief.times_derived) for belief in beliefs] == expected
+            assert [(b.content.rpartition(" ")[0], b.times_derived) for b in beliefs] == expected
         assert (await api.found("item3x1"))[0] == "I own item3x1"
         assert (await api.ask("Does p3 own item3x1?", observer_id="p3")).text == "Yes [1]."
         with refused("UNAUTHENTICATED", "call the gateway"):

@@ -60,6 +60,7 @@ def ground(claim: Claim, window: Window, *, model: str, language: str = "") -> F
     if claim.level is not Level.EXPLICIT:
         least = 2 if claim.level is Level.INDUCTIVE else 1
         own = own if sum(bool(_substance([span])) for span in own) >= least else []
+        own = [] if _only_restates(claim, own) else own
     elif not own or not _borne_out(claim, own, window):
         translated = bool(own and language) and _may_translate(claim, own, language)
         own = own if translated else _miscited(claim, window)
@@ -72,6 +73,15 @@ def ground(claim: Claim, window: Window, *, model: str, language: str = "") -> F
     return Finding.from_spans(statement, [*own, *(replace(s, borrowed=True) for s in lenders)])
 
 
+def _only_restates(claim: Claim, own: list[Span]) -> bool:
+    """An inference that one sentence already says in as many words is none."""
+    return any(
+        claimed_words(claim.text, span.turn.author_name)
+        == claimed_words(span.text, span.turn.author_name)
+        for span in own
+    )
+
+
 def _statement(claim: Claim, own: list[Span], model: str) -> Statement:
     kind, confidence = claim.kind, CONFIDENCE[claim.level]
     if claim.level is not Level.EXPLICIT:
@@ -80,6 +90,8 @@ def _statement(claim: Claim, own: list[Span], model: str) -> Statement:
         )
     # The distilled wording hides the sentence, so it must not lose the sentence's place.
     said = _text_of(own)
+    if kind_of(said) is Kind.DIRECTIVE:
+        kind = Kind.DIRECTIVE
     standing = max(standing_of(kind, said), standing_of(kind_of(said), said))
     days = {day_spoken_of(span.text, span.turn.said_at) for span in own} - {None}
     ends = [expiry_of(span.text, span.turn.said_at) for span in own]
@@ -112,9 +124,9 @@ def _own_spans(claim: Claim, window: Window) -> list[Span]:
 
 
 def _miscited(claim: Claim, window: Window) -> list[Span]:
-    """A small model is often one number out. The sentence beside a cited one may plainly say it."""
+    """A small model is often a number or two out. A sentence near a cited one may plainly say it."""
     speaker = _subject(claim.text, window)
-    beside = {number + step for number in claim.cites for step in (-1, 1)}
+    beside = {number + step for number in claim.cites for step in (-2, -1, 1, 2)}
     for number in sorted(beside.intersection(window.citable())):
         span = window.spans[number - 1]
         if speaker in (None, span.turn.author_name) and not _is_question(span):

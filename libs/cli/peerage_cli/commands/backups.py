@@ -95,7 +95,7 @@ async def _restore(settings: "Settings", file: Path) -> None:
 @asynccontextmanager
 async def _database(settings: "Settings") -> AsyncIterator[str]:
     """The configured one, or that of the `peerage up` on this folder, or one started for now."""
-    from peerage_cli.launcher import folder_lock, database_url
+    from peerage_cli.launcher import database_url, folder_lock
 
     if url := settings.database_url.get_secret_value() or running_database(settings.data_dir):
         yield url

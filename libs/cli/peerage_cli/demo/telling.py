@@ -17,7 +17,8 @@ from peerage_cli.terminal import console, counted, plain
 WIDTH = 100
 MOST_TURNS = 12
 MOST_CONCLUSIONS = 30
-MOST_EVIDENCE = 3
+# A model on a laptop's CPU needs longer than a level allows by itself.
+ANSWER_SECONDS = 280
 NEXT_STEPS = {
     'peerage demo chat.txt -q "..."': "try your own conversation and question",
     "peerage up": "run it for real, and keep the memory",
@@ -91,7 +92,7 @@ class Teller:
         self._heading("A question", "answered from every session, with citations")
         self._block(plain(question, "bold"))
         with console(stderr=True).status("Answering"):
-            answer = await self._client.chat(question)
+            answer = await self._client.chat(question, work_seconds=ANSWER_SECONDS)
         if answer.shortfall_cause and self._model:
             self._block(plain(answer.shortfall_cause, "yellow"))
         if answer.model:
@@ -100,10 +101,10 @@ class Teller:
             self._block(text)
             credit = plain(f"Written by {answer.model}, from:", "dim")
             self._block(credit, views.citations(answer, ids=False))
-        elif found := len(answer.evidence):
-            best = min(found, MOST_EVIDENCE)
-            note = f"With no model, the answer is the evidence itself. The best {best} of {found}:"
-            self._block(plain(note, "dim"), views.citations(answer, ids=False, most=best))
+        elif answer.evidence:
+            why = "The model gave no answer" if self._model else "No model is set"
+            note = f"{why}, so the answer is the evidence itself:"
+            self._block(plain(note, "dim"), views.citations(answer, ids=False))
         else:
             self._block(plain(answer.text))
 

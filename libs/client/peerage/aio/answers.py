@@ -17,6 +17,8 @@ class ChatOptions(TypedDict, total=False):
     schema: Json | None
     limits: RecallLimits | None
     asked_at: datetime | None
+    # Seconds that the server may work for. Unset: the level's own.
+    work_seconds: int | None
 
 
 class AsyncAnswerStream:
@@ -38,6 +40,7 @@ class AsyncAnswerStream:
             response_schema_json=json_text(options.get("schema")),
             limits=options.get("limits"),
             asked_at=options.get("asked_at"),
+            timeout_seconds=options.get("work_seconds"),
         )
 
     async def __aiter__(self) -> AsyncIterator[str]:

@@ -18,6 +18,8 @@ class ChatOptions(TypedDict, total=False):
     schema: Json | None
     limits: RecallLimits | None
     asked_at: datetime | None
+    # Seconds that the server may work for. Unset: the level's own.
+    work_seconds: int | None
 
 
 class AnswerStream:
@@ -39,6 +41,7 @@ class AnswerStream:
             response_schema_json=json_text(options.get("schema")),
             limits=options.get("limits"),
             asked_at=options.get("asked_at"),
+            timeout_seconds=options.get("work_seconds"),
         )
 
     def __iter__(self) -> Iterator[str]:

@@ -64,9 +64,9 @@ class Extractor:
             replies.BASE_OUTPUT_TOKENS + OUTPUT_TOKENS_PER_SENTENCE * len(numbers),
             MAX_OUTPUT_TOKENS,
         )
-        reply = await self._model.complete(
-            Prompt.of(_instructions(configuration), transcript, room, _schema(len(numbers)))
-        )
+        prompt = Prompt.of(_instructions(configuration), transcript, room, _schema(len(numbers)))
+        example = load_prompt("peerage_deriver", "extract_example")
+        reply = await self._model.complete(prompt.after_example(example))
         claims = read_json(reply, _claims_in)
         found = [
             ground(claim, window, model=reply.model, language=configuration.language)

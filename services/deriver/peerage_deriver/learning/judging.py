@@ -49,15 +49,11 @@ class Judge:
             f"{number}. Earlier: {quoted(earlier)} Later: {quoted(later)}"
             for number, (earlier, later) in enumerate(pairs, start=1)
         )
-        example, answer = load_prompt("peerage_deriver", "reconcile_example").split("\n\n")
-        messages = [
-            {"role": "system", "content": load_prompt("peerage_deriver", "reconcile")},
-            {"role": "user", "content": example},
-            {"role": "assistant", "content": answer},
-            {"role": "user", "content": question},
-        ]
         room = replies.BASE_OUTPUT_TOKENS + OUTPUT_TOKENS_PER_PAIR * len(pairs)
-        reply = await self._model.complete(Prompt(messages, room, _schema(len(pairs))))
+        system = load_prompt("peerage_deriver", "reconcile")
+        example = load_prompt("peerage_deriver", "reconcile_example")
+        prompt = Prompt.of(system, question, room, _schema(len(pairs)))
+        reply = await self._model.complete(prompt.after_example(example))
         verdicts = read_json(reply, _verdicts_in)
         return [
             Ruling(earlier.conclusion, later.conclusion, verdicts[number], reply.model)
