@@ -3,10 +3,12 @@
 import gzip
 import json
 
+import grpc
 import pytest
 
-from peerage.v1.transfer_pb2 import ExportEntry
-from tests.harness.api import refused
+from peerage.v1.transfer_pb2 import ExportEntry, ExportWorkspaceRequest
+from peerage.v1.transfer_pb2_grpc import TransferServiceStub
+from tests.harness.api import eventually, refused
 from tests.harness.scripted_model import stating
 from tests.memory.scripts import dream, dreaming, gather, judging, on, tell
 
@@ -155,6 +157,34 @@ async def test_one_peers_export_holds_only_its_part_and_restores_beside_the_orig
     source = await copy.GetMessage(session_id="s", message_id=belief.sources[0].message_id)
     assert source.message.content == "I keep bees."
     assert (await through(copy, "import", file))["conclusion"] == {"already_there": 2}
+
+
+async def test_what_no_model_had_read_is_read_after_the_move(
+    api, model_api, model, through, tmp_path
+):
+    model.on("deriver", "extract", stating(FACTS))
+    await tell(api, "ada", "I live in Oslo.")
+    await through(api, "export", tmp_path / "e.jsonl")
+
+    await through(model_api, "import", tmp_path / "e.jsonl")
+    await model_api.settle()
+
+    assert await model_api.believed("ada") == ["ada lives in Oslo"]
+
+
+async def test_an_abandoned_export_frees_its_place(stack, api):
+    await api.say("s", "ada", "Hello?")
+
+    async def starts():
+        async with grpc.aio.insecure_channel(stack.grpc_address) as channel:
+            request = ExportWorkspaceRequest(workspace_id=api.workspace)
+            try:
+                return await TransferServiceStub(channel).ExportWorkspace(request).read()
+            except grpc.aio.AioRpcError:
+                return None
+
+    for _ in range(4):
+        assert (await eventually(starts, 20)).entries[0].peerage_export.version == 1
 
 
 async def test_a_conclusion_may_rest_on_a_later_one(api, through, tmp_path):

@@ -58,8 +58,8 @@ def _header(request: pb.ExportWorkspaceRequest, now: datetime) -> pb.ExportWorks
         version=exports.VERSION,
         workspace_id=request.workspace_id,
         peer_id=request.peer_id,
-        exported_at=now,
     )
+    header.exported_at.FromDatetime(now)
     return pb.ExportWorkspaceResponse(entries=[pb.ExportEntry(peerage_export=header)])
 
 

@@ -1,6 +1,7 @@
 """What every reader yields, and what it is told."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from enum import StrEnum
@@ -109,7 +110,8 @@ Record: TypeAlias = Profile | Thread | Turn | Departure | Fact | Card | Scope | 
 
 
 def legal_id(given: object) -> str:
-    return _FORBIDDEN_IN_ID.sub(lambda found: quote(found[0], safe=""), str(given).strip())
+    name = unicodedata.normalize("NFC", str(given).strip())
+    return _FORBIDDEN_IN_ID.sub(lambda found: quote(found[0], safe=""), name)
 
 
 # The formats are unofficial and drift, so a field of another type counts as absent.

@@ -71,8 +71,8 @@ def _read_archive(path: Path, options: Options) -> Iterator[Record]:
 
 def _read_file(file: IO[bytes], path: PurePath, options: Options) -> Iterator[Record]:
     text, suffix = streams.decoded(file, options.encoding), path.suffix.lower()
-    if path.name in hermes.MEMORY_FILES:
-        return hermes.read_notes(path.name, "".join(streams.lines(text)), options)
+    if (name := path.stem.upper() + suffix) in hermes.MEMORY_FILES:
+        return hermes.read_notes(name, "".join(streams.lines(text)), options)
     if suffix in _TABLES:
         return _read_values(plain.table_rows(streams.lines(text)), path, options)
     if suffix in _LINES and not text.peek(1).startswith(b"["):
@@ -85,7 +85,7 @@ def _read_file(file: IO[bytes], path: PurePath, options: Options) -> Iterator[Re
 def _read_values(
     values: Iterator[tuple[str, Any]], path: PurePath, options: Options
 ) -> Iterator[Record]:
-    opening = list(islice(values, _ENTRIES_TO_TELL_BY if path.suffix in _LINES else 0))
+    opening = list(islice(values, _ENTRIES_TO_TELL_BY if path.suffix.lower() in _LINES else 0))
     values = chain(opening, values)
     if any(isinstance(value, dict) and claude_code.is_entry(value) for _, value in opening):
         yield from _read_transcript(values, path, options)

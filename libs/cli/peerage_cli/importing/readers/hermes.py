@@ -34,7 +34,7 @@ _REVIEW_PROMPT = "Review the conversation above and"
 
 def read_notes(name: str, text: str, options: Options) -> Iterator[Record]:
     peer = options.user if name == "USER.md" else options.assistant or "hermes"
-    for entry in map(str.strip, _ENTRY_BREAK.split("\n".join(text.splitlines()))):
+    for entry in map(str.strip, _ENTRY_BREAK.split("\n".join(map(str.rstrip, text.splitlines())))):
         if entry:
             yield Fact(peer, peer, entry)
 
@@ -63,7 +63,7 @@ def _conversations(db: sqlite3.Connection) -> dict[str, list[Json]]:
     for name, session in sessions.items():
         parent = sessions.get(session.get("parent_session_id"), {})
         if parent.get("end_reason") == "compression" and not _is_subagent(session):
-            parents[name] = parent["id"]
+            parents[name] = str(parent["id"])
     chains: dict[str, list[Json]] = {}
     for name, session in sessions.items():
         chains.setdefault(ancestry(parents, name)[0], []).append(session)
