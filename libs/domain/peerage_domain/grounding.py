@@ -124,7 +124,7 @@ def _own_spans(claim: Claim, window: Window) -> list[Span]:
 
 
 def _miscited(claim: Claim, window: Window) -> list[Span]:
-    """A small model is often a number or two out. A sentence near a cited one may plainly say it."""
+    """A small model is often a number or two out. A sentence nearby may plainly say it."""
     speaker = _subject(claim.text, window)
     beside = {number + step for number in claim.cites for step in (-2, -1, 1, 2)}
     for number in sorted(beside.intersection(window.citable())):
