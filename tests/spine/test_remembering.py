@@ -65,7 +65,7 @@ async def test_with_no_model_an_answer_is_the_cited_evidence(api):
     await api.settle()
 
     answer = await api.ask("Where does she live?", observer_id="ada")
-    assert "No chat model is set" in answer.text
+    assert "no chat model is set" in answer.text
     assert answer.evidence[0].cited
     assert answer.evidence[0].conclusion.sources[0].quote == "I live in Oslo."
 

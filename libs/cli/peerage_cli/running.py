@@ -1,7 +1,6 @@
 """Runs a command's coroutine, and shows an expected failure as one line."""
 
 import asyncio
-import os
 from collections.abc import Coroutine, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -32,7 +31,6 @@ def one_line_errors() -> Iterator[None]:
 
 
 def run_until_stopped(main: Coroutine[Any, Any, None], service: str, settings: "Settings") -> None:
-    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     import uvloop
 
     from peerage_runtime.logs import configure_logging
