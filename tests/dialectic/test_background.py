@@ -130,11 +130,14 @@ async def test_two_replicas_run_a_question_once(start_stack):
     names = [f"question-{n}" for n in range(10)]
     for name in names:
         await stand(api, name)
-    all_scheduled = "SELECT FROM work WHERE waiting = 'schedule' HAVING count(*) = 10"
+    all_scheduled = """SELECT FROM work WHERE waiting = 'schedule' AND due_at > now()
+        HAVING count(*) = 10"""
     await eventually(lambda: first.sql(all_scheduled))
 
     await skip_to_the_due_time(first, api)
     await eventually(lambda: first.sql(all_scheduled))
+    all_answered = "SELECT FROM work WHERE kind = 'answer' HAVING count(due_at) = 0"
+    await eventually(lambda: first.sql(all_answered))
 
     assert [len(await answers(api, name)) for name in names] == [1] * 10
 
