@@ -26,6 +26,7 @@ from peerage_runtime.rpc_server import RpcServer
 from peerage_runtime.service import InternalHandler, Resources, Service, Servicers
 from peerage_runtime.settings import Settings
 from peerage_runtime.tls import Tls, trusting
+from peerage_runtime.traffic import Traffic
 from peerage_runtime.workers import Loop
 from peerage_store.database import migrate, missing_migrations, open_pool
 
@@ -146,7 +147,7 @@ async def _resources(settings: Settings, tls: Tls | None) -> AsyncIterator[Resou
         stack.push_async_callback(backend.close)
         models = ChatModels(settings)
         stack.push_async_callback(models.close)
-        yield Resources(settings, pool, bus, backend, models)
+        yield Resources(settings, pool, bus, backend, models, Traffic())
 
 
 def _internal_server(settings: Settings, name: str) -> RpcServer:

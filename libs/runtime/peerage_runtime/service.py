@@ -15,6 +15,7 @@ from peerage_runtime.methods import Method
 from peerage_runtime.rpc_client import TOKEN_HEADER, Backend
 from peerage_runtime.rpc_server import Headers
 from peerage_runtime.settings import Settings
+from peerage_runtime.traffic import Traffic
 from peerage_store.statements import Pool
 
 
@@ -25,6 +26,7 @@ class Resources:
     bus: Bus
     backend: Backend
     models: ChatModels
+    traffic: Traffic
 
 
 @dataclass(frozen=True, slots=True)

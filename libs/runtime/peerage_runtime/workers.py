@@ -11,20 +11,21 @@ from typing import TypeAlias
 from opentelemetry.trace import SpanKind
 
 from peerage_bus.bus import Bus, Notice
-from peerage_domain.work import Waiting, WorkKind
+from peerage_domain.work import CAN_WAIT, Waiting, WorkKind
 from peerage_runtime.billing import BudgetSpent, billed_to
 from peerage_runtime.failures import explain
 from peerage_runtime.service import Resources
 from peerage_runtime.tracing import span
 from peerage_store.erasure_guard import Outdated
+from peerage_store.trace_context import note_causes
 from peerage_store.usage import resume_if_affordable
 from peerage_store.work import Job, LeaseLost, claim
 
 log = logging.getLogger(__name__)
 
 NUDGE_TOPIC = "work-due"
-# Under a stream of writes, a subject is worked on this often, in batches.
-REST = timedelta(milliseconds=400)
+# During a burst of writes in this process, work that can wait starts one step this often.
+BURST_PAUSE_SECONDS = 3
 MAX_BACKOFF_SECONDS = 300
 MAX_RETRY_AFTER_SECONDS = 86_400
 # The model work whose subject is a peer.
@@ -70,6 +71,7 @@ class _Worker:
     def __init__(self, resources: Resources, kind: WorkKind, step: Step, concurrency: int) -> None:
         self._pool = resources.pool
         self._bus = resources.bus
+        self._traffic = resources.traffic
         self._lease = timedelta(seconds=resources.settings.lease_seconds)
         self._kind = kind
         self._step = step
@@ -80,7 +82,9 @@ class _Worker:
             while True:
                 # A notice is taken only when it can be started, so idle replicas get the rest.
                 await self._slots.acquire()
-                running.create_task(self._handle(await self._bus.take(self._kind)))
+                notice = await self._bus.take(self._kind)
+                await self._traffic.give_way(BURST_PAUSE_SECONDS if self._kind in CAN_WAIT else 0.1)
+                running.create_task(self._handle(notice))
 
     async def _handle(self, notice: Notice) -> None:
         try:
@@ -98,7 +102,7 @@ class _Worker:
         try:
             more = await self._traced_step(job, notice)
         except (Outdated, LeaseLost):
-            await job.finish(self._pool, more=True, rest=REST)
+            await job.finish(self._pool, more=True)
         except SetAside as reason:
             await job.set_aside(self._pool, reason.waiting, reason.delay)
         except BudgetSpent as spent:
@@ -106,16 +110,17 @@ class _Worker:
             await resume_if_affordable(self._pool, job.workspace)  # It may just have been raised.
         except asyncio.CancelledError:
             with suppress(Exception):  # Hands the work over now, not when the lease runs out.
-                await asyncio.wait_for(job.finish(self._pool, more=True, rest=REST), 2)
+                await asyncio.wait_for(job.finish(self._pool, more=True), 2)
             raise
         except Exception as problem:
             await job.fail(self._pool, str(explain(problem)), _backoff(job, problem))
         else:
-            await job.finish(self._pool, more=more, rest=REST)
+            await job.finish(self._pool, more=more)
         finally:
             renewing.cancel()
 
     async def _traced_step(self, job: Job, notice: Notice) -> bool:
+        note_causes(job.traces)
         name, parent = f"process {job.kind}", notice.traceparent
         with (
             span(name, SpanKind.CONSUMER, parent=parent, links=job.traces),

@@ -1,6 +1,21 @@
 """The current trace, in the forms that rows store."""
 
+from collections.abc import Sequence
+from contextvars import ContextVar
+
 from opentelemetry import trace
+
+_causes: ContextVar[Sequence[str]] = ContextVar("causes", default=())
+
+
+def note_causes(traceparents: Sequence[str]) -> None:
+    """The writes behind this task's work. Work that it asks for links to them too."""
+    _causes.set(traceparents)
+
+
+def traces_behind() -> list[str]:
+    """The current span first."""
+    return [current, *_causes.get()] if (current := current_traceparent()) else []
 
 
 def current_traceparent() -> str | None:

@@ -7,9 +7,9 @@ from uuid import UUID
 
 from opentelemetry import metrics
 
-from peerage_domain.work import Waiting, WorkKind
+from peerage_domain.work import CAN_WAIT, Waiting, WorkKind
 from peerage_store.statements import Connection, Executor, Row, Statements
-from peerage_store.trace_context import current_traceparent
+from peerage_store.trace_context import traces_behind
 
 SQL = Statements("peerage_store", "work")
 
@@ -33,6 +33,9 @@ _LATENCY = metrics.get_meter("peerage").create_histogram(
         3600,
     ],
 )
+
+_SHORT_REST = timedelta(milliseconds=600)
+_LONG_REST = timedelta(seconds=4)
 
 
 class LeaseLost(Exception):
@@ -78,15 +81,16 @@ class Job:
     async def renew(self, db: Executor, lease: timedelta) -> bool:
         return bool(await SQL.renew.value(db, **self._identity(), period=lease))
 
-    async def finish(self, db: Executor, *, more: bool, rest: timedelta) -> None:
-        """Work asked for meanwhile waits out `rest`, so that a stream of writes is batched."""
+    async def finish(self, db: Executor, *, more: bool) -> None:
+        """`more` says that the step left some of the work that it was asked for."""
         await SQL.finish.run(
             db,
             **self._identity(),
             revision=self.revision,
             claimed_at=self.claimed_at,
+            traces=self.traces,
             more=more,
-            rest=rest,
+            longest_rest=_LONG_REST if self.kind in CAN_WAIT else _SHORT_REST,
         )
         if not more:
             _LATENCY.record(
@@ -124,7 +128,7 @@ async def request_work(
         delay=delay,
         postpone=postpone,
         waiting=waiting,
-        trace=current_traceparent(),
+        traces=traces_behind(),
     )
 
 

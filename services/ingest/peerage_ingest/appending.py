@@ -11,12 +11,13 @@ from peerage_domain.work import WorkKind
 from peerage_domain.write_tokens import WriteToken
 from peerage_ingest.drafts import Checked, Draft, check_batch, draft_batch
 from peerage_ingest.session_views import SessionView, SessionViews, lock_view
+from peerage_runtime.traffic import Traffic
 from peerage_store.catalog import Reach
 from peerage_store.database import transaction
 from peerage_store.messages import MessageView, message_from
 from peerage_store.requests import KeyedRequest
 from peerage_store.statements import Connection, Executor, Pool, Statements
-from peerage_store.trace_context import current_traceparent
+from peerage_store.trace_context import traces_behind
 
 SQL = Statements("peerage_ingest", "appending")
 
@@ -29,14 +30,18 @@ class _StaleView(Exception):
 
 
 class Appender:
-    def __init__(self, pool: Pool, wake_relay: Callable[[], None]) -> None:
+    def __init__(self, pool: Pool, wake_relay: Callable[[], None], traffic: Traffic) -> None:
         self._pool = pool
+        self._traffic = traffic
         self._wake_relay = wake_relay
         self._views = SessionViews()
 
     async def AddMessages(self, request: pb.AddMessagesRequest) -> pb.AddMessagesResponse:
-        batch = check_batch(request.messages)
-        response = await self._append_fresh(request, batch) or await self._append(request, batch)
+        with self._traffic.writing():
+            batch = check_batch(request.messages)
+            response = await self._append_fresh(request, batch) or await self._append(
+                request, batch
+            )
         self._wake_relay()
         return response
 
@@ -155,7 +160,7 @@ async def _insert(
         digest=keyed.digest,
         results=results,
         kinds=WORK,
-        trace=current_traceparent(),
+        traces=traces_behind(),
     )
     if last is None:
         raise _StaleView

@@ -40,7 +40,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
             Members(pool),
             Scopes(pool),
             Cloner(pool, relay.wake),
-            Appender(pool, relay.wake),
+            Appender(pool, relay.wake, resources.traffic),
             Messages(pool),
             Usage(pool),
             AuditLog(pool),

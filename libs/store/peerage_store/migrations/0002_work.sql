@@ -16,6 +16,9 @@ CREATE TABLE work (
     -- When the oldest unmet request was made, leaving out time spent set aside.
     opened_at     timestamptz,
     waiting       text CHECK (waiting IN ('model', 'budget', 'schedule')),
+    -- Under a stream of requests, each run is followed by a longer rest, so runs take larger batches.
+    rest          interval NOT NULL DEFAULT '0',
+    rested_at     timestamptz,
     published_at  timestamptz,
     lease         uuid,
     lease_until   timestamptz,
@@ -51,24 +54,25 @@ CREATE INDEX requests_by_age ON requests USING brin (created_at);
 -- With `postpone`, work that is not yet due moves to the new time, as a quiet period needs.
 CREATE FUNCTION request_work(
     kinds text[], about bigint, workspace bigint, session bigint, peer bigint,
-    delay interval, postpone boolean, set_aside text, trace text
+    delay interval, postpone boolean, set_aside text, causes text[]
 ) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     INSERT INTO work AS w (kind, subject, workspace_id, session_id, peer_id, due_at, waiting, opened_at, traces)
     SELECT unnest(kinds), about, workspace, session, peer,
            CASE WHEN set_aside = 'model' THEN NULL ELSE now() + delay END,
-           set_aside, CASE WHEN set_aside IS NULL THEN now() END, array_remove(ARRAY[trace], NULL)
+           set_aside, CASE WHEN set_aside IS NULL THEN now() END, causes[1:32]
     ON CONFLICT (kind, subject) DO UPDATE SET
         revision = w.revision + 1,
         due_at = CASE
             WHEN w.attempts > 0 OR w.waiting = 'budget' THEN w.due_at
-            WHEN postpone AND w.due_at > now() THEN excluded.due_at
-            ELSE least(w.due_at, excluded.due_at) END,
+            WHEN excluded.due_at IS NULL THEN w.due_at
+            WHEN postpone AND w.due_at > now() THEN greatest(excluded.due_at, w.rested_at)
+            ELSE least(w.due_at, greatest(excluded.due_at, w.rested_at)) END,
         waiting = CASE
             WHEN w.waiting = 'budget' THEN w.waiting
             WHEN w.waiting IS NULL AND w.due_at IS NOT NULL THEN NULL
             ELSE excluded.waiting END,
         opened_at = coalesce(w.opened_at, excluded.opened_at),
-        traces = (excluded.traces || w.traces)[1:16];
+        traces = (excluded.traces || w.traces)[1:32];
 END
 $$;

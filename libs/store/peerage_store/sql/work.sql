@@ -2,7 +2,7 @@
 -- arrives during the run shows as an earlier time.
 
 -- name: request
-SELECT request_work($kinds, $subject, $workspace, $session, $peer, $delay, $postpone, $waiting, $trace);
+SELECT request_work($kinds, $subject, $workspace, $session, $peer, $delay, $postpone, $waiting, $traces);
 
 -- name: take_due
 WITH open AS (
@@ -40,18 +40,25 @@ UPDATE work SET cursor = $cursor
 WHERE kind = $kind AND subject = $subject AND lease = $lease RETURNING true;
 
 -- name: finish
+-- A run that was asked for within a second of the last one's rest is part of a stream.
 UPDATE work SET
+    (rest, rested_at, due_at) = (
+        SELECT next.rest, now() + next.rest, CASE
+            WHEN $more THEN now()
+            WHEN revision = $revision OR waiting = 'model' THEN NULL
+            WHEN due_at = 'infinity' THEN now()
+            ELSE greatest(due_at, now() + next.rest) END
+        FROM (SELECT CASE
+            WHEN $more THEN rest
+            WHEN opened_at < rested_at + interval '1 second' THEN least(2 * rest + interval '50 ms', $longest_rest)
+            ELSE interval '0' END AS rest) next
+    ),
     lease = NULL, lease_until = NULL, published_at = NULL, attempts = 0, last_error = NULL,
     completed = completed + 1,
     opened_at = CASE WHEN $more THEN opened_at WHEN revision <> $revision THEN $claimed_at::timestamptz END,
     done_revision = CASE WHEN $more THEN done_revision ELSE $revision END,
-    due_at = CASE
-        WHEN $more THEN now()
-        WHEN revision = $revision OR waiting = 'model' THEN NULL
-        WHEN due_at = 'infinity' THEN now()
-        ELSE greatest(due_at, now() + $rest) END,
     waiting = CASE WHEN $more THEN NULL ELSE waiting END,
-    traces = CASE WHEN $more THEN traces ELSE traces[1:least(revision - $revision, 16)] END
+    traces = CASE WHEN $more THEN traces ELSE ARRAY(SELECT t FROM unnest(traces) t WHERE t <> ALL($traces)) END
 WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
 -- name: fail

@@ -19,7 +19,7 @@ WITH advanced AS (
     INSERT INTO requests (workspace_id, request_id, digest, results)
     SELECT $workspace, $request_id::text, $digest, $results FROM advanced WHERE $request_id <> ''
 )
-SELECT last_position, request_work($kinds, $session, $workspace, $session, NULL, '0', false, NULL, $trace)
+SELECT last_position, request_work($kinds, $session, $workspace, $session, NULL, '0', false, NULL, $traces)
 FROM advanced;
 
 -- name: known
