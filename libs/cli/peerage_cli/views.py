@@ -76,12 +76,12 @@ def messages_table(messages: Iterable["Message"]) -> Table:
     return table(("Id", "Message"), rows)
 
 
-def citations(answer: "Answer", *, ids: bool = True, most: int | None = None) -> Table:
+def citations(answer: "Answer", *, ids: bool = True) -> Table:
     """The words behind each mark in the text. If it has no mark, the best of what was read."""
     grid = Table.grid(padding=(0, 1))
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
-    for item in [e for e in answer.evidence if e.cited][:most] or answer.evidence[:3]:
+    for item in [e for e in answer.evidence if e.cited] or answer.evidence[:3]:
         if item.HasField("conclusion"):
             lines = [quoted(source) for source in item.conclusion.sources[:2]]
             lines = lines or [statement(item.conclusion)]
