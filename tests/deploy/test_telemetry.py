@@ -135,7 +135,8 @@ def test_a_failure_is_logged_as_json_with_its_trace(observed):
     lines = [json.loads(line) for line in observed["logs"].splitlines() if line.startswith("{")]
     (failure,) = (line for line in lines if "HTTP 500" in line["message"])
 
-    assert failure["trace_id"] == observed["belief"].trace_id
+    named = {span.span_id.hex(): span.name for _, span in spans_of(observed, failure["trace_id"])}
+    assert named[failure["span_id"]] == "process distill"
 
 
 def test_every_metric_and_label_that_the_dashboard_and_alerts_name_is_exported(observed):
