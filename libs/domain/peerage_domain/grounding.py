@@ -90,8 +90,7 @@ def _statement(claim: Claim, own: list[Span], model: str) -> Statement:
         )
     # The distilled wording hides the sentence, so it must not lose the sentence's place.
     said = _text_of(own)
-    if kind_of(said) is Kind.DIRECTIVE:
-        kind = Kind.DIRECTIVE
+    kind = _checked_kind(kind, kind_of(said))
     standing = max(standing_of(kind, said), standing_of(kind_of(said), said))
     days = {day_spoken_of(span.text, span.turn.said_at) for span in own} - {None}
     ends = [expiry_of(span.text, span.turn.said_at) for span in own]
@@ -111,6 +110,12 @@ def _statement(claim: Claim, own: list[Span], model: str) -> Statement:
         event_date=days.pop() if dated else None,
         expires_at=max(end for end in ends if end) if passing else None,
     )
+
+
+def _checked_kind(claimed: Kind, by_rule: Kind) -> Kind:
+    """A directive is in every context, so a small model may neither miss nor invent a plain one."""
+    overruled = by_rule is Kind.DIRECTIVE or (claimed is Kind.DIRECTIVE and by_rule is Kind.EVENT)
+    return by_rule if overruled else claimed
 
 
 def _own_spans(claim: Claim, window: Window) -> list[Span]:
