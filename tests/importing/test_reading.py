@@ -199,3 +199,14 @@ def test_a_long_message_is_cut_into_pieces_that_hold_all_of_it(read, tmp_path):
 
     assert "".join(piece for (piece,) in pieces) == text
     assert max(len(piece) for (piece,) in pieces) <= 25_000
+
+
+def test_a_table_keeps_its_meaning_with_capital_roles_and_a_memory_column(read, tmp_path):
+    (tmp_path / "chat.csv").write_text(
+        "Role,Content,memory\nSystem,Be kind.,\nUser,I keep bees.,x\n"
+    )
+    notes = [{"conversations_memory": "**Home**\n* Lives in **Oslo**"}]
+    (tmp_path / "memories.json").write_text(json.dumps(notes))
+
+    assert read(tmp_path, "--user", "ada") == [("ada", "I keep bees.")]
+    assert read(tmp_path, kind="fact", show=("content",)) == [("Lives in **Oslo**",)]

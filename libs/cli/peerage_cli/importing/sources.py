@@ -47,7 +47,7 @@ def read(path: Path, options: Options) -> Iterator[Record]:
 
 
 def _wanted(names: list[str]) -> list[str]:
-    """Of a ChatGPT or Claude export only the conversations and memories; else every known type."""
+    """Beside an export or a transcript, other JSON is settings, and is left out."""
     paths = [
         path
         for path in sorted(map(PurePath, names))
@@ -56,7 +56,9 @@ def _wanted(names: list[str]) -> list[str]:
     ]
     exported = [p for p in paths if p.match("conversations*.json") or p.name == "memories.json"]
     transcripts = [p for p in paths if p.suffix == ".jsonl" and len(p.stem) == 36]
-    return [path.as_posix() for path in exported or transcripts or paths]
+    tables = [p for p in paths if p.suffix.lower() in _TABLES]
+    chosen = [*exported, *transcripts]
+    return [path.as_posix() for path in ([*chosen, *tables] if chosen else paths)]
 
 
 def _read_archive(path: Path, options: Options) -> Iterator[Record]:
@@ -126,7 +128,7 @@ def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator
             yield from hermes.read_exported(value, options)
         case {"messages": list()}:
             yield from plain.read_nested(value, f"{stem}-{where.split()[-1]}", options)
-        case {"memory": _} | {"data": str(), "hash": _}:
+        case {"memory": _} | {"data": str(), "hash": _} if not plain.has_content(value):
             yield from mem0.read(value, options)
         case {"results": list(page)}:
             for memory in page:

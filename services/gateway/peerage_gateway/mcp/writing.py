@@ -57,7 +57,9 @@ async def correct(
 ) -> Json:
     """Replace a wrong conclusion with the right statement. The old one stays in the history, and
     is no longer recalled."""
-    reply = await caller.call("CorrectConclusion", conclusion_id=conclusion_id, content=text)
+    reply = await caller.call(
+        "CorrectConclusion", conclusion_id=conclusion_id, content=text, every_observer=True
+    )
     return {"conclusion": shapes.conclusion(reply.conclusion)}
 
 

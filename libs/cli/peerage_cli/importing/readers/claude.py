@@ -1,5 +1,6 @@
 """A conversation, or the memories, of a Claude data export."""
 
+import re
 from collections.abc import Iterator
 
 from peerage_cli.importing.records import (
@@ -19,6 +20,8 @@ from peerage_cli.importing.records import (
     text_of,
 )
 from peerage_cli.importing.times import moment
+
+_EMPHASIZED = re.compile(r"\*{1,3}[^*\s][^*]*\*{1,3}")
 
 
 def read(conversation: Json, options: Options) -> Iterator[Record]:
@@ -50,7 +53,7 @@ def read_memories(account: Json, options: Options) -> Iterator[Record]:
     projects = object_of(account.get("project_memories")).values()
     for markdown in (account["conversations_memory"], *projects):
         for line in map(str.strip, text_of(markdown).splitlines()):
-            heading = line.startswith("#") or (line.endswith("*") and line.startswith("*"))
+            heading = line.startswith("#") or _EMPHASIZED.fullmatch(line)
             if not heading and (text := line.removeprefix("* ").lstrip("- ")):
                 yield Fact(options.user, options.user, text)
 

@@ -78,6 +78,9 @@ def _read(session: Json, messages: Iterable[Json], options: Options) -> Iterator
     if _is_subagent(session):
         yield Skip("subagent's message", sum(1 for _ in messages))
         return
+    if session.get("source") == "cron":
+        yield Skip("written by the program", sum(1 for _ in messages))
+        return
     name, assistant = f"hermes:{legal_id(session.get('id'))}", options.assistant or "hermes"
     # As the memory provider names them, so that history and new turns meet in one peer.
     person = session.get("user_id")

@@ -40,7 +40,7 @@ def read(record: Json, session: str, options: Options) -> Iterator[Record]:
     text = str(content) if isinstance(content, int | float) else spoken(content)
     if not fields.keys() & NAMES["content"]:
         yield Skip("record with no `content`")
-    elif fields.get("role") in ("system", "developer", "tool", "function"):
+    elif str(fields.get("role")).casefold() in ("system", "developer", "tool", "function"):
         yield Skip("system or tool message")
     elif not text:
         yield Skip("no spoken text")
@@ -49,7 +49,13 @@ def read(record: Json, session: str, options: Options) -> Iterator[Record]:
     else:
         known = {"user": options.user, "assistant": options.assistant or "assistant"}
         name, at = legal_id(peer), moment(_time(fields), options)
-        yield Turn(session, known.get(name, name), text, at, _metadata(fields.get("metadata")))
+        yield Turn(
+            session, known.get(name.casefold(), name), text, at, _metadata(fields.get("metadata"))
+        )
+
+
+def has_content(record: Json) -> bool:
+    return any(_plain(key) in NAMES["content"] for key in record)
 
 
 def read_nested(conversation: Json, session: str, options: Options) -> Iterator[Record]:
