@@ -18,6 +18,7 @@ services:
     image: postgres:17
     restart: unless-stopped
     command: ["--jit=off"]
+    shm_size: 256mb
     # It publishes no port, so only the container above can reach it.
     environment: {POSTGRES_USER: peerage, POSTGRES_PASSWORD: peerage}
     volumes: ["postgres:/var/lib/postgresql/data"]

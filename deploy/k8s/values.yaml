@@ -79,8 +79,8 @@ monitoring:
 
 postgres:
   external:
-    existingSecret: ""  # url, such as postgresql://user:password@host/db?sslmode=verify-full
-    caSecret: ""
+    existingSecret: ""  # url, such as postgresql://user:password@host/db?sslmode=require
+    caSecret: ""  # Needed for verify-full, which it makes the default, even with a public authority.
   image: postgres:17
   storage: {size: 10Gi, className: ""}
   resources: {requests: {cpu: 250m, memory: 512Mi}}
@@ -95,7 +95,7 @@ nats:
 
 qdrant:
   external:
-    url: ""  # Qdrant 1.19 or later.
+    url: ""  # Qdrant 1.19 or later. Give the port: it is 6333 when left out, even for https.
     existingSecret: ""  # api-key
     caSecret: ""
   image: qdrant/qdrant:v1.19.0-unprivileged

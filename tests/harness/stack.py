@@ -1,12 +1,14 @@
 """Peerage as its users run it: a process, on a database of its own."""
 
 import asyncio
+import itertools
 import os
 import re
 import signal
 import socket
 import sys
 import uuid
+from contextlib import suppress
 
 import asyncpg
 
@@ -15,9 +17,15 @@ from tests.harness.api import Api
 ANY_PORTS = ("--http-port", "0", "--grpc-port", "0")
 
 
+# Below the range that the system hands out, or a connection could take a port before its server.
+_ports = itertools.count(20_000 + os.getpid() % 20 * 500)
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Never the same one twice."""
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", next(_ports))) as listener:
+            return listener.getsockname()[1]
 
 
 def environment(**settings):

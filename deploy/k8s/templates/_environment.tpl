@@ -4,6 +4,7 @@
 {{ include "peerage.fromSecret" (list "PEERAGE_DATABASE_URL" .existingSecret "url") }}
 {{- if .caSecret }}
 - {name: PGSSLROOTCERT, value: /etc/peerage/postgres-ca/ca.crt}
+- {name: PGSSLMODE, value: verify-full}
 {{- end }}
 {{- else }}
 {{ include "peerage.fromSecret" (list "POSTGRES_PASSWORD" (include "peerage.generatedSecret" $) "postgres-password") }}
@@ -99,6 +100,6 @@
 - {name: PEERAGE_TLS_CA_FILE, value: /etc/peerage/tls/ca.crt}
 {{- end }}
 {{- range $name, $value := $.Values.env }}
-- {name: {{ $name | quote }}, value: {{ $value | toJson | trimAll "\"" | printf "\"%s\"" }}}
+- {name: {{ $name | quote }}, value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}}
 {{- end }}
 {{- end }}

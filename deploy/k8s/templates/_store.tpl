@@ -38,10 +38,14 @@ spec:
             - {name: data, mountPath: /data}
             {{- if eq .name "postgres" }}
             - {name: tmp, mountPath: /var/run/postgresql, subPath: sockets}
+            - {name: shm, mountPath: /dev/shm}
             {{- end }}
             {{- include "peerage.volumeMounts" .root | nindent 12 }}
       volumes:
         {{- include "peerage.volumes" .root | nindent 8 }}
+        {{- if eq .name "postgres" }}
+        - {name: shm, emptyDir: {medium: Memory, sizeLimit: 256Mi}}
+        {{- end }}
   volumeClaimTemplates:
     - metadata: {name: data}
       spec:

@@ -21,7 +21,7 @@ spec:
       annotations: {{ toJson $.Values.podAnnotations }}
     spec:
       {{- include "peerage.podSettings" (list $ 10001) | nindent 6 }}
-      terminationGracePeriodSeconds: 45
+      terminationGracePeriodSeconds: 60
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -61,8 +61,8 @@ spec:
           readinessProbe: {grpc: {port: 50060}, periodSeconds: 5, timeoutSeconds: 3}
           livenessProbe: {grpc: {port: 50060}, periodSeconds: 10, timeoutSeconds: 5, failureThreshold: 6}
           lifecycle:
-            # Serves on while the pod's address leaves DNS and the load balancers.
-            preStop: {exec: {command: [sleep, "10"]}}
+            # Serves on while the pod's address leaves the load balancers and DNS, which caches for 30 s.
+            preStop: {exec: {command: [sleep, "35"]}}
           resources: {{ toJson $values.resources }}
           {{- include "peerage.containerSecurity" $ | nindent 10 }}
           volumeMounts:

@@ -93,13 +93,16 @@ async def health_port(settings: Settings) -> AsyncIterator[None]:
 
 
 async def apply_migrations(settings: Settings, say: Say, wait_seconds: float) -> list[str]:
-    give_up = time.monotonic() + wait_seconds
+    give_up, told = time.monotonic() + wait_seconds, ""
     while True:
         try:
             return await _migrate_once(settings, say)
-        except StartupError:
+        except StartupError as problem:
             if time.monotonic() >= give_up:
                 raise
+            if str(problem) != told:
+                told = str(problem)
+                say(f"Waiting. {told}")
             await asyncio.sleep(1)
 
 
