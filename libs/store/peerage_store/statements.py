@@ -5,6 +5,7 @@ A statement starts at `-- name: x`. It takes parameters as `$name`, and may have
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from importlib.resources import files
@@ -91,6 +92,11 @@ class Statements:
 
     def __getattr__(self, name: str) -> Statement:
         raise AttributeError(f"no SQL statement is named {name}")
+
+
+def array_text(keys: Iterable[int]) -> str:
+    """For a list of arrays of different lengths, since an array of arrays must be rectangular."""
+    return f"{{{','.join(map(str, keys))}}}"
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,7 @@ from peerage_domain.work import WorkKind
 from peerage_store.catalog import Workspace
 from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
-from peerage_store.statements import Connection, Row, Statements
+from peerage_store.statements import Connection, Row, Statements, array_text
 from peerage_store.trace_context import current_trace_id
 from peerage_store.work import Subject, request_work
 
@@ -137,8 +137,8 @@ async def _add_derivations(tx: Connection, stored: list[tuple[Finding, int]]) ->
     await SQL.add_derivations.run(
         tx,
         conclusions=[conclusion for _, conclusion in stored],
-        audiences=[_array(finding.audience) for finding, _ in stored],
-        sessions=[_array(finding.sessions) for finding, _ in stored],
+        audiences=[array_text(finding.audience) for finding, _ in stored],
+        sessions=[array_text(finding.sessions) for finding, _ in stored],
         times=[finding.said_at for finding, _ in stored],
         tellings=[_telling(finding) for finding, _ in stored],
         **{name: [support[at] for support in supports] for at, name in enumerate(names)},
@@ -172,8 +172,3 @@ def _telling(finding: Finding) -> int | None:
     if own := [span.turn.key for span in finding.spans if not span.borrowed]:
         return max(own)
     return -max(finding.premises) if finding.premises else None
-
-
-def _array(keys: tuple[int, ...]) -> str:
-    """As text, because an array of arrays must be rectangular."""
-    return f"{{{','.join(map(str, keys))}}}"

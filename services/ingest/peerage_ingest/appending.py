@@ -16,7 +16,7 @@ from peerage_store.catalog import Reach
 from peerage_store.database import transaction
 from peerage_store.messages import MessageView, message_from
 from peerage_store.requests import KeyedRequest
-from peerage_store.statements import Connection, Executor, Pool, Statements
+from peerage_store.statements import Connection, Executor, Pool, Statements, array_text
 from peerage_store.trace_context import traces_behind
 
 SQL = Statements("peerage_ingest", "appending")
@@ -153,8 +153,7 @@ async def _insert(
         configurations=[draft.given.configuration for draft in drafts],
         times=[draft.created_at for draft in drafts],
         offsets=[draft.given.utc_offset_minutes for draft in drafts],
-        # As text, because an array of arrays must be rectangular.
-        audiences=[f"{{{','.join(map(str, draft.audience))}}}" for draft in drafts],
+        audiences=[array_text(draft.audience) for draft in drafts],
         fingerprints=[draft.fingerprint for draft in drafts],
         request_id=keyed.id,
         digest=keyed.digest,
