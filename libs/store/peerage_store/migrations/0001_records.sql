@@ -18,6 +18,7 @@ CREATE TABLE workspaces (
     erasure_id    bigint
 );
 CREATE UNIQUE INDEX workspaces_by_name ON workspaces (name) WHERE erasure_id IS NULL;
+CREATE INDEX workspaces_with_retention ON workspaces (id) WHERE configuration ? 'retention_days';
 
 CREATE TABLE peers (
     id            bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -34,6 +35,9 @@ CREATE TABLE peers (
 CREATE UNIQUE INDEX peers_by_name ON peers (workspace_id, name) WHERE erasure_id IS NULL;
 CREATE INDEX peers_by_keeper ON peers (merged_into) WHERE merged_into IS NOT NULL;
 CREATE INDEX peers_in_order ON peers (workspace_id, id);
+-- Lets a search find the peers that its query names: "Ada" is `ada`, `Ada_Lovelace` or `ada@home`.
+CREATE INDEX peers_by_first_name ON peers (workspace_id, substring(lower(name) FROM '^[^-_:.@ ]+'))
+    WHERE erasure_id IS NULL;
 
 -- The name that rows show for a peer: for an alias, that of the peer it was merged into.
 CREATE FUNCTION kept_peer_name(workspace text, given text) RETURNS text
@@ -125,31 +129,6 @@ CREATE TABLE scope_sessions (
 );
 CREATE INDEX scope_sessions_by_session ON scope_sessions (session_id);
 
--- It outlives its workspace, as the receipt, so it knows the workspace by a hash of the name.
-CREATE TABLE erasures (
-    id               bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    public_id        text NOT NULL UNIQUE,
-    workspace_id     bigint NOT NULL,
-    workspace_digest bytea NOT NULL,
-    target_kind      text NOT NULL CHECK (target_kind IN ('message', 'session', 'peer', 'workspace')),
-    target_id        bigint NOT NULL,
-    -- It also takes copies, and leaves fingerprints that block a replay.
-    for_good         boolean NOT NULL,
-    actor            text NOT NULL,
-    requested_at     timestamptz NOT NULL DEFAULT now(),
-    completed_at     timestamptz,
-    message_count    bigint NOT NULL DEFAULT 0,
-    conclusion_count bigint NOT NULL DEFAULT 0,
-    summary_count    bigint NOT NULL DEFAULT 0
-);
-CREATE INDEX erasures_open ON erasures (workspace_id) WHERE completed_at IS NULL;
-
-CREATE TABLE forgotten_fingerprints (
-    workspace_id bigint NOT NULL REFERENCES workspaces ON DELETE CASCADE,
-    fingerprint  bytea NOT NULL,
-    PRIMARY KEY (workspace_id, fingerprint)
-);
-
 -- Every read of messages goes through this view, so that a tombstone counts at once.
 CREATE VIEW live_messages AS
 SELECT m.*, s.name AS session_name, p.name AS peer_name
@@ -157,19 +136,3 @@ FROM messages m
 JOIN sessions s ON s.id = m.session_id AND s.erasure_id IS NULL
 JOIN peers p ON p.id = m.peer_id AND p.erasure_id IS NULL
 WHERE m.erasure_id IS NULL;
-
--- The messages that an erasure takes: those marked one by one, and all of its target's.
-CREATE FUNCTION erased_messages(erasure bigint) RETURNS SETOF bigint
-LANGUAGE sql STABLE AS $$
-    SELECT id FROM messages WHERE erasure_id = erasure
-    UNION ALL
-    SELECT m.id FROM erasures e JOIN messages m ON m.session_id = e.target_id
-    WHERE e.id = erasure AND e.target_kind = 'session'
-    UNION ALL
-    SELECT m.id FROM erasures e JOIN messages m ON m.peer_id = e.target_id
-    WHERE e.id = erasure AND e.target_kind = 'peer'
-    UNION ALL
-    SELECT m.id FROM erasures e
-    JOIN sessions s ON s.workspace_id = e.target_id JOIN messages m ON m.session_id = s.id
-    WHERE e.id = erasure AND e.target_kind = 'workspace'
-$$;

@@ -43,7 +43,8 @@ CREATE TABLE supports (
     span_end      integer,
     -- The span lent words to the conclusion without asserting it.
     borrowed      boolean NOT NULL DEFAULT false,
-    premise_id    bigint,
+    -- An inference cannot be stored on a premise that went while a model was thinking.
+    premise_id    bigint REFERENCES conclusions DEFERRABLE INITIALLY DEFERRED,
     CHECK ((message_id IS NULL) <> (premise_id IS NULL))
 );
 CREATE INDEX supports_by_derivation ON supports (derivation_id);
@@ -91,97 +92,13 @@ CREATE INDEX beliefs_by_successor ON beliefs (replaced_by) WHERE replaced_by IS 
 -- Deleted conclusions whose index points may still exist.
 CREATE TABLE dropped_conclusions (
     conclusion_id bigint PRIMARY KEY,
-    workspace_id  bigint NOT NULL
+    workspace_id  bigint NOT NULL,
+    -- Its points have been deleted once. The row stays until the next erasure deletes them again,
+    -- because an indexer that had already read the conclusion may have written them back.
+    swept         boolean NOT NULL DEFAULT false
 );
 CREATE INDEX dropped_conclusions_by_workspace ON dropped_conclusions (workspace_id);
-
--- The lines that a user put on a card. The rest of a card is read from beliefs.
-CREATE TABLE cards (
-    workspace_id bigint NOT NULL,
-    observer_id  bigint NOT NULL,
-    observed_id  bigint NOT NULL,
-    lines        text[] NOT NULL,
-    set_at       timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (observer_id, observed_id)
-);
-
--- A summary's inputs are all of its session's messages up to last_position.
-CREATE TABLE summaries (
-    session_id      bigint NOT NULL,
-    long            boolean NOT NULL,
-    last_position   bigint NOT NULL,
-    workspace_id    bigint NOT NULL,
-    last_message_id text NOT NULL,
-    last_said_at    timestamptz NOT NULL,
-    content         text NOT NULL,
-    token_count     integer NOT NULL,
-    model           text NOT NULL,
-    -- The peers who were present for every input.
-    witnesses       bigint[] NOT NULL,
-    created_at      timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (session_id, long, last_position)
-);
-
-CREATE TABLE ungrounded_counts (
-    workspace_id bigint PRIMARY KEY,
-    count        bigint NOT NULL
-);
-
--- The derivations that an erasure takes directly.
-CREATE FUNCTION erased_derivations(erasure bigint) RETURNS SETOF bigint
-LANGUAGE sql STABLE AS $$
-    SELECT s.derivation_id FROM erased_messages(erasure) m JOIN supports s ON s.message_id = m
-    UNION ALL
-    SELECT d.id FROM erasures e JOIN derivations d ON d.asserted AND d.session_ids[1] = e.target_id
-    WHERE e.id = erasure AND e.target_kind = 'session'
-    UNION ALL
-    SELECT d.id FROM erasures e
-    JOIN conclusions c ON c.observed_id = e.target_id JOIN derivations d ON d.conclusion_id = c.id
-    WHERE e.id = erasure AND e.target_kind = 'peer'
-    UNION ALL
-    SELECT d.id FROM erasures e
-    JOIN beliefs b ON b.observer_id = e.target_id
-    JOIN derivations d ON d.conclusion_id = b.conclusion_id AND d.audience = ARRAY[e.target_id]
-    WHERE e.id = erasure AND e.target_kind = 'peer'
-    UNION ALL
-    SELECT d.id FROM erasures e JOIN peers p ON p.workspace_id = e.target_id
-    JOIN conclusions c ON c.observed_id = p.id JOIN derivations d ON d.conclusion_id = c.id
-    WHERE e.id = erasure AND e.target_kind = 'workspace'
-$$;
-
--- Whether nothing that a derivation rests on has been erased. `trail` holds the conclusions that
--- are being checked above it, so that a circle of premises supports nothing.
-CREATE FUNCTION derivation_stands(derivation bigint, observer bigint, trail bigint[] DEFAULT '{}') RETURNS boolean
-LANGUAGE plpgsql STABLE COST 1000 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
-BEGIN
-    RETURN NOT EXISTS (
-        SELECT FROM derivations d JOIN sessions s ON s.id = d.session_ids[1]
-        WHERE d.id = derivation AND d.asserted AND s.erasure_id IS NOT NULL
-    ) AND NOT EXISTS (
-        SELECT FROM supports s
-        WHERE s.derivation_id = derivation AND NOT CASE
-            WHEN s.premise_id IS NULL THEN EXISTS (SELECT FROM live_messages WHERE id = s.message_id OFFSET 0)
-            ELSE s.premise_id <> ALL(trail) AND still_supported(s.premise_id, observer, trail) END
-    );
-END
-$$;
-
--- What reads ask of each belief while a purge is under way. Its cost follows the belief's own
--- support, and not the size of the erasure.
-CREATE FUNCTION still_supported(conclusion bigint, observer bigint, trail bigint[] DEFAULT '{}') RETURNS boolean
-LANGUAGE plpgsql STABLE COST 2000 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
-BEGIN
-    RETURN EXISTS (
-        SELECT FROM conclusions c
-        JOIN peers observed ON observed.id = c.observed_id AND observed.erasure_id IS NULL
-        WHERE c.id = conclusion
-    ) AND EXISTS (
-        SELECT FROM derivations d
-        WHERE d.conclusion_id = conclusion AND observer = ANY(d.audience)
-          AND derivation_stands(d.id, observer, trail || conclusion)
-    );
-END
-$$;
+CREATE INDEX dropped_conclusions_unswept ON dropped_conclusions (conclusion_id) WHERE NOT swept;
 
 -- Every read of beliefs starts from this view.
 CREATE VIEW belief_details AS

@@ -1,4 +1,4 @@
--- The tables that every service writes in its own transactions, through peerage_store alone.
+-- The ledgers that every service writes in its own transactions, through peerage_store alone.
 
 -- One row for each kind of work on each subject. It stays when the work is done, as the cursor.
 CREATE TABLE work (
@@ -32,24 +32,6 @@ CREATE TABLE work (
 CREATE INDEX work_by_workspace ON work (workspace_id);
 CREATE INDEX work_open ON work (workspace_id) WHERE due_at IS NOT NULL;
 
--- Events wait here, as serialized peerage.v1.Event, until the relay has published them.
-CREATE TABLE events (
-    id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    workspace_id bigint NOT NULL,
-    body         bytea NOT NULL
-);
-
--- The rows that a write with a request id made, so that a retry gets the same answer.
-CREATE TABLE requests (
-    workspace_id bigint NOT NULL,
-    request_id   text COLLATE "C" NOT NULL,
-    digest       bytea NOT NULL,
-    results      text[] NOT NULL,
-    created_at   timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (workspace_id, request_id)
-);
-CREATE INDEX requests_by_age ON requests USING brin (created_at);
-
 -- Asks for work on one subject. Requests coalesce into one row, and none shortens a backoff.
 -- With `postpone`, work that is not yet due moves to the new time, as a quiet period needs.
 CREATE FUNCTION request_work(
@@ -76,3 +58,66 @@ BEGIN
         traces = (excluded.traces || w.traces)[1:32];
 END
 $$;
+
+-- Events wait here, as serialized peerage.v1.Event, until the relay has published them.
+CREATE TABLE events (
+    id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    workspace_id bigint NOT NULL,
+    body         bytea NOT NULL
+);
+
+-- The rows that a write with a request id made, so that a retry gets the same answer.
+CREATE TABLE requests (
+    workspace_id bigint NOT NULL,
+    request_id   text COLLATE "C" NOT NULL,
+    digest       bytea NOT NULL,
+    results      text[] NOT NULL,
+    created_at   timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (workspace_id, request_id)
+);
+CREATE INDEX requests_by_age ON requests USING brin (created_at);
+
+-- Model tokens spent. Each service that calls a model adds to it, through peerage_store alone.
+CREATE TABLE usage (
+    workspace_id  bigint NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    day           date NOT NULL,
+    -- 0: spent on no one peer, or on one who has been erased.
+    peer_id       bigint NOT NULL,
+    task          text NOT NULL,
+    model         text NOT NULL,
+    calls         bigint NOT NULL,
+    input_tokens  bigint NOT NULL,
+    output_tokens bigint NOT NULL,
+    PRIMARY KEY (workspace_id, day, peer_id, task, model)
+);
+
+CREATE FUNCTION utc_today() RETURNS date
+LANGUAGE sql STABLE AS $$ SELECT (now() AT TIME ZONE 'UTC')::date $$;
+
+-- Work that waits for budget tries again when the budget changes, whichever call changed it.
+CREATE FUNCTION resume_budgeted_work() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE work SET waiting = NULL, due_at = now() WHERE workspace_id = NEW.id AND waiting = 'budget';
+    RETURN NULL;
+END
+$$;
+CREATE TRIGGER budget_changed AFTER UPDATE OF configuration ON workspaces FOR EACH ROW
+WHEN (OLD.configuration->'daily_token_budget' IS DISTINCT FROM NEW.configuration->'daily_token_budget')
+EXECUTE FUNCTION resume_budgeted_work();
+
+-- Who changed or erased memory. It holds ids alone; each service adds to it through peerage_store.
+CREATE TABLE audit_log (
+    id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    workspace_id bigint NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    happened_at  timestamptz NOT NULL DEFAULT now(),
+    actor        text NOT NULL,
+    action       text NOT NULL,
+    peer_id      bigint REFERENCES peers ON DELETE SET NULL,
+    session_id   bigint REFERENCES sessions ON DELETE SET NULL,
+    -- Generated ids: of beliefs, or of an erasure.
+    ids          text[] NOT NULL
+);
+CREATE INDEX audit_log_in_order ON audit_log (workspace_id, id);
+CREATE INDEX audit_log_by_ids ON audit_log USING gin (ids);
+CREATE INDEX audit_log_by_peer ON audit_log (peer_id) WHERE peer_id IS NOT NULL;
+CREATE INDEX audit_log_by_session ON audit_log (session_id) WHERE session_id IS NOT NULL;

@@ -1,1 +1,0 @@
-ALTER TABLE summaries ADD COLUMN structured boolean NOT NULL DEFAULT false;
