@@ -1,9 +1,10 @@
 """The one way in. Every view of the API passes each call through here."""
 
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import AbstractContextManager, aclosing, nullcontext
 from typing import Any
 
+from peerage_gateway.admission import Place, Rooms, http_place, is_long
 from peerage_gateway.auth.keyring import Keyring
 from peerage_gateway.auth.keys import calling_key
 from peerage_gateway.auth.policy import Policy, withhold
@@ -23,16 +24,21 @@ class Gate:
         keyring: Keyring,
         policy: Policy,
         rates: RateLimiter,
+        rooms: Rooms,
     ) -> None:
         self._backend = backend
         self._own = own
         self._keyring = keyring
         self._policy = policy
         self._rates = rates
+        self._rooms = rooms
 
     async def call(self, method: Method, request: Any, headers: Headers) -> Any:
-        key = await self._authorize(method, request, headers)
-        reply = await self._owner_of(method).call(method, request)
+        with self._place() as place:
+            key = await self._authorize(method, request, headers)
+            if is_long(method, request):
+                place.move_to(self._rooms.long_calls)
+            reply = await self._owner_of(method).call(method, request)
         if "erasure" in reply.DESCRIPTOR.fields_by_name:  # Keys go with what they are for.
             self._keyring.forget_checks()
         withhold(key, reply)
@@ -41,15 +47,21 @@ class Gate:
     async def stream(
         self, method: Method, request: Any, headers: Headers
     ) -> AsyncGenerator[Any, None]:
-        await self._authorize(method, request, headers)
-        async with aclosing(self._owner_of(method).stream(method, request)) as replies:
-            async for reply in replies:
-                await self._keyring.identify(headers)  # A stream can outlast its key.
-                yield reply
+        with self._place() as place:
+            await self._authorize(method, request, headers)
+            place.move_to(self._rooms.long_calls)
+            async with aclosing(self._owner_of(method).stream(method, request)) as replies:
+                async for reply in replies:
+                    await self._keyring.identify(headers)  # A stream can outlast its key.
+                    yield reply
 
     async def screen(self, headers: Headers) -> None:
         """Refuses early, before a body is read, a caller whose every call would be refused."""
         self._rates.check((await self._keyring.identify(headers)).id)
+
+    def _place(self) -> AbstractContextManager[Place]:
+        held = http_place.get()
+        return nullcontext(held) if held else Place(self._rooms.calls)
 
     async def _authorize(self, method: Method, request: Any, headers: Headers) -> Key:
         key = await self._keyring.identify(headers)

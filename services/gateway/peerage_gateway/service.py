@@ -11,6 +11,7 @@ from grpc_reflection.v1alpha import reflection
 from starlette.types import ASGIApp
 
 from peerage_domain.errors import StartupError
+from peerage_gateway.admission import Rooms
 from peerage_gateway.api import AsCaller
 from peerage_gateway.auth.front_door import guarded
 from peerage_gateway.auth.keyring import Keyring
@@ -75,7 +76,8 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
         Webhooks(resources),
     ]
     own = Servicers((m for m in methods if m.owner == "gateway"), servicers)
-    gate = Gate(resources.backend, own, keyring, Policy(pool), rate_limiter(settings))
+    rooms = Rooms.of(settings)
+    gate = Gate(resources.backend, own, keyring, Policy(pool), rate_limiter(settings), rooms)
     ports.grpc.add(methods, gate)
     services = {method.service for method in methods} | {
         "grpc.health.v1.Health",
@@ -86,7 +88,7 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     try:
         caller = AsCaller(gate)
         app = McpEndpoint(ConsoleEndpoint(build_app(caller, resources.backend), caller), gate)
-        async with _serving(guarded(app, gate, settings), ports.http, settings):
+        async with _serving(guarded(app, gate, rooms, settings), ports.http, settings):
             yield [app.run, *delivery_loops(resources)]
     finally:
         await ports.grpc.stop()

@@ -59,7 +59,9 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_PERMISSION_DENIED: _ErrorReason.ValueType  # 17
     """PERMISSION_DENIED: the key does not reach this resource."""
     ERROR_REASON_RATE_LIMITED: _ErrorReason.ValueType  # 18
-    """RESOURCE_EXHAUSTED: too many requests; try again later."""
+    """RESOURCE_EXHAUSTED: the key's rate, the server's room for calls or the day's token budget
+    is used up; try again later.
+    """
     ERROR_REASON_MODEL_UNAVAILABLE: _ErrorReason.ValueType  # 19
     """UNAVAILABLE: the chat model or the embedder failed."""
     ERROR_REASON_UNAVAILABLE: _ErrorReason.ValueType  # 20
@@ -112,7 +114,9 @@ ERROR_REASON_UNAUTHENTICATED: ErrorReason.ValueType  # 16
 ERROR_REASON_PERMISSION_DENIED: ErrorReason.ValueType  # 17
 """PERMISSION_DENIED: the key does not reach this resource."""
 ERROR_REASON_RATE_LIMITED: ErrorReason.ValueType  # 18
-"""RESOURCE_EXHAUSTED: too many requests; try again later."""
+"""RESOURCE_EXHAUSTED: the key's rate, the server's room for calls or the day's token budget
+is used up; try again later.
+"""
 ERROR_REASON_MODEL_UNAVAILABLE: ErrorReason.ValueType  # 19
 """UNAVAILABLE: the chat model or the embedder failed."""
 ERROR_REASON_UNAVAILABLE: ErrorReason.ValueType  # 20

@@ -1,5 +1,6 @@
-"""What is refused over HTTP before a route sees it: by site, by key, by rate and by size."""
+"""What is refused over HTTP before a route sees it: by load, site, key, rate and size."""
 
+import asyncio
 from contextlib import suppress
 
 from starlette.middleware.cors import CORSMiddleware
@@ -7,6 +8,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from peerage_domain.errors import LimitExceeded, PeerageError
+from peerage_gateway.admission import Overloaded, Place, Rooms, http_place
 from peerage_gateway.auth.browsers import BrowserRules
 from peerage_gateway.gate import Gate
 from peerage_runtime.failures import explain
@@ -18,15 +20,16 @@ API_PATHS = ("/v3/", "/peerage.v1.", "/mcp")
 _STATUS = {
     "UNAUTHENTICATED": 401,
     "PERMISSION_DENIED": 403,
+    "DEADLINE_EXCEEDED": 408,
     "LIMIT_EXCEEDED": 413,
     "RATE_LIMITED": 429,
     "UNAVAILABLE": 503,
 }
 
 
-def guarded(app: ASGIApp, gate: Gate, settings: Settings) -> ASGIApp:
+def guarded(app: ASGIApp, gate: Gate, rooms: Rooms, settings: Settings) -> ASGIApp:
     rules = BrowserRules.of(settings)
-    app = _FrontDoor(app, gate, rules)
+    app = _FrontDoor(app, gate, rules, rooms, settings.body_timeout_seconds)
     if not rules.origins:
         return app
     return CORSMiddleware(
@@ -39,50 +42,93 @@ def guarded(app: ASGIApp, gate: Gate, settings: Settings) -> ASGIApp:
 
 
 class _FrontDoor:
-    def __init__(self, app: ASGIApp, gate: Gate, rules: BrowserRules) -> None:
+    def __init__(
+        self, app: ASGIApp, gate: Gate, rules: BrowserRules, rooms: Rooms, body_seconds: float
+    ) -> None:
         self._app = app
         self._gate = gate
         self._rules = rules
+        self._rooms = rooms
+        self._body_seconds = body_seconds
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = {k.decode("latin-1"): v.decode("latin-1") for k, v in scope["headers"]}
-        try:
-            await self._screen(scope, headers)
-        except Exception as problem:
-            return await _refusal(scope, explain(problem))(scope, receive, send)
-        if "transfer-encoding" in headers:
-            return await self._serve_counting(scope, receive, send)
-        return await self._app(scope, receive, send)
-
-    async def _screen(self, scope: Scope, headers: dict[str, str]) -> None:
+        if scope["path"] == "/health":  # It reads no body, and must answer under any load.
+            return await self._app(scope, receive, send)
         is_api = scope["path"].startswith(API_PATHS)
-        if scope["path"] != "/health":
-            self._rules.check(headers, is_page=scope["method"] == "GET" and not is_api)
+        try:
+            place = Place(self._rooms.calls if is_api else self._rooms.pages)
+        except Overloaded as error:
+            return await _refusal(scope, error)(scope, receive, send)
+        with place:
+            try:
+                await self._screen(scope, is_api)
+            except Exception as problem:
+                return await _refusal(scope, explain(problem))(scope, receive, send)
+            http_place.set(place)
+            exchange = _Exchange(scope, receive, send, place, self._body_seconds)
+            with suppress(LimitExceeded, _BodyStalled):
+                await self._app(scope, exchange.receive, exchange.send)
+
+    async def _screen(self, scope: Scope, is_api: bool) -> None:
+        headers = {k.decode("latin-1"): v.decode("latin-1") for k, v in scope["headers"]}
+        self._rules.check(headers, is_page=scope["method"] == "GET" and not is_api)
         if is_api:
             await self._gate.screen(headers)
         if int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
             raise _too_large()
 
-    async def _serve_counting(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """For a body of no stated length. Past the limit, the route's own answer is dropped."""
-        received = 0
 
-        async def counted() -> Message:
-            nonlocal received
-            if received <= MAX_REQUEST_BYTES:
-                message = await receive()
-                received += len(message.get("body", b""))
-                if received <= MAX_REQUEST_BYTES:
-                    return message
-                await _refusal(scope, _too_large())(scope, receive, send)
+class _Exchange:
+    """An admitted request. If its body is too long or too slow, the route's answer is dropped."""
+
+    def __init__(
+        self, scope: Scope, receive: Receive, send: Send, place: Place, body_seconds: float
+    ) -> None:
+        self._scope = scope
+        self._receive = receive
+        self._send = send
+        self._place = place
+        self._due: float | None = asyncio.get_running_loop().time() + body_seconds
+        self._received = 0
+        self._refusal: PeerageError | None = None
+
+    async def receive(self) -> Message:
+        if self._due is None:  # The body is whole, and the route listens for a hang-up.
+            return await self._receive()
+        if self._refusal:
+            raise self._refusal
+        try:
+            return await self._next_piece()
+        except (LimitExceeded, _BodyStalled) as error:
+            self._refusal = error
+            await _refusal(self._scope, error)(self._scope, self._receive, self._send)
+            raise
+
+    async def send(self, message: Message) -> None:
+        if self._place.was_refused and message.get("status") == 429:
+            wait = (b"retry-after", b"%d" % Overloaded.retry_after)
+            message["headers"] = [*message["headers"], wait]
+        if not self._refusal:
+            await self._send(message)
+
+    async def _next_piece(self) -> Message:
+        try:
+            async with asyncio.timeout_at(self._due):
+                message = await self._receive()
+        except TimeoutError:
+            raise _BodyStalled("The body did not arrive in time; send it again.") from None
+        self._received += len(message.get("body", b""))
+        if self._received > MAX_REQUEST_BYTES:
             raise _too_large()
+        if not message.get("more_body"):
+            self._due = None
+        return message
 
-        async def unless_refused(message: Message) -> None:
-            if received <= MAX_REQUEST_BYTES:
-                await send(message)
 
-        with suppress(LimitExceeded):
-            await self._app(scope, counted, unless_refused)
+class _BodyStalled(PeerageError):
+    """Else a client that vanished halfway through its body would keep its place for ever."""
+
+    status = reason = "DEADLINE_EXCEEDED"
 
 
 def _too_large() -> LimitExceeded:
@@ -92,6 +138,8 @@ def _too_large() -> LimitExceeded:
 def _refusal(scope: Scope, error: PeerageError) -> JSONResponse:
     status = _STATUS.get(error.reason, 500)
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    if status == 408:
+        headers["Connection"] = "close"
     if wait := getattr(error, "retry_after", None):
         headers["Retry-After"] = str(wait)
     if scope["path"].startswith("/v3/"):
