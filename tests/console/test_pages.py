@@ -82,6 +82,34 @@ async def test_a_retraction_shows_what_rests_on_it_and_can_be_undone(model_api, 
     assert [b.content for b in await model_api.beliefs("ada") if b.pinned] == [premise]
 
 
+async def test_a_correction_and_a_pin_are_previewed_and_change_nothing_yet(
+    model_api, model, console
+):
+    premise = (await tell_the_story(model_api, model))["ada is allergic to peanuts"]
+    before = await model_api.beliefs("ada")
+
+    correction = await console("POST", "correction", id=premise, content=MARKUP, every_observer="1")
+    pin = await console("GET", "pin", id=premise, in_every_context="on")
+
+    assert INFERRED in correction.text
+    assert "&lt;img" in correction.text
+    assert "<img src=x" not in correction.text
+    assert "into every context" in pin.text
+    assert 'name="in_every_context"' in pin.text
+    assert await model_api.beliefs("ada") == before
+
+
+async def test_a_corrections_preview_names_each_observer_that_it_reaches(model_api, console):
+    await gather(model_api, "ada", "bo")
+    await model_api.say("s", "ada", "I keep bees.")
+    await model_api.settle()
+    form = {"id": (await model_api.beliefs("ada"))[0].id, "content": "Ada keeps wasps."}
+
+    assert "memory of ada." in (await console("POST", "correction", **form)).text
+    everyone = await console("POST", "correction", every_observer="on", **form)
+    assert "memory of ada, bo." in everyone.text
+
+
 async def test_a_peers_page_shows_only_what_the_chosen_observer_holds(model_api, console):
     await model_api.say("alone", "ada", "I grow quillfern.")
     await gather(model_api, "ada", "bo")
@@ -147,6 +175,7 @@ async def test_bad_input_gets_a_page_that_names_the_cause(model_api, console):
         ("POST", "forget", {"kind": "workspace", "confirm": "x"}, 400, "nothing was erased"),
         ("POST", "forget", {"kind": "peer"}, 400, "peer_id"),
         ("POST", "correct", {"id": belief.id, "content": " "}, 400, "content"),
+        ("POST", "correction", {"id": belief.id, "content": belief.content}, 400, "true instead"),
         ("POST", "ask", {"q": "Who?", "peer": "nobody"}, 200, "No peer"),
     ]:
         reply = await console(method, page, **fields)

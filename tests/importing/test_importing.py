@@ -1,6 +1,7 @@
 """Imports into a running Peerage."""
 
 from peerage import Client, Unavailable
+from tests.harness.api import refused
 from tests.importing.sources import MARCH, as_lines, chatgpt_conversation, zipped
 
 
@@ -29,8 +30,30 @@ async def test_an_import_keeps_times_is_learned_from_and_can_be_repeated(api, th
 
     await api.receipt(await api.Forget(session_id="chatgpt:bees"))
     last = await through(api, "import", export)
-    assert (last["added"], last["forgotten"], last["without_session"]) == (0, 2, 1)
+    assert (last["added"], last["forgotten"], last["under_forgotten_id"]) == (0, 2, 1)
     assert (await api.GetSession(session_id="chatgpt:bees")).session.metadata_json == "{}"
+
+
+async def test_facts_and_undated_messages_stay_forgotten_until_the_id_is_reused(
+    api, through, tmp_path
+):
+    facts = ({"memory": "Plays the oboe.", "user_id": peer} for peer in ("ada", "bob", "cy"))
+    rows = ({"session": name, "peer": "cy", "content": "Oboe?"} for name in ("diary", "notes"))
+    file = as_lines(tmp_path / "t.jsonl", *facts, *rows)
+    await through(api, "import", file)
+    await api.MergePeers(peer_id="ada", merged_peer_id="bob")
+    await api.receipt(await api.Forget(peer_id="ada"))
+    await api.receipt(await api.Forget(session_id="diary"))
+    await api.receipt(await api.DeleteSession(session_id="notes"))
+
+    again = await through(api, "import", file)
+
+    assert (again["added"], again["already_there"], again["under_forgotten_id"]) == (1, 1, 3)
+    assert [peer.id for peer in (await api.ListPeers()).peers] == ["cy"]
+    assert [session.id for session in (await api.ListSessions()).sessions] == ["notes"]
+    assert (await through(api, "import", "--reuse-forgotten-ids", file))["added"] == 3
+    with refused("INVALID_ARGUMENT", "one of"):
+        await api.CheckForgotten()
 
 
 async def test_equal_or_undated_rows_all_arrive_and_arrive_once(api, through, tmp_path):
@@ -91,3 +114,9 @@ async def test_a_workspace_is_carried_over_through_the_v3_api(stack, api, throug
     observing = {member.peer.id: member.configuration.observe_others for member in members}
     assert observing == {"ada": False, "bob": True}
     assert len((await api.ListScopeSessions(scope_id="work")).sessions) == 1
+
+    await api.receipt(await api.Forget(peer_id="ada"))
+    assert (await through(api, *command))["added"] == 0
+    assert (await api.EnsurePeer(peer_id="ada")).peer.metadata_json == "{}"
+    assert not (await api.GetCard(observer_id="ada")).card.lines
+    assert await api.believed("ada", "bob") == []

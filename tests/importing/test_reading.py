@@ -53,7 +53,81 @@ def test_a_chatgpt_export_gives_the_visible_thread_and_its_memories(read, skippe
         "system or tool message": 1,
         "on an edited or regenerated branch": 1,
         "in a conversation marked not to be remembered": 1,
+        "other file beside an export (name it to import it)": 1,
     }
+
+
+def test_a_note_that_chatgpt_was_later_asked_to_forget_is_left_out(read, skipped, tmp_path):
+    def noting(name, day, *texts, **fields):
+        sent = {"recipient": "bio", "create_time": MARCH + day * 86_400}
+        notes = (("assistant", [text], sent) for text in texts)
+        return chatgpt_conversation(name, ("user", ["Hello."]), *notes, **fields)
+
+    requests = "Forget that the user lives in Oslo.", "Forget the user's dog.", "Forget Zanzibar."
+    shards = {
+        "conversations-000.json": [
+            noting("newest", 4, "Has a dog again."),
+            noting("asking", 3, *requests, is_do_not_remember=True),
+        ],
+        "conversations-001.json": [
+            noting("old", 2, "Is living in Oslo.", "Has a dog named Rex.", "Lives with a sister."),
+            noting("reset", 1, "Forget everything about the user."),
+            noting("oldest", 0, "Plays chess."),
+        ],
+    }
+    export = zipped(tmp_path / "export.zip", shards)
+
+    kept = read(export, kind="fact", show=["content"])
+
+    assert kept == [("Has a dog again.",), ("Lives with a sister.",)]
+    assert skipped(export)["note that ChatGPT was later asked to forget"] == 3
+    assert skipped(export)["request that ChatGPT forget something, matching no note"] == 1
+
+
+def test_every_file_of_a_folder_is_read_or_counted(read, skipped, tmp_path):
+    as_lines(tmp_path / "conversations.json", [chatgpt_conversation("c", ("user", ["Hello."]))])
+    mine = as_lines(tmp_path / "mine.jsonl", {"peer": "ada", "content": "Mine."})
+    for name in ("photo.png", "s/subagents/a.jsonl", ".DS_Store"):
+        as_lines(tmp_path / name, "")
+
+    assert skipped(tmp_path) == {
+        "other file beside an export (name it to import it)": 1,
+        "file of another type": 1,
+        "subagent's or tool's file": 1,
+    }
+    assert read(tmp_path, mine) == [("user", "Hello."), ("ada", "Mine.")]
+
+
+@pytest.mark.parametrize("name", ["t.json", "t.jsonl"])
+@pytest.mark.parametrize("key", ["data", "results", "memories"])
+@pytest.mark.parametrize("order", [list, reversed])
+def test_messages_and_an_array_beside_them_are_both_read(read, tmp_path, name, key, order):
+    fields = [("messages", [{"role": "user", "content": "Hi."}]), (key, [{"memory": "Rows."}])]
+    file = as_lines(tmp_path / name, dict(order(fields), id="talk"))
+
+    assert read(file, show=("session", "content")) == [("talk", "Hi.")]
+    assert read(file, kind="fact", show=["content"]) == [("Rows.",)]
+
+
+@pytest.mark.parametrize(
+    ("written", "order", "day"),
+    [
+        ("31.03.2024", None, "2024-03-31"),
+        ("3/14/24", None, "2024-03-14"),
+        ("05.05.2024", None, "2024-05-05"),
+        ("01.03.2024", "mdy", "2024-01-03"),
+        ("24-03-01", "dmy", "2001-03-24"),
+        ("24-03-01", "ymd", "2024-03-01"),
+        ("24-Mar-01", "ymd", "2024-03-01"),
+        ("2024/03/01", "dmy", "2024-03-01"),
+    ],
+)
+def test_a_date_is_read_in_its_only_order_or_the_given_one(read, tmp_path, written, order, day):
+    file = as_lines(tmp_path / "t.jsonl", {"peer": "a", "text": "Hi.", "date": written})
+
+    ((at,),) = read(file, *(["--date-order", order] if order else []), show=["at"])
+
+    assert at.startswith(day)
 
 
 def test_a_claude_export_gives_the_newest_branch_without_thinking(read, tmp_path):
@@ -128,6 +202,26 @@ def test_a_hermes_home_gives_each_turn_once_and_its_memory_files(read, tmp_path)
     assert read(home, kind="fact", show=["content"]) == [("Cites § 5",), ("Skis",)]
 
 
+def test_a_hermes_home_names_its_peers_as_its_provider_does(read, peerage, tmp_path):
+    people = [("cli", None), ("telegram", "7"), ("telegram", "8")]
+    home = hermes_home(
+        tmp_path / "hermes",
+        [(str(n), *person, None, None, n) for n, person in enumerate(people)],
+        [(str(n), "user", "Hi.", MARCH, 1, 0) for n in range(3)],
+    )
+    as_lines(home / "memories" / "USER.md", "Skis")
+    as_lines(home / "memories" / "MEMORY.md", "Uses zsh")
+    names = {"user": "ada", "assistant": "iris", "aliases": {"telegram:7": "ada"}}
+    as_lines(home / "peerage.json", names | {"workspace": "home"})
+
+    assert read(home, show=["peer"]) == [("ada",), ("ada",), ("telegram:8",)]
+    assert read(home, kind="fact", show=["observed"]) == [("ada",), ("iris",)]
+    assert read(home / "state.db", "--user", "bo", show=["peer"])[:2] == [("bo",), ("ada",)]
+    assert "workspace home" in peerage("import", "--dry-run", home).stderr
+    as_lines(home / "peerage.json", "{oops")
+    assert "peerage.json" in peerage("import", "--dry-run", home).stderr
+
+
 def test_mem0_memories_are_facts_about_their_user_or_agent(read):
     assert read(SAMPLES / "mem0.json", kind="fact", show=("observed", "content", "at")) == [
         ("ada", "Likes crème brûlée", "2024-07-20T10:00:00-07:00"),
@@ -144,7 +238,7 @@ def test_mem0_memories_are_facts_about_their_user_or_agent(read):
         ("Chat log;;;\n\n" + TABLE.replace(",", ";").replace("ø;", "ø,") + ";;;\n").encode(),
         TABLE.replace("session,peer,created_at", " Session ID, Speaker, Created At").encode(),
         TABLE.replace("2024-04-25 18:05:00", "4/25/2024 6:05 PM").encode(),
-        TABLE.replace("2024-03-01 09:30:00", "01.03.2024 9:30").encode(),
+        TABLE.replace("2024-03-01 09:30:00", "1 March 2024 9:30").encode(),
         TABLE.replace("2024-03-01 09:30:00", "45352.3958333333").encode(),
         TABLE.replace("2024-03-01 09:30:00", f"{MARCH}000").encode(),
     ],
@@ -161,6 +255,8 @@ def test_a_table_reads_the_same_however_it_was_saved(read, tmp_path, saved):
     ("name", "saved", "cause"),
     [
         ("t.csv", TABLE.replace("2024-03-01", "1/3/2024").encode(), "line 2: '1/3/2024' may be"),
+        ("t.csv", TABLE.replace("2024-03-01", "01.03.2024").encode(), "2024-01-03 (mdy); say"),
+        ("t.csv", TABLE.replace("2024-03-01", "24-03-01").encode(), "2024-03-01 (ymd); say"),
         ("t.csv", TABLE.encode("cp1252"), "--encoding"),
         ("t.csv", b"peer,content\nada,One, two\n", "line 2 has more cells"),
         ("t.csv", b'peer,content\nada,"One\nbob,Two\n', "quotation marks"),
@@ -172,7 +268,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, tmp_path, saved):
         ("t.db", b"no database at all", "not a Hermes state.db"),
         ("t.gz", b"not gzip", "gzip"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_file_that_would_need_a_guess_is_refused_with_the_cause(
     peerage, tmp_path, name, saved, cause

@@ -1,8 +1,11 @@
 """The commands that run Peerage."""
 
 import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from inspect import Signature, signature
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -33,48 +36,45 @@ class ServiceName(StrEnum):
     GATEWAY = "gateway"
 
 
-def up(
-    data_dir: DataDirOption = None,
-    http_port: HttpPortOption = None,
-    grpc_port: GrpcPortOption = None,
-    host: HostOption = None,
-    insecure: InsecureOption = False,
-    config: ConfigOption = None,
-) -> None:
-    """Run all five services in one process, with a private PostgreSQL and index."""
-    from peerage_runtime.settings import load_settings
+@dataclass
+class ServerFlags:
+    """What `up` and `serve` both take."""
 
+    data_dir: DataDirOption = None
+    http_port: HttpPortOption = None
+    grpc_port: GrpcPortOption = None
+    host: HostOption = None
+    insecure: InsecureOption = False
+    config: ConfigOption = None
+
+    def settings(self) -> "Settings":
+        from peerage_runtime.settings import load_settings
+
+        given: dict[str, Any] = vars(self) | {"insecure": self.insecure or None}
+        return load_settings(**given)
+
+
+def _with_server_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a command's options from its signature, so `**flags` is spelled out there."""
+    *own, _ = signature(command).parameters.values()
+    shared = signature(ServerFlags).parameters.values()
+    vars(command)["__signature__"] = Signature([*own, *shared])
+    return command
+
+
+@_with_server_flags
+def up(**flags: Any) -> None:
+    """Run all five services in one process, with a private PostgreSQL and index."""
     with one_line_errors():
-        flags = {
-            "host": host,
-            "http_port": http_port,
-            "grpc_port": grpc_port,
-            "insecure": insecure or None,
-        }
-        settings = load_settings(config, data_dir=data_dir, **flags)
+        settings = ServerFlags(**flags).settings()
         run_until_stopped(_up(settings), "peerage", settings)
 
 
-def serve(
-    service: ServiceName,
-    data_dir: DataDirOption = None,
-    http_port: HttpPortOption = None,
-    grpc_port: GrpcPortOption = None,
-    host: HostOption = None,
-    insecure: InsecureOption = False,
-    config: ConfigOption = None,
-) -> None:
+@_with_server_flags
+def serve(service: ServiceName, **flags: Any) -> None:
     """Run one service, on your own PostgreSQL and NATS."""
-    from peerage_runtime.settings import load_settings
-
     with one_line_errors():
-        flags = {
-            "host": host,
-            "http_port": http_port,
-            "grpc_port": grpc_port,
-            "insecure": insecure or None,
-        }
-        settings = load_settings(config, data_dir=data_dir, **flags)
+        settings = ServerFlags(**flags).settings()
         run_until_stopped(_serve(settings, service), f"peerage-{service}", settings)
 
 

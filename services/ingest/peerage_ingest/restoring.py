@@ -41,6 +41,15 @@ class Restorer:
         self._wake_relay()
         return pb.RestoreRecordsResponse(outcomes=outcomes)
 
+    async def CheckForgotten(self, request: pb.CheckForgottenRequest) -> pb.CheckForgottenResponse:
+        if bool(request.peer_id) == bool(request.session_id):
+            raise InvalidArgument("Give one of peer_id and session_id.")
+        kind = "peer" if request.peer_id else "session"
+        name = check_id(f"{kind}_id", request.peer_id or request.session_id)
+        key = (await locate(self._pool, request.workspace_id)).workspace.key
+        found = await SQL.id_was_forgotten.value(self._pool, workspace=key, kind=kind, name=name)
+        return pb.CheckForgottenResponse(forgotten=found)
+
 
 async def _workspace(tx: Connection, place: Place, given: pb.ExportedWorkspace) -> Outcome:
     if len(given.hash_key) not in (0, KEY_BYTES):

@@ -18,8 +18,15 @@ from peerage_cli.commands.connecting import (
     fail,
     refusals_as_one_line,
 )
-from peerage_cli.importing.records import DateOrder, Json, Options, Unreadable, legal_id
-from peerage_cli.terminal import counted, show, show_json, table
+from peerage_cli.importing.records import (
+    DEFAULT_USER,
+    DateOrder,
+    Json,
+    Options,
+    Unreadable,
+    legal_id,
+)
+from peerage_cli.terminal import counted, printable, show, show_json, table
 
 if TYPE_CHECKING:
     from peerage import Client
@@ -30,6 +37,7 @@ OUTCOMES = {
     "already_there": "already there",
     "sent_earlier": "sent before the interruption",
     "forgotten": "left out as forgotten",
+    "under_forgotten_id": "left out as their peer or session was forgotten",
     "without_session": "left out with their session",
 }
 
@@ -38,7 +46,9 @@ def import_history(
     sources: Annotated[
         list[str], typer.Argument(help="Files, folders or zips, or the URL of a Honcho server.")
     ],
-    user: Annotated[str, typer.Option(help="Your peer id, where the source has none.")] = "user",
+    user: Annotated[
+        str, typer.Option(help="Your peer id, where the source has none.")
+    ] = DEFAULT_USER,
     assistant: Annotated[
         str | None, typer.Option(help="The assistant's peer id.", show_default="the source's name")
     ] = None,
@@ -55,6 +65,13 @@ def import_history(
     date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2024.")] = None,
     encoding: Annotated[str, typer.Option(help="For a file with no byte order mark.")] = "utf-8",
     learn: Annotated[bool, typer.Option(help="Draw conclusions from the messages.")] = True,
+    reuse_ids: Annotated[
+        bool,
+        typer.Option(
+            "--reuse-forgotten-ids",
+            help="Take facts and undated messages even for a peer or session that was forgotten.",
+        ),
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count, with no server.")] = False,
     printing: Annotated[
         bool, typer.Option("--print", help="A dry run that prints each record as a line of JSON.")
@@ -81,11 +98,12 @@ def import_history(
             return typer.echo(survey.as_line(), err=True)
         if not as_json:
             survey.show(learn=learn)
+        _warn_of_another_workspace(sources, client.workspace)
         outcome = {}
         if not dry_run:
             if not yes:
                 history.confirm(client)
-            outcome = history.send(client, source, survey, learn=learn)
+            outcome = history.send(client, source, survey, learn=learn, reuse_ids=reuse_ids)
         _report(survey.as_json(), outcome, as_json)
 
 
@@ -160,6 +178,20 @@ def _report(found: Json, outcome: Json, as_json: bool) -> None:
     elif outcome:
         parts = (f"{n:,} {OUTCOMES[name]}" for name, n in outcome.items() if n or name == "added")
         show(f"Imported: {', '.join(parts)}. `peerage status` shows the work that follows.")
+        if outcome["under_forgotten_id"]:
+            show("If those are new, and not what was forgotten, pass --reuse-forgotten-ids.")
+
+
+def _warn_of_another_workspace(sources: list[str], workspace: str) -> None:
+    from peerage_cli.importing.readers import hermes
+
+    for path in (Path(source).expanduser() for source in sources):
+        home = hermes.home_of(path / "state.db" if path.is_dir() else path)
+        if home and (used := hermes.provider_config(home).workspace) != workspace:
+            warning = (
+                f"This Hermes recalls from workspace {used}, not {workspace}; see --workspace."
+            )
+            typer.echo(printable(warning), err=True)
 
 
 def _zone(name: str | None) -> ZoneInfo | None:

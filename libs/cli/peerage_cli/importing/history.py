@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 
 import typer
@@ -16,6 +17,7 @@ from peerage_cli.importing.fitting import fitted
 from peerage_cli.importing.progress import progress
 from peerage_cli.importing.records import Json, Options, Record, Skip, Unreadable
 from peerage_cli.importing.survey import Survey
+from peerage_cli.importing.withdrawing import without_withdrawn
 from peerage_cli.importing.writing import Writer, batches
 
 
@@ -27,13 +29,16 @@ class Source:
 
     @classmethod
     def of_paths(cls, paths: list[Path], options: Options) -> "Source":
-        files = [file for path in paths for file in sources.files_of(path)]
+        found = [sources.files_of(path) for path in paths]
+        files = [file for wanted, _ in found for file in wanted]
         states = [(f.resolve(), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
         live = any(file.suffix == ".db" for file in files)
-        return cls(
-            lambda: fitted(record for file in files for record in sources.read(file, options)),
-            None if live else (states, options),
-        )
+
+        def read() -> Iterator[Record]:
+            records = (record for file in files for record in sources.read(file, options))
+            return fitted(without_withdrawn(chain(*(others for _, others in found), records)))
+
+        return cls(read, None if live else (states, options))
 
     @classmethod
     def of_honcho(cls, url: str, workspace: str, options: Options) -> "Source":
@@ -62,10 +67,10 @@ def confirm(client: Client) -> None:
         typer.confirm(f"Import into workspace {client.workspace}?", True, abort=True, err=True)
 
 
-def send(client: Client, source: Source, survey: Survey, *, learn: bool) -> Json:
+def send(client: Client, source: Source, survey: Survey, *, learn: bool, reuse_ids: bool) -> Json:
     workspace = client.call("EnsureWorkspace").workspace
-    checkpoint = Checkpoint(workspace.uid, source.identity)
-    writer, done, resumed = Writer(client, learn=learn), 0, checkpoint.load()
+    checkpoint = Checkpoint(workspace.uid, source.identity, reuse_ids)
+    writer, done, resumed = Writer(client, learn=learn, reuse_ids=reuse_ids), 0, checkpoint.load()
     records = writer.timed(record for record in source.read() if not isinstance(record, Skip))
     with progress("Importing", survey.records) as advance:
         for batch in batches(records):
@@ -76,5 +81,5 @@ def send(client: Client, source: Source, survey: Survey, *, learn: bool) -> Json
                     checkpoint.save(done)
             advance(len(batch))
     checkpoint.clear()
-    outcomes = "added", "already_there", "forgotten", "without_session"
+    outcomes = "added", "already_there", "forgotten", "under_forgotten_id", "without_session"
     return {name: writer.counts[name] for name in outcomes} | {"sent_earlier": resumed}

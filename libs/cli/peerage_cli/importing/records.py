@@ -10,6 +10,8 @@ from urllib.parse import quote
 
 Json: TypeAlias = dict[str, Any]
 
+DEFAULT_USER = "user"
+
 _FORBIDDEN_IN_ID = re.compile(r"[\x00-\x1f\x7f/]")
 
 
@@ -20,17 +22,20 @@ class Unreadable(Exception):
 class DateOrder(StrEnum):
     DAY_FIRST = "dmy"
     MONTH_FIRST = "mdy"
+    YEAR_FIRST = "ymd"
 
 
 @dataclass(frozen=True, slots=True)
 class Options:
-    user: str = "user"
+    user: str = DEFAULT_USER
     assistant: str | None = None
     session: str | None = None
     encoding: str = "utf-8"
     # None is this machine's.
     zone: tzinfo | None = None
     date_order: DateOrder | None = None
+    # Hermes's platform identities, such as "telegram:123", and the peers that they are.
+    aliases: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,6 +91,19 @@ class Fact:
 
 
 @dataclass(frozen=True, slots=True)
+class Note(Fact):
+    """A fact that a `Withdrawal` anywhere in the source may take back."""
+
+
+@dataclass(frozen=True, slots=True)
+class Withdrawal:
+    """A request to forget, which describes the notes that it means in words of its own."""
+
+    words: str
+    at: datetime | None
+
+
+@dataclass(frozen=True, slots=True)
 class Card:
     observer: str
     observed: str
@@ -106,7 +124,7 @@ class Skip:
     where: str = ""
 
 
-Record: TypeAlias = Profile | Thread | Turn | Departure | Fact | Card | Scope | Skip
+Record: TypeAlias = Profile | Thread | Turn | Departure | Fact | Withdrawal | Card | Scope | Skip
 
 
 def legal_id(given: object) -> str:

@@ -3,6 +3,7 @@
 import sqlite3
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,23 +18,28 @@ from peerage_cli.importing.records import Json, Options, Record, Skip, Unreadabl
 _TABLES = (".csv", ".tsv", ".txt")
 _LINES = (".jsonl", ".ndjson")
 _SUFFIXES = (".json", *_LINES, ".csv", ".tsv", ".zip")
-# Folders beside a Claude Code transcript, and those that an archiver adds.
-_NOT_SESSIONS = {"subagents", "tool-results", "__MACOSX"}
+# Folders beside a Claude Code transcript.
+_NOT_SESSIONS = {"subagents", "tool-results"}
+_UUID_CHARS = 36
 _ENTRIES_TO_TELL_BY = 20
+_MARKS_OF_A_RECORD = {"messages", "mapping", "chat_messages", "conversations_memory", "memory"}
 
 
-def files_of(path: Path) -> list[Path]:
+def files_of(path: Path) -> tuple[list[Path], list[Skip]]:
+    """The files to read, and a count of those that are passed over."""
     if not path.is_dir():
-        return [path]
+        return [path], []
     of_hermes = [path / "state.db", *(path / "memories" / name for name in hermes.MEMORY_FILES)]
     if found := [file for file in of_hermes if file.is_file()]:
-        return found
+        return found, []
     root = path / "projects" if any(path.glob("projects/*/*.jsonl")) else path
-    names = [str(file.relative_to(root)) for file in root.rglob("*") if file.is_file()]
-    return [root / name for name in _wanted(names)]
+    wanted, others = _wanted([str(f.relative_to(root)) for f in root.rglob("*") if f.is_file()])
+    return [root / name for name in wanted], others
 
 
 def read(path: Path, options: Options) -> Iterator[Record]:
+    if home := hermes.home_of(path):
+        options = hermes.named_as_the_provider_does(home, options)
     with _blaming(str(path)):
         if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
             raise Unreadable("save the sheet as CSV first")
@@ -46,25 +52,42 @@ def read(path: Path, options: Options) -> Iterator[Record]:
                 yield from _read_file(file, path, options)
 
 
-def _wanted(names: list[str]) -> list[str]:
-    """Beside an export or a transcript, other JSON is settings, and is left out."""
-    paths = [
-        path
-        for path in sorted(map(PurePath, names))
-        if path.suffix.lower() in _SUFFIXES
-        and not any(part in _NOT_SESSIONS or part.startswith(".") for part in path.parts)
-    ]
-    exported = [p for p in paths if p.match("conversations*.json") or p.name == "memories.json"]
-    transcripts = [p for p in paths if p.suffix == ".jsonl" and len(p.stem) == 36]
-    tables = [p for p in paths if p.suffix.lower() in _TABLES]
-    chosen = [*exported, *transcripts]
-    return [path.as_posix() for path in ([*chosen, *tables] if chosen else paths)]
+def _wanted(names: list[str]) -> tuple[list[str], list[Skip]]:
+    paths = [p for p in sorted(map(PurePath, names)) if not any(map(_is_hidden, p.parts))]
+    beside_export = any(_is_exported(path) for path in paths)
+    grouped = defaultdict(list)
+    for path in paths:
+        grouped[_why_not(path, beside_export)].append(path.as_posix())
+    wanted = grouped.pop("", [])
+    return wanted, [Skip(reason, len(files), files[0]) for reason, files in grouped.items()]
+
+
+def _is_hidden(part: str) -> bool:
+    return part.startswith(".") or part == "__MACOSX"
+
+
+def _is_exported(path: PurePath) -> bool:
+    transcript = path.suffix == ".jsonl" and len(path.stem) == _UUID_CHARS
+    return transcript or path.match("conversations*.json") or path.name == "memories.json"
+
+
+def _why_not(path: PurePath, beside_export: bool) -> str:
+    if _NOT_SESSIONS.intersection(path.parts):
+        return "subagent's or tool's file"
+    if path.suffix.lower() not in _SUFFIXES:
+        return "file of another type"
+    # Such JSON is mostly the account's settings, or copies of messages with ratings.
+    if beside_export and not _is_exported(path) and path.suffix.lower() not in _TABLES:
+        return "other file beside an export (name it to import it)"
+    return ""
 
 
 def _read_archive(path: Path, options: Options) -> Iterator[Record]:
     with zipfile.ZipFile(path) as archive:
         members = {PurePath(m.filename).as_posix(): m for m in archive.infolist()}
-        for name in _wanted(list(members)):
+        wanted, others = _wanted([name for name, member in members.items() if not member.is_dir()])
+        yield from others
+        for name in wanted:
             if name.lower().endswith(".zip") or members[name].flag_bits & 1:
                 raise Unreadable(f"{name} is zipped again or encrypted; unpack the archive first")
             with _blaming(name), archive.open(members[name]) as file:
@@ -94,8 +117,18 @@ def _read_values(
         return
     for where, value in values:
         with _blaming(where):
-            for record in _read_value(value, path.stem, where, options):
-                yield _placed(record, path, where)
+            for part in streams.unwrapped(value) if _may_wrap(value) else [value]:
+                for record in _read_value(part, path.stem, where, options):
+                    yield _placed(record, path, where)
+
+
+def _may_wrap(value: Any) -> bool:
+    """An array in a message or a memory is its own data, and holds no further records."""
+    return isinstance(value, dict) and ("messages" in value or not _is_record(value))
+
+
+def _is_record(value: Json) -> bool:
+    return bool(_MARKS_OF_A_RECORD & value.keys()) or plain.has_content(value)
 
 
 def _read_transcript(
@@ -118,6 +151,8 @@ def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator
     match value:
         case Skip():
             yield value
+        case streams.Envelope() if not _is_record(value):
+            pass
         case {"mapping": _}:
             yield from chatgpt.read(value, options)
         case {"chat_messages": _}:
@@ -130,9 +165,6 @@ def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator
             yield from plain.read_nested(value, f"{stem}-{where.split()[-1]}", options)
         case {"memory": _} | {"data": str(), "hash": _} if not plain.has_content(value):
             yield from mem0.read(value, options)
-        case {"results": list(page)}:
-            for memory in page:
-                yield from _read_value(memory, stem, where, options)
         case dict():
             yield from plain.read(value, stem, options)
         case _:

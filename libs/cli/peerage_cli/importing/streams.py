@@ -11,11 +11,11 @@ from typing import IO, Any
 import ijson
 import webencodings
 
-from peerage_cli.importing.records import Skip, Unreadable
+from peerage_cli.importing.records import Skip, Unreadable, object_of
 
 MAX_DEPTH = 100
 MAX_RECORD_CHARS = 64 * 1024 * 1024
-# An object that holds its records under one of these keys is a wrapper, and is not built.
+# The items of an array under one of these keys are records, and are read one at a time.
 _WRAPPERS = ("conversations", "results", "records", "memories", "data")
 _TOO_LARGE = "one record is over 64 MiB; split it"
 # yajl scans an unfinished string again with each read, so reads are large.
@@ -24,6 +24,10 @@ _ESCAPE = re.compile(rb"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", re.IGNORE
 _PAIR_BYTES = 12
 
 _Events = Iterator[tuple[str, Any]]
+
+
+class Envelope(dict[str, Any]):
+    """What is left of an object once its wrapped arrays are read. It may be a record too."""
 
 
 class _Utf8(RawIOBase):
@@ -101,6 +105,14 @@ def json_records(file: BufferedReader) -> Iterator[tuple[str, Any]]:
         raise Unreadable(f"record {number + 1} is not valid JSON ({cause})") from None
 
 
+def unwrapped(value: Any) -> Iterator[Any]:
+    """What `json_records` makes of a top-level object, for one that is already built."""
+    keys = [key for key in _WRAPPERS if isinstance(object_of(value).get(key), list)]
+    for key in keys:
+        yield from value[key]
+    yield Envelope({key: value[key] for key in value if key not in keys}) if keys else value
+
+
 def _top_level(events: _Events) -> Iterator[Any]:
     for event, value in events:
         if event == "start_array":
@@ -129,8 +141,7 @@ def _unwrapped(events: _Events) -> Iterator[Any]:
             yield from _items(events)
         else:
             fields[key] = _built(opening, value, events)
-    if not wrapper:
-        yield fields
+    yield Envelope(fields) if wrapper else fields
 
 
 def _built(event: str, value: Any, events: _Events) -> Any:

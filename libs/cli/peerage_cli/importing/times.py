@@ -67,17 +67,32 @@ def _written(text: str, order: DateOrder | None) -> datetime:
 
 def _day(text: str, order: DateOrder | None) -> date:
     if numeric := _NUMERIC_DATE.fullmatch(text):
-        first, mark, second, third = numeric.groups()
-        if len(first) == 4:
-            return date(int(first), int(second), int(third))
-        year = datetime.strptime(third, "%Y" if len(third) == 4 else "%y").year  # noqa: DTZ007
-        if order is None and mark != "." and 12 >= int(first) != int(second) <= 12:
-            raise Unreadable(f"{text!r} may be day or month first; pass --date-order dmy or mdy")
-        month_first = order is DateOrder.MONTH_FIRST if order else int(second) > 12
-        day, month = (second, first) if month_first else (first, second)
-        return date(year, int(month), int(day))
+        return _numeric_day(text, numeric.group(1, 3, 4), order)
     words = " ".join(re.sub(r"[,./-]", " ", _ORDINAL.sub("", text)).split())
-    for form in _WORDED_DATES:
+    for form in ("%y %b %d", *_WORDED_DATES) if order is DateOrder.YEAR_FIRST else _WORDED_DATES:
         with suppress(ValueError):
             return datetime.strptime(words, form).date()  # noqa: DTZ007
     raise ValueError
+
+
+def _numeric_day(text: str, parts: tuple[str, ...], order: DateOrder | None) -> date:
+    readings = {each: day for each in DateOrder if (day := _read_as(each, parts))}
+    if not readings:
+        raise ValueError
+    if order and len(parts[0]) < 4:
+        if order not in readings:
+            raise Unreadable(f"{text!r} is no date under --date-order {order}")
+        return readings[order]
+    if len(days := set(readings.values())) > 1:
+        meanings = " or ".join(f"{day} ({each})" for each, day in readings.items())
+        raise Unreadable(f"{text!r} may be {meanings}; say which with --date-order")
+    return days.pop()
+
+
+def _read_as(order: DateOrder, parts: tuple[str, ...]) -> date | None:
+    named = dict(zip(order, parts, strict=True))
+    form = "%Y %m %d" if len(named["y"]) == 4 else "%y %m %d"
+    try:
+        return datetime.strptime("{y} {m} {d}".format(**named), form).date()  # noqa: DTZ007
+    except ValueError:
+        return None

@@ -67,9 +67,11 @@ class _Clock:
 
 
 class Writer:
-    def __init__(self, client: Client, *, learn: bool) -> None:
+    def __init__(self, client: Client, *, learn: bool, reuse_ids: bool) -> None:
         self._client = client
         self._learn = learn
+        self._reuse_ids = reuse_ids
+        self._forgotten: dict[tuple[str, str], bool] = {}
         self._clocks: dict[str, _Clock] = {}
         self._opened: Thread | None = None
         self._held: dict[tuple[str, str], set[bytes]] = {}
@@ -80,7 +82,7 @@ class Writer:
         for record in records:
             if isinstance(record, Thread):
                 self._clocks.clear()
-            if isinstance(record, Turn):
+            if isinstance(record, Turn) and self._can_be_timed(record):
                 if record.session not in self._clocks:
                     self._clocks[record.session] = _Clock(record.at or self._began(record.session))
                 record = replace(record, at=self._clocks[record.session].time_of(record))
@@ -94,6 +96,10 @@ class Writer:
                 self._add_facts(batch)
             case Thread():
                 self._open(first)
+            case Profile() if self._was_forgotten("peer", first.peer):
+                self.counts["under_forgotten_id"] += 1
+            case Card() if self._was_forgotten("peer", first.observer, first.observed):
+                self.counts["under_forgotten_id"] += 1
             case Profile():
                 self._add_profile(first)
             case Card():
@@ -102,6 +108,21 @@ class Writer:
                 self._add_scope(first)
             case Departure():
                 self._client.call("ChangeMembers", session_id=first.session, leave=first.peers)
+
+    def _can_be_timed(self, turn: Turn) -> bool:
+        """A forgotten session that is made anew begins later, so a replay would look new."""
+        known = turn.at is not None or turn.session in self._clocks
+        return known or not self._was_forgotten("session", turn.session)
+
+    def _was_forgotten(self, kind: str, *names: str) -> bool:
+        """Only a dated message has a hash of its own. The rest goes by whose it is."""
+        if self._reuse_ids:
+            return False
+        for name in names:
+            if (kind, name) not in self._forgotten:
+                reply = self._client.call("CheckForgotten", **{f"{kind}_id": name})
+                self._forgotten[kind, name] = reply.forgotten
+        return any(self._forgotten[kind, name] for name in names)
 
     def _began(self, session: str) -> datetime:
         stored = self._client.call("EnsureSession", session_id=session).session
@@ -121,10 +142,13 @@ class Writer:
         self._opened = thread if reply.session.metadata_json == "{}" else None
 
     def _add_turns(self, turns: list[Turn]) -> None:
-        session = turns[0].session
+        session, timed = turns[0].session, [turn for turn in turns if turn.at]
+        self.counts["under_forgotten_id"] += len(turns) - len(timed)
+        if not timed:
+            return
         messages = [
             message(t.peer, t.content, at=t.at, metadata=t.metadata, learn=self._learn)
-            for t in turns
+            for t in timed
         ]
         reply = self._client.call("AddMessages", session_id=session, messages=messages)
         self.counts["added"] += len(reply.messages) - reply.replayed_count
@@ -138,6 +162,9 @@ class Writer:
     def _add_facts(self, facts: list[Fact]) -> None:
         fresh = []
         for fact in facts:
+            if self._rests_on_forgotten(fact):
+                self.counts["under_forgotten_id"] += 1
+                continue
             held = self._held_by(fact.observer, fact.observed)
             keys = {repeat_key(fact.content), repeat_key(mask_secrets(fact.content))}
             if held & keys:
@@ -150,6 +177,11 @@ class Writer:
         if fresh:
             self._client.call("CreateConclusions", conclusions=fresh)
             self.counts["added"] += len(fresh)
+
+    def _rests_on_forgotten(self, fact: Fact) -> bool:
+        if fact.session and self._was_forgotten("session", fact.session):
+            return True
+        return self._was_forgotten("peer", fact.observer, fact.observed)
 
     def _held_by(self, observer: str, observed: str) -> set[bytes]:
         """With history, so that what was retracted or replaced since stays so."""

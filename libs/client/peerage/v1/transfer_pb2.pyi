@@ -162,6 +162,58 @@ class RestoreRecordsResponse(_message.Message):
 Global___RestoreRecordsResponse: _TypeAlias = RestoreRecordsResponse  # noqa: Y015
 
 @_typing.final
+class CheckForgottenRequest(_message.Message):
+    """Names one peer or one session. It need not exist."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    PEER_ID_FIELD_NUMBER: _builtins.int
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    peer_id: _builtins.str
+    """A peer's id or alias."""
+    session_id: _builtins.str
+    """A session's id."""
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        peer_id: _builtins.str = ...,
+        session_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["peer_id", b"peer_id", "session_id", b"session_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckForgottenRequest: _TypeAlias = CheckForgottenRequest  # noqa: Y015
+
+@_typing.final
+class CheckForgottenResponse(_message.Message):
+    """Whether an id was forgotten."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FORGOTTEN_FIELD_NUMBER: _builtins.int
+    forgotten: _builtins.bool
+    """True also if the id has been used again since."""
+    def __init__(
+        self,
+        *,
+        forgotten: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["forgotten", b"forgotten"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckForgottenResponse: _TypeAlias = CheckForgottenResponse  # noqa: Y015
+
+@_typing.final
 class RestoreMemoryRequest(_message.Message):
     """A batch of an export's memory."""
 

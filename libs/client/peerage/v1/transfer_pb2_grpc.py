@@ -45,6 +45,11 @@ class TransferServiceStub:
                 request_serializer=peerage_dot_v1_dot_transfer__pb2.RestoreRecordsRequest.SerializeToString,
                 response_deserializer=peerage_dot_v1_dot_transfer__pb2.RestoreRecordsResponse.FromString,
                 _registered_method=True)
+        self.CheckForgotten = channel.unary_unary(
+                '/peerage.v1.TransferService/CheckForgotten',
+                request_serializer=peerage_dot_v1_dot_transfer__pb2.CheckForgottenRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_transfer__pb2.CheckForgottenResponse.FromString,
+                _registered_method=True)
 
 
 class TransferServiceServicer:
@@ -67,6 +72,14 @@ class TransferServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CheckForgotten(self, request, context):
+        """Says whether a peer or a session of this id was ever forgotten here, so that an importer can
+        hold back what the server cannot know as a replay. One that was only deleted does not count.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_TransferServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -79,6 +92,11 @@ def add_TransferServiceServicer_to_server(servicer, server):
                     servicer.RestoreRecords,
                     request_deserializer=peerage_dot_v1_dot_transfer__pb2.RestoreRecordsRequest.FromString,
                     response_serializer=peerage_dot_v1_dot_transfer__pb2.RestoreRecordsResponse.SerializeToString,
+            ),
+            'CheckForgotten': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckForgotten,
+                    request_deserializer=peerage_dot_v1_dot_transfer__pb2.CheckForgottenRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_transfer__pb2.CheckForgottenResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -136,6 +154,33 @@ class TransferService:
             '/peerage.v1.TransferService/RestoreRecords',
             peerage_dot_v1_dot_transfer__pb2.RestoreRecordsRequest.SerializeToString,
             peerage_dot_v1_dot_transfer__pb2.RestoreRecordsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckForgotten(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.TransferService/CheckForgotten',
+            peerage_dot_v1_dot_transfer__pb2.CheckForgottenRequest.SerializeToString,
+            peerage_dot_v1_dot_transfer__pb2.CheckForgottenResponse.FromString,
             options,
             channel_credentials,
             insecure,

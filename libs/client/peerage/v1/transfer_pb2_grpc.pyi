@@ -41,6 +41,10 @@ class TransferServiceStub:
     """Restores the entries from `workspace` to `scoped_session`, all or nothing. What exists is left
     as it is, and a forgotten message stays forgotten.
     """
+    CheckForgotten: _grpc.UnaryUnaryMultiCallable[_transfer_pb2.CheckForgottenRequest, _transfer_pb2.CheckForgottenResponse]
+    """Says whether a peer or a session of this id was ever forgotten here, so that an importer can
+    hold back what the server cannot know as a replay. One that was only deleted does not count.
+    """
 
 @_typing.type_check_only
 class TransferServiceAsyncStub(TransferServiceStub):
@@ -54,6 +58,10 @@ class TransferServiceAsyncStub(TransferServiceStub):
     RestoreRecords: _aio.UnaryUnaryMultiCallable[_transfer_pb2.RestoreRecordsRequest, _transfer_pb2.RestoreRecordsResponse]  # type: ignore[assignment]
     """Restores the entries from `workspace` to `scoped_session`, all or nothing. What exists is left
     as it is, and a forgotten message stays forgotten.
+    """
+    CheckForgotten: _aio.UnaryUnaryMultiCallable[_transfer_pb2.CheckForgottenRequest, _transfer_pb2.CheckForgottenResponse]  # type: ignore[assignment]
+    """Says whether a peer or a session of this id was ever forgotten here, so that an importer can
+    hold back what the server cannot know as a replay. One that was only deleted does not count.
     """
 
 class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -77,6 +85,16 @@ class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_transfer_pb2.RestoreRecordsResponse, _abc.Awaitable[_transfer_pb2.RestoreRecordsResponse]]:
         """Restores the entries from `workspace` to `scoped_session`, all or nothing. What exists is left
         as it is, and a forgotten message stays forgotten.
+        """
+
+    @_abc_1.abstractmethod
+    def CheckForgotten(
+        self,
+        request: _transfer_pb2.CheckForgottenRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_transfer_pb2.CheckForgottenResponse, _abc.Awaitable[_transfer_pb2.CheckForgottenResponse]]:
+        """Says whether a peer or a session of this id was ever forgotten here, so that an importer can
+        hold back what the server cannot know as a replay. One that was only deleted does not count.
         """
 
 def add_TransferServiceServicer_to_server(servicer: TransferServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -16,6 +16,8 @@ from peerage_gateway.console.visit import Visit
 
 # Further sources show their own words, without the rest of the message.
 MESSAGES_OPENED = 40
+# Keeps the filter of a preview within the limit on its size.
+OBSERVERS_FOLLOWED = 20
 
 
 async def explained(visit: Visit, problem: str = "") -> Response:
@@ -28,6 +30,26 @@ async def explained(visit: Visit, problem: str = "") -> Response:
         root=reply.explanation,
         texts=await _message_texts(visit, reply.explanation),
         problem=problem,
+    )
+
+
+async def preview_correction(visit: Visit) -> Response:
+    """It is posted, so that the new wording stays out of addresses and logs."""
+    wrong, content = await _named(visit), visit.text("content").strip()
+    if not content or content == wrong.content:
+        return await explained(
+            visit, "Write what is true instead. To only take it out, retract it."
+        )
+    holders = [wrong]
+    if visit.text("every_observer"):
+        alike = await _matching(visit, observed_id=wrong.observed_id, content=wrong.content)
+        holders += [held for held in alike if held.observer_id != wrong.observer_id]
+    return await visit.show(
+        "correct",
+        conclusion=wrong,
+        content=content,
+        holders=holders,
+        inferred=await _inferred_from(visit, holders),
     )
 
 
@@ -46,6 +68,10 @@ async def correct(visit: Visit) -> Response:
     return visit.go("conclusion", id=reply.conclusion.id, done="corrected")
 
 
+async def preview_pin(visit: Visit) -> Response:
+    return await visit.show("pin", conclusion=await _named(visit))
+
+
 async def pin(visit: Visit) -> Response:
     unpin = bool(visit.text("unpin"))
     reply = await visit.api.control.PinConclusion(
@@ -60,18 +86,9 @@ async def pin(visit: Visit) -> Response:
 
 
 async def preview_retraction(visit: Visit) -> Response:
-    found = await visit.api.conclusions.GetConclusion(
-        pb.GetConclusionRequest(workspace_id=visit.workspace, conclusion_id=visit.text("id"))
-    )
-    inferred = await visit.api.conclusions.ListConclusions(
-        pb.ListConclusionsRequest(
-            workspace_id=visit.workspace,
-            observer_id=found.conclusion.observer_id,
-            filter_json=json.dumps({"source_ids": {"contains": found.conclusion.id}}),
-            page=PageRequest(size=100),
-        )
-    )
-    return await visit.show("retract", conclusion=found.conclusion, inferred=inferred.conclusions)
+    conclusion = await _named(visit)
+    inferred = await _inferred_from(visit, [conclusion])
+    return await visit.show("retract", conclusion=conclusion, inferred=inferred)
 
 
 async def retract(visit: Visit) -> Response:
@@ -88,6 +105,24 @@ async def restore(visit: Visit) -> Response:
         )
     )
     return visit.go("conclusion", id=reply.conclusion.id, done="restored")
+
+
+async def _named(visit: Visit) -> pb.Conclusion:
+    request = pb.GetConclusionRequest(workspace_id=visit.workspace, conclusion_id=visit.text("id"))
+    found: pb.Conclusion = (await visit.api.conclusions.GetConclusion(request)).conclusion
+    return found
+
+
+async def _inferred_from(visit: Visit, premises: list[pb.Conclusion]) -> list[pb.Conclusion]:
+    each = [{"observer_id": p.observer_id, "source_ids": {"contains": p.id}} for p in premises]
+    return await _matching(visit, OR=each[:OBSERVERS_FOLLOWED])
+
+
+async def _matching(visit: Visit, **conditions: object) -> list[pb.Conclusion]:
+    request = pb.ListConclusionsRequest(
+        workspace_id=visit.workspace, filter_json=json.dumps(conditions), page=PageRequest(size=100)
+    )
+    return list((await visit.api.conclusions.ListConclusions(request)).conclusions)
 
 
 async def _message_texts(visit: Visit, root: control.Explanation) -> dict[str, str]:

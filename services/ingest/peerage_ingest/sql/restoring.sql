@@ -92,3 +92,9 @@ SELECT EXISTS (
     SELECT FROM forgotten_fingerprints
     WHERE workspace_id = $workspace AND fingerprint = identity_fingerprint($workspace, $kind, $name, $created_at)
 );
+
+-- name: id_was_forgotten
+SELECT EXISTS (
+    SELECT FROM forgotten_fingerprints
+    WHERE workspace_id = $workspace AND fingerprint = identity_fingerprint($workspace, $kind, $name, '-infinity')
+);

@@ -1,17 +1,20 @@
 """A conversation of a ChatGPT data export."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime
 
 from peerage_cli.importing.records import (
     Fact,
     Json,
+    Note,
     Options,
     Record,
     Skip,
     Thread,
     Turn,
     Unreadable,
+    Withdrawal,
     ancestry,
     legal_id,
     object_of,
@@ -20,12 +23,20 @@ from peerage_cli.importing.records import (
 )
 from peerage_cli.importing.times import moment
 
+_FORGET = re.compile(r"(please,? )?forget\b", re.IGNORECASE)
+
 
 def read(conversation: Json, options: Options) -> Iterator[Record]:
     nodes = {key: object_of(node) for key, node in object_of(conversation["mapping"]).items()}
     messages = {
         key: said for key, node in nodes.items() if (said := object_of(node.get("message")))
     }
+    # A request to forget took effect, whatever became of its branch or its conversation.
+    for key, message in list(messages.items()):
+        if _FORGET.match(words := _sent_to_memory(message)):
+            when = message.get("create_time") or conversation.get("create_time")
+            yield Withdrawal(words, moment(when, options))
+            del messages[key]
     if conversation.get("is_do_not_remember"):
         yield Skip("in a conversation marked not to be remembered", len(messages))
         return
@@ -62,8 +73,8 @@ def _record(message: Json, session: str, user: str, assistant: str, at: datetime
     role, content = object_of(message.get("author")).get("role"), object_of(message.get("content"))
     metadata, recipient = object_of(message.get("metadata")), message.get("recipient") or "all"
     text = spoken(content.get("parts"))
-    if role == "assistant" and recipient == "bio" and text:
-        return _remembered(text, user, at, session)
+    if note := _sent_to_memory(message):
+        return Note(user, user, note, at, session=session)
     about_user = object_of(metadata.get("user_context_message_data")).get("about_user_message")
     if spoken(about_user):
         return Fact(user, user, spoken(about_user), at)
@@ -76,8 +87,9 @@ def _record(message: Json, session: str, user: str, assistant: str, at: datetime
     return Turn(session, user if role == "user" else assistant, text, at)
 
 
-def _remembered(text: str, user: str, at: datetime | None, session: str) -> Record:
-    """What ChatGPT sent to its own memory tool."""
-    if text.lower().startswith("forget "):
-        return Skip("request that ChatGPT forget something")
-    return Fact(user, user, text, at, session=session)
+def _sent_to_memory(message: Json) -> str:
+    """`bio` is ChatGPT's own memory tool."""
+    role, content = object_of(message.get("author")).get("role"), object_of(message.get("content"))
+    if role != "assistant" or message.get("recipient") != "bio":
+        return ""
+    return spoken(content.get("parts") or content.get("text"))

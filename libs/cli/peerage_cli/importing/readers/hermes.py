@@ -5,9 +5,11 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from peerage_cli.importing.records import (
+    DEFAULT_USER,
     Fact,
     Json,
     Options,
@@ -15,6 +17,7 @@ from peerage_cli.importing.records import (
     Skip,
     Thread,
     Turn,
+    Unreadable,
     ancestry,
     legal_id,
     list_of,
@@ -24,12 +27,40 @@ from peerage_cli.importing.records import (
     without_spans,
 )
 from peerage_cli.importing.times import moment
+from peerage_hermes.config import FILE_NAME, Config
 
 MEMORY_FILES = ("USER.md", "MEMORY.md")
 
 _ENTRY_BREAK = re.compile(r"^[ \t]*§[ \t]*$", re.MULTILINE)
 _ENCODED_PARTS = "\0json:"
 _REVIEW_PROMPT = "Review the conversation above and"
+
+
+def home_of(file: Path) -> Path | None:
+    """The folder of the provider's settings, if the file is Hermes's and there are any."""
+    if file.suffix.lower() != ".db" and file.name not in MEMORY_FILES:
+        return None
+    folder = file.absolute().parent
+    home = folder.parent if file.name in MEMORY_FILES else folder
+    return home if (home / FILE_NAME).is_file() else None
+
+
+def provider_config(home: Path) -> Config:
+    try:
+        return Config.load(home)
+    except ValueError as problem:
+        raise Unreadable(str(problem)) from None
+
+
+def named_as_the_provider_does(home: Path, options: Options) -> Options:
+    """So that history and new turns meet in one peer. The command's own names come first."""
+    config = provider_config(home)
+    return replace(
+        options,
+        user=legal_id(config.user) if options.user == DEFAULT_USER else options.user,
+        assistant=options.assistant or legal_id(config.assistant),
+        aliases=config.aliases,
+    )
 
 
 def read_notes(name: str, text: str, options: Options) -> Iterator[Record]:
@@ -82,9 +113,8 @@ def _read(session: Json, messages: Iterable[Json], options: Options) -> Iterator
         yield Skip("written by the program", sum(1 for _ in messages))
         return
     name, assistant = f"hermes:{legal_id(session.get('id'))}", options.assistant or "hermes"
-    # As the memory provider names them, so that history and new turns meet in one peer.
-    person = session.get("user_id")
-    user = legal_id(f"{session.get('source')}:{person}") if person else options.user
+    person = f"{session.get('source')}:{session.get('user_id')}"
+    user = legal_id(options.aliases.get(person, person)) if session.get("user_id") else options.user
     seen: set[int] = set()
     reviewing = False
     for message in messages:

@@ -1,0 +1,31 @@
+"""A new table must be put in the export, or be left out of it on purpose."""
+
+import re
+from importlib.resources import files
+
+LEFT_OUT = {
+    "keys": "Credentials belong to one server.",
+    "revoked_tokens": "Credentials belong to one server.",
+    "webhooks": "A copy must not call the original's receivers.",
+    "deliveries": "They belong to webhooks.",
+    "usage": "A ledger of what this server spent.",
+    "audit_log": "A ledger of this server's keys.",
+    "erasures": "Receipts. The hashes of what they forgot are exported.",
+    "events": "An outbox.",
+    "requests": "Request ids last a day.",
+    "cached_answers": "A cache.",
+    "answers": "Standing questions are asked again.",
+    "index_collections": "The index is rebuilt.",
+    "dropped_conclusions": "Work for the index.",
+    "ungrounded_counts": "A statistic of this server's model.",
+    "migrations": "The server's own.",
+}
+
+
+async def test_every_table_is_exported_or_knowingly_left_out(stack):
+    rows = await stack.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+    tables = {name for (name,) in rows}
+    queries = (files("peerage_ingest") / "sql" / "exporting.sql").read_text()
+    read = set(re.findall(r"\b(?:FROM|JOIN) (\w+)", re.sub(r"--.*", "", queries)))
+
+    assert tables - read == set(LEFT_OUT)
