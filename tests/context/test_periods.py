@@ -31,6 +31,28 @@ WEDNESDAY = date(2024, 5, 15)
         ("two weeks ago", "2024-04-28", "2024-05-04"),
         ("in the last 10 days", "2024-05-05", "2024-05-15"),
         ("over the past month", "2024-04-15", "2024-05-15"),
+        ("the day before yesterday", "2024-05-13", "2024-05-13"),
+        ("three hours ago", "2024-05-15", "2024-05-15"),
+        ("1.5 years ago", "2022-05-17", "2023-05-16"),
+        ("at 2023-05-07T10:00:00Z", "2023-05-07", "2023-05-07"),
+        ("on 2023/5/7", "2023-05-07", "2023-05-07"),
+        ("on 25.12.2023", "2023-12-25", "2023-12-25"),
+        ("on 12/25/2023", "2023-12-25", "2023-12-25"),
+        ("在2023年5月7日的", "2023-05-07", "2023-05-07"),
+        ("2023년 5월에", "2023-05-01", "2023-05-31"),
+        ("on May 3-7, 2023", "2023-05-03", "2023-05-07"),
+        ("from 3 to 7 May 2023", "2023-05-03", "2023-05-07"),
+        ("between March and May 2023", "2023-03-01", "2023-05-31"),
+        ("from November to February 2024", "2023-11-01", "2024-02-29"),
+        ("in March of last year", "2023-03-01", "2023-03-31"),
+        ("this June", "2024-06-01", "2024-06-30"),
+        ("in Q3 2023", "2023-07-01", "2023-09-30"),
+        ("last quarter", "2024-01-01", "2024-03-31"),
+        ("since October", "2023-10-01", "2024-05-15"),
+        ("since last week", "2024-05-06", "2024-05-15"),
+        ("since Monday", "2024-05-13", "2024-05-15"),
+        ("in the last week of August 2023", "2023-08-01", "2023-08-31"),
+        ("last\u00a0 week", "2024-05-06", "2024-05-12"),
     ],
 )
 def test_a_phrase_names_one_period(words, first, last):
@@ -46,7 +68,21 @@ def test_a_month_with_no_year_is_that_month_of_any_recent_year():
     assert len(periods) > 1
 
 
-@pytest.mark.parametrize("words", ["May I march?", "port 2023", "31 February 2024", "my last job"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "May I march?",
+        "port 2023",
+        "31 February 2024",
+        "my last job",
+        "01/02/2024",
+        "2023-13-01",
+        "this may help",
+        "the last day of my trip",
+        "our last night in Rome",
+        "twenty-one days ago",
+    ],
+)
 def test_other_words_name_no_period(words):
     assert periods_in(words, WEDNESDAY) == []
 

@@ -77,6 +77,16 @@ async def test_an_answer_is_found_through_the_question_before_it(busy):
     assert "Seven years now." not in await busy.found(query, skip_steps=["neighbours"])
 
 
+async def test_a_sentence_without_spaces_finds_its_speaker_and_a_reply(busy):
+    await busy.say("s", "佐藤", "猫の名前は何ですか？")
+    await busy.say("s", "田中", "ミケです。")
+
+    hits = (await busy.SearchMessages(query="田中さんの猫の名前は何ですか")).hits
+    reply = next(hit for hit in hits[:2] if hit.message.content == "ミケです。")
+
+    assert {"speaker", "neighbours"} <= set(reply.reasons)
+
+
 async def test_a_message_hidden_from_the_reader_lends_nothing_to_its_neighbour(busy, at):
     await busy.say("s", "ada", "Fine by me.", created_at=at("2024-01-01"))
     await busy.say("s", "ben", "Is the merger with Quillfern on?", created_at=at("2024-02-01"))
@@ -136,6 +146,9 @@ WRITTEN = {
     "มะม่วง": "ฉันชอบกินมะม่วงมาก",
     "서울": "나는 서울에 살아요",
     "किताब": "मुझे यह किताब पसंद है",
+    "كتب": "كَتَبَ الولدُ رسالةً",
+    "שלום": "שָׁלוֹם לְכֻלָּם",
+    "http server": "We swapped in ThreadingHTTPServer.",
     "zurich": "Wir ziehen nach Zürich.",
     "get_user_by_id": "The crash is in `getUserById` when the row is missing.",
     "retry budget": "Set maxRetryBudget to three.",
