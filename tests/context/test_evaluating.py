@@ -8,11 +8,15 @@ import pytest
 
 from peerage_cli.evaluation.corpus import BadData
 from peerage_cli.evaluation.formats import read_corpora
+from peerage_cli.evaluation.grading import token_f1
 from tests.harness.stack import run_cli
 
 # Model-written and model-labelled: 60 messages and 24 questions.
 FRIENDS = Path(__file__).with_name("friends.json")
 FLOOR = 80
+# The same, for four people who type as they talk: 55 messages and 22 questions.
+FLATMATES = Path(__file__).with_name("flatmates.json")
+GROUP_FLOOR = 70
 
 LOCOMO = {
     "sample_id": "talk-1",
@@ -75,6 +79,25 @@ async def test_recall_holds_its_floor_and_a_second_run_resumes(stack, tmp_path):
     assert "23 from an earlier run" in progress
 
 
+async def test_recall_holds_its_floor_in_a_group_chat(stack):
+    report, _ = await evaluated(stack, FLATMATES, "--limit", 3, "--no-reasoning")
+
+    assert report["recall"] >= GROUP_FLOOR
+
+
+async def test_an_answer_with_no_reference_is_not_graded(model_stack, model, tmp_path):
+    data = saved(tmp_path, "longmemeval.json", [LONGMEMEVAL | {"answer": ""}])
+    judge = "--judge-url", model.url, "--judge-model", "strict"
+
+    report, _ = await evaluated(model_stack, data, "--no-reasoning", "--answer", "minimal", *judge)
+
+    assert (report["model"], report["f1"], report["accuracy"]) == ("scripted", None, None)
+
+
+def test_token_f1_gives_part_marks_in_a_script_without_spaces():
+    assert token_f1("他住在北京[1]。", "北京") == pytest.approx(4 / 7)
+
+
 async def test_answers_are_graded_and_the_models_are_named(model_stack, model, tmp_path):
     model.otherwise = lambda call: (
         {"correct": True} if call.uses("cli", "judge") else "The bees [1]."
@@ -131,6 +154,37 @@ def test_beam_is_read_from_its_folders(tmp_path):
     assert (corpus.id, corpus.messages[0].text) == ("7", "I use Go.")
     assert corpus.messages[1].time.date().isoformat() == "2024-03-15"
     assert (corpus.questions[0].answer, corpus.questions[0].evidence) == ("Go", ["0", "1"])
+
+
+def beam_batch(*texts):
+    return {"turns": [[{"role": "user", "id": n, "content": t} for n, t in enumerate(texts)]]}
+
+
+def beam_corpus(folder, labels):
+    probes = {"recall": [{"question": "Which?", "source_chat_ids": labels}]}
+    saved(folder, "probing_questions/probing_questions.json", probes)
+    (corpus,) = read_corpora(folder)
+    texts = {turn.id: turn.text for turn in corpus.messages}
+    return list(texts.values()), [texts[key] for key in corpus.questions[0].evidence]
+
+
+def test_beam_is_read_from_the_shortened_chat_where_there_is_one(tmp_path):
+    saved(tmp_path, "chat.json", [beam_batch("kept", "cut")])
+    saved(tmp_path, "chat_trunecated.json", [beam_batch("kept")])
+
+    assert beam_corpus(tmp_path, [0]) == (["kept"], ["kept"])
+
+
+def test_a_beam_label_that_names_two_turns_is_dropped(tmp_path):
+    saved(tmp_path, "chat.json", [beam_batch("a", "b"), beam_batch("c")])
+
+    assert beam_corpus(tmp_path, [0, 1, "--"]) == (["a", "b", "c"], ["b"])
+
+
+def test_beam_batches_may_be_grouped_by_plan(tmp_path):
+    saved(tmp_path, "chat.json", [{"plan-1": [beam_batch("a", "b")], "plan-2": None}])
+
+    assert beam_corpus(tmp_path, [1]) == (["a", "b"], ["b"])
 
 
 def test_json_lines_are_the_same_zipped_and_as_windows_saves_them(tmp_path):

@@ -65,7 +65,7 @@ def evaluate(
     except (BadData, Unmeasurable, ModelUnavailable, OSError) as problem:
         fail(str(problem))
     if not scored:
-        fail(f"{data} holds no questions; it should be a JSON array, or be named .jsonl.")
+        fail(f"{data} holds no questions.")
     report = report_of(scored, plan)
     (show_json if as_json else show_report)(report)
     if (report["recall"] or 0) < floor:

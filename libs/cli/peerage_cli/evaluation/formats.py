@@ -4,10 +4,11 @@ import gzip
 import json
 import re
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from itertools import count, takewhile
+from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,10 +19,13 @@ from peerage_cli.evaluation.corpus import BadData, Corpus
 
 Json = dict[str, Any]
 
+_OPENING_CHARS = 1000
 _LOCOMO_KINDS = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
 _LOCOMO_TURN = re.compile(r"D:?(\d+):0*(\d+)")
 _NOT_MENTIONED = "The conversation does not say."
 _BEAM_ANSWERS = "answer", "ideal_answer", "ideal_response", "ideal_summary", "expected_compliance"
+# Where a chat ran over its size, the questions were written for the shortened one (so spelled).
+_BEAM_CHATS = "chat_trunecated.json", "chat.json"
 _BEAM_QUESTIONS = Path("probing_questions", "probing_questions.json")
 # The generator's note of where a turn came from, which is no part of what was said.
 _BEAM_MARK = re.compile(r" ?->-> ?[\w/, ]{1,20}$")
@@ -31,9 +35,9 @@ def read_corpora(path: Path) -> Iterator[Corpus]:
     """One at a time: LongMemEval's largest file does not fit in memory."""
     if path.is_dir():
         return _beam_folders(path)
-    if path.name == "chat.json":
+    if path.name in _BEAM_CHATS:
         return _beam_folders(path.parent)
-    return _lines(path) if ".jsonl" in path.name.lower() else _array(path)
+    return _lines(path) if ".jsonl" in path.name.lower() else _document(path)
 
 
 def _lines(path: Path) -> Iterator[Corpus]:
@@ -52,9 +56,13 @@ class _Utf8:
         self.read: Callable[[int], bytes] = lambda size: file.read(size).encode()
 
 
-def _array(path: Path) -> Iterator[Corpus]:
+def _document(path: Path) -> Iterator[Corpus]:
     with _reading(str(path)), _opened(path) as file:
-        for number, item in enumerate(ijson.items(_Utf8(file), "item", use_float=True), 1):
+        # Either an array of corpora, or corpora one after another.
+        prefix = "item" if file.read(_OPENING_CHARS).lstrip().startswith("[") else ""
+        file.seek(0)
+        items = ijson.items(_Utf8(file), prefix, use_float=True, multiple_values=True)
+        for number, item in enumerate(items, 1):
             with _reading(f"{path}, item {number}"):
                 corpus = _corpus_from(item)
             yield corpus
@@ -88,7 +96,7 @@ def _locomo(item: Json) -> Json:
 
 def _locomo_question(qa: Json, ids: set[str]) -> Json:
     """The published labels run together in places, and a few name turns that do not exist."""
-    kind = _LOCOMO_KINDS[qa["category"]]
+    kind = _LOCOMO_KINDS[int(qa["category"])]
     cited = (f"D{s}:{n}" for s, n in _LOCOMO_TURN.findall(" ".join(qa["evidence"])))
     return {
         "text": qa["question"],
@@ -125,38 +133,53 @@ def _longmemeval(item: Json) -> Json:
 
 
 def _beam_folders(root: Path) -> Iterator[Corpus]:
-    chats = [chat for chat in root.rglob("chat.json") if (chat.parent / _BEAM_QUESTIONS).is_file()]
-    if not chats:
+    folders = [probes.parent.parent for probes in root.rglob(str(_BEAM_QUESTIONS))]
+    if not folders:
         raise BadData(f"{root} has no BEAM folder: one with chat.json and {_BEAM_QUESTIONS}.")
-    for chat in sorted(chats, key=lambda path: (len(str(path)), path)):
-        with _reading(str(chat.parent)):
-            batches, probes = (
-                json.loads(file.read_bytes()) for file in (chat, chat.parent / _BEAM_QUESTIONS)
-            )
-            corpus = Corpus.model_validate(_beam(chat.resolve().parent.name, batches, probes))
+    for folder in sorted(folders, key=lambda path: (len(str(path)), path)):
+        shortened, whole = (folder / name for name in _BEAM_CHATS)
+        files = shortened if shortened.exists() else whole, folder / _BEAM_QUESTIONS
+        with _reading(str(folder)):
+            chat, probes = (json.loads(file.read_bytes()) for file in files)
+            corpus = Corpus.model_validate(_beam(folder.resolve().name, chat, probes))
         yield corpus
 
 
-def _beam(name: str, batches: list[Json], probes: Json) -> Json:
-    messages, time = [], datetime(2024, 1, 1, tzinfo=UTC)
-    for number, batch in enumerate(batches):
-        for turn in (turn for exchange in batch["turns"] for turn in exchange):
-            if anchor := turn.get("time_anchor"):
-                time = _time(anchor, "%B-%d-%Y")
-            said = {"peer": turn["role"], "text": _BEAM_MARK.sub("", turn["content"])}
-            messages.append({"id": turn["id"], "session": f"s{number}", "time": time, **said})
-    ids = {message["id"] for message in messages}
+def _beam(name: str, chat: list[Json], probes: Json) -> Json:
+    """Some chats number their turns again from 0. A label that names two turns is dropped."""
+    turns = list(_beam_turns(chat))
+    uses = Counter(turn["label"] for turn in turns)
+    ids = {turn["label"]: turn["id"] for turn in turns if uses[turn["label"]] == 1}
     questions = [
         {
             "text": probe["question"],
             "kind": kind,
             "answer": next((probe[key] for key in _BEAM_ANSWERS if key in probe), ""),
-            "evidence": [key for key in _flat(probe.get("source_chat_ids", [])) if key in ids],
+            "evidence": [ids[key] for key in _flat(probe.get("source_chat_ids")) if key in ids],
         }
         for kind, of_kind in probes.items()
         for probe in of_kind
     ]
-    return {"id": name, "messages": messages, "questions": questions}
+    return {"id": name, "messages": turns, "questions": questions}
+
+
+def _beam_turns(chat: list[Json]) -> Iterator[Json]:
+    # The 10M chats group their batches by plan: [{"plan-1": [batch, ...]}, ...].
+    plans = ([[part]] if "turns" in part else filter(None, part.values()) for part in chat)
+    batches = chain.from_iterable(chain.from_iterable(plans))
+    ids, time = count(), datetime(2024, 1, 1, tzinfo=UTC)
+    for number, batch in enumerate(batches):
+        for turn in chain.from_iterable(batch["turns"]):
+            if anchor := turn.get("time_anchor"):
+                time = _time(anchor, "%B-%d-%Y")
+            yield {
+                "id": next(ids),
+                "label": turn["id"],
+                "session": f"s{number}",
+                "peer": turn["role"],
+                "time": time,
+                "text": _BEAM_MARK.sub("", turn["content"]),
+            }
 
 
 def _flat(nested: Any) -> list[Any]:

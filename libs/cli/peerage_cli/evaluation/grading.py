@@ -12,8 +12,10 @@ from peerage_models.prompts import load_prompt
 # Room for a model that thinks first.
 JUDGE_TOKENS = 2000
 
-_CITATION = re.compile(r"\[\d+(?:, ?\d+)*\]")
-_WORD = re.compile(r"\w+")
+_CITATION = re.compile(r"\[[\d, ]+\]")
+# Thai, kana and Han have no spaces, and are compared by the character.
+_UNSPACED = "\u0e00-\u0e7f\u3041-\u30fa\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _ARTICLES = frozenset({"a", "an", "the"})
 _VERDICT = {
     "type": "object",
@@ -24,7 +26,8 @@ _VERDICT = {
 
 
 def token_f1(answer: str, reference: str) -> float:
-    given, wanted = _words(_CITATION.sub("", answer)), _words(reference)
+    """As in SQuAD: without case, punctuation or articles. Citation marks are left out too."""
+    given, wanted = _words(_CITATION.sub(" ", answer)), _words(reference)
     return 2 * (given & wanted).total() / (given.total() + wanted.total() or 1)
 
 

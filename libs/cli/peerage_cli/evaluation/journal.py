@@ -11,9 +11,9 @@ from peerage_cli.evaluation.corpus import BadData
 class Graded(BaseModel):
     text: str
     model: str
-    f1: float
     tokens: int
-    # None without a judge.
+    # Both None without a reference answer, and the second also without a judge.
+    f1: float | None = None
     correct: bool | None = None
 
 

@@ -122,9 +122,8 @@ class Trial:
 
     def _recall(self, question: Question, found: SearchMessagesResponse) -> float:
         evidence = set(question.evidence)
-        return len(evidence & {self._turns[hit.message.id].id for hit in found.hits}) / len(
-            evidence
-        )
+        hits = {self._turns[hit.message.id].id for hit in found.hits}
+        return len(evidence & hits) / len(evidence)
 
     def _hits_a_session(self, question: Question, found: SearchMessagesResponse) -> bool:
         first = list(dict.fromkeys(hit.message.session_id for hit in found.hits))[:SESSIONS]
@@ -140,13 +139,13 @@ class Trial:
         answer: Answer = [step async for step in steps][-1].answer
         if answer.evidence and not answer.model:
             raise Unmeasurable(f"No chat model answered. {answer.shortfall_cause}".strip())
-        return Graded(
-            text=answer.text,
-            model=answer.model,
-            f1=token_f1(answer.text, question.answer),
-            tokens=answer.input_tokens + answer.output_tokens,
-            correct=await is_correct(self._judge, question, answer.text) if self._judge else None,
-        )
+        tokens = answer.input_tokens + answer.output_tokens
+        graded = Graded(text=answer.text, model=answer.model, tokens=tokens)
+        if question.answer:
+            graded.f1 = token_f1(answer.text, question.answer)
+            if self._judge:
+                graded.correct = await is_correct(self._judge, question, answer.text)
+        return graded
 
 
 def _pieces(text: str) -> list[str]:
