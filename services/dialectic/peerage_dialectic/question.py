@@ -39,7 +39,7 @@ class Question:
 
     @property
     def observed_name(self) -> str:
-        return self.request.observed_id or self.request.observer_id
+        return observed_in(self.request)
 
     @property
     def peers(self) -> list[int]:
@@ -50,12 +50,17 @@ class Question:
         return ZoneInfo(self.configuration.time_zone)
 
 
+def observed_in(request: ChatRequest) -> str:
+    """A peer that names no other asks about itself."""
+    return request.observed_id or request.observer_id
+
+
 async def resolve(db: Executor, request: ChatRequest, since: datetime | None = None) -> Question:
     check_size("query", request.query, MAX_QUERY_CHARS)
     text = clean_text(request.query).strip()
     check_size("query", text, MAX_QUERY_CHARS, least=1)
     schema = ResponseSchema(request.response_schema_json) if request.response_schema_json else None
-    observed = request.observed_id or request.observer_id
+    observed = observed_in(request)
     place = await locate(
         db,
         request.workspace_id,

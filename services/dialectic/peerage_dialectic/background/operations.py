@@ -8,7 +8,7 @@ from peerage.v1.events_pb2 import Event
 from peerage_dialectic.answering import Answerer
 from peerage_dialectic.background import kept
 from peerage_dialectic.background.asking import resolve_for_keeping, unerased
-from peerage_dialectic.question import resolve
+from peerage_dialectic.question import observed_in, resolve
 from peerage_domain.errors import InvalidArgument, ModelUnavailable, NotFound, PeerageError
 from peerage_runtime.deadline import time_to_work
 from peerage_runtime.service import Resources
@@ -77,7 +77,7 @@ class Operations:
             workspace_id=workspace.name,
             session_id=chat.session_id,
             observer_id=chat.observer_id,
-            observed_id=chat.observed_id or chat.observer_id,
+            observed_id=observed_in(chat),
             ids=filter(None, [row["public_id"], row["question_name"]]),
         )
         async with transaction(self._pool) as tx:

@@ -5,7 +5,7 @@ from datetime import datetime
 from peerage.v1.dialectic_pb2 import ChatRequest
 from peerage.v1.standing_questions_pb2 import StandingQuestion
 from peerage_dialectic.background import kept
-from peerage_dialectic.question import Question
+from peerage_dialectic.question import Question, observed_in
 from peerage_domain.errors import LimitExceeded, NotFound
 from peerage_domain.validation import check_id
 from peerage_store.catalog import Place, Workspace, locate
@@ -115,7 +115,7 @@ async def _subjects(
     db: Executor, place: Place, definition: StandingQuestion
 ) -> list[tuple[int | None, str]]:
     if not definition.peer_filter_json:
-        name = definition.chat.observed_id or definition.chat.observer_id
+        name = observed_in(definition.chat)
         return [(place.peers.get(name), name)]
     matching = peer_filter(definition, place.workspace)
     rows = await SQL.matching_peers.rows(db, workspace=place.workspace.key, filter=matching)

@@ -1,12 +1,11 @@
 """The first retrieval, which every level makes before it calls a model."""
 
 import asyncio
-from itertools import chain, zip_longest
 
 from peerage.v1.conclusions_pb2 import KIND_DIRECTIVE, KIND_LESSON
 from peerage.v1.dialectic_pb2 import Evidence
 from peerage_dialectic.evidence import wording
-from peerage_dialectic.evidence.dossier import Dossier
+from peerage_dialectic.evidence.dossier import Dossier, interleaved
 from peerage_dialectic.evidence.reading import Reader
 from peerage_dialectic.question import Question
 from peerage_domain.words import content_words
@@ -72,17 +71,14 @@ def merged_hits(
             return item
         return Evidence(message=whole.message, relevance=max(whole.relevance, item.relevance))
 
-    rounds = zip_longest(map(in_context, conclusions), messages[::2], messages[1::2])
-    return [item for item in chain.from_iterable(rounds) if item is not None]
+    return interleaved(map(in_context, conclusions), messages[::2], messages[1::2])
 
 
 def _profile(card: list[Evidence], beliefs: list[Evidence]) -> list[Evidence]:
     """Guidance leads. The card and the newest beliefs alternate, so that both get in."""
     guidance = [item for item in beliefs if item.conclusion.kind in (KIND_DIRECTIVE, KIND_LESSON)]
     newest = [item for item in beliefs if item not in guidance]
-    rounds = zip_longest(card, newest, guidance[_LEADING_GUIDANCE:])
-    rest = [item for item in chain.from_iterable(rounds) if item is not None]
-    return guidance[:_LEADING_GUIDANCE] + rest
+    return guidance[:_LEADING_GUIDANCE] + interleaved(card, newest, guidance[_LEADING_GUIDANCE:])
 
 
 def _newest_that_fit(

@@ -4,11 +4,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 from itertools import chain, zip_longest
+from typing import TypeVar
 
 from peerage.v1.dialectic_pb2 import Evidence
 from peerage_dialectic.evidence import wording
 from peerage_domain.words import content_words, repeat_key
 from peerage_models.tokens import count_tokens
+
+_T = TypeVar("_T")
+
+
+def interleaved(*rankings: Iterable[_T]) -> list[_T]:
+    """The first of each, then the second of each, and so on."""
+    return [item for item in chain.from_iterable(zip_longest(*rankings)) if item is not None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +72,8 @@ class Dossier:
     def within(self, tokens: int) -> list[Entry]:
         """As many as fit, with the best of every retrieval before the rest of any."""
         kept = []
-        for entry in chain.from_iterable(zip_longest(*self._batches)):
-            if entry and entry.tokens <= tokens:
+        for entry in interleaved(*self._batches):
+            if entry.tokens <= tokens:
                 tokens -= entry.tokens
                 kept.append(entry)
         return sorted(kept, key=lambda entry: entry.number)
@@ -82,7 +90,8 @@ class Dossier:
         whole = text = wording.content_of(item)
         if item.HasField("message"):
             for entry in self._by_same_peer(item):
-                if wording.is_verbatim(entry.item) and self._same_telling(entry.item, item):
+                sources = wording.messages_behind(entry.item)
+                if wording.is_verbatim(entry.item) and item.message.id in sources:
                     text = text.replace(entry.text, "…")
         if not text or (text != whole and not content_words(text)):
             return None
@@ -91,9 +100,6 @@ class Dossier:
         number = len(self.entries) + 1
         line = Entry(number, item, text, notes, 0).line
         return Entry(number, item, text, notes, count_tokens(line) + 1)
-
-    def _same_telling(self, conclusion: Evidence, message: Evidence) -> bool:
-        return message.message.id in wording.messages_behind(conclusion)
 
     def _by_same_peer(self, item: Evidence) -> Iterator[Entry]:
         peer = wording.peer_of(item)

@@ -29,11 +29,12 @@ async def investigate(consultation: Consultation, toolbox: Toolbox) -> str:
         prompt, reply = await consultation.fitted(Step("investigate"), begin)
         rounds_left = consultation.question.level.tool_rounds
         while calls := _calls_in(reply):
-            known = len(toolbox.calls), _distinct_calls(toolbox)
+            earlier = list(toolbox.calls)
             results = await _run(calls, consultation, toolbox)
             prompt = replace(prompt, messages=[*prompt.messages, reply.turn, *results])
             rounds_left -= 1
-            repeating = len(toolbox.calls) > known[0] and _distinct_calls(toolbox) == known[1]
+            latest = toolbox.calls[len(earlier) :]
+            repeating = latest and all(call in earlier for call in latest)
             if repeating or not rounds_left or not _can_go_on(consultation, prompt):
                 return ""
             reply = await consultation.complete(prompt)
@@ -46,10 +47,6 @@ def _can_go_on(consultation: Consultation, prompt: Prompt) -> bool:
     """Another round must leave time for the answer."""
     tokens = count_tokens(json.dumps(list(prompt.messages), ensure_ascii=False))
     return tokens <= consultation.prompt_limit and consultation.has_time_for(2)
-
-
-def _distinct_calls(toolbox: Toolbox) -> int:
-    return len({(call.name, call.arguments_json) for call in toolbox.calls})
 
 
 def _calls_in(reply: Reply) -> list[Json]:
