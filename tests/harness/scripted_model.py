@@ -1,9 +1,11 @@
 """An OpenAI-compatible server on loopback, whose replies each test scripts."""
 
+import base64
 import inspect
 import json
 import math
 import re
+import struct
 import zlib
 from dataclasses import dataclass
 
@@ -120,6 +122,8 @@ class ScriptedModel:
         if (reply := await _settled(self.intercept_embedding(body))) is not None:
             return reply
         vectors = (_hashed(text, body["model"], self.dimensions) for text in body["input"])
+        if body.get("encoding_format") == "base64":
+            vectors = (base64.b64encode(struct.pack(f"<{len(v)}f", *v)).decode() for v in vectors)
         return web.json_response(
             {"data": [{"index": i, "embedding": v} for i, v in enumerate(vectors)]}
         )
@@ -145,4 +149,5 @@ def _hashed(text, model, dimensions):
     vector = [0.0] * dimensions
     for word in re.findall(r"\w+", text.lower()) or [""]:
         vector[zlib.crc32(f"{model} {word}".encode()) % dimensions] += 1
-    return [value / math.hypot(*vector) for value in vector]
+    length = math.hypot(*vector)
+    return [value / length for value in vector]

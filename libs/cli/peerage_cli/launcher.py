@@ -1,6 +1,7 @@
 """Starts the services, together or one at a time. Only this module knows all of them."""
 
 import asyncio
+import gc
 import importlib
 import secrets
 import signal
@@ -31,6 +32,8 @@ from peerage_runtime.workers import Loop
 from peerage_store.database import migrate, missing_migrations, open_pool
 
 INTERNAL = ("ingest", "deriver", "context", "dialectic")
+# Above what one batch allocates, so that most objects are gone before the collector looks.
+YOUNG_OBJECTS = 20_000
 
 Say = Callable[[str], None]
 
@@ -54,6 +57,7 @@ async def whole_stack(settings: Settings, say: Say) -> AsyncIterator[Ports]:
         await migrate(resources.pool)
         await stack.enter_async_context(_internal_services(resources, INTERNAL, internal, say))
         await stack.enter_async_context(_gateway(resources, ports))
+        _settle_collector()
         yield ports
 
 
@@ -72,12 +76,14 @@ async def one_service(settings: Settings, name: str, say: Say) -> AsyncIterator[
         if name == "gateway":
             ports = Ports.take(settings)
             await stack.enter_async_context(_gateway(resources, ports))
+            _settle_collector()
             yield f"{ports.http_url} and gRPC {ports.grpc_address}"
             return
         if name == "context" and not settings.qdrant_url:
             stack.enter_context(folder_lock(settings.data_dir))
         server = _internal_server(settings, name)
         await stack.enter_async_context(_internal_services(resources, [name], server, say))
+        _settle_collector()
         yield f"gRPC {server.host}:{server.port}"
 
 
@@ -151,6 +157,12 @@ async def _resources(settings: Settings, tls: Tls | None) -> AsyncIterator[Resou
         models = ChatModels(settings)
         stack.push_async_callback(models.close)
         yield Resources(settings, pool, bus, backend, models, Traffic())
+
+
+def _settle_collector() -> None:
+    """What was loaded at the start stays for good, and walking it again would stall requests."""
+    gc.freeze()
+    gc.set_threshold(YOUNG_OBJECTS)
 
 
 def _internal_server(settings: Settings, name: str) -> RpcServer:

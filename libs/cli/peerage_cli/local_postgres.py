@@ -114,9 +114,9 @@ class _Server:
 
     def start(self, sockets: Path) -> "subprocess.Popen[bytes]":
         self._hand_over(sockets)
-        # Compiling a query costs more than any of Peerage's queries take.
+        # Statistics are checked often, because a new store grows many times over in a minute.
         return self._spawn(
-            "postgres", self._folder, ["-k", str(sockets), "-h", "", "-c", "jit=off"]
+            "postgres", self._folder, ["-k", str(sockets), "-h", "", "-c", "autovacuum_naptime=10"]
         )
 
     async def wait_until_ready(self, process: "subprocess.Popen[bytes]") -> None:

@@ -1,5 +1,6 @@
 """An embedder behind any OpenAI-compatible endpoint."""
 
+import base64
 import json
 from collections.abc import Sequence
 
@@ -16,6 +17,9 @@ tracer = trace.get_tracer(__name__)
 MAX_BATCH = 128
 SHORTEST_CUT = 200
 
+_ODD_REPLY = (AttributeError, LookupError, TypeError, ValueError)
+_REFUSED_FORMAT = (400, 422, 500, 501)
+
 
 class RemoteEmbedder:
     def __init__(self, endpoint: Endpoint) -> None:
@@ -24,11 +28,12 @@ class RemoteEmbedder:
         self._client = endpoint.connect()
         self._batch = MAX_BATCH
         self._cuts = 0
+        self._format = ""
 
     async def embed(self, texts: Sequence[str]) -> list[Vector]:
         try:
             return await self._in_batches(texts, self._batch)
-        except (openai.OpenAIError, AttributeError, LookupError, TypeError, ValueError) as problem:
+        except (openai.OpenAIError, *_ODD_REPLY) as problem:
             raise self._endpoint.failure(problem) from None
 
     async def close(self) -> None:
@@ -42,7 +47,7 @@ class RemoteEmbedder:
 
     async def _batch_or_halves(self, texts: Sequence[str]) -> list[Vector]:
         try:
-            return await self._request(texts)
+            return await self._in_known_format(texts)
         except openai.APIStatusError as refusal:
             is_smallest = len(texts) == 1 and len(texts[0]) <= SHORTEST_CUT
             if refusal.status_code not in (400, 413, 422) or is_smallest:
@@ -57,7 +62,19 @@ class RemoteEmbedder:
             self._batch = min(self._batch, half)
         return vectors
 
-    async def _request(self, texts: Sequence[str]) -> list[Vector]:
+    async def _in_known_format(self, texts: Sequence[str]) -> list[Vector]:
+        """Base64 is far quicker to read, but some servers refuse it or answer it with no data."""
+        if self._format:
+            return await self._request(texts, self._format)
+        try:
+            vectors, self._format = await self._request(texts, "base64"), "base64"
+        except (openai.APIStatusError, *_ODD_REPLY) as problem:
+            if getattr(problem, "status_code", 400) not in _REFUSED_FORMAT:
+                raise
+            vectors, self._format = await self._request(texts, "float"), "float"
+        return vectors
+
+    async def _request(self, texts: Sequence[str], encoding: str) -> list[Vector]:
         attributes = genai.request_attributes("embeddings", self.name)
         with tracer.start_as_current_span(
             f"embeddings {self.name}",
@@ -66,14 +83,20 @@ class RemoteEmbedder:
             record_exception=False,
             set_status_on_exception=False,
         ):
-            # Floats, because some servers ignore a request for base64 or answer it with no data.
             # Raw bytes, because the client's typed reply costs far more than the call.
-            body = {"model": self.name, "input": list(texts), "encoding_format": "float"}
+            body = {"model": self.name, "input": list(texts), "encoding_format": encoding}
             reply = await self._client.post("/embeddings", body=body, cast_to=bytes)
         items = sorted(json.loads(reply)["data"], key=lambda item: item.get("index", 0))
-        matrix = np.array([item["embedding"] for item in items], np.float32)
+        matrix = np.array([_numbers(item["embedding"]) for item in items], np.float32)
         if matrix.ndim != 2 or len(matrix) != len(texts) or not matrix.size:
             raise ValueError("not one vector for each text")
         if not np.isfinite(matrix).all():
             raise ValueError("not finite")
         return list(matrix / np.maximum(np.linalg.norm(matrix, axis=1, keepdims=True), 1e-12))
+
+
+def _numbers(embedding: str | list[float]) -> Vector | list[float]:
+    """A server may ignore the format that was asked for."""
+    if isinstance(embedding, str):
+        return np.frombuffer(base64.b64decode(embedding), "<f4")
+    return embedding

@@ -6,8 +6,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-MEMORY_SECONDS = 0.25
+MEMORY_SECONDS = 0.5
 BURST_SHARE = 0.4
+# Writing that goes on for longer is the normal load, and must share with the work that it causes.
+LONGEST_BURST_SECONDS = 60
+LONGEST_PAUSE_SECONDS = 4
 
 
 class Traffic:
@@ -16,7 +19,7 @@ class Traffic:
     def __init__(self) -> None:
         self._writing = 0
         self._share = 0.0
-        self._noted_at = time.monotonic()
+        self._noted_at = self._calm_at = time.monotonic()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -28,15 +31,22 @@ class Traffic:
             self._catch_up()
             self._writing -= 1
 
-    async def give_way(self, at_most: float) -> None:
-        """Returns at once, unless there is a burst. The bound keeps work from starving."""
-        give_up = time.monotonic() + at_most
-        while self._catch_up() > BURST_SHARE and time.monotonic() < give_up:  # noqa: ASYNC110
+    def pause(self) -> float:
+        """The seconds to put off a backlog for: none without a burst, and few early in one."""
+        self._catch_up()
+        lasted = self._noted_at - self._calm_at
+        return min(lasted, LONGEST_PAUSE_SECONDS) if lasted < LONGEST_BURST_SECONDS else 0
+
+    async def give_way(self) -> None:
+        """Waits for a burst to end, but not for so long that work starves."""
+        give_up = time.monotonic() + LONGEST_PAUSE_SECONDS
+        while self.pause() and time.monotonic() < give_up:  # noqa: ASYNC110
             await asyncio.sleep(0.05)
 
-    def _catch_up(self) -> float:
+    def _catch_up(self) -> None:
         now = time.monotonic()
         kept = math.exp((self._noted_at - now) / MEMORY_SECONDS)
         self._share = kept * self._share + (1 - kept) * bool(self._writing)
         self._noted_at = now
-        return self._share
+        if self._share <= BURST_SHARE:
+            self._calm_at = now

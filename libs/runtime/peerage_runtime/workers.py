@@ -24,8 +24,6 @@ from peerage_store.work import Job, LeaseLost, claim
 log = logging.getLogger(__name__)
 
 NUDGE_TOPIC = "work-due"
-# During a burst of writes in this process, work that can wait starts one step this often.
-BURST_PAUSE_SECONDS = 3
 MAX_BACKOFF_SECONDS = 300
 MAX_RETRY_AFTER_SECONDS = 86_400
 # The model work whose subject is a peer.
@@ -83,7 +81,8 @@ class _Worker:
                 # A notice is taken only when it can be started, so idle replicas get the rest.
                 await self._slots.acquire()
                 notice = await self._bus.take(self._kind)
-                await self._traffic.give_way(BURST_PAUSE_SECONDS if self._kind in CAN_WAIT else 0.1)
+                if self._kind in CAN_WAIT:
+                    await self._traffic.give_way()
                 running.create_task(self._handle(notice))
 
     async def _handle(self, notice: Notice) -> None:
@@ -115,7 +114,7 @@ class _Worker:
         except Exception as problem:
             await job.fail(self._pool, str(explain(problem)), _backoff(job, problem))
         else:
-            await job.finish(self._pool, more=more)
+            await job.finish(self._pool, more=more, pause=self._pause())
         finally:
             renewing.cancel()
 
@@ -135,6 +134,10 @@ class _Worker:
                 error = explain(problem)
                 log.warning("%s work failed and will be retried: %s", job.kind, error)
                 raise error from None
+
+    def _pause(self) -> timedelta:
+        """Only a backlog of first readings gives way: a new message does not wait behind it."""
+        return timedelta(seconds=self._traffic.pause() if self._kind is WorkKind.VERBATIM else 0)
 
     async def _keep_lease(self, job: Job) -> None:
         while True:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from peerage.v1 import conclusions_pb2 as pb
 from peerage_domain.memory import Kind, Level, Origin, Standing
 from peerage_store.catalog import Reach
-from peerage_store.statements import Clause, Executor, Row, Statements
+from peerage_store.statements import Clause, Executor, Row, Statement, Statements
 
 SQL = Statements("peerage_store", "beliefs")
 
@@ -26,6 +26,8 @@ class BeliefView:
     self_knowledge: bool = False
     history: bool = False
     filter: Clause = field(default_factory=Clause)
+    # Its rows hold only what it takes to rank them and to write them as lines.
+    brief: bool = False
 
     def listing(self) -> Clause:
         state = SQL.unmerged.clause() if self.history else SQL.held.clause(as_of=self.reach.as_of)
@@ -37,16 +39,16 @@ class BeliefView:
 
     async def standing_for(self, db: Executor, conclusions: list[int]) -> list[Row]:
         """The beliefs that hold these conclusions or stand for them, each with its `asked_id`."""
-        return await SQL.standing_for.rows(db, listing=self.listing(), conclusions=conclusions)
+        return await self._read(SQL.standing_for, db, conclusions=conclusions)
 
     async def newest(self, db: Executor, limit: int) -> list[Row]:
-        return await SQL.newest.rows(db, listing=self.listing(), limit=limit)
+        return await self._read(SQL.newest, db, limit=limit)
 
     async def most_repeated(self, db: Executor, limit: int) -> list[Row]:
-        return await SQL.most_repeated.rows(db, listing=self.listing(), limit=limit)
+        return await self._read(SQL.most_repeated, db, limit=limit)
 
     async def with_standing(self, db: Executor, least: Standing, limit: int) -> list[Row]:
-        return await SQL.with_standing.rows(db, listing=self.listing(), least=least, limit=limit)
+        return await self._read(SQL.with_standing, db, least=least, limit=limit)
 
     async def conclusions(
         self, db: Executor, rows: list[Row], *, sources: bool
@@ -63,6 +65,10 @@ class BeliefView:
             for support in supports:
                 _attach(found[support["belief_id"]], support)
         return [found[row["id"]] for row in rows]
+
+    async def _read(self, statement: Statement, db: Executor, **values: object) -> list[Row]:
+        columns = (SQL.brief_columns if self.brief else SQL.all_columns).clause()
+        return await statement.rows(db, listing=self.listing(), columns=columns, **values)
 
     def _whose(self) -> Clause:
         clause = SQL.in_workspace.clause(workspace=self.reach.workspace.key)

@@ -12,12 +12,23 @@ from peerage_store.statements import Connection, Executor, Pool, Statements
 
 SQL = Statements("peerage_store", "database")
 
+STATEMENTS_KEPT = 256
+
 
 @asynccontextmanager
 async def open_pool(url: str, size: int) -> AsyncIterator[Pool]:
     try:
         pool = await asyncpg.create_pool(
-            url, min_size=1, max_size=size, timeout=10, reset=_keep_as_is
+            url,
+            min_size=1,
+            max_size=size,
+            timeout=10,
+            init=_get_ready,
+            reset=_keep_as_is,
+            # A new connection has to prepare and plan every statement again.
+            max_inactive_connection_lifetime=0,
+            max_cached_statement_lifetime=0,
+            statement_cache_size=STATEMENTS_KEPT,
         )
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as problem:
         place = url.rpartition("@")[2].partition("?")[0] or urlsplit(url).path
@@ -55,5 +66,11 @@ async def missing_migrations(db: Executor) -> list[str]:
     return sorted(name for name in shipped if name.endswith(".sql") and name not in applied)
 
 
+async def _get_ready(connection: Connection) -> None:
+    await SQL.planner_settings.run(connection)
+    # asyncpg looks up each array type that is new to a connection. One look-up finds them all.
+    await SQL.array_types.row(connection)
+
+
 async def _keep_as_is(_: object) -> None:
-    """Nothing sets session state, so the pool's reset would only cost a round trip."""
+    """No request changes session state, so the pool's reset would only cost a round trip."""

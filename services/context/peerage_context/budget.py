@@ -19,6 +19,10 @@ GUIDANCE_SHARE = 0.7
 SHORTEST_LINE = 20
 
 
+def most_lines(room: int) -> int:
+    return room // SHORTEST_LINE + 1
+
+
 def fit_conclusions(best_first: Sequence[Row], room: int) -> tuple[list[Line], int]:
     """The lines that fit, in order, and their tokens as a representation.
 

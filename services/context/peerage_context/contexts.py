@@ -33,7 +33,7 @@ class Contexts:
         pair = request.observer_id, request.observed_id or request.observer_id
         place = await locate(self._pool, request.workspace_id, peers=pair)
         reach = await reach_of(self._pool, place.workspace, request.limits)
-        view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]))
+        view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]), brief=request.text_only)
         rows, lag = await self._selector.select(view, request.selection)
         representation = await self._representation(
             view, list(map(line_from, rows)), request.text_only, request.include_sources
@@ -76,11 +76,10 @@ class Contexts:
     ) -> None:
         pair = request.observer_id or request.observed_id, request.observed_id
         reach = await reach_of(self._pool, place.workspace, request.limits)
-        view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]))
-        rows, lag = await self._selector.select(view, request.selection)
-        lines, response.token_count = budget.fit_conclusions(
-            rows, int(total * REPRESENTATION_SHARE)
-        )
+        view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]), brief=request.text_only)
+        room = int(total * REPRESENTATION_SHARE)
+        rows, lag = await self._selector.select(view, request.selection, budget.most_lines(room))
+        lines, response.token_count = budget.fit_conclusions(rows, room)
         response.representation.CopyFrom(
             await self._representation(view, lines, text_only=request.text_only)
         )

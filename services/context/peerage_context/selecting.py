@@ -8,6 +8,7 @@ from peerage_domain.validation import bounded, check_size, clean_text
 from peerage_store.beliefs import BeliefView
 from peerage_store.statements import Pool, Row
 
+MAX_CONCLUSIONS = 100
 MAX_QUERY_CHARS = 100_000
 LEAST_QUERY_PLACES = 5
 # So many of the query's hits lead, and standing guidance follows them: some clients keep only
@@ -21,17 +22,19 @@ class Selector:
         self._recall = recall
 
     async def select(
-        self, view: BeliefView, selection: pb.Selection
+        self, view: BeliefView, selection: pb.Selection, places: int = MAX_CONCLUSIONS
     ) -> tuple[list[Row], pb.IndexLag]:
-        """Best first."""
-        most = bounded("max_conclusions", selection.max_conclusions, default=25, most=100)
+        """Best first. The caller has `places` for no more than so many."""
+        most = bounded(
+            "max_conclusions", selection.max_conclusions, default=25, most=MAX_CONCLUSIONS
+        )
         hits, lag = await self._hits(view, selection, most)
         guidance = await view.with_standing(self._pool, Standing.GUIDANCE, max(1, 2 * most // 3))
         assured = max(1, most // 3)
         repeated = []
         if selection.include_most_frequent:
             repeated = await view.most_repeated(self._pool, most // (3 if hits else 2))
-        newest = await view.newest(self._pool, most)
+        newest = await view.newest(self._pool, min(most, places))
         ordered = [
             *hits[:LEADING_HITS],
             *guidance[:assured],

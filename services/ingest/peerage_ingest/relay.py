@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
 from datetime import timedelta
 
@@ -20,10 +21,12 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
 PAUSE_SECONDS = 0.02
+# A pass costs more as more work is open, so the pause grows with it.
+PAUSE_TO_PASS = 2
 # A notice that nobody has acted on by then is taken for lost.
 OVERDUE = timedelta(seconds=5)
 # No workspace has more notices of a kind queued, so none can starve another.
-SHARE = 16
+SHARE = 4
 EVENTS_PER_PASS = 1000
 
 
@@ -44,19 +47,23 @@ class Relay:
     async def run(self) -> None:
         while True:
             self._woken.clear()
+            began = time.monotonic()
             try:
                 await self._publish_work()
                 await self._publish_events()
             except Exception as problem:
                 log.warning("The relay could not publish (%s); retrying.", type(problem).__name__)
                 await asyncio.sleep(1)
-            await asyncio.sleep(PAUSE_SECONDS)
+            pause = PAUSE_TO_PASS * (time.monotonic() - began)
+            await asyncio.sleep(min(max(pause, PAUSE_SECONDS), POLL_SECONDS))
             with suppress(TimeoutError):
                 async with asyncio.timeout(POLL_SECONDS):
                     await self._woken.wait()
 
     async def _publish_work(self) -> None:
         for row in await take_due(self._pool, share=SHARE, overdue=OVERDUE):
+            if row["place"] == SHARE:  # Idle workers may take these at once, and want more.
+                self.wake()
             with span(f"send {row['kind']}", SpanKind.PRODUCER, parent=row["trace"]):
                 notice = Notice(row["subject"], current_traceparent() or row["trace"])
                 await self._bus.offer(row["kind"], notice)

@@ -41,19 +41,20 @@ SELECT * FROM (/*listing*/) b WHERE b.public_id = ANY($ids);
 
 -- name: standing_for
 -- OFFSET 0 keeps these index probes, whatever the statistics say.
-SELECT asked.id AS asked_id, b.*
-FROM unnest($conclusions::bigint[]) AS asked (id),
-LATERAL (SELECT id, merged_into FROM beliefs WHERE conclusion_id = asked.id OFFSET 0) own,
-LATERAL (SELECT * FROM (/*listing*/) b WHERE b.id IN (own.id, own.merged_into) OFFSET 0) b;
+SELECT asked.id AS asked_id, /*columns*/
+FROM unnest((SELECT $conclusions::bigint[])) AS asked (id),
+LATERAL (SELECT unnest(ARRAY[id, merged_into]) AS id FROM beliefs WHERE conclusion_id = asked.id OFFSET 0) own,
+LATERAL (SELECT * FROM (/*listing*/) b WHERE b.id = own.id OFFSET 0) b
+WHERE own.id IS NOT NULL;
 
 -- name: newest
-SELECT * FROM (/*listing*/) b ORDER BY b.verbatim, b.last_said_at DESC, b.id DESC LIMIT $limit;
+SELECT /*columns*/ FROM (/*listing*/) b ORDER BY b.verbatim, b.last_said_at DESC, b.id DESC LIMIT $limit;
 
 -- name: most_repeated
-SELECT * FROM (/*listing*/) b WHERE b.times > 1 ORDER BY b.times DESC, b.last_said_at DESC LIMIT $limit;
+SELECT /*columns*/ FROM (/*listing*/) b WHERE b.times > 1 ORDER BY b.times DESC, b.last_said_at DESC LIMIT $limit;
 
 -- name: with_standing
-SELECT * FROM (/*listing*/) b WHERE b.standing > 0 AND b.standing >= $least
+SELECT /*columns*/ FROM (/*listing*/) b WHERE b.standing > 0 AND b.standing >= $least
 ORDER BY b.standing DESC, b.last_said_at DESC, b.id DESC LIMIT $limit;
 
 -- name: supports
@@ -75,6 +76,13 @@ LATERAL (
     LIMIT $limit
 ) support
 ORDER BY support.created_at, support.position, support.span_start;
+
+-- name: all_columns
+b.*
+
+-- name: brief_columns
+b.id, b.public_id, b.content, b.level, b.kind, b.origin, b.confidence, b.event_date, b.standing, b.verbatim,
+b.observed_id, b.observed_name, b.learned_at, b.last_said_at
 
 -- name: in_workspace
 b.workspace_id = $workspace

@@ -9,7 +9,8 @@ SELECT * FROM (/*listing*/) m WHERE m.public_id = ANY($ids) ORDER BY m.id;
 
 -- name: at
 -- OFFSET 0 keeps this one index probe for each place, whatever the statistics say.
-SELECT m.* FROM unnest($at_sessions::bigint[], $at_positions::bigint[]) AS place (session_id, position),
+-- The subqueries hide the arrays' lengths, or Postgres would plan it again for each call.
+SELECT m.* FROM unnest((SELECT $at_sessions::bigint[]), (SELECT $at_positions::bigint[])) AS place (session_id, position),
 LATERAL (
     SELECT * FROM (/*listing*/) m
     WHERE m.session_id = place.session_id AND m.position = place.position OFFSET 0

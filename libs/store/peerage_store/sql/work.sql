@@ -43,8 +43,8 @@ WHERE kind = $kind AND subject = $subject AND lease = $lease RETURNING true;
 -- A run that was asked for within a second of the last one's rest is part of a stream.
 UPDATE work SET
     (rest, rested_at, due_at) = (
-        SELECT next.rest, now() + next.rest, CASE
-            WHEN $more THEN now()
+        SELECT next.rest, now() + greatest(next.rest, CASE WHEN $more THEN $pause::interval END), CASE
+            WHEN $more THEN now() + $pause
             WHEN revision = $revision OR waiting = 'model' THEN NULL
             WHEN due_at = 'infinity' THEN now()
             ELSE greatest(due_at, now() + next.rest) END

@@ -1,5 +1,6 @@
 """What is indexed: a session's messages, or a peer's conclusions, in order."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,27 +28,30 @@ class Document(NamedTuple):
 class Source:
     _read: Statement
     _existing: Statement
+    _document_from: Callable[[Row], Document]
 
     async def documents(
         self, db: Executor, subject: int, *, after: int, limit: int, newest: bool = False
     ) -> list[Document]:
         order = (SQL.newest_first if newest else SQL.oldest_first).clause()
         rows = await self._read.rows(db, subject=subject, after=after, limit=limit, order=order)
-        return [_document_from(row) for row in rows]
+        return [self._document_from(row) for row in rows]
 
     async def existing(self, db: Executor, keys: list[int]) -> set[int]:
         return set(await self._existing.column(db, keys=keys))
 
 
-MESSAGES = Source(SQL.messages, SQL.existing_messages)
-CONCLUSIONS = Source(SQL.conclusions, SQL.existing_conclusions)
-
-
-def _document_from(row: Row) -> Document:
+def _message_from(row: Row) -> Document:
     # Recalled memory that an agent posts back would otherwise be found as if it were said again.
-    text = without_injected(row["content"]) if row["speaker"] else row["content"]
-    day = row["day"].toordinal() if row["day"] else 0
-    address = Address(
-        row["id"], row["peer"], row["session"], row["position"], day, int(traits_of(text))
-    )
+    text = without_injected(row["content"])
+    place = row["id"], row["peer"], row["session"], row["cursor"]
+    address = Address(*place, row["day"].toordinal(), int(traits_of(text)))
     return Document(address, row["cursor"], row["speaker"], text)
+
+
+def _conclusion_from(row: Row) -> Document:
+    return Document(Address(row["cursor"], row["peer"]), row["cursor"], "", row["content"])
+
+
+MESSAGES = Source(SQL.messages, SQL.existing_messages, _message_from)
+CONCLUSIONS = Source(SQL.conclusions, SQL.existing_conclusions, _conclusion_from)

@@ -36,19 +36,18 @@ class EdgeStore:
     async def create(self, collection: str, dimensions: int | None) -> None:
         if dimensions is None:
             sparse = edge.EdgeSparseVectorParams(modifier=edge.Modifier.Idf)
-            config = edge.EdgeConfig(sparse_vectors={VECTOR_NAME: sparse})
+            config = edge.EdgeConfig(sparse_vectors={VECTOR_NAME: sparse}, max_search_threads=1)
         else:
             dense = edge.EdgeVectorParams(dimensions, edge.Distance.Dot)
-            config = edge.EdgeConfig(vectors={VECTOR_NAME: dense})
+            config = edge.EdgeConfig(vectors={VECTOR_NAME: dense}, max_search_threads=1)
         (self._folder / collection).mkdir(parents=True)
         shard = edge.EdgeShard.create(str(self._folder / collection), config)
         shard.update(
             edge.UpdateOperation.create_field_index("workspace", edge.PayloadSchemaType.Keyword)
         )
+        by_value = edge.IntegerIndexParams(lookup=True, range=False)
         for field in ("key", "peer", "session"):
-            shard.update(
-                edge.UpdateOperation.create_field_index(field, edge.PayloadSchemaType.Integer)
-            )
+            shard.update(edge.UpdateOperation.create_field_index(field, by_value))
         self._shards[collection] = shard
 
     async def drop(self, collection: str) -> None:
@@ -81,14 +80,14 @@ class EdgeStore:
         if where.matches_nothing():
             return []
         tenant = edge.IdfParams(corpus=_filter(Where(where.workspace)))
-        request = edge.QueryRequest(
+        request = edge.SearchRequest(
+            edge.Query.Nearest(_vector(query), using=VECTOR_NAME),
             limit,
-            query=edge.Query.Nearest(_vector(query), using=VECTOR_NAME),
             filter=_filter(where),
             params=edge.SearchParams(idf=tenant) if isinstance(query, Sparse) else None,
             with_payload=True,
         )
-        hits = self._shard(collection).query(request)
+        hits = self._shard(collection).search(request)
         return [Match(address_in(hit.payload or {}), hit.score) for hit in hits]
 
     async def delete(self, collection: str, where: Where) -> None:

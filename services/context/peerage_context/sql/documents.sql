@@ -1,12 +1,10 @@
 -- name: messages
-SELECT id, peer_id AS peer, session_id AS session, position, position AS cursor, content,
-       peer_name AS speaker,
+SELECT id, peer_id AS peer, session_id AS session, position AS cursor, content, peer_name AS speaker,
        (created_at AT TIME ZONE 'UTC' + make_interval(mins => coalesce(utc_offset_minutes, 0)))::date AS day
 FROM live_messages WHERE session_id = $subject AND position > $after ORDER BY /*order*/ LIMIT $limit;
 
 -- name: conclusions
-SELECT id, observed_id AS peer, 0 AS session, 0 AS position, id AS cursor, content,
-       '' AS speaker, NULL::date AS day
+SELECT observed_id AS peer, id AS cursor, content
 FROM conclusions WHERE observed_id = $subject AND id > $after ORDER BY /*order*/ LIMIT $limit;
 
 -- name: existing_messages

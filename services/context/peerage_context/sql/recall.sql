@@ -10,7 +10,7 @@ SELECT id FROM (/*listing*/) m WHERE id = ANY($keys);
 -- name: named_peers
 -- A word that starts several peers' ids, as "user" may, names none of them.
 SELECT word, min(peer.id) AS id
-FROM unnest($words::text[]) AS word,
+FROM unnest((SELECT $words::text[])) AS word,
 LATERAL (
     SELECT coalesce(merged_into, id) AS id FROM peers
     WHERE workspace_id = $workspace AND erasure_id IS NULL
