@@ -35,9 +35,12 @@ Loop: TypeAlias = Callable[[], Awaitable[None]]
 
 
 class SetAside(Exception):
-    """Raised by a step that cannot run yet. With no delay, it waits to be resumed."""
+    """Raised by a step that cannot run yet. With no delay, it waits to be resumed.
 
-    def __init__(self, waiting: Waiting, delay: timedelta | None = None) -> None:
+    With no reason for `waiting` it stays pending, and those who wait for memory wait for it.
+    """
+
+    def __init__(self, waiting: Waiting | None, delay: timedelta | None = None) -> None:
         self.waiting = waiting
         self.delay = delay
 

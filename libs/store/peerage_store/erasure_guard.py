@@ -1,9 +1,18 @@
 """Keeps a result that was derived before an erasure from being stored after it."""
 
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from peerage_domain.errors import Unavailable
 from peerage_store.catalog import Workspace
 from peerage_store.statements import Connection, Statements
 
 SQL = Statements("peerage_store", "erasure_guard")
+
+ATTEMPTS = 5
+
+_T = TypeVar("_T")
 
 
 class Outdated(Exception):
@@ -19,6 +28,14 @@ async def confirm_unerased(tx: Connection, workspace: Workspace) -> None:
     await SQL.share.run(tx, workspace=workspace.key)
     if await SQL.epoch.value(tx, workspace=workspace.key) != workspace.erasure_epoch:
         raise Outdated
+
+
+async def despite_erasures(attempt: Callable[[], Awaitable[_T]]) -> _T:
+    """Starts `attempt` over if an erasure gets in first. It must read its inputs anew each time."""
+    for _ in range(ATTEMPTS):
+        with suppress(Outdated):
+            return await attempt()
+    raise Unavailable("Erasures keep changing this workspace; try again.")
 
 
 async def exclude_writers(tx: Connection, workspace: int) -> None:

@@ -101,7 +101,9 @@ class Job:
     async def fail(self, db: Executor, cause: str, backoff: timedelta) -> None:
         await SQL.fail.run(db, **self._identity(), cause=cause, backoff=backoff)
 
-    async def set_aside(self, db: Executor, waiting: Waiting, delay: timedelta | None) -> None:
+    async def set_aside(
+        self, db: Executor, waiting: Waiting | None, delay: timedelta | None
+    ) -> None:
         await SQL.set_aside.run(
             db, **self._identity(), waiting=waiting, delay=delay, revision=self.revision
         )
