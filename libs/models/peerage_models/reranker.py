@@ -1,6 +1,7 @@
 """A reranker behind the `/rerank` endpoint that Cohere, Jina, vLLM and llama.cpp share."""
 
 import asyncio
+import logging
 import math
 import time
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from peerage_domain.errors import ModelUnavailable
 from peerage_models import genai
 from peerage_models.endpoint import Endpoint
 
+log = logging.getLogger(__name__)
 tracer = trace.get_tracer(__name__)
 
 # After a failure it is left alone this long, so that each search does not wait for it again.
@@ -34,7 +36,11 @@ class Reranker:
             try:
                 async with asyncio.timeout(self._timeout):
                     return await self._request(query, documents)
-            except self._failures:
+            except self._failures as failure:
+                # Search goes on without it, so a wrong key or path would otherwise go unnoticed.
+                reply = getattr(failure, "response", None)
+                cause = f"HTTP {reply.status_code}" if reply else type(failure).__name__
+                log.warning("Reranker %s failed (%s); hits keep their order.", self.name, cause)
                 self._failed_at = time.monotonic()
         raise ModelUnavailable(f"Model {self.name} is not answering.")
 

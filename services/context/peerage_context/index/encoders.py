@@ -41,7 +41,7 @@ class Encoder(Protocol):
 
 class KeywordEncoder:
     # Change it with the settings below, or with what is indexed: the index is then rebuilt.
-    name = "bm25-2"
+    name = "bm25-3"
 
     def __init__(self) -> None:
         self._bm25 = Bm25(
