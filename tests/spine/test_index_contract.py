@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from peerage_context.index.edge import EdgeStore
-from peerage_context.index.store import Address, Marker, Point, Sparse, Where
+from peerage_context.index.store import MAX_CHUNKS, Address, Marker, Point, Sparse, Where
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:Payload indexes have no effect", "ignore:Local mode"
@@ -54,6 +54,16 @@ async def filled(store, name):
 
 async def keys(store, name, where):
     return [match.address.key for match in await store.search(name, dense(1, 0), where, 10)]
+
+
+async def test_a_search_for_keys_alone_knows_them_by_their_points(store, name):
+    await store.create(name, 2)
+    point = Point(7 * MAX_CHUNKS + 3, dense(1, 0), 1, Address(key=7, peer=10))
+    await store.upsert(name, [point], MARKER)
+
+    (match,) = await store.search(name, dense(1, 0), Where(1, peers=[10]), 10, keys_only=True)
+
+    assert match.address == Address(key=7)
 
 
 async def test_search_ranks_by_similarity_within_the_filter(store, name):

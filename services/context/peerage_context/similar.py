@@ -22,9 +22,7 @@ class Similar:
         await cover(lane, workspace, await self._index.backlog(workspace, [lane], peers))
         response = pb.FindSimilarResponse()
         for vector in await lane.encoder.documents(request.texts):
-            matches = await lane.collection.search(
-                vector, Where(workspace.key, peers), request.limit
-            )
+            matches = await lane.search(vector, Where(workspace.key, peers), request.limit)
             response.results.add(
                 conclusion_keys=[match.address.key for match in matches],
                 similarities=[match.score for match in matches],

@@ -56,8 +56,10 @@ class Collection:
         await self._store.upsert(self._name(self.generation), points, marker)
         await SQL.raise_watermark.run(tx, kind=self._kind)
 
-    async def search(self, query: Encoded, where: Where, limit: int) -> list[Match]:
-        return await self._store.search(self._name(self.generation), query, where, limit)
+    async def search(
+        self, query: Encoded, where: Where, limit: int, keys_only: bool
+    ) -> list[Match]:
+        return await self._store.search(self._name(self.generation), query, where, limit, keys_only)
 
     async def delete(self, where: Where) -> None:
         """From whichever generations exist: an erasure must not wait for the embedder."""

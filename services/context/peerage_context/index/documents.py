@@ -11,9 +11,6 @@ from peerage_store.statements import Executor, Row, Statement, Statements
 
 SQL = Statements("peerage_context", "documents")
 
-# A point's id is its row's id times this, plus the chunk's number.
-MAX_CHUNKS = 256
-
 
 class Document(NamedTuple):
     address: Address
@@ -29,6 +26,8 @@ class Source:
     _read: Statement
     _existing: Statement
     _document_from: Callable[[Row], Document]
+    # Whether ranking needs no more of an address than its key.
+    keys_only: bool = False
 
     async def documents(
         self, db: Executor, subject: int, *, after: int, limit: int, newest: bool = False
@@ -54,4 +53,4 @@ def _conclusion_from(row: Row) -> Document:
 
 
 MESSAGES = Source(SQL.messages, SQL.existing_messages, _message_from)
-CONCLUSIONS = Source(SQL.conclusions, SQL.existing_conclusions, _conclusion_from)
+CONCLUSIONS = Source(SQL.conclusions, SQL.existing_conclusions, _conclusion_from, keys_only=True)

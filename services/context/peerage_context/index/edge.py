@@ -20,7 +20,7 @@ from peerage_context.index.store import (
     Point,
     Sparse,
     Where,
-    address_in,
+    address_of,
 )
 
 log = logging.getLogger(__name__)
@@ -75,7 +75,7 @@ class EdgeStore:
         self._update(collection, edge.UpdateOperation.upsert_points(made))
 
     async def search(
-        self, collection: str, query: Encoded, where: Where, limit: int
+        self, collection: str, query: Encoded, where: Where, limit: int, keys_only: bool = False
     ) -> list[Match]:
         if where.matches_nothing():
             return []
@@ -85,10 +85,10 @@ class EdgeStore:
             limit,
             filter=_filter(where),
             params=edge.SearchParams(idf=tenant) if isinstance(query, Sparse) else None,
-            with_payload=True,
+            with_payload=not keys_only,
         )
         hits = self._shard(collection).search(request)
-        return [Match(address_in(hit.payload or {}), hit.score) for hit in hits]
+        return [Match(address_of(hit.id, hit.payload), hit.score) for hit in hits]
 
     async def delete(self, collection: str, where: Where) -> None:
         if not where.matches_nothing():

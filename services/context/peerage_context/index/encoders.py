@@ -9,9 +9,9 @@ from typing import Protocol
 
 from qdrant_edge import Bm25, Bm25Config, TokenizerType
 
-from peerage_context.index.documents import MAX_CHUNKS, Document
+from peerage_context.index.documents import Document
 from peerage_context.index.passages import worth_embedding
-from peerage_context.index.store import Encoded, Sparse
+from peerage_context.index.store import MAX_CHUNKS, Encoded, Sparse
 from peerage_context.index.terms import terms_of
 from peerage_domain.errors import ModelUnavailable
 from peerage_models.embedder import Embedder, Vector

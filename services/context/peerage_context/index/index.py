@@ -38,12 +38,12 @@ class Search:
     lag: IndexLag = field(default_factory=IndexLag)
 
     async def by_keyword(self, where: Where, limit: int) -> list[Match]:
-        return await self.lanes.keyword.collection.search(self.keyword, where, limit)
+        return await self.lanes.keyword.search(self.keyword, where, limit)
 
     async def by_meaning(self, where: Where, limit: int) -> list[Match]:
         if self.dense is None:
             return []
-        return await self.lanes.dense.collection.search(self.dense, where, limit)
+        return await self.lanes.dense.search(self.dense, where, limit)
 
 
 class Index:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from peerage_context.index.collection import Collection
-from peerage_context.index.documents import MAX_CHUNKS, Document, Source
+from peerage_context.index.documents import Document, Source
 from peerage_context.index.encoders import Encoder
-from peerage_context.index.store import Point, VectorStore
+from peerage_context.index.store import MAX_CHUNKS, Encoded, Match, Point, VectorStore, Where
 from peerage_domain.work import WorkKind
 from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
@@ -36,6 +36,9 @@ class Lane:
     async def open(self) -> None:
         if not self.collection.generation:
             await self.collection.verify()
+
+    async def search(self, query: Encoded, where: Where, limit: int) -> list[Match]:
+        return await self.collection.search(query, where, limit, self._source.keys_only)
 
     async def step(self, job: Job) -> bool:
         workspace = await workspace_by_key(self._pool, job.workspace)

@@ -17,7 +17,7 @@ from peerage_context.index.store import (
     Point,
     Sparse,
     Where,
-    address_in,
+    address_of,
 )
 from peerage_domain.errors import StartupError, Unavailable
 from peerage_runtime.tls import trusting
@@ -94,7 +94,7 @@ class ServerStore:
             await client.upsert(PREFIX + collection, made, wait=True)
 
     async def search(
-        self, collection: str, query: Encoded, where: Where, limit: int
+        self, collection: str, query: Encoded, where: Where, limit: int, keys_only: bool = False
     ) -> list[Match]:
         if where.matches_nothing():
             return []
@@ -109,8 +109,9 @@ class ServerStore:
                 if isinstance(query, Sparse)
                 else None,
                 limit=limit,
+                with_payload=not keys_only,
             )
-        return [Match(address_in(hit.payload or {}), hit.score) for hit in found.points]
+        return [Match(address_of(hit.id, hit.payload), hit.score) for hit in found.points]
 
     async def delete(self, collection: str, where: Where) -> None:
         if not where.matches_nothing():

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from peerage_models.embedder import Vector
 
 VECTOR_NAME = "v"
 MARKER_ID = 0
+# A point's id is its row's id times this, plus the chunk's number.
+MAX_CHUNKS = 256
 
 
 class Sparse(NamedTuple):
@@ -23,7 +25,7 @@ class Address(NamedTuple):
     """What a point stands for: a message or a conclusion, by its row id."""
 
     key: int
-    peer: int
+    peer: int = 0
     session: int = 0
     position: int = 0
     # The day it was said, in its author's time zone, as an ordinal.
@@ -95,8 +97,9 @@ class VectorStore(Protocol):
     async def upsert(self, collection: str, points: Sequence[Point], marker: Marker) -> None: ...
 
     async def search(
-        self, collection: str, query: Encoded, where: Where, limit: int
-    ) -> list[Match]: ...
+        self, collection: str, query: Encoded, where: Where, limit: int, keys_only: bool = False
+    ) -> list[Match]:
+        """Reading the rest of each address costs as much as the search."""
 
     async def delete(self, collection: str, where: Where) -> None: ...
 
@@ -107,5 +110,5 @@ class VectorStore(Protocol):
     async def close(self) -> None: ...
 
 
-def address_in(payload: dict[str, int]) -> Address:
-    return Address._make(_ADDRESS_FIELDS(payload))
+def address_of(point_id: Any, payload: dict[str, int] | None) -> Address:
+    return Address._make(_ADDRESS_FIELDS(payload)) if payload else Address(point_id // MAX_CHUNKS)
