@@ -74,10 +74,11 @@ async def test_restoring_undoes_a_retraction_or_a_replacement(api):
 async def test_restoring_parts_a_merged_sentence_from_its_paraphrase(model_api, model):
     model.on("deriver", "extract", stating({"Oslo": "ada lives in Oslo"}))
     head = await told(model_api, "I live in Oslo.")
-    (merged,) = [r for r in (await explained(model_api, head)).reasons if r.merged_conclusion_id]
-    assert merged.merged_content == merged.sources[0].quote == "I live in Oslo."
+    (reason,) = (await explained(model_api, head)).reasons
+    assert [source.quote for source in reason.sources] == ["I live in Oslo."]
+    (covered,) = reason.covered_conclusion_ids
 
-    await model_api.RestoreConclusion(conclusion_id=merged.merged_conclusion_id)
+    await model_api.RestoreConclusion(conclusion_id=covered)
 
     assert await model_api.believed("ada") == ["I live in Oslo.", "ada lives in Oslo"]
 

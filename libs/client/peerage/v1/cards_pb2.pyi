@@ -52,7 +52,9 @@ Global___Card: _TypeAlias = Card  # noqa: Y015
 
 @_typing.final
 class CardField(_message.Message):
-    """A filled card slot. A value shows only while the conclusion that it was read from is held."""
+    """A filled card slot. A value shows only while the conclusion that it was read from is held.
+    A slot keeps no history: a read with `as_of` shows today's value if it had been said by then.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -35,7 +35,7 @@ class Explanation(_message.Message):
     """Reasons were left off: past a limit, or shown at another place in the tree."""
     @_builtins.property
     def conclusion(self) -> _conclusions_pb2.Conclusion:
-        """The conclusion."""
+        """The conclusion. Its sources and premises are under `reasons`."""
 
     @_builtins.property
     def reasons(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reason]:
@@ -74,6 +74,7 @@ class Reason(_message.Message):
     PREMISES_FIELD_NUMBER: _builtins.int
     MERGED_CONCLUSION_ID_FIELD_NUMBER: _builtins.int
     MERGED_CONTENT_FIELD_NUMBER: _builtins.int
+    COVERED_CONCLUSION_IDS_FIELD_NUMBER: _builtins.int
     asserted: _builtins.bool
     """A user asserted it, so it has no sources or premises."""
     merged_conclusion_id: _builtins.str
@@ -96,6 +97,12 @@ class Reason(_message.Message):
     def premises(self) -> _containers.RepeatedCompositeFieldContainer[Global___Explanation]:
         """The conclusions it was inferred from."""
 
+    @_builtins.property
+    def covered_conclusion_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Merged conclusions that rest on these same words and so add no reason, such as the sentence
+        that a model reworded. RestoreConclusion parts them.
+        """
+
     def __init__(
         self,
         *,
@@ -106,10 +113,11 @@ class Reason(_message.Message):
         premises: _abc.Iterable[Global___Explanation] | None = ...,
         merged_conclusion_id: _builtins.str = ...,
         merged_content: _builtins.str = ...,
+        covered_conclusion_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["said_at", b"said_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asserted", b"asserted", "context", b"context", "merged_conclusion_id", b"merged_conclusion_id", "merged_content", b"merged_content", "premises", b"premises", "said_at", b"said_at", "sources", b"sources"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asserted", b"asserted", "context", b"context", "covered_conclusion_ids", b"covered_conclusion_ids", "merged_conclusion_id", b"merged_conclusion_id", "merged_content", b"merged_content", "premises", b"premises", "said_at", b"said_at", "sources", b"sources"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

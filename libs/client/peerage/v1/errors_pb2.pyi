@@ -67,7 +67,7 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     ERROR_REASON_UNAVAILABLE: _ErrorReason.ValueType  # 20
     """UNAVAILABLE: a service or a store cannot be reached; try again."""
     ERROR_REASON_DEADLINE_EXCEEDED: _ErrorReason.ValueType  # 21
-    """DEADLINE_EXCEEDED: the call ran out of time."""
+    """DEADLINE_EXCEEDED: the call ran out of time, or its body did not arrive in time."""
     ERROR_REASON_INTERNAL: _ErrorReason.ValueType  # 22
     """INTERNAL: a fault in Peerage; the server's log has the cause."""
 
@@ -122,7 +122,7 @@ ERROR_REASON_MODEL_UNAVAILABLE: ErrorReason.ValueType  # 19
 ERROR_REASON_UNAVAILABLE: ErrorReason.ValueType  # 20
 """UNAVAILABLE: a service or a store cannot be reached; try again."""
 ERROR_REASON_DEADLINE_EXCEEDED: ErrorReason.ValueType  # 21
-"""DEADLINE_EXCEEDED: the call ran out of time."""
+"""DEADLINE_EXCEEDED: the call ran out of time, or its body did not arrive in time."""
 ERROR_REASON_INTERNAL: ErrorReason.ValueType  # 22
 """INTERNAL: a fault in Peerage; the server's log has the cause."""
 Global___ErrorReason: _TypeAlias = ErrorReason  # noqa: Y015

@@ -33,7 +33,7 @@ class Scope(_message.Message):
     id: _builtins.str
     """Chosen by the caller: 1 to 512 characters, with no control character or slash."""
     metadata_json: _builtins.str
-    """The application's own JSON object."""
+    """The application's own JSON object. It is text, so that large integers stay exact."""
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
         """When it was created."""

@@ -37,7 +37,7 @@ class StandingQuestion(_message.Message):
     LAST_RUN_AT_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """The caller's own name for it."""
+    """Chosen by the caller."""
     cron: _builtins.str
     """Five cron fields, such as "0 17 * * FRI"."""
     time_zone: _builtins.str
@@ -229,7 +229,7 @@ class ListStandingQuestionsResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """Where the page stands."""
+        """How to go on."""
 
     def __init__(
         self,
@@ -388,7 +388,7 @@ class ListStandingAnswersResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """Where the page stands."""
+        """How to go on."""
 
     def __init__(
         self,

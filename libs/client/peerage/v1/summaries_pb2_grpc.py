@@ -61,7 +61,8 @@ class SummaryServiceServicer:
     def Compact(self, request, context):
         """Summarizes a session up to its newest messages now, for an agent whose window is full. The
         summary folds in the previous one and is stored as the session's short summary. No message is
-        removed. It works with no model, and when rolling summaries are turned off.
+        removed. It works with no model, and when rolling summaries are turned off. It always
+        covers the present; GetSummaries reads the past.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

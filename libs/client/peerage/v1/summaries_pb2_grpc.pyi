@@ -38,7 +38,8 @@ class SummaryServiceStub:
     Compact: _grpc.UnaryUnaryMultiCallable[_summaries_pb2.CompactRequest, _summaries_pb2.CompactResponse]
     """Summarizes a session up to its newest messages now, for an agent whose window is full. The
     summary folds in the previous one and is stored as the session's short summary. No message is
-    removed. It works with no model, and when rolling summaries are turned off.
+    removed. It works with no model, and when rolling summaries are turned off. It always
+    covers the present; GetSummaries reads the past.
     """
 
 @_typing.type_check_only
@@ -51,7 +52,8 @@ class SummaryServiceAsyncStub(SummaryServiceStub):
     Compact: _aio.UnaryUnaryMultiCallable[_summaries_pb2.CompactRequest, _summaries_pb2.CompactResponse]  # type: ignore[assignment]
     """Summarizes a session up to its newest messages now, for an agent whose window is full. The
     summary folds in the previous one and is stored as the session's short summary. No message is
-    removed. It works with no model, and when rolling summaries are turned off.
+    removed. It works with no model, and when rolling summaries are turned off. It always
+    covers the present; GetSummaries reads the past.
     """
 
 class SummaryServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -73,7 +75,8 @@ class SummaryServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_summaries_pb2.CompactResponse, _abc.Awaitable[_summaries_pb2.CompactResponse]]:
         """Summarizes a session up to its newest messages now, for an agent whose window is full. The
         summary folds in the previous one and is stored as the session's short summary. No message is
-        removed. It works with no model, and when rolling summaries are turned off.
+        removed. It works with no model, and when rolling summaries are turned off. It always
+        covers the present; GetSummaries reads the past.
         """
 
 def add_SummaryServiceServicer_to_server(servicer: SummaryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

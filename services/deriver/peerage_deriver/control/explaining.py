@@ -81,4 +81,16 @@ async def _add_reasons(
             (reason.context if support["borrowed"] else reason.sources).append(source_from(support))
         elif premise := visible.get(support["premise_id"]):
             premises.append((reason.premises.add(conclusion=conclusion_from(premise)), premise))
+    _fold_echoes(node)
     return premises
+
+
+def _fold_echoes(node: pb.Explanation) -> None:
+    """A sentence and a model's rewording of it are one reason, not two."""
+    own = [reason for reason in node.reasons if not reason.merged_conclusion_id]
+    for place, echo in reversed(list(enumerate(node.reasons))):
+        if not echo.merged_conclusion_id or not echo.sources or echo.premises:
+            continue
+        if first := next((r for r in own if all(s in r.sources for s in echo.sources)), None):
+            first.covered_conclusion_ids.insert(0, echo.merged_conclusion_id)
+            del node.reasons[place]
