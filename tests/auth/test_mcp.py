@@ -85,6 +85,13 @@ async def test_an_agent_remembers_recalls_corrects_and_forgets(locked, admin, co
         assert "No conclusion 'none'" in await tool.error("explain", conclusion_id="none")
 
 
+async def test_reading_before_anything_is_stored_is_no_error(locked):
+    async with over_http(locked, signed(w="never-written")) as tool:
+        assert (await tool("overview"))["peers"] == []
+        assert (await tool("search_messages", query="bees"))["messages"] == []
+        assert "Nothing is stored" in (await tool("ask", question="Any bees?"))["note"]
+
+
 async def test_every_tool_is_described_and_the_destructive_ones_are_marked(locked):
     async with over_http(locked, signed(ad=True)) as tool:
         listed = (await tool.client.list_tools()).tools

@@ -47,6 +47,10 @@ async def test_what_is_added_is_found_shown_and_answered_from(cli):
     assert [message["content"] for message in messages] == ["I keep bees.", "The tax is due."]
 
 
+async def test_a_new_user_is_told_what_to_do_first(cli):
+    assert "`peerage add`" in await cli("show", code=1)
+
+
 async def test_a_conclusion_is_explained_corrected_pinned_retracted_and_restored(cli, api):
     await cli("add", "Hello! I live in Oslo.", "--wait")
     (wrong,) = await api.beliefs("user")

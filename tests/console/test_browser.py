@@ -161,6 +161,7 @@ async def test_every_page_fits_its_screen_after_signing_in(page, start_stack, ow
         "timeline": "peer=ada",
         "conclusion": f"id={ids[INFERRED]}",
         "retract": f"id={ids['ada is allergic to peanuts']}",
+        "pin": f"id={ids[INFERRED]}&in_every_context=on",
         "session": "session=meal-ideas",
         "search": "q=allergy",
         "context": "session=meal-ideas&peer=ada",
@@ -178,5 +179,11 @@ async def test_every_page_fits_its_screen_after_signing_in(page, start_stack, ow
     await click(page, "button", "Ask")
     await expect(page.locator(".answer")).to_be_visible()
     await look("ask")
+    premise = ids["ada is allergic to peanuts"]
+    await page.goto(f"{stack.http_url}/console/conclusion?workspace=kitchen&id={premise}")
+    await page.get_by_label("What is true instead").fill("ada is allergic to walnuts")
+    await click(page, "button", "Correct…")
+    await expect(page.locator("h1")).to_have_text("Correct this conclusion?")
+    await look("correct")
     await click(page, "button", "Sign out")
     await expect(page.locator("h1")).to_have_text("Sign in")

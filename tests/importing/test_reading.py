@@ -199,7 +199,8 @@ def test_a_hermes_home_gives_each_turn_once_and_its_memory_files(read, tmp_path)
         ("hermes:a", "hermes", "Nice."),
         ("hermes:a", "telegram:7", "My cat."),
     ]
-    assert read(home, kind="fact", show=["content"]) == [("Cites § 5",), ("Skis",)]
+    for given in (home, home / "memories"):
+        assert read(given, kind="fact", show=["content"]) == [("Cites § 5",), ("Skis",)]
 
 
 def test_a_hermes_home_names_its_peers_as_its_provider_does(read, peerage, tmp_path):
@@ -264,11 +265,14 @@ def test_a_table_reads_the_same_however_it_was_saved(read, tmp_path, saved):
         ("t.json", b'[{"peer": "ada", "content": "One"}, {"pe', "record 2 is not valid JSON"),
         ("t.json", b"[" * 100_000, "nested over 100"),
         ("t.json", b'[{"colour": "red"}]', "nothing to import"),
+        ("t.json", b"", "empty file"),
+        ("t.json", b'[\n{"peerage_export": {"version": 1}}]', "Peerage export by itself"),
+        ("t.json", b'{"uuid": "c", "chat_messages": [{"sender": "x", "text": "Hi"}]}', "sender"),
         ("t.zip", b"PK, but cut", "not a zip"),
         ("t.db", b"no database at all", "not a Hermes state.db"),
         ("t.gz", b"not gzip", "gzip"),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_a_file_that_would_need_a_guess_is_refused_with_the_cause(
     peerage, tmp_path, name, saved, cause

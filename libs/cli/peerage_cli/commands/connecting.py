@@ -43,6 +43,8 @@ def refusals_as_one_line() -> Iterator[None]:
         yield
     except PeerageError as problem:
         hint = " Set PEERAGE_API_KEY to a valid key." if problem.status == "UNAUTHENTICATED" else ""
+        if problem.reason == "WORKSPACE_NOT_FOUND":
+            hint = " The first `peerage add` or `peerage import` creates it."
         fail(f"{problem}{hint}")
 
 

@@ -59,7 +59,7 @@ def kind_of(entry: ExportEntry) -> str:
 
 def _framed(lines: Iterator[tuple[str, Any]]) -> Iterator[ExportEntry]:
     match next(lines, None):
-        case _, {"peerage_export": {"version": version}} if version != VERSION:
+        case _, {"peerage_export": {"version": version}} if str(version) != str(VERSION):
             raise Unreadable(f"its version is {version}, not {VERSION}; upgrade Peerage")
         case _, {"peerage_export": {"version": _}}:
             pass

@@ -29,7 +29,8 @@ def files_of(path: Path) -> tuple[list[Path], list[Skip]]:
     """The files to read, and a count of those that are passed over."""
     if not path.is_dir():
         return [path], []
-    of_hermes = [path / "state.db", *(path / "memories" / name for name in hermes.MEMORY_FILES)]
+    notes = path if path.name == "memories" and not any(path.glob("*.json")) else path / "memories"
+    of_hermes = [path / "state.db", *(notes / name for name in hermes.MEMORY_FILES)]
     if found := [file for file in of_hermes if file.is_file()]:
         return found, []
     root = path / "projects" if any(path.glob("projects/*/*.jsonl")) else path
@@ -98,6 +99,8 @@ def _read_file(file: IO[bytes], path: PurePath, options: Options) -> Iterator[Re
     text, suffix = streams.decoded(file, options.encoding), path.suffix.lower()
     if (name := path.stem.upper() + suffix) in hermes.MEMORY_FILES:
         return hermes.read_notes(name, "".join(streams.lines(text)), options)
+    if suffix in (*_TABLES, ".json", *_LINES) and not text.peek(1):
+        return iter([Skip("empty file", where=path.name)])
     if suffix in _TABLES:
         return _read_values(plain.table_rows(streams.lines(text)), path, options)
     if suffix in _LINES and not text.peek(1).startswith(b"["):
@@ -153,11 +156,13 @@ def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator
             yield value
         case streams.Envelope() if not _is_record(value):
             pass
+        case {"peerage_export": _}:
+            raise Unreadable("import a Peerage export by itself, unchanged and unpacked")
         case {"mapping": _}:
             yield from chatgpt.read(value, options)
         case {"chat_messages": _}:
             yield from claude.read(value, options)
-        case {"conversations_memory": _}:
+        case {"conversations_memory": _} | {"project_memories": dict()}:
             yield from claude.read_memories(value, options)
         case {"messages": list(), "started_at": _}:
             yield from hermes.read_exported(value, options)

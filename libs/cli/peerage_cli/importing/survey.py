@@ -59,7 +59,7 @@ class Survey:
             f"Found {counted(self.messages, 'message')} in {counted(len(self.sessions), 'session')}"
             f" and {counted(self.facts, 'fact')}: about {counted(self.tokens, 'token')}."
         )
-        if learn:
+        if learn and self.messages:
             terminal.show(
                 "If the server has a chat model, it reads them for conclusions, and long sessions"
                 " again for summaries. With --no-learn it only summarizes."

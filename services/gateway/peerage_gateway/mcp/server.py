@@ -42,6 +42,12 @@ _TOOLS: dict[Tool, ToolAnnotations] = {
     writing.forget: _DESTROYS,
 }
 _NOTHING_YET = ("WORKSPACE_NOT_FOUND", "PEER_NOT_FOUND")
+_WHEN_EMPTY: dict[Tool, Json] = {
+    reading.recall: {"card": [], "conclusions": []},
+    reading.search_messages: {"messages": []},
+    reading.ask: {"answer": "", "citations": []},
+    reading.overview: {"peers": [], "sessions": []},
+}
 
 
 def build_server(connect: Connect) -> MCPServer[Any]:
@@ -69,9 +75,9 @@ def _for_the_caller(tool: Tool, connect: Connect) -> Tool:
             error = (
                 problem if isinstance(problem, peerage.errors.PeerageError) else explain(problem)
             )
-            if tool is reading.recall and error.reason in _NOTHING_YET:
+            if tool in _WHEN_EMPTY and error.reason in _NOTHING_YET:
                 # The first call of a new user's agent, which is no fault.
-                return {"card": [], "conclusions": [], "note": "Nothing is stored on this peer."}
+                return _WHEN_EMPTY[tool] | {"note": f"Nothing is stored here yet. {error}"}
             raise ToolError(str(error)) from None
 
     signature = inspect.signature(tool)

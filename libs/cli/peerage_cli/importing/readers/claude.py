@@ -38,7 +38,9 @@ def read(conversation: Json, options: Options) -> Iterator[Record]:
         # Beside blocks, `text` holds placeholders for those that are not speech.
         text = spoken(message.get("content") or message.get("text"))
         yield Skip("attachment", len(list_of(message.get("attachments"))))
-        if text and (peer := peers.get(text_of(message.get("sender")))):
+        if not (peer := peers.get(text_of(message.get("sender")).strip().casefold())):
+            yield Skip("sender that is neither human nor assistant")
+        elif text:
             turns.append(Turn(session, peer, text, at))
         else:
             yield Skip("no spoken text")
@@ -51,7 +53,7 @@ def read(conversation: Json, options: Options) -> Iterator[Record]:
 def read_memories(account: Json, options: Options) -> Iterator[Record]:
     """Each paragraph or list item is a fact. Headings are not."""
     projects = object_of(account.get("project_memories")).values()
-    for markdown in (account["conversations_memory"], *projects):
+    for markdown in (account.get("conversations_memory"), *projects):
         for line in map(str.strip, text_of(markdown).splitlines()):
             heading = line.startswith("#") or _EMPHASIZED.fullmatch(line)
             if not heading and (text := line.removeprefix("* ").lstrip("- ")):
