@@ -161,7 +161,7 @@ async def _support(
 def _belief_values(belief: pb.ExportedBelief) -> dict[str, Any]:
     if not {belief.standing, belief.unpinned_standing} <= set(Standing):
         raise InvalidArgument("A belief's standing must be 0, 1 or 2.")
-    if any(field.type not in SLOT_TYPES for field in belief.card_fields):
+    if any(field.type and field.type not in SLOT_TYPES for field in belief.card_fields):
         raise InvalidArgument(f"A card field's type must be one of {', '.join(SLOT_TYPES)}.")
     raised = belief.HasField("unpinned_standing")
     return {
