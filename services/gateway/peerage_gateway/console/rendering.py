@@ -1,7 +1,6 @@
 """The templates, and the filters that they word things with. Everything is escaped."""
 
 import re
-from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from google.protobuf.json_format import MessageToDict
@@ -11,7 +10,6 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from peerage.v1.conclusions_pb2 import Conclusion
-from peerage.v1.control_pb2 import Reason
 
 _CITATION = re.compile(r"\[([0-9]{1,4})\]")
 
@@ -47,12 +45,6 @@ def standing(conclusion: Conclusion) -> str:
     return "held"
 
 
-def without_echoes(reasons: Sequence[Reason]) -> list[Reason]:
-    """A sentence that a model reworded is merged in, and would show the same words twice."""
-    own = [reason.sources for reason in reasons if not reason.merged_conclusion_id]
-    return [r for r in reasons if not (r.merged_conclusion_id and r.sources and r.sources in own)]
-
-
 def slot_value(value: Value) -> str:
     plain: object = MessageToDict(value)
     if isinstance(plain, list):
@@ -75,7 +67,6 @@ TEMPLATES.filters.update(
     counted=counted,
     named=named,
     standing=standing,
-    without_echoes=without_echoes,
     slot_value=slot_value,
     grouped="{:,}".format,
     # Text and citation numbers, in turn.
