@@ -3,21 +3,19 @@
 from collections.abc import Callable
 
 from peerage.v1 import sessions_pb2 as pb
-from peerage_domain.errors import NotFound, Unavailable
+from peerage_domain.errors import NotFound
 from peerage_domain.validation import new_id
 from peerage_domain.work import WorkKind
 from peerage_ingest.roster import session_from
 from peerage_store.catalog import Place, Reach, locate
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import Outdated, confirm_unerased
+from peerage_store.erasure_guard import confirm_unerased, despite_erasures
 from peerage_store.messages import MessageView
 from peerage_store.requests import KeyedRequest
 from peerage_store.statements import Connection, Pool, Row, Statements
 from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_ingest", "cloning")
-
-ATTEMPTS = 5
 
 
 class Cloner:
@@ -26,16 +24,14 @@ class Cloner:
         self._wake_relay = wake_relay
 
     async def CloneSession(self, request: pb.CloneSessionRequest) -> pb.CloneSessionResponse:
-        for _ in range(ATTEMPTS):
+        async def attempt() -> Row:
             place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
-            try:
-                async with transaction(self._pool) as tx:
-                    row = await _clone(tx, place, request)
-            except Outdated:
-                continue
-            self._wake_relay()
-            return pb.CloneSessionResponse(session=session_from(row, request.workspace_id))
-        raise Unavailable("Erasures keep changing this workspace; try again.")
+            async with transaction(self._pool) as tx:
+                return await _clone(tx, place, request)
+
+        row = await despite_erasures(attempt)
+        self._wake_relay()
+        return pb.CloneSessionResponse(session=session_from(row, request.workspace_id))
 
 
 async def _clone(tx: Connection, place: Place, request: pb.CloneSessionRequest) -> Row:

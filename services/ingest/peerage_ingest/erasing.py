@@ -73,10 +73,12 @@ class Eraser:
     async def GetErasure(self, request: pb.GetErasureRequest) -> pb.GetErasureResponse:
         give_up = time.monotonic() + (time_to_work(LONGEST_WAIT_SECONDS) if request.wait else 0)
         digest = digest_of(request.workspace_id)
+        pause = 0.02
         while row := await SQL.get.row(self._pool, id=request.erasure_id, digest=digest):
             if row["completed_at"] or time.monotonic() >= give_up:
                 return pb.GetErasureResponse(erasure=_erasure_from(row))
-            await asyncio.sleep(0.05)
+            # Ever less often, so that many waiters do not crowd writes out of the pool.
+            await asyncio.sleep(pause := min(pause * 1.3, 0.5))
         raise NotFound("erasure", request.erasure_id)
 
     async def _erase(self, target: Target, *, for_good: bool = False) -> pb.Erasure:
