@@ -1,11 +1,12 @@
 PYTHON ?= python3
+EXAMPLES ?= 5000
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 # Without cached bytecode, every start of Peerage compiles all of its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo up test test-slow lint format stubs
+.PHONY: demo up test test-slow lint format stubs baseline fixtures fuzz
 
 demo: .venv/.installed
 	@$(BIN)/peerage demo
@@ -25,6 +26,7 @@ lint: .venv/.installed-dev .tools/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	buf lint
+	buf breaking --against protos/baseline.binpb
 	buf format --diff --exit-code
 	$(BIN)/python scripts/generate_stubs.py --check
 	$(BIN)/python scripts/generate_sync_client.py --check
@@ -37,6 +39,15 @@ format: .venv/.installed-dev .tools/.installed
 stubs: .venv/.installed-dev
 	$(BIN)/python scripts/generate_stubs.py
 	$(BIN)/python scripts/generate_sync_client.py
+
+baseline: .tools/.installed
+	buf build --exclude-source-info --output protos/baseline.binpb
+
+fixtures: .venv/.installed-dev
+	$(BIN)/python -m tests.compatibility.write
+
+fuzz: .venv/.installed-dev
+	PEERAGE_TEST_FUZZ_EXAMPLES=$(EXAMPLES) $(BIN)/pytest --timeout 0 tests/fuzz
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

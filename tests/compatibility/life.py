@@ -1,0 +1,99 @@
+"""A short life of one workspace, which leaves a row in every table."""
+
+from tests.harness.api import eventually
+from tests.harness.scripted_model import stating
+from tests.memory.scripts import dream, dreaming, gather, judging, on, tell
+
+WORKSPACE = "kept"
+FORGOTTEN = {"session": "other", "peer": "ada", "text": "My locker is number 4417.", "month": 4}
+
+_FACTS = {
+    "take the bus": "ada takes the bus",
+    "ice caps": "ada's daughter asks about the ice caps",
+    "live in Oslo": "ada lives in Oslo",
+    "moved to Bergen": "ada moved to Bergen",
+    "fruitarian": "ada owns 12 yachts on Mars",
+}
+_NOTES = (
+    "<prior_memory_file>\n<context>\nUser profile\n</context>\n\nKeeps bees.\n</prior_memory_file>"
+)
+
+
+async def live_with_a_model(api, model):
+    model.on("deriver", "extract", stating(_FACTS))
+    model.on("deriver", "dream", dreaming({"ada may care about the climate": ["bus", "ice caps"]}))
+    model.on("deriver", "reconcile", judging(("Oslo", "Bergen", "changed")))
+    model.on("deriver", "card", _fill_slot)
+    await _talk(api)
+    await _edit(api)
+    await dream(api, "ada")
+    await _ask(api)
+
+
+async def leave_work_for_a_model(api):
+    await api.CreateConclusions(conclusions=[{"observed_id": "ada", "content": "Ada skates."}])
+    await tell(api, "ada", "I bought a kayak in Tromsø. 我喜欢喝茶。", on(5))
+
+
+async def grant_access(api, receiver_url):
+    """Returns the tokens of a key that works and of one that was revoked."""
+    working = await api.CreateKey(peer_id="ada", label="Ada's agent")
+    ended = await api.CreateKey(session_id="s")
+    await api.RevokeKey(key_id=ended.key.id)
+    # No other event goes to it, so opening the fixture posts nothing.
+    await api.EnsureWebhook(url=receiver_url, types=["test.event"])
+    await api.TestWebhooks()
+
+    async def delivered():
+        return any(d.HasField("delivered_at") for d in (await api.ListDeliveries()).deliveries)
+
+    await eventually(delivered)
+    return working.token, ended.token
+
+
+async def _talk(api):
+    configuration = {
+        "summary": {"messages_per_short_summary": 10},
+        "peer_card": {"slots": [{"name": "diet"}]},
+    }
+    await api.UpdateWorkspace(
+        metadata_json='{"n": 12345678901234567890}', configuration=configuration
+    )
+    await gather(api, "ada", "bob")
+    await api.EnsureSession(session_id="s", scope_ids=["home"], metadata_json='{"room": 4}')
+    await tell(api, "ada", "I take the bus now. I live in Oslo. I am a fruitarian.", on(1))
+    await api.CloneSession(session_id="s", request_id="clone-1")
+    await api.ChangeMembers(session_id="s", leave=["bob"])
+    await api.say("s", "ada", "My daughter keeps asking about the ice caps.", created_at=on(2))
+    await api.say("other", "ada", "I moved to Bergen.", created_at=on(3))
+    await api.say("notes", "ada", _NOTES)
+    await api.say("s", "ada2", *(f"Question {n}?" for n in range(9)), utc_offset_minutes=60)
+    await api.MergePeers(peer_id="ada", merged_peer_id="ada2")
+
+
+async def _edit(api):
+    session, peer, text, month = FORGOTTEN.values()
+    secret = await tell(api, peer, text, on(month), session)
+    await api.receipt(await api.Forget(message_id=secret))
+    await api.Rederive(session_id="other")
+    await api.settle()
+    told = [{"observed_id": "ada", "content": f"Ada {verb}."} for verb in ("rows", "sings", "skis")]
+    rows, sings, skis = (await api.CreateConclusions(conclusions=told)).conclusions
+    await api.PinConclusion(conclusion_id=rows.id)
+    await api.RetractConclusion(conclusion_id=sings.id)
+    await api.CorrectConclusion(conclusion_id=skis.id, content="Ada climbs.")
+    await api.SetCard(observer_id="ada", lines=["Captain"])
+    await api.settle()
+
+
+async def _ask(api):
+    await api.ask("Where does ada live?", observer_id="ada")
+    question = {"id": "yearly", "cron": "0 0 1 1 *", "paused": True, "chat": {"query": "Bus?"}}
+    await api.SetStandingQuestion(question=question)
+    (operation,) = (await api.RunStandingQuestion(question_id="yearly")).operation_ids
+    assert (await api.GetChatOperation(operation_id=operation, wait=True)).operation.done
+
+
+def _fill_slot(call):
+    slot = {"name": "diet", "from": call.number_of("fruitarian"), "value": "fruitarian"}
+    return {"card": [], "slots": [slot]}
