@@ -8,14 +8,14 @@ from peerage_deriver.summaries.serving import with_sections
 from peerage_deriver.summaries.storing import store
 from peerage_deriver.summaries.writing import written
 from peerage_deriver.turns import Thread
-from peerage_domain.errors import InvalidArgument, NotFound, PeerageError, Unavailable
+from peerage_domain.errors import InvalidArgument, NotFound, PeerageError
 from peerage_models.chat import ChatModel
 from peerage_models.tokens import count_tokens
 from peerage_runtime.billing import billed_to
 from peerage_runtime.deadline import time_to_work
 from peerage_store.catalog import Reach, locate
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import Outdated, confirm_unerased
+from peerage_store.erasure_guard import confirm_unerased, despite_erasures
 from peerage_store.messages import MessageView, message_from
 from peerage_store.statements import Pool, Statements
 
@@ -23,7 +23,6 @@ SQL = Statements("peerage_deriver", "summarizing")
 
 MAX_KEPT_MESSAGES = 100
 MODEL_SECONDS = 120
-ATTEMPTS = 5
 
 
 class Compactor:
@@ -36,16 +35,15 @@ class Compactor:
             raise InvalidArgument(f"keep_messages must be from 0 to {MAX_KEPT_MESSAGES}.")
         place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
         until = asyncio.get_running_loop().time() + time_to_work(MODEL_SECONDS, margin=2)
-        for _ in range(ATTEMPTS):
+
+        async def attempt() -> pb.CompactResponse:
             thread = await Thread.load(self._pool, place.session(request.session_id))
             if thread is None:
                 raise NotFound("session", request.session_id, "it has just been deleted")
-            try:
-                with billed_to(self._pool, thread.workspace.key):
-                    return await self._compact(thread, request, until)
-            except Outdated:
-                continue
-        raise Unavailable("Messages in this workspace keep being erased; try again.")
+            with billed_to(self._pool, thread.workspace.key):
+                return await self._compact(thread, request, until)
+
+        return await despite_erasures(attempt)
 
     async def _compact(
         self, thread: Thread, request: pb.CompactRequest, until: float
