@@ -1,6 +1,6 @@
 """What one summary is made from, and how it is written with no model."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import reduce
 
@@ -52,6 +52,8 @@ class Material:
     turns: list[Turn] = field(default_factory=list)
     shorts: list[Digest] = field(default_factory=list)
     ignore_patterns: tuple[str, ...] = ()
+    # A model reads the turns up to this position as extracts.
+    skim_through: int = 0
 
     @classmethod
     async def after(
@@ -65,6 +67,15 @@ class Material:
         ignored = tuple(thread.configuration().ignore_patterns)
         turns = leading_turns(backlog, TOKENS_PER_STEP)
         return cls(previous, structured, turns, ignore_patterns=ignored)
+
+    def skimming(self, *, through: int) -> "Material":
+        """Little of a backlog's older part survives in prose, so its extracts are enough.
+
+        Structured notes must copy details exactly, and are always written from the whole text.
+        """
+        tokens = sum(turn.token_count for turn in self.turns if turn.position <= through)
+        worthwhile = tokens > digests.SHORT_TOKENS and not self.structured
+        return replace(self, skim_through=through) if worthwhile else self
 
     @property
     def max_tokens(self) -> int:
@@ -109,6 +120,8 @@ class Material:
 
     def _lines_of(self, turn: Turn) -> list[str]:
         """A long turn takes several lines, so that it can be split for a small model."""
+        if turn.position <= self.skim_through:
+            return digests.extracts([turn], self.ignore_patterns)
         said = [one_line(s.text) for s in own_sentences(turn.content, self.ignore_patterns)]
         lines = [
             f"{turn.author_name}: {' '.join(said[at : at + SENTENCES_PER_LINE])}"

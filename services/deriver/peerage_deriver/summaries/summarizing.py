@@ -33,7 +33,7 @@ class Summarizer:
             self._pool, session=thread.key
         ):
             return False  # The purge drops the summaries that are tainted, then asks again.
-        material = await self._next_long(thread) or await self._next_short(thread)
+        material = await self._next(thread)
         if material is None:
             await self._announce_drained(job, thread)
             return False
@@ -43,15 +43,32 @@ class Summarizer:
             await job.advance(tx, digest.last_position)
         return True
 
+    async def _next(self, thread: Thread) -> Material | None:
+        """A long summary waits for the short ones that would supersede it at once."""
+        long = await self._next_long(thread)
+        if long and len(long.shorts) == SHORTS_PER_LONG:
+            return long
+        short = await self._next_short(thread)
+        return short or (None if long and await self._long_is_coming(thread) else long)
+
+    async def _long_is_coming(self, thread: Thread) -> bool:
+        """Whether messages that await their first reading will call for another long summary."""
+        step = thread.configuration().summary.messages_per_long_summary
+        read = await cursor_of(self._pool, WorkKind.VERBATIM, thread.key)
+        after, through = (read // step + 1) * step - 1, thread.last_position
+        return bool(await thread.turns(self._pool, after=after, through=through, limit=1))
+
     async def _next_short(self, thread: Thread) -> Material | None:
         settings = thread.configuration().summary
         read = await cursor_of(self._pool, WorkKind.VERBATIM, thread.key)
         steps = settings.messages_per_short_summary, settings.messages_per_long_summary
         through = max(read // step * step for step in steps)
         previous = await self._latest(thread, long=False)
-        return await Material.after(
+        material = await Material.after(
             self._pool, thread, previous, through, structured=settings.structured
         )
+        behind = thread.last_position - settings.messages_per_long_summary
+        return material and material.skimming(through=behind)
 
     async def _next_long(self, thread: Thread) -> Material | None:
         settings = thread.configuration().summary
