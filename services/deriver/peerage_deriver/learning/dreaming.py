@@ -7,7 +7,7 @@ from peerage_deriver.learning.card_choosing import CardChooser, card_inputs, sto
 from peerage_deriver.learning.holdings import Observed
 from peerage_deriver.learning.likeness import Likeness
 from peerage_deriver.learning.musing import Muser, store_musing
-from peerage_deriver.learning.recollecting import PAGE, Recollector
+from peerage_deriver.learning.recollecting import PAGE, PAGE_ON_REQUEST, Recollector
 from peerage_deriver.remembering import lock_memory
 from peerage_domain.errors import ModelUnavailable
 from peerage_domain.work import Waiting
@@ -89,8 +89,9 @@ class Dreamer:
 
     async def _infer(self, job: Job, observed: Observed, twins: list[Row], muser: Muser) -> None:
         first, observers = twins[0], [row["observer_id"] for row in twins]
+        limit = PAGE_ON_REQUEST if first["asked"] else PAGE
         page = await SQL.page.rows(
-            self._pool, fresh=_fresh(observed), observer=observers[0], limit=PAGE
+            self._pool, fresh=_fresh(observed), observer=observers[0], limit=limit
         )
         unhurried = first["asked"] is not None or self._idle(first)
         recollection = await Recollector(self._pool, self._likeness).recollect(

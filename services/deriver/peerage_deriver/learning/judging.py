@@ -2,18 +2,16 @@
 
 import json
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 from peerage_deriver.learning import replies
 from peerage_deriver.learning.holdings import Observed
+from peerage_deriver.learning.nominating import Pair
 from peerage_deriver.learning.revising import Ruling
 from peerage_domain.reconciling import Belief, Verdict
 from peerage_domain.words import one_line, without_subject
 from peerage_models.chat import ChatModel, Json, Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt
-
-# The earlier statement, then the later one.
-Pair: TypeAlias = tuple[Belief, Belief]
 
 MAX_PAIRS = 40
 OUTPUT_TOKENS_PER_PAIR = 30

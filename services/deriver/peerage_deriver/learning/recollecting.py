@@ -13,10 +13,14 @@ from peerage_store.statements import Pool, Row, Statements
 
 SQL = Statements("peerage_deriver", "dreams")
 
-# One dream looks over this many new conclusions, and reads the most surprising of them.
-PAGE = 100
+# One dream looks over a page of new conclusions, and reads the most surprising of them. When a
+# backlog has left many, one larger dream takes the place of several.
+PAGE = 300
+# A dream that was asked for goes through them page by page.
+PAGE_ON_REQUEST = 100
 NEW_STATEMENTS = 16
 NEW_STATEMENTS_UNHURRIED = 32
+CONCLUSIONS_PER_NEW_STATEMENT = 6
 OLDER_STATEMENTS = 12
 
 
@@ -43,34 +47,32 @@ class Recollector:
         unhurried: bool,
     ) -> Recollection:
         new = await held_by(self._pool, observed, observer, [r["conclusion_id"] for r in page])
-        nearest = await self._nearest_earlier(observed, observer, new)
-        new.sort(key=lambda b: (session not in b.sessions, nearest.get(b, (b, -1))[1]))
-        new = new[: NEW_STATEMENTS_UNHURRIED if unhurried else NEW_STATEMENTS]
+        familiarity = await self._familiarity(observed, new)
+        new.sort(key=lambda belief: (session not in belief.sessions, familiarity[belief.key]))
+        least = NEW_STATEMENTS_UNHURRIED if unhurried else NEW_STATEMENTS
+        new = new[: max(least, len(page) // CONCLUSIONS_PER_NEW_STATEMENT)]
         view = observed.view(observer)
         questions = await SQL.open_questions.rows(
             self._pool, listing=view.listing(), limit=OLDER_STATEMENTS // 2
         )
         # The card's lines let a dream link things that do not look alike.
         profile = await view.with_standing(self._pool, Standing.PROFILE, OLDER_STATEMENTS)
-        related = [nearest[belief][0].conclusion for belief in new if belief in nearest]
+        nearby = await self._likeness.around(self._pool, observed, new)
+        related = [other.conclusion for around in nearby if (other := around.nearest_earlier())]
         mixed = zip_longest(related, [row["conclusion_id"] for row in profile])
         wanted = [row["conclusion_id"] for row in questions] + [c for p in mixed for c in p if c]
         older = await held_by(self._pool, observed, observer, wanted)
         older = [belief for belief in older if belief not in new][:OLDER_STATEMENTS]
         return Recollection([*new, *older], _disputed(questions))
 
-    async def _nearest_earlier(
-        self, observed: Observed, observer: int, new: list[Belief]
-    ) -> dict[Belief, tuple[Belief, float]]:
-        """A belief is as surprising as it is far from all that its observer held before it."""
-        alike = await self._likeness.neighbours(observed, [belief.content for belief in new])
-        heads = await observed.heads(self._pool, (key for found in alike for key in found))
-        nearest: dict[Belief, tuple[Belief, float]] = {}
-        for belief, found in zip(new, alike, strict=True):
-            for key, similarity in found.items():
-                if (other := heads[key].get(observer)) and other.key < belief.key:
-                    nearest.setdefault(belief, (other, similarity))
-        return nearest
+    async def _familiarity(self, observed: Observed, new: list[Belief]) -> dict[int, float]:
+        """Reconciling has noted it for most."""
+        rows = await SQL.familiarity.rows(self._pool, beliefs=[belief.key for belief in new])
+        noted = {row["belief_id"]: row["similarity"] for row in rows}
+        rest = await self._likeness.around(
+            self._pool, observed, [belief for belief in new if belief.key not in noted]
+        )
+        return noted | {around.belief.key: around.familiarity() for around in rest}
 
 
 async def held_by(

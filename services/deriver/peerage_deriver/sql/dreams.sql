@@ -64,3 +64,6 @@ UPDATE dreams d SET asked = $asked, session_id = CASE WHEN $asked::text = 'full'
                     card_inputs = coalesce($card_inputs, d.card_inputs)
 FROM unnest($observers::bigint[], $revisions::bigint[]) AS seen (observer, revision)
 WHERE d.observed_id = $observed AND d.observer_id = seen.observer AND d.asked_revision = seen.revision;
+
+-- name: familiarity
+SELECT belief_id, similarity FROM familiarity WHERE belief_id = ANY($beliefs);

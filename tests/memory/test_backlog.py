@@ -1,0 +1,98 @@
+"""A backlog costs less than a live conversation, and loses no change by it."""
+
+import asyncio
+import random
+
+from tests.harness.api import eventually
+from tests.memory.scripts import judging
+
+PARTS = (
+    "saw heard fed startled followed filmed drew counted tracked",
+    "young limping sleepy muddy huge noisy pale hungry shy",
+    "fox heron otter lynx crane badger stag hare owl toad swan",
+    "ruined old new flooded busy distant northern empty",
+    "mill pier farm dam quarry lane ford inn gate pond barn moor",
+    "dawn noon dusk midnight teatime",
+)
+
+
+def wanderings(count):
+    dice, line = random.Random(1), "I {} a {} {} near the {} {} at {}."
+    return [line.format(*(dice.choice(part.split()) for part in PARTS)) for _ in range(count)]
+
+
+async def write(api, texts):
+    for at in range(0, len(texts), 100):
+        await api.say("s", "u1", *texts[at : at + 100])
+
+
+async def test_a_change_is_found_in_a_backlog_that_costs_few_verdicts(model_api, model):
+    model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "changed")))
+    texts = ["My laptop runs Debian.", *wanderings(298), "I replaced Debian with Fedora."]
+    await write(model_api, texts)
+    await model_api.settle()
+
+    believed = await model_api.believed("u1")
+    assert texts[-1] in believed and texts[0] not in believed
+    pairs = sum(call.user.count("Earlier:") for call in model.calls_to("deriver", "reconcile"))
+    assert pairs < len(texts) // 2
+
+
+async def test_reconciling_stays_pending_while_a_backlog_fills_its_batch(model_api, model):
+    go_on = asyncio.Event()
+
+    async def slow_second_window(call):
+        if "Fedora" in call.user:
+            await go_on.wait()
+        return {"stated": []}
+
+    async def only_the_two_are_left():
+        counts = (await model_api.GetQueueStatus()).counts
+        begun = len(model.calls_to("deriver", "extract")) == 2
+        return begun and (counts.in_progress, counts.pending) == (1, 1)
+
+    model.on("deriver", "extract", slow_second_window)
+    model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "changed")))
+    filler = ["Could you go through that once more, slowly and from the start? " * 5] * 50
+    laptop = "My laptop runs Debian.", "My laptop runs Debian Stable."
+    await model_api.say("s", "u1", *laptop, *filler, "I replaced Debian with Fedora.")
+    await eventually(only_the_two_are_left)
+    assert model.calls_to("deriver", "reconcile") == []
+
+    go_on.set()
+    await model_api.settle()
+    assert len(model.calls_to("deriver", "reconcile")) == 1
+    assert laptop[0] not in await model_api.believed("u1")
+
+
+def chatty(count):
+    return [
+        f"I like opera number {n}. Is act {n} worth staying up so late for?" for n in range(count)
+    ]
+
+
+async def test_prose_is_written_from_extracts_of_what_is_far_behind(model_api, model):
+    await model_api.EnsureSession(session_id="s", configuration={"summary": {"enabled": False}})
+    await write(model_api, chatty(360)[:340])
+    await model_api.EnsureSession(session_id="s", configuration={"summary": {"enabled": True}})
+    await write(model_api, chatty(360)[340:])
+    await model_api.settle()
+
+    read = "".join(call.user for call in model.calls_to("deriver", "summarize_short"))
+    assert all(f"number {n}." in read for n in range(360))
+    assert all(f"act {n} " in read for n in range(300, 360))
+    assert "act 0 " not in read
+    assert len(model.calls_to("deriver", "summarize_long")) == 1
+    assert (await model_api.GetSummaries(session_id="s")).long_summary.last_position == 360
+
+
+async def test_structured_notes_and_compact_read_a_backlog_whole(model_api, model):
+    model.on("deriver", "summarize_structured", lambda call: "## Goal\n- Hear operas")
+    await model_api.EnsureSession(session_id="s", configuration={"summary": {"structured": True}})
+    await write(model_api, chatty(200))
+    await model_api.settle()
+    await model_api.Compact(session_id="s", structured=False)
+
+    for prompt in ("summarize_structured", "summarize_short"):
+        read = "".join(call.user for call in model.calls_to("deriver", prompt))
+        assert all(f"act {n} " in read for n in range(200))
