@@ -187,3 +187,26 @@ async def test_a_body_that_never_comes_loses_its_place(start_stack):
 
     assert (await stack.api().EnsureWorkspace()).created
     assert "Traceback" not in stack.log.read_text()
+
+
+async def test_an_mcp_client_that_listens_counts_as_a_stream(small, http):
+    api = await new_workspace(small)
+    version, method = "2026-07-28", "subscriptions/listen"
+    headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": version}
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": version,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    params = {"_meta": meta, "notifications": {"toolsListChanged": True}}
+    body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    listen = {"url": "/mcp", "json": body, "headers": headers | {"Mcp-Method": method}}
+
+    async def enter(held):
+        response = await held.enter_async_context(http.stream("POST", **listen))
+        assert response.status_code in (200, 429)
+        return response.is_success
+
+    async with filled(enter):
+        assert_told_to_retry(await http.post(**listen))
+        assert (await api.GetCaller()).key.admin
+        assert (await http.post("/mcp", json=body, headers=headers)).status_code == 400

@@ -61,7 +61,7 @@ class _FrontDoor:
             return await _refusal(scope, error)(scope, receive, send)
         with place:
             try:
-                await self._screen(scope, is_api)
+                await self._screen(scope, place, is_api)
             except Exception as problem:
                 return await _refusal(scope, explain(problem))(scope, receive, send)
             http_place.set(place)
@@ -69,11 +69,13 @@ class _FrontDoor:
             with suppress(LimitExceeded, _BodyStalled):
                 await self._app(scope, exchange.receive, exchange.send)
 
-    async def _screen(self, scope: Scope, is_api: bool) -> None:
+    async def _screen(self, scope: Scope, place: Place, is_api: bool) -> None:
         headers = {k.decode("latin-1"): v.decode("latin-1") for k, v in scope["headers"]}
         self._rules.check(headers, is_page=scope["method"] == "GET" and not is_api)
         if is_api:
             await self._gate.screen(headers)
+            if headers.get("mcp-method") == "subscriptions/listen":  # A stream, but of no RPC.
+                place.move_to(self._rooms.long_calls)
         if int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
             raise _too_large()
 
