@@ -17,6 +17,7 @@ LEFT_OUT = {
     "answers": "Standing questions are asked again.",
     "index_collections": "The index is rebuilt.",
     "dropped_conclusions": "Work for the index.",
+    "familiarity": "Scores of this server's embedder, which only order a dream's reading.",
     "ungrounded_counts": "A statistic of this server's model.",
     "migrations": "The server's own.",
 }
