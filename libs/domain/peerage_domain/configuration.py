@@ -3,7 +3,6 @@
 import json
 from functools import lru_cache
 from typing import TypeVar
-from zoneinfo import ZoneInfo
 
 import re2
 from google.protobuf import json_format
@@ -11,7 +10,7 @@ from google.protobuf.message import Message
 
 from peerage.v1.configuration_pb2 import Configuration, PeerConfiguration
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.validation import check_size, clean_metadata
+from peerage_domain.validation import check_size, clean_metadata, time_zone
 
 MAX_INSTRUCTION_CHARS = 4000
 MAX_PATTERNS = 50
@@ -96,14 +95,8 @@ def checked_for_peer(configuration: PeerConfiguration) -> str:
 
 
 def _check_time_zone(configuration: Configuration | PeerConfiguration) -> None:
-    if not configuration.HasField("time_zone"):
-        return
-    try:
-        ZoneInfo(configuration.time_zone)
-    except (KeyError, ValueError, OSError):
-        raise InvalidArgument(
-            f"Unknown time_zone {configuration.time_zone[:100]!r}; use one like Europe/Oslo."
-        ) from None
+    if configuration.HasField("time_zone"):
+        time_zone(configuration.time_zone)
 
 
 def _check_summary(configuration: Configuration) -> None:

@@ -6,6 +6,7 @@ import secrets
 from collections.abc import Sized
 from datetime import UTC, datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
@@ -81,6 +82,15 @@ def moment(field: str, stamp: Timestamp) -> datetime:
 
 def optional_moment(message: Any, field: str) -> datetime | None:
     return moment(field, getattr(message, field)) if message.HasField(field) else None
+
+
+def time_zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise InvalidArgument(
+            f"Unknown time_zone {name[:100]!r}; use one like Europe/Oslo."
+        ) from None
 
 
 def json_object(field: str, text: str) -> dict[str, Any]:
