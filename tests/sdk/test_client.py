@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
@@ -76,6 +76,31 @@ def test_members_cards_clones_and_erasure(client):
     assert [m.content for m in session.clone().messages()] == ["I keep bees."]
     assert client.receipt(ada.forget()).message_count >= 1
     assert [peer.id for peer in client.peers()] == ["bot"]
+
+
+@pytest.mark.parametrize("target", ["peer", "session"])
+@pytest.mark.parametrize(("erase", "replayed"), [("forget", []), ("delete", ["I keep bees."])])
+def test_only_what_was_deleted_can_be_written_again(client, target, erase, replayed):
+    said = peerage.message("ada", "I keep bees.", at=datetime(2024, 5, 1, tzinfo=UTC))
+    session = client.session("s")
+    session.add_messages(said)
+
+    client.receipt(getattr(client.peer("ada") if target == "peer" else session, erase)())
+    session.add_messages(said)
+
+    assert [message.content for message in session.messages()] == replayed
+
+
+def test_a_forgotten_message_is_in_no_later_compaction(client):
+    session, ada = client.session("s"), client.peer("ada")
+    session.add_messages([ada.message("I keep bees."), ada.message("I live in Oslo.")])
+    bees, _ = session.messages()
+
+    client.receipt(session.forget_message(bees))
+
+    summary = str(session.compact())
+    assert "Oslo" in summary
+    assert "bees" not in summary
 
 
 def test_errors_are_typed_and_carry_their_reason(client):

@@ -11,7 +11,7 @@ from peerage.v1 import peers_pb2, sessions_pb2
 from peerage.v1.conclusions_pb2 import Conclusion
 from peerage.v1.context_pb2 import ConclusionHit, MessageHit
 from peerage.v1.dialectic_pb2 import Answer
-from peerage.v1.erasure_pb2 import Erasure
+from peerage.v1.erasure_pb2 import Erasure, ForgetResponse
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import NewMessage
 from peerage.values import Json, Kind, Ref, enum_name, id_of, json_text
@@ -169,7 +169,12 @@ class AsyncPeer:
         return self._connection.each("ListSessions", peer_id=self.id, filter_json=json_text(where))
 
     async def forget(self) -> Erasure:
-        """Erases the peer, its messages, what is believed about it and what it believes."""
+        """Erases the peer, its messages and its memory for good: no import brings them back."""
+        reply: ForgetResponse = await self._connection.call("Forget", peer_id=self.id)
+        return reply.erasure
+
+    async def delete(self) -> Erasure:
+        """Erases the same as `forget`, but the messages may be written again."""
         reply: peers_pb2.DeletePeerResponse = await self._connection.call(
             "DeletePeer", peer_id=self.id
         )

@@ -7,7 +7,7 @@ from peerage.aio.connection import AsyncConnection
 from peerage.context import WRAPPER_TOKENS, Context
 from peerage.v1 import messages_pb2, sessions_pb2
 from peerage.v1.context_pb2 import MessageHit
-from peerage.v1.erasure_pb2 import Erasure
+from peerage.v1.erasure_pb2 import Erasure, ForgetResponse
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import AddMessagesResponse, Message, NewMessage
 from peerage.v1.summaries_pb2 import CompactResponse, GetSummariesResponse
@@ -143,7 +143,12 @@ class AsyncSession:
         return reply.erasure
 
     async def forget(self) -> Erasure:
-        """Erases the session, its messages and all that was derived from them."""
+        """Erases the session and all that came of it for good: no import brings it back."""
+        reply: ForgetResponse = await self._call("Forget")
+        return reply.erasure
+
+    async def delete(self) -> Erasure:
+        """Like `forget`, but its clones stay and its messages may be written again."""
         reply: sessions_pb2.DeleteSessionResponse = await self._call("DeleteSession")
         return reply.erasure
 

@@ -8,7 +8,7 @@ from peerage.context import WRAPPER_TOKENS, Context
 from peerage.sync.connection import Connection
 from peerage.v1 import messages_pb2, sessions_pb2
 from peerage.v1.context_pb2 import MessageHit
-from peerage.v1.erasure_pb2 import Erasure
+from peerage.v1.erasure_pb2 import Erasure, ForgetResponse
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import AddMessagesResponse, Message, NewMessage
 from peerage.v1.summaries_pb2 import CompactResponse, GetSummariesResponse
@@ -140,7 +140,12 @@ class Session:
         return reply.erasure
 
     def forget(self) -> Erasure:
-        """Erases the session, its messages and all that was derived from them."""
+        """Erases the session and all that came of it for good: no import brings it back."""
+        reply: ForgetResponse = self._call("Forget")
+        return reply.erasure
+
+    def delete(self) -> Erasure:
+        """Like `forget`, but its clones stay and its messages may be written again."""
         reply: sessions_pb2.DeleteSessionResponse = self._call("DeleteSession")
         return reply.erasure
 
