@@ -1,6 +1,7 @@
 """The slow speed: a model reads a session, one window at a time."""
 
 from collections import Counter
+from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
 from peerage_deriver.learning.extracting import Extraction, Extractor
@@ -22,6 +23,7 @@ SQL = Statements("peerage_deriver", "distilling")
 # A window is due at 1,000 tokens, and grows to this under backlog.
 MAX_WINDOW_TOKENS = 2500
 MAX_WINDOW_TURNS = 150
+FILLING_RECHECK = timedelta(seconds=1)
 
 
 class Distiller:
@@ -44,12 +46,21 @@ class Distiller:
         if not turns:
             return False
         turns = next_turns(turns, MAX_WINDOW_TOKENS)
+        more = turns[-1].position < through
+        if not more and await self._awaits_first_reading(thread, through):
+            raise SetAside(None, FILLING_RECHECK)
         window = window_of(turns, before, tuple(thread.configuration().ignore_patterns))
         with shared_among(_tokens_by_author(turns)):
             extraction = await self._extractor.extract(window, thread.configuration(turns[0]))
-        more = turns[-1].position < through
         await self._store(job, thread, extraction, turns, more=more)
         return more
+
+    async def _awaits_first_reading(self, thread: Thread, read: int) -> bool:
+        """Messages that are already stored belong in this window, not in a call of their own."""
+        last = thread.last_position
+        return read < last and bool(
+            await thread.turns(self._pool, after=read, through=last, limit=1)
+        )
 
     async def _store(
         self, job: Job, thread: Thread, extraction: Extraction, turns: list[Turn], *, more: bool
