@@ -3,7 +3,11 @@
 import asyncio
 import random
 
+import pytest
+
+from peerage_models.tokens import count_tokens
 from tests.harness.api import eventually
+from tests.harness.scripted_model import refusal
 from tests.memory.scripts import judging
 
 PARTS = (
@@ -36,6 +40,25 @@ async def test_a_change_is_found_in_a_backlog_that_costs_few_verdicts(model_api,
     assert texts[-1] in believed and texts[0] not in believed
     pairs = sum(call.user.count("Earlier:") for call in model.calls_to("deriver", "reconcile"))
     assert pairs < len(texts) // 2
+
+
+@pytest.mark.slow
+async def test_a_model_with_a_small_window_gets_through_a_backlog(start_stack, own_model):
+    def refuse_the_long(call):
+        sent = "".join(message["content"] for message in call.body["messages"])
+        if count_tokens(sent) + call.body["max_tokens"] > 4096:
+            return refusal(400, "This model's maximum context length is 4096 tokens.")
+        return None
+
+    own_model.intercept = refuse_the_long
+    api = (await start_stack(llm_base_url=own_model.url, llm_model="small")).api()
+    await write(api, wanderings(300))
+    await api.settle()
+
+    usage = await api.GetUsage(group_by=["task"])
+    assert {line.task for line in usage.lines} == {"extract", "reconcile", "summarize", "dream"}
+    assert (await api.GetSummaries(session_id="s")).long_summary.model == "small"
+    assert not (await api.GetQueueStatus()).failures
 
 
 async def test_reconciling_stays_pending_while_a_backlog_fills_its_batch(model_api, model):
