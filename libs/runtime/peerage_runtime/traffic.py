@@ -1,52 +1,56 @@
-"""Lets background work give way to a burst of writes in the same process."""
+"""Lets a workspace's background work give way to its own burst of writes in the same process."""
 
-import asyncio
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
 
 MEMORY_SECONDS = 0.5
-BURST_SHARE = 0.4
+# It is a burst when, on average, so many writes are being served at once.
+BURST_LOAD = 0.4
 # Writing that goes on for longer is the normal load, and must share with the work that it causes.
 LONGEST_BURST_SECONDS = 60
-LONGEST_PAUSE_SECONDS = 4
+LONGEST_PAUSE_SECONDS = 3
+WORKSPACES_KEPT = 1024
+
+
+class GiveWay(Exception):
+    def __init__(self, pause: timedelta) -> None:
+        self.pause = pause
+
+
+@dataclass(slots=True)
+class _Load:
+    """A fading average of the number of writes being served."""
+
+    noted_at: float
+    calm_at: float
+    level: float = 0
+
+    def fade(self, now: float) -> None:
+        self.level *= math.exp((self.noted_at - now) / MEMORY_SECONDS)
+        self.noted_at = now
+        if self.level <= BURST_LOAD:
+            self.calm_at = now
 
 
 class Traffic:
-    """Keeps a fading average of the share of time in which a write is being served."""
-
     def __init__(self) -> None:
-        self._writing = 0
-        self._share = 0.0
-        self._noted_at = self._calm_at = time.monotonic()
+        self._loads: dict[int, _Load] = {}
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        self._catch_up()
-        self._writing += 1
-        try:
-            yield
-        finally:
-            self._catch_up()
-            self._writing -= 1
-
-    def pause(self) -> float:
-        """The seconds to put off a backlog for: none without a burst, and few early in one."""
-        self._catch_up()
-        lasted = self._noted_at - self._calm_at
-        return min(lasted, LONGEST_PAUSE_SECONDS) if lasted < LONGEST_BURST_SECONDS else 0
-
-    async def give_way(self) -> None:
-        """Waits for a burst to end, but not for so long that work starves."""
-        give_up = time.monotonic() + LONGEST_PAUSE_SECONDS
-        while self.pause() and time.monotonic() < give_up:  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
-
-    def _catch_up(self) -> None:
+    def note_write(self, workspace: int, seconds: float) -> None:
         now = time.monotonic()
-        kept = math.exp((self._noted_at - now) / MEMORY_SECONDS)
-        self._share = kept * self._share + (1 - kept) * bool(self._writing)
-        self._noted_at = now
-        if self._share <= BURST_SHARE:
-            self._calm_at = now
+        load = self._loads.pop(workspace, None) or _Load(now, now)
+        load.fade(now)
+        # One slow write is no burst.
+        load.level += min(seconds / MEMORY_SECONDS, BURST_LOAD / 2)
+        self._loads[workspace] = load
+        if len(self._loads) > WORKSPACES_KEPT:
+            del self._loads[next(iter(self._loads))]
+
+    def give_way(self, workspace: int) -> None:
+        """In a burst, puts off the step that calls it: only briefly, if the burst is young."""
+        if load := self._loads.get(workspace):
+            load.fade(time.monotonic())
+            if 0 < (lasted := load.noted_at - load.calm_at) < LONGEST_BURST_SECONDS:
+                raise GiveWay(timedelta(seconds=min(lasted, LONGEST_PAUSE_SECONDS)))

@@ -16,6 +16,7 @@ from peerage_runtime.billing import BudgetSpent, billed_to
 from peerage_runtime.failures import explain
 from peerage_runtime.service import Resources
 from peerage_runtime.tracing import span
+from peerage_runtime.traffic import GiveWay
 from peerage_store.erasure_guard import Outdated
 from peerage_store.trace_context import note_causes
 from peerage_store.usage import resume_if_affordable
@@ -84,8 +85,6 @@ class _Worker:
                 # A notice is taken only when it can be started, so idle replicas get the rest.
                 await self._slots.acquire()
                 notice = await self._bus.take(self._kind)
-                if self._kind in CAN_WAIT:
-                    await self._traffic.give_way()
                 running.create_task(self._handle(notice))
 
     async def _handle(self, notice: Notice) -> None:
@@ -105,6 +104,8 @@ class _Worker:
             more = await self._traced_step(job, notice)
         except (Outdated, LeaseLost):
             await job.finish(self._pool, more=True)
+        except GiveWay as burst:
+            await job.put_off(self._pool, burst.pause)
         except SetAside as reason:
             await job.set_aside(self._pool, reason.waiting, reason.delay)
         except BudgetSpent as spent:
@@ -117,7 +118,7 @@ class _Worker:
         except Exception as problem:
             await job.fail(self._pool, str(explain(problem)), _backoff(job, problem))
         else:
-            await job.finish(self._pool, more=more, pause=self._pause())
+            await job.finish(self._pool, more=more)
         finally:
             renewing.cancel()
 
@@ -129,18 +130,16 @@ class _Worker:
             billed_to(self._pool, job.workspace, job.subject if job.kind in ON_A_PEER else None),
         ):
             try:
+                if job.kind in CAN_WAIT:
+                    self._traffic.give_way(job.workspace)
                 return await self._step(job)
-            except (Outdated, LeaseLost, SetAside, BudgetSpent):
+            except (Outdated, LeaseLost, GiveWay, SetAside, BudgetSpent):
                 raise
             except Exception as problem:
                 # Logged inside the span, so that the line carries the trace id.
                 error = explain(problem)
                 log.warning("%s work failed and will be retried: %s", job.kind, error)
                 raise error from None
-
-    def _pause(self) -> timedelta:
-        """Only a backlog of first readings gives way: a new message does not wait behind it."""
-        return timedelta(seconds=self._traffic.pause() if self._kind is WorkKind.VERBATIM else 0)
 
     async def _keep_lease(self, job: Job) -> None:
         while True:

@@ -22,9 +22,11 @@ class KeyedRequest:
     @classmethod
     def of(cls, workspace: Workspace, request_id: str, request: Message) -> "KeyedRequest":
         check_size("request_id", request_id, 256)
-        body = request.SerializeToString(deterministic=True) if request_id else b""
+        if not request_id:
+            return cls(workspace.key, "", b"")
+        body = request.SerializeToString(deterministic=True)
         # Callers build request ids from names and text, which must not outlive an erasure.
-        hashed = request_id and hmac.digest(workspace.hash_key, request_id.encode(), "sha256").hex()
+        hashed = hmac.digest(workspace.hash_key, request_id.encode(), "sha256").hex()
         return cls(workspace.key, hashed, hmac.digest(workspace.hash_key, body, "sha256"))
 
     async def earlier_results(self, db: Executor) -> list[str] | None:

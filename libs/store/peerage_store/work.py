@@ -81,8 +81,8 @@ class Job:
     async def renew(self, db: Executor, lease: timedelta) -> bool:
         return bool(await SQL.renew.value(db, **self._identity(), period=lease))
 
-    async def finish(self, db: Executor, *, more: bool, pause: timedelta = timedelta(0)) -> None:
-        """`more` says that the step left some of the work, which goes on after `pause`."""
+    async def finish(self, db: Executor, *, more: bool) -> None:
+        """`more` says that the step left some of the work that it was asked for."""
         await SQL.finish.run(
             db,
             **self._identity(),
@@ -90,13 +90,16 @@ class Job:
             claimed_at=self.claimed_at,
             traces=self.traces,
             more=more,
-            pause=pause,
             longest_rest=_LONG_REST if self.kind in CAN_WAIT else _SHORT_REST,
         )
         if not more:
             _LATENCY.record(
                 (datetime.now(UTC) - self.opened_at).total_seconds(), {"kind": self.kind.value}
             )
+
+    async def put_off(self, db: Executor, pause: timedelta) -> None:
+        """It stays pending, and new requests do not bring it forward."""
+        await SQL.put_off.run(db, **self._identity(), pause=pause)
 
     async def fail(self, db: Executor, cause: str, backoff: timedelta) -> None:
         await SQL.fail.run(db, **self._identity(), cause=cause, backoff=backoff)

@@ -11,6 +11,7 @@ from peerage_domain.memory import Turn
 from peerage_domain.verbatim import verbatim_findings
 from peerage_domain.windows import DUE_TOKENS, leading_turns
 from peerage_domain.work import Waiting, WorkKind
+from peerage_runtime.traffic import Traffic
 from peerage_store.database import transaction
 from peerage_store.events import emit
 from peerage_store.statements import Connection, Pool, Statements
@@ -20,11 +21,14 @@ SQL = Statements("peerage_deriver", "first_reading")
 
 TURNS_PER_STEP = 200
 TOKENS_PER_STEP = 20_000
+# A conversation is never so far behind, so it is read at once even beside a burst of writes.
+BACKLOG_TURNS = 10
 
 
 class FirstReader:
-    def __init__(self, pool: Pool, quiet: timedelta, *, has_model: bool) -> None:
+    def __init__(self, pool: Pool, traffic: Traffic, quiet: timedelta, *, has_model: bool) -> None:
         self._pool = pool
+        self._traffic = traffic
         self._quiet = quiet
         self._has_model = has_model
 
@@ -32,6 +36,8 @@ class FirstReader:
         thread = await Thread.load(self._pool, job.subject)
         if thread is None:
             return False
+        if thread.last_position - job.cursor > BACKLOG_TURNS:
+            self._traffic.give_way(job.workspace)
         backlog = await thread.turns(
             self._pool, after=job.cursor, through=thread.last_position, limit=TURNS_PER_STEP
         )

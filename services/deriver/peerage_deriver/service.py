@@ -26,7 +26,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
     if has_model:
         await resume(resources.pool, Waiting.MODEL)
     quiet = timedelta(seconds=resources.settings.quiet_seconds)
-    reader = FirstReader(resources.pool, quiet, has_model=has_model)
+    reader = FirstReader(resources.pool, resources.traffic, quiet, has_model=has_model)
     core = Service(
         [Queue(resources.pool, resources.bus), MemoryRestorer(resources.pool)],
         [worker(resources, WorkKind.VERBATIM, reader.step)],

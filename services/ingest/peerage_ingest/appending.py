@@ -1,5 +1,6 @@
 """Stores a batch of messages, with the work that it makes due."""
 
+import time
 from collections import defaultdict, deque
 from collections.abc import Callable
 
@@ -37,11 +38,11 @@ class Appender:
         self._views = SessionViews()
 
     async def AddMessages(self, request: pb.AddMessagesRequest) -> pb.AddMessagesResponse:
-        with self._traffic.writing():
-            batch = check_batch(request.messages)
-            response = await self._append_fresh(request, batch) or await self._append(
-                request, batch
-            )
+        began = time.monotonic()
+        batch = check_batch(request.messages)
+        response = await self._append_fresh(request, batch) or await self._append(request, batch)
+        if view := self._views.cached(request.workspace_id, request.session_id, set()):
+            self._traffic.note_write(view.workspace.key, time.monotonic() - began)
         self._wake_relay()
         return response
 
@@ -60,8 +61,7 @@ class Appender:
         except (_StaleView, asyncpg.UniqueViolationError):
             return None
         response = pb.AddMessagesResponse(write_token=WriteToken(view.session, last).encode())
-        for position, draft in enumerate(drafts, start=last - len(drafts) + 1):
-            _add_message(response, request, draft, position)
+        _add_messages(response, request, drafts, first_position=last - len(drafts) + 1)
         return response
 
     async def _append(
@@ -166,18 +166,24 @@ async def _insert(
     return last
 
 
-def _add_message(
-    response: pb.AddMessagesResponse, request: pb.AddMessagesRequest, draft: Draft, position: int
+def _add_messages(
+    response: pb.AddMessagesResponse,
+    request: pb.AddMessagesRequest,
+    undated: list[Draft],
+    first_position: int,
 ) -> None:
-    response.messages.add(
-        id=draft.public_id,
+    shared = pb.Message(
         workspace_id=request.workspace_id,
         session_id=request.session_id,
-        peer_id=draft.given.author,
-        content=draft.content,
-        metadata_json=draft.given.metadata,
-        created_at=draft.created_at,
-        utc_offset_minutes=draft.given.utc_offset_minutes,
-        position=position,
-        token_count=draft.token_count,
+        created_at=undated[0].created_at,
     )
+    for position, draft in enumerate(undated, start=first_position):
+        response.messages.add(
+            id=draft.public_id,
+            peer_id=draft.given.author,
+            content=draft.content,
+            metadata_json=draft.given.metadata,
+            utc_offset_minutes=draft.given.utc_offset_minutes,
+            position=position,
+            token_count=draft.token_count,
+        ).MergeFrom(shared)

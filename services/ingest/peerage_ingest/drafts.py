@@ -1,9 +1,9 @@
 """Checks a batch, and turns it into the rows to store."""
 
-import hmac
+import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from peerage.v1.messages_pb2 import NewMessage
 from peerage_domain import configuration, validation
@@ -17,8 +17,7 @@ from peerage_models.tokens import count_tokens
 MAX_OFFSET_MINUTES = 24 * 60 - 1
 
 
-@dataclass(frozen=True, slots=True)
-class Checked:
+class Checked(NamedTuple):
     """A message that is fit to store. `created_at` is None unless the caller gave it."""
 
     author: str
@@ -29,8 +28,7 @@ class Checked:
     utc_offset_minutes: int | None
 
 
-@dataclass(frozen=True, slots=True)
-class Draft:
+class Draft(NamedTuple):
     given: Checked
     public_id: str
     author: int
@@ -50,20 +48,26 @@ def draft_batch(batch: list[Checked], view: SessionView) -> list[Draft]:
     now = datetime.now(UTC)
     layers = view.workspace.stored_configuration, view.stored_configuration
     masking = configuration.effective(*layers).mask_secrets
+    audiences = {
+        (author, own): audience_of(
+            view.members[author],
+            view.members.values(),
+            reasoning=configuration.effective(*layers, own).reasoning.enabled,
+        )
+        for author, own in {(given.author, given.configuration) for given in batch}
+    }
     drafts = []
-    for given in batch:
-        author, created_at = view.members[given.author], given.created_at or now
-        content = mask_secrets(given.content) if masking else given.content
-        reasoning = configuration.effective(*layers, given.configuration).reasoning.enabled
+    for given in map(_masked, batch) if masking else batch:
+        content, created_at = given.content, given.created_at or now
         drafts.append(
             Draft(
-                given=replace(given, metadata=mask_metadata(given.metadata)) if masking else given,
+                given=given,
                 public_id=validation.new_id(),
-                author=author.peer,
+                author=view.members[given.author].peer,
                 content=content,
                 token_count=count_tokens(content),
                 created_at=created_at,
-                audience=audience_of(author, view.members.values(), reasoning=reasoning),
+                audience=audiences[given.author, given.configuration],
                 fingerprint=fingerprint(view.workspace.hash_key, given.author, created_at, content),
             )
         )
@@ -72,7 +76,14 @@ def draft_batch(batch: list[Checked], view: SessionView) -> list[Draft]:
 
 def fingerprint(key: bytes, author: str, created_at: datetime, content: str) -> bytes:
     said = f"{author}\0{created_at.isoformat()}\0{content}"
-    return hmac.digest(key, said.encode(), "sha256")[:16]
+    return hashlib.blake2b(said.encode(), key=key, digest_size=16).digest()
+
+
+def _masked(given: Checked) -> Checked:
+    content, metadata = mask_secrets(given.content), mask_metadata(given.metadata)
+    if (content, metadata) == (given.content, given.metadata):
+        return given
+    return given._replace(content=content, metadata=metadata)
 
 
 def _check(message: NewMessage, field: str) -> Checked:

@@ -43,8 +43,8 @@ WHERE kind = $kind AND subject = $subject AND lease = $lease RETURNING true;
 -- A run that was asked for within a second of the last one's rest is part of a stream.
 UPDATE work SET
     (rest, rested_at, due_at) = (
-        SELECT next.rest, now() + greatest(next.rest, CASE WHEN $more THEN $pause::interval END), CASE
-            WHEN $more THEN now() + $pause
+        SELECT next.rest, now() + next.rest, CASE
+            WHEN $more THEN now()
             WHEN revision = $revision OR waiting = 'model' THEN NULL
             WHEN due_at = 'infinity' THEN now()
             ELSE greatest(due_at, now() + next.rest) END
@@ -59,6 +59,10 @@ UPDATE work SET
     done_revision = CASE WHEN $more THEN done_revision ELSE $revision END,
     waiting = CASE WHEN $more THEN NULL ELSE waiting END,
     traces = CASE WHEN $more THEN traces ELSE ARRAY(SELECT t FROM unnest(traces) t WHERE t <> ALL($traces)) END
+WHERE kind = $kind AND subject = $subject AND lease = $lease;
+
+-- name: put_off
+UPDATE work SET lease = NULL, lease_until = NULL, due_at = now() + $pause, rested_at = now() + $pause
 WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
 -- name: fail
