@@ -72,5 +72,5 @@ def fit_summary(
     return None, 0
 
 
-def message_cost(author: str, token_count: int) -> int:
-    return token_count + count_tokens(author) + MESSAGE_FRAMING
+def message_overhead(author: str) -> int:
+    return count_tokens(author) + MESSAGE_FRAMING

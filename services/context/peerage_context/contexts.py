@@ -1,6 +1,9 @@
 """Serves representations and session contexts."""
 
+from functools import cache
+
 from peerage.v1 import context_pb2 as pb
+from peerage.v1.cards_pb2 import Card
 from peerage_context import budget
 from peerage_context.lines import Line, line_from
 from peerage_context.selecting import Selector
@@ -11,7 +14,7 @@ from peerage_store.beliefs import BeliefView
 from peerage_store.cards import read_card
 from peerage_store.catalog import Place, Reach, locate, reach_of
 from peerage_store.messages import MessageView, message_from
-from peerage_store.statements import Pool
+from peerage_store.statements import Executor, Pool
 from peerage_store.summaries import latest_summaries
 
 MAX_TOKENS = 100_000
@@ -60,11 +63,16 @@ class Contexts:
             witness=place.peer_if_named(request.observer_id),
         )
         response = pb.GetContextResponse()
+        beliefs = None
         if request.observed_id:
-            await self._add_beliefs(response, request, place, total)
-        if not request.skip_summary:
-            await self._add_summary(response, view, place.session(request.session_id), total)
-        await self._add_messages(response, view, total)
+            beliefs = await self._add_beliefs(response, request, place, total)
+        cards = place.configuration(request.session_id).peer_card
+        async with self._pool.acquire() as db:
+            if beliefs and cards.use:
+                _add_card(response, await read_card(db, beliefs, from_beliefs=cards.create), total)
+            if not request.skip_summary:
+                await _add_summary(db, response, view, place.session(request.session_id), total)
+            await _add_messages(db, response, view, total)
         return response
 
     async def _add_beliefs(
@@ -73,7 +81,7 @@ class Contexts:
         request: pb.GetContextRequest,
         place: Place,
         total: int,
-    ) -> None:
+    ) -> BeliefView:
         pair = request.observer_id or request.observed_id, request.observed_id
         reach = await reach_of(self._pool, place.workspace, request.limits)
         view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]), brief=request.text_only)
@@ -84,43 +92,7 @@ class Contexts:
             await self._representation(view, lines, text_only=request.text_only)
         )
         response.lag.CopyFrom(lag)
-        cards = place.configuration(request.session_id).peer_card
-        if cards.use:
-            whole = await read_card(self._pool, view, from_beliefs=cards.create)
-            card, cost = budget.fit_card(whole, int(total * CARD_SHARE))
-            response.card.CopyFrom(card)
-            response.token_count += cost
-
-    async def _add_summary(
-        self, response: pb.GetContextResponse, view: MessageView, session: int, total: int
-    ) -> None:
-        short, long = await latest_summaries(
-            self._pool, view.reach.workspace, session, witness=view.witness, as_of=view.reach.as_of
-        )
-        summary, cost = budget.fit_summary(short, long, total - response.token_count)
-        if summary:
-            response.summary.CopyFrom(summary)
-            response.token_count += cost
-
-    async def _add_messages(
-        self, response: pb.GetContextResponse, view: MessageView, total: int
-    ) -> None:
-        """The summary's last message is kept, so that the latest turn is never only summarized."""
-        after, before = response.summary.last_position - 1, END_OF_SESSION
-        used, newest_first, full = response.token_count, [], False
-        while not full:
-            limit = min((total - used) // TYPICAL_MESSAGE_TOKENS + 2, 500)
-            rows = await view.newest(self._pool, limit, between=(after, before))
-            full = len(rows) < limit
-            for row in rows:
-                cost = budget.message_cost(row["peer_name"], row["token_count"])
-                if used + cost > total:
-                    full = True
-                    break
-                used, before = used + cost, row["position"]
-                newest_first.append(message_from(row, view.reach.workspace.name))
-        response.messages.extend(reversed(newest_first))
-        response.token_count = used
+        return view
 
     async def _representation(
         self, view: BeliefView, lines: list[Line], text_only: bool, sources: bool = False
@@ -130,3 +102,43 @@ class Contexts:
             text=under_headings((line.level, line.text) for line in lines),
             conclusions=await view.conclusions(self._pool, rows, sources=sources),
         )
+
+
+def _add_card(response: pb.GetContextResponse, whole: Card, total: int) -> None:
+    card, cost = budget.fit_card(whole, int(total * CARD_SHARE))
+    response.card.CopyFrom(card)
+    response.token_count += cost
+
+
+async def _add_summary(
+    db: Executor, response: pb.GetContextResponse, view: MessageView, session: int, total: int
+) -> None:
+    short, long = await latest_summaries(
+        db, view.reach.workspace, session, witness=view.witness, as_of=view.reach.as_of
+    )
+    summary, cost = budget.fit_summary(short, long, total - response.token_count)
+    if summary:
+        response.summary.CopyFrom(summary)
+        response.token_count += cost
+
+
+async def _add_messages(
+    db: Executor, response: pb.GetContextResponse, view: MessageView, total: int
+) -> None:
+    """The summary's last message is kept, so that the latest turn is never only summarized."""
+    after, before = response.summary.last_position - 1, END_OF_SESSION
+    used, newest_first, full = response.token_count, [], False
+    overhead = cache(budget.message_overhead)
+    while not full:
+        limit = min((total - used) // TYPICAL_MESSAGE_TOKENS + 2, 500)
+        rows = await view.newest(db, limit, between=(after, before))
+        full = len(rows) < limit
+        for row in rows:
+            cost = row["token_count"] + overhead(row["peer_name"])
+            if used + cost > total:
+                full = True
+                break
+            used, before = used + cost, row["position"]
+            newest_first.append(message_from(row, view.reach.workspace.name))
+    response.messages.extend(reversed(newest_first))
+    response.token_count = used

@@ -29,12 +29,12 @@ class Selector:
             "max_conclusions", selection.max_conclusions, default=25, most=MAX_CONCLUSIONS
         )
         hits, lag = await self._hits(view, selection, most)
-        guidance = await view.with_standing(self._pool, Standing.GUIDANCE, max(1, 2 * most // 3))
-        assured = max(1, most // 3)
-        repeated = []
-        if selection.include_most_frequent:
-            repeated = await view.most_repeated(self._pool, most // (3 if hits else 2))
-        newest = await view.newest(self._pool, min(most, places))
+        assured, repeated = max(1, most // 3), []
+        async with self._pool.acquire() as db:
+            guidance = await view.with_standing(db, Standing.GUIDANCE, max(1, 2 * most // 3))
+            if selection.include_most_frequent:
+                repeated = await view.most_repeated(db, most // (3 if hits else 2))
+            newest = await view.newest(db, min(most, places))
         ordered = [
             *hits[:LEADING_HITS],
             *guidance[:assured],

@@ -1,9 +1,5 @@
 """Turns texts into the two kinds of vector."""
 
-import asyncio
-import hashlib
-import time
-from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Protocol
 
@@ -11,17 +7,13 @@ from qdrant_edge import Bm25, Bm25Config, TokenizerType
 
 from peerage_context.index.documents import Document
 from peerage_context.index.passages import worth_embedding
+from peerage_context.index.queries import QueryVectors
 from peerage_context.index.store import MAX_CHUNKS, Encoded, Sparse
 from peerage_context.index.terms import terms_of
 from peerage_domain.errors import ModelUnavailable
 from peerage_models.embedder import Embedder, Vector
 
 PROBE_SENTENCE = "The quick brown fox jumps over the lazy dog."
-CACHED_QUERIES = 1024
-# A read waits this long for the embedder and, once it has failed, leaves it alone this long.
-READ_PATIENCE_SECONDS = 3
-COOL_OFF_SECONDS = 2
-MAX_QUERY_CHARS = 2000
 
 
 class Encoder(Protocol):
@@ -69,8 +61,7 @@ class DenseEncoder:
         self.name = embedder.name
         self._embedder = embedder
         self._probe: list[float] = []
-        self._queries: OrderedDict[bytes, Vector] = OrderedDict()
-        self._failed_at = -float("inf")
+        self._queries = QueryVectors(self.name, self.documents)
 
     async def probe(self) -> list[float]:
         if not self._probe:
@@ -89,19 +80,4 @@ class DenseEncoder:
         return vectors
 
     async def query(self, text: str) -> Vector:
-        text = text[:MAX_QUERY_CHARS]
-        key = hashlib.blake2b(text.encode(), digest_size=16).digest()
-        if key not in self._queries:
-            self._queries[key] = await self._impatiently(text)
-            if len(self._queries) > CACHED_QUERIES:
-                self._queries.popitem(last=False)
-        return self._queries[key]
-
-    async def _impatiently(self, text: str) -> Vector:
-        if time.monotonic() - self._failed_at > COOL_OFF_SECONDS:
-            try:
-                async with asyncio.timeout(READ_PATIENCE_SECONDS):
-                    return (await self.documents([text]))[0]
-            except (ModelUnavailable, TimeoutError):
-                self._failed_at = time.monotonic()
-        raise ModelUnavailable(f"Model {self.name} is not answering.")
+        return await self._queries.vector_of(text)
