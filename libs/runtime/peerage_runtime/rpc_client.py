@@ -29,6 +29,7 @@ _OPTIONS = [
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
     ("grpc.enable_http_proxy", 0),
+    ("grpc.enable_channelz", 0),
     # The default of 30 s leaves a caller with only dead addresses during a rollout.
     ("grpc.dns_min_time_between_resolutions_ms", 1000),
 ]

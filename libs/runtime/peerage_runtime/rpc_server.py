@@ -41,6 +41,7 @@ class RpcServer:
         self.server = grpc.aio.server(
             options=[
                 ("grpc.so_reuseport", 0),
+                ("grpc.enable_channelz", 0),
                 ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
                 # A client finds new replicas only when a connection ends. Calls in flight go on.
                 ("grpc.max_connection_age_ms", CONNECTION_SECONDS * 1000),

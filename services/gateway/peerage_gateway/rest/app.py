@@ -36,6 +36,8 @@ def rest_app(caller: AsCaller) -> FastAPI:
         redoc_url=None,
         swagger_ui_oauth2_redirect_url=None,
         redirect_slashes=False,
+        # Its own spans and logs can hold a query string or a refused value: users' text.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.stubs = Stubs(caller)
     describe = app.openapi

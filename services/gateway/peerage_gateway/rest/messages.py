@@ -1,8 +1,9 @@
 """Messages."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from fastapi import Response
+from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
 from peerage.v1 import messages_pb2 as pb
@@ -18,7 +19,7 @@ from peerage_gateway.rest.fields import (
     json_text,
 )
 from peerage_gateway.rest.paging import Page, Paging
-from peerage_gateway.rest.routing import SESSION, new_router, or_empty, reply
+from peerage_gateway.rest.routing import SESSION, new_router, or_empty, read_by, reply
 from peerage_gateway.rest.stubs import Api, Stubs
 from peerage_gateway.rest.times import Moment, offset_minutes, stamp, zone_of
 
@@ -57,8 +58,14 @@ class NewMessages(BaseModel):
     messages: list[NewMessage] = Field(min_length=1, max_length=MAX_BATCH)
 
 
+async def _batch_in(request: Request) -> dict[str, Any]:
+    body = NewMessages.model_validate(await request.json())
+    return {"body": body, "idempotency_key": request.headers.get("idempotency-key", "")}
+
+
 @router.post(MESSAGES + "/", status_code=201, include_in_schema=False)
 @router.post(MESSAGES, response_model=list[shapes.Message], status_code=201)
+@read_by(_batch_in)
 async def add_messages(
     api: Api,
     workspace_id: str,

@@ -1,8 +1,8 @@
 """Representations, contexts and summaries."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from fastapi import Query, Response
+from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
@@ -12,7 +12,7 @@ from peerage_domain.errors import InvalidArgument, PeerageError
 from peerage_gateway.rest import shapes
 from peerage_gateway.rest.fields import Distance, ScopeId, Target, UpToHundred
 from peerage_gateway.rest.limits import Dated, PeerLimited, limits_of
-from peerage_gateway.rest.routing import PEER, SESSION, new_router, or_empty, reply
+from peerage_gateway.rest.routing import PEER, SESSION, new_router, or_empty, read_by, reply
 from peerage_gateway.rest.stubs import Api, Stubs
 from peerage_gateway.rest.times import placed
 
@@ -138,7 +138,13 @@ async def get_peer_context(
     )
 
 
+async def _session_query_in(request: Request) -> dict[str, Any]:
+    given = {**request.query_params, "sessions": request.query_params.getlist("sessions") or None}
+    return {"query": SessionContextQuery.model_validate(given)}
+
+
 @router.get(SESSION + "/context", response_model=SessionContext)
+@read_by(_session_query_in)
 async def get_session_context(
     api: Api, workspace_id: str, session_id: str, query: Annotated[SessionContextQuery, Query()]
 ) -> Response:

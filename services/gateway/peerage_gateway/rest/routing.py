@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from fastapi import APIRouter, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
-from pydantic_core import to_json
+from pydantic_core import ValidationError, to_json
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
@@ -32,6 +32,8 @@ _STATUS_BY_REASON = {"WORKSPACE_NOT_EMPTY": 409}
 _ABSENT = frozenset({"WORKSPACE_NOT_FOUND", "PEER_NOT_FOUND", "SESSION_NOT_FOUND"})
 
 _T = TypeVar("_T")
+_ArgumentReader = Callable[[Request], Awaitable[dict[str, Any]]]
+_READERS: dict[object, _ArgumentReader] = {}
 
 
 def reply(body: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
@@ -55,6 +57,20 @@ async def or_empty(call: Awaitable[_T], empty: Callable[[], _T]) -> _T:
         if error.reason not in _ABSENT:
             raise
         return empty()
+
+
+def read_by(reader: _ArgumentReader) -> Callable[[_T], _T]:
+    """For the routes that an agent calls on every turn: FastAPI's general way is a tenth of them.
+
+    `reader` gives the arguments besides `api` and the path's. If it finds the request invalid,
+    FastAPI reads it again and words the refusal.
+    """
+
+    def register(endpoint: _T) -> _T:
+        _READERS[endpoint] = reader
+        return endpoint
+
+    return register
 
 
 class _ReadRequest(Request):
@@ -86,6 +102,8 @@ class V3Route(APIRoute):
                     await request.read(self.most_bytes)
                     if self.takes_json:
                         request.parse()
+                if arguments := await self._arguments(request):
+                    return await self._call(request, arguments)
                 return await handle(request)
             except RequestValidationError as invalid:
                 return _schema_failure(invalid)
@@ -102,6 +120,18 @@ class V3Route(APIRoute):
                 return _failure(explain(problem))
 
         return serve
+
+    async def _arguments(self, request: Request) -> dict[str, Any] | None:
+        reader = _READERS.get(self.endpoint)
+        try:
+            return await reader(request) if reader else None
+        except ValidationError:
+            return None
+
+    async def _call(self, request: Request, arguments: dict[str, Any]) -> Response:
+        api = request.app.state.stubs
+        response: Response = await self.endpoint(api, **request.path_params, **arguments)
+        return response
 
 
 def new_router(tag: str, route_class: type[V3Route] = V3Route) -> APIRouter:

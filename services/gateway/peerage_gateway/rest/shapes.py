@@ -1,6 +1,6 @@
 """The resources as v3 shows them, and how each is made from its proto."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -20,6 +20,8 @@ from peerage.v1 import (
 from peerage_gateway.bodies import parse_json
 from peerage_gateway.rest import configuration
 from peerage_gateway.rest.fields import JsonObject
+
+_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class Failure(TypedDict):
@@ -194,7 +196,8 @@ def deletion(erasure: erasure_pb2.Erasure) -> Deletion:
 
 
 def moment(stamp: Timestamp) -> datetime:
-    return stamp.ToDatetime(UTC)
+    """ToDatetime would check again what the services wrote, at several times the cost."""
+    return _EPOCH + timedelta(0, stamp.seconds, stamp.nanos // 1000)
 
 
 def json_object(text: str) -> JsonObject:
