@@ -42,6 +42,7 @@ class BeliefView:
         return await self._read(SQL.standing_for, db, conclusions=conclusions)
 
     async def newest(self, db: Executor, limit: int) -> list[Row]:
+        """Like the two below, it returns no more than 100."""
         return await self._read(SQL.newest, db, limit=limit)
 
     async def most_repeated(self, db: Executor, limit: int) -> list[Row]:

@@ -48,14 +48,21 @@ LATERAL (SELECT * FROM (/*listing*/) b WHERE b.id = own.id OFFSET 0) b
 WHERE own.id IS NOT NULL;
 
 -- name: newest
-SELECT /*columns*/ FROM (/*listing*/) b ORDER BY b.verbatim, b.last_said_at DESC, b.id DESC LIMIT $limit;
+-- Here and below, the fixed limit lets Postgres keep one plan for any smaller one.
+SELECT * FROM (
+    SELECT /*columns*/ FROM (/*listing*/) b ORDER BY b.verbatim, b.last_said_at DESC, b.id DESC LIMIT 100
+) b LIMIT $limit;
 
 -- name: most_repeated
-SELECT /*columns*/ FROM (/*listing*/) b WHERE b.times > 1 ORDER BY b.times DESC, b.last_said_at DESC LIMIT $limit;
+SELECT * FROM (
+    SELECT /*columns*/ FROM (/*listing*/) b WHERE b.times > 1 ORDER BY b.times DESC, b.last_said_at DESC LIMIT 100
+) b LIMIT $limit;
 
 -- name: with_standing
-SELECT /*columns*/ FROM (/*listing*/) b WHERE b.standing > 0 AND b.standing >= $least
-ORDER BY b.standing DESC, b.last_said_at DESC, b.id DESC LIMIT $limit;
+SELECT * FROM (
+    SELECT /*columns*/ FROM (/*listing*/) b WHERE b.standing > 0 AND b.standing >= $least
+    ORDER BY b.standing DESC, b.last_said_at DESC, b.id DESC LIMIT 100
+) b LIMIT $limit;
 
 -- name: supports
 SELECT head.id AS belief_id, support.*
