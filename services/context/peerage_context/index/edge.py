@@ -3,8 +3,10 @@
 Search is exact. `optimize()` would build a graph, but it holds the GIL for as long as that takes.
 """
 
+import asyncio
 import logging
 import shutil
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -25,13 +27,17 @@ from peerage_context.index.store import (
 
 log = logging.getLogger(__name__)
 
+# A flush stops the process for a time that grows with what is new, so it is not left to pile up.
+MOST_UNFLUSHED = 4000
+BETWEEN_FLUSHES_SECONDS = 0.1
+
 
 class EdgeStore:
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
         self._shards: dict[str, edge.EdgeShard] = {}
-        self._unflushed: set[str] = set()
+        self._unflushed: Counter[str] = Counter()
 
     async def create(self, collection: str, dimensions: int | None) -> None:
         if dimensions is None:
@@ -72,7 +78,7 @@ class EdgeStore:
     async def upsert(self, collection: str, points: Sequence[Point], marker: Marker) -> None:
         made = [edge.Point(p.id, {VECTOR_NAME: _vector(p.vector)}, p.payload()) for p in points]
         made.append(edge.Point(MARKER_ID, {}, marker._asdict()))
-        self._update(collection, edge.UpdateOperation.upsert_points(made))
+        self._update(collection, edge.UpdateOperation.upsert_points(made), len(made))
 
     async def search(
         self, collection: str, query: Encoded, where: Where, limit: int, keys_only: bool = False
@@ -100,17 +106,23 @@ class EdgeStore:
         return self._shard(collection).count(edge.CountRequest(exact=True, filter=_filter(where)))
 
     async def flush(self) -> None:
-        while self._unflushed:
-            if shard := self._shards.get(self._unflushed.pop()):
-                shard.flush()
+        for collection in list(self._unflushed):
+            self._flush(collection)
+            await asyncio.sleep(BETWEEN_FLUSHES_SECONDS)
 
     async def close(self) -> None:
         while self._shards:
             self._shards.popitem()[1].close()
 
-    def _update(self, collection: str, operation: edge.UpdateOperation) -> None:
+    def _update(self, collection: str, operation: edge.UpdateOperation, points: int = 1) -> None:
         self._shard(collection).update(operation)
-        self._unflushed.add(collection)
+        self._unflushed[collection] += points
+        if self._unflushed[collection] >= MOST_UNFLUSHED:
+            self._flush(collection)
+
+    def _flush(self, collection: str) -> None:
+        if self._unflushed.pop(collection, 0) and (shard := self._shards.get(collection)):
+            shard.flush()
 
     def _shard(self, collection: str) -> edge.EdgeShard:
         if collection not in self._shards:
