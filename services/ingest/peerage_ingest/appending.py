@@ -172,11 +172,8 @@ def _add_messages(
     undated: list[Draft],
     first_position: int,
 ) -> None:
-    shared = pb.Message(
-        workspace_id=request.workspace_id,
-        session_id=request.session_id,
-        created_at=undated[0].created_at,
-    )
+    shared = pb.Message(workspace_id=request.workspace_id, session_id=request.session_id)
+    shared.created_at.FromDatetime(undated[0].created_at)
     for position, draft in enumerate(undated, start=first_position):
         response.messages.add(
             id=draft.public_id,

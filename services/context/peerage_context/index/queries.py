@@ -16,6 +16,8 @@ COOL_OFF_SECONDS = 2
 MAX_QUERY_CHARS = 2000
 # While a call is under way, further queries gather for up to this long, and go together.
 GATHER_SECONDS = 0.025
+# And then for so many turns of the event loop, which take no time unless the process is busy.
+GATHER_TURNS = 30
 
 
 class QueryVectors:
@@ -51,6 +53,8 @@ class QueryVectors:
         """Returns nothing if it fails."""
         if after and not after.done():
             await asyncio.wait([after], timeout=GATHER_SECONDS)
+            for _ in range(GATHER_TURNS):
+                await asyncio.sleep(0)
         texts, self._unsent = self._unsent, []
         try:
             async with asyncio.timeout(READ_PATIENCE_SECONDS):
