@@ -14,6 +14,7 @@ from bench.rig import MODEL_URL_HELP, chatting_with, embedding_with, open_rig
 IMPORTED_SESSIONS, IMPORTED_MESSAGES = 200, 500
 SESSIONS, SESSION_MESSAGES = 200, 10
 WRITERS = 16
+BACKLOG_SECONDS = 90
 
 
 async def import_history(rpc):
@@ -40,7 +41,7 @@ async def during_import(rig, options):
     await quiet.freshness("first")
     print_heading("While", "Lasted", "Probes", "Freshness, p50 / p95", "At most")
     await report_freshness(quiet, "The messages are written", import_history(busy))
-    await report_freshness(quiet, "Their backlog is worked off", busy.settle())
+    await report_freshness(quiet, "Their backlog is worked on", asyncio.sleep(BACKLOG_SECONDS))
 
 
 async def drain_seconds(rig, url, derivers, concurrency):

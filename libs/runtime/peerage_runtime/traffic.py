@@ -2,8 +2,11 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
+
+from peerage_store.work import Job
 
 MEMORY_SECONDS = 0.5
 # It is a burst when, on average, so many writes are being served at once.
@@ -35,11 +38,12 @@ class _Load:
 
 
 class Traffic:
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
         self._loads: dict[int, _Load] = {}
 
     def note_write(self, workspace: int, seconds: float) -> None:
-        now = time.monotonic()
+        now = self._clock()
         load = self._loads.pop(workspace, None) or _Load(now, now)
         load.fade(now)
         # One slow write is no burst.
@@ -48,9 +52,10 @@ class Traffic:
         if len(self._loads) > WORKSPACES_KEPT:
             del self._loads[next(iter(self._loads))]
 
-    def give_way(self, workspace: int) -> None:
+    def give_way(self, job: Job) -> None:
         """In a burst, puts off the step that calls it: only briefly, if the burst is young."""
-        if load := self._loads.get(workspace):
-            load.fade(time.monotonic())
+        overdue = (job.claimed_at - job.opened_at).total_seconds() > LONGEST_BURST_SECONDS
+        if (load := self._loads.get(job.workspace)) and not (job.hurried or overdue):
+            load.fade(self._clock())
             if 0 < (lasted := load.noted_at - load.calm_at) < LONGEST_BURST_SECONDS:
                 raise GiveWay(timedelta(seconds=min(lasted, LONGEST_PAUSE_SECONDS)))

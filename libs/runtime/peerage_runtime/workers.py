@@ -131,7 +131,7 @@ class _Worker:
         ):
             try:
                 if job.kind in CAN_WAIT:
-                    self._traffic.give_way(job.workspace)
+                    self._traffic.give_way(job)
                 return await self._step(job)
             except (Outdated, LeaseLost, GiveWay, SetAside, BudgetSpent):
                 raise

@@ -25,8 +25,6 @@ async def open_pool(url: str, size: int) -> AsyncIterator[Pool]:
             timeout=10,
             init=_get_ready,
             reset=_keep_as_is,
-            # A new connection has to prepare and plan every statement again.
-            max_inactive_connection_lifetime=0,
             max_cached_statement_lifetime=0,
             statement_cache_size=STATEMENTS_KEPT,
         )

@@ -72,6 +72,8 @@ class Job:
     traces: list[str]
     opened_at: datetime
     claimed_at: datetime
+    # Someone who waits for it has cut its rest short.
+    hurried: bool
 
     async def advance(self, tx: Connection, cursor: int) -> None:
         """Call it last in the transaction that stores the result: it locks out writers."""

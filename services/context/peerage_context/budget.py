@@ -20,7 +20,8 @@ SHORTEST_LINE = 20
 
 
 def most_lines(room: int) -> int:
-    return room // SHORTEST_LINE + 1
+    """With some to spare, since a line that is too long is passed over."""
+    return room // SHORTEST_LINE + 10
 
 
 def fit_conclusions(best_first: Sequence[Row], room: int) -> tuple[list[Line], int]:

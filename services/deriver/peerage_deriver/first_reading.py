@@ -21,7 +21,7 @@ SQL = Statements("peerage_deriver", "first_reading")
 
 TURNS_PER_STEP = 200
 TOKENS_PER_STEP = 20_000
-# A conversation is never so far behind, so it is read at once even beside a burst of writes.
+# A session that is no further behind is a live one, and is read at once even in a burst of writes.
 BACKLOG_TURNS = 10
 
 
@@ -37,7 +37,7 @@ class FirstReader:
         if thread is None:
             return False
         if thread.last_position - job.cursor > BACKLOG_TURNS:
-            self._traffic.give_way(job.workspace)
+            self._traffic.give_way(job)
         backlog = await thread.turns(
             self._pool, after=job.cursor, through=thread.last_position, limit=TURNS_PER_STEP
         )

@@ -5,8 +5,9 @@
 SELECT request_work($kinds, $subject, $workspace, $session, $peer, $delay, $postpone, $waiting, $traces);
 
 -- name: take_due
+-- Work whose worker has died is due from the end of its lease.
 WITH open AS (
-    SELECT kind, subject, workspace_id, due_at,
+    SELECT kind, subject, workspace_id, least(due_at, lease_until) AS due_at,
            coalesce(published_at > now() - $overdue::interval, false) AS queued
     FROM work
     WHERE due_at IS NOT NULL AND CASE WHEN lease IS NULL THEN due_at <= now() ELSE lease_until <= now() END
@@ -29,7 +30,8 @@ UPDATE work SET lease = gen_random_uuid(), lease_until = now() + $period, due_at
                 waiting = NULL, published_at = NULL, opened_at = coalesce(opened_at, now())
 WHERE kind = $kind AND subject = $subject
   AND CASE WHEN lease IS NULL THEN due_at <= now() ELSE lease_until <= now() END
-RETURNING workspace_id, cursor, revision, attempts, lease, traces, opened_at, now();
+RETURNING workspace_id, cursor, revision, attempts, lease, traces, opened_at, now(),
+          coalesce(rested_at > now(), false) AS hurried;
 
 -- name: renew
 UPDATE work SET lease_until = now() + $period
@@ -43,7 +45,7 @@ WHERE kind = $kind AND subject = $subject AND lease = $lease RETURNING true;
 -- A run that was asked for within a second of the last one's rest is part of a stream.
 UPDATE work SET
     (rest, rested_at, due_at) = (
-        SELECT next.rest, now() + next.rest, CASE
+        SELECT next.rest, CASE WHEN $more THEN now() ELSE now() + next.rest END, CASE
             WHEN $more THEN now()
             WHEN revision = $revision OR waiting = 'model' THEN NULL
             WHEN due_at = 'infinity' THEN now()
@@ -73,7 +75,7 @@ WHERE kind = $kind AND subject = $subject AND lease = $lease;
 -- name: set_aside
 -- A request that arrived during the run is not put off to the scheduled date.
 UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, attempts = 0,
-                last_error = NULL, opened_at = NULL,
+                last_error = NULL, opened_at = CASE WHEN $waiting::text IS NULL THEN opened_at END,
                 waiting = CASE WHEN $waiting = 'schedule' AND revision <> $revision THEN NULL ELSE $waiting END,
                 due_at = CASE WHEN $waiting = 'schedule' AND revision <> $revision THEN now() ELSE now() + $delay END
 WHERE kind = $kind AND subject = $subject AND lease = $lease;

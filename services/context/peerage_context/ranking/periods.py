@@ -37,6 +37,7 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _OF_YEAR = r"(?: ?,? ?| of )(?P<year>(?:19|20)\d\d|last year|this year)"
 _LAST_DAY = _DAY.replace("<day>", "<last_day>")
+_NO_HOUR = r"(?!\d| ?[ap]m\b|:\d)"
 _LAST_MONTH = _MONTH.replace("<month>", "<last_month>")
 _TO = r"(?: ?[-–] ?| to | until | through )"
 _NUMBER = rf"\d{{1,3}}(?:\.\d)?|{'|'.join(_COUNTS)}"
@@ -190,7 +191,7 @@ _READERS: list[tuple[str, Callable[[Found, date], list[Period]]]] = [
     (rf"{_YEAR}[年년] ?(?P<month>\d\d?)(?=[月월])", _named_month),
     (rf"{_YEAR}-(?P<month>0\d|1[0-2])", _named_month),
     (rf"{_DAY}(?:{_TO}{_LAST_DAY})? (?:of )?{_MONTH}(?:{_OF_YEAR})?", _named_day),
-    (rf"{_MONTH} {_DAY}(?:{_TO}{_LAST_DAY})?(?:{_OF_YEAR})?", _named_day),
+    (rf"{_MONTH} {_DAY}(?:{_TO}{_LAST_DAY}{_NO_HOUR})?(?:{_OF_YEAR})?", _named_day),
     (rf"between {_MONTH} and {_LAST_MONTH}(?:{_OF_YEAR})?", _run_of_months),
     (rf"{_MONTH}{_TO}{_LAST_MONTH}(?:{_OF_YEAR})?", _run_of_months),
     (rf"{_MONTH}{_OF_YEAR}", _named_month),

@@ -20,7 +20,7 @@ SQL = Statements("peerage_deriver", "reconciling")
 BATCH = 100
 # Under backlog a batch is left to fill, for as long as it takes to distill this many messages.
 FILLING_MESSAGES = 600
-FILLING_RECHECK = timedelta(seconds=1)
+FILLING_RECHECK = timedelta(seconds=10)
 
 
 class Reconciler:

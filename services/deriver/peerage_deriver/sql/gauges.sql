@@ -6,7 +6,8 @@ SELECT w.kind, count(*) AS due, count(*) FILTER (WHERE w.attempts > 0) AS failin
            WHEN w.kind LIKE '%\_conclusions' THEN (SELECT count(*) FROM conclusions WHERE observed_id = w.peer_id AND id > w.cursor)
        END), 0)::bigint AS unindexed
 FROM work w
-WHERE w.due_at IS NOT NULL AND w.waiting IS NULL AND (w.due_at <= now() OR w.lease IS NOT NULL OR w.attempts > 0)
+WHERE w.due_at IS NOT NULL AND w.waiting IS NULL
+  AND (w.due_at <= greatest(now(), w.rested_at) OR w.lease IS NOT NULL OR w.attempts > 0)
 GROUP BY w.kind;
 
 -- name: ungrounded

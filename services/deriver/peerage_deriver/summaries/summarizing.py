@@ -35,7 +35,8 @@ class Summarizer:
             return False  # The purge drops the summaries that are tainted, then asks again.
         material = await self._next(thread)
         if material is None:
-            await self._announce_drained(job, thread)
+            if not await self._long_is_coming(thread):
+                await self._announce_drained(job, thread)
             return False
         digest = await self._write(thread, material, job.attempts)
         async with transaction(self._pool) as tx:
