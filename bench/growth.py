@@ -1,6 +1,6 @@
 """Times reads as the store grows tenfold, and again, with no chat model.
 
-    python -m bench.growth large    # all of it in one workspace, 1,000 messages to a peer
+    python -m bench.growth large    # all of it in one workspace, 1,000 messages to a session
     python -m bench.growth small    # spread over 1,000 workspaces
 
 What is read stays the same: a peer with 2,000 messages. In `large` she is in the workspace that
@@ -17,7 +17,7 @@ from itertools import pairwise
 import asyncpg
 import psutil
 
-from bench.load import Grpc, Rest, each, measure, print_heading, print_row
+from bench.load import BATCH, Grpc, Rest, each, measure, phrase, print_heading, print_row, turns
 from bench.rig import MODEL_URL_HELP, embedding_with, open_rig
 
 SIZES = (10_000, 100_000, 1_000_000)
@@ -34,17 +34,27 @@ ROWS_READ = """
     FROM pg_stat_user_tables"""
 
 
+async def converse(rpc, session, peer, count):
+    """Every second turn is an assistant's, from which nothing is learned."""
+    unlearned = {"peer_id": "bot", "configuration": {"reasoning": {"enabled": False}}}
+    for done in range(0, count, BATCH):
+        messages = []
+        for turn in turns(min(BATCH, count - done) // 2, peer):
+            messages += [turn, {**unlearned, "content": f"Someone else {phrase()}."}]
+        await rpc.call("AddMessages", session_id=session, messages=messages)
+
+
 async def grow_large(channel, size, before):
     rpc = Grpc(channel, "large")
     peers = range(before // PEER_MESSAGES, size // PEER_MESSAGES)
-    await each(lambda n: rpc.say(f"session{n}", f"peer{n}", PEER_MESSAGES), peers, WRITERS)
+    await each(lambda n: converse(rpc, f"session{n}", f"peer{n}", PEER_MESSAGES), peers, WRITERS)
     await rpc.settle()
 
 
 async def grow_small(channel, size, before):
     tenants = [Grpc(channel, f"small{number}") for number in range(WORKSPACES)]
     count = (size - before) // WORKSPACES
-    await each(lambda rpc: rpc.say("session", "peer", count), tenants, WRITERS)
+    await each(lambda rpc: converse(rpc, "session", "peer", count), tenants, WRITERS)
     await each(lambda rpc: rpc.settle(), tenants, 1)
 
 

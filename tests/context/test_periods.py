@@ -41,7 +41,6 @@ WEDNESDAY = date(2024, 5, 15)
         ("在2023年5月7日的", "2023-05-07", "2023-05-07"),
         ("2023년 5월에", "2023-05-01", "2023-05-31"),
         ("on May 3-7, 2023", "2023-05-03", "2023-05-07"),
-        ("on May 3 - 5 pm", "2023-05-03", "2023-05-03"),
         ("from 3 to 7 May 2023", "2023-05-03", "2023-05-07"),
         ("between March and May 2023", "2023-03-01", "2023-05-31"),
         ("from November to February 2024", "2023-11-01", "2024-02-29"),
@@ -94,3 +93,7 @@ WORDS = ["last", "past", "in", "the", "999", "29", "feb", "years", "week", "ago"
 @given(st.lists(st.sampled_from(WORDS), max_size=8), st.dates())
 def test_a_period_never_ends_before_it_starts(words, today):
     assert all(period.first <= period.last for period in periods_in(" ".join(words), today))
+
+
+def test_an_hour_does_not_end_a_range_of_days():
+    assert periods_in("on May 3 - 5 pm", WEDNESDAY) == periods_in("on May 3", WEDNESDAY)

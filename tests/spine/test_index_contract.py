@@ -66,6 +66,24 @@ async def test_a_search_for_keys_alone_knows_them_by_their_points(store, name):
     assert match.address == Address(key=7)
 
 
+async def test_words_can_be_weighed_among_one_peer_alone(store, name):
+    await store.create(name, None)
+    # Word 1 is rare for peer 10 and common in the workspace. Word 2 is the other way round.
+    said = [(10, 1), (10, 2), (10, 2), *[(11, 1)] * 8]
+    points = [
+        Point(key, Sparse([word], [1.0]), 1, Address(key, peer))
+        for key, (peer, word) in enumerate(said, start=1)
+    ]
+    await store.upsert(name, points, MARKER)
+
+    async def best(**options):
+        where = Where(1, peers=[10], **options)
+        return (await store.search(name, Sparse([1, 2], [1.0, 1.0]), where, 1))[0].address.key
+
+    assert await best() != 1
+    assert await best(peer_statistics=True) == 1
+
+
 async def test_search_ranks_by_similarity_within_the_filter(store, name):
     points = await filled(store, name)
 

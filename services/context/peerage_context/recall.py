@@ -75,7 +75,8 @@ class Recall:
         workspace = view.reach.workspace
         # Embedded as it stands, so that max_distance is a distance from the caller's own words.
         question = replace(read_question(query, {}, _day_in(workspace, None)), meaning=query)
-        where = Where(workspace.key, None if view.observed is None else [view.observed])
+        observed = None if view.observed is None else [view.observed]
+        where = Where(workspace.key, observed, peer_statistics=True)
         search = await self._index.prepare(
             self._index.conclusions, workspace, question, subjects=where.peers
         )

@@ -85,12 +85,12 @@ class EdgeStore:
     ) -> list[Match]:
         if where.matches_nothing():
             return []
-        tenant = edge.IdfParams(corpus=_filter(Where(where.workspace)))
+        rarity = edge.IdfParams(corpus=_filter(where.corpus()))
         request = edge.SearchRequest(
             edge.Query.Nearest(_vector(query), using=VECTOR_NAME),
             limit,
             filter=_filter(where),
-            params=edge.SearchParams(idf=tenant) if isinstance(query, Sparse) else None,
+            params=edge.SearchParams(idf=rarity) if isinstance(query, Sparse) else None,
             with_payload=not keys_only,
         )
         hits = self._shard(collection).search(request)

@@ -98,14 +98,14 @@ class ServerStore:
     ) -> list[Match]:
         if where.matches_nothing():
             return []
-        tenant = models.IdfCorpusParams(corpus=_filter(Where(where.workspace)))
+        rarity = models.IdfCorpusParams(corpus=_filter(where.corpus()))
         async with self._reaching() as client:
             found = await client.query_points(
                 PREFIX + collection,
                 _vector(query),
                 using=VECTOR_NAME,
                 query_filter=_filter(where),
-                search_params=models.SearchParams(idf=tenant)
+                search_params=models.SearchParams(idf=rarity)
                 if isinstance(query, Sparse)
                 else None,
                 limit=limit,

@@ -68,6 +68,12 @@ class Where:
     keys: Sequence[int] | None = None
     days: Sequence[int] | None = None
     traits: Sequence[int] | None = None
+    # Weighs words among these peers alone. Counting a whole workspace takes longer as it grows.
+    peer_statistics: bool = False
+
+    def corpus(self) -> "Where":
+        """The points among which a word counts as rare or common."""
+        return Where(self.workspace, self.peers if self.peer_statistics else None)
 
     def conditions(self) -> dict[str, list[int]]:
         fields = {
