@@ -18,7 +18,7 @@ from bench.load import BATCH, Grpc, Rest, Timing, measure, print_heading, print_
 from bench.rig import MODEL_URL_HELP, chatting_with, embedding_with, open_rig
 from tests.harness.stack import free_port
 
-SECONDS = 5
+SECONDS = 4
 HISTORY_MESSAGES = 2000
 DRAINED_MESSAGES = 1000
 MANY = 16
@@ -70,30 +70,37 @@ async def report_reads(bare, faces):
             print_row(title, clients, *(f"{t.spread}, {t.rate:,.0f}/s" for t in timings))
 
 
-async def report_writes(rpc, faces, shapes):
-    for count, clients in shapes:
+def faces_of(rig, stack):
+    return Grpc(rig.channel(stack.grpc_address), "bench"), Rest(rig.http, stack.http_url, "bench")
+
+
+async def report_writes(rig, settings):
+    """Each on a new server, since the backlog of the last would take minutes to clear."""
+    for count, clients in ((1, 1), (1, MANY), (BATCH, MANY)):
         cells = []
-        for face in faces:
-            timing = await measure(partial(face.write, count=count), clients, SECONDS)
+        for protocol in range(2):
+            stack = await rig.stack(**settings)
+            write = partial(faces_of(rig, stack)[protocol].write, count=count)
+            timing = await measure(write, clients, SECONDS)
             cells.append(f"{timing.spread}, {timing.rate * count:,.0f} messages/s")
-            await rpc.settle()
+            await stack.stop()
         print_row(f"Write {count}", clients, *cells)
 
 
 async def main(options):
     async with open_rig() as rig:
-        settings, writes = {}, []
+        settings = {}
         if not options.local:
             url = options.model_url or await rig.run("bench.stand_in")
             settings = embedding_with(url) | chatting_with(url)
-            writes = [(1, 1), (1, MANY), (BATCH, MANY)]
         bare, stack = await floors(rig), await started(rig, settings)
-        rpc = Grpc(rig.channel(stack.grpc_address), "bench")
-        faces = rpc, Rest(rig.http, stack.http_url, "bench")
-        await rpc.seed(HISTORY_MESSAGES)
+        faces = faces_of(rig, stack)
+        await faces[0].seed(HISTORY_MESSAGES)
         await report_background(Grpc(rig.channel(stack.grpc_address), "other"))
         await report_reads(bare, faces)
-        await report_writes(rpc, faces, writes)
+        await stack.stop()
+        if not options.local:
+            await report_writes(rig, settings)
 
 
 if __name__ == "__main__":
