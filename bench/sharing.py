@@ -73,6 +73,6 @@ async def main(options):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("case", choices=("import", "derivers"))
-    parser.add_argument("--concurrency", type=int, nargs="+", default=[4, 8], help="of a deriver")
+    parser.add_argument("--concurrency", type=int, nargs="+", default=[2, 8], help="of a deriver")
     parser.add_argument("--model-url", help=MODEL_URL_HELP)
     asyncio.run(main(parser.parse_args()))

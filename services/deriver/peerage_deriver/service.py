@@ -17,6 +17,8 @@ from peerage_runtime.settings import Task
 from peerage_runtime.workers import every, worker
 from peerage_store.work import resume
 
+# More than one workspace's share of the queue.
+FIRST_READERS = 6
 GAUGE_SECONDS = 10
 
 
@@ -29,7 +31,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
     reader = FirstReader(resources.pool, resources.traffic, quiet, has_model=has_model)
     core = Service(
         [Queue(resources.pool, resources.bus), MemoryRestorer(resources.pool)],
-        [worker(resources, WorkKind.VERBATIM, reader.step)],
+        [worker(resources, WorkKind.VERBATIM, reader.step, FIRST_READERS)],
     )
     if resources.settings.exports_metrics:
         core += Service([], [every(GAUGE_SECONDS, Gauges(resources.pool).measure)])

@@ -10,7 +10,8 @@ WITH open AS (
     SELECT kind, subject, workspace_id, least(due_at, lease_until) AS due_at,
            coalesce(published_at > now() - $overdue::interval, false) AS queued
     FROM work
-    WHERE due_at IS NOT NULL AND CASE WHEN lease IS NULL THEN due_at <= now() ELSE lease_until <= now() END
+    WHERE due_at IS NOT NULL AND CASE WHEN lease IS NULL THEN due_at <= now()
+                                      ELSE lease_until <= now() OR published_at > now() - $overdue::interval END
 ), ranked AS (
     SELECT *, row_number() OVER (PARTITION BY workspace_id, kind ORDER BY queued DESC, due_at) AS place
     FROM open
@@ -26,8 +27,11 @@ WITH open AS (
 SELECT * FROM marked ORDER BY place;
 
 -- name: claim
+-- A first reading counts against its workspace's share while it runs too, so that one workspace
+-- cannot take every worker, and another's new message starts at once.
 UPDATE work SET lease = gen_random_uuid(), lease_until = now() + $period, due_at = 'infinity',
-                waiting = NULL, published_at = NULL, opened_at = coalesce(opened_at, now())
+                waiting = NULL, opened_at = coalesce(opened_at, now()),
+                published_at = CASE WHEN kind = 'verbatim' THEN published_at END
 WHERE kind = $kind AND subject = $subject
   AND CASE WHEN lease IS NULL THEN due_at <= now() ELSE lease_until <= now() END
 RETURNING workspace_id, cursor, revision, attempts, lease, traces, opened_at, now(),
@@ -64,7 +68,8 @@ UPDATE work SET
 WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
 -- name: put_off
-UPDATE work SET lease = NULL, lease_until = NULL, due_at = now() + $pause, rested_at = now() + $pause
+UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL,
+                due_at = now() + $pause, rested_at = now() + $pause
 WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
 -- name: fail
