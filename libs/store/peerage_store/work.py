@@ -9,7 +9,7 @@ from opentelemetry import metrics
 
 from peerage_domain.work import CAN_WAIT, Waiting, WorkKind
 from peerage_store.statements import Connection, Executor, Row, Statements
-from peerage_store.trace_context import traces_behind
+from peerage_store.trace_context import note_causes, traces_behind
 
 SQL = Statements("peerage_store", "work")
 
@@ -79,6 +79,11 @@ class Job:
         """Call it last in the transaction that stores the result: it locks out writers."""
         if not await SQL.advance.value(tx, **self._identity(), cursor=cursor):
             raise LeaseLost
+
+    async def note_later_causes(self, db: Executor) -> None:
+        """Call it after reading the inputs, which may hold writes that came after the claim."""
+        if self.traces:
+            note_causes(await SQL.traces.value(db, kind=self.kind, subject=self.subject) or [])
 
     async def renew(self, db: Executor, lease: timedelta) -> bool:
         return bool(await SQL.renew.value(db, **self._identity(), period=lease))

@@ -43,6 +43,7 @@ class FirstReader:
         )
         if not backlog:
             return False
+        await job.note_later_causes(self._pool)
         turns = leading_turns(backlog, TOKENS_PER_STEP)
         ignored = tuple(thread.configuration().ignore_patterns)
         files = [turn for turn in turns if is_memory_file(turn.content)]

@@ -41,6 +41,9 @@ RETURNING workspace_id, cursor, revision, attempts, lease, traces, opened_at, no
 UPDATE work SET lease_until = now() + $period
 WHERE kind = $kind AND subject = $subject AND lease = $lease RETURNING true;
 
+-- name: traces
+SELECT traces FROM work WHERE kind = $kind AND subject = $subject;
+
 -- name: advance
 UPDATE work SET cursor = $cursor
 WHERE kind = $kind AND subject = $subject AND lease = $lease RETURNING true;
