@@ -25,10 +25,10 @@ from aiohttp import web
 
 from peerage_cli.evaluation.corpus import BadData
 from peerage_cli.evaluation.formats import read_corpora
+from peerage_deriver.excerpts.selection import tellings
+from peerage_deriver.extraction.window import DUE_TOKENS
 from peerage_domain.configuration import effective
 from peerage_domain.validation import MAX_BATCH
-from peerage_domain.verbatim import tellings
-from peerage_domain.windows import DUE_TOKENS
 from peerage_models.tokens import count_tokens
 from tests.harness.api import eventually
 from tests.harness.scripted_model import NUMBERED, ScriptedModel

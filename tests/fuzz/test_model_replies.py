@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 
 from hypothesis import strategies as st
 
-from peerage_deriver.learning.replies import claim_of
+from peerage_deriver.cards.values import slot_value
+from peerage_deriver.extraction.grounding import ground
+from peerage_deriver.extraction.window import window_of
+from peerage_deriver.replies import claim_of
+from peerage_deriver.summaries import outlines
 from peerage_dialectic.reasoning.citations import CitationCheck
-from peerage_domain import outlines
-from peerage_domain.grounding import ground
 from peerage_domain.memory import Turn
-from peerage_domain.slots import slot_value
-from peerage_domain.windows import window_of
 from peerage_models.thinking import StreamFilter, final_answer
 from tests.fuzz.strategies import TIMES, fuzz, mutated, spliced
 

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from peerage_domain.grounding import Claim, ground
+from peerage_deriver.extraction.grounding import Claim, ground
+from peerage_deriver.extraction.window import window_of
 from peerage_domain.memory import Kind, Level, Standing, Turn
-from peerage_domain.windows import window_of
 from tests.harness.scripted_model import stating
 from tests.memory.scripts import tell
 

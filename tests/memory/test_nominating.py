@@ -1,7 +1,7 @@
-from peerage_deriver.learning.likeness import Neighbourhood
-from peerage_deriver.learning.nominating import MIN_LONG_SHOTS, Nominator
+from peerage_deriver.memory.similarity import Neighbourhood
+from peerage_deriver.reconciliation.candidates import MIN_LONG_SHOTS, Nominator
+from peerage_deriver.reconciliation.rules import Belief
 from peerage_domain.memory import Level, Origin
-from peerage_domain.reconciling import Belief
 from tests.memory.scripts import on
 
 CROWD = ["heron marsh", "otter river", "lynx ridge", "crane field", "badger wood"]

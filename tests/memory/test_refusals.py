@@ -1,7 +1,7 @@
-from peerage_deriver.learning.extracting import REFUSAL_SECONDS, Extractor
+from peerage_deriver.extraction.extractor import REFUSAL_SECONDS, Extractor
+from peerage_deriver.extraction.window import window_of
 from peerage_domain.configuration import effective
 from peerage_domain.memory import Turn
-from peerage_domain.windows import window_of
 from peerage_models.chat import PromptTooLong, Reply
 from tests.memory.scripts import on
 

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from peerage_deriver.excerpts.selection import verbatim_findings
 from peerage_domain.dates import day_spoken_of, expiry_of
 from peerage_domain.masking import mask_secrets
 from peerage_domain.memory import Turn
-from peerage_domain.verbatim import verbatim_findings
 
 # A Thursday, and already Friday in UTC.
 SAID_AT = datetime.fromisoformat("2025-05-01T23:30-07:00")

@@ -26,6 +26,29 @@ class Origin(StrEnum):
     USER = "user"
 
 
+class Role(StrEnum):
+    """What sort of participant a peer is."""
+
+    PERSON = "person"
+    ASSISTANT = "assistant"
+
+
+class MessageKind(StrEnum):
+    """Only text is ever learned as its author's words."""
+
+    TEXT = "text"
+    TOOL_CALL = "tool_call"
+    TOOL_RESULT = "tool_result"
+
+
+class Ending(StrEnum):
+    """A conclusion that only says that another stopped. It is never current memory."""
+
+    OVER = "over"
+    # The peer asked for the other to be forgotten.
+    FORGET = "forget"
+
+
 class Standing(IntEnum):
     """Where a conclusion appears without being asked for."""
 
@@ -50,6 +73,10 @@ class Turn:
     witnesses: tuple[int, ...]
     audience: tuple[int, ...]
     configuration: str
+    role: Role = Role.PERSON
+    # Empty unless the author has one.
+    display_name: str = ""
+    kind: MessageKind = MessageKind.TEXT
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +104,14 @@ class Statement:
     model: str = ""
     event_date: date | None = None
     expires_at: datetime | None = None
+    # What it tells of, such as "home city". A later statement of the same may replace it.
+    attribute: str = ""
+    entities: tuple[str, ...] = ()
+    # The one project that it is limited to.
+    project: str = ""
+    # Situations in which it matters.
+    cues: tuple[str, ...] = ()
+    ending: Ending | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from peerage.v1 import conclusions_pb2 as pb
-from peerage_domain.memory import Kind, Level, Origin, Standing
+from peerage_domain.memory import Ending, Kind, Level, Origin, Standing
 from peerage_store.catalog import Reach
 from peerage_store.statements import Clause, Executor, Row, Statement, Statements
 
@@ -14,6 +14,12 @@ MAX_SOURCES = 20
 _LEVELS = {level: pb.Level.Value(f"LEVEL_{level.name}") for level in Level}
 _KINDS = {kind: pb.Kind.Value(f"KIND_{kind.name}") for kind in Kind}
 _ORIGINS = {origin: pb.Origin.Value(f"ORIGIN_{origin.name}") for origin in Origin}
+_ENDINGS = {ending: pb.Ending.Value(f"ENDING_{ending.name}") for ending in Ending}
+_IMPORTANCES = {
+    Standing.NONE: pb.IMPORTANCE_ORDINARY,
+    Standing.PROFILE: pb.IMPORTANCE_PROFILE,
+    Standing.GUIDANCE: pb.IMPORTANCE_VITAL,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +120,12 @@ def conclusion_from(row: Row) -> pb.Conclusion:
         pinned=row["pinned"],
         event_date=row["event_date"] and row["event_date"].isoformat(),
         trace_id=row["trace_id"],
+        importance=_IMPORTANCES[row["standing"]],
+        attribute=row["attribute"],
+        entities=row["entities"],
+        project=row["project"],
+        cues=row["cues"],
+        ending=_ENDINGS.get(row["ending"]),
     )
 
 

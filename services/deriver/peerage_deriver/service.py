@@ -4,12 +4,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
 
+from peerage_deriver.assembly import learning
 from peerage_deriver.control.assembly import control
-from peerage_deriver.first_reading import FirstReader
+from peerage_deriver.excerpts.worker import FirstReader
 from peerage_deriver.gauges import Gauges
-from peerage_deriver.learning.assembly import learning
 from peerage_deriver.queue import Queue
-from peerage_deriver.restoring.restorer import MemoryRestorer
+from peerage_deriver.restore.servicer import MemoryRestorer
 from peerage_deriver.summaries.assembly import summaries
 from peerage_domain.work import Waiting, WorkKind
 from peerage_runtime.service import Resources, Service

@@ -90,6 +90,62 @@ KIND_LESSON: Kind.ValueType  # 5
 """Something that failed and should not be repeated."""
 Global___Kind: _TypeAlias = Kind  # noqa: Y015
 
+class _Importance:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ImportanceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Importance.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    IMPORTANCE_UNSPECIFIED: _Importance.ValueType  # 0
+    """Never stored."""
+    IMPORTANCE_ORDINARY: _Importance.ValueType  # 1
+    """It is found by asking."""
+    IMPORTANCE_PROFILE: _Importance.ValueType  # 2
+    """It is also on the card."""
+    IMPORTANCE_VITAL: _Importance.ValueType  # 3
+    """It is also in every context: missing it would do harm or give offence, or it is standing
+    guidance.
+    """
+
+class Importance(_Importance, metaclass=_ImportanceEnumTypeWrapper):
+    """How much it matters that an agent knows a conclusion."""
+
+IMPORTANCE_UNSPECIFIED: Importance.ValueType  # 0
+"""Never stored."""
+IMPORTANCE_ORDINARY: Importance.ValueType  # 1
+"""It is found by asking."""
+IMPORTANCE_PROFILE: Importance.ValueType  # 2
+"""It is also on the card."""
+IMPORTANCE_VITAL: Importance.ValueType  # 3
+"""It is also in every context: missing it would do harm or give offence, or it is standing
+guidance.
+"""
+Global___Importance: _TypeAlias = Importance  # noqa: Y015
+
+class _Ending:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _EndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Ending.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    ENDING_UNSPECIFIED: _Ending.ValueType  # 0
+    """It is no ending."""
+    ENDING_OVER: _Ending.ValueType  # 1
+    """What it replaced no longer holds."""
+    ENDING_FORGET: _Ending.ValueType  # 2
+    """The peer asked for what it replaced to be forgotten."""
+
+class Ending(_Ending, metaclass=_EndingEnumTypeWrapper):
+    """Marks a conclusion that only says that others stopped. It is listed in history alone."""
+
+ENDING_UNSPECIFIED: Ending.ValueType  # 0
+"""It is no ending."""
+ENDING_OVER: Ending.ValueType  # 1
+"""What it replaced no longer holds."""
+ENDING_FORGET: Ending.ValueType  # 2
+"""The peer asked for what it replaced to be forgotten."""
+Global___Ending: _TypeAlias = Ending  # noqa: Y015
+
 class _Origin:
     ValueType = _typing.NewType("ValueType", _builtins.int)
     V: _TypeAlias = ValueType  # noqa: Y015
@@ -148,6 +204,12 @@ class Conclusion(_message.Message):
     SOURCES_FIELD_NUMBER: _builtins.int
     PREMISE_IDS_FIELD_NUMBER: _builtins.int
     TRACE_ID_FIELD_NUMBER: _builtins.int
+    IMPORTANCE_FIELD_NUMBER: _builtins.int
+    ATTRIBUTE_FIELD_NUMBER: _builtins.int
+    ENTITIES_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    CUES_FIELD_NUMBER: _builtins.int
+    ENDING_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Generated; 21 characters. Each observer of a statement has its own."""
     observer_id: _builtins.str
@@ -178,6 +240,14 @@ class Conclusion(_message.Message):
     """The day it speaks of, as YYYY-MM-DD, when the words name one."""
     trace_id: _builtins.str
     """The trace that made it, when tracing was on."""
+    importance: Global___Importance.ValueType
+    """How much it matters."""
+    attribute: _builtins.str
+    """What it tells of, such as "home city", when a model has said."""
+    project: _builtins.str
+    """The one project that it is limited to, if any."""
+    ending: Global___Ending.ValueType
+    """Set if it only says that other conclusions stopped."""
     @_builtins.property
     def learned_at(self) -> _timestamp_pb2.Timestamp:
         """When it was stored."""
@@ -206,6 +276,14 @@ class Conclusion(_message.Message):
     def premise_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The conclusions it was inferred from, when sources are asked for."""
 
+    @_builtins.property
+    def entities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The people, places, projects and things that it names."""
+
+    @_builtins.property
+    def cues(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Situations in which it matters."""
+
     def __init__(
         self,
         *,
@@ -231,10 +309,16 @@ class Conclusion(_message.Message):
         sources: _abc.Iterable[Global___Source] | None = ...,
         premise_ids: _abc.Iterable[_builtins.str] | None = ...,
         trace_id: _builtins.str = ...,
+        importance: Global___Importance.ValueType = ...,
+        attribute: _builtins.str = ...,
+        entities: _abc.Iterable[_builtins.str] | None = ...,
+        project: _builtins.str = ...,
+        cues: _abc.Iterable[_builtins.str] | None = ...,
+        ending: Global___Ending.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["last_said_at", b"last_said_at", "learned_at", b"learned_at", "retracted_at", b"retracted_at", "valid_from", b"valid_from", "valid_until", b"valid_until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidence", b"confidence", "content", b"content", "event_date", b"event_date", "id", b"id", "kind", b"kind", "last_said_at", b"last_said_at", "learned_at", b"learned_at", "level", b"level", "model", b"model", "observed_id", b"observed_id", "observer_id", b"observer_id", "origin", b"origin", "pinned", b"pinned", "premise_ids", b"premise_ids", "replaced_by_id", b"replaced_by_id", "retracted_at", b"retracted_at", "session_id", b"session_id", "sources", b"sources", "times_derived", b"times_derived", "trace_id", b"trace_id", "valid_from", b"valid_from", "valid_until", b"valid_until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "confidence", b"confidence", "content", b"content", "cues", b"cues", "ending", b"ending", "entities", b"entities", "event_date", b"event_date", "id", b"id", "importance", b"importance", "kind", b"kind", "last_said_at", b"last_said_at", "learned_at", b"learned_at", "level", b"level", "model", b"model", "observed_id", b"observed_id", "observer_id", b"observer_id", "origin", b"origin", "pinned", b"pinned", "premise_ids", b"premise_ids", "project", b"project", "replaced_by_id", b"replaced_by_id", "retracted_at", b"retracted_at", "session_id", b"session_id", "sources", b"sources", "times_derived", b"times_derived", "trace_id", b"trace_id", "valid_from", b"valid_from", "valid_until", b"valid_until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

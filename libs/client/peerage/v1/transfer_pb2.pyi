@@ -821,6 +821,11 @@ class ExportedConclusion(_message.Message):
     CREATED_AT_FIELD_NUMBER: _builtins.int
     DERIVATIONS_FIELD_NUMBER: _builtins.int
     BELIEFS_FIELD_NUMBER: _builtins.int
+    ATTRIBUTE_FIELD_NUMBER: _builtins.int
+    ENTITIES_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    CUES_FIELD_NUMBER: _builtins.int
+    ENDING_FIELD_NUMBER: _builtins.int
     observed_id: _builtins.str
     """The peer that it is filed under."""
     content: _builtins.str
@@ -839,6 +844,12 @@ class ExportedConclusion(_message.Message):
     """The day that it speaks of, as YYYY-MM-DD."""
     trace_id: _builtins.str
     """The trace in which it was made."""
+    attribute: _builtins.str
+    """What it tells of, such as "home city", when a model has said."""
+    project: _builtins.str
+    """The one project that it is limited to, if any."""
+    ending: _conclusions_pb2.Ending.ValueType
+    """Set if it only says that other conclusions stopped."""
     @_builtins.property
     def expires_at(self) -> _timestamp_pb2.Timestamp:
         """When it stops being true."""
@@ -854,6 +865,14 @@ class ExportedConclusion(_message.Message):
     @_builtins.property
     def beliefs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExportedBelief]:
         """Who holds it."""
+
+    @_builtins.property
+    def entities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The people, places, projects and things that it names."""
+
+    @_builtins.property
+    def cues(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Situations in which it matters."""
 
     def __init__(
         self,
@@ -871,10 +890,15 @@ class ExportedConclusion(_message.Message):
         created_at: _timestamp_pb2.Timestamp | None = ...,
         derivations: _abc.Iterable[Global___ExportedDerivation] | None = ...,
         beliefs: _abc.Iterable[Global___ExportedBelief] | None = ...,
+        attribute: _builtins.str = ...,
+        entities: _abc.Iterable[_builtins.str] | None = ...,
+        project: _builtins.str = ...,
+        cues: _abc.Iterable[_builtins.str] | None = ...,
+        ending: _conclusions_pb2.Ending.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "expires_at", b"expires_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["beliefs", b"beliefs", "confidence", b"confidence", "content", b"content", "created_at", b"created_at", "derivations", b"derivations", "event_date", b"event_date", "expires_at", b"expires_at", "kind", b"kind", "level", b"level", "model", b"model", "observed_id", b"observed_id", "origin", b"origin", "trace_id", b"trace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "beliefs", b"beliefs", "confidence", b"confidence", "content", b"content", "created_at", b"created_at", "cues", b"cues", "derivations", b"derivations", "ending", b"ending", "entities", b"entities", "event_date", b"event_date", "expires_at", b"expires_at", "kind", b"kind", "level", b"level", "model", b"model", "observed_id", b"observed_id", "origin", b"origin", "project", b"project", "trace_id", b"trace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,5 +1,5 @@
 -- name: listing
-SELECT b.* FROM belief_details b WHERE /*where*/;
+SELECT b.* FROM belief_notes b WHERE /*where*/;
 
 -- name: bounded_listing
 -- What lies outside the bounds has no effect: it neither shows, nor hides what lies inside, nor
@@ -7,7 +7,7 @@ SELECT b.* FROM belief_details b WHERE /*where*/;
 SELECT b.* FROM (
     SELECT d.id, d.public_id, d.workspace_id, d.conclusion_id, d.observer_id, d.observed_id, d.standing, d.verbatim,
            d.retracted_at, d.pinned, d.content, d.level, d.kind, d.origin, d.model, d.confidence, d.event_date,
-           d.expires_at, d.observer_name, d.observed_name,
+           d.expires_at, d.attribute, d.entities, d.project, d.cues, d.ending, d.observer_name, d.observed_name,
            inside.times, inside.valid_from, inside.last_said_at, inside.session_id,
            (SELECT name FROM sessions WHERE id = inside.session_id AND erasure_id IS NULL) AS session_name,
            CASE WHEN inside.has_first THEN d.learned_at ELSE greatest(d.learned_at, inside.valid_from) END AS learned_at,
@@ -16,7 +16,7 @@ SELECT b.* FROM (
            CASE WHEN links.replaced THEN d.replaced_by END AS replaced_by,
            CASE WHEN links.replaced THEN d.replaced_at END AS replaced_at,
            CASE WHEN links.replaced THEN d.replaced_by_public_id END AS replaced_by_public_id
-    FROM belief_details d,
+    FROM belief_notes d,
     LATERAL (
         SELECT (count(DISTINCT r.telling) + count(*) FILTER (WHERE r.asserted))::integer AS times,
                min(r.said_at) AS valid_from, max(r.said_at) AS last_said_at,

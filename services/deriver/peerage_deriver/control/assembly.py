@@ -3,11 +3,11 @@
 from functools import partial
 
 from peerage_deriver.control.conclusions import Conclusions
-from peerage_deriver.control.correcting import Corrections
-from peerage_deriver.control.explaining import Explainer
-from peerage_deriver.control.folding import merge_memory
-from peerage_deriver.control.purging import purge_memory
-from peerage_deriver.control.rederiving import Rederiver
+from peerage_deriver.control.corrections import Corrections
+from peerage_deriver.control.explanations import Explainer
+from peerage_deriver.control.peer_merge import merge_memory
+from peerage_deriver.control.purge import purge_memory
+from peerage_deriver.control.rederive import Rederiver
 from peerage_domain.work import WorkKind
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task

@@ -3,12 +3,12 @@
 from datetime import UTC, datetime
 
 from peerage.v1 import conclusions_pb2 as pb
-from peerage_deriver.remembering import remember
+from peerage_deriver.excerpts.selection import kind_of, standing_of
+from peerage_deriver.memory.writer import remember
 from peerage_domain import validation
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.masking import mask_secrets
 from peerage_domain.memory import Finding, Kind, Level, Origin, Statement
-from peerage_domain.verbatim import kind_of, standing_of
 from peerage_models.tokens import count_tokens
 from peerage_store.catalog import Place
 from peerage_store.statements import Connection, Row, Statements

@@ -5,7 +5,7 @@ from dataclasses import replace
 from peerage.v1 import conclusions_pb2 as pb
 from peerage_bus.bus import Bus
 from peerage_deriver.control.assertions import assert_all
-from peerage_deriver.editing import edit_memory
+from peerage_deriver.memory.edits import edit_memory
 from peerage_domain import validation
 from peerage_domain.errors import NotFound
 from peerage_runtime.actor import current_actor

@@ -8,7 +8,7 @@ from peerage_store.audit import Action, entries_concerning
 from peerage_store.beliefs import BeliefView
 from peerage_store.statements import Executor, Row, Statements
 
-SQL = Statements("peerage_deriver", "explaining")
+SQL = Statements("peerage_deriver", "explanations")
 
 MAX_CHANGES = 50
 

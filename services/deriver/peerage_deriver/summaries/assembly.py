@@ -1,8 +1,8 @@
 """Assembles the deriver's summaries."""
 
-from peerage_deriver.summaries.compacting import Compactor
-from peerage_deriver.summaries.serving import Summaries
-from peerage_deriver.summaries.summarizing import Summarizer
+from peerage_deriver.summaries.compaction import Compactor
+from peerage_deriver.summaries.servicer import Summaries
+from peerage_deriver.summaries.worker import Summarizer
 from peerage_domain.work import WorkKind
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task

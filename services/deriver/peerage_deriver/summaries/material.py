@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import reduce
 
-from peerage_deriver.turns import Thread
-from peerage_domain import digests, outlines
+from peerage_deriver.extraction.window import leading_turns
+from peerage_deriver.sessions.threads import Thread
+from peerage_deriver.summaries import extracts, outlines
 from peerage_domain.markers import is_memory_file, machine_notes
 from peerage_domain.memory import Turn
 from peerage_domain.sentences import own_sentences
-from peerage_domain.windows import leading_turns
 from peerage_domain.words import one_line
 from peerage_models.tokens import count_tokens
 from peerage_store.statements import Pool, Row
@@ -74,14 +74,14 @@ class Material:
         Structured notes must copy details exactly, and are always written from the whole text.
         """
         tokens = sum(turn.token_count for turn in self.turns if turn.position <= through)
-        worthwhile = tokens > digests.SHORT_TOKENS and not self.structured
+        worthwhile = tokens > extracts.SHORT_TOKENS and not self.structured
         return replace(self, skim_through=through) if worthwhile else self
 
     @property
     def max_tokens(self) -> int:
         if self.shorts:
-            return digests.LONG_TOKENS
-        return digests.STRUCTURED_TOKENS if self.structured else digests.SHORT_TOKENS
+            return extracts.LONG_TOKENS
+        return extracts.STRUCTURED_TOKENS if self.structured else extracts.SHORT_TOKENS
 
     def lines(self) -> list[str]:
         """What a model reads."""
@@ -97,8 +97,8 @@ class Material:
             outline = reduce(outlines.merged, held)
             outline = outlines.extended(outline, self._talk(), self.ignore_patterns)
             return self.digest(outlines.render(outline, self.max_tokens, count_tokens), "")
-        new = self.lines() if self.shorts else digests.extracts(self._talk(), self.ignore_patterns)
-        return self.digest(digests.fold(_flat(so_far), new, self.max_tokens, count_tokens), "")
+        new = self.lines() if self.shorts else extracts.lines_of(self._talk(), self.ignore_patterns)
+        return self.digest(extracts.fold(_flat(so_far), new, self.max_tokens, count_tokens), "")
 
     def digest(self, content: str, model: str) -> Digest:
         parts = [self.previous, *self.shorts, *map(_covering, self.turns)]
@@ -121,7 +121,7 @@ class Material:
     def _lines_of(self, turn: Turn) -> list[str]:
         """A long turn takes several lines, so that it can be split for a small model."""
         if turn.position <= self.skim_through:
-            return digests.extracts([turn], self.ignore_patterns)
+            return extracts.lines_of([turn], self.ignore_patterns)
         said = [one_line(s.text) for s in own_sentences(turn.content, self.ignore_patterns)]
         lines = [
             f"{turn.author_name}: {' '.join(said[at : at + SENTENCES_PER_LINE])}"

@@ -1,0 +1,53 @@
+"""Serves cards."""
+
+from peerage.v1 import cards_pb2 as pb
+from peerage.v1.events_pb2 import Event
+from peerage_deriver.memory.edits import edit_memory
+from peerage_domain.masking import mask_secrets
+from peerage_domain.validation import check_size, clean_text
+from peerage_store.beliefs import BeliefView
+from peerage_store.cards import read_card
+from peerage_store.catalog import Place, locate, reach_of
+from peerage_store.events import emit
+from peerage_store.statements import Connection, Pool, Statements
+
+SQL = Statements("peerage_deriver", "cards")
+
+MAX_OWN_LINES = 200
+MAX_OWN_LINE_CHARS = 2000
+
+
+class Cards:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def GetCard(self, request: pb.GetCardRequest) -> pb.GetCardResponse:
+        pair = request.observer_id, request.observed_id or request.observer_id
+        place = await locate(self._pool, request.workspace_id, peers=pair)
+        reach = await reach_of(self._pool, place.workspace, request.limits)
+        view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]))
+        card = await read_card(
+            self._pool, view, from_beliefs=place.configuration().peer_card.create
+        )
+        return pb.GetCardResponse(card=card)
+
+    async def SetCard(self, request: pb.SetCardRequest) -> pb.SetCardResponse:
+        check_size("lines", request.lines, MAX_OWN_LINES)
+        for line in request.lines:
+            check_size("a card line", line, MAX_OWN_LINE_CHARS)
+        given = [clean_text(line) for line in request.lines]
+        pair = request.observer_id, request.observed_id or request.observer_id
+
+        async def store(tx: Connection, place: Place) -> list[str]:
+            masking = place.configuration().mask_secrets
+            lines = [mask_secrets(line) if masking else line for line in given]
+            observer, observed = map(place.peer, pair)
+            key = place.workspace.key
+            await SQL.set.run(tx, workspace=key, observer=observer, observed=observed, lines=lines)
+            changed = Event(type="card.changed", workspace_id=request.workspace_id)
+            changed.observer_id, changed.observed_id = pair
+            await emit(tx, key, [changed])
+            return lines
+
+        lines = await edit_memory(self._pool, request.workspace_id, store, peers=pair)
+        return pb.SetCardResponse(card=pb.Card(lines=[pb.CardLine(text=line) for line in lines]))

@@ -1,0 +1,50 @@
+"""The second step of merging two peers: what is believed by and about the old one moves."""
+
+from peerage_deriver.memory.writer import INDEXING, refresh_beliefs, request_reconciling
+from peerage_store.catalog import workspace_by_key
+from peerage_store.database import transaction
+from peerage_store.erasure_guard import exclude_writers
+from peerage_store.statements import Connection, Pool, Statements
+from peerage_store.work import Job, Subject, request_work, rewind
+
+SQL = Statements("peerage_deriver", "peer_merge")
+
+
+async def merge_memory(pool: Pool, job: Job) -> bool:
+    async with transaction(pool) as tx:
+        await exclude_writers(tx, job.workspace)
+        if workspace := await workspace_by_key(tx, job.workspace):
+            moved = await fold_aliases(tx, workspace.key, job.subject)
+            await request_reconciling(tx, workspace, set(moved))
+    return False
+
+
+async def fold_aliases(tx: Connection, workspace: int, kept: int) -> list[int]:
+    """Returns the conclusions that changed hands. Call it under `exclude_writers`."""
+    changed = []
+    for old in await SQL.aliases.column(tx, kept=kept):
+        await SQL.dream_again.run(tx, kept=kept, old=old)
+        about = await SQL.move_conclusions.column(tx, kept=kept, old=old)
+        changed += about + await _move_observer(tx, kept, old)
+        for statement in (SQL.move_cards, SQL.move_fields, SQL.move_summaries, SQL.drop_dreamed):
+            await statement.run(tx, workspace=workspace, kept=kept, old=old)
+        if about:
+            await _reindex(tx, Subject.of_peer(workspace, kept), after=min(about) - 1)
+    if changed:
+        await refresh_beliefs(tx, changed + await SQL.merge_repeats.column(tx, kept=kept))
+    return changed
+
+
+async def _move_observer(tx: Connection, kept: int, old: int) -> list[int]:
+    twins = SQL.twins.clause(kept=kept, old=old)
+    await SQL.move_audiences.run(tx, kept=kept, old=old)
+    await SQL.point_to_twins.run(tx, twins=twins)
+    shared = await SQL.yield_to_twins.column(tx, twins=twins)
+    return shared + await SQL.move_beliefs.column(tx, kept=kept, old=old)
+
+
+async def _reindex(tx: Connection, peer: Subject, *, after: int) -> None:
+    """A point names the peer that it is about, so the moved conclusions' are written again."""
+    await request_work(tx, INDEXING, peer)
+    for kind in INDEXING:
+        await rewind(tx, kind, [peer.key], after)

@@ -1,0 +1,58 @@
+"""Has history read again, as after a change of model, and keeps what users did to it."""
+
+from functools import partial
+
+from peerage.v1 import control_pb2 as pb
+from peerage_bus.bus import Bus
+from peerage_deriver.memory.edits import edit_memory
+from peerage_deriver.memory.support import settle
+from peerage_deriver.memory.writer import lock_memory
+from peerage_domain.errors import FailedPrecondition
+from peerage_domain.work import WorkKind
+from peerage_runtime.actor import current_actor
+from peerage_runtime.workers import nudge_relay
+from peerage_store.audit import Action, audit
+from peerage_store.catalog import Place, locate
+from peerage_store.database import transaction
+from peerage_store.statements import Connection, Pool, Statements
+from peerage_store.work import rewind
+
+SQL = Statements("peerage_deriver", "rederive")
+
+
+class Rederiver:
+    def __init__(self, pool: Pool, bus: Bus, *, has_model: bool) -> None:
+        self._pool = pool
+        self._bus = bus
+        self._has_model = has_model
+
+    async def Rederive(self, request: pb.RederiveRequest) -> pb.RederiveResponse:
+        place = await locate(
+            self._pool, request.workspace_id, sessions=[request.session_id], peers=[request.peer_id]
+        )
+        session = place.session_if_named(request.session_id)
+        peer, workspace = place.peer_if_named(request.peer_id), place.workspace.key
+        if not self._has_model:
+            raise FailedPrecondition("No chat model is set; set PEERAGE_LLM_MODEL first.")
+        async with transaction(self._pool) as tx:
+            await audit(tx, workspace, current_actor(), Action.REDERIVE, peer=peer, session=session)
+            keys = await SQL.sessions.column(tx, workspace=workspace, session=session, peer=peer)
+        response = pb.RederiveResponse(session_count=len(keys))
+        # One session at a time, so that a call which is cut short leaves each whole or reset.
+        for key in keys:
+            reset = partial(_reset, key, summaries=request.include_summaries)
+            response.dropped_count += await edit_memory(self._pool, request.workspace_id, reset)
+        await nudge_relay(self._bus)
+        return response
+
+
+async def _reset(session: int, tx: Connection, place: Place, *, summaries: bool) -> int:
+    peers = await SQL.members.column(tx, session=session)
+    await lock_memory(tx, place.workspace, peers)
+    dropped = await settle(tx, await SQL.drop_unedited.column(tx, session=session, peers=peers))
+    await rewind(tx, WorkKind.DISTILL, [session])
+    if summaries:
+        # In this order, so that a summary which is being stored is dropped or refused.
+        await rewind(tx, WorkKind.SUMMARIZE, [session])
+        await SQL.drop_summaries.run(tx, session=session)
+    return dropped

@@ -1,0 +1,1 @@
+"""Inferences that a model draws from memory, in the background."""

@@ -1,0 +1,50 @@
+"""Serves requests for dreams."""
+
+from peerage.v1 import dreams_pb2 as pb
+from peerage.v1.configuration_pb2 import Configuration
+from peerage_deriver.memory.edits import edit_memory
+from peerage_domain.errors import FailedPrecondition, InvalidArgument
+from peerage_domain.work import Waiting, WorkKind
+from peerage_store.catalog import Place
+from peerage_store.statements import Connection, Pool, Statements
+from peerage_store.work import Subject, request_work
+
+SQL = Statements("peerage_deriver", "dreams")
+
+
+def dreams_are_on(configuration: Configuration) -> bool:
+    return configuration.dream.enabled and configuration.reasoning.enabled
+
+
+class Dreams:
+    def __init__(self, pool: Pool, *, has_model: bool) -> None:
+        self._pool = pool
+        self._has_model = has_model
+
+    async def ScheduleDream(self, request: pb.ScheduleDreamRequest) -> pb.ScheduleDreamResponse:
+        if request.type not in pb.DreamType.values():
+            raise InvalidArgument("type must be DREAM_TYPE_FULL or DREAM_TYPE_CARD_REFRESH.")
+        pair = request.observer_id, request.observed_id or request.observer_id
+
+        async def ask(tx: Connection, place: Place) -> None:
+            if not dreams_are_on(place.configuration(request.session_id)):
+                raise FailedPrecondition(
+                    "Dreams are off; set dream.enabled and reasoning.enabled in the configuration."
+                )
+            observer, observed = map(place.peer, pair)
+            await SQL.ask.run(
+                tx,
+                observer=observer,
+                observed=observed,
+                asked="card" if request.type == pb.DREAM_TYPE_CARD_REFRESH else "full",
+                session=place.session_if_named(request.session_id),
+                rebuild=request.rebuild,
+            )
+            subject = Subject.of_peer(place.workspace.key, observed)
+            waiting = None if self._has_model else Waiting.MODEL
+            await request_work(tx, [WorkKind.DREAM], subject, waiting=waiting)
+
+        await edit_memory(
+            self._pool, request.workspace_id, ask, peers=pair, sessions=[request.session_id]
+        )
+        return pb.ScheduleDreamResponse(waiting_for_model=not self._has_model)

@@ -1,0 +1,92 @@
+"""Chooses what a dream reads: the most surprising of what is new, and what it bears on."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from peerage_deriver.extraction.grounding import MAX_STATEMENT_CHARS
+from peerage_deriver.memory.beliefs import Observed
+from peerage_deriver.memory.similarity import Likeness
+from peerage_deriver.reconciliation.rules import Belief
+from peerage_domain.memory import Standing
+from peerage_store.statements import Pool, Row, Statements
+
+SQL = Statements("peerage_deriver", "dreams")
+
+# One dream looks over a page of new conclusions, and reads the most surprising of them. When a
+# backlog has left many, one larger dream takes the place of several.
+PAGE = 300
+# A dream that was asked for goes through them page by page.
+PAGE_ON_REQUEST = 100
+NEW_STATEMENTS = 16
+NEW_STATEMENTS_UNHURRIED = 32
+CONCLUSIONS_PER_NEW_STATEMENT = 6
+OLDER_STATEMENTS = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Recollection:
+    """`beliefs` are most worth reading first. `disputed` are the pairs flagged as conflicts."""
+
+    beliefs: list[Belief]
+    disputed: set[frozenset[int]]
+
+
+class Recollector:
+    def __init__(self, pool: Pool, likeness: Likeness) -> None:
+        self._pool = pool
+        self._likeness = likeness
+
+    async def recollect(
+        self,
+        observed: Observed,
+        observer: int,
+        page: list[Row],
+        *,
+        session: int | None,
+        unhurried: bool,
+    ) -> Recollection:
+        new = await held_by(self._pool, observed, observer, [r["conclusion_id"] for r in page])
+        familiarity = await self._familiarity(observed, new)
+        new.sort(key=lambda belief: (session not in belief.sessions, familiarity[belief.key]))
+        least = NEW_STATEMENTS_UNHURRIED if unhurried else NEW_STATEMENTS
+        new = new[: max(least, len(page) // CONCLUSIONS_PER_NEW_STATEMENT)]
+        view = observed.view(observer)
+        questions = await SQL.open_questions.rows(
+            self._pool, listing=view.listing(), limit=OLDER_STATEMENTS // 2
+        )
+        # The card's lines let a dream link things that do not look alike.
+        profile = await view.with_standing(self._pool, Standing.PROFILE, OLDER_STATEMENTS)
+        nearby = await self._likeness.around(self._pool, observed, new)
+        related = [other.conclusion for around in nearby if (other := around.nearest_earlier())]
+        mixed = zip_longest(related, [row["conclusion_id"] for row in profile])
+        wanted = [row["conclusion_id"] for row in questions] + [c for p in mixed for c in p if c]
+        older = await held_by(self._pool, observed, observer, wanted)
+        older = [belief for belief in older if belief not in new][:OLDER_STATEMENTS]
+        return Recollection([*new, *older], _disputed(questions))
+
+    async def _familiarity(self, observed: Observed, new: list[Belief]) -> dict[int, float]:
+        """Reconciling has noted it for most."""
+        rows = await SQL.familiarity.rows(self._pool, beliefs=[belief.key for belief in new])
+        noted = {row["belief_id"]: row["similarity"] for row in rows}
+        rest = await self._likeness.around(
+            self._pool, observed, [belief for belief in new if belief.key not in noted]
+        )
+        return noted | {around.belief.key: around.familiarity() for around in rest}
+
+
+async def held_by(
+    pool: Pool, observed: Observed, observer: int, conclusions: list[int]
+) -> list[Belief]:
+    """The current beliefs behind these, in order, each once, if they are short enough to show."""
+    heads = await observed.heads(pool, conclusions, history=False)
+    found = dict.fromkeys(heads[key].get(observer) for key in conclusions)
+    return [belief for belief in found if belief and len(belief.content) <= MAX_STATEMENT_CHARS]
+
+
+def _disputed(questions: list[Row]) -> set[frozenset[int]]:
+    sides: defaultdict[int, set[int]] = defaultdict(set)
+    for row in questions:
+        if row["contradiction"]:
+            sides[row["contradiction"]].add(row["conclusion_id"])
+    return {frozenset(pair) for pair in sides.values()}

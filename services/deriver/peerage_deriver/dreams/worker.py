@@ -1,0 +1,167 @@
+"""Decides whose memory of a peer is due for a dream, and takes it one model call further."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from peerage_deriver.cards.slots import CardChooser, card_inputs, store_card
+from peerage_deriver.dreams.prompt import Muser, store_musing
+from peerage_deriver.dreams.topics import PAGE, PAGE_ON_REQUEST, Recollector
+from peerage_deriver.memory.beliefs import Observed
+from peerage_deriver.memory.similarity import Likeness
+from peerage_deriver.memory.writer import lock_memory
+from peerage_domain.errors import ModelUnavailable
+from peerage_domain.work import Waiting
+from peerage_models.chat import ChatModel
+from peerage_runtime.workers import SetAside
+from peerage_store.database import transaction
+from peerage_store.statements import Clause, Connection, Pool, Row, Statements
+from peerage_store.work import Job
+
+SQL = Statements("peerage_deriver", "dreams")
+
+# Nobody waits on a dream, so one that keeps failing ends up being tried once a day.
+FIRST_BACKOFF_SECONDS = 60
+BACKOFF_FACTOR = 4
+BUSY_RECHECK = timedelta(seconds=30)
+
+
+@dataclass(frozen=True, slots=True)
+class DreamSchedule:
+    after_conclusions: int
+    idle: timedelta
+
+
+class Dreamer:
+    def __init__(
+        self, pool: Pool, likeness: Likeness, model: ChatModel | None, schedule: DreamSchedule
+    ) -> None:
+        self._pool = pool
+        self._likeness = likeness
+        self._model = model
+        self._schedule = schedule
+
+    async def step(self, job: Job) -> bool:
+        if self._model is None:
+            raise SetAside(Waiting.MODEL)
+        observed = await Observed.load(self._pool, job.subject)
+        due = await self._due(observed) if observed else []
+        if observed is None or not due:
+            return False
+        digests = {
+            row["observer_id"]: row
+            for row in await SQL.digests.rows(self._pool, listing=observed.view().listing())
+        }
+        twins = _twins(due, digests)
+        try:
+            if _wants_inferences(twins[0]):
+                await self._infer(job, observed, twins, Muser(self._model))
+            else:
+                chooser = CardChooser(self._pool, self._likeness, self._model)
+                digest = digests.get(twins[0]["observer_id"])
+                await self._refresh_card(job, observed, twins, digest, chooser)
+        except ModelUnavailable as failure:
+            backoff = FIRST_BACKOFF_SECONDS * BACKOFF_FACTOR ** min(job.attempts, 10)
+            failure.retry_after = max(failure.retry_after or 0, backoff)
+            raise
+        return True
+
+    async def _due(self, observed: Observed) -> list[Row]:
+        """Raises SetAside when there is something to dream about, but not yet."""
+        waiting = await SQL.dreamers.rows(self._pool, fresh=_fresh(observed))
+        if not waiting or waiting[0]["asked"]:
+            return [row for row in waiting if row["asked"] or self._ripe(row)]
+        if not (ripe := [row for row in waiting if self._ripe(row)]):
+            longest: timedelta = max(row["idle"] for row in waiting)
+            raise SetAside(Waiting.SCHEDULE, self._schedule.idle - longest)
+        # Under backlog, dreams coalesce: what is about to be learned belongs in this one.
+        busy = await SQL.distilling.value(
+            self._pool, workspace=observed.workspace.key, observed=observed.key
+        )
+        if busy:
+            raise SetAside(Waiting.SCHEDULE, BUSY_RECHECK)
+        return ripe
+
+    def _ripe(self, dreamer: Row) -> bool:
+        return bool(dreamer["fresh"] >= self._schedule.after_conclusions or self._idle(dreamer))
+
+    def _idle(self, dreamer: Row) -> bool:
+        return bool(dreamer["fresh"] and dreamer["idle"] >= self._schedule.idle)
+
+    async def _infer(self, job: Job, observed: Observed, twins: list[Row], muser: Muser) -> None:
+        first, observers = twins[0], [row["observer_id"] for row in twins]
+        limit = PAGE_ON_REQUEST if first["asked"] else PAGE
+        page = await SQL.page.rows(
+            self._pool, fresh=_fresh(observed), observer=observers[0], limit=limit
+        )
+        unhurried = first["asked"] is not None or self._idle(first)
+        recollection = await Recollector(self._pool, self._likeness).recollect(
+            observed, observers[0], page, session=first["session_id"], unhurried=unhurried
+        )
+        musing = await muser.muse(observed, recollection)
+        # While talk goes on, a card's lines keep up by themselves; only its slots need a model.
+        card = "card" if unhurried or observed.workspace.configuration.peer_card.slots else None
+        async with transaction(self._pool) as tx:
+            await lock_memory(tx, observed.workspace, [observed.key])
+            await store_musing(tx, observed, musing, observers)
+            await SQL.read_through.run(
+                tx,
+                observed=observed.key,
+                observers=observers,
+                conclusions=[row["conclusion_id"] for row in page],
+            )
+            unfinished = first["asked"] == "full" and first["fresh"] > len(page)
+            await _move_on(tx, observed, twins, "full" if unfinished else card)
+            await job.advance(tx, job.cursor + 1)
+
+    async def _refresh_card(
+        self, job: Job, observed: Observed, twins: list[Row], digest: Row | None, by: CardChooser
+    ) -> None:
+        observers = [row["observer_id"] for row in twins]
+        inputs = card_inputs(observed, digest["explicit"] if digest else None)
+        changed = inputs is not None and inputs != twins[0]["card_inputs"]
+        choice = await by.choose(observed, observers[0]) if changed else None
+        async with transaction(self._pool) as tx:
+            await lock_memory(tx, observed.workspace, [observed.key])
+            if choice:
+                await store_card(tx, observed, choice, observers)
+            await _move_on(tx, observed, twins, None, inputs)
+            await job.advance(tx, job.cursor + 1)
+
+
+def _fresh(observed: Observed) -> Clause:
+    enabled = observed.workspace.configuration.dream.enabled
+    return SQL.fresh.clause(listing=observed.view().listing(), enabled=enabled)
+
+
+def _wants_inferences(dreamer: Row) -> bool:
+    return bool(dreamer["fresh"] and dreamer["asked"] != "card")
+
+
+def _twins(due: list[Row], digests: dict[int, Row]) -> list[Row]:
+    """The first observer that is due, and the others whose dream would be the very same."""
+
+    def dream_of(dreamer: Row) -> tuple[object, ...]:
+        digest = digests.get(dreamer["observer_id"])
+        held = digest["whole"] if digest else None
+        if _wants_inferences(dreamer):
+            return held, dreamer["fresh"], dreamer["asked"], dreamer["session_id"]
+        return held, dreamer["card_inputs"]
+
+    return [dreamer for dreamer in due if dream_of(dreamer) == dream_of(due[0])]
+
+
+async def _move_on(
+    tx: Connection,
+    observed: Observed,
+    twins: list[Row],
+    asked: str | None,
+    inputs: bytes | None = None,
+) -> None:
+    await SQL.move_on.run(
+        tx,
+        observed=observed.key,
+        observers=[row["observer_id"] for row in twins],
+        revisions=[row["asked_revision"] for row in twins],
+        asked=asked,
+        card_inputs=inputs,
+    )

@@ -1,0 +1,91 @@
+"""The fast speed: keeps verbatim conclusions, and schedules the slower work."""
+
+from datetime import timedelta
+
+from peerage.v1.events_pb2 import Event
+from peerage_deriver.excerpts.selection import verbatim_findings
+from peerage_deriver.extraction.window import DUE_TOKENS, leading_turns
+from peerage_deriver.memory.writer import lock_memory, remember
+from peerage_deriver.sessions.own_words import claim_entries
+from peerage_deriver.sessions.threads import Thread
+from peerage_domain.markers import is_memory_file
+from peerage_domain.memory import Turn
+from peerage_domain.work import Waiting, WorkKind
+from peerage_runtime.traffic import Traffic
+from peerage_store.database import transaction
+from peerage_store.events import emit
+from peerage_store.statements import Connection, Pool, Statements
+from peerage_store.work import Job, Subject, request_work
+
+SQL = Statements("peerage_deriver", "excerpts")
+
+TURNS_PER_STEP = 200
+TOKENS_PER_STEP = 20_000
+# A session that is no further behind is a live one, and is read at once even in a burst of writes.
+BACKLOG_TURNS = 10
+
+
+class FirstReader:
+    def __init__(self, pool: Pool, traffic: Traffic, quiet: timedelta, *, has_model: bool) -> None:
+        self._pool = pool
+        self._traffic = traffic
+        self._quiet = quiet
+        self._has_model = has_model
+
+    async def step(self, job: Job) -> bool:
+        thread = await Thread.load(self._pool, job.subject)
+        if thread is None:
+            return False
+        if thread.last_position - job.cursor > BACKLOG_TURNS:
+            self._traffic.give_way(job)
+        backlog = await thread.turns(
+            self._pool, after=job.cursor, through=thread.last_position, limit=TURNS_PER_STEP
+        )
+        if not backlog:
+            return False
+        await job.note_later_causes(self._pool)
+        turns = leading_turns(backlog, TOKENS_PER_STEP)
+        ignored = tuple(thread.configuration().ignore_patterns)
+        files = [turn for turn in turns if is_memory_file(turn.content)]
+        talk = [turn for turn in turns if not is_memory_file(turn.content)]
+        findings = [finding for turn in talk for finding in verbatim_findings(turn, ignored)]
+        observed = [finding.observed for finding in findings] + [turn.author for turn in files]
+        async with transaction(self._pool) as tx:
+            await lock_memory(tx, thread.workspace, observed)
+            for file in files:
+                unread = await claim_entries(tx, thread.workspace, file)
+                findings += verbatim_findings(unread, ignored)
+            await remember(tx, thread.workspace, findings)
+            await emit(tx, job.workspace, self._events(job, thread, turns))
+            if any(turn.audience for turn in turns):
+                await self._schedule_distilling(tx, thread)
+            await _schedule_summary(tx, thread, job.cursor, turns[-1].position)
+            await job.advance(tx, turns[-1].position)
+        return turns[-1].position < thread.last_position
+
+    def _events(self, job: Job, thread: Thread, turns: list[Turn]) -> list[Event]:
+        added = _event(thread, "messages.added", [turn.public_id for turn in turns])
+        # With no model, this is the last that is learned from the messages.
+        drained = not self._has_model and turns[-1].position >= thread.last_position
+        return [added, _event(thread, "queue.empty", [job.kind])] if drained else [added]
+
+    async def _schedule_distilling(self, tx: Connection, thread: Thread) -> None:
+        subject = Subject.of_session(thread.workspace.key, thread.key)
+        if not self._has_model:
+            await request_work(tx, [WorkKind.DISTILL], subject, waiting=Waiting.MODEL)
+            return
+        full = await SQL.undistilled_tokens.value(tx, session=thread.key) >= DUE_TOKENS
+        delay = timedelta(0) if full else self._quiet
+        await request_work(tx, [WorkKind.DISTILL], subject, delay=delay, postpone=True)
+
+
+async def _schedule_summary(tx: Connection, thread: Thread, before: int, now: int) -> None:
+    settings = thread.configuration().summary
+    steps = settings.messages_per_short_summary, settings.messages_per_long_summary
+    if settings.enabled and any(now // step > before // step for step in steps):
+        subject = Subject.of_session(thread.workspace.key, thread.key)
+        await request_work(tx, [WorkKind.SUMMARIZE], subject)
+
+
+def _event(thread: Thread, kind: str, ids: list[str]) -> Event:
+    return Event(type=kind, workspace_id=thread.workspace.name, session_id=thread.name, ids=ids)

@@ -1,1 +1,0 @@
-"""What a model learns from messages and from memory."""

@@ -1,0 +1,1 @@
+"""Reads and writes conclusions, and the beliefs that hold them."""

@@ -1,0 +1,66 @@
+"""Asks the index which of a peer's conclusions are like some texts."""
+
+from dataclasses import dataclass
+
+from peerage.internal.v1.index_pb2 import FindSimilarRequest
+from peerage.internal.v1.index_pb2_grpc import IndexServiceStub
+from peerage_deriver.memory.beliefs import Observed
+from peerage_deriver.reconciliation.rules import Belief
+from peerage_domain.words import without_subject
+from peerage_runtime.rpc_client import Dispatcher, channel_to
+from peerage_store.statements import Executor
+
+# Covered sentences, paraphrases and other observers' conclusions take some of these places.
+NEIGHBOURS = 16
+
+
+@dataclass(frozen=True, slots=True)
+class Neighbourhood:
+    """A belief, and its observer's others by their similarity to it, most alike first."""
+
+    belief: Belief
+    neighbours: dict[Belief, float]
+
+    def nearest_earlier(self) -> Belief | None:
+        return next((other for other in self.neighbours if other.key < self.belief.key), None)
+
+    def familiarity(self) -> float:
+        """A belief is as surprising as it is far from all that its observer held before it."""
+        nearest = self.nearest_earlier()
+        return self.neighbours[nearest] if nearest else -1
+
+
+class Likeness:
+    def __init__(self, backend: Dispatcher) -> None:
+        self._index = IndexServiceStub(channel_to(backend))
+
+    async def around(
+        self, db: Executor, observed: Observed, beliefs: list[Belief]
+    ) -> list[Neighbourhood]:
+        """Each text is looked up once, however many observers hold it."""
+        if not beliefs:
+            return []
+        texts = list({belief.content: None for belief in beliefs})
+        alike = dict(zip(texts, await self.neighbours(observed, texts), strict=True))
+        heads = await observed.heads(db, (key for found in alike.values() for key in found))
+        found = [Neighbourhood(belief, {}) for belief in beliefs]
+        for around in found:
+            belief = around.belief
+            for key, similarity in alike[belief.content].items():
+                if (other := heads[key].get(belief.observer)) and other.key != belief.key:
+                    around.neighbours.setdefault(other, similarity)
+        return found
+
+    async def neighbours(self, observed: Observed, texts: list[str]) -> list[dict[int, float]]:
+        """For each text, conclusions and their similarity to it, most alike first."""
+        if not texts:
+            return []
+        found = await self._index.FindSimilar(
+            FindSimilarRequest(
+                workspace_key=observed.workspace.key,
+                observed_key=observed.key,
+                texts=[without_subject(text, observed.name) for text in texts],
+                limit=NEIGHBOURS,
+            )
+        )
+        return [dict(zip(r.conclusion_keys, r.similarities, strict=True)) for r in found.results]

@@ -1,0 +1,52 @@
+"""Support decides life: removes what has lost its last derivation, and all that rested on it."""
+
+from peerage_deriver.memory.links import Links, relink
+from peerage_deriver.memory.writer import refresh_beliefs
+from peerage_store.statements import Connection, Row, Statements
+
+SQL = Statements("peerage_deriver", "support")
+
+
+async def settle(tx: Connection, weakened: list[int]) -> int:
+    """Takes the conclusions that just lost derivations or observers; returns how many died."""
+    died = 0
+    while weakened:
+        await lock_observed(tx, weakened)
+        lost = await SQL.unsupported_beliefs.rows(tx, conclusions=weakened)
+        relinked = await _drop_beliefs(tx, lost) if lost else []
+        dead = await SQL.drop_conclusions.column(tx, conclusions=weakened)
+        died += len(dead)
+        await refresh_beliefs(tx, [*weakened, *relinked])
+        weakened = await SQL.drop_inferences.column(tx, premises=dead)
+        weakened += await SQL.withdraw_premises.column(
+            tx,
+            premises=[row["conclusion_id"] for row in lost],
+            observers=[row["observer_id"] for row in lost],
+        )
+    return died
+
+
+async def lock_observed(tx: Connection, conclusions: list[int]) -> None:
+    await SQL.lock_observed.run(tx, conclusions=conclusions)
+
+
+async def _drop_beliefs(tx: Connection, lost: list[Row]) -> list[int]:
+    """Returns the conclusions whose beliefs were linked to the lost ones."""
+    ids, heads = [row["id"] for row in lost], [row["merged_into"] for row in lost]
+    linked = await SQL.linked.rows(tx, lost=ids, heads=heads)
+    mended = relink(map(_links_of, lost), [_links_of(row) for row in linked])
+    await SQL.relink.run(
+        tx,
+        ids=[links.belief for links in mended],
+        heads=[links.merged_into for links in mended],
+        successors=[links.replaced_by for links in mended],
+        times=[links.replaced_at for links in mended],
+    )
+    await SQL.drop_beliefs.run(tx, lost=ids)
+    return [row["conclusion_id"] for row in linked]
+
+
+def _links_of(row: Row) -> Links:
+    return Links(
+        row["id"], row["verbatim"], row["merged_into"], row["replaced_by"], row["replaced_at"]
+    )

@@ -1,0 +1,180 @@
+"""Stores findings as conclusions, derivations and beliefs."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from peerage.v1.events_pb2 import Event
+from peerage_deriver.memory.retractions import without_retracted
+from peerage_domain.memory import Finding, Level, Origin, Statement
+from peerage_domain.validation import new_id
+from peerage_domain.words import repeat_key
+from peerage_domain.work import WorkKind
+from peerage_store.catalog import Workspace
+from peerage_store.erasure_guard import confirm_unerased
+from peerage_store.events import emit
+from peerage_store.statements import Connection, Row, Statements, array_text
+from peerage_store.trace_context import current_trace_id
+from peerage_store.work import Subject, request_work
+
+SQL = Statements("peerage_deriver", "writer")
+
+INDEXING = [WorkKind.INDEX_CONCLUSIONS, WorkKind.EMBED_CONCLUSIONS]
+
+
+async def lock_memory(tx: Connection, workspace: Workspace, observed: Iterable[int]) -> None:
+    """Changes to what is believed about a peer are made one at a time. Call it first."""
+    await confirm_unerased(tx, workspace)
+    if peers := sorted(set(observed)):
+        await SQL.lock_peers.run(tx, peers=peers)
+
+
+async def remember(
+    tx: Connection, workspace: Workspace, findings: list[Finding]
+) -> list[tuple[Finding, int]]:
+    """Returns each finding that was kept, with its conclusion. Call it under `lock_memory`."""
+    findings = await without_retracted(tx, findings)
+    if not findings:
+        return []
+    stored = list(zip(findings, await _conclusions_for(tx, workspace, findings), strict=True))
+    await _add_derivations(tx, stored)
+    added = await _add_beliefs(tx, workspace, stored)
+    conclusions = [conclusion for _, conclusion in stored]
+    if distilled := [conclusion for finding, conclusion in stored if _covers_verbatim(finding)]:
+        await SQL.cover_verbatim.run(tx, conclusions=distilled)
+    # A verbatim sentence is compared later, and only if no distilled conclusion covers it.
+    worded = {c for finding, c in stored if finding.statement.origin is not Origin.VERBATIM}
+    await request_reconciling(tx, workspace, worded & {row["conclusion_id"] for row in added})
+    await refresh_beliefs(tx, conclusions)
+    await emit(tx, workspace.key, belief_events(workspace, "conclusions.added", added))
+    return stored
+
+
+async def request_reconciling(
+    tx: Connection, workspace: Workspace, conclusions: Collection[int]
+) -> None:
+    """Has these compared with what is held. Call it under `lock_memory`."""
+    if conclusions:
+        for observed in await SQL.queue.column(tx, conclusions=list(conclusions)):
+            await request_work(tx, [WorkKind.RECONCILE], Subject.of_peer(workspace.key, observed))
+
+
+async def refresh_beliefs(tx: Connection, conclusions: list[int]) -> None:
+    """Works out again the dates and counts of the beliefs that hold or stand for these."""
+    await SQL.refresh.run(tx, conclusions=conclusions)
+
+
+def belief_events(workspace: Workspace, kind: str, beliefs: list[Row]) -> list[Event]:
+    by_pair: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+    for belief in beliefs:
+        by_pair[belief["observer_name"], belief["observed_name"]].append(belief)
+    events = []
+    for (observer, observed), rows in by_pair.items():
+        for name, some in ((kind, rows), ("card.changed", [r for r in rows if r["standing"]])):
+            if some:
+                event = Event(type=name, workspace_id=workspace.name, observer_id=observer)
+                event.observed_id = observed
+                event.ids.extend(row["public_id"] for row in some)
+                events.append(event)
+    return events
+
+
+async def _conclusions_for(
+    tx: Connection, workspace: Workspace, findings: list[Finding]
+) -> list[int]:
+    """An exact repeat joins the conclusion that is held already; the rest are created."""
+    identities = [_identity(finding.observed, finding.statement) for finding in findings]
+    held = await SQL.repeatable.rows(
+        tx, observed=[i[0] for i in identities], keys=[i[1] for i in identities]
+    )
+    known = {tuple(row)[1:]: row["id"] for row in held}
+    fresh: dict[tuple[object, ...], Finding] = {}
+    for identity, finding in zip(identities, findings, strict=True):
+        if identity not in known:
+            fresh.setdefault(identity, finding)
+    if fresh:
+        known.update(zip(fresh, await _create(tx, workspace, list(fresh.values())), strict=True))
+    return [known[identity] for identity in identities]
+
+
+def _identity(observed: int, statement: Statement) -> tuple[object, ...]:
+    s = statement
+    return observed, repeat_key(s.content), s.level, s.origin, s.event_date, s.expires_at
+
+
+async def _create(tx: Connection, workspace: Workspace, findings: list[Finding]) -> list[int]:
+    statements = [finding.statement for finding in findings]
+    ids = await SQL.create_conclusions.column(
+        tx,
+        workspace=workspace.key,
+        trace=current_trace_id(),
+        observed=[finding.observed for finding in findings],
+        contents=[s.content for s in statements],
+        keys=[repeat_key(s.content) for s in statements],
+        levels=[s.level for s in statements],
+        kinds=[s.kind for s in statements],
+        origins=[s.origin for s in statements],
+        models=[s.model for s in statements],
+        confidences=[s.confidence for s in statements],
+        event_dates=[s.event_date for s in statements],
+        expiries=[s.expires_at for s in statements],
+        attributes=[s.attribute for s in statements],
+        projects=[s.project for s in statements],
+        endings=[s.ending for s in statements],
+        # An array of arrays must be rectangular, so each list travels as lines.
+        entities=["\n".join(s.entities) for s in statements],
+        cues=["\n".join(s.cues) for s in statements],
+    )
+    for observed in sorted({finding.observed for finding in findings}):
+        await request_work(tx, INDEXING, Subject.of_peer(workspace.key, observed))
+    return ids
+
+
+async def _add_derivations(tx: Connection, stored: list[tuple[Finding, int]]) -> None:
+    supports = [
+        (number, *support)
+        for number, (finding, _) in enumerate(stored, start=1)
+        for support in (
+            *((span.turn.key, span.start, span.end, span.borrowed, None) for span in finding.spans),
+            *((None, None, None, False, premise) for premise in finding.premises),
+            *((None, None, None, True, lender) for lender in finding.lenders),
+        )
+    ]
+    names = "numbers", "messages", "starts", "ends", "borrowed", "premises"
+    await SQL.add_derivations.run(
+        tx,
+        conclusions=[conclusion for _, conclusion in stored],
+        audiences=[array_text(finding.audience) for finding, _ in stored],
+        sessions=[array_text(finding.sessions) for finding, _ in stored],
+        times=[finding.said_at for finding, _ in stored],
+        tellings=[_telling(finding) for finding, _ in stored],
+        **{name: [support[at] for support in supports] for at, name in enumerate(names)},
+    )
+
+
+async def _add_beliefs(
+    tx: Connection, workspace: Workspace, stored: list[tuple[Finding, int]]
+) -> list[Row]:
+    held = {(conclusion, observer): f for f, conclusion in stored for observer in f.audience}
+    return await SQL.add_beliefs.rows(
+        tx,
+        workspace=workspace.key,
+        public_ids=[new_id() for _ in held],
+        conclusions=[conclusion for conclusion, _ in held],
+        observers=[observer for _, observer in held],
+        observed=[finding.observed for finding in held.values()],
+        standings=[finding.statement.standing for finding in held.values()],
+        verbatim=[finding.statement.origin is Origin.VERBATIM for finding in held.values()],
+        times=[finding.said_at for finding in held.values()],
+        sessions=[f.sessions[0] if len(f.sessions) == 1 else None for f in held.values()],
+    )
+
+
+def _covers_verbatim(finding: Finding) -> bool:
+    return finding.statement.origin is Origin.MODEL and finding.statement.level is Level.EXPLICIT
+
+
+def _telling(finding: Finding) -> int | None:
+    """The last message behind it, else its last premise, negated. None for an assertion."""
+    if own := [span.turn.key for span in finding.spans if not span.borrowed]:
+        return max(own)
+    return -max(finding.premises) if finding.premises else None

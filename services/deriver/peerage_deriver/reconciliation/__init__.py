@@ -1,0 +1,1 @@
+"""Compares new conclusions with those that the model could not see when it wrote them."""

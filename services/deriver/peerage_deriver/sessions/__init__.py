@@ -1,0 +1,1 @@
+"""Reads the messages that memory is made from."""

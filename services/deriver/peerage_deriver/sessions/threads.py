@@ -1,0 +1,62 @@
+"""Reads a session's messages for the deriver."""
+
+from dataclasses import dataclass
+from datetime import timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo
+
+from peerage.v1.configuration_pb2 import Configuration
+from peerage_deriver.sessions.own_words import with_own_words
+from peerage_domain.configuration import effective
+from peerage_domain.memory import Turn
+from peerage_store.catalog import Workspace
+from peerage_store.statements import Executor, Row, Statements
+
+SQL = Statements("peerage_deriver", "threads")
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    """A session as it stood before its messages were read."""
+
+    workspace: Workspace
+    key: int
+    name: str
+    stored_configuration: str
+    last_position: int
+
+    @classmethod
+    async def load(cls, db: Executor, session: int) -> "Thread | None":
+        row = await SQL.thread.row(db, session=session)
+        if row is None:
+            return None
+        own = row["session_name"], row["session_configuration"], row["last_position"]
+        return cls(Workspace.from_row(row), session, *own)
+
+    def configuration(self, turn: Turn | None = None) -> Configuration:
+        own = turn.configuration if turn else "{}"
+        return effective(self.workspace.stored_configuration, self.stored_configuration, own)
+
+    async def turns(self, db: Executor, *, after: int, through: int, limit: int) -> list[Turn]:
+        rows = await SQL.turns.rows(db, session=self.key, after=after, through=through, limit=limit)
+        return await with_own_words(db, self.workspace, [self._turn_from(row) for row in rows])
+
+    def _turn_from(self, row: Row) -> Turn:
+        return Turn(
+            key=row["id"],
+            public_id=row["public_id"],
+            session=self.key,
+            position=row["position"],
+            author=row["peer_id"],
+            author_name=row["peer_name"],
+            content=row["content"],
+            token_count=row["token_count"],
+            said_at=row["created_at"].astimezone(self._zone_of(row)),
+            witnesses=tuple(row["witnesses"]),
+            audience=tuple(row["audience"]),
+            configuration=row["configuration"],
+        )
+
+    def _zone_of(self, row: Row) -> tzinfo:
+        if row["utc_offset_minutes"] is not None:
+            return timezone(timedelta(minutes=row["utc_offset_minutes"]))
+        return ZoneInfo(row["peer_time_zone"] or self.configuration().time_zone)

@@ -1,0 +1,71 @@
+"""Summaries without a model, and the check on those that a model writes."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from peerage_deriver.excerpts.selection import tellings
+from peerage_domain.memory import Turn
+from peerage_domain.sentences import own_sentences, sentences
+from peerage_domain.words import one_line
+
+SHORT_TOKENS = 1000
+STRUCTURED_TOKENS = 2000
+LONG_TOKENS = 4000
+
+_EXTRACTS_PER_TURN = 3
+_LONG_LINE_CHARS = 800
+
+
+def lines_of(turns: list[Turn], ignore_patterns: tuple[str, ...] = ()) -> list[str]:
+    """From each turn, what its author tells of themselves or, failing that, how it opens."""
+    lines = []
+    for turn in turns:
+        told = [telling.text for telling in tellings(turn.content, ignore_patterns)]
+        chosen = told[:_EXTRACTS_PER_TURN] or _opening(turn, ignore_patterns)
+        if chosen:
+            lines.append(f"{turn.author_name}: {one_line(' '.join(chosen))}")
+    return lines
+
+
+def fold(previous: str, lines: list[str], max_tokens: int, count: Callable[[str], int]) -> str:
+    """Keeps how the session opened, and as much as fits of how it went on."""
+    return "\n".join(ends([*_pieces(previous), *lines], max_tokens, count))
+
+
+def ends(lines: list[str], max_tokens: int, count: Callable[[str], int]) -> list[str]:
+    """The distinct lines that fit: a quarter of the room for the first, the rest for the last."""
+    distinct = list(dict.fromkeys(lines))
+    opening = leading(distinct, max_tokens // 4, count)
+    room = max_tokens - sum(count(line) + 1 for line in opening)
+    latest = leading(distinct[len(opening) :][::-1], room, count)
+    return [*opening, *reversed(latest)]
+
+
+def leading(lines: list[str], room: int, count: Callable[[str], int]) -> list[str]:
+    for at, line in enumerate(lines):
+        room -= count(line) + 1
+        if room < 0:
+            return lines[:at]
+    return lines
+
+
+def loops(text: str) -> bool:
+    """Whether a model got stuck repeating itself. It counts characters, so any script will do."""
+    plain = one_line(text.casefold())
+    runs = Counter(plain[at : at + 40] for at in range(len(plain) - 40))
+    return runs.total() > 100 and len(runs) < runs.total() / 2
+
+
+def _opening(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[str]:
+    spoken = own_sentences(turn.content, ignore_patterns)
+    return [sentence.text for sentence in spoken if len(sentence.text.encode()) > 20][:1]
+
+
+def _pieces(summary: str) -> list[str]:
+    """A model's paragraph is cut into sentences, so that it need not be dropped whole."""
+    return [
+        piece
+        for line in summary.splitlines()
+        for piece in ([s.text for s in sentences(line)] if len(line) > _LONG_LINE_CHARS else [line])
+        if piece
+    ]
