@@ -58,6 +58,25 @@ _FENCE = re.compile(r"`{3,}|^[ ]{0,3}~{3,}", re.M)
 
 def foreign_spans(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[Range]:
     """In order of their starts. They may overlap."""
+    marked, pasted = _marked_and_pasted(content)
+    return sorted([*marked, *pasted, *_ignored(content, ignore_patterns)])
+
+
+def pasted_passages(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[tuple[int, str]]:
+    """Where each starts, and its text. What is injected or ignored is blanked in it."""
+    marked, pasted = _marked_and_pasted(content)
+    code = [span for span in marked if _FENCE.match(content, span[0])]
+    code = [span for span in code if not _BLOCK_TAG.search(content, *span)]
+    visible = blanked(content, [*set(marked) - set(code), *_ignored(content, ignore_patterns)])
+    runs: list[Range] = []
+    for start, end in sorted([*pasted, *code]):
+        if runs and not content[runs[-1][1] : start].strip():
+            start, end = runs[-1][0], max(runs.pop()[1], end)
+        runs.append((start, end))
+    return [(start, visible[start:end]) for start, end in runs if visible[start:end].strip()]
+
+
+def _marked_and_pasted(content: str) -> tuple[list[Range], list[Range]]:
     marked = [*_blocks(content)[0], *(found.span() for found in _ASIDE.finditer(content))]
     marked += [found.span() for found in _FILE_TAG.finditer(content)]
     if chunk := _CHUNK.match(content):
@@ -67,8 +86,7 @@ def foreign_spans(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[R
     if machine := _TO_THE_END.search(rest):
         marked.append((machine.start(), len(content)))
         rest = rest[: machine.start()]
-    pasted = [] if is_memory_file(content) else pasted_spans(rest)
-    return sorted([*marked, *pasted, *_ignored(content, ignore_patterns)])
+    return marked, [] if is_memory_file(content) else pasted_spans(rest)
 
 
 def is_memory_file(content: str) -> bool:

@@ -130,7 +130,7 @@ class Settings(BaseSettings):
     dialectic_address: str = "127.0.0.1:50064"
 
     deriver_concurrency: int = Field(8, ge=1)
-    quiet_seconds: float = Field(60, ge=0)
+    quiet_seconds: float = Field(900, ge=0)
     dream_after_conclusions: int = Field(50, ge=1)
     dream_idle_seconds: float = Field(3600, ge=0)
     lease_seconds: float = Field(15, gt=0)

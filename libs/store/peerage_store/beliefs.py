@@ -125,7 +125,7 @@ def conclusion_from(row: Row) -> pb.Conclusion:
         entities=row["entities"],
         project=row["project"],
         cues=row["cues"],
-        ending=_ENDINGS.get(row["ending"]),
+        ending=_ENDINGS.get(row["ending"], pb.ENDING_UNSPECIFIED),
     )
 
 

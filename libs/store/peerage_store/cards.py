@@ -8,10 +8,10 @@ import json
 from google.protobuf.json_format import ParseDict
 
 from peerage.v1.cards_pb2 import Card, CardField
-from peerage_domain.memory import Origin, Standing
+from peerage_domain.memory import Kind, Origin, Standing
 from peerage_domain.representation import statement
 from peerage_store.beliefs import BeliefView
-from peerage_store.statements import Executor, Statements
+from peerage_store.statements import Executor, Row, Statements
 
 SQL = Statements("peerage_store", "cards")
 
@@ -32,7 +32,7 @@ async def read_card(db: Executor, view: BeliefView, *, from_beliefs: bool) -> Ca
     if not from_beliefs:
         return card
     learned = 0
-    for row in await view.with_standing(db, Standing.PROFILE, 2 * MAX_LINES):
+    for row in sorted(await view.with_standing(db, Standing.PROFILE, 2 * MAX_LINES), key=_place):
         quoted = row["observed_name"] if row["origin"] == Origin.VERBATIM else ""
         text = statement(row["content"], quoted, str(row["event_date"] or ""))
         superseded = own is not None and row["learned_at"] <= own["set_at"]
@@ -42,6 +42,11 @@ async def read_card(db: Executor, view: BeliefView, *, from_beliefs: bool) -> Ca
     if view.reach.workspace.configuration.peer_card.slots:
         card.fields.extend(await _read_fields(db, view))
     return card
+
+
+def _place(row: Row) -> tuple[int, bool]:
+    """What is vital, then standing guidance, then the profile."""
+    return -row["standing"], row["kind"] in (Kind.DIRECTIVE, Kind.LESSON)
 
 
 async def _read_fields(db: Executor, view: BeliefView) -> list[CardField]:

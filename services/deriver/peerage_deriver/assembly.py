@@ -4,30 +4,52 @@ from datetime import timedelta
 
 from peerage_deriver.cards.servicer import Cards
 from peerage_deriver.dreams.servicer import Dreams
-from peerage_deriver.dreams.worker import Dreamer, DreamSchedule
-from peerage_deriver.extraction.worker import Distiller
-from peerage_deriver.memory.similarity import Likeness
-from peerage_deriver.reconciliation.worker import Reconciler
-from peerage_domain.work import WorkKind
+from peerage_deriver.dreams.worker import DreamSchedule, DreamWorker
+from peerage_deriver.extraction.extractor import Extractor
+from peerage_deriver.extraction.remembered import Recall
+from peerage_deriver.extraction.worker import ExtractionWorker
+from peerage_deriver.memory.similarity import Similarity
+from peerage_deriver.model_room import FittedModel
+from peerage_deriver.reconciliation.judge import Judge
+from peerage_deriver.reconciliation.worker import ReconciliationWorker
+from peerage_domain.work import Waiting, WorkKind
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
-from peerage_runtime.workers import worker
+from peerage_runtime.workers import SetAside, Step, worker
+from peerage_store.work import Job
 
 
 def learning(resources: Resources) -> Service:
-    pool, settings, model_for = resources.pool, resources.settings, resources.models.for_task
-    likeness, dream_model = Likeness(resources.backend), model_for(Task.DREAM)
-    schedule = DreamSchedule(
-        settings.dream_after_conclusions, timedelta(seconds=settings.dream_idle_seconds)
-    )
-    distiller = Distiller(pool, model_for(Task.EXTRACT))
-    reconciler = Reconciler(pool, likeness, model_for(Task.RECONCILE))
-    dreamer = Dreamer(pool, likeness, dream_model, schedule)
+    steps, concurrency = _steps(resources), resources.settings.deriver_concurrency
     return Service(
-        [Cards(pool), Dreams(pool, has_model=dream_model is not None)],
+        [Cards(resources.pool), Dreams(resources.pool, has_model=WorkKind.DREAM in steps)],
         [
-            worker(resources, WorkKind.DISTILL, distiller.step, settings.deriver_concurrency),
-            worker(resources, WorkKind.RECONCILE, reconciler.step, settings.deriver_concurrency),
-            worker(resources, WorkKind.DREAM, dreamer.step),
+            worker(resources, kind, steps.get(kind, _wait_for_a_model), at_once)
+            for kind, at_once in (
+                (WorkKind.DISTILL, concurrency),
+                (WorkKind.RECONCILE, concurrency),
+                (WorkKind.DREAM, 2),
+            )
         ],
     )
+
+
+def _steps(resources: Resources) -> dict[WorkKind, Step]:
+    """Those that have a model."""
+    pool, settings, model_for = resources.pool, resources.settings, resources.models.for_task
+    similarity, steps = Similarity(resources.backend), dict[WorkKind, Step]()
+    if model := model_for(Task.EXTRACT):
+        extractor = Extractor(FittedModel(model))
+        steps[WorkKind.DISTILL] = ExtractionWorker(pool, Recall(pool, similarity), extractor).step
+    if model := model_for(Task.RECONCILE):
+        judge = Judge(FittedModel(model))
+        steps[WorkKind.RECONCILE] = ReconciliationWorker(pool, similarity, judge).step
+    if model := model_for(Task.DREAM):
+        idle = timedelta(seconds=settings.dream_idle_seconds)
+        schedule = DreamSchedule(settings.dream_after_conclusions, idle)
+        steps[WorkKind.DREAM] = DreamWorker(pool, similarity, FittedModel(model), schedule).step
+    return steps
+
+
+async def _wait_for_a_model(_: Job) -> bool:
+    raise SetAside(Waiting.MODEL)

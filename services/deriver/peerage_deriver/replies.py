@@ -5,19 +5,16 @@ A schema is paid for in every prompt, so these state only what constrains a repl
 
 from typing import Any
 
-from peerage_deriver.extraction.grounding import Claim
-from peerage_domain.memory import Kind, Level
 from peerage_models.chat import Json
 
-# Room for a reasoning model's thinking.
-BASE_OUTPUT_TOKENS = 1000
+# Room for a model that thinks before it answers.
+THINKING_TOKENS = 6000
 NUMBER: Json = {"type": "integer"}
 TEXT: Json = {"type": "string"}
-INFERENCE_LEVEL: Json = {"enum": [Level.DEDUCTIVE, Level.INDUCTIVE]}
 
 
-def record(fields: Json) -> Json:
-    return {"type": "object", "properties": fields, "required": list(fields)}
+def record(required: Json, optional: Json | None = None) -> Json:
+    return {"type": "object", "properties": required | (optional or {}), "required": list(required)}
 
 
 def listing(item: Json, most: int) -> Json:
@@ -34,6 +31,10 @@ def object_with(reply: Any, key: str) -> Json:
     return reply
 
 
+def list_under(reply: Any, key: str) -> list[Any]:
+    return items_of(object_with(reply, key), key)
+
+
 def items_of(reply: Json, key: str) -> list[Any]:
     items = reply.get(key) or []
     if not isinstance(items, list):
@@ -45,17 +46,10 @@ def fields_of(item: Any) -> Json:
     return item if isinstance(item, dict) else {}
 
 
+def text_of(given: Any) -> str:
+    return given if isinstance(given, str) else ""
+
+
 def numbers_of(cited: Any) -> tuple[int, ...]:
-    written = (str(n).strip("[] ") for n in (cited if isinstance(cited, list) else [cited]))
+    written = (str(n).strip("[]M ") for n in (cited if isinstance(cited, list) else [cited]))
     return tuple(int(number) for number in written if number.isdecimal() and len(number) < 10)
-
-
-def claim_of(item: Any, cites: str, *, stated: bool) -> Claim:
-    fields = fields_of(item)
-    inference = Level.INDUCTIVE if fields.get("level") == Level.INDUCTIVE else Level.DEDUCTIVE
-    return Claim(
-        text=text if isinstance(text := fields.get("text"), str) else "",
-        cites=numbers_of(fields.get(cites)),
-        level=Level.EXPLICIT if stated else inference,
-        kind=Kind(fields["kind"]) if fields.get("kind") in list(Kind) else Kind.FACT,
-    )

@@ -1,34 +1,33 @@
-"""Asks a model which beliefs belong on a card, and what they put in its typed slots."""
+"""Fills a card's typed slots from the peer's notes."""
 
 import hashlib
 import json
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from peerage.v1.configuration_pb2 import CardSlot
 from peerage.v1.events_pb2 import Event
 from peerage_deriver import replies
 from peerage_deriver.cards.values import SlotValue, slot_value
-from peerage_deriver.dreams.prompt import numbered
+from peerage_deriver.dreams.servicer import dreams_are_on, request_dream
 from peerage_deriver.dreams.topics import held_by
-from peerage_deriver.memory.beliefs import Observed
-from peerage_deriver.memory.similarity import Likeness
-from peerage_deriver.reconciliation.rules import Belief
+from peerage_deriver.memory.beliefs import Belief, Observed
+from peerage_deriver.memory.similarity import Similarity
+from peerage_deriver.model_room import FittedModel
 from peerage_domain.configuration import instructions_for
+from peerage_domain.memory import Finding, Standing
 from peerage_domain.words import content_words, one_line
-from peerage_models.chat import ChatModel, Json, Prompt, PromptTooLong, read_json
+from peerage_models.chat import Json, Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt, with_guidance
 from peerage_store.cards import MAX_LINES
+from peerage_store.catalog import Workspace
 from peerage_store.events import emit
 from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements("peerage_deriver", "slots")
 
-ON_CARD = MAX_LINES + 10
-OTHERS = 15
 NEAREST_PER_SLOT = 4
 MAX_ENTRIES_PER_SLOT = 8
-OUTPUT_TOKENS = replies.BASE_OUTPUT_TOKENS + 1000
+OUTPUT_TOKENS = replies.THINKING_TOKENS + 1000
 
 
 class Entry(NamedTuple):
@@ -37,37 +36,38 @@ class Entry(NamedTuple):
     source: Belief
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
-    shown: list[Belief]
-    chosen: list[Belief]
-    entries: list[Entry]
-
-
 def card_inputs(observed: Observed, held: bytes | None) -> bytes | None:
-    """Equal while a card would be chosen from the same. None if there is no card to choose."""
-    configuration = observed.workspace.configuration
-    if held is None or not configuration.peer_card.create:
+    """Equal while the slots would be filled from the same. None if there are none to fill."""
+    card = observed.workspace.configuration.peer_card
+    if held is None or not (card.create and card.slots):
         return None
-    settings = configuration.peer_card.SerializeToString(deterministic=True)
-    return hashlib.sha256(held + settings).digest()
+    return hashlib.sha256(held + card.SerializeToString(deterministic=True)).digest()
 
 
-class CardChooser:
-    def __init__(self, pool: Pool, likeness: Likeness, model: ChatModel) -> None:
+async def request_slots(tx: Connection, workspace: Workspace, notes: list[Finding]) -> None:
+    """A note on the topic of a slot has the slots filled now, not at the next dream."""
+    topics = _topics(workspace) if dreams_are_on(workspace.configuration) else ()
+    wanted = (note for note in notes if note.statement.attribute in topics)
+    for observed, observer in sorted({(n.observed, o) for n in wanted for o in n.audience}):
+        await request_dream(tx, workspace, observer, observed, "card")
+
+
+class SlotFiller:
+    def __init__(self, pool: Pool, similarity: Similarity, model: FittedModel) -> None:
         self._pool = pool
-        self._likeness = likeness
+        self._similarity = similarity
         self._model = model
 
-    async def choose(self, observed: Observed, observer: int) -> Choice | None:
+    async def fill(self, observed: Observed, observer: int) -> list[Entry]:
         slots = observed.workspace.configuration.peer_card.slots
-        alike = await self._likeness.neighbours(
+        alike = await self._similarity.neighbours(
             observed, [f"{slot.name} {slot.description}" for slot in slots]
         )
-        wanted = [key for found in alike for key in list(found)[:NEAREST_PER_SLOT]]
-        wanted += await SQL.candidates.column(
-            self._pool, listing=observed.view(observer).listing(), on_card=ON_CARD, others=OTHERS
-        )
+        topics = _topics(observed.workspace)
+        wanted = await observed.with_attributes(self._pool, topics, 2 * MAX_ENTRIES_PER_SLOT)
+        wanted += [key for found in alike for key in list(found)[:NEAREST_PER_SLOT]]
+        card = await observed.view(observer).with_standing(self._pool, Standing.PROFILE, MAX_LINES)
+        wanted += [row["conclusion_id"] for row in card]
         held = await held_by(self._pool, observed, observer, wanted)
         shown = [belief for belief in held if not belief.inferred]
         while shown:
@@ -76,9 +76,9 @@ class CardChooser:
             except PromptTooLong:
                 if not (shown := shown[: len(shown) // 2]):
                     raise
-        return None
+        return []
 
-    async def _ask(self, observed: Observed, shown: list[Belief]) -> Choice:
+    async def _ask(self, observed: Observed, shown: list[Belief]) -> list[Entry]:
         configuration = observed.workspace.configuration
         slots = {slot.name: slot for slot in configuration.peer_card.slots}
         system = with_guidance(
@@ -86,38 +86,25 @@ class CardChooser:
             instructions=instructions_for(configuration, "peer_card"),
             language=configuration.language,
         )
-        user = "\n".join([numbered(observed.name, shown), *map(_described, slots.values())])
-        reply = await self._model.complete(Prompt.of(system, user, OUTPUT_TOKENS, _schema(slots)))
-        numbers, offered = read_json(reply, _offers_in)
-        chosen = [shown[number - 1] for number in numbers if 1 <= number <= len(shown)]
-        entries = [entry for offer in offered for entry in _entries(offer, slots, shown)]
-        return Choice(shown, chosen[:MAX_LINES], entries)
+        notes = (f"[{n}] {_dated(belief)}" for n, belief in enumerate(shown, start=1))
+        user = "\n".join([f"Peer: {observed.name}", *notes, *map(_described, slots.values())])
+        prompt = Prompt.of(system, user, OUTPUT_TOKENS, _schema(slots))
+        reply = await self._model.complete(prompt, divisible=len(shown) > 1)
+        return [e for offer in read_json(reply, _offers_in) for e in _entries(offer, slots, shown)]
 
 
-async def store_card(
-    tx: Connection, observed: Observed, choice: Choice, observers: list[int]
+async def store_slots(
+    tx: Connection, observed: Observed, entries: list[Entry], observers: list[int]
 ) -> None:
-    chosen = [belief.conclusion for belief in choice.chosen]
-    changed = await SQL.promote.column(tx, conclusions=chosen, observers=observers)
-    if chosen:
-        changed += await SQL.demote.column(
-            tx,
-            listing=observed.view().listing(),
-            conclusions=[b.conclusion for b in choice.shown if b.conclusion not in chosen],
-            observers=observers,
-            room=MAX_LINES,
-        )
-    changed += await SQL.clear_fields.column(tx, observed=observed.key, observers=observers)
+    changed = await SQL.clear_fields.column(tx, observed=observed.key, observers=observers)
     changed += await SQL.fill_fields.column(
         tx,
         observers=observers,
-        names=[entry.slot.name for entry in choice.entries],
-        types=[entry.slot.type for entry in choice.entries],
-        values=[json.dumps(entry.value) for entry in choice.entries],
-        conclusions=[entry.source.conclusion for entry in choice.entries],
+        names=[entry.slot.name for entry in entries],
+        types=[entry.slot.type for entry in entries],
+        values=[json.dumps(entry.value) for entry in entries],
+        conclusions=[entry.source.conclusion for entry in entries],
     )
-
-    names = await SQL.names.column(tx, peers=changed)
     events = [
         Event(
             type="card.changed",
@@ -125,9 +112,17 @@ async def store_card(
             observer_id=name,
             observed_id=observed.name,
         )
-        for name in names
+        for name in await SQL.names.column(tx, peers=changed)
     ]
     await emit(tx, observed.workspace.key, events)
+
+
+def _topics(workspace: Workspace) -> set[str]:
+    return {one_line(slot.name).casefold() for slot in workspace.configuration.peer_card.slots}
+
+
+def _dated(belief: Belief) -> str:
+    return one_line(belief.content) + (f" ({belief.event_date})" if belief.event_date else "")
 
 
 def _described(slot: CardSlot) -> str:
@@ -136,18 +131,13 @@ def _described(slot: CardSlot) -> str:
 
 
 def _schema(slots: dict[str, CardSlot]) -> Json:
-    fields = {"card": replies.listing(replies.NUMBER, MAX_LINES)}
-    if slots:
-        entry = {"name": {"enum": list(slots)}, "from": replies.NUMBER, "value": replies.TEXT}
-        most = sum(MAX_ENTRIES_PER_SLOT if s.type == "list" else 1 for s in slots.values())
-        fields["slots"] = replies.listing(replies.record(entry), most)
-    return replies.record(fields)
+    entry = {"name": {"enum": list(slots)}, "from": replies.NUMBER, "value": replies.TEXT}
+    most = sum(MAX_ENTRIES_PER_SLOT if slot.type == "list" else 1 for slot in slots.values())
+    return replies.record({"slots": replies.listing(replies.record(entry), most)})
 
 
-def _offers_in(reply: Any) -> tuple[tuple[int, ...], list[Json]]:
-    found = replies.object_with(reply, "card")
-    offered = [replies.fields_of(item) for item in replies.items_of(found, "slots")]
-    return replies.numbers_of(found["card"]), offered
+def _offers_in(reply: Any) -> list[Json]:
+    return [replies.fields_of(item) for item in replies.list_under(reply, "slots")]
 
 
 def _entries(offer: Json, slots: dict[str, CardSlot], shown: list[Belief]) -> list[Entry]:

@@ -12,6 +12,7 @@ from peerage_deriver.control.assertions import assert_all
 from peerage_deriver.control.conclusions import find_belief, read_one
 from peerage_deriver.memory.edits import edit_memory
 from peerage_deriver.memory.writer import belief_events, refresh_beliefs
+from peerage_deriver.summaries.withdrawn import rewrite_summaries
 from peerage_domain.errors import FailedPrecondition, InvalidArgument
 from peerage_domain.memory import Standing
 from peerage_runtime.actor import current_actor
@@ -152,6 +153,7 @@ async def _restore(tx: Connection, place: Place, belief: Row) -> conclusions_pb2
         restored.append(target["id"])
     if restored:
         await _announce(tx, place, "conclusions.added", restored)
+        await rewrite_summaries(tx, restored)
         await _note(tx, Action.RESTORE, target)
     return await read_one(tx, place, belief["public_id"])
 
@@ -169,6 +171,7 @@ async def _retire(tx: Connection, place: Place, heads: list[Row]) -> list[int]:
     dependants = SQL.dependants.clause(heads=[head["id"] for head in heads])
     retired = await SQL.retract.column(tx, dependants=dependants)
     await _announce(tx, place, "conclusions.retired", retired)
+    await rewrite_summaries(tx, retired)
     return retired
 
 

@@ -20,7 +20,8 @@ async def history_of(db: Executor, view: BeliefView, belief: Row) -> list[Change
     linked = await view.by_public_ids(db, ids) if ids else []
     until = view.reach.as_of or datetime.now(UTC)
     changes = [Change(type="learned", happened_at=belief["learned_at"]), *_links(belief, linked)]
-    if belief["expires_at"] and belief["expires_at"] <= until and not belief["pinned"]:
+    expiry = None if belief["pinned"] or belief["ending"] else belief["expires_at"]
+    if expiry and expiry <= until:
         changes.append(Change(type="expired", happened_at=belief["expires_at"]))
     entries = await entries_concerning(db, belief["public_id"], MAX_CHANGES)
     changes += [

@@ -1,7 +1,7 @@
 """The second step of erasure: all that was derived from the target goes."""
 
 from peerage_deriver.control.peer_merge import fold_aliases
-from peerage_deriver.memory.support import lock_observed, settle
+from peerage_deriver.memory.support import drop_derivations, lock_observed, settle
 from peerage_domain.work import WorkKind
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers, join_writers
@@ -44,7 +44,7 @@ async def _purge_batch(tx: Connection, erasure: Erasure) -> bool:
     weakened = [row["conclusion_id"] for row in erased]
     if erased:
         await lock_observed(tx, weakened)
-        await SQL.drop_derivations.run(tx, derivations=[row["id"] for row in erased])
+        await drop_derivations(tx, [row["id"] for row in erased])
     elif erasure.target_kind == "peer":
         weakened = await SQL.held_by.column(tx, peer=erasure.target, limit=BATCH)
         await lock_observed(tx, weakened)

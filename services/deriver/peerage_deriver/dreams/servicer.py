@@ -5,7 +5,7 @@ from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.memory.edits import edit_memory
 from peerage_domain.errors import FailedPrecondition, InvalidArgument
 from peerage_domain.work import Waiting, WorkKind
-from peerage_store.catalog import Place
+from peerage_store.catalog import Place, Workspace
 from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.work import Subject, request_work
 
@@ -14,6 +14,24 @@ SQL = Statements("peerage_deriver", "dreams")
 
 def dreams_are_on(configuration: Configuration) -> bool:
     return configuration.dream.enabled and configuration.reasoning.enabled
+
+
+async def request_dream(
+    tx: Connection,
+    workspace: Workspace,
+    observer: int,
+    observed: int,
+    asked: str,
+    *,
+    session: int | None = None,
+    rebuild: bool = False,
+    waiting: Waiting | None = None,
+) -> None:
+    await SQL.ask.run(
+        tx, observer=observer, observed=observed, asked=asked, session=session, rebuild=rebuild
+    )
+    subject = Subject.of_peer(workspace.key, observed)
+    await request_work(tx, [WorkKind.DREAM], subject, waiting=waiting)
 
 
 class Dreams:
@@ -32,17 +50,16 @@ class Dreams:
                     "Dreams are off; set dream.enabled and reasoning.enabled in the configuration."
                 )
             observer, observed = map(place.peer, pair)
-            await SQL.ask.run(
+            await request_dream(
                 tx,
-                observer=observer,
-                observed=observed,
-                asked="card" if request.type == pb.DREAM_TYPE_CARD_REFRESH else "full",
+                place.workspace,
+                observer,
+                observed,
+                "card" if request.type == pb.DREAM_TYPE_CARD_REFRESH else "full",
                 session=place.session_if_named(request.session_id),
                 rebuild=request.rebuild,
+                waiting=None if self._has_model else Waiting.MODEL,
             )
-            subject = Subject.of_peer(place.workspace.key, observed)
-            waiting = None if self._has_model else Waiting.MODEL
-            await request_work(tx, [WorkKind.DREAM], subject, waiting=waiting)
 
         await edit_memory(
             self._pool, request.workspace_id, ask, peers=pair, sessions=[request.session_id]

@@ -1,13 +1,11 @@
-"""Chooses what a dream reads: the most surprising of what is new, and what it bears on."""
+"""Chooses what a dream reads: the most surprising of what is new, and the rest of its topics."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from peerage_deriver.extraction.grounding import MAX_STATEMENT_CHARS
-from peerage_deriver.memory.beliefs import Observed
-from peerage_deriver.memory.similarity import Likeness
-from peerage_deriver.reconciliation.rules import Belief
+from peerage_deriver.memory.beliefs import Belief, Observed
+from peerage_deriver.memory.similarity import Similarity
 from peerage_domain.memory import Standing
 from peerage_store.statements import Pool, Row, Statements
 
@@ -25,19 +23,19 @@ OLDER_STATEMENTS = 12
 
 
 @dataclass(frozen=True, slots=True)
-class Recollection:
+class Topics:
     """`beliefs` are most worth reading first. `disputed` are the pairs flagged as conflicts."""
 
     beliefs: list[Belief]
     disputed: set[frozenset[int]]
 
 
-class Recollector:
-    def __init__(self, pool: Pool, likeness: Likeness) -> None:
+class TopicFinder:
+    def __init__(self, pool: Pool, similarity: Similarity) -> None:
         self._pool = pool
-        self._likeness = likeness
+        self._similarity = similarity
 
-    async def recollect(
+    async def find(
         self,
         observed: Observed,
         observer: int,
@@ -45,7 +43,7 @@ class Recollector:
         *,
         session: int | None,
         unhurried: bool,
-    ) -> Recollection:
+    ) -> Topics:
         new = await held_by(self._pool, observed, observer, [r["conclusion_id"] for r in page])
         familiarity = await self._familiarity(observed, new)
         new.sort(key=lambda belief: (session not in belief.sessions, familiarity[belief.key]))
@@ -57,19 +55,22 @@ class Recollector:
         )
         # The card's lines let a dream link things that do not look alike.
         profile = await view.with_standing(self._pool, Standing.PROFILE, OLDER_STATEMENTS)
-        nearby = await self._likeness.around(self._pool, observed, new)
+        nearby = await self._similarity.around(self._pool, observed, new)
         related = [other.conclusion for around in nearby if (other := around.nearest_earlier())]
-        mixed = zip_longest(related, [row["conclusion_id"] for row in profile])
+        attributes = {belief.attribute for belief in new}
+        topical = await observed.with_attributes(self._pool, attributes, OLDER_STATEMENTS)
+        mixed = zip_longest(topical, related, [row["conclusion_id"] for row in profile])
         wanted = [row["conclusion_id"] for row in questions] + [c for p in mixed for c in p if c]
         older = await held_by(self._pool, observed, observer, wanted)
-        older = [belief for belief in older if belief not in new][:OLDER_STATEMENTS]
-        return Recollection([*new, *older], _disputed(questions))
+        older = [belief for belief in older if belief not in new]
+        room = OLDER_STATEMENTS * (2 if unhurried and topical else 1)
+        return Topics([*new, *older[:room]], _disputed(questions))
 
     async def _familiarity(self, observed: Observed, new: list[Belief]) -> dict[int, float]:
         """Reconciling has noted it for most."""
         rows = await SQL.familiarity.rows(self._pool, beliefs=[belief.key for belief in new])
         noted = {row["belief_id"]: row["similarity"] for row in rows}
-        rest = await self._likeness.around(
+        rest = await self._similarity.around(
             self._pool, observed, [belief for belief in new if belief.key not in noted]
         )
         return noted | {around.belief.key: around.familiarity() for around in rest}
@@ -81,7 +82,7 @@ async def held_by(
     """The current beliefs behind these, in order, each once, if they are short enough to show."""
     heads = await observed.heads(pool, conclusions, history=False)
     found = dict.fromkeys(heads[key].get(observer) for key in conclusions)
-    return [belief for belief in found if belief and len(belief.content) <= MAX_STATEMENT_CHARS]
+    return [belief for belief in found if belief and belief.is_brief]
 
 
 def _disputed(questions: list[Row]) -> set[frozenset[int]]:

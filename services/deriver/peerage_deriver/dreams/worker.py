@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from peerage_deriver.cards.slots import CardChooser, card_inputs, store_card
-from peerage_deriver.dreams.prompt import Muser, store_musing
-from peerage_deriver.dreams.topics import PAGE, PAGE_ON_REQUEST, Recollector
+from peerage_deriver.cards.slots import SlotFiller, card_inputs, store_slots
+from peerage_deriver.dreams.dreamer import Dreamer, store_dream
+from peerage_deriver.dreams.topics import PAGE, PAGE_ON_REQUEST, TopicFinder
 from peerage_deriver.memory.beliefs import Observed
-from peerage_deriver.memory.similarity import Likeness
+from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.memory.writer import lock_memory
+from peerage_deriver.model_room import FittedModel
 from peerage_domain.errors import ModelUnavailable
 from peerage_domain.work import Waiting
-from peerage_models.chat import ChatModel
 from peerage_runtime.workers import SetAside
 from peerage_store.database import transaction
 from peerage_store.statements import Clause, Connection, Pool, Row, Statements
@@ -31,18 +31,17 @@ class DreamSchedule:
     idle: timedelta
 
 
-class Dreamer:
+class DreamWorker:
     def __init__(
-        self, pool: Pool, likeness: Likeness, model: ChatModel | None, schedule: DreamSchedule
+        self, pool: Pool, similarity: Similarity, model: FittedModel, schedule: DreamSchedule
     ) -> None:
         self._pool = pool
-        self._likeness = likeness
-        self._model = model
+        self._topics = TopicFinder(pool, similarity)
+        self._dreamer = Dreamer(model)
+        self._slots = SlotFiller(pool, similarity, model)
         self._schedule = schedule
 
     async def step(self, job: Job) -> bool:
-        if self._model is None:
-            raise SetAside(Waiting.MODEL)
         observed = await Observed.load(self._pool, job.subject)
         due = await self._due(observed) if observed else []
         if observed is None or not due:
@@ -54,11 +53,10 @@ class Dreamer:
         twins = _twins(due, digests)
         try:
             if _wants_inferences(twins[0]):
-                await self._infer(job, observed, twins, Muser(self._model))
+                await self._infer(job, observed, twins)
             else:
-                chooser = CardChooser(self._pool, self._likeness, self._model)
                 digest = digests.get(twins[0]["observer_id"])
-                await self._refresh_card(job, observed, twins, digest, chooser)
+                await self._refresh_card(job, observed, twins, digest)
         except ModelUnavailable as failure:
             backoff = FIRST_BACKOFF_SECONDS * BACKOFF_FACTOR ** min(job.attempts, 10)
             failure.retry_after = max(failure.retry_after or 0, backoff)
@@ -74,10 +72,9 @@ class Dreamer:
             longest: timedelta = max(row["idle"] for row in waiting)
             raise SetAside(Waiting.SCHEDULE, self._schedule.idle - longest)
         # Under backlog, dreams coalesce: what is about to be learned belongs in this one.
-        busy = await SQL.distilling.value(
-            self._pool, workspace=observed.workspace.key, observed=observed.key
-        )
-        if busy:
+        if await observed.is_being_read(self._pool) or await SQL.unreconciled.value(
+            self._pool, observed=observed.key
+        ):
             raise SetAside(Waiting.SCHEDULE, BUSY_RECHECK)
         return ripe
 
@@ -87,22 +84,22 @@ class Dreamer:
     def _idle(self, dreamer: Row) -> bool:
         return bool(dreamer["fresh"] and dreamer["idle"] >= self._schedule.idle)
 
-    async def _infer(self, job: Job, observed: Observed, twins: list[Row], muser: Muser) -> None:
+    async def _infer(self, job: Job, observed: Observed, twins: list[Row]) -> None:
         first, observers = twins[0], [row["observer_id"] for row in twins]
         limit = PAGE_ON_REQUEST if first["asked"] else PAGE
         page = await SQL.page.rows(
             self._pool, fresh=_fresh(observed), observer=observers[0], limit=limit
         )
         unhurried = first["asked"] is not None or self._idle(first)
-        recollection = await Recollector(self._pool, self._likeness).recollect(
+        topics = await self._topics.find(
             observed, observers[0], page, session=first["session_id"], unhurried=unhurried
         )
-        musing = await muser.muse(observed, recollection)
-        # While talk goes on, a card's lines keep up by themselves; only its slots need a model.
-        card = "card" if unhurried or observed.workspace.configuration.peer_card.slots else None
+        dream = await self._dreamer.dream(observed, topics)
+        # A card's lines keep up by themselves; only its slots need a model.
+        card = "card" if observed.workspace.configuration.peer_card.slots else None
         async with transaction(self._pool) as tx:
             await lock_memory(tx, observed.workspace, [observed.key])
-            await store_musing(tx, observed, musing, observers)
+            await store_dream(tx, observed, dream, observers)
             await SQL.read_through.run(
                 tx,
                 observed=observed.key,
@@ -114,16 +111,16 @@ class Dreamer:
             await job.advance(tx, job.cursor + 1)
 
     async def _refresh_card(
-        self, job: Job, observed: Observed, twins: list[Row], digest: Row | None, by: CardChooser
+        self, job: Job, observed: Observed, twins: list[Row], digest: Row | None
     ) -> None:
         observers = [row["observer_id"] for row in twins]
         inputs = card_inputs(observed, digest["explicit"] if digest else None)
         changed = inputs is not None and inputs != twins[0]["card_inputs"]
-        choice = await by.choose(observed, observers[0]) if changed else None
+        entries = await self._slots.fill(observed, observers[0]) if changed else None
         async with transaction(self._pool) as tx:
             await lock_memory(tx, observed.workspace, [observed.key])
-            if choice:
-                await store_card(tx, observed, choice, observers)
+            if entries is not None:
+                await store_slots(tx, observed, entries, observers)
             await _move_on(tx, observed, twins, None, inputs)
             await job.advance(tx, job.cursor + 1)
 

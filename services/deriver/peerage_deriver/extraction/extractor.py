@@ -1,117 +1,76 @@
-"""Asks a model what a window shows, and keeps what its citations bear out."""
+"""Asks a model for the notes on a window, and keeps those that are grounded."""
 
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from peerage.v1.configuration_pb2 import Configuration
-from peerage_deriver import replies
-from peerage_deriver.extraction.grounding import Claim, ground
-from peerage_deriver.extraction.window import Window
-from peerage_domain.configuration import instructions_for
-from peerage_domain.memory import Finding, Kind
-from peerage_domain.words import one_line
-from peerage_models.chat import ChatModel, Json, Prompt, PromptTooLong, ReplyTooLong, read_json
-from peerage_models.prompts import load_prompt, with_guidance
-
-MAX_INFERENCES = 5
-MAX_CITATIONS = 6
-OUTPUT_TOKENS_PER_SENTENCE = 40
-MAX_OUTPUT_TOKENS = 4000
-# A refusal may have been a passing fault, and small windows cost more for every workspace.
-REFUSAL_SECONDS = 600
+from peerage_deriver.extraction.grounding import Grounded, Grounds, ground
+from peerage_deriver.extraction.notes import NOTES_PER_SENTENCE, Note, notes_in
+from peerage_deriver.extraction.prompt import attributes_in, prompt_for
+from peerage_deriver.extraction.remembered import Remembered
+from peerage_deriver.extraction.window import Line, Window
+from peerage_deriver.model_room import FittedModel
+from peerage_domain.markers import is_memory_file
+from peerage_models.chat import PromptTooLong, read_json
 
 
 @dataclass(frozen=True, slots=True)
 class Extraction:
-    findings: list[Finding]
-    ungrounded: int = 0
+    """What came of one call."""
 
-    def __add__(self, other: "Extraction") -> "Extraction":
-        return Extraction(self.findings + other.findings, self.ungrounded + other.ungrounded)
+    notes: list[Grounded]
+    shown: list[Remembered]
+    # The sentences that the model has dealt with, by a note or by passing over them.
+    settled: list[Line]
+    ungrounded: int
+    model: str
 
 
 class Extractor:
-    def __init__(self, model: ChatModel, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, model: FittedModel) -> None:
         self._model = model
-        self._clock = clock
-        # The last prompt that the model refused, in characters. None as large is sent for a while.
-        self._refused = 0
-        self._refused_until = float("-inf")
 
-    async def extract(self, window: Window, configuration: Configuration) -> Extraction:
-        if not window.citable():
-            return Extraction([])
-        transcript, halves = _transcript(window), window.halves()
-        if halves is None:
-            return await self._ask(window, transcript, configuration)
-        size = len(_instructions(configuration)) + len(transcript)
-        if size < self._refused or self._clock() >= self._refused_until:
-            try:
-                return await self._ask(window, transcript, configuration)
-            except PromptTooLong as refusal:
-                if not isinstance(refusal, ReplyTooLong):
-                    self._refused, self._refused_until = size, self._clock() + REFUSAL_SECONDS
-        first = await self.extract(halves[0], configuration)
-        return first + await self.extract(halves[1], configuration)
+    async def extract(
+        self, window: Window, remembered: list[Remembered], configuration: Configuration
+    ) -> list[Extraction]:
+        """`remembered` is most worth showing first."""
+        if not window.citable:
+            return []
+        halves = window.halves()
+        try:
+            divisible = bool(halves or remembered)
+            return [await self._ask(window, remembered, configuration, divisible=divisible)]
+        except PromptTooLong:
+            if not divisible:
+                raise
+        fewer = remembered[: len(remembered) // 2]
+        parts = halves or [window]
+        return [done for part in parts for done in await self.extract(part, fewer, configuration)]
 
     async def _ask(
-        self, window: Window, transcript: str, configuration: Configuration
+        self,
+        window: Window,
+        remembered: list[Remembered],
+        configuration: Configuration,
+        *,
+        divisible: bool,
     ) -> Extraction:
-        numbers = window.citable()
-        room = min(
-            replies.BASE_OUTPUT_TOKENS + OUTPUT_TOKENS_PER_SENTENCE * len(numbers),
-            MAX_OUTPUT_TOKENS,
-        )
-        prompt = Prompt.of(_instructions(configuration), transcript, room, _schema(len(numbers)))
-        example = load_prompt("peerage_deriver", "extract_example")
-        reply = await self._model.complete(prompt.after_example(example))
-        claims = read_json(reply, _claims_in)
-        found = [
-            ground(claim, window, model=reply.model, language=configuration.language)
-            for claim in claims
-        ]
-        findings = [finding for finding in found if finding and finding.audience]
-        return Extraction(findings, len(claims) - len(findings))
+        shown = sorted(remembered, key=lambda note: (note.belief.worded_at, note.belief.content))
+        prompt = prompt_for(window, shown, configuration)
+        reply = await self._model.complete(prompt, divisible=divisible)
+        offered = read_json(reply, notes_in)[: NOTES_PER_SENTENCE * len(window.citable)]
+        translated = bool(configuration.language)
+        grounds = Grounds(window, shown, reply.model, attributes_in(configuration), translated)
+        checked = [ground(note, grounds) for note in offered]
+        refused = [note for note, kept in zip(offered, checked, strict=True) if kept is None]
+        notes = [note for note in checked if note and note.finding.audience]
+        return Extraction(notes, shown, _settled(window, refused), len(refused), reply.model)
 
 
-def _instructions(configuration: Configuration) -> str:
-    return with_guidance(
-        load_prompt("peerage_deriver", "extract"),
-        instructions=instructions_for(configuration, "reasoning"),
-        language=configuration.language,
-    )
-
-
-def _transcript(window: Window) -> str:
-    """The speaker is named once a turn. There are no dates: code works those out."""
-    lines, turn = [], None
-    for number, span in enumerate(window.spans, start=1):
-        speaker = "" if span.turn is turn else f"{span.turn.author_name}: "
-        lines.append(f"[{number}] {speaker}{one_line(span.text)}")
-        turn = span.turn
-    return "\n".join(lines)
-
-
-def _schema(sentences: int) -> Json:
-    cited = {**replies.listing(replies.NUMBER, MAX_CITATIONS), "minItems": 1}
-    note = {"text": replies.TEXT, "sentences": cited}
-    stated = replies.record({**note, "kind": {"enum": list(Kind)}})
-    inferred = replies.record({**note, "level": replies.INFERENCE_LEVEL})
-    return replies.record(
-        {
-            "stated": replies.listing(stated, 2 * sentences),
-            "inferred": replies.listing(inferred, min(MAX_INFERENCES, sentences // 2)),
-        }
-    )
-
-
-def _claims_in(reply: Any) -> list[Claim]:
-    found = replies.object_with(reply, "stated")
-    inferred = replies.items_of(found, "inferred")[:MAX_INFERENCES]
-    claims = [replies.claim_of(item, "sentences", stated=True) for item in found["stated"]]
-    claims += [replies.claim_of(item, "sentences", stated=False) for item in inferred]
-    if claims and not any(claim.cites and claim.text for claim in claims):
-        raise ValueError("no conclusion has both a text and sentence numbers")
-    return claims
+def _settled(window: Window, refused: list[Note]) -> list[Line]:
+    """A sentence whose note was refused stays as it was said, and so does a notes file."""
+    cited = {number for note in refused for number in note.sentences}
+    return [
+        line
+        for number, line in enumerate(window.citable, start=1)
+        if number not in cited and not is_memory_file(line.turn.content)
+    ]

@@ -1,256 +1,251 @@
-"""Grounded or dropped: checks what a model claims against the sentences that it cites."""
+"""Grounded or dropped: checks a model's note, and works out all that it rests on."""
 
-import calendar
 import re
 from dataclasses import dataclass, replace
 
-from peerage_deriver.excerpts.selection import kind_of, standing_of
-from peerage_deriver.extraction.window import Window
-from peerage_domain.dates import day_spoken_of, expiry_of
-from peerage_domain.memory import Finding, Kind, Level, Origin, Span, Standing, Statement
-from peerage_domain.words import content_words, numbers_in, one_line
-
-MAX_STATEMENT_CHARS = 600
-MIN_BORNE_OUT = 0.5
-# A sentence that the model did not cite has to bear out more.
-MIN_BORNE_OUT_UNCITED = 0.75
-MIN_ECHOED = 0.5
-CONFIDENCE = {Level.EXPLICIT: 0.9, Level.DEDUCTIVE: 0.7, Level.INDUCTIVE: 0.5}
-TRANSLATED_CONFIDENCE = 0.7
-
-# Words that any third-person restatement may add.
-_REPORTING = content_words("user says said mentions states wants asks likes prefers named called")
-_CALENDAR = content_words(" ".join([*calendar.month_name, *calendar.day_name]))
-_COURTESY = content_words(
-    "ok okay thanks thank hi hello hey bye please sure yes yeah great good cool fine sorry"
+from peerage_deriver.extraction import authorship
+from peerage_deriver.extraction.borrowing import (
+    lending_lines,
+    lending_notes,
+    telling_words,
+    words_of,
 )
-_ASKING = re.compile(r"\b(?:ask(?:s|ed|ing)|wonders|wants to know)\b", re.IGNORECASE)
-_YOU = re.compile(r"\byour?\b", re.IGNORECASE)
-_ENGLISH = re.compile(r"\b(?:I|(?i:my|the|you|and|with|have|that))\b(?!['’]\w{3})")
-_CLAUSE_END = re.compile(r"[,;:.!?—]|\b(?:but|and|because|so|though|since)\b", re.IGNORECASE)
-_DENIAL = re.compile(r"\b(?:not|never|no longer|cannot)\b(?! only| just)|n['’]t\b", re.IGNORECASE)
-_NEGATIVE = re.compile(
-    r"\b(?:no|non|not|nor|never|neither|nothing|cannot|without|against|un\w+|dis\w+|hat\w+|avoid\w*"
-    r"|stop\w*|quit\w*|refus\w+|lack\w*|fail\w*|former\w*|used to|gave up|free)\b|n['’]t\b",
-    re.IGNORECASE,
-)
+from peerage_deriver.extraction.names import Vocabulary, names_in
+from peerage_deriver.extraction.note_dates import event_day, state_expiry
+from peerage_deriver.extraction.notes import Note, NoteKind
+from peerage_deriver.extraction.numbers import numbers_are_found
+from peerage_deriver.extraction.remembered import Remembered
+from peerage_deriver.extraction.window import Line, Voice, Window
+from peerage_deriver.memory.beliefs import MAX_STATEMENT_CHARS
+from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Standing, Statement
+
+CONFIDENCE = 0.9
+STAND_IN_CONFIDENCE = 0.6
+MAX_PREMISES = 6
+
+_ENDINGS = {NoteKind.ENDING: Ending.OVER, NoteKind.FORGET: Ending.FORGET}
+_KINDS = {
+    NoteKind.STATE: Kind.FACT,
+    NoteKind.COMMITMENT: Kind.EVENT,
+    NoteKind.ENDING: Kind.EVENT,
+    NoteKind.FORGET: Kind.EVENT,
+}
+_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 
 @dataclass(frozen=True, slots=True)
-class Claim:
-    """What a model offers."""
-
-    text: str
-    cites: tuple[int, ...]
-    level: Level
-    kind: Kind
-
-
-def claimed_words(text: str, name: str) -> set[str]:
-    return content_words(text) - content_words(name) - _REPORTING
+class Grounded:
+    finding: Finding
+    # Its own sentences, for a reader who may not see, or after the loss of, what it borrowed.
+    stand_ins: list[Finding]
+    repeats: list[Remembered]
+    replaces: list[Remembered]
+    # What it is said to replace, where a second call must confirm that.
+    rivals: list[Remembered]
 
 
-def ground(claim: Claim, window: Window, *, model: str, language: str = "") -> Finding | None:
-    """`language` is the one that the model was told to write in, if any."""
-    claim = replace(claim, text=one_line(claim.text))
-    valid = claim.cites and all(1 <= number <= len(window.spans) for number in claim.cites)
-    if not valid or not 0 < len(claim.text) <= MAX_STATEMENT_CHARS:
+@dataclass(frozen=True, slots=True)
+class Grounds:
+    """All that the model was given in one call."""
+
+    window: Window
+    shown: list[Remembered]
+    model: str
+    attributes: list[str]
+    # The model was told to write in another language than the speaker's may be.
+    translated: bool = False
+
+    def numbered(self, numbers: tuple[int, ...]) -> list[Remembered]:
+        return [self.shown[n - 1] for n in sorted(set(numbers)) if 1 <= n <= len(self.shown)]
+
+    def privy(self) -> set[int]:
+        """Those who know all of it, and so may be given any wording that came of it."""
+        return self.window.witnesses.intersection(*(note.holders for note in self.shown))
+
+
+def ground(note: Note, grounds: Grounds) -> Grounded | None:
+    window = grounds.window
+    own = authorship.own_lines(note, window)
+    if not own or not 0 < len(note.text) <= MAX_STATEMENT_CHARS:
         return None
-    own, translated = _own_spans(claim, window), False
-    if claim.level is not Level.EXPLICIT:
-        least = 2 if claim.level is Level.INDUCTIVE else 1
-        own = own if sum(bool(_substance([span])) for span in own) >= least else []
-        own = [] if _only_restates(claim, own) else own
-    elif not own or not _borne_out(claim, own, window):
-        translated = bool(own and language) and _may_translate(claim, own, language)
-        own = own if translated else _miscited(claim, window)
-    if not own or _is_echo(own, window):
+    repeats, replaced = (
+        [old for old in grounds.numbered(numbers) if old.about == own[0].turn.author]
+        for numbers in (note.repeats, note.replaces)
+    )
+    if authorship.is_secondhand(note, own, replaced, window):
+        if note.kind is not NoteKind.LESSON or not telling_words(note.text) & words_of(own):
+            return None
+        # A lesson that is mostly a tool's words can be found, but is no standing guidance.
+        statement, replaced = replace(_statement(note, own, grounds), standing=Standing.NONE), []
+    else:
+        statement = _statement(note, own, grounds)
+    premises = _premises(note, own, replaced, grounds)
+    if not _specifics_are_found(note, statement, own, premises, grounds):
         return None
-    statement = _statement(claim, own, model)
-    if translated:
-        statement = replace(statement, confidence=TRANSLATED_CONFIDENCE)
-    lenders = _all_others(own, window) if translated else _lenders(claim, own, window)
-    return Finding.from_spans(statement, [*own, *(replace(s, borrowed=True) for s in lenders)])
-
-
-def _only_restates(claim: Claim, own: list[Span]) -> bool:
-    """An inference that one sentence already says in as many words is none."""
-    return any(
-        claimed_words(claim.text, span.turn.author_name)
-        == claimed_words(span.text, span.turn.author_name)
-        for span in own
+    finding = _worded(note, statement, own, premises, grounds)
+    stand_ins = [_stand_in([line], window) for line in own]
+    if _must_not_be_worded(note, finding, own, premises, replaced, grounds):
+        finding, stand_ins = _in_own_words(statement, own, window), []
+    borrows = finding.lenders or any(span.borrowed for span in finding.spans)
+    rivals = [old for old in replaced if authorship.may_be_prompted(own, old, window)]
+    return Grounded(
+        finding,
+        stand_ins if borrows else [],
+        [old for old in repeats if old not in replaced],
+        [old for old in replaced if old not in rivals],
+        rivals,
     )
 
 
-def _statement(claim: Claim, own: list[Span], model: str) -> Statement:
-    kind, confidence = claim.kind, CONFIDENCE[claim.level]
-    if claim.level is not Level.EXPLICIT:
-        return Statement(
-            claim.text, claim.level, kind, Standing.NONE, confidence, Origin.MODEL, model
-        )
-    # The distilled wording hides the sentence, so it must not lose the sentence's place.
-    said = _text_of(own)
-    kind = _checked_kind(kind, kind_of(said))
-    standing = max(standing_of(kind, said), standing_of(kind_of(said), said))
-    days = {day_spoken_of(span.text, span.turn.said_at) for span in own} - {None}
-    ends = [expiry_of(span.text, span.turn.said_at) for span in own]
-    # "I am a nurse, and off sick today" holds a lasting fact too.
-    passing = all(ends) and expiry_of(_closest_clause(claim, own), own[-1].turn.said_at)
-    dated = len(days) == 1 and (
-        kind is Kind.EVENT or day_spoken_of(_closest_clause(claim, own), own[-1].turn.said_at)
-    )
+def _statement(note: Note, own: list[Line], grounds: Grounds) -> Statement:
+    kind, ending = _KINDS.get(note.kind) or Kind(note.kind), _ENDINGS.get(note.kind)
+    standing = Standing.GUIDANCE if kind in (Kind.DIRECTIVE, Kind.LESSON) else note.importance
+    expiry = state_expiry(note, own) if note.kind is NoteKind.STATE else None
     return Statement(
-        content=claim.text,
-        level=claim.level,
+        content=note.text,
+        level=Level.EXPLICIT,
         kind=kind,
-        standing=standing,
-        confidence=confidence,
+        standing=Standing.NONE if ending else standing,
+        confidence=CONFIDENCE,
         origin=Origin.MODEL,
-        model=model,
-        event_date=days.pop() if dated else None,
-        expires_at=max(end for end in ends if end) if passing else None,
+        model=grounds.model,
+        event_date=event_day(note, own) if kind is Kind.EVENT and not ending else None,
+        expires_at=max(line.turn.said_at for line in own) if ending else expiry,
+        attribute=note.attribute if note.attribute in grounds.attributes else "",
+        ending=ending,
     )
 
 
-def _checked_kind(claimed: Kind, by_rule: Kind) -> Kind:
-    """A directive is in every context, so a small model may neither miss nor invent a plain one."""
-    overruled = by_rule is Kind.DIRECTIVE or (claimed is Kind.DIRECTIVE and by_rule is Kind.EVENT)
-    return by_rule if overruled else claimed
+def _premises(
+    note: Note, own: list[Line], replaced: list[Remembered], grounds: Grounds
+) -> list[Remembered]:
+    """The remembered notes that it says it used, and those whose words it has in any case."""
+    cited = [old for old in grounds.numbered(note.uses) if old not in replaced]
+    words = set(telling_words(f"{note.text} {note.project}")) - _known(own, cited, grounds.window)
+    return cited + lending_notes(words, note.text, grounds.shown, replaced)
 
 
-def _own_spans(claim: Claim, window: Window) -> list[Span]:
-    """The cited sentences by the peer that the claim is about."""
-    citable = set(window.citable())
-    cited = [window.spans[number - 1] for number in sorted(set(claim.cites) & citable)]
-    if not cited:
-        return []
-    speaker = _subject(claim.text, window) or cited[-1].turn.author_name
-    return [span for span in cited if span.turn.author_name == speaker]
+def _known(own: list[Line], premises: list[Remembered], window: Window) -> set[str]:
+    borrowed = (telling_words(premise.belief.content) for premise in premises)
+    return words_of(window.lines).union(authorship.words_of_name(own[0].turn), *borrowed)
 
 
-def _miscited(claim: Claim, window: Window) -> list[Span]:
-    """A small model is often a number or two out. A sentence nearby may plainly say it."""
-    speaker = _subject(claim.text, window)
-    beside = {number + step for number in claim.cites for step in (-2, -1, 1, 2)}
-    for number in sorted(beside.intersection(window.citable())):
-        span = window.spans[number - 1]
-        if speaker in (None, span.turn.author_name) and not _is_question(span):
-            words = claimed_words(claim.text, span.turn.author_name)
-            if _share(words, content_words(span.text)) >= MIN_BORNE_OUT_UNCITED:
-                return [] if _drops_a_denial(claim, [span]) else [span]
-    return []
-
-
-def _subject(text: str, window: Window) -> str | None:
-    """The speaker whose name opens the text."""
-    opening = text.casefold()
-    for name in sorted({span.turn.author_name for span in window.spans}, key=len, reverse=True):
-        if opening.startswith(name.casefold()) and not opening[len(name) :][:1].isalnum():
-            return name
-    return None
-
-
-def _borne_out(claim: Claim, own: list[Span], window: Window) -> bool:
-    words = claimed_words(claim.text, own[0].turn.author_name)
-    if (
-        _ASKING.search(claim.text)
-        and all(map(_is_question, own))
-        and claim.kind is not Kind.DIRECTIVE
-    ):
-        return False
-    said = content_words(_text_of(own))
-    if question := _question_before(own[0], window):
-        said |= content_words(question.text)
-    if any(day_spoken_of(span.text, span.turn.said_at) for span in own):
-        # The model may have written "yesterday" out as a date.
-        words -= {word for word in words - said if word in _CALENDAR or word.isdecimal()}
-    return _share(words, said) >= MIN_BORNE_OUT and not _drops_a_denial(claim, own)
-
-
-def _drops_a_denial(claim: Claim, own: list[Span]) -> bool:
-    """Whether "I don't like jazz" has become "likes jazz"."""
-    before, *denied = _DENIAL.split(_closest_clause(claim, own), maxsplit=1)
-    if not denied or _NEGATIVE.search(claim.text):
-        return False
-    words = claimed_words(claim.text, own[0].turn.author_name)
-    return len(words & content_words(denied[0])) > len(words & content_words(before))
-
-
-def _closest_clause(claim: Claim, own: list[Span]) -> str:
-    """The part of the cited words that shares most with the claim; all of them if none does."""
-    words, said = content_words(claim.text), _text_of(own)
-    closest = max(_CLAUSE_END.split(said), key=lambda part: len(words & content_words(part)))
-    return closest if words & content_words(closest) else said
-
-
-def _may_translate(claim: Claim, own: list[Span], language: str) -> bool:
-    """Words cannot be compared across languages, but substance, length and numbers can."""
-    said = _text_of(own)
-    if language.casefold().startswith("en") and _ENGLISH.search(said):
-        return False
-    name, substance = own[0].turn.author_name, _substance(own)
-    dated = any(day_spoken_of(span.text, span.turn.said_at) for span in own)
-    numbers = numbers_in(claim.text) - numbers_in(name)
-    return (
-        bool(substance)
-        and not all(map(_is_question, own))
-        and len(claimed_words(claim.text, name)) <= 4 * len(substance) + 4
-        and (dated or numbers <= numbers_in(said))
+def _specifics_are_found(
+    note: Note, statement: Statement, own: list[Line], premises: list[Remembered], grounds: Grounds
+) -> bool:
+    window, author = grounds.window, own[0].turn
+    near = [*own, *(line for answer in own for line in window.question_for(answer))]
+    if note.kind is NoteKind.LESSON:
+        near += window.before(own[-1])
+    given = [line.text for line in near] + [premise.belief.content for premise in premises]
+    given += [f"{speaker.author_name} {speaker.display_name}" for speaker in window.speakers]
+    # "She" may have been named a few sentences earlier.
+    spoken = [
+        line.text
+        for line in window.lines
+        if line.turn.author == author.author and line.voice is Voice.SPEAKER
+    ]
+    source = " ".join(given)
+    names = names_in(note.text, note.entities, " ".join(spoken))
+    if grounds.translated:
+        names = [name for name in names if _shares_a_script(name, own)]
+    vocabulary = Vocabulary(" ".join([source, *spoken]))
+    return all(map(vocabulary.has_name, names)) and numbers_are_found(
+        _without_dates(note, statement, own), source
     )
 
 
-def _question_before(answer: Span, window: Window) -> Span | None:
-    at = window.spans.index(answer)
-    before = window.spans[at - 1] if at else None
-    asked = before and before.turn.author != answer.turn.author and _is_question(before)
-    return before if asked else None
+def _shares_a_script(name: str, own: list[Line]) -> bool:
+    letters = [letter for line in own for letter in line.text if letter.isalpha()]
+    return 2 * sum(ord(letter) >> 9 == ord(name[0]) >> 9 for letter in letters) > len(letters)
 
 
-def _is_echo(own: list[Span], window: Window) -> bool:
-    """Whether the speaker only says back to another peer what that peer has said."""
-    text, author = _text_of(own), own[0].turn.author
-    words = _substance(own)
-    earlier = window.spans[: window.spans.index(own[0])]
-    others = [span for span in earlier if span.turn.author != author and not _is_question(span)]
-    # "I live in Oslo" after another's "I live in Oslo" is news; "you live in Oslo" is not.
-    return bool(_YOU.search(text)) and any(
-        _share(words, content_words(span.text)) >= MIN_ECHOED for span in others
-    )
+def _without_dates(note: Note, statement: Statement, own: list[Line]) -> str:
+    """A note may write "next Friday" or "in May" out, with the day that it gives and a year."""
+    year, day = own[-1].turn.said_at.year, statement.event_date or note.day
+    years = "|".join(map(str, range(year - 1, year + 2)))
+    text = _DATE.sub(lambda found: "" if found[0] == str(day) else found[0], note.text)
+    text = re.sub(rf"\b(?:{years})\b(?![-.,]\d)", "", text)
+    return re.sub(rf"\b{day.day}(?:st|nd|rd|th|er)?\b", "", text, count=1) if day else text
 
 
-def _lenders(claim: Claim, own: list[Span], window: Window) -> list[Span]:
-    """Uncited sentences whose words the claim uses: forgetting one must take the claim too."""
-    missing = claimed_words(claim.text, own[0].turn.author_name) - content_words(_text_of(own))
-    anchor = window.spans.index(own[0])
+def _worded(
+    note: Note, statement: Statement, own: list[Line], premises: list[Remembered], grounds: Grounds
+) -> Finding:
+    window = grounds.window
+    statement = _labelled(note, statement, _known(own, premises, window), grounds)
+    own_attribute = "" if statement.attribute in grounds.attributes else statement.attribute
+    fields = note.text, statement.project, own_attribute, *statement.entities, *statement.cues
+    words = set(telling_words(" ".join(fields))) - authorship.words_of_name(own[0].turn)
     # A bare "yes" owes its meaning to the question, in whatever words the model put it.
-    question = _question_before(own[0], window) if missing else None
-    lenders = [question] if question else []
-    for _, span in sorted(enumerate(window.spans), key=lambda pair: abs(pair[0] - anchor)):
-        if not missing:
-            break
-        if lent := missing & content_words(f"{span.turn.author_name} {span.text}"):
-            lenders += [span] if span != question else []
-            missing -= lent
-    return lenders
+    lenders = window.question_for(own[0])[-1:] if words - words_of(own) else []
+    lenders += lending_lines(words, own, window)
+    if grounds.translated:
+        # No word shows what a translation drew on, so it rests on all that the model saw.
+        lenders += {line.turn.key: line for line in window.lines if line not in own}.values()
+    borrowed = [replace(line.span, borrowed=True) for line in dict.fromkeys(lenders)]
+    finding = Finding.from_spans(statement, [*(line.span for line in own), *borrowed])
+    sessions = {*finding.sessions, *(key for p in premises for key in p.belief.sessions)}
+    return replace(
+        finding,
+        # An assertion may belong to no session. What draws on one is then outside every scope too.
+        sessions=tuple(sorted(sessions)) if all(p.belief.sessions for p in premises) else (),
+        lenders=tuple(premise.belief.conclusion for premise in premises),
+    )
 
 
-def _all_others(own: list[Span], window: Window) -> list[Span]:
-    """A translation may draw on any message that the model saw, and no word would show which."""
-    cited = {span.turn.key for span in own}
-    return list({s.turn.key: s for s in window.spans if s.turn.key not in cited}.values())
+def _labelled(note: Note, statement: Statement, known: set[str], grounds: Grounds) -> Statement:
+    """A label is not worth a premise, so one with another remembered note's word is left out."""
+    remembered = (telling_words(old.belief.content) for old in grounds.shown)
+    foreign = set[str]().union(*remembered) - known
+    text = Vocabulary(note.text)
+
+    def is_clean(label: str) -> bool:
+        return not telling_words(label) & foreign
+
+    named = telling_words(note.project) <= known
+    return replace(
+        statement,
+        attribute=statement.attribute or (note.attribute if is_clean(note.attribute) else ""),
+        entities=tuple(name for name in note.entities if is_clean(name) and text.has_name(name)),
+        project=note.project if named else "",
+        cues=() if statement.ending else tuple(filter(is_clean, note.cues)),
+    )
 
 
-def _substance(spans: list[Span]) -> set[str]:
-    return content_words(_text_of(spans)) - _COURTESY
+def _must_not_be_worded(
+    note: Note,
+    finding: Finding,
+    own: list[Line],
+    premises: list[Remembered],
+    replaced: list[Remembered],
+    grounds: Grounds,
+) -> bool:
+    if len(premises) > MAX_PREMISES or not set(finding.audience) <= grounds.privy():
+        return True
+    outdated = [premise for premise in premises if premise in replaced]
+    if not outdated:
+        return False
+    # It must not keep alive a name or a number of the very thing that it retires.
+    others = [premise for premise in premises if premise not in replaced]
+    retires_only = finding.statement.ending is not None
+    return retires_only or not _specifics_are_found(note, finding.statement, own, others, grounds)
 
 
-def _share(words: set[str], among: set[str]) -> float:
-    return len(words & among) / len(words) if words else 0
+def _in_own_words(statement: Statement, own: list[Line], window: Window) -> Finding:
+    """The model's judgement of the sentences, with none of its wording."""
+    said = _stand_in(own, window)
+    judged = replace(statement, content=said.statement.content, origin=Origin.VERBATIM, model="")
+    return replace(said, statement=judged)
 
 
-def _is_question(span: Span) -> bool:
-    return span.text[-1] in "?？"
-
-
-def _text_of(spans: list[Span]) -> str:
-    return " ".join(span.text for span in spans)
+def _stand_in(own: list[Line], window: Window) -> Finding:
+    text, spans = " ".join(line.text for line in own), [line.span for line in own]
+    asked = [line for line in window.question_for(own[0]) if line.text[-1] in "?？؟"]
+    if asked and set(own[0].turn.audience) <= set(asked[-1].turn.witnesses):
+        text = f"(asked: {asked[-1].text}) {text}"
+        spans.append(replace(asked[-1].span, borrowed=True))
+    statement = Statement(
+        text, Level.EXPLICIT, Kind.FACT, Standing.NONE, STAND_IN_CONFIDENCE, Origin.VERBATIM
+    )
+    return Finding.from_spans(statement, spans)

@@ -1,34 +1,91 @@
 """Cuts a session into the windows that a model reads."""
 
-from dataclasses import dataclass
-from itertools import accumulate, takewhile
+import re
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from functools import cached_property
+from itertools import accumulate
 
-from peerage_domain.memory import Span, Turn
+from peerage_domain.markers import is_memory_file, pasted_passages
+from peerage_domain.memory import MessageKind, Role, Span, Turn
 from peerage_domain.sentences import own_sentences
+from peerage_domain.words import one_line
 
-DUE_TOKENS = 1000
+# Each call pays for the instructions, so a window is not due until it is worth them.
+DUE_TOKENS = 2500
+LEAD_TURNS = 4
+LEAD_LINES = 6
+FOREIGN_CHARS = 240
+PASTES_PER_TURN = 3
+# Of an assistant's long answer, a model reads how it opens and how it ends.
+ANSWER_OPENING_CHARS = 1200
+ANSWER_ENDING_CHARS = 600
+
+_ASKS_OR_LISTS = re.compile(r"[?？؟]|^[ \t]{0,8}(?:[-*•]|\d\d?[.)]) ", re.MULTILINE)
 
 
-@dataclass(frozen=True, slots=True)
+class Voice(Enum):
+    SPEAKER = auto()
+    PASTE = auto()
+    TOOL = auto()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Line:
+    """A speaker's sentence, or the opening of something pasted or of a tool's message."""
+
+    span: Span
+    text: str
+    voice: Voice = Voice.SPEAKER
+    # Whether a note may rest on it. The other lines are context.
+    citable: bool = False
+
+    @property
+    def turn(self) -> Turn:
+        return self.span.turn
+
+
+@dataclass(frozen=True)
 class Window:
-    """Numbered sentences, from 1. Those before `first_citable` only set the scene."""
+    lines: tuple[Line, ...]
 
-    spans: tuple[Span, ...]
-    first_citable: int = 1
+    @cached_property
+    def citable(self) -> list[Line]:
+        """The prompt numbers these, from 1."""
+        return [line for line in self.lines if line.citable]
 
-    def citable(self) -> list[int]:
-        numbers = range(self.first_citable, len(self.spans) + 1)
-        return [number for number in numbers if self.spans[number - 1].turn.audience]
+    @cached_property
+    def speakers(self) -> list[Turn]:
+        """Each author's first turn."""
+        return list({line.turn.author: line.turn for line in reversed(self.lines)}.values())[::-1]
+
+    @cached_property
+    def readers(self) -> set[int]:
+        return _readers([line.turn for line in self.citable])
+
+    @cached_property
+    def witnesses(self) -> set[int]:
+        """Those who were there for all of it."""
+        return set.intersection(*(set(line.turn.witnesses) for line in self.lines))
+
+    def before(self, line: Line) -> tuple[Line, ...]:
+        return self.lines[: self.lines.index(line)]
+
+    def question_for(self, answer: Line) -> list[Line]:
+        """The turn that it answers: another speaker's, just before, that asks or lists choices."""
+        earlier = [line for line in self.before(answer) if line.turn.author != answer.turn.author]
+        if not earlier or answer.turn.position - (asked := earlier[-1].turn).position > LEAD_TURNS:
+            return []
+        spoken = [line for line in earlier if line.turn is asked and line.voice is Voice.SPEAKER]
+        return spoken if _ASKS_OR_LISTS.search(asked.content) else []
 
     def halves(self) -> tuple["Window", "Window"] | None:
         """For a model that cannot take it whole. None if it is down to one sentence."""
-        lead = self.first_citable - 1
-        body = self.spans[lead:]
-        if len(body) < 2:
+        if len(self.citable) < 2:
             return None
-        middle = len(body) // 2
-        first = Window(self.spans[: lead + middle], self.first_citable)
-        return first, Window(body[middle - 1 :], first_citable=2)
+        middle = self.lines.index(self.citable[len(self.citable) // 2])
+        lead = replace(self.lines[middle - 1], citable=False)
+        return Window(self.lines[:middle]), Window((lead, *self.lines[middle:]))
 
 
 def leading_turns(backlog: list[Turn], max_tokens: int) -> list[Turn]:
@@ -38,24 +95,52 @@ def leading_turns(backlog: list[Turn], max_tokens: int) -> list[Turn]:
 
 
 def next_turns(backlog: list[Turn], max_tokens: int) -> list[Turn]:
-    """The leading turns that share their witnesses and configuration, and fit."""
-    alike = takewhile(lambda turn: _alike(turn, backlog[0]), backlog)
-    return leading_turns(list(alike), max_tokens)
+    """The leading turns that fit, and that one call may read together."""
+    turns = leading_turns(backlog, max_tokens)
+    witnesses, readers, settings = set(turns[0].witnesses), set[int](), set[str]()
+    for count, turn in enumerate(turns):
+        witnesses &= set(turn.witnesses)
+        readers.update(turn.audience if turn.role is Role.PERSON else ())
+        # A turn that nobody learns from is only context, so its settings end no window.
+        settings.update([turn.configuration] if turn.audience else ())
+        if count and (len(settings) > 1 or not readers <= witnesses):
+            return turns[:count]
+    return turns
 
 
 def window_of(
-    turns: list[Turn], before: Turn | None, ignore_patterns: tuple[str, ...] = ()
+    turns: list[Turn], earlier: list[Turn], ignore_patterns: tuple[str, ...] = ()
 ) -> Window:
-    """The end of the turn before leads in, so that a bare "yes" can be understood."""
-    shared = before is not None and set(turns[0].witnesses) <= set(before.witnesses)
-    lead = _spans(before, ignore_patterns)[-2:] if before and shared else []
-    body = [span for turn in turns for span in _spans(turn, ignore_patterns)]
-    return Window((*lead, *body), first_citable=len(lead) + 1)
+    """The end of the earlier turns leads in, so that a bare "yes" can be understood."""
+    readers = _readers(turns)
+    heard = [turn for turn in earlier if readers <= set(turn.witnesses)]
+    lead = [line for turn in heard for line in _lines(turn, ignore_patterns)][-LEAD_LINES:]
+    body = [line for turn in turns for line in _lines(turn, ignore_patterns)]
+    return Window((*(replace(line, citable=False) for line in lead), *body))
 
 
-def _spans(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[Span]:
-    return [Span(turn, s.start, s.end) for s in own_sentences(turn.content, ignore_patterns)]
+def _readers(turns: list[Turn]) -> set[int]:
+    """Those whom the notes are written for. An assistant counts only where no person speaks."""
+    people = [turn for turn in turns if turn.role is Role.PERSON and turn.audience]
+    return {observer for turn in people or turns for observer in turn.audience}
 
 
-def _alike(one: Turn, other: Turn) -> bool:
-    return one.witnesses == other.witnesses and one.configuration == other.configuration
+def _lines(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[Line]:
+    if turn.kind is not MessageKind.TEXT:
+        return [_foreign(turn, 0, turn.content, Voice.TOOL)]
+    lines = [
+        Line(Span(turn, s.start, s.end), one_line(s.text), citable=bool(turn.audience))
+        for s in own_sentences(turn.content, ignore_patterns)
+    ]
+    for start, text in pasted_passages(turn.content, ignore_patterns)[:PASTES_PER_TURN]:
+        lines.append(_foreign(turn, start, text, Voice.PASTE))
+    if turn.role is Role.ASSISTANT and not is_memory_file(turn.content):
+        ending = len(turn.content) - ANSWER_ENDING_CHARS
+        lines = [line for line in lines if not ANSWER_OPENING_CHARS < line.span.start < ending]
+    return sorted(lines, key=lambda line: line.span.start)
+
+
+def _foreign(turn: Turn, start: int, text: str, voice: Voice) -> Line:
+    shown = text[:FOREIGN_CHARS]
+    cut = "…" if len(text) > len(shown) else ""
+    return Line(Span(turn, start, start + len(shown)), one_line(shown) + cut, voice)

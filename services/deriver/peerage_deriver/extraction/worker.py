@@ -1,85 +1,123 @@
 """The slow speed: a model reads a session, one window at a time."""
 
 from collections import Counter
+from dataclasses import dataclass
 from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
+from peerage_deriver.cards.slots import request_slots
 from peerage_deriver.extraction.extractor import Extraction, Extractor
-from peerage_deriver.extraction.window import next_turns, window_of
-from peerage_deriver.memory.writer import lock_memory, remember, request_reconciling
+from peerage_deriver.extraction.remembered import Recall
+from peerage_deriver.extraction.store import store_extraction
+from peerage_deriver.extraction.window import LEAD_TURNS, next_turns, window_of
+from peerage_deriver.memory.writer import count_ungrounded, lock_memory, request_reconciling
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.memory import Turn
-from peerage_domain.work import Waiting, WorkKind
-from peerage_models.chat import ChatModel
+from peerage_domain.work import WorkKind
 from peerage_runtime.billing import shared_among
 from peerage_runtime.workers import SetAside
 from peerage_store.database import transaction
 from peerage_store.events import emit
-from peerage_store.statements import Pool, Statements
+from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.work import Job, cursor_of
 
 SQL = Statements("peerage_deriver", "extraction")
 
-# A window is due at 1,000 tokens, and grows to this under backlog.
-MAX_WINDOW_TOKENS = 2500
-MAX_WINDOW_TURNS = 150
+MAX_WINDOW_TOKENS = 4000
+MAX_WINDOW_TURNS = 200
 FILLING_RECHECK = timedelta(seconds=1)
 
 
-class Distiller:
-    def __init__(self, pool: Pool, model: ChatModel | None) -> None:
+@dataclass(frozen=True, slots=True)
+class _Stretch:
+    """The turns of one window, and those just before them."""
+
+    earlier: list[Turn]
+    turns: list[Turn]
+    through: int
+    more: bool
+
+
+class ExtractionWorker:
+    def __init__(self, pool: Pool, recall: Recall, extractor: Extractor) -> None:
         self._pool = pool
-        self._extractor = Extractor(model) if model else None
+        self._recall = recall
+        self._extractor = extractor
 
     async def step(self, job: Job) -> bool:
-        if self._extractor is None:
-            raise SetAside(Waiting.MODEL)
         thread = await Thread.load(self._pool, job.subject)
-        if thread is None:
+        stretch = thread and (await self._unread(job, thread) or await self._again(job, thread))
+        if not (thread and stretch):
             return False
-        # Never ahead of the first reading, whose conclusions these replace.
-        through = await cursor_of(self._pool, WorkKind.VERBATIM, thread.key)
-        turns = await thread.turns(
-            self._pool, after=job.cursor - 1, through=through, limit=MAX_WINDOW_TURNS
-        )
-        before = turns.pop(0) if turns and turns[0].position == job.cursor else None
-        if not turns:
-            return False
-        turns = next_turns(turns, MAX_WINDOW_TOKENS)
-        more = turns[-1].position < through
-        if not more and await self._awaits_first_reading(thread, through):
-            raise SetAside(None, FILLING_RECHECK)
-        window = window_of(turns, before, tuple(thread.configuration().ignore_patterns))
-        with shared_among(_tokens_by_author(turns)):
-            extraction = await self._extractor.extract(window, thread.configuration(turns[0]))
-        await self._store(job, thread, extraction, turns, more=more)
-        return more
+        extractions = await self._extract(thread, stretch)
+        async with transaction(self._pool) as tx:
+            await _store(tx, thread, stretch, extractions)
+            more = stretch.more or await SQL.has_rereads.value(tx, session=thread.key)
+            if not more:
+                drained = Event(type="queue.empty", workspace_id=thread.workspace.name)
+                drained.session_id = thread.name
+                drained.ids.append(job.kind)
+                await emit(tx, job.workspace, [drained])
+            await job.advance(tx, max(job.cursor, stretch.through))
+        return bool(more)
 
-    async def _awaits_first_reading(self, thread: Thread, read: int) -> bool:
+    async def _unread(self, job: Job, thread: Thread) -> _Stretch | None:
+        # Never ahead of the excerpts, which the notes replace.
+        through = await cursor_of(self._pool, WorkKind.VERBATIM, thread.key)
+        stretch = await self._stretch(thread, after=job.cursor, through=through)
+        if stretch and not stretch.more and await self._awaits_excerpts(thread, through):
+            raise SetAside(None, FILLING_RECHECK)
+        return stretch
+
+    async def _again(self, job: Job, thread: Thread) -> _Stretch | None:
+        """The first run of messages whose notes lost something that they drew on."""
+        first, last = await SQL.next_rereads.one(
+            self._pool, session=thread.key, cursor=job.cursor, turns=MAX_WINDOW_TURNS
+        )
+        if first is None:
+            return None
+        found = await self._stretch(thread, after=first - 1, through=last)
+        return found or _Stretch([], [], last, more=False)
+
+    async def _stretch(self, thread: Thread, *, after: int, through: int) -> _Stretch | None:
+        loaded = await thread.turns(
+            self._pool, after=after - LEAD_TURNS, through=through, limit=MAX_WINDOW_TURNS
+        )
+        earlier = [turn for turn in loaded if turn.position <= after]
+        if not (backlog := loaded[len(earlier) :]):
+            return None
+        turns = next_turns(backlog, MAX_WINDOW_TOKENS)
+        return _Stretch(earlier, turns, turns[-1].position, turns[-1].position < through)
+
+    async def _awaits_excerpts(self, thread: Thread, read: int) -> bool:
         """Messages that are already stored belong in this window, not in a call of their own."""
         last = thread.last_position
         return read < last and bool(
             await thread.turns(self._pool, after=read, through=last, limit=1)
         )
 
-    async def _store(
-        self, job: Job, thread: Thread, extraction: Extraction, turns: list[Turn], *, more: bool
-    ) -> None:
-        workspace, findings = thread.workspace, extraction.findings
-        async with transaction(self._pool) as tx:
-            await lock_memory(tx, workspace, (turn.author for turn in turns))
-            await remember(tx, workspace, findings)
-            uncovered = await SQL.uncovered.column(tx, messages=[turn.key for turn in turns])
-            await request_reconciling(tx, workspace, uncovered)
-            if extraction.ungrounded:
-                await SQL.count_ungrounded.run(
-                    tx, workspace=workspace.key, count=extraction.ungrounded
-                )
-            if not more:
-                drained = Event(type="queue.empty", workspace_id=workspace.name, ids=[job.kind])
-                drained.session_id = thread.name
-                await emit(tx, workspace.key, [drained])
-            await job.advance(tx, turns[-1].position)
+    async def _extract(self, thread: Thread, stretch: _Stretch) -> list[Extraction]:
+        ignored = tuple(thread.configuration().ignore_patterns)
+        window = window_of(stretch.turns, stretch.earlier, ignored)
+        if not window.citable:
+            return []
+        remembered = await self._recall.notes_for(thread.workspace, window)
+        configuration = thread.configuration(window.citable[0].turn)
+        with shared_among(_tokens_by_author(stretch.turns)):
+            return await self._extractor.extract(window, remembered, configuration)
+
+
+async def _store(
+    tx: Connection, thread: Thread, stretch: _Stretch, extractions: list[Extraction]
+) -> None:
+    workspace, messages = thread.workspace, [turn.key for turn in stretch.turns]
+    await lock_memory(tx, workspace, (turn.author for turn in stretch.turns))
+    await SQL.drop_rereads.run(tx, session=thread.key, messages=messages, through=stretch.through)
+    for extraction in extractions:
+        await store_extraction(tx, workspace, extraction)
+        await count_ungrounded(tx, workspace, extraction.ungrounded)
+        await request_slots(tx, workspace, [note.finding for note in extraction.notes])
+    await request_reconciling(tx, workspace, await SQL.uncovered.column(tx, messages=messages))
 
 
 def _tokens_by_author(turns: list[Turn]) -> Counter[int]:

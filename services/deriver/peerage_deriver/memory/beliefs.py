@@ -1,17 +1,73 @@
-"""Reads what the observers of one peer hold, for reconciling and dreaming."""
+"""Reads what the observers of one peer hold, for the work that a model does on it."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, date, datetime, time
 
-from peerage_deriver.reconciliation.rules import Belief
-from peerage_domain.memory import Level, Origin
+from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Statement
 from peerage_store.beliefs import BeliefView
 from peerage_store.catalog import Reach, Workspace, workspace_by_key
 from peerage_store.statements import Executor, Row, Statements
 from peerage_store.work import Subject
 
 SQL = Statements("peerage_deriver", "beliefs")
+
+
+MAX_STATEMENT_CHARS = 600
+NEVER = datetime.max.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class Belief:
+    """An unmerged belief. Its dates take in those of the beliefs merged into it."""
+
+    key: int
+    conclusion: int
+    observer: int
+    content: str
+    level: Level
+    origin: Origin
+    first_said: datetime
+    last_said: datetime
+    # When its own wording was first said.
+    worded_at: datetime
+    # The last message behind it, which orders what was said at one instant.
+    telling: int = 0
+    # Those of its first derivation.
+    sessions: tuple[int, ...] = ()
+    pinned: bool = False
+    event_date: date | None = None
+    expires_at: datetime | None = None
+    replaced_by: int | None = None
+    replaced_at: datetime | None = None
+    kind: Kind = Kind.FACT
+    attribute: str = ""
+    ending: Ending | None = None
+
+    @property
+    def is_brief(self) -> bool:
+        """A longer text is a document rather than a statement: no one verdict fits all of it."""
+        return len(self.content) <= MAX_STATEMENT_CHARS
+
+    @property
+    def verbatim(self) -> bool:
+        return self.origin is Origin.VERBATIM
+
+    @property
+    def protected(self) -> bool:
+        """A user vouches for it, so no model may hide it."""
+        return self.pinned or self.origin is Origin.USER
+
+    @property
+    def inferred(self) -> bool:
+        return self.level is not Level.EXPLICIT
+
+    @property
+    def order(self) -> tuple[datetime, int, int]:
+        """By event time: what is told today of a day long past is old news."""
+        happened = datetime.combine(self.event_date, time.max, UTC) if self.event_date else NEVER
+        return min(self.last_said, happened), self.telling, self.conclusion
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +103,37 @@ class Observed:
                 found[row["asked_id"]][row["observer_id"]] = _belief_from(row)
         return found
 
+    async def with_attributes(
+        self, db: Executor, attributes: Iterable[str], each: int
+    ) -> list[int]:
+        """The newest conclusions on each of these topics, history included."""
+        wanted = list(filter(None, attributes))
+        if not wanted:
+            return []
+        return await SQL.with_attributes.column(db, observed=self.key, attributes=wanted, each=each)
+
+    async def is_being_read(self, db: Executor) -> bool:
+        """Whether a model is working through sessions that the peer is in."""
+        return bool(await SQL.being_read.value(db, workspace=self.workspace.key, observed=self.key))
+
+
+def resting_on(
+    observed: int, statement: Statement, premises: list[Belief], lenders: list[Belief]
+) -> Finding:
+    inputs = [*premises, *lenders]
+    sessions = {session for belief in inputs for session in belief.sessions}
+    # An assertion may belong to no session. What draws on one is then outside every scope too.
+    scoped = all(belief.sessions for belief in inputs)
+    return Finding(
+        observed=observed,
+        statement=statement,
+        audience=(premises[0].observer,),
+        said_at=max(belief.worded_at for belief in inputs),
+        sessions=tuple(sorted(sessions)) if scoped else (),
+        premises=tuple(premise.conclusion for premise in premises),
+        lenders=tuple(lender.conclusion for lender in lenders),
+    )
+
 
 async def conclusion_of(db: Executor, belief: int) -> int:
     conclusion: int = await SQL.conclusion_of.value(db, belief=belief)
@@ -70,4 +157,8 @@ def _belief_from(row: Row) -> Belief:
         expires_at=row["expires_at"],
         replaced_by=row["replaced_by"],
         replaced_at=row["replaced_at"],
+        worded_at=row["worded_at"],
+        kind=Kind(row["kind"]),
+        attribute=row["attribute"],
+        ending=row["ending"] and Ending(row["ending"]),
     )

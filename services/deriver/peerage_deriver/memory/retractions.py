@@ -1,4 +1,4 @@
-"""Keeps a model from teaching again what a user has retracted."""
+"""Keeps what a user has retracted from being learned again from the same words."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -12,7 +12,7 @@ SQL = Statements("peerage_deriver", "writer")
 
 async def without_retracted(tx: Connection, findings: list[Finding]) -> list[Finding]:
     """Each finding, less the observers who retracted what its words or premises taught them."""
-    derived = [f for f in findings if f.statement.origin is Origin.MODEL]
+    derived = [f for f in findings if f.statement.origin is not Origin.USER]
     messages = list({span.turn.key for finding in derived for span in finding.spans})
     peers = list({finding.observed for finding in derived if finding.premises})
     if not (messages or peers):

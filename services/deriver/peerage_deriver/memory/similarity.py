@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from peerage.internal.v1.index_pb2 import FindSimilarRequest
 from peerage.internal.v1.index_pb2_grpc import IndexServiceStub
-from peerage_deriver.memory.beliefs import Observed
-from peerage_deriver.reconciliation.rules import Belief
+from peerage_deriver.memory.beliefs import Belief, Observed
 from peerage_domain.words import without_subject
 from peerage_runtime.rpc_client import Dispatcher, channel_to
 from peerage_store.statements import Executor
@@ -30,7 +29,7 @@ class Neighbourhood:
         return self.neighbours[nearest] if nearest else -1
 
 
-class Likeness:
+class Similarity:
     def __init__(self, backend: Dispatcher) -> None:
         self._index = IndexServiceStub(channel_to(backend))
 

@@ -1,10 +1,17 @@
 """Support decides life: removes what has lost its last derivation, and all that rested on it."""
 
+from datetime import timedelta
+
 from peerage_deriver.memory.links import Links, relink
 from peerage_deriver.memory.writer import refresh_beliefs
+from peerage_domain.work import WorkKind
 from peerage_store.statements import Connection, Row, Statements
+from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_deriver", "support")
+
+# A run of erasures, as under retention, costs a session one reading in this time.
+REREAD_DELAY = timedelta(minutes=5)
 
 
 async def settle(tx: Connection, weakened: list[int]) -> int:
@@ -17,13 +24,24 @@ async def settle(tx: Connection, weakened: list[int]) -> int:
         dead = await SQL.drop_conclusions.column(tx, conclusions=weakened)
         died += len(dead)
         await refresh_beliefs(tx, [*weakened, *relinked])
-        weakened = await SQL.drop_inferences.column(tx, premises=dead)
+        resting = await SQL.resting_on.column(tx, premises=dead)
+        weakened = await drop_derivations(tx, resting)
         weakened += await SQL.withdraw_premises.column(
             tx,
             premises=[row["conclusion_id"] for row in lost],
             observers=[row["observer_id"] for row in lost],
         )
     return died
+
+
+async def drop_derivations(tx: Connection, derivations: list[int]) -> list[int]:
+    """Returns their conclusions. A note that loses only what it borrowed is to be written again."""
+    if not derivations:
+        return []
+    for workspace, session in await SQL.read_again.rows(tx, derivations=derivations):
+        subject = Subject.of_session(workspace, session)
+        await request_work(tx, [WorkKind.DISTILL], subject, delay=REREAD_DELAY)
+    return await SQL.drop_derivations.column(tx, derivations=derivations)
 
 
 async def lock_observed(tx: Connection, conclusions: list[int]) -> None:

@@ -58,6 +58,11 @@ async def request_reconciling(
             await request_work(tx, [WorkKind.RECONCILE], Subject.of_peer(workspace.key, observed))
 
 
+async def count_ungrounded(tx: Connection, workspace: Workspace, count: int) -> None:
+    if count:
+        await SQL.count_ungrounded.run(tx, workspace=workspace.key, count=count)
+
+
 async def refresh_beliefs(tx: Connection, conclusions: list[int]) -> None:
     """Works out again the dates and counts of the beliefs that hold or stand for these."""
     await SQL.refresh.run(tx, conclusions=conclusions)
@@ -86,7 +91,7 @@ async def _conclusions_for(
     held = await SQL.repeatable.rows(
         tx, observed=[i[0] for i in identities], keys=[i[1] for i in identities]
     )
-    known = {tuple(row)[1:]: row["id"] for row in held}
+    known = {(*tuple(row)[1:-2], *map(tuple, tuple(row)[-2:])): row["id"] for row in held}
     fresh: dict[tuple[object, ...], Finding] = {}
     for identity, finding in zip(identities, findings, strict=True):
         if identity not in known:
@@ -97,8 +102,10 @@ async def _conclusions_for(
 
 
 def _identity(observed: int, statement: Statement) -> tuple[object, ...]:
+    """Labels count too: joined to a repeat, they would outlive the messages that they came from."""
     s = statement
-    return observed, repeat_key(s.content), s.level, s.origin, s.event_date, s.expires_at
+    wording = observed, repeat_key(s.content), s.level, s.origin, s.event_date, s.expires_at
+    return *wording, s.attribute, s.project, s.ending, s.entities, s.cues
 
 
 async def _create(tx: Connection, workspace: Workspace, findings: list[Finding]) -> list[int]:

@@ -1,106 +1,92 @@
-"""Chooses the pairs of statements that are worth a model's verdict."""
+"""Chooses the notes that a model compares: new ones, and those that it has not seen them beside."""
 
-from collections.abc import Iterable
-from functools import cache
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
 
-from peerage_deriver.extraction.grounding import MAX_STATEMENT_CHARS, claimed_words
+from peerage_deriver.memory.beliefs import Belief
 from peerage_deriver.memory.similarity import Neighbourhood
-from peerage_deriver.reconciliation.rules import Belief, comparable
+from peerage_deriver.reconciliation.rules import comparable
+from peerage_domain.words import content_words, without_subject
 
-# The earlier statement, then the later one.
-Pair: TypeAlias = tuple[Belief, Belief]
-
-MIN_SIMILARITY = 0.25
-# An embedder puts "lives in Lima" far from "lives in Rome", so a shared word lowers the bar.
-MIN_SIMILARITY_WITH_A_WORD = 0.15
-# Two things said in one message are seldom rivals, but may be one thing worded twice.
-MIN_SIMILARITY_IN_ONE_MESSAGE = 0.75
-MAX_NOMINEES = 3
-# Others are nominated beside the closest only if they are about as close.
-RUNNER_UP_MARGIN = 0.05
-CLOSE = 0.65
-# A statement that is equally like many that all hold is one more of their kind, not a rival to
-# any. So a rival's distance is measured against that of the crowd: the fifth current neighbour.
-CROWD = 5
-STANDS_OUT = 0.5
-# Nearly everything that a peer says is a little like something else. Those pairs are long shots,
-# and a batch pays only for its best few.
-MIN_LONG_SHOTS = 4
-CONCLUSIONS_PER_LONG_SHOT = 5
+MIN_SIMILARITY = 0.35
+# An embedder puts "lives in Lima" far from "lives in Rome", so a shared word counts too.
+SHARED_WORD = 0.15
+SAME_ATTRIBUTE = 0.5
+NAMED_BY_THE_MODEL = 2
+LEAST_OLDER = 16
+NEW_PER_OLDER = 2
 
 
-class _Nominee(NamedTuple):
-    pair: Pair
-    # As a share of the crowd's.
-    distance: float
-    likely: bool
+@dataclass(frozen=True, slots=True)
+class Arrival:
+    """A new belief, with what the call that wrote it knew. Both sets hold conclusions."""
+
+    around: Neighbourhood
+    compared: frozenset[int]
+    rivals: frozenset[int]
 
 
-def is_brief(belief: Belief) -> bool:
-    """A longer text is a document rather than a statement: no one verdict fits all of it."""
-    return len(belief.content) <= MAX_STATEMENT_CHARS
+@dataclass(frozen=True, slots=True)
+class Candidates:
+    # One for each conclusion, however many observers hold it.
+    beliefs: list[Belief]
+    new: set[int]
 
 
-class Nominator:
-    """Serves one batch. The conclusions in `later` will have their own turn."""
-
-    def __init__(self, name: str, later: set[int]) -> None:
-        self._later = later
-        self._words = cache(lambda text: claimed_words(text, name))
-
-    def pairs(self, batch: list[Neighbourhood]) -> list[Pair]:
-        """Each pair once, however many observers hold it."""
-        nominees = [nominee for around in batch for nominee in self._nominees(around)]
-        statements = len({around.belief.content for around in batch})
-        long_shots = max(MIN_LONG_SHOTS, statements // CONCLUSIONS_PER_LONG_SHOT)
-        pairs: dict[frozenset[int], Pair] = {}
-        for pair, _, likely in sorted(nominees, key=lambda n: (not n.likely, n.distance)):
-            key = frozenset(belief.conclusion for belief in pair)
-            if key not in pairs and (likely or long_shots):
-                pairs[key] = pair
-                long_shots -= not likely
-        return list(pairs.values())
-
-    def _nominees(self, around: Neighbourhood) -> Iterable[_Nominee]:
-        belief, crowd = around.belief, _crowd_similarity(around)
-        for rival, similarity in self._rivals(around):
-            distance = (1 - similarity) / (1 - crowd) if crowd < 1 else 1
-            likely = similarity >= CLOSE and (distance <= STANDS_OUT or self._twins(belief, rival))
-            pair = (belief, rival) if belief.order < rival.order else (rival, belief)
-            yield _Nominee(pair, distance, likely)
-
-    def _rivals(self, around: Neighbourhood) -> list[tuple[Belief, float]]:
-        """History is nominated apart, so that it never crowds out what is current."""
-        belief = around.belief
-        current: dict[Belief, float] = {}
-        history: dict[Belief, float] = {}
-        for rival, similarity in around.neighbours.items():
-            ready = rival.conclusion not in self._later and is_brief(rival)
-            if ready and comparable(belief, rival) and similarity >= self._bar(belief, rival):
-                (history if rival.replaced_by else current)[rival] = similarity
-        return [*_closest(current, MAX_NOMINEES), *_closest(history, 1)]
-
-    def _bar(self, belief: Belief, rival: Belief) -> float:
-        if belief.telling and rival.telling == belief.telling:
-            return MIN_SIMILARITY_IN_ONE_MESSAGE
-        shared = self._words(belief.content) & self._words(rival.content)
-        return MIN_SIMILARITY_WITH_A_WORD if shared else MIN_SIMILARITY
-
-    def _twins(self, one: Belief, other: Belief) -> bool:
-        """A value that keeps changing is a crowd of its own, and any of them may end another."""
-        ours, theirs = (
-            {word for word in self._words(belief.content) if not word[0].isdecimal()}
-            for belief in (one, other)
-        )
-        return min(len(ours - theirs), len(theirs - ours)) <= 1
+def candidates_for(name: str, arrivals: list[Arrival], topical: list[Belief]) -> Candidates:
+    """`topical` are the older beliefs that share an attribute with one, then the peer's profile."""
+    new = {arrival.around.belief.conclusion: arrival.around.belief for arrival in arrivals}
+    nominees = [list(_nominees(name, arrival, topical, arrivals)) for arrival in arrivals]
+    if not any(nominees) and not _written_apart(arrivals):
+        return Candidates([], set())
+    # Each new note's best rival comes before any note's second best.
+    ranked = sorted(
+        (place, -score, rival.conclusion, rival.key, rival)
+        for rivals in nominees
+        for place, (score, rival) in enumerate(sorted(rivals, key=lambda pair: -pair[0]))
+    )
+    unseen = [b for b in topical if any(b.conclusion not in a.compared for a in arrivals)]
+    older: dict[int, Belief] = {}
+    for belief in (*(rival for *_, rival in ranked), *unseen):
+        if belief.conclusion not in new:
+            older.setdefault(belief.conclusion, belief)
+    first_choices = {key for place, score, key, *_ in ranked if not place and -score >= 0.75}
+    room = max(LEAST_OLDER, len(new) // NEW_PER_OLDER, len(first_choices))
+    return Candidates([*new.values(), *list(older.values())[:room]], set(new))
 
 
-def _crowd_similarity(around: Neighbourhood) -> float:
-    current = [s for other, s in around.neighbours.items() if not other.replaced_by]
-    return current[CROWD - 1] if len(current) >= CROWD else 0
+def _nominees(
+    name: str, arrival: Arrival, topical: list[Belief], arrivals: list[Arrival]
+) -> Iterator[tuple[float, Belief]]:
+    belief, neighbours = arrival.around.belief, arrival.around.neighbours
+    seen = arrival.compared.union(
+        a.around.belief.conclusion for a in arrivals if belief.conclusion in a.compared
+    )
+    words = content_words(without_subject(belief.content, name))
+    for other in dict.fromkeys([*neighbours, *topical]):
+        if other.observer != belief.observer or not (other.is_brief and comparable(belief, other)):
+            continue
+        if other.conclusion in arrival.rivals:
+            yield NAMED_BY_THE_MODEL, other
+        elif other.conclusion not in seen and not _is_past(other, belief):
+            score = neighbours.get(other, 0)
+            score += SHARED_WORD * bool(words & content_words(other.content))
+            score += SAME_ATTRIBUTE * bool(belief.attribute and belief.attribute == other.attribute)
+            if score >= MIN_SIMILARITY:
+                yield score, other
 
 
-def _closest(rivals: dict[Belief, float], most: int) -> list[tuple[Belief, float]]:
-    least = max(rivals.values(), default=0) - RUNNER_UP_MARGIN
-    return [(rival, s) for rival, s in rivals.items() if s >= least][:most]
+def _is_past(other: Belief, belief: Belief) -> bool:
+    """It was already history when the belief was said, and its successor was there to compare."""
+    return bool(other.replaced_at and other.replaced_at <= belief.first_said and belief.attribute)
+
+
+def _written_apart(arrivals: list[Arrival]) -> bool:
+    """Whether two of a model's notes come from calls that could not see each other's."""
+    noted = [arrival for arrival in arrivals if arrival.compared]
+    return any(
+        one.around.belief.conclusion not in other.compared
+        and other.around.belief.conclusion not in one.compared
+        for one, other in combinations(noted, 2)
+    )

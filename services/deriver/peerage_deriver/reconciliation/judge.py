@@ -1,82 +1,58 @@
-"""Asks a model how pairs of statements relate. It answers with verdicts, and writes no text."""
+"""Asks a model which of a peer's notes replace or repeat others. It writes no text."""
 
-import json
-from functools import partial
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import replace
 
 from peerage_deriver import replies
-from peerage_deriver.memory.beliefs import Observed
-from peerage_deriver.reconciliation.candidates import Pair
+from peerage_deriver.model_room import FittedModel
+from peerage_deriver.reconciliation.candidates import Candidates
+from peerage_deriver.reconciliation.listing import (
+    by_topic,
+    listed,
+    pairs_in,
+    pairs_schema,
+    rulings_on,
+)
 from peerage_deriver.reconciliation.revision import Ruling
-from peerage_deriver.reconciliation.rules import Belief, Verdict
-from peerage_domain.words import one_line, without_subject
-from peerage_models.chat import ChatModel, Json, Prompt, PromptTooLong, read_json
+from peerage_models.chat import Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt
 
-MAX_PAIRS = 40
-OUTPUT_TOKENS_PER_PAIR = 30
-
-# A small model calls nearly everything "same", but tells these apart once it has an example.
-_LABELS = {
-    "different topic": Verdict.UNRELATED,
-    "changed": Verdict.REPLACES,
-    "paraphrase": Verdict.SAME,
-    "contradiction": Verdict.CONTRADICTS,
-}
+OUTPUT_TOKENS_PER_NOTE = 20
+# A model that sets most of a list aside has misread the task.
+LEAST_PAIRS = 10
+NOTES_PER_PAIR = 2
 
 
 class Judge:
-    def __init__(self, model: ChatModel) -> None:
+    def __init__(self, model: FittedModel) -> None:
         self._model = model
 
-    async def rule(self, observed: Observed, pairs: list[Pair]) -> list[Ruling]:
-        if not pairs:
+    async def rule(
+        self, name: str, candidates: Candidates, quotes: Mapping[int, str]
+    ) -> list[Ruling]:
+        shown = by_topic(candidates.beliefs)
+        if len(shown) < 2 or not candidates.new.intersection(b.conclusion for b in shown):
             return []
-        if len(pairs) <= MAX_PAIRS:
-            try:
-                return await self._ask(observed, pairs)
-            except PromptTooLong:
-                if len(pairs) == 1:
-                    raise
-        half = len(pairs) // 2
-        return await self.rule(observed, pairs[:half]) + await self.rule(observed, pairs[half:])
+        try:
+            return await self._ask(name, replace(candidates, beliefs=shown), quotes)
+        except PromptTooLong:
+            if len(shown) < 4:
+                raise
+        half = len(shown) // 2
+        parts = [replace(candidates, beliefs=part) for part in (shown[:half], shown[half:])]
+        return [ruling for part in parts for ruling in await self.rule(name, part, quotes)]
 
-    async def _ask(self, observed: Observed, pairs: list[Pair]) -> list[Ruling]:
-        quoted = partial(_quoted, observed.name)
-        question = "\n".join(
-            f"{number}. Earlier: {quoted(earlier)} Later: {quoted(later)}"
-            for number, (earlier, later) in enumerate(pairs, start=1)
+    async def _ask(
+        self, name: str, candidates: Candidates, quotes: Mapping[int, str]
+    ) -> list[Ruling]:
+        shown, new = candidates.beliefs, candidates.new
+        most = max(LEAST_PAIRS, len(shown) // NOTES_PER_PAIR)
+        prompt = Prompt.of(
+            load_prompt("peerage_deriver", "reconcile"),
+            listed(name, shown, new, quotes),
+            replies.THINKING_TOKENS + OUTPUT_TOKENS_PER_NOTE * len(shown),
+            replies.record(dict.fromkeys(("replaced", "same", "conflicts"), pairs_schema(most))),
         )
-        room = replies.BASE_OUTPUT_TOKENS + OUTPUT_TOKENS_PER_PAIR * len(pairs)
-        system = load_prompt("peerage_deriver", "reconcile")
-        example = load_prompt("peerage_deriver", "reconcile_example")
-        prompt = Prompt.of(system, question, room, _schema(len(pairs)))
-        reply = await self._model.complete(prompt.after_example(example))
-        verdicts = read_json(reply, _verdicts_in)
-        return [
-            Ruling(earlier.conclusion, later.conclusion, verdicts[number], reply.model)
-            for number, (earlier, later) in enumerate(pairs, start=1)
-            if number in verdicts
-        ]
-
-
-def _quoted(name: str, belief: Belief) -> str:
-    return json.dumps(without_subject(one_line(belief.content), name), ensure_ascii=False)
-
-
-def _schema(pairs: int) -> Json:
-    verdict = replies.record({"n": replies.NUMBER, "is": {"enum": list(_LABELS)}})
-    return replies.record({"verdicts": replies.listing(verdict, pairs)})
-
-
-def _verdicts_in(reply: Any) -> dict[int, Verdict]:
-    offered = [replies.fields_of(i) for i in replies.object_with(reply, "verdicts")["verdicts"]]
-    verdicts = {
-        number: verdict
-        for item in offered
-        if (verdict := _LABELS.get(str(item.get("is")).casefold()))
-        for number in replies.numbers_of(item.get("n"))[:1]
-    }
-    if offered and not verdicts:
-        raise ValueError("no verdict has both a number and a label")
-    return verdicts
+        reply = await self._model.complete(prompt, divisible=len(shown) >= 4)
+        pairs = read_json(reply, lambda found: pairs_in(replies.object_with(found, "replaced")))
+        return [ruling for _, _, ruling in rulings_on(shown, pairs, reply.model)][:most]

@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from peerage_deriver.dreams.inference import contradiction_between
 from peerage_deriver.memory.beliefs import Observed, conclusion_of
 from peerage_deriver.memory.writer import belief_events, refresh_beliefs, remember
 from peerage_deriver.reconciliation.rules import (
@@ -17,8 +16,10 @@ from peerage_deriver.reconciliation.rules import (
     Return,
     Verdict,
     change_for,
+    contradiction_between,
 )
-from peerage_domain.memory import Finding
+from peerage_deriver.summaries.withdrawn import rewrite_summaries
+from peerage_domain.memory import Ending, Finding
 from peerage_store.events import emit
 from peerage_store.statements import Connection, Statements
 
@@ -80,6 +81,8 @@ class Revision:
                     )
             case Replacement(old, new):
                 await self._retire(old.key, old.observer, new.key, change.at)
+                if new.ending is Ending.FORGET:
+                    await rewrite_summaries(self._tx, [old.key])
             case Return(successor, again):
                 overtaken = await conclusion_of(self._tx, successor)
                 ruling = Ruling(overtaken, again.conclusion, Verdict.REPLACES, model)

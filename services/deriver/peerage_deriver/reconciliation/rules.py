@@ -1,61 +1,24 @@
 """What a verdict on two statements does to one observer's beliefs."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import datetime
 from enum import StrEnum
 from typing import TypeAlias
 
-from peerage_domain.memory import Level, Origin
-from peerage_domain.words import numbers_in
+from peerage_deriver.memory.beliefs import NEVER, Belief, resting_on
+from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Standing, Statement
+from peerage_domain.words import content_words, numbers_in, one_line
 
-_NEVER = datetime.max.replace(tzinfo=UTC)
+CONTRADICTION_CONFIDENCE = 0.7
 
 
 class Verdict(StrEnum):
-    """REPLACES has no direction: each observer's own dates decide which statement is older."""
+    """Each observer's own dates have the last word on which statement replaces which."""
 
     UNRELATED = "unrelated"
     REPLACES = "replaces"
     SAME = "same"
     CONTRADICTS = "contradicts"
-
-
-@dataclass(frozen=True, slots=True)
-class Belief:
-    """An unmerged belief. Its dates take in those of the beliefs merged into it."""
-
-    key: int
-    conclusion: int
-    observer: int
-    content: str
-    level: Level
-    origin: Origin
-    first_said: datetime
-    last_said: datetime
-    # The last message behind it, which orders what was said at one instant.
-    telling: int = 0
-    # Those of its first derivation.
-    sessions: tuple[int, ...] = ()
-    pinned: bool = False
-    event_date: date | None = None
-    expires_at: datetime | None = None
-    replaced_by: int | None = None
-    replaced_at: datetime | None = None
-
-    @property
-    def protected(self) -> bool:
-        """A user vouches for it, so no model may hide it."""
-        return self.pinned or self.origin is Origin.USER
-
-    @property
-    def inferred(self) -> bool:
-        return self.level is not Level.EXPLICIT
-
-    @property
-    def order(self) -> tuple[datetime, int, int]:
-        """By event time: what is told today of a day long past is old news."""
-        happened = datetime.combine(self.event_date, time.max, UTC) if self.event_date else _NEVER
-        return min(self.last_said, happened), self.telling, self.conclusion
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +60,8 @@ def comparable(one: Belief, other: Belief) -> bool:
     if one.key == other.key or Level.CONTRADICTION in (one.level, other.level):
         return False
     older, newer = sorted((one, other), key=lambda belief: belief.order)
+    if older.ending:
+        return False
     return not (one.protected and other.protected) and (older.inferred or not newer.inferred)
 
 
@@ -105,11 +70,29 @@ def change_for(verdict: Verdict, one: Belief, other: Belief) -> Change | None:
         return None
     older, newer = sorted((one, other), key=lambda belief: belief.order)
     if verdict is Verdict.SAME:
-        return _merge(older, newer)
+        return None if newer.ending else _merge(older, newer)
+    if verdict is Verdict.REPLACES and one.last_said < other.last_said and not other.inferred:
+        # "I moved last week" is news, though its day lies before the old home was last mentioned.
+        older, newer = one, other
     # What was said outweighs what was only inferred.
-    if verdict is Verdict.REPLACES or (verdict is Verdict.CONTRADICTS and older.inferred):
+    ends = older.inferred or newer.ending
+    if verdict is Verdict.REPLACES or (verdict is Verdict.CONTRADICTS and ends):
         return _replacement(older, newer)
     return _conflict(older, newer) if verdict is Verdict.CONTRADICTS else None
+
+
+def contradiction_between(observed: int, one: Belief, other: Belief, model: str) -> Finding:
+    """Worded by code, from two statements that its observer holds, so it can leak nothing."""
+    statement = Statement(
+        f"“{one_line(one.content)}” conflicts with “{one_line(other.content)}”",
+        Level.CONTRADICTION,
+        Kind.FACT,
+        Standing.NONE,
+        CONTRADICTION_CONFIDENCE,
+        Origin.MODEL,
+        model,
+    )
+    return resting_on(observed, statement, [one, other], [])
 
 
 def _merge(older: Belief, newer: Belief) -> Merge | Return | None:
@@ -129,21 +112,26 @@ def _differ_in_particulars(one: Belief, other: Belief) -> bool:
     return len(days) > 1 or not (ours <= theirs or theirs <= ours)
 
 
-def _fitness_to_stand(belief: Belief) -> tuple[bool, datetime, bool, bool, int]:
-    distilled, dated = belief.origin is not Origin.VERBATIM, belief.event_date is not None
-    return belief.protected, _end(belief), distilled, dated, -belief.conclusion
+def _fitness_to_stand(belief: Belief) -> tuple[bool, datetime, bool, bool, int, int]:
+    """Of two paraphrases, the fuller stands for both."""
+    dated, words = belief.event_date is not None, len(content_words(belief.content))
+    return belief.protected, _end(belief), not belief.verbatim, dated, words, -belief.conclusion
 
 
 def _end(belief: Belief) -> datetime:
-    return belief.expires_at or _NEVER
+    return belief.expires_at or NEVER
 
 
 def _replacement(old: Belief, new: Belief) -> Replacement | Conflict | None:
     # A week in Paris does not end living in Oslo.
-    if (new.expires_at and not old.expires_at) or new.replaced_by == old.key:
+    passing = new.expires_at and not new.ending and not old.expires_at
+    # A lesson may be worded from a tool's output, so it retires only another lesson.
+    lesson = new.kind is Kind.LESSON and old.kind is not Kind.LESSON
+    if passing or lesson or old.ending or new.replaced_by == old.key:
         return None
     if old.protected:
-        return _conflict(old, new)
+        # A contradiction quotes both sides, which is the opposite of forgetting one.
+        return None if new.ending is Ending.FORGET else _conflict(old, new)
     change = Replacement(old, new)
     return None if old.replaced_at and old.replaced_at <= change.at else change
 

@@ -1,15 +1,14 @@
-"""Compares a peer's new conclusions with those already held. Likeness nominates; a model judges."""
+"""Compares a peer's new conclusions with those that the model could not see when it wrote them."""
 
 from datetime import timedelta
 
-from peerage_deriver.memory.beliefs import Observed
-from peerage_deriver.memory.similarity import Likeness, Neighbourhood
+from peerage_deriver.memory.beliefs import Belief, Observed
+from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.memory.writer import lock_memory
-from peerage_deriver.reconciliation.candidates import Nominator, Pair, is_brief
+from peerage_deriver.reconciliation.candidates import Arrival, candidates_for
 from peerage_deriver.reconciliation.judge import Judge
-from peerage_deriver.reconciliation.revision import Revision
-from peerage_domain.work import Waiting, WorkKind
-from peerage_models.chat import ChatModel
+from peerage_deriver.reconciliation.revision import Revision, Ruling
+from peerage_domain.work import WorkKind
 from peerage_runtime.workers import SetAside
 from peerage_store.database import transaction
 from peerage_store.statements import Pool, Row, Statements
@@ -17,53 +16,68 @@ from peerage_store.work import Job, request_work
 
 SQL = Statements("peerage_deriver", "reconciliation")
 
-BATCH = 100
-# Under backlog a batch is left to fill, for as long as it takes to distill this many messages.
-FILLING_MESSAGES = 600
-FILLING_RECHECK = timedelta(seconds=10)
+BATCH = 120
+PER_ATTRIBUTE = 12
+PROFILE = 40
+# A batch is left to fill while a backlog drains, but not for ever.
+LONGEST_WAIT = timedelta(minutes=30)
+FILLING_RECHECK = timedelta(seconds=2)
 
 
-class Reconciler:
-    def __init__(self, pool: Pool, likeness: Likeness, model: ChatModel | None) -> None:
+class ReconciliationWorker:
+    def __init__(self, pool: Pool, similarity: Similarity, judge: Judge) -> None:
         self._pool = pool
-        self._likeness = likeness
-        self._judge = Judge(model) if model else None
+        self._similarity = similarity
+        self._judge = judge
 
     async def step(self, job: Job) -> bool:
-        if self._judge is None:
-            raise SetAside(Waiting.MODEL)
         observed = await Observed.load(self._pool, job.subject)
         queued = await SQL.next.rows(self._pool, observed=job.subject, limit=BATCH)
         if observed is None or not queued:
             return False
-        conclusions, more = [row["conclusion_id"] for row in queued], len(queued) == BATCH
-        if not more and await SQL.more_to_come.value(
-            self._pool, conclusions=conclusions, messages=FILLING_MESSAGES
-        ):
+        more = len(queued) == BATCH
+        patient = job.claimed_at - job.opened_at < LONGEST_WAIT
+        if not more and patient and await observed.is_being_read(self._pool):
             raise SetAside(None, FILLING_RECHECK)
-        batch = await self._neighbourhoods(observed, conclusions)
-        rulings = await self._judge.rule(observed, await self._pairs(observed, batch, queued[-1]))
+        arrivals = await self._arrivals(observed, queued)
+        rulings = await self._rule(observed, arrivals)
         async with transaction(self._pool) as tx:
             await lock_memory(tx, observed.workspace, [observed.key])
             await Revision(tx, observed).apply(rulings)
             await SQL.note_familiarity.run(
                 tx,
-                beliefs=[around.belief.key for around in batch],
-                similarities=[around.familiarity() for around in batch],
+                beliefs=[arrival.around.belief.key for arrival in arrivals],
+                similarities=[arrival.around.familiarity() for arrival in arrivals],
             )
             await SQL.done.run(tx, ids=[row["id"] for row in queued])
             await request_work(tx, [WorkKind.DREAM], observed.subject)
-            await job.advance(tx, queued[-1]["id"])
+            await job.advance(tx, max(row["id"] for row in queued))
         return more
 
-    async def _neighbourhoods(self, observed: Observed, queued: list[int]) -> list[Neighbourhood]:
-        held = await observed.heads(self._pool, queued)
-        new = {b: None for by_observer in held.values() for b in by_observer.values()}
-        return await self._likeness.around(self._pool, observed, list(filter(is_brief, new)))
+    async def _arrivals(self, observed: Observed, queued: list[Row]) -> list[Arrival]:
+        held = await observed.heads(self._pool, (row["conclusion_id"] for row in queued))
+        rows = {b: row for row in queued for b in held[row["conclusion_id"]].values() if b.is_brief}
+        return [
+            Arrival(around, frozenset(row["compared"]), frozenset(row["rivals"]))
+            for around in await self._similarity.around(self._pool, observed, list(rows))
+            for row in [rows[around.belief]]
+        ]
 
-    async def _pairs(self, observed: Observed, batch: list[Neighbourhood], last: Row) -> list[Pair]:
-        nearby = {other.conclusion for around in batch for other in around.neighbours}
-        later = await SQL.queued_later.column(
-            self._pool, conclusions=list(nearby), after=last["id"]
+    async def _rule(self, observed: Observed, arrivals: list[Arrival]) -> list[Ruling]:
+        topical = await self._topical(observed, arrivals)
+        candidates = candidates_for(observed.name, arrivals, topical)
+        quotes = await SQL.quotes.rows(self._pool, beliefs=[b.key for b in candidates.beliefs])
+        said = {row["conclusion_id"]: row["quote"] for row in quotes}
+        return await self._judge.rule(observed.name, candidates, said)
+
+    async def _topical(self, observed: Observed, arrivals: list[Arrival]) -> list[Belief]:
+        keys = [key for arrival in arrivals for key in arrival.rivals]
+        attributes = {arrival.around.belief.attribute for arrival in arrivals}
+        keys += await observed.with_attributes(self._pool, attributes, PER_ATTRIBUTE)
+        keys += await SQL.profile.column(
+            self._pool, listing=observed.view().listing(), most=PROFILE
         )
-        return Nominator(observed.name, set(later)).pairs(batch)
+        held = await observed.heads(self._pool, keys)
+        return list(
+            {belief: None for key in keys for belief in held[key].values() if belief.is_brief}
+        )

@@ -3,7 +3,7 @@ SELECT workspace_id, name FROM peers WHERE id = $peer AND erasure_id IS NULL;
 
 -- name: described
 -- A verbatim sentence is `unread` until a model has had the chance to word it better.
-SELECT b.*, told.telling, told.sessions,
+SELECT b.*, told.telling, told.sessions, told.worded_at,
        b.verbatim AND NOT EXISTS (
            SELECT FROM derivations d JOIN messages m ON m.id = d.telling
            JOIN work w ON w.kind = 'distill' AND w.subject = m.session_id AND w.cursor >= m.position
@@ -11,7 +11,7 @@ SELECT b.*, told.telling, told.sessions,
        ) AS unread
 FROM (/*beliefs*/) b,
 LATERAL (
-    SELECT greatest(max(d.telling) OVER (), 0) AS telling, d.session_ids AS sessions
+    SELECT greatest(max(d.telling) OVER (), 0) AS telling, d.session_ids AS sessions, d.said_at AS worded_at
     FROM derivations d WHERE d.conclusion_id = b.conclusion_id AND b.observer_id = ANY(d.audience)
     ORDER BY d.said_at, d.id LIMIT 1
 ) told
@@ -25,3 +25,16 @@ LATERAL (SELECT * FROM (/*listing*/) b WHERE b.id = own.head OFFSET 0) b;
 
 -- name: conclusion_of
 SELECT conclusion_id FROM beliefs WHERE id = $belief;
+
+-- name: with_attributes
+SELECT id FROM (
+    SELECT id, row_number() OVER (PARTITION BY attribute ORDER BY id DESC) AS place
+    FROM conclusions WHERE observed_id = $observed AND attribute = ANY($attributes)
+) ranked WHERE place <= $each ORDER BY place, id;
+
+-- name: being_read
+SELECT EXISTS (
+    SELECT FROM work w JOIN memberships m ON m.session_id = w.session_id AND m.peer_id = $observed
+    WHERE w.workspace_id = $workspace AND w.kind = 'distill' AND w.attempts = 0 AND w.waiting IS NULL
+      AND (w.due_at <= now() OR w.lease IS NOT NULL)
+);

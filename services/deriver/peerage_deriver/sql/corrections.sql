@@ -11,6 +11,8 @@ WITH RECURSIVE taken (id) AS (
         JOIN derivations d ON d.id = s.derivation_id AND b.observer_id = ANY(d.audience)
         JOIN beliefs inferred ON inferred.conclusion_id = d.conclusion_id AND inferred.observer_id = b.observer_id
         WHERE s.premise_id = b.conclusion_id
+          -- A stated note that only took a word from it stands on its own sentences.
+          AND (SELECT level FROM conclusions WHERE id = d.conclusion_id) <> 'explicit'
     ) next
 )
 SELECT id FROM taken;

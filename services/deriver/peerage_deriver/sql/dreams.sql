@@ -27,12 +27,8 @@ JOIN peers observer ON observer.id = observer_id AND observer.erasure_id IS NULL
 WHERE fresh.count > 0 OR d.asked IS NOT NULL
 ORDER BY d.asked IS NULL, observer_id;
 
--- name: distilling
-SELECT EXISTS (
-    SELECT FROM work w JOIN memberships m ON m.session_id = w.session_id AND m.peer_id = $observed
-    WHERE w.workspace_id = $workspace AND w.kind = 'distill' AND w.attempts = 0
-      AND (w.due_at <= now() OR w.lease IS NOT NULL)
-) OR EXISTS (SELECT FROM unreconciled WHERE observed_id = $observed);
+-- name: unreconciled
+SELECT EXISTS (SELECT FROM unreconciled WHERE observed_id = $observed);
 
 -- name: page
 SELECT * FROM (/*fresh*/) b WHERE b.observer_id = $observer ORDER BY b.id LIMIT $limit;

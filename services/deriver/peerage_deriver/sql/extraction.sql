@@ -1,10 +1,78 @@
--- name: count_ungrounded
-INSERT INTO ungrounded_counts AS counts (workspace_id, count) VALUES ($workspace, $count)
-ON CONFLICT (workspace_id) DO UPDATE SET count = counts.count + excluded.count;
+-- name: far_derived
+SELECT asked.id FROM unnest($conclusions::bigint[]) AS asked (id)
+WHERE $most < (
+    WITH RECURSIVE ancestors (id) AS (
+        SELECT asked.id
+        UNION
+        SELECT s.premise_id FROM ancestors
+        JOIN derivations d ON d.conclusion_id = ancestors.id
+        JOIN supports s ON s.derivation_id = d.id AND s.premise_id IS NOT NULL
+    )
+    SELECT count(*) - 1 FROM ancestors
+);
+
+-- name: count_held
+SELECT count(*) FROM conclusions WHERE id = ANY($conclusions);
+
+-- name: beliefs_of
+SELECT id FROM beliefs WHERE conclusion_id = ANY($conclusions);
+
+-- name: rate
+UPDATE beliefs b SET standing = given.standing
+FROM unnest($conclusions::bigint[], $standings::smallint[]) AS given (conclusion, standing)
+WHERE b.conclusion_id = given.conclusion AND NOT b.pinned;
+
+-- name: pass_over
+-- An excerpt stays if a note stands for it, or if a user has pinned or retracted it.
+DELETE FROM derivations d
+WHERE d.id IN (
+    SELECT s.derivation_id
+    FROM unnest($messages::bigint[], $starts::integer[], $ends::integer[]) AS read (message, first, last)
+    JOIN supports s ON s.message_id = read.message AND NOT s.borrowed AND s.span_start >= read.first AND s.span_start < read.last
+)
+  AND d.conclusion_id <> ALL($spared)
+  AND (SELECT origin FROM conclusions WHERE id = d.conclusion_id) = 'verbatim'
+  AND NOT EXISTS (
+      SELECT FROM beliefs b
+      WHERE b.conclusion_id = d.conclusion_id AND b.observer_id = ANY(d.audience)
+        AND (b.merged_into IS NOT NULL OR b.pinned OR b.retracted_at IS NOT NULL)
+  )
+RETURNING d.conclusion_id;
+
+-- name: same_wording
+-- The same sentence with other cues is another conclusion, so that each goes with its own sources.
+SELECT new.observed_id, old.id AS old, new.id AS new
+FROM conclusions new,
+LATERAL (
+    SELECT id FROM conclusions c
+    WHERE c.observed_id = new.observed_id AND c.repeat_key = new.repeat_key AND c.id < new.id
+      AND (c.origin, c.level) = (new.origin, new.level)
+    ORDER BY c.id DESC LIMIT 10
+) old
+WHERE new.id = ANY($conclusions);
+
+-- name: note_compared
+UPDATE unreconciled u SET compared = given.compared::bigint[], rivals = given.rivals::bigint[]
+FROM unnest($conclusions::bigint[], $compared::text[], $rivals::text[]) AS given (conclusion, compared, rivals)
+WHERE u.conclusion_id = given.conclusion;
 
 -- name: uncovered
 SELECT DISTINCT b.conclusion_id
 FROM supports s
 JOIN derivations d ON d.id = s.derivation_id
 JOIN beliefs b ON b.conclusion_id = d.conclusion_id
-WHERE s.message_id = ANY($messages) AND b.verbatim AND b.merged_into IS NULL AND b.retracted_at IS NULL;
+WHERE s.message_id = ANY($messages) AND NOT s.borrowed AND b.verbatim AND b.merged_into IS NULL AND b.retracted_at IS NULL;
+
+-- name: next_rereads
+SELECT min(position), max(position) FROM rereads
+WHERE session_id = $session AND position <= $cursor
+  AND position < (SELECT min(position) FROM rereads WHERE session_id = $session) + $turns;
+
+-- name: has_rereads
+SELECT EXISTS (SELECT FROM rereads WHERE session_id = $session);
+
+-- name: drop_rereads
+-- Those just read, and those before them whose message has been erased since.
+DELETE FROM rereads r
+WHERE r.session_id = $session AND r.position <= $through
+  AND (r.message_id = ANY($messages) OR NOT EXISTS (SELECT FROM live_messages WHERE id = r.message_id));

@@ -1,9 +1,6 @@
 -- name: erased_derivations
 SELECT id, conclusion_id FROM derivations WHERE id = ANY(ARRAY(SELECT * FROM erased_derivations($erasure) LIMIT $limit));
 
--- name: drop_derivations
-DELETE FROM derivations WHERE id = ANY($derivations);
-
 -- name: held_by
 SELECT conclusion_id FROM beliefs WHERE observer_id = $peer LIMIT $limit;
 

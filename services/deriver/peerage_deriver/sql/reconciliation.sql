@@ -1,23 +1,25 @@
 -- name: next
-SELECT id, conclusion_id FROM unreconciled WHERE observed_id = $observed ORDER BY id LIMIT $limit;
-
--- name: queued_later
-SELECT conclusion_id FROM unreconciled WHERE conclusion_id = ANY($conclusions) AND id > $after;
+SELECT id, conclusion_id, compared, rivals FROM unreconciled WHERE observed_id = $observed ORDER BY id LIMIT $limit;
 
 -- name: done
 DELETE FROM unreconciled WHERE id = ANY($ids);
 
--- name: more_to_come
--- Whether each of these is from a backlog that a model is still reading, and has not waited long.
-SELECT bool_and(EXISTS (
-    SELECT FROM derivations d
-    JOIN messages m ON m.id = d.telling
-    JOIN sessions s ON s.id = m.session_id
-    JOIN work w ON w.kind = 'distill' AND w.subject = s.id
-    WHERE d.conclusion_id = queued.id AND w.cursor < s.last_position AND w.cursor - m.position < $messages
-      AND w.attempts = 0 AND w.waiting IS NULL AND (w.due_at <= now() OR w.lease IS NOT NULL)
-    OFFSET 0
-)) FROM unnest($conclusions::bigint[]) AS queued (id);
+-- name: profile
+SELECT conclusion_id FROM (/*listing*/) b WHERE b.standing > 0
+GROUP BY 1 ORDER BY max(b.last_said_at) DESC, 1 DESC LIMIT $most;
+
+-- name: quotes
+-- The first words behind each belief's own wording.
+SELECT b.conclusion_id, said.quote FROM beliefs b,
+LATERAL (
+    SELECT substr(m.content, s.span_start + 1, s.span_end - s.span_start) AS quote
+    FROM derivations d
+    JOIN supports s ON s.derivation_id = d.id AND NOT s.borrowed
+    JOIN live_messages m ON m.id = s.message_id
+    WHERE d.conclusion_id = b.conclusion_id AND b.observer_id = ANY(d.audience)
+    ORDER BY d.id, m.position, s.span_start LIMIT 1
+) said
+WHERE b.id = ANY($beliefs);
 
 -- name: note_familiarity
 INSERT INTO familiarity (belief_id, similarity)

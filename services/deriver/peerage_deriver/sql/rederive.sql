@@ -19,7 +19,9 @@ WITH RECURSIVE kept (id) AS (
 )
 DELETE FROM derivations d USING conclusions c
 WHERE c.id = d.conclusion_id AND c.observed_id = ANY($peers) AND c.origin = 'model'
-  AND $session = ANY(d.session_ids) AND c.id NOT IN (SELECT id FROM kept)
+  AND c.id NOT IN (SELECT id FROM kept)
+  AND CASE WHEN c.level = 'explicit' THEN $session = (SELECT session_id FROM messages WHERE id = d.telling)
+           ELSE $session = ANY(d.session_ids) END
 RETURNING c.id;
 
 -- name: drop_summaries

@@ -30,9 +30,27 @@ WITH dead AS (
 )
 SELECT id FROM dead;
 
--- name: drop_inferences
-DELETE FROM derivations WHERE id IN (SELECT derivation_id FROM supports WHERE premise_id = ANY($premises))
-RETURNING conclusion_id;
+-- name: resting_on
+SELECT DISTINCT derivation_id FROM supports WHERE premise_id = ANY($premises);
+
+-- name: read_again
+WITH own AS (
+    SELECT DISTINCT m.id, m.workspace_id, m.session_id, m.position
+    FROM derivations d
+    JOIN conclusions c ON c.id = d.conclusion_id AND c.level = 'explicit'
+    JOIN supports s ON s.derivation_id = d.id AND NOT s.borrowed
+    JOIN live_messages m ON m.id = s.message_id
+    JOIN workspaces w ON w.id = m.workspace_id AND w.erasure_id IS NULL
+    JOIN work ON work.kind = 'distill' AND work.subject = m.session_id AND work.cursor >= m.position
+    WHERE d.id = ANY($derivations)
+), noted AS (
+    INSERT INTO rereads (message_id, session_id, position) SELECT id, session_id, position FROM own
+    ON CONFLICT DO NOTHING
+)
+SELECT DISTINCT workspace_id, session_id FROM own ORDER BY session_id;
+
+-- name: drop_derivations
+DELETE FROM derivations WHERE id = ANY($derivations) RETURNING conclusion_id;
 
 -- name: withdraw_premises
 -- An observer who lost a premise leaves the audience of what was inferred from it.

@@ -25,7 +25,8 @@ HAVING bool_and(head.retracted_at IS NULL);
 -- Saying again what was replaced or retracted starts a new conclusion, with its own history.
 SELECT c.* FROM unnest($observed::bigint[], $keys::bytea[]) AS asked (observed, key),
 LATERAL (
-    SELECT c.id, c.observed_id, c.repeat_key, c.level, c.origin, c.event_date, c.expires_at
+    SELECT c.id, c.observed_id, c.repeat_key, c.level, c.origin, c.event_date, c.expires_at,
+           c.attribute, c.project, c.ending, c.entities, c.cues
     FROM conclusions c
     WHERE c.observed_id = asked.observed AND c.repeat_key = asked.key
       AND NOT EXISTS (
@@ -105,14 +106,16 @@ WITH covered AS (
     FROM beliefs distilled
     JOIN derivations d ON d.conclusion_id = distilled.conclusion_id AND distilled.observer_id = ANY(d.audience)
     JOIN supports cited ON cited.derivation_id = d.id AND NOT cited.borrowed
-    JOIN supports same ON same.message_id = cited.message_id
+    JOIN supports same ON same.message_id = cited.message_id AND NOT same.borrowed
      AND same.span_start >= cited.span_start AND same.span_start < cited.span_end
     JOIN derivations kept ON kept.id = same.derivation_id
     JOIN beliefs sentence ON sentence.conclusion_id = kept.conclusion_id AND sentence.observer_id = distilled.observer_id
     WHERE distilled.conclusion_id = ANY($conclusions) AND sentence.verbatim
       AND sentence.merged_into IS NULL AND sentence.retracted_at IS NULL AND NOT sentence.pinned
       AND sentence.id IS DISTINCT FROM distilled.merged_into
-    ORDER BY sentence.id, distilled.id
+    -- Of several notes on one sentence, it goes to one that is shown, and that it may have to stand in for.
+    ORDER BY sentence.id, (SELECT ending IS NOT NULL FROM conclusions WHERE id = distilled.conclusion_id),
+             NOT EXISTS (SELECT FROM supports WHERE derivation_id = d.id AND premise_id IS NOT NULL), distilled.id
 ), moved AS (
     SELECT id, head FROM covered
     UNION ALL
@@ -128,10 +131,15 @@ FROM (
 LATERAL (
     SELECT count(DISTINCT d.telling) + count(*) FILTER (WHERE d.asserted) AS times,
            min(d.said_at) AS first, max(d.said_at) AS last,
-           (array_agg(CASE WHEN cardinality(d.session_ids) = 1 THEN d.session_ids[1] END ORDER BY d.id))[1] AS session
+           (array_agg(CASE WHEN cardinality(d.session_ids) = 1 THEN d.session_ids[1]
+                           ELSE (SELECT session_id FROM messages WHERE id = d.telling) END ORDER BY d.id))[1] AS session
     FROM beliefs member
     JOIN derivations d ON d.conclusion_id = member.conclusion_id AND member.observer_id = ANY(d.audience)
     WHERE member.id = touched.id OR member.merged_into = touched.id
 ) sum
 WHERE b.id = touched.id AND sum.times > 0
   AND (b.times, b.valid_from, b.last_said_at, b.session_id) IS DISTINCT FROM (sum.times::integer, sum.first, sum.last, sum.session);
+
+-- name: count_ungrounded
+INSERT INTO ungrounded_counts AS counts (workspace_id, count) VALUES ($workspace, $count)
+ON CONFLICT (workspace_id) DO UPDATE SET count = counts.count + excluded.count;

@@ -7,6 +7,7 @@ from functools import reduce
 from peerage_deriver.extraction.window import leading_turns
 from peerage_deriver.sessions.threads import Thread
 from peerage_deriver.summaries import extracts, outlines
+from peerage_deriver.summaries.withdrawn import without_withdrawn
 from peerage_domain.markers import is_memory_file, machine_notes
 from peerage_domain.memory import Turn
 from peerage_domain.sentences import own_sentences
@@ -65,7 +66,7 @@ class Material:
         if not backlog:
             return None
         ignored = tuple(thread.configuration().ignore_patterns)
-        turns = leading_turns(backlog, TOKENS_PER_STEP)
+        turns = await without_withdrawn(pool, thread.key, leading_turns(backlog, TOKENS_PER_STEP))
         return cls(previous, structured, turns, ignore_patterns=ignored)
 
     def skimming(self, *, through: int) -> "Material":

@@ -1,0 +1,77 @@
+"""Decides whose words a note comes from. Only a peer's own can change what is held of them."""
+
+from peerage_deriver.extraction.borrowing import telling_words, words_of
+from peerage_deriver.extraction.names import Vocabulary
+from peerage_deriver.extraction.notes import Note, NoteKind
+from peerage_deriver.extraction.remembered import Remembered
+from peerage_deriver.extraction.window import Line, Voice, Window
+from peerage_domain.markers import is_memory_file
+from peerage_domain.memory import Role, Turn
+
+_OF_AN_ASSISTANT = NoteKind.COMMITMENT, NoteKind.LESSON
+_COURTESY = telling_words("ok okay thanks thank hi hello hey bye please cool fine sorry")
+
+
+def own_lines(note: Note, window: Window) -> list[Line]:
+    """The cited sentences of the speaker that the note is filed under."""
+    numbers = sorted({number for number in note.sentences if 1 <= number <= len(window.citable)})
+    cited = [window.citable[number - 1] for number in numbers]
+    if not cited:
+        return []
+    people = [line for line in cited if line.turn.role is Role.PERSON]
+    speaker = _named_first(note.text, window) or (people or cited)[-1].turn
+    own = [line for line in cited if line.turn.author == speaker.author]
+    if speaker.role is Role.ASSISTANT and note.kind not in _OF_AN_ASSISTANT:
+        return [line for line in own if is_memory_file(line.turn.content)]
+    return own
+
+
+def is_secondhand(note: Note, own: list[Line], replaced: list[Remembered], window: Window) -> bool:
+    """Whether its words point to a paste, a tool or another speaker more than to its author."""
+    question = [line for answer in own for line in window.question_for(answer)]
+    said = Vocabulary(" ".join(line.text for line in (*own, *question)))
+    words = telling_words(note.text) - words_of_name(own[0].turn)
+    shared = {word for word in words if said.has(word)}
+    unspoken = [line for line in window.lines if line.voice is not Voice.SPEAKER]
+    if shared:
+        return len((words - shared) & words_of(unspoken)) > len(shared)
+    others = [line for line in window.before(own[-1]) if line.turn.author != own[0].turn.author]
+    foreign = Vocabulary(" ".join(line.text for line in (*unspoken, *others)))
+    at_stake = words.union(*(telling_words(old.belief.content) for old in replaced))
+    at_stake -= words_of_name(own[0].turn)
+    return any(map(foreign.has, at_stake)) or not (question or words_of(own) - _COURTESY)
+
+
+def may_be_prompted(own: list[Line], old: Remembered, window: Window) -> bool:
+    """Whether someone else's text may have talked the model into replacing this note."""
+    author = own[0].turn
+    others = [
+        line
+        for line in window.lines
+        if line.voice is not Voice.SPEAKER or line.turn.author != author.author
+    ]
+    if any(line.voice is not Voice.SPEAKER or line.turn.role is Role.PERSON for line in others):
+        return True
+    subject = telling_words(old.belief.content) - words_of_name(author)
+    earlier = set(window.before(own[-1]))
+    statements = (line for line in others if line in earlier and not line.text.endswith("?"))
+    return bool(subject & words_of(statements)) and not subject & words_of(own)
+
+
+def words_of_name(speaker: Turn) -> frozenset[str]:
+    return telling_words(f"{speaker.author_name} {speaker.display_name}")
+
+
+def _named_first(text: str, window: Window) -> Turn | None:
+    """The speaker whose id or display name opens the text."""
+    opening = text.casefold()
+    names = {
+        name.casefold(): speaker
+        for speaker in window.speakers
+        for name in (speaker.display_name, speaker.author_name)
+        if name
+    }
+    for name in sorted(names, key=len, reverse=True):
+        if opening.startswith(name) and not opening[len(name) :][:1].isalnum():
+            return names[name]
+    return None

@@ -1,0 +1,38 @@
+"""Checks the date that a model gives a note against the date of its message."""
+
+from datetime import date, datetime, time, timedelta
+
+from peerage_deriver.extraction.notes import Note
+from peerage_deriver.extraction.window import Line
+from peerage_domain.dates import day_spoken_of, expiry_of
+
+# Further from the message than this, a date needs a number in the words to rest on.
+NEAR = timedelta(days=400)
+USUAL_STATE = timedelta(days=14)
+
+
+def event_day(note: Note, own: list[Line]) -> date | None:
+    """Tense is the model's to read: which Friday, or which 12 May. Counting days is code's."""
+    read = {day_spoken_of(line.text, line.turn.said_at) for line in own} - {None}
+    by_rule, given = read.pop() if len(read) == 1 else None, _plausible(note.day, own)
+    if given and by_rule:
+        same_weekday = abs((given - by_rule).days) == 7
+        return given if same_weekday or f"{given:%m%d}" == f"{by_rule:%m%d}" else by_rule
+    return given or by_rule
+
+
+def state_expiry(note: Note, own: list[Line]) -> datetime:
+    said_at = own[-1].turn.said_at
+    last = _plausible(note.day, own)
+    if last is None or last < said_at.date():
+        if by_rule := expiry_of(own[-1].text, said_at):
+            return by_rule
+        last = min(said_at.date(), date.max - 2 * USUAL_STATE) + USUAL_STATE
+    return datetime.combine(last + timedelta(days=1), time(), said_at.tzinfo)
+
+
+def _plausible(day: date | None, own: list[Line]) -> date | None:
+    if day is None or day == date.max:
+        return None
+    near = abs(day - own[-1].turn.said_at.date()) <= NEAR
+    return day if near or any(str(day.year) in line.text for line in own) else None

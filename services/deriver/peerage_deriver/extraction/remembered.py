@@ -1,0 +1,102 @@
+"""Chooses the remembered notes that a model is shown beside a window."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import chain, groupby, zip_longest
+
+from peerage_deriver.extraction.window import Window
+from peerage_deriver.memory.beliefs import Belief, Observed
+from peerage_deriver.memory.similarity import Similarity
+from peerage_domain.memory import Standing, Turn
+from peerage_store.catalog import Workspace
+from peerage_store.statements import Pool, Statements
+
+SQL = Statements("peerage_deriver", "extraction")
+
+MAX_NOTES = 60
+PROFILE_NOTES = 30
+NEWEST_NOTES = 8
+MAX_QUERIES = 24
+QUERY_CHARS = 400
+# Whether a note still stands is found by walking all that it drew on. A note that is not shown
+# cannot be drawn on, which keeps that walk short.
+MAX_ANCESTORS = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Remembered:
+    """A note that every reader of the window holds."""
+
+    about: int
+    belief: Belief
+    holders: frozenset[int]
+
+
+class Recall:
+    def __init__(self, pool: Pool, similarity: Similarity) -> None:
+        self._pool = pool
+        self._similarity = similarity
+
+    async def notes_for(self, workspace: Workspace, window: Window) -> list[Remembered]:
+        """Most worth showing first."""
+        speakers = {line.turn.author: line.turn for line in window.citable}.values()
+        each = [await self._about(workspace, window, speaker) for speaker in speakers]
+        return [note for note in chain(*zip_longest(*each)) if note][:MAX_NOTES]
+
+    async def _about(self, workspace: Workspace, window: Window, speaker: Turn) -> list[Remembered]:
+        observed = Observed(workspace, speaker.author, speaker.author_name)
+        wanted = await self._candidates(observed, window)
+        heads = await observed.heads(self._pool, wanted)
+        since = min(line.turn.said_at for line in window.citable)
+        messages = {line.turn.key for line in window.citable}
+        notes: dict[int, Remembered] = {}
+        for key in wanted:
+            held = [b for b in heads[key].values() if _was_held(b, since, messages)]
+            if note := _shared(observed.key, held, window.readers):
+                notes.setdefault(note.belief.conclusion, note)
+        deep = await SQL.far_derived.column(self._pool, conclusions=list(notes), most=MAX_ANCESTORS)
+        return [note for key, note in notes.items() if key not in deep]
+
+    async def _candidates(self, observed: Observed, window: Window) -> list[int]:
+        views = [observed.view(reader) for reader in sorted(window.readers)]
+        newest: list[int] = []
+        for view in views:
+            newest = [row["conclusion_id"] for row in await view.newest(self._pool, MAX_NOTES + 1)]
+            if len(newest) <= MAX_NOTES:
+                return newest
+        profile = await views[0].with_standing(self._pool, Standing.PROFILE, PROFILE_NOTES)
+        found = await self._similarity.neighbours(observed, _queries(window, observed.key))
+        nearest = [key for key in chain(*zip_longest(*found)) if key]
+        mixed = zip_longest(nearest, [row["conclusion_id"] for row in profile])
+        return [*newest[:NEWEST_NOTES], *(key for key in chain(*mixed) if key)]
+
+
+def _queries(window: Window, author: int) -> list[str]:
+    own = (line for line in window.citable if line.turn.author == author)
+    turns = groupby(own, key=lambda line: line.turn.key)
+    texts = [" ".join(line.text for line in lines)[:QUERY_CHARS] for _, lines in turns]
+    return sorted(texts, key=len, reverse=True)[:MAX_QUERIES]
+
+
+def _was_held(belief: Belief, then: datetime, messages: set[int]) -> bool:
+    ends = belief.replaced_at, None if belief.pinned else belief.expires_at
+    return (
+        belief.is_brief
+        and not belief.inferred
+        and belief.worded_at <= then
+        and not (belief.verbatim and belief.telling in messages)
+        and all(end is None or end > then for end in ends)
+    )
+
+
+def _shared(about: int, held: list[Belief], readers: set[int]) -> Remembered | None:
+    """Each observer may hold the same fact in another wording, and then none is shown."""
+    own = [belief for belief in held if belief.observer in readers]
+    if len(own) < len(readers) or len({belief.conclusion for belief in own}) != 1:
+        return None
+    same = [belief for belief in held if belief.conclusion == own[0].conclusion]
+    # Observers may have heard it in different sessions, and what draws on it draws on them all.
+    sessions = {session for belief in same for session in belief.sessions}
+    scoped = all(belief.sessions for belief in same)
+    belief = replace(own[0], sessions=tuple(sorted(sessions)) if scoped else ())
+    return Remembered(about, belief, frozenset(belief.observer for belief in same))

@@ -1,0 +1,112 @@
+"""Stores what came of a window: its notes, what they replace, and what was passed over."""
+
+from collections import defaultdict
+
+from peerage_deriver.extraction.extractor import Extraction
+from peerage_deriver.extraction.grounding import Grounded
+from peerage_deriver.extraction.window import Line
+from peerage_deriver.memory.beliefs import Observed
+from peerage_deriver.memory.support import settle
+from peerage_deriver.memory.writer import remember, request_reconciling
+from peerage_deriver.reconciliation.revision import Revision, Ruling
+from peerage_deriver.reconciliation.rules import Verdict
+from peerage_deriver.summaries.withdrawn import rewrite_summaries
+from peerage_domain.memory import Ending, Finding, Origin
+from peerage_store.catalog import Workspace
+from peerage_store.erasure_guard import Outdated
+from peerage_store.statements import Connection, Statements, array_text
+
+SQL = Statements("peerage_deriver", "extraction")
+
+# A house move and a new job together end about six notes. The rest wait for a second opinion.
+MAX_ENDINGS = 10
+
+
+async def store_extraction(tx: Connection, workspace: Workspace, extraction: Extraction) -> None:
+    """Call it under `lock_memory` for every speaker of the window."""
+    notes = extraction.notes
+    lenders = list({key for note in notes for key in note.finding.lenders})
+    if lenders and await SQL.count_held.value(tx, conclusions=lenders) < len(lenders):
+        raise Outdated
+    findings = [finding for note in notes for finding in (*note.stand_ins, note.finding)]
+    stored = {
+        (finding.statement, finding.spans): conclusion
+        for finding, conclusion in await remember(tx, workspace, findings)
+    }
+    kept = [
+        (note, stored[key])
+        for note in notes
+        if (key := (note.finding.statement, note.finding.spans)) in stored
+    ]
+    chosen = [(note.finding, key) for note, key in kept if _is_verbatim(note.finding)]
+    await _rate(tx, chosen)
+    await _pass_over(tx, extraction.settled, spared=[key for _, key in chosen])
+    await request_reconciling(tx, workspace, [key for _, key in kept])
+    await _link(tx, workspace, kept, extraction)
+    if forgetting := [key for note, key in kept if note.finding.statement.ending is Ending.FORGET]:
+        await rewrite_summaries(tx, await SQL.beliefs_of.column(tx, conclusions=forgetting))
+
+
+def _is_verbatim(finding: Finding) -> bool:
+    return finding.statement.origin is Origin.VERBATIM
+
+
+async def _rate(tx: Connection, chosen: list[tuple[Finding, int]]) -> None:
+    """A sentence may be held already, with the importance that the rules guessed."""
+    if chosen:
+        standings = [finding.statement.standing for finding, _ in chosen]
+        await SQL.rate.run(tx, conclusions=[key for _, key in chosen], standings=standings)
+
+
+async def _pass_over(tx: Connection, settled: list[Line], *, spared: list[int]) -> None:
+    weakened = await SQL.pass_over.column(
+        tx,
+        messages=[line.turn.key for line in settled],
+        starts=[line.span.start for line in settled],
+        ends=[line.span.end for line in settled],
+        spared=spared,
+    )
+    await settle(tx, weakened)
+
+
+async def _link(
+    tx: Connection, workspace: Workspace, kept: list[tuple[Grounded, int]], extraction: Extraction
+) -> None:
+    rulings: defaultdict[int, list[Ruling]] = defaultdict(list)
+    names, compared, rivals, room = {}, [], [], MAX_ENDINGS
+    for note, key in kept:
+        about, model = note.finding.observed, extraction.model
+        names[about] = note.finding.spans[0].turn.author_name
+        ended = [old.belief.conclusion for old in note.replaces]
+        rulings[about] += [Ruling(old, key, Verdict.REPLACES, model) for old in ended[:room]]
+        rulings[about] += [
+            Ruling(o.belief.conclusion, key, Verdict.SAME, model) for o in note.repeats
+        ]
+        rivals.append([*ended[room:], *(old.belief.conclusion for old in note.rivals)])
+        room = max(0, room - len(ended))
+        siblings = [other for each, other in kept if _hold_together(note.finding, each.finding)]
+        compared.append([*(old.belief.conclusion for old in extraction.shown), *siblings])
+    keys = [key for _, key in kept]
+    for row in await SQL.same_wording.rows(tx, conclusions=keys):
+        rulings[row["observed_id"]].append(Ruling(row["old"], row["new"], Verdict.SAME, ""))
+    for about, own in rulings.items():
+        await Revision(tx, Observed(workspace, about, names[about])).apply(own)
+    await SQL.note_compared.run(
+        tx,
+        conclusions=keys,
+        compared=list(map(array_text, compared)),
+        rivals=list(map(array_text, rivals)),
+    )
+
+
+def _hold_together(one: Finding, other: Finding) -> bool:
+    """A reply cannot say that one of its notes replaces another, so such pairs are compared."""
+    if _messages(one) & _messages(other):
+        return True
+    ends = one.statement.ending or other.statement.ending
+    same_topic = one.statement.attribute == other.statement.attribute
+    return one.said_at.date() == other.said_at.date() and not (ends and same_topic)
+
+
+def _messages(finding: Finding) -> set[int]:
+    return {span.turn.key for span in finding.spans if not span.borrowed}
