@@ -6,7 +6,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint con
 unexport PYTHONDONTWRITEBYTECODE
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo up test test-slow lint format stubs baseline fixtures fuzz
+.PHONY: demo up test test-slow lint format stubs baseline fixtures checksums fuzz
 
 demo: .venv/.installed
 	@$(BIN)/peerage demo
@@ -45,6 +45,9 @@ baseline: .tools/.installed
 
 fixtures: .venv/.installed-dev
 	$(BIN)/python -m tests.compatibility.write
+
+checksums: .venv/.installed-dev
+	$(BIN)/python -m tests.compatibility.checksums
 
 fuzz: .venv/.installed-dev
 	PEERAGE_TEST_FUZZ_EXAMPLES=$(EXAMPLES) $(BIN)/pytest --timeout 0 tests/fuzz

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.auth.keys import SECRET, signed
+from tests.compatibility.checksums import FIXTURES
 from tests.compatibility.life import FORGOTTEN, WORKSPACE
 from tests.compatibility.readings import cut_to, reply_to
-from tests.compatibility.write import FIXTURES
 from tests.harness.api import eventually, refused
 from tests.harness.stack import new_database, run_cli
 from tests.memory.scripts import on, tell

@@ -17,11 +17,10 @@ from peerage_runtime.settings import Settings
 from tests.auth.keys import SECRET, signed
 from tests.auth.receiver import Receiver
 from tests.compatibility import life
+from tests.compatibility.checksums import FIXTURES, refuse_if_released
 from tests.compatibility.readings import record
 from tests.harness.scripted_model import ScriptedModel
 from tests.harness.stack import Stack, run_cli
-
-FIXTURES = Path(__file__).parent / "fixtures"
 
 
 async def write(scratch, folder):
@@ -76,6 +75,7 @@ async def _peerage(*arguments, **settings):
 
 
 if __name__ == "__main__":
+    refuse_if_released(version("peerage"))
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as draft:
         asyncio.run(write(Path(scratch), Path(draft)))
         kept = FIXTURES / version("peerage")
