@@ -20,7 +20,8 @@ LEFT_OUT = {
     "familiarity": "Scores of this server's embedder, which only order a dream's reading.",
     "ungrounded_counts": "A statistic of this server's model.",
     "rereads": "Work for a model. The sentences that stand in meanwhile are exported.",
-    "migrations": "The server's own.",
+    "applied_migrations": "The server's own.",
+    "upgrades": "The server's own.",
 }
 
 

@@ -8,6 +8,7 @@ import signal
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from functools import partial
 from pathlib import Path
 
 import filelock
@@ -28,12 +29,15 @@ from peerage_runtime.service import InternalHandler, Resources, Service, Service
 from peerage_runtime.settings import Settings
 from peerage_runtime.tls import Tls, trusting
 from peerage_runtime.traffic import Traffic
-from peerage_runtime.workers import Loop
-from peerage_store.database import migrate, missing_migrations, open_pool
+from peerage_runtime.workers import Loop, every
+from peerage_store import upgrade
+from peerage_store.database import open_pool
+from peerage_store.migrator import migrate, missing_migrations
 
 INTERNAL = ("ingest", "deriver", "context", "dialectic")
 # Above what one batch allocates, so that most objects are gone before the collector looks.
 YOUNG_OBJECTS = 20_000
+UPGRADE_CHECK_SECONDS = 1
 
 Say = Callable[[str], None]
 
@@ -53,8 +57,8 @@ async def whole_stack(settings: Settings, say: Say) -> AsyncIterator[Ports]:
                 **{f"{name}_address": f"127.0.0.1:{internal.port}" for name in INTERNAL},
             }
         )
+        await migrate(url, say)
         resources = await stack.enter_async_context(_resources(settings, None))
-        await migrate(resources.pool)
         await stack.enter_async_context(_internal_services(resources, INTERNAL, internal, say))
         await stack.enter_async_context(_gateway(resources, ports))
         _settle_collector()
@@ -98,11 +102,13 @@ async def health_port(settings: Settings) -> AsyncIterator[None]:
         yield
 
 
-async def apply_migrations(settings: Settings, say: Say, wait_seconds: float) -> list[str]:
+async def apply_migrations(
+    settings: Settings, say: Say, wait_seconds: float, *, finish: bool
+) -> list[str]:
     give_up, told = time.monotonic() + wait_seconds, ""
     while True:
         try:
-            return await _migrate_once(settings, say)
+            return await _migrate_once(settings, say, finish=finish)
         except StartupError as problem:
             if time.monotonic() >= give_up:
                 raise
@@ -112,12 +118,15 @@ async def apply_migrations(settings: Settings, say: Say, wait_seconds: float) ->
             await asyncio.sleep(1)
 
 
-async def _migrate_once(settings: Settings, say: Say) -> list[str]:
+async def _migrate_once(settings: Settings, say: Say, *, finish: bool) -> list[str]:
     async with AsyncExitStack() as stack:
         if not settings.database_url:
             stack.enter_context(folder_lock(settings.data_dir))
         url = await stack.enter_async_context(database_url(settings, say))
-        return await migrate(await stack.enter_async_context(open_pool(url, 1)))
+        applied = await migrate(url, say)
+        if finish:
+            await upgrade.finish(await stack.enter_async_context(open_pool(url, 1)))
+        return applied
 
 
 @asynccontextmanager
@@ -191,7 +200,9 @@ async def _internal_services(
         say(f"Downloading the embedder {MODEL} (about 23 MB, first run only)")
     count_tokens("")  # Loads the vocabulary now, not during the first request.
     async with AsyncExitStack() as stack:
-        loops: list[Loop] = []
+        if not await upgrade.finish_if_alone(resources.pool):
+            say(await upgrade.why_unfinished(resources.pool))
+        loops = [every(UPGRADE_CHECK_SECONDS, partial(upgrade.finish_if_alone, resources.pool))]
         for name in names:
             opener = importlib.import_module(f"peerage_{name}.service").open_service
             service: Service = await stack.enter_async_context(opener(resources))

@@ -81,6 +81,9 @@ def serve(service: ServiceName, **flags: Any) -> None:
 def migrate(
     data_dir: DataDirOption = None,
     wait: Annotated[float, typer.Option(help="Seconds to wait for Postgres to come up.")] = 0,
+    finish: Annotated[
+        bool, typer.Option("--finish", help="Finish the upgrade now, and shut version 0.1.0 out.")
+    ] = False,
     config: ConfigOption = None,
 ) -> None:
     """Bring the database's schema up to date. `up` does this by itself."""
@@ -88,8 +91,11 @@ def migrate(
     from peerage_runtime.settings import load_settings
 
     with one_line_errors():
-        applied = asyncio.run(apply_migrations(load_settings(config, data_dir=data_dir), say, wait))
+        settings = load_settings(config, data_dir=data_dir)
+        applied = asyncio.run(apply_migrations(settings, say, wait, finish=finish))
     typer.echo("\n".join(f"Applied {name}" for name in applied) or "The schema is up to date.")
+    if finish:
+        typer.echo("The upgrade is finished.")
 
 
 async def _up(settings: "Settings") -> None:

@@ -56,11 +56,11 @@ def worker(resources: Resources, kind: WorkKind, step: Step, concurrency: int = 
     return _Worker(resources, kind, step, concurrency).run
 
 
-def every(seconds: float, chore: Loop) -> Loop:
+def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> Loop:
     return partial(_repeat, seconds, chore)
 
 
-async def _repeat(seconds: float, chore: Loop) -> None:
+async def _repeat(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
     while True:
         try:
             await chore()

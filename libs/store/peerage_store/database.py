@@ -1,14 +1,14 @@
-"""Connections to Postgres, and its migrations."""
+"""Connections to Postgres."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.resources import files
-from urllib.parse import urlsplit
+from importlib.metadata import version
+from urllib.parse import parse_qs, urlsplit
 
 import asyncpg
 
 from peerage_domain.errors import StartupError
-from peerage_store.statements import Connection, Executor, Pool, Statements
+from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements("peerage_store", "database")
 
@@ -16,13 +16,14 @@ STATEMENTS_KEPT = 256
 
 
 @asynccontextmanager
-async def open_pool(url: str, size: int) -> AsyncIterator[Pool]:
+async def open_pool(url: str, size: int, purpose: str = "service") -> AsyncIterator[Pool]:
     try:
         pool = await asyncpg.create_pool(
             url,
             min_size=1,
             max_size=size,
             timeout=10,
+            server_settings={"application_name": _application_name(url, purpose)},
             init=_get_ready,
             reset=_keep_as_is,
             max_cached_statement_lifetime=0,
@@ -45,23 +46,10 @@ async def transaction(pool: Pool) -> AsyncIterator[Connection]:
         yield connection
 
 
-async def migrate(pool: Pool) -> list[str]:
-    """Applies the missing migrations, all or none, and returns their names."""
-    async with transaction(pool) as tx:
-        await SQL.lock_migrations.run(tx)
-        await SQL.create_migrations.run(tx)
-        missing = await missing_migrations(tx)
-        for name in missing:
-            await tx.execute((files("peerage_store") / "migrations" / name).read_text("utf-8"))
-            await SQL.record_migration.run(tx, name=name)
-    return missing
-
-
-async def missing_migrations(db: Executor) -> list[str]:
-    known = await SQL.has_migrations.value(db)
-    applied = set(await SQL.applied_migrations.column(db)) if known else set()
-    shipped = (file.name for file in (files("peerage_store") / "migrations").iterdir())
-    return sorted(name for name in shipped if name.endswith(".sql") and name not in applied)
+def _application_name(url: str, purpose: str) -> str:
+    """It tells this version's connections from those of 0.1.0. A name in the URL follows it."""
+    given = parse_qs(urlsplit(url).query).get("application_name", [])
+    return " ".join([f"peerage-{purpose}/{version('peerage')}", *given[-1:]])
 
 
 async def _get_ready(connection: Connection) -> None:

@@ -11,6 +11,7 @@ from peerage_domain.work import WorkKind
 from peerage_domain.write_tokens import WriteToken
 from peerage_runtime.deadline import time_to_work
 from peerage_runtime.workers import nudge_relay
+from peerage_store import upgrade
 from peerage_store.catalog import locate
 from peerage_store.statements import Clause, Pool, Row, Statements
 from peerage_store.work import rewind
@@ -51,6 +52,7 @@ class Queue:
             sessions={row["name"]: _counts_in(row) for row in sessions},
             failures=await self._failures(scope) if total["failing"] else [],
             ungrounded_count=await SQL.ungrounded.value(self._pool, workspace=place.workspace.key),
+            upgrade_unfinished=not await upgrade.is_finished(self._pool),
         )
 
     async def WaitForMemory(self, request: pb.WaitForMemoryRequest) -> pb.WaitForMemoryResponse:

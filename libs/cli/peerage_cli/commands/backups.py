@@ -79,17 +79,18 @@ async def _back_up(settings: "Settings", file: Path) -> None:
 
 
 async def _restore(settings: "Settings", file: Path) -> None:
-    from peerage_store.database import SQL, migrate, open_pool
+    from peerage_store.database import open_pool
+    from peerage_store.migrator import applied_migrations, migrate
 
     async with _database(settings) as url, open_pool(url, 1) as pool:
-        if await SQL.has_migrations.value(pool):
+        if await applied_migrations(pool):
             raise StartupError(
                 "That database is already in use. Restore into a new --data-dir, "
                 "or set PEERAGE_DATABASE_URL to an empty database."
             )
         options = ("--single-transaction", *UNOWNED, str(file.resolve()))
         await _run(settings, "pg_restore", url, *options)
-        await migrate(pool)
+        await migrate(url, say)
 
 
 @asynccontextmanager

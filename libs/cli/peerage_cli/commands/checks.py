@@ -19,7 +19,9 @@ from peerage_models.reranker import Reranker
 from peerage_runtime.chat_models import ChatModels
 from peerage_runtime.settings import Settings, Task, load_settings
 from peerage_runtime.tls import trusting
-from peerage_store.database import missing_migrations, open_pool
+from peerage_store.database import open_pool
+from peerage_store.migrator import missing_migrations
+from peerage_store.upgrade import why_unfinished
 
 LEAST_FREE_BYTES = 1 << 30
 PROBE = "Reply with the word ok."
@@ -77,9 +79,10 @@ async def _postgres(settings: Settings) -> Verdict:
     if not url:
         return "ok", "Private, and not running. `peerage up` starts it."
     async with open_pool(url, 1) as pool:
-        missing = await missing_migrations(pool)
-    if missing:
-        return "note", f"It lacks {missing[0]}. Run `peerage migrate`, or restart `peerage up`."
+        if missing := await missing_migrations(pool):
+            return "note", f"It lacks {missing[0]}. Run `peerage migrate`, or restart `peerage up`."
+        if unfinished := await why_unfinished(pool):
+            return "note", unfinished
     return "ok", "It answers, and its schema is up to date."
 
 
@@ -177,4 +180,6 @@ async def _server(url: str | None, workspace: str | None) -> Verdict:
             return "failed", f"{problem} Set PEERAGE_API_KEY to a key for this workspace."
     if queue.failures:
         return "failed", f"Work is failing: {queue.failures[0].cause} See `peerage status`."
+    if queue.upgrade_unfinished:
+        return "note", f"{client.address} answers, but its upgrade from 0.1.0 is not finished."
     return "ok", f"{client.address} answers, and no work is failing."

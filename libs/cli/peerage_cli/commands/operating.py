@@ -33,6 +33,12 @@ def status(
             for f in queue.failures
         )
         show("", table(("Failing", "On", "Tries", "Next try", "Cause"), failures))
+    if queue.upgrade_unfinished:
+        show(
+            "",
+            "The upgrade from 0.1.0 is not finished, so model work and new kinds of data wait.",
+            "Run `peerage doctor` on the server to see why.",
+        )
     if retry:
         show("", f"Retrying {counted(retried, 'unit')}.")
 

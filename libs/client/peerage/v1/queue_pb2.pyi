@@ -176,8 +176,11 @@ class GetQueueStatusResponse(_message.Message):
     SESSIONS_FIELD_NUMBER: _builtins.int
     FAILURES_FIELD_NUMBER: _builtins.int
     UNGROUNDED_COUNT_FIELD_NUMBER: _builtins.int
+    UPGRADE_UNFINISHED_FIELD_NUMBER: _builtins.int
     ungrounded_count: _builtins.int
     """Statements that a model offered and its sources did not bear out."""
+    upgrade_unfinished: _builtins.bool
+    """A process of the version before may still be running, so model work and new kinds of data wait."""
     @_builtins.property
     def counts(self) -> Global___WorkCounts:
         """All the work asked about."""
@@ -197,10 +200,11 @@ class GetQueueStatusResponse(_message.Message):
         sessions: _abc.Mapping[_builtins.str, Global___WorkCounts] | None = ...,
         failures: _abc.Iterable[Global___WorkFailure] | None = ...,
         ungrounded_count: _builtins.int = ...,
+        upgrade_unfinished: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "failures", b"failures", "sessions", b"sessions", "ungrounded_count", b"ungrounded_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "failures", b"failures", "sessions", b"sessions", "ungrounded_count", b"ungrounded_count", "upgrade_unfinished", b"upgrade_unfinished"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

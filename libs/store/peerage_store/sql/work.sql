@@ -29,7 +29,9 @@ SELECT * FROM marked ORDER BY place;
 -- name: claim
 -- A first reading counts against its workspace's share while it runs too, so that one workspace
 -- cannot take every worker, and another's new message starts at once.
-UPDATE work SET lease = gen_random_uuid(), lease_until = now() + $period, due_at = 'infinity',
+-- After the upgrade, a lease that is not signed is refused as one of 0.1.0.
+UPDATE work SET (lease, signed_lease) = (SELECT id, id FROM gen_random_uuid() AS id),
+                lease_until = now() + $period, due_at = 'infinity',
                 waiting = NULL, opened_at = coalesce(opened_at, now()),
                 published_at = CASE WHEN kind = 'verbatim' THEN published_at END
 WHERE kind = $kind AND subject = $subject

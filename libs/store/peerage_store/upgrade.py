@@ -1,0 +1,49 @@
+"""Whether a process of 0.1.0 may still be running. New kinds of data wait until none can be.
+
+Connections only tell when to finish. What makes finishing safe is that the database then refuses
+0.1.0: see migration 0011.
+"""
+
+from peerage_store.database import transaction
+from peerage_store.statements import Executor, Pool, Statements
+
+SQL = Statements("peerage_store", "upgrade")
+
+CONNECTIONS_NAMED = 5
+
+# A process serves one database, and a finished upgrade stays finished.
+_finished = False
+
+
+async def is_finished(db: Executor) -> bool:
+    global _finished
+    _finished = _finished or await SQL.is_finished.value(db)
+    return _finished
+
+
+async def finish_if_alone(pool: Pool) -> bool:
+    """Returns whether the upgrade is finished."""
+    if not (await is_finished(pool) or await SQL.old_connections.column(pool)):
+        await finish(pool)
+    return await is_finished(pool)
+
+
+async def finish(pool: Pool) -> None:
+    async with transaction(pool) as tx:
+        await SQL.finish.run(tx)
+        await SQL.end_old_leases.run(tx)
+
+
+async def why_unfinished(db: Executor) -> str:
+    """Words for an operator. They are empty once the upgrade is finished."""
+    if await is_finished(db):
+        return ""
+    if not (old := await SQL.old_connections.column(db)):
+        return "The upgrade from 0.1.0 finishes as soon as a service of this version runs."
+    named = ", ".join(old[:CONNECTIONS_NAMED])
+    more = f" and {len(old) - CONNECTIONS_NAMED} more" if old[CONNECTIONS_NAMED:] else ""
+    return (
+        "The upgrade from 0.1.0 is not finished, so model work and new kinds of data wait. These "
+        f"PostgreSQL connections may be those of 0.1.0: {named}{more}. "
+        "Stop 0.1.0. If it has stopped already, run `peerage migrate --finish`."
+    )
