@@ -2,14 +2,14 @@
 
 import hashlib
 import re
-import unicodedata
 
 from py_rust_stemmers import SnowballStemmer
+
+from peerage_domain.variants import variant_key
 
 _STEMMER = SnowballStemmer("english")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
-_WORD = re.compile(r"[\w+#]+")
 _NUMBER = re.compile(r"\b\d+")
 
 FUNCTION_WORDS = frozenset(
@@ -34,9 +34,8 @@ def content_words(text: str) -> set[str]:
 
 
 def repeat_key(text: str) -> bytes:
-    """Equal for texts that differ only in case, spacing and punctuation."""
-    words = _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
-    return hashlib.blake2b((" ".join(words) or text).encode(), digest_size=16).digest()
+    """Equal only for identical texts, which may share a conclusion. It opens with `variant_key`."""
+    return variant_key(text) + hashlib.blake2b(text.encode(), digest_size=8).digest()
 
 
 def one_line(text: str) -> str:

@@ -16,6 +16,7 @@ class WorkKind(StrEnum):
     RECONCILE = "reconcile"
     DREAM = "dream"
     MERGE_MEMORY = "merge_memory"
+    REPAIR_REPEATS = "repair_repeats"
     # On a row of their own:
     ANSWER = "answer"
     STANDING_QUESTION = "standing_question"

@@ -3,12 +3,14 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import timedelta
+from functools import partial
 
 from peerage_deriver.assembly import learning
 from peerage_deriver.control.assembly import control
 from peerage_deriver.excerpts.worker import FirstReader
 from peerage_deriver.gauges import Gauges
 from peerage_deriver.queue import Queue
+from peerage_deriver.repeats.repair import CHECK_SECONDS, repair_repeats, request_repairs
 from peerage_deriver.restore.servicer import MemoryRestorer
 from peerage_deriver.summaries.assembly import summaries
 from peerage_domain.work import Waiting, WorkKind
@@ -33,6 +35,9 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
         [Queue(resources.pool, resources.bus), MemoryRestorer(resources.pool)],
         [worker(resources, WorkKind.VERBATIM, reader.step, FIRST_READERS)],
     )
+    await request_repairs(resources.pool)
+    repairer = worker(resources, WorkKind.REPAIR_REPEATS, partial(repair_repeats, resources.pool))
+    core += Service([], [repairer, every(CHECK_SECONDS, partial(request_repairs, resources.pool))])
     if resources.settings.exports_metrics:
         core += Service([], [every(GAUGE_SECONDS, Gauges(resources.pool).measure)])
     yield core + learning(resources) + summaries(resources) + control(resources)

@@ -26,7 +26,7 @@ from peerage_cli.importing.records import (
 )
 from peerage_domain.masking import mask_secrets
 from peerage_domain.validation import MAX_BATCH
-from peerage_domain.words import repeat_key
+from peerage_domain.variants import variant_key
 
 _TICK = timedelta(microseconds=1)
 _M = TypeVar("_M", bound=Message)
@@ -166,7 +166,7 @@ class Writer:
                 self.counts["under_forgotten_id"] += 1
                 continue
             held = self._held_by(fact.observer, fact.observed)
-            keys = {repeat_key(fact.content), repeat_key(mask_secrets(fact.content))}
+            keys = {variant_key(fact.content), variant_key(mask_secrets(fact.content))}
             if held & keys:
                 self.counts["already_there"] += 1
             elif fact.session and not self._has_messages(fact.session):
@@ -191,7 +191,7 @@ class Writer:
             held = self._client.each(
                 "ListConclusions", observer_id=observer, observed_id=observed, include_history=True
             )
-            self._held[observer, observed] = {repeat_key(c.content) for c in held}
+            self._held[observer, observed] = {variant_key(c.content) for c in held}
         return self._held[observer, observed]
 
     def _has_messages(self, session: str) -> bool:

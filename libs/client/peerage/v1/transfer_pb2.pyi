@@ -826,6 +826,7 @@ class ExportedConclusion(_message.Message):
     PROJECT_FIELD_NUMBER: _builtins.int
     CUES_FIELD_NUMBER: _builtins.int
     ENDING_FIELD_NUMBER: _builtins.int
+    ONE_WORDING_FIELD_NUMBER: _builtins.int
     observed_id: _builtins.str
     """The peer that it is filed under."""
     content: _builtins.str
@@ -850,6 +851,10 @@ class ExportedConclusion(_message.Message):
     """The one project that it is limited to, if any."""
     ending: _conclusions_pb2.Ending.ValueType
     """Set if it only says that other conclusions stopped."""
+    one_wording: _builtins.bool
+    """Every derivation has this very wording. Version 0.1.0 also joined wordings that differ in
+    signs, so a conclusion without this is checked against its spans after the import.
+    """
     @_builtins.property
     def expires_at(self) -> _timestamp_pb2.Timestamp:
         """When it stops being true."""
@@ -895,10 +900,11 @@ class ExportedConclusion(_message.Message):
         project: _builtins.str = ...,
         cues: _abc.Iterable[_builtins.str] | None = ...,
         ending: _conclusions_pb2.Ending.ValueType = ...,
+        one_wording: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "expires_at", b"expires_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "beliefs", b"beliefs", "confidence", b"confidence", "content", b"content", "created_at", b"created_at", "cues", b"cues", "derivations", b"derivations", "ending", b"ending", "entities", b"entities", "event_date", b"event_date", "expires_at", b"expires_at", "kind", b"kind", "level", b"level", "model", b"model", "observed_id", b"observed_id", "origin", b"origin", "project", b"project", "trace_id", b"trace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "beliefs", b"beliefs", "confidence", b"confidence", "content", b"content", "created_at", b"created_at", "cues", b"cues", "derivations", b"derivations", "ending", b"ending", "entities", b"entities", "event_date", b"event_date", "expires_at", b"expires_at", "kind", b"kind", "level", b"level", "model", b"model", "observed_id", b"observed_id", "one_wording", b"one_wording", "origin", b"origin", "project", b"project", "trace_id", b"trace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from peerage.v1 import conclusions_pb2 as pb
 from peerage_deriver.excerpts.selection import kind_of, standing_of
 from peerage_deriver.memory.writer import remember
+from peerage_deriver.repeats.variants import link_variants
 from peerage_domain import validation
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.masking import mask_secrets
@@ -22,6 +23,7 @@ MAX_TOKENS = 8192
 async def assert_all(tx: Connection, place: Place, given: list[pb.NewConclusion]) -> list[Row]:
     """Returns the belief that holds each. Call it with the observed peers' memory locked."""
     stored = await remember(tx, place.workspace, [_finding_from(new, place) for new in given])
+    await link_variants(tx, [conclusion for _, conclusion in stored])
     return await SQL.beliefs_made.rows(
         tx,
         conclusions=[conclusion for _, conclusion in stored],

@@ -1,6 +1,7 @@
 """The second step of merging two peers: what is believed by and about the old one moves."""
 
 from peerage_deriver.memory.writer import INDEXING, refresh_beliefs, request_reconciling
+from peerage_deriver.repeats.variants import link_variants
 from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers
@@ -31,7 +32,8 @@ async def fold_aliases(tx: Connection, workspace: int, kept: int) -> list[int]:
         if about:
             await _reindex(tx, Subject.of_peer(workspace, kept), after=min(about) - 1)
     if changed:
-        await refresh_beliefs(tx, changed + await SQL.merge_repeats.column(tx, kept=kept))
+        await refresh_beliefs(tx, changed)
+        await link_variants(tx, changed)
     return changed
 
 

@@ -6,6 +6,7 @@ from peerage.v1.events_pb2 import Event
 from peerage_deriver.excerpts.selection import verbatim_findings
 from peerage_deriver.extraction.window import DUE_TOKENS, leading_turns
 from peerage_deriver.memory.writer import lock_memory, remember
+from peerage_deriver.repeats.variants import link_variants
 from peerage_deriver.sessions.own_words import claim_entries
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.markers import is_memory_file
@@ -55,7 +56,8 @@ class FirstReader:
             for file in files:
                 unread = await claim_entries(tx, thread.workspace, file)
                 findings += verbatim_findings(unread, ignored)
-            await remember(tx, thread.workspace, findings)
+            stored = await remember(tx, thread.workspace, findings)
+            await link_variants(tx, [conclusion for _, conclusion in stored])
             await emit(tx, job.workspace, self._events(job, thread, turns))
             if any(turn.audience for turn in turns):
                 await self._schedule_distilling(tx, thread)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from peerage_domain.memory import Finding, Origin
-from peerage_domain.words import repeat_key
+from peerage_domain.variants import variant_key
 from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements("peerage_deriver", "writer")
@@ -44,10 +44,12 @@ def _blocked_by_premises(finding: Finding, retracted: list[Row]) -> set[int]:
     """The same premises in any wording, or the same wording from any premises."""
     if not finding.premises:
         return set()
-    wording = repeat_key(finding.statement.content)
+    wording = variant_key(finding.statement.content)
     return {
         row["observer_id"]
         for row in retracted
         if row["observed_id"] == finding.observed
-        and (set(row["premises"]) == set(finding.premises) or row["repeat_key"] == wording)
+        and (
+            set(row["premises"]) == set(finding.premises) or variant_key(row["content"]) == wording
+        )
     }

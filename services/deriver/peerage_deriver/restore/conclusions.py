@@ -6,12 +6,14 @@ from datetime import date, datetime
 from typing import Any
 
 from peerage.v1 import transfer_pb2 as pb
+from peerage.v1.conclusions_pb2 import ORIGIN_VERBATIM
 from peerage_deriver.memory.writer import INDEXING, refresh_beliefs
 from peerage_domain.configuration import SLOT_TYPES
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.exports import Outcome, generated_id, required_moment
 from peerage_domain.memory import Standing
 from peerage_domain.validation import optional_moment
+from peerage_domain.variants import variant_key
 from peerage_domain.words import repeat_key
 from peerage_store.catalog import Place
 from peerage_store.statements import Connection, Row, Statements
@@ -69,11 +71,26 @@ async def restore_conclusion(
             raise InvalidArgument(f"Belief {held['given']} is about another peer here.")
         stored = await SQL.derivations_of.rows(tx, conclusion=held["conclusion_id"])
         standing = [derivation for derivation in standing if not derivation.is_among(stored)]
+    if held and given.origin == ORIGIN_VERBATIM and not given.one_wording:
+        standing = [d for d in standing if not await _was_split_off(tx, d)]
+        if standing:
+            await SQL.mark_for_repair.run(tx, conclusion=held["conclusion_id"])
     if not standing:
         return pb.RESTORE_OUTCOME_ALREADY_THERE if held else pb.RESTORE_OUTCOME_UNSUPPORTED, awaits
     conclusion = held["conclusion_id"] if held else await _create(tx, place, given)
     await _support(tx, place, given, conclusion, standing)
     return pb.RESTORE_OUTCOME_RESTORED, awaits
+
+
+async def _was_split_off(tx: Connection, derivation: _Derivation) -> bool:
+    """Whether the repair of repeats has given these words a conclusion of their own."""
+    spans, audience = json.dumps(derivation.supports), sorted(derivation.audience)
+    return bool(await SQL.is_kept_verbatim.value(tx, supports=spans, audience=audience))
+
+
+def _key_for(given: pb.ExportedConclusion) -> bytes:
+    """The short key marks it for the repair of repeats."""
+    return repeat_key(given.content) if given.one_wording else variant_key(given.content)
 
 
 def _resolve(
@@ -114,7 +131,7 @@ async def _create(tx: Connection, place: Place, given: pb.ExportedConclusion) ->
         workspace=workspace,
         observed=observed,
         content=given.content,
-        key=repeat_key(given.content),
+        key=_key_for(given),
         **{field: _enum_word(given, field) for field in ("level", "kind", "origin")},
         model=given.model,
         confidence=given.confidence,

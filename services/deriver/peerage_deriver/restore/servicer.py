@@ -5,6 +5,7 @@ from typing import Any
 
 from peerage.v1 import transfer_pb2 as pb
 from peerage_deriver.memory.writer import lock_memory, refresh_beliefs, request_reconciling
+from peerage_deriver.repeats.repair import repair_after_import, would_join_again
 from peerage_deriver.restore.conclusions import find_beliefs, find_messages, restore_conclusion
 from peerage_domain import exports
 from peerage_domain.errors import InvalidArgument
@@ -30,7 +31,8 @@ class MemoryRestorer:
         response = pb.RestoreMemoryResponse()
         async with restoring(self._pool, request.workspace_id) as (tx, workspace):
             place = await locate(tx, workspace.name, **exports.names_in(request.entries))
-            await lock_memory(tx, workspace, await _observed_in(tx, place, entries))
+            observed = await _observed_in(tx, place, entries)
+            await lock_memory(tx, workspace, observed)
             for at, (kind, given) in enumerate(entries):
                 if kind == "conclusion":
                     outcome, awaits = await restore_conclusion(tx, place, given)
@@ -38,6 +40,7 @@ class MemoryRestorer:
                 else:
                     outcome = await _RESTORERS[kind](tx, place, given)
                 response.outcomes.append(outcome)
+            await repair_after_import(tx, workspace.key, observed)
         return response
 
 
@@ -57,6 +60,8 @@ async def _link(tx: Connection, place: Place, given: pb.ExportedLink) -> Outcome
         return pb.RESTORE_OUTCOME_UNSUPPORTED
     if len({(row["observer_id"], row["observed_id"]) for row in found.values()}) > 1:
         raise InvalidArgument("Linked beliefs must have one observer and one observed peer.")
+    if head and await would_join_again(tx, belief["id"], head["id"]):
+        return pb.RESTORE_OUTCOME_ALREADY_THERE
     linked = await SQL.link.value(
         tx,
         belief=belief["id"],

@@ -8,12 +8,13 @@ import hmac
 from dataclasses import replace
 from itertools import takewhile
 
-from peerage_domain.markers import Range, blanked, carry, continues, is_memory_file
+from peerage_domain.markers import blanked, carry, continues, is_memory_file
 from peerage_domain.memory import Turn
 from peerage_domain.sentences import own_sentences
-from peerage_domain.words import repeat_key
+from peerage_domain.variants import key_in_0_1_0, variant_key
+from peerage_store import upgrade
 from peerage_store.catalog import Workspace
-from peerage_store.statements import Connection, Executor, Statements
+from peerage_store.statements import Connection, Executor, Row, Statements
 
 SQL = Statements("peerage_deriver", "own_words")
 
@@ -42,7 +43,10 @@ async def claim_entries(tx: Connection, workspace: Workspace, turn: Turn) -> Tur
     """Records a memory file's new entries as learned from it. Call it under `lock_memory`."""
     turn = await _without_learned(tx, workspace, turn)
     if turn.audience:
-        digests = [digest for digest, _ in _entries(workspace, turn)]
+        entries = [entry.text for entry in own_sentences(turn.content)]
+        digests = [_digest(workspace, variant_key(entry)) for entry in entries]
+        if not await upgrade.is_finished(tx):  # A worker of 0.1.0 may read the next upload.
+            digests += [_digest(workspace, key_in_0_1_0(entry)) for entry in entries]
         await SQL.claim.run(tx, digests=digests, message=turn.key)
     return turn
 
@@ -63,21 +67,43 @@ async def _left_open(db: Executor, turn: Turn) -> str:
 
 
 async def _without_learned(db: Executor, workspace: Workspace, turn: Turn) -> Turn:
-    entries = _entries(workspace, turn)
-    rows = await SQL.learned_elsewhere.rows(
+    entries = [(entry, variant_key(entry.text)) for entry in own_sentences(turn.content)]
+    rows = await _learned_elsewhere(db, workspace, turn, [key for _, key in entries])
+    digests = {row["digest"] for row in rows}
+    learned = {key for _, key in entries if _digest(workspace, key) in digests}
+    unknown = [entry.text for entry, key in entries if key not in learned]
+    learned |= await _learned_by_0_1_0(db, workspace, turn, unknown)
+    spans = [(entry.start, entry.end) for entry, key in entries if key in learned]
+    return replace(turn, content=blanked(turn.content, spans))
+
+
+async def _learned_by_0_1_0(
+    db: Executor, workspace: Workspace, turn: Turn, entries: list[str]
+) -> set[bytes]:
+    """Its digests ignore signs, so each is checked against the upload that it was made from."""
+    rows = await _learned_elsewhere(db, workspace, turn, [key_in_0_1_0(text) for text in entries])
+    if not rows:
+        return set()
+    claimed = {(row["message_id"], row["digest"]) for row in rows}
+    return {
+        variant_key(entry.text)
+        for upload, content in await SQL.uploads.rows(db, messages=[key for key, _ in claimed])
+        for entry in own_sentences(content)
+        if (upload, _digest(workspace, key_in_0_1_0(entry.text))) in claimed
+    }
+
+
+async def _learned_elsewhere(
+    db: Executor, workspace: Workspace, turn: Turn, keys: list[bytes]
+) -> list[Row]:
+    return await SQL.learned_elsewhere.rows(
         db,
-        digests=[digest for digest, _ in entries],
+        digests=[_digest(workspace, key) for key in keys],
         message=turn.key,
         author=turn.author,
         audience=turn.audience,
     )
-    learned = {row["digest"] for row in rows}
-    spans = [span for digest, span in entries if digest in learned]
-    return replace(turn, content=blanked(turn.content, spans))
 
 
-def _entries(workspace: Workspace, turn: Turn) -> list[tuple[bytes, Range]]:
-    return [
-        (hmac.digest(workspace.hash_key, repeat_key(s.text), "sha256")[:16], (s.start, s.end))
-        for s in own_sentences(turn.content)
-    ]
+def _digest(workspace: Workspace, key: bytes) -> bytes:
+    return hmac.digest(workspace.hash_key, key, "sha256")[:16]

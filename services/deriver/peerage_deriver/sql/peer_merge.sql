@@ -42,26 +42,6 @@ RETURNING b.conclusion_id;
 -- name: move_beliefs
 UPDATE beliefs SET observer_id = $kept WHERE observer_id = $old RETURNING conclusion_id;
 
--- name: merge_repeats
--- What both peers said in the same words is held once.
-WITH repeats AS (
-    SELECT b.id, b.pinned, first_value(b.id) OVER (
-        PARTITION BY b.observer_id, c.repeat_key, c.level, c.origin, c.event_date, c.expires_at ORDER BY b.pinned DESC, b.id
-    ) AS head
-    FROM beliefs b JOIN conclusions c ON c.id = b.conclusion_id
-    WHERE b.observed_id = $kept AND b.merged_into IS NULL AND b.replaced_by IS NULL AND b.retracted_at IS NULL
-), later AS (
-    SELECT id, head FROM repeats WHERE id <> head AND NOT pinned
-)
-UPDATE beliefs b SET merged_into = moving.head
-FROM (
-    SELECT id, head FROM later
-    UNION ALL
-    SELECT member.id, later.head FROM later JOIN beliefs member ON member.merged_into = later.id
-) moving
-WHERE b.id = moving.id
-RETURNING b.conclusion_id;
-
 -- name: move_cards
 WITH moved AS (DELETE FROM cards WHERE workspace_id = $workspace AND $old IN (observer_id, observed_id) RETURNING *)
 INSERT INTO cards AS card (workspace_id, observer_id, observed_id, lines, set_at)

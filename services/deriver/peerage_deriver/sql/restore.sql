@@ -19,6 +19,17 @@ RETURNING id;
 -- name: derivations_of
 SELECT telling, said_at, audience FROM derivations WHERE conclusion_id = $conclusion;
 
+-- name: is_kept_verbatim
+SELECT EXISTS (
+    SELECT FROM jsonb_to_recordset($supports) AS given (message bigint, start integer, "end" integer)
+    JOIN supports s ON (s.message_id, s.span_start, s.span_end) = (given.message, given.start, given."end")
+    JOIN derivations d ON d.id = s.derivation_id AND d.audience @> $audience::bigint[]
+    JOIN conclusions c ON c.id = d.conclusion_id AND c.origin = 'verbatim'
+);
+
+-- name: mark_for_repair
+UPDATE conclusions SET repeat_key = substring(repeat_key FOR 16) WHERE id = $conclusion;
+
 -- name: derivation
 WITH made AS (
     INSERT INTO derivations (conclusion_id, audience, session_ids, said_at, telling)

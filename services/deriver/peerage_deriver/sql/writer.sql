@@ -10,7 +10,7 @@ WHERE s.message_id = ANY($messages) AND NOT s.borrowed AND b.retracted_at IS NOT
 
 -- name: retracted_inferences
 -- Those retracted for their own sake, each with the conclusions that now stand for its premises.
-SELECT b.observer_id, c.observed_id, c.repeat_key, array_agg(head.conclusion_id) AS premises
+SELECT b.observer_id, c.observed_id, c.content, array_agg(head.conclusion_id) AS premises
 FROM beliefs b
 JOIN conclusions c ON c.id = b.conclusion_id
 JOIN derivations d ON d.conclusion_id = c.id AND b.observer_id = ANY(d.audience)

@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from peerage.v1.dialectic_pb2 import Evidence
 from peerage_dialectic.evidence import wording
-from peerage_domain.words import content_words, repeat_key
+from peerage_domain.variants import variant_key
+from peerage_domain.words import content_words
 from peerage_models.tokens import count_tokens
 
 _T = TypeVar("_T")
@@ -108,4 +109,4 @@ class Dossier:
     def _identity(self, item: Evidence) -> object:
         """The same words from the same peer on the same day are one piece of evidence."""
         day = wording.notes_on(item, self._zone).partition(",")[0]
-        return wording.peer_of(item), day, repeat_key(wording.content_of(item))
+        return wording.peer_of(item), day, variant_key(wording.content_of(item))

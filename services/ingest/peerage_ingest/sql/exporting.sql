@@ -85,6 +85,7 @@ FROM (/*sessions*/) s JOIN scope_sessions x ON x.session_id = s.id JOIN scopes c
 SELECT (SELECT name FROM peers WHERE id = c.observed_id) AS observed_id, content, 'LEVEL_' || upper(level) AS level,
        'KIND_' || upper(kind) AS kind, 'ORIGIN_' || upper(origin) AS origin, model, confidence, event_date,
        expires_at, trace_id, created_at, attribute, entities, project, cues, 'ENDING_' || upper(ending) AS ending,
+       length(repeat_key) > 16 AS one_wording,
        ARRAY(
            SELECT jsonb_build_object(
                'audience', ARRAY(SELECT name FROM peers WHERE id = ANY(d.audience) AND id = ANY(held.observers) ORDER BY id),
