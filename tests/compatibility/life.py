@@ -60,6 +60,7 @@ async def _talk(api):
         metadata_json='{"n": 12345678901234567890}', configuration=configuration
     )
     await gather(api, "ada", "bob")
+    await api.EnsurePeer(peer_id="bob", role="PEER_ROLE_PERSON", display_name="Bob Marley")
     await api.EnsureSession(session_id="s", scope_ids=["home"], metadata_json='{"room": 4}')
     await tell(api, "ada", "I take the bus now. I live in Oslo. I am a fruitarian.", on(1))
     await api.CloneSession(session_id="s", request_id="clone-1")

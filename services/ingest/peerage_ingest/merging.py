@@ -60,6 +60,7 @@ async def _merge(tx: Connection, workspace: int, kept: int, old: int) -> None:
     joined = await SQL.take_settings.one(tx, kept=kept, old=old)
     check_size("the merged peer's aliases", joined["aliases"], MAX_ALIASES)
     clean_metadata("the two peers' metadata together", joined["metadata"])
+    await SQL.take_profile.run(tx, kept=kept, old=old)
     await SQL.make_alias.run(tx, kept=kept, old=old)
     await SQL.move_past_stays.run(tx, kept=kept, old=old)
     await SQL.join_current_stays.run(tx, kept=kept, old=old, sessions=sessions)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from peerage.v1 import peers_pb2 as pb
 from peerage.v1.configuration_pb2 import PeerConfiguration
-from peerage_domain import configuration
+from peerage_domain import configuration, roles
 from peerage_domain.validation import check_id, optional_metadata
 from peerage_ingest.tombstones import AlreadyGone
 from peerage_ingest.workspaces import ensure_workspace
@@ -25,16 +25,18 @@ class Peers:
         name, metadata = check_id("peer_id", request.peer_id), optional_metadata(request)
         given = request.HasField("configuration")
         stored = configuration.checked_for_peer(request.configuration) if given else None
+        profile = _profile_of(request)
         async with transaction(self._pool) as tx:
             workspace = (await ensure_workspace(tx, request.workspace_id))["id"]
             created = await SQL.create_missing.column(tx, workspace=workspace, names=[name])
             key = (await ensure_peers(tx, workspace, [name]))[name]
-            row = await SQL.update.one(tx, peer=key, metadata=metadata, configuration=stored)
+            await SQL.update.run(tx, peer=key, metadata=metadata, configuration=stored)
+            if any(value is not None for value in profile.values()):
+                await SQL.set_profile.run(tx, peer=key, **profile)
             if given and not created:
                 await SQL.revise_workspace.run(tx, workspace=workspace)
-        return pb.EnsurePeerResponse(
-            peer=peer_from(row, request.workspace_id), created=bool(created)
-        )
+            peer = await read_peer(tx, key, request.workspace_id)
+        return pb.EnsurePeerResponse(peer=peer, created=bool(created))
 
     async def GetPeer(self, request: pb.GetPeerRequest) -> pb.GetPeerResponse:
         place = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
@@ -47,6 +49,16 @@ class Peers:
         listing = SQL.listing.clause(workspace=workspace.key, where=where)
         rows, page = await page_of(self._pool, listing, request.page)
         return pb.ListPeersResponse(peers=[peer_from(r, workspace.name) for r in rows], page=page)
+
+
+def _profile_of(request: pb.EnsurePeerRequest) -> dict[str, str | None]:
+    """None leaves what is stored."""
+    checked = {
+        "role": roles.checked_role("role", request.role),
+        "display_name": roles.checked_display_name("display_name", request.display_name),
+    }
+    given = {field.name for field, _ in request.ListFields()}
+    return {name: value if name in given else None for name, value in checked.items()}
 
 
 async def ensure_peers(tx: Connection, workspace: int, names: Iterable[str]) -> dict[str, int]:
@@ -82,4 +94,7 @@ def peer_from(row: Row, workspace: str) -> pb.Peer:
         configuration=configuration.from_stored(PeerConfiguration, row["configuration"]),
         created_at=row["created_at"],
         aliases=row["aliases"],
+        role=roles.ROLE_TO_PROTO[roles.effective_role(row["name"], row["role"])],
+        role_is_set=bool(row["role"]),
+        display_name=row["display_name"],
     )

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from peerage.v1 import transfer_pb2 as pb
-from peerage_domain import configuration, exports
+from peerage_domain import configuration, exports, roles
 from peerage_domain.errors import FailedPrecondition, InvalidArgument, NotFound
 from peerage_domain.exports import Outcome, required_moment
 from peerage_domain.validation import check_id, clean_metadata, optional_moment
@@ -81,6 +81,8 @@ async def _peer(tx: Connection, place: Place, given: pb.ExportedPeer) -> Outcome
         name=check_id("peer.id", given.id),
         configuration=configuration.checked_for_peer(given.configuration),
         aliases=[check_id("an alias", alias) for alias in given.aliases],
+        role=roles.checked_role("peer.role", given.role),
+        display_name=roles.checked_display_name("peer.display_name", given.display_name),
     )
     return _outcome(made)
 

@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from peerage.v1 import configuration_pb2 as _configuration_pb2
 from peerage.v1 import erasure_pb2 as _erasure_pb2
 from peerage.v1 import paging_pb2 as _paging_pb2
@@ -22,6 +23,34 @@ else:
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
+class _PeerRole:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PeerRoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PeerRole.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PEER_ROLE_UNSPECIFIED: _PeerRole.ValueType  # 0
+    """Not set. The role is then taken from the id: one such as "assistant", "ai" or "support-bot" is
+    an assistant's, and any other is a person's.
+    """
+    PEER_ROLE_PERSON: _PeerRole.ValueType  # 1
+    """What it says of itself is remembered."""
+    PEER_ROLE_ASSISTANT: _PeerRole.ValueType  # 2
+    """Its turns are mostly context for what people say, and little is remembered of it."""
+
+class PeerRole(_PeerRole, metaclass=_PeerRoleEnumTypeWrapper):
+    """What sort of participant a peer is."""
+
+PEER_ROLE_UNSPECIFIED: PeerRole.ValueType  # 0
+"""Not set. The role is then taken from the id: one such as "assistant", "ai" or "support-bot" is
+an assistant's, and any other is a person's.
+"""
+PEER_ROLE_PERSON: PeerRole.ValueType  # 1
+"""What it says of itself is remembered."""
+PEER_ROLE_ASSISTANT: PeerRole.ValueType  # 2
+"""Its turns are mostly context for what people say, and little is remembered of it."""
+Global___PeerRole: _TypeAlias = PeerRole  # noqa: Y015
+
 @_typing.final
 class Peer(_message.Message):
     """A lasting participant."""
@@ -34,12 +63,21 @@ class Peer(_message.Message):
     CONFIGURATION_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     ALIASES_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    ROLE_IS_SET_FIELD_NUMBER: _builtins.int
+    DISPLAY_NAME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Chosen by the caller: 1 to 512 characters, with no control character or slash."""
     workspace_id: _builtins.str
     """Its workspace."""
     metadata_json: _builtins.str
     """The application's own JSON object. It is text, so that large integers stay exact."""
+    role: Global___PeerRole.ValueType
+    """The role in effect. It is never unspecified."""
+    role_is_set: _builtins.bool
+    """Whether a caller set the role. If not, it was taken from the id."""
+    display_name: _builtins.str
+    """What to call the peer in memory and on screen. Empty unless it was set."""
     @_builtins.property
     def configuration(self) -> _configuration_pb2.PeerConfiguration:
         """Only what was set."""
@@ -61,10 +99,13 @@ class Peer(_message.Message):
         configuration: _configuration_pb2.PeerConfiguration | None = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
         aliases: _abc.Iterable[_builtins.str] | None = ...,
+        role: Global___PeerRole.ValueType = ...,
+        role_is_set: _builtins.bool = ...,
+        display_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["configuration", b"configuration", "created_at", b"created_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "configuration", b"configuration", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "configuration", b"configuration", "created_at", b"created_at", "display_name", b"display_name", "id", b"id", "metadata_json", b"metadata_json", "role", b"role", "role_is_set", b"role_is_set", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -80,12 +121,18 @@ class EnsurePeerRequest(_message.Message):
     PEER_ID_FIELD_NUMBER: _builtins.int
     METADATA_JSON_FIELD_NUMBER: _builtins.int
     CONFIGURATION_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    DISPLAY_NAME_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     peer_id: _builtins.str
     """The peer."""
     metadata_json: _builtins.str
     """A JSON object of up to 100 keys, 5 levels and 64 KiB. It replaces the stored one."""
+    role: Global___PeerRole.ValueType
+    """Applies to messages that are read from now on. PEER_ROLE_UNSPECIFIED leaves it to the id again."""
+    display_name: _builtins.str
+    """One line of up to 100 characters. An empty one removes it."""
     @_builtins.property
     def configuration(self) -> _configuration_pb2.PeerConfiguration:
         """Replaces the stored one."""
@@ -97,14 +144,25 @@ class EnsurePeerRequest(_message.Message):
         peer_id: _builtins.str = ...,
         metadata_json: _builtins.str | None = ...,
         configuration: _configuration_pb2.PeerConfiguration | None = ...,
+        role: Global___PeerRole.ValueType | None = ...,
+        display_name: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json", "configuration", b"configuration", "metadata_json", b"metadata_json"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_display_name", b"_display_name", "_metadata_json", b"_metadata_json", "_role", b"_role", "configuration", b"configuration", "display_name", b"display_name", "metadata_json", b"metadata_json", "role", b"role"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json", "configuration", b"configuration", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_display_name", b"_display_name", "_metadata_json", b"_metadata_json", "_role", b"_role", "configuration", b"configuration", "display_name", b"display_name", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "role", b"role", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__display_name: _TypeAlias = _typing.Literal["display_name"]  # noqa: Y015
+    _WhichOneofArgType__display_name: _TypeAlias = _typing.Literal["_display_name", b"_display_name"]  # noqa: Y015
     _WhichOneofReturnType__metadata_json: _TypeAlias = _typing.Literal["metadata_json"]  # noqa: Y015
     _WhichOneofArgType__metadata_json: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json"]  # noqa: Y015
+    _WhichOneofReturnType__role: _TypeAlias = _typing.Literal["role"]  # noqa: Y015
+    _WhichOneofArgType__role: _TypeAlias = _typing.Literal["_role", b"_role"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__display_name) -> _WhichOneofReturnType__display_name | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__metadata_json) -> _WhichOneofReturnType__metadata_json | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__role) -> _WhichOneofReturnType__role | None: ...
 
 Global___EnsurePeerRequest: _TypeAlias = EnsurePeerRequest  # noqa: Y015
 

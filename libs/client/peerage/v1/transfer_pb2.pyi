@@ -11,6 +11,7 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from peerage.v1 import conclusions_pb2 as _conclusions_pb2
 from peerage.v1 import configuration_pb2 as _configuration_pb2
+from peerage.v1 import peers_pb2 as _peers_pb2
 from peerage.v1 import standing_questions_pb2 as _standing_questions_pb2
 import builtins as _builtins
 import sys
@@ -528,10 +529,16 @@ class ExportedPeer(_message.Message):
     CONFIGURATION_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     ALIASES_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    DISPLAY_NAME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its id."""
     metadata_json: _builtins.str
     """Its metadata."""
+    role: _peers_pb2.PeerRole.ValueType
+    """Its role, if a caller set one."""
+    display_name: _builtins.str
+    """Its display name."""
     @_builtins.property
     def configuration(self) -> _configuration_pb2.PeerConfiguration:
         """Its settings."""
@@ -552,10 +559,12 @@ class ExportedPeer(_message.Message):
         configuration: _configuration_pb2.PeerConfiguration | None = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
         aliases: _abc.Iterable[_builtins.str] | None = ...,
+        role: _peers_pb2.PeerRole.ValueType = ...,
+        display_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["configuration", b"configuration", "created_at", b"created_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "configuration", b"configuration", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "configuration", b"configuration", "created_at", b"created_at", "display_name", b"display_name", "id", b"id", "metadata_json", b"metadata_json", "role", b"role"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -8,6 +8,7 @@ from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.sessions.own_words import with_own_words
 from peerage_domain.configuration import effective
 from peerage_domain.memory import Turn
+from peerage_domain.roles import effective_role
 from peerage_store.catalog import Workspace
 from peerage_store.statements import Executor, Row, Statements
 
@@ -54,6 +55,8 @@ class Thread:
             witnesses=tuple(row["witnesses"]),
             audience=tuple(row["audience"]),
             configuration=row["configuration"],
+            role=effective_role(row["peer_name"], row["role"]),
+            display_name=row["display_name"],
         )
 
     def _zone_of(self, row: Row) -> tzinfo:

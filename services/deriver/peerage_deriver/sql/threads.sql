@@ -10,7 +10,7 @@ WHERE s.id = $session AND s.erasure_id IS NULL;
 SELECT m.id, m.public_id, m.position, m.peer_id, m.peer_name, m.content, m.token_count, m.created_at,
        m.utc_offset_minutes, m.witnesses, m.configuration,
        ARRAY(SELECT id FROM peers WHERE id = ANY(m.audience) AND erasure_id IS NULL ORDER BY id) AS audience,
-       (SELECT configuration->>'time_zone' FROM peers WHERE id = m.peer_id) AS peer_time_zone
-FROM live_messages m
+       p.configuration->>'time_zone' AS peer_time_zone, p.role, p.display_name
+FROM live_messages m JOIN profiled_peers p ON p.id = m.peer_id
 WHERE m.session_id = $session AND m.position > $after AND m.position <= $through
 ORDER BY m.position LIMIT $limit;

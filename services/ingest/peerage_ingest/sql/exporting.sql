@@ -35,11 +35,13 @@ FROM forgotten_fingerprints f JOIN workspaces w ON w.id = f.workspace_id
 WHERE w.id = $workspace AND $peer::bigint IS NULL ORDER BY f.fingerprint;
 
 -- name: peer
--- In one peer's export, the others come without their metadata and aliases.
+-- In one peer's export, the others come without their metadata, aliases and display names.
 SELECT name AS id, configuration, created_at,
        CASE WHEN id = coalesce($peer::bigint, id) THEN metadata::text ELSE '{}' END AS metadata_json,
-       CASE WHEN id = coalesce($peer, id) THEN aliases END AS aliases
-FROM peers p WHERE workspace_id = $workspace AND merged_into IS NULL AND (
+       CASE WHEN id = coalesce($peer, id) THEN aliases END AS aliases,
+       'PEER_ROLE_' || upper(nullif(role, '')) AS role,
+       CASE WHEN id = coalesce($peer, id) THEN display_name END AS display_name
+FROM peers p LEFT JOIN peer_profiles f ON f.peer_id = p.id WHERE workspace_id = $workspace AND merged_into IS NULL AND (
     id = coalesce($peer, id)
     OR id IN (SELECT m.peer_id FROM (/*sessions*/) s JOIN memberships m ON m.session_id = s.id)
     OR id IN (SELECT unnest(ARRAY[observer_id, observed_id]) FROM (/*beliefs*/) b)

@@ -1,10 +1,10 @@
 -- name: current
 SELECT p.*, m.observe_me, m.observe_others, m.joined_at, m.left_at
-FROM memberships m JOIN peers p ON p.id = m.peer_id AND p.erasure_id IS NULL
+FROM memberships m JOIN profiled_peers p ON p.id = m.peer_id AND p.erasure_id IS NULL
 WHERE m.session_id = $session AND m.left_at IS NULL;
 
 -- name: last_stay
 SELECT p.*, m.observe_me, m.observe_others, m.joined_at, m.left_at
-FROM memberships m JOIN peers p ON p.id = m.peer_id
+FROM memberships m JOIN profiled_peers p ON p.id = m.peer_id
 WHERE m.session_id = $session AND m.peer_id = $peer
 ORDER BY m.id DESC LIMIT 1;

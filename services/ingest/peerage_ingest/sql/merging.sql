@@ -10,6 +10,12 @@ UPDATE peers kept SET metadata = old.metadata || kept.metadata, configuration = 
 FROM peers old WHERE kept.id = $kept AND old.id = $old
 RETURNING kept.metadata, kept.aliases;
 
+-- name: take_profile
+WITH old AS (DELETE FROM peer_profiles WHERE peer_id = $old RETURNING role, display_name)
+INSERT INTO peer_profiles AS kept (peer_id, role, display_name) SELECT $kept, role, display_name FROM old
+ON CONFLICT (peer_id) DO UPDATE SET role = coalesce(nullif(kept.role, ''), excluded.role),
+                                    display_name = coalesce(nullif(kept.display_name, ''), excluded.display_name);
+
 -- name: make_alias
 UPDATE peers SET merged_into = $kept, metadata = '{}', configuration = '{}', aliases = '{}'
 WHERE id = $old OR merged_into = $old;

@@ -12,14 +12,19 @@ ORDER BY p.id FOR KEY SHARE OF p;
 
 -- name: update
 UPDATE peers SET metadata = coalesce($metadata, metadata), configuration = coalesce($configuration, configuration)
-WHERE id = $peer
-RETURNING *;
+WHERE id = $peer;
+
+-- name: set_profile
+INSERT INTO peer_profiles AS stored (peer_id, role, display_name)
+VALUES ($peer, coalesce($role, ''), coalesce($display_name, ''))
+ON CONFLICT (peer_id) DO UPDATE
+SET role = coalesce($role, stored.role), display_name = coalesce($display_name, stored.display_name);
 
 -- name: revise_workspace
 UPDATE workspaces SET revision = revision + 1 WHERE id = $workspace;
 
 -- name: get
-SELECT * FROM peers WHERE id = $peer;
+SELECT * FROM profiled_peers WHERE id = $peer;
 
 -- name: listing
-SELECT p.* FROM peers p WHERE p.workspace_id = $workspace AND p.erasure_id IS NULL AND p.merged_into IS NULL AND /*where*/;
+SELECT p.* FROM profiled_peers p WHERE p.workspace_id = $workspace AND p.erasure_id IS NULL AND p.merged_into IS NULL AND /*where*/;

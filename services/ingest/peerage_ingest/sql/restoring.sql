@@ -22,6 +22,9 @@ WITH made AS (
 ), aliases AS (
     INSERT INTO peers (workspace_id, name, created_at, merged_into)
     SELECT workspace_id, unnest(aliases), created_at, id FROM made
+), profile AS (
+    INSERT INTO peer_profiles (peer_id, role, display_name)
+    SELECT id, $role::text, $display_name::text FROM made WHERE $role <> '' OR $display_name <> ''
 )
 SELECT true FROM made;
 
