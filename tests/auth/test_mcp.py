@@ -9,6 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT
 from tests.auth.keys import bearer, signed
 from tests.harness.stack import environment
 
@@ -150,3 +151,12 @@ async def test_the_gateway_starts_without_importing_the_sdk():
     check = "import sys, peerage_cli.main, peerage_gateway.service; sys.exit('mcp' in sys.modules)"
 
     assert await (await asyncio.create_subprocess_exec(sys.executable, "-c", check)).wait() == 0
+
+
+async def test_an_assistants_turns_set_its_role_but_never_the_users(locked, admin):
+    turns = [{"text": "Hi.", "role": "assistant", "peer": peer} for peer in ("", "hal", "user")]
+    async with over_http(locked, (await admin.CreateKey()).token) as tool:
+        await tool("add_messages", messages=turns)
+
+    peers = (await admin.ListPeers()).peers
+    assert {peer.id for peer in peers if peer.role == PEER_ROLE_ASSISTANT} == {"assistant", "hal"}

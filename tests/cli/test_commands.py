@@ -175,3 +175,11 @@ async def test_the_doctor_names_each_broken_part_and_how_to_mend_it(
     assert "PEERAGE_DATABASE_URL" in checks["PostgreSQL"]["detail"]
     assert "384" in checks["Embedder"]["detail"]
     assert "hunter2" not in printed
+
+
+async def test_show_gives_roles_names_and_tool_messages(cli, api):
+    await api.EnsurePeer(peer_id="bot", display_name="Hal")
+    await api.say("s", "bot", "", tool={"calls": [{"id": "1", "name": "ls"}]})
+
+    assert "bot Hal assistant" in " ".join((await cli("show")).split())
+    assert "[Tool call] ls()" in await cli("show", "-s", "s")

@@ -68,6 +68,7 @@ async def _talk(api):
     await api.say("s", "ada", "My daughter keeps asking about the ice caps.", created_at=on(2))
     await api.say("other", "ada", "I moved to Bergen.", created_at=on(3))
     await api.say("notes", "ada", _NOTES)
+    await api.say("notes", "bob", "", tool={"calls": [{"id": "1", "name": "ls"}]})
     await api.say("s", "ada2", *(f"Question {n}?" for n in range(9)), utc_offset_minutes=60)
     await api.MergePeers(peer_id="ada", merged_peer_id="ada2")
 

@@ -219,3 +219,13 @@ async def test_a_key_signs_in_and_reaches_only_its_own(start_stack):
         whole = {"kind": "workspace", "confirm": api.workspace}
         assert "Receipt" in (await web.post("/console/forget", data=whole)).text
         assert not (await api.ListWorkspaces()).workspaces
+
+
+async def test_roles_names_and_tool_messages_are_shown(console, model_api):
+    await model_api.EnsurePeer(peer_id="bot", display_name="<i>Hal</i>")
+    await model_api.say("s", "bot", "", tool={"result": {"call_id": "1", "is_error": True}})
+
+    for page, fields in (("peers", {}), ("peer", {"peer": "bot"}), ("session", {"session": "s"})):
+        shown = (await console("GET", page, **fields)).text
+        assert "&lt;i&gt;Hal" in shown and ">assistant<" in shown
+    assert ">tool error<" in shown

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import peerage_hermes
+from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT, PEER_ROLE_PERSON
 from peerage_hermes.config import Config
 from tests.harness.api import eventually
 
@@ -51,7 +52,7 @@ async def test_turns_wait_on_disk_while_peerage_is_down_and_arrive_once_in_order
     assert "error" in json.loads(offline.handle_tool_call("query_user_context", {"query": "?"}))
     offline.shutdown()
     # As if a crash had come between the delivery of a write and its removal.
-    first = min(home.glob("peerage/spool/*.json"))
+    first = min(p for p in home.glob("peerage/spool/*.json") if b"AddMessages" in p.read_bytes())
     shutil.copy(first, first.with_stem("9" * 20))
 
     working.save(home)
@@ -158,3 +159,12 @@ def test_it_imports_only_the_standard_library_and_hermes():
                 imported.add(node.module)
     packages = {name.partition(".")[0] for name in imported}
     assert packages - sys.stdlib_module_names == {"agent", "hermes_constants"}
+
+
+async def test_the_agent_is_an_assistant_and_a_name_is_set_only_once(start, home, api):
+    for name in ("Ada\nL.", "Someone Else"):
+        start(user_name=name).sync_turn("Hello.", "Hi.")
+        await delivered(home, api)
+
+    peers = {peer.id: (peer.role, peer.display_name) for peer in (await api.ListPeers()).peers}
+    assert peers == {"user": (PEER_ROLE_PERSON, "Ada L."), "hermes": (PEER_ROLE_ASSISTANT, "")}

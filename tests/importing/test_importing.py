@@ -1,6 +1,9 @@
 """Imports into a running Peerage."""
 
+from google.protobuf.json_format import MessageToDict
+
 from peerage import Client, Unavailable
+from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT
 from tests.harness.api import refused
 from tests.importing.sources import MARCH, as_lines, chatgpt_conversation, zipped
 
@@ -120,3 +123,42 @@ async def test_a_workspace_is_carried_over_through_the_v3_api(stack, api, throug
     assert (await api.EnsurePeer(peer_id="ada")).peer.metadata_json == "{}"
     assert not (await api.GetCard(observer_id="ada")).card.lines
     assert await api.believed("ada", "bob") == []
+
+
+async def test_an_import_gives_the_assistant_its_role(api, through, tmp_path):
+    talk = ("user", ["Hello."]), ("assistant", ["Hi."])
+    files = {"conversations.json": [chatgpt_conversation("hi", *talk)]}
+    rows = ({"role": role, "content": "Hello."} for role in ("user", "assistant"))
+
+    await through(api, "import", zipped(tmp_path / "export.zip", files), "--assistant", "hal")
+    await through(api, "import", as_lines(tmp_path / "t.jsonl", *rows), "--assistant", "eve")
+
+    peers = (await api.ListPeers()).peers
+    assert {peer.id for peer in peers if peer.role == PEER_ROLE_ASSISTANT} == {"hal", "eve"}
+
+
+async def test_an_export_carries_roles_names_and_tool_messages(stack, api, through, tmp_path):
+    call = {"text": "One moment.", "calls": [{"id": "1", "name": "ls", "arguments": "{ }"}]}
+    turns = [{"peer_id": "unit7", "tool": call, "created_at": {"seconds": MARCH}}]
+    await api.EnsurePeer(peer_id="hal", role=PEER_ROLE_ASSISTANT, display_name="Hal")
+    (sent,) = (await api.AddMessages(session_id="s", messages=turns)).messages
+    await api.MergePeers(peer_id="hal", merged_peer_id="unit7")
+    await api.settle()
+    entries = [entry async for reply in api.ExportWorkspace() for entry in reply.entries]
+    file = as_lines(
+        tmp_path / "all.jsonl",
+        *(MessageToDict(e, preserving_proto_field_name=True) for e in entries),
+    )
+    copy = stack.api()
+
+    await through(copy, "import", file)
+
+    hal = (await copy.GetPeer(peer_id="hal")).peer
+    assert (hal.role, hal.display_name) == (PEER_ROLE_ASSISTANT, "Hal")
+    (back,) = await said(copy, "s")
+    assert (back.tool, back.content, back.token_count) == (
+        sent.tool,
+        sent.content,
+        sent.token_count,
+    )
+    assert (await copy.AddMessages(session_id="s", messages=turns)).replayed_count == 1

@@ -1,5 +1,6 @@
 """A peer has a role and a display name."""
 
+import httpx
 import pytest
 
 from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT, PEER_ROLE_PERSON, PEER_ROLE_UNSPECIFIED
@@ -75,3 +76,22 @@ async def test_a_bad_role_or_display_name_is_refused(api):
         await api.EnsurePeer(peer_id="ada", display_name="Ada\nbob: hello")
     with refused("LIMIT_EXCEEDED", "at most 100"):
         await api.EnsurePeer(peer_id="ada", display_name="a" * 101)
+
+
+async def test_an_integration_can_fill_in_only_what_is_unset(api):
+    await api.EnsurePeer(peer_id="hal", role=PEER_ROLE_PERSON)
+
+    offered = {"role": PEER_ROLE_ASSISTANT, "display_name": "Hal", "keep_existing_profile": True}
+    reply = await api.EnsurePeer(peer_id="hal", **offered)
+
+    assert profile(reply.peer) == (PEER_ROLE_PERSON, True, "Hal")
+
+
+async def test_a_honcho_clients_update_leaves_the_role_and_the_name(api, stack):
+    await api.EnsurePeer(peer_id="hal", role=PEER_ROLE_ASSISTANT, display_name="Hal")
+
+    async with httpx.AsyncClient(base_url=stack.http_url, trust_env=False) as web:
+        body = {"configuration": {"observe_me": False}, "metadata": {}}
+        (await web.put(f"/v3/workspaces/{api.workspace}/peers/hal", json=body)).raise_for_status()
+
+    assert profile((await api.GetPeer(peer_id="hal")).peer) == (PEER_ROLE_ASSISTANT, True, "Hal")

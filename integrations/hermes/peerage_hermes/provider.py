@@ -42,6 +42,9 @@ class PeerageProvider(MemoryProvider):  # type: ignore[misc]
         self._api = Api(config.url, config.workspace, os.getenv("PEERAGE_API_KEY", "").strip())
         self._user = config.peer_for(platform, given.get("user_id"))
         self._assistant = legal_id(config.assistant)
+        # Sent ahead of the first turn.
+        user_name = str(given.get("user_name") or "")
+        self._profiles = list(writes.profiles(self._user, user_name, self._assistant))
         self._recall = Recall(self._api, self._user)
         self._session_id = session_id
         self._continued: dict[str, str] = {}
@@ -72,7 +75,8 @@ class PeerageProvider(MemoryProvider):  # type: ignore[misc]
     def sync_turn(self, user_content: str, assistant_content: str, *, session_id: str = "") -> None:
         if self._listening:
             sides = (self._user, user_content or ""), (self._assistant, assistant_content or "")
-            self._write(writes.turn(self._session(session_id), *sides))
+            profiles, self._profiles = self._profiles, []
+            self._write([*profiles, *writes.turn(self._session(session_id), *sides)])
 
     def on_memory_write(
         self, action: str, target: str, content: str, metadata: Json | None = None

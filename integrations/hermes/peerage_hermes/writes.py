@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from .api import Api, Failure, Json
 
 MAX_MESSAGE_CHARS = 25_000
+MAX_NAME_CHARS = 100
 PER_REQUEST = 10
 TIMEOUT = 30
 
@@ -29,6 +30,16 @@ def turn(session: str, user: tuple[str, str], assistant: tuple[str, str]) -> Ite
     ]
     for batch in _batches(messages):
         yield _call("MessageService/AddMessages", sessionId=session, messages=batch)
+
+
+def profiles(user: str, user_name: str, assistant: str) -> Iterator[Json]:
+    """What an operator has set for either peer stays."""
+    name = "".join(filter(str.isprintable, " ".join(user_name.split())))[:MAX_NAME_CHARS]
+    for body in (
+        {"peerId": user, "role": "PEER_ROLE_PERSON", "displayName": name},
+        {"peerId": assistant, "role": "PEER_ROLE_ASSISTANT"},
+    ):
+        yield {"method": "PeerService/EnsurePeer", "body": {**body, "keepExistingProfile": True}}
 
 
 def notes(peer: str, statements: Sequence[str]) -> Iterator[Json]:

@@ -15,13 +15,15 @@ if TYPE_CHECKING:
     from peerage.v1.conclusions_pb2 import Conclusion, Source
     from peerage.v1.dialectic_pb2 import Answer
     from peerage.v1.messages_pb2 import Message
+    from peerage.v1.peers_pb2 import Peer
+    from peerage.v1.sessions_pb2 import Session
 
 
 def word_for(record: Any, field: str) -> str:
     """An enum's value without its prefix: KIND_FACT is "fact"."""
     values = record.DESCRIPTOR.fields_by_name[field].enum_type.values_by_number
     known = values.get(getattr(record, field))
-    return str(known.name.partition("_")[2].lower()) if known else "unknown"
+    return str(known.name.rpartition("_")[2].lower()) if known else "unknown"
 
 
 def local_time(stamp: "Timestamp") -> str:
@@ -61,6 +63,15 @@ def conclusions_table(conclusions: Iterable["Conclusion"]) -> Table:
     return table(("Id", "About", "Conclusion"), rows)
 
 
+def peers_table(peers: Iterable["Peer"]) -> Table:
+    rows = ((p.id, p.display_name, word_for(p, "role"), local_time(p.created_at)) for p in peers)
+    return table(("Peers", "Name", "Role", "Created"), rows)
+
+
+def sessions_table(sessions: Iterable["Session"]) -> Table:
+    return table(("Sessions", "Created"), ((s.id, local_time(s.created_at)) for s in sessions))
+
+
 def messages_table(messages: Iterable["Message"]) -> Table:
     rows = (
         (
@@ -68,7 +79,7 @@ def messages_table(messages: Iterable["Message"]) -> Table:
             Text.assemble(
                 plain(m.peer_id, "cyan"),
                 plain(f" in {m.session_id}, {local_time(m.created_at)}\n", "dim"),
-                plain(m.content),
+                plain(m.content, "dim" if m.HasField("tool") else ""),
             ),
         )
         for m in messages

@@ -12,6 +12,7 @@ from peerage.v1.messages_pb2 import Message, NewMessage
 Json = Mapping[str, Any]
 Level = Literal["minimal", "low", "medium", "high", "max"]
 Kind = Literal["fact", "event", "preference", "directive", "lesson"]
+Role = Literal["person", "assistant"]
 
 
 class Identified(Protocol):

@@ -12,6 +12,11 @@ from peerage_domain.words import one_line
 
 Range: TypeAlias = tuple[int, int]
 
+# These open the lines in the readable text of a tool message.
+TOOL_CALL = "[Tool call]"
+TOOL_RESULT = "[Tool result]"
+TOOL_ERROR = "[Tool error]"
+
 # Each search is linear, but one may read to the end of the text, so their number is bounded.
 MAX_MATCHES_PER_PATTERN = 200
 
@@ -80,8 +85,12 @@ def machine_notes(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[s
     """An agent's log of what it did: nobody's words, but part of the work."""
     if not content.startswith(("[Tool]", "[Git External]")):
         return []
-    hidden = [*_blocks(content)[0], *_ignored(content, ignore_patterns)]
-    return [one_line(note) for note in _WORK_NOTE.findall(blanked(content, hidden))]
+    return [one_line(note) for note in _WORK_NOTE.findall(without_hidden(content, ignore_patterns))]
+
+
+def without_hidden(content: str, ignore_patterns: tuple[str, ...]) -> str:
+    """Blanks the blocks that a program put in, and what the workspace ignores."""
+    return blanked(content, [*_blocks(content)[0], *_ignored(content, ignore_patterns)])
 
 
 def continues(content: str) -> bool:

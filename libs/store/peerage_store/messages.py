@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from peerage.v1.messages_pb2 import Message
+from peerage.v1.messages_pb2 import Message, ToolActivity
+from peerage_domain.configuration import from_stored
 from peerage_store.catalog import Reach
 from peerage_store.statements import Clause, Executor, Row, Statements
 
@@ -71,4 +72,5 @@ def message_from(row: Row, workspace: str) -> Message:
         utc_offset_minutes=row["utc_offset_minutes"],
         position=row["position"],
         token_count=row["token_count"],
+        tool=from_stored(ToolActivity, row["tool"]) if row["tool"] else None,
     )

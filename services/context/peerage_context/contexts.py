@@ -7,6 +7,7 @@ from peerage.v1.cards_pb2 import Card
 from peerage_context import budget
 from peerage_context.lines import Line, line_from
 from peerage_context.selecting import Selector
+from peerage_context.tool_calls import reach_back_to_call
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.representation import under_headings
 from peerage_domain.validation import optional_moment
@@ -73,6 +74,7 @@ class Contexts:
             if not request.skip_summary:
                 await _add_summary(db, response, view, place.session(request.session_id), total)
             await _add_messages(db, response, view, total)
+            await reach_back_to_call(db, response, view, total)
         return response
 
     async def _add_beliefs(

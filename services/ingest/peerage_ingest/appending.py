@@ -7,6 +7,7 @@ from collections.abc import Callable
 import asyncpg
 
 from peerage.v1 import messages_pb2 as pb
+from peerage_domain.configuration import to_stored
 from peerage_domain.errors import RequestIdReused, Unavailable
 from peerage_domain.work import WorkKind
 from peerage_domain.write_tokens import WriteToken
@@ -155,6 +156,7 @@ async def _insert(
         offsets=[draft.given.utc_offset_minutes for draft in drafts],
         audiences=[array_text(draft.audience) for draft in drafts],
         fingerprints=[draft.fingerprint for draft in drafts],
+        tools=[to_stored(draft.given.tool) if draft.given.tool else None for draft in drafts],
         request_id=keyed.id,
         digest=keyed.digest,
         results=results,
@@ -183,4 +185,5 @@ def _add_messages(
             utc_offset_minutes=draft.given.utc_offset_minutes,
             position=position,
             token_count=draft.token_count,
+            tool=draft.given.tool,
         ).MergeFrom(shared)

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from peerage.v1.messages_pb2 import NewMessage
+from peerage.v1.messages_pb2 import NewMessage, ToolActivity
 from peerage_domain import configuration, validation
 from peerage_domain.audience import audience_of
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.masking import mask_secrets
 from peerage_domain.metadata_masking import mask_metadata
+from peerage_ingest import tool_messages
 from peerage_ingest.session_views import SessionView
-from peerage_models.tokens import count_tokens
 
 MAX_OFFSET_MINUTES = 24 * 60 - 1
 
@@ -26,6 +26,7 @@ class Checked(NamedTuple):
     configuration: str
     created_at: datetime | None
     utc_offset_minutes: int | None
+    tool: ToolActivity | None
 
 
 class Draft(NamedTuple):
@@ -58,29 +59,36 @@ def draft_batch(batch: list[Checked], view: SessionView) -> list[Draft]:
     }
     drafts = []
     for given in map(_masked, batch) if masking else batch:
-        content, created_at = given.content, given.created_at or now
+        content = tool_messages.readable(given.tool) if given.tool else given.content
+        created_at, key = given.created_at or now, view.workspace.hash_key
         drafts.append(
             Draft(
                 given=given,
                 public_id=validation.new_id(),
                 author=view.members[given.author].peer,
                 content=content,
-                token_count=count_tokens(content),
+                token_count=tool_messages.token_count(content, given.tool),
                 created_at=created_at,
                 audience=audiences[given.author, given.configuration],
-                fingerprint=fingerprint(view.workspace.hash_key, given.author, created_at, content),
+                fingerprint=fingerprint(key, given.author, created_at, content, given.tool),
             )
         )
     return drafts
 
 
-def fingerprint(key: bytes, author: str, created_at: datetime, content: str) -> bytes:
-    said = f"{author}\0{created_at.isoformat()}\0{content}"
-    return hashlib.blake2b(said.encode(), key=key, digest_size=16).digest()
+def fingerprint(
+    key: bytes, author: str, created_at: datetime, content: str, tool: ToolActivity | None
+) -> bytes:
+    """No content holds a NUL, so no text can pass for a tool message."""
+    said = b"\0" + tool.SerializeToString(deterministic=True) if tool else content.encode()
+    heading = f"{author}\0{created_at.isoformat()}\0".encode()
+    return hashlib.blake2b(heading + said, key=key, digest_size=16).digest()
 
 
 def _masked(given: Checked) -> Checked:
     content, metadata = mask_secrets(given.content), mask_metadata(given.metadata)
+    if given.tool:
+        return given._replace(metadata=metadata, tool=tool_messages.masked(given.tool))
     if (content, metadata) == (given.content, given.metadata):
         return given
     return given._replace(content=content, metadata=metadata)
@@ -91,6 +99,11 @@ def _check(message: NewMessage, field: str) -> Checked:
     validation.check_size(f"{field}.content", content, validation.MAX_MESSAGE_CHARS)
     if abs(message.utc_offset_minutes) > MAX_OFFSET_MINUTES:
         raise InvalidArgument(f"{field}.utc_offset_minutes must be less than a day.")
+    has_tool = message.HasField("tool")
+    if has_tool and content:
+        raise InvalidArgument(
+            f"{field} has both content and tool; put the text in tool.text or tool.result.output."
+        )
     configured = message.HasField("configuration")
     return Checked(
         author=validation.check_id(f"{field}.peer_id", message.peer_id),
@@ -103,4 +116,5 @@ def _check(message: NewMessage, field: str) -> Checked:
         utc_offset_minutes=message.utc_offset_minutes
         if message.HasField("utc_offset_minutes")
         else None,
+        tool=tool_messages.checked(f"{field}.tool", message.tool) if has_tool else None,
     )

@@ -9,6 +9,7 @@ from typing import Any
 from google.protobuf.json_format import ParseDict
 
 from peerage.v1 import transfer_pb2 as pb
+from peerage.v1.messages_pb2 import ToolActivity
 from peerage.v1.standing_questions_pb2 import StandingQuestion
 from peerage_domain import exports
 from peerage_domain.errors import RateLimited, Unavailable
@@ -80,7 +81,8 @@ async def _entries(
 def _entry(kind: str, fields: dict[str, Any], workspace: Workspace) -> pb.ExportEntry:
     if kind == "message":
         aliases, stored = fields.pop("aliases") or (), bytes.fromhex(fields.pop("fingerprint"))
-        said = datetime.fromisoformat(fields["created_at"]), fields["content"]
+        tool = ParseDict(fields["tool"], ToolActivity()) if fields["tool"] else None
+        said = datetime.fromisoformat(fields["created_at"]), fields["content"], tool
         known_by = (a for a in aliases if fingerprint(workspace.hash_key, a, *said) == stored)
         fields["sent_as"] = next(known_by, None)
     return ParseDict({kind: fields}, pb.ExportEntry())

@@ -32,7 +32,9 @@ class Peers:
             key = (await ensure_peers(tx, workspace, [name]))[name]
             await SQL.update.run(tx, peer=key, metadata=metadata, configuration=stored)
             if any(value is not None for value in profile.values()):
-                await SQL.set_profile.run(tx, peer=key, **profile)
+                await SQL.set_profile.run(
+                    tx, peer=key, keep=request.keep_existing_profile, **profile
+                )
             if given and not created:
                 await SQL.revise_workspace.run(tx, workspace=workspace)
             peer = await read_peer(tx, key, request.workspace_id)

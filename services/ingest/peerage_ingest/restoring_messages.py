@@ -4,13 +4,14 @@ import json
 from typing import Any
 
 from peerage.v1 import transfer_pb2 as pb
+from peerage.v1.messages_pb2 import ToolActivity
 from peerage_domain import configuration
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.exports import Outcome, generated_id, required_moment
+from peerage_domain.exports import MAX_TEXT_CHARS, Outcome, generated_id, required_moment
 from peerage_domain.validation import clean_metadata
 from peerage_domain.work import WorkKind
+from peerage_ingest import tool_messages
 from peerage_ingest.drafts import MAX_OFFSET_MINUTES, fingerprint
-from peerage_models.tokens import count_tokens
 from peerage_store.catalog import Place
 from peerage_store.statements import Connection, Statements
 from peerage_store.work import Subject, request_work, rewind
@@ -82,13 +83,15 @@ async def _insert(tx: Connection, place: Place, messages: list[pb.ExportedMessag
 def _row(place: Place, message: pb.ExportedMessage) -> dict[str, Any]:
     if abs(message.utc_offset_minutes) > MAX_OFFSET_MINUTES:
         raise InvalidArgument("utc_offset_minutes must be less than a day.")
+    tool = _tool_of(message)
     return {
         "id": generated_id(message.id),
         "session": place.session(message.session_id),
         "position": message.position,
         "author": place.peer(message.peer_id),
         "content": message.content,
-        "tokens": count_tokens(message.content),
+        "tokens": tool_messages.token_count(message.content, tool),
+        "tool": configuration.to_stored(tool) if tool else None,
         "metadata": clean_metadata("metadata", message.metadata_json),
         "configuration": configuration.checked_for_message(message.configuration),
         "time": required_moment(message, "created_at").isoformat(),
@@ -101,7 +104,16 @@ def _row(place: Place, message: pb.ExportedMessage) -> dict[str, Any]:
 
 def _fingerprint(place: Place, message: pb.ExportedMessage, author: str) -> bytes:
     said_at = required_moment(message, "created_at")
-    return fingerprint(place.workspace.hash_key, author, said_at, message.content)
+    return fingerprint(
+        place.workspace.hash_key, author, said_at, message.content, _tool_of(message)
+    )
+
+
+def _tool_of(message: pb.ExportedMessage) -> ToolActivity | None:
+    if not message.HasField("tool"):
+        return None
+    # Masking may have made it longer than a new message can be.
+    return tool_messages.checked("message.tool", message.tool, MAX_TEXT_CHARS)
 
 
 def _places(place: Place, messages: list[pb.ExportedMessage]) -> dict[str, list[int]]:

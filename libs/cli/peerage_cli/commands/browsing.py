@@ -57,9 +57,11 @@ def _workspace(client: "Client", limit: int, as_json: bool) -> None:
     }
     if as_json:
         return show_json({kind: records[:limit] for kind, records in lists.items()})
-    for kind, records in lists.items():
-        rows = ((record.id, views.local_time(record.created_at)) for record in records[:limit])
-        terminal.show(table((kind.title(), "Created"), rows), "")
+    for records, view in (
+        (lists["peers"], views.peers_table),
+        (lists["sessions"], views.sessions_table),
+    ):
+        terminal.show(view(records[:limit]), "")
         _note_more(len(records), limit)
 
 

@@ -55,12 +55,15 @@ class Thread:
     metadata: Json
     members: Json
     configuration: Json = field(default_factory=dict)
+    assistant: str | None = None
 
     @classmethod
     def of_chat(cls, session: str, user: str, assistant: str, **metadata: Any) -> "Thread":
         """What an assistant says is kept and searchable, but is no knowledge about it."""
         given = {key: value[:1000] for key, value in metadata.items() if text_of(value)}
-        return cls(session, given, {assistant: {"observe_me": False}, user: {}})
+        return cls(
+            session, given, {assistant: {"observe_me": False}, user: {}}, assistant=assistant
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +73,8 @@ class Turn:
     content: str
     at: datetime | None
     metadata: Json = field(default_factory=dict)
+    # For a source that has no `Thread` to say so.
+    by_assistant: bool = False
 
 
 @dataclass(frozen=True, slots=True)

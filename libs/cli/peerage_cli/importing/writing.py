@@ -75,6 +75,7 @@ class Writer:
         self._clocks: dict[str, _Clock] = {}
         self._opened: Thread | None = None
         self._held: dict[tuple[str, str], set[bytes]] = {}
+        self._assistants: set[str] = set()
         self.counts: Counter[str] = Counter()
 
     def timed(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -140,12 +141,23 @@ class Writer:
                 "EnsureSession", session_id=thread.session, configuration=configuration
             )
         self._opened = thread if reply.session.metadata_json == "{}" else None
+        if thread.assistant:
+            self._mark_assistant(thread.assistant)
+
+    def _mark_assistant(self, peer: str) -> None:
+        if peer not in self._assistants:
+            self._client.call(
+                "EnsurePeer", peer_id=peer, role="PEER_ROLE_ASSISTANT", keep_existing_profile=True
+            )
+            self._assistants.add(peer)
 
     def _add_turns(self, turns: list[Turn]) -> None:
         session, timed = turns[0].session, [turn for turn in turns if turn.at]
         self.counts["under_forgotten_id"] += len(turns) - len(timed)
         if not timed:
             return
+        for assistant in {turn.peer for turn in timed if turn.by_assistant}:
+            self._mark_assistant(assistant)
         messages = [
             message(t.peer, t.content, at=t.at, metadata=t.metadata, learn=self._learn)
             for t in timed

@@ -1,15 +1,18 @@
 """A handle on one session."""
 
 from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
 from typing import Any
 
 from peerage.aio.connection import AsyncConnection
+from peerage.chat_input import ChatReader, Turn, listed
 from peerage.context import WRAPPER_TOKENS, Context
+from peerage.errors import PermissionDenied
 from peerage.v1 import messages_pb2, sessions_pb2
 from peerage.v1.context_pb2 import MessageHit
 from peerage.v1.erasure_pb2 import Erasure, ForgetResponse
 from peerage.v1.limits_pb2 import RecallLimits
-from peerage.v1.messages_pb2 import AddMessagesResponse, Message, NewMessage
+from peerage.v1.messages_pb2 import AddMessagesResponse, Message
 from peerage.v1.summaries_pb2 import CompactResponse, GetSummariesResponse
 from peerage.values import Json, Ref, id_of, json_text
 
@@ -20,6 +23,7 @@ class AsyncSession:
     def __init__(self, connection: AsyncConnection, session_id: str) -> None:
         self._connection = connection
         self.id = session_id
+        self._assistants: set[str] = set()
 
     def __repr__(self) -> str:
         return f"AsyncSession({self.id!r})"
@@ -45,10 +49,23 @@ class AsyncSession:
         return reply.session
 
     async def add_messages(
-        self, messages: NewMessage | Iterable[NewMessage], *, request_id: str | None = None
+        self,
+        messages: Turn | Iterable[Turn],
+        *,
+        user: Ref = "user",
+        assistant: Ref = "assistant",
+        request_id: str | None = None,
     ) -> AddMessagesResponse:
-        """Stores turns in order, creating what is missing. Each 100 are all or nothing."""
-        turns = [messages] if isinstance(messages, NewMessage) else list(messages)
+        """Stores turns in order, creating what is missing. Each 100 are all or nothing.
+
+        A turn comes from `peer.message`, or is a `{"role", "content"}` message of OpenAI's or
+        Anthropic's API. `user` and `assistant` name the peers that have those two roles.
+        """
+        speaker, helper = id_of(user) or "", id_of(assistant) or ""
+        reader = ChatReader(speaker, helper)
+        turns = reader.read(listed(messages))
+        if reader.heard_assistant:
+            await self._mark_assistant(helper)
         total = AddMessagesResponse()
         for start in range(0, len(turns), BATCH):
             reply = await self._call(
@@ -151,6 +168,17 @@ class AsyncSession:
         """Like `forget`, but its clones stay and its messages may be written again."""
         reply: sessions_pb2.DeleteSessionResponse = await self._call("DeleteSession")
         return reply.erasure
+
+    async def _mark_assistant(self, peer: str) -> None:
+        if peer not in self._assistants:
+            with suppress(PermissionDenied):  # A session's key may write turns, but not peers.
+                await self._connection.call(
+                    "EnsurePeer",
+                    peer_id=peer,
+                    role="PEER_ROLE_ASSISTANT",
+                    keep_existing_profile=True,
+                )
+            self._assistants.add(peer)
 
     async def _call(self, name: str, /, **fields: object) -> Any:
         return await self._connection.call(name, session_id=self.id, **fields)

@@ -15,7 +15,7 @@ from peerage.v1.dialectic_pb2 import Answer
 from peerage.v1.erasure_pb2 import Erasure, ForgetResponse
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import NewMessage
-from peerage.values import Json, Kind, Ref, enum_name, id_of, json_text
+from peerage.values import Json, Kind, Ref, Role, enum_name, id_of, json_text
 
 
 class Peer:
@@ -40,7 +40,12 @@ class Peer:
         return values.message(self.id, content, at=at, metadata=metadata, learn=learn)
 
     def ensure(
-        self, *, metadata: Json | None = None, configuration: Json | None = None
+        self,
+        *,
+        role: Role | None = None,
+        display_name: str | None = None,
+        metadata: Json | None = None,
+        configuration: Json | None = None,
     ) -> peers_pb2.Peer:
         """Creates the peer if it is missing, and replaces what is given."""
         reply: peers_pb2.EnsurePeerResponse = self._connection.call(
@@ -48,6 +53,8 @@ class Peer:
             peer_id=self.id,
             metadata_json=json_text(metadata),
             configuration=configuration,
+            role=enum_name("PEER_ROLE", role),
+            display_name=display_name,
         )
         return reply.peer
 

@@ -38,6 +38,7 @@ class Message(_message.Message):
     UTC_OFFSET_MINUTES_FIELD_NUMBER: _builtins.int
     POSITION_FIELD_NUMBER: _builtins.int
     TOKEN_COUNT_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Generated; 21 characters."""
     workspace_id: _builtins.str
@@ -47,7 +48,9 @@ class Message(_message.Message):
     peer_id: _builtins.str
     """Its author."""
     content: _builtins.str
-    """The text as stored: without NUL, and with secrets masked."""
+    """The text as stored: without NUL, and with secrets masked. For a tool call or result, it is a
+    readable text of `tool`.
+    """
     metadata_json: _builtins.str
     """The application's own JSON object. It is text, so that large integers stay exact."""
     utc_offset_minutes: _builtins.int
@@ -55,10 +58,14 @@ class Message(_message.Message):
     position: _builtins.int
     """Its place in the session, from 1. A deleted message leaves a gap."""
     token_count: _builtins.int
-    """Tokens in the content, by o200k_base."""
+    """Tokens in the content, by o200k_base; or in `tool`, if those are more."""
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
         """When it was said."""
+
+    @_builtins.property
+    def tool(self) -> Global___ToolActivity:
+        """Set if it is a tool call or a tool result."""
 
     def __init__(
         self,
@@ -73,16 +80,113 @@ class Message(_message.Message):
         utc_offset_minutes: _builtins.int | None = ...,
         position: _builtins.int = ...,
         token_count: _builtins.int = ...,
+        tool: Global___ToolActivity | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "created_at", b"created_at", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "created_at", b"created_at", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "content", b"content", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "position", b"position", "session_id", b"session_id", "token_count", b"token_count", "utc_offset_minutes", b"utc_offset_minutes", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "content", b"content", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "position", b"position", "session_id", b"session_id", "token_count", b"token_count", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__utc_offset_minutes: _TypeAlias = _typing.Literal["utc_offset_minutes"]  # noqa: Y015
     _WhichOneofArgType__utc_offset_minutes: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__utc_offset_minutes) -> _WhichOneofReturnType__utc_offset_minutes | None: ...
 
 Global___Message: _TypeAlias = Message  # noqa: Y015
+
+@_typing.final
+class ToolActivity(_message.Message):
+    """The calls of one turn, or one result. It is searched and summarized, but never learned as its
+    author's words. Its strings hold up to 25,000 characters in all, and secrets in them are masked.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Call(_message.Message):
+        """A request to run a tool."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        ID_FIELD_NUMBER: _builtins.int
+        NAME_FIELD_NUMBER: _builtins.int
+        ARGUMENTS_FIELD_NUMBER: _builtins.int
+        id: _builtins.str
+        """Its result refers to it by this. One line of 1 to 256 characters."""
+        name: _builtins.str
+        """The tool. One line of 1 to 256 characters."""
+        arguments: _builtins.str
+        """As the model wrote them: usually a JSON object, but any text is kept."""
+        def __init__(
+            self,
+            *,
+            id: _builtins.str = ...,
+            name: _builtins.str = ...,
+            arguments: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["arguments", b"arguments", "id", b"id", "name", b"name"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    @_typing.final
+    class Result(_message.Message):
+        """What a tool returned."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        CALL_ID_FIELD_NUMBER: _builtins.int
+        NAME_FIELD_NUMBER: _builtins.int
+        OUTPUT_FIELD_NUMBER: _builtins.int
+        IS_ERROR_FIELD_NUMBER: _builtins.int
+        call_id: _builtins.str
+        """The id of the call. The call need not be stored."""
+        name: _builtins.str
+        """The tool, if it is known."""
+        output: _builtins.str
+        """What it returned, as text."""
+        is_error: _builtins.bool
+        """Whether the call failed."""
+        def __init__(
+            self,
+            *,
+            call_id: _builtins.str = ...,
+            name: _builtins.str = ...,
+            output: _builtins.str = ...,
+            is_error: _builtins.bool = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["call_id", b"call_id", "is_error", b"is_error", "name", b"name", "output", b"output"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    CALLS_FIELD_NUMBER: _builtins.int
+    RESULT_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """What the author said along with the calls, if anything."""
+    @_builtins.property
+    def calls(self) -> _containers.RepeatedCompositeFieldContainer[Global___ToolActivity.Call]:
+        """Up to 100 calls, each with its own id. Give either these or `result`."""
+
+    @_builtins.property
+    def result(self) -> Global___ToolActivity.Result:
+        """What one call returned. Its message's author is usually the peer that made the call."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        calls: _abc.Iterable[Global___ToolActivity.Call] | None = ...,
+        result: Global___ToolActivity.Result | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["calls", b"calls", "result", b"result", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ToolActivity: _TypeAlias = ToolActivity  # noqa: Y015
 
 @_typing.final
 class NewMessage(_message.Message):
@@ -96,6 +200,7 @@ class NewMessage(_message.Message):
     CONFIGURATION_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     UTC_OFFSET_MINUTES_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
     peer_id: _builtins.str
     """Its author."""
     content: _builtins.str
@@ -114,6 +219,12 @@ class NewMessage(_message.Message):
         stored one is a replay: the stored one is returned in its place.
         """
 
+    @_builtins.property
+    def tool(self) -> Global___ToolActivity:
+        """Makes it a tool call or a tool result. `content` must then be empty. It is refused while a
+        process of version 0.1.0 may still be running.
+        """
+
     def __init__(
         self,
         *,
@@ -123,10 +234,11 @@ class NewMessage(_message.Message):
         configuration: _configuration_pb2.Configuration | None = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
         utc_offset_minutes: _builtins.int | None = ...,
+        tool: Global___ToolActivity | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json", "_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "created_at", b"created_at", "metadata_json", b"metadata_json", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json", "_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "created_at", b"created_at", "metadata_json", b"metadata_json", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json", "_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "content", b"content", "created_at", b"created_at", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json", "_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "content", b"content", "created_at", b"created_at", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__metadata_json: _TypeAlias = _typing.Literal["metadata_json"]  # noqa: Y015
     _WhichOneofArgType__metadata_json: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json"]  # noqa: Y015

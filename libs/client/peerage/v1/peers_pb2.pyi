@@ -123,6 +123,7 @@ class EnsurePeerRequest(_message.Message):
     CONFIGURATION_FIELD_NUMBER: _builtins.int
     ROLE_FIELD_NUMBER: _builtins.int
     DISPLAY_NAME_FIELD_NUMBER: _builtins.int
+    KEEP_EXISTING_PROFILE_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     peer_id: _builtins.str
@@ -133,6 +134,10 @@ class EnsurePeerRequest(_message.Message):
     """Applies to messages that are read from now on. PEER_ROLE_UNSPECIFIED leaves it to the id again."""
     display_name: _builtins.str
     """One line of up to 100 characters. An empty one removes it."""
+    keep_existing_profile: _builtins.bool
+    """Sets `role` and `display_name` only where the peer has none, so that an integration does not
+    undo what an operator chose.
+    """
     @_builtins.property
     def configuration(self) -> _configuration_pb2.PeerConfiguration:
         """Replaces the stored one."""
@@ -146,10 +151,11 @@ class EnsurePeerRequest(_message.Message):
         configuration: _configuration_pb2.PeerConfiguration | None = ...,
         role: Global___PeerRole.ValueType | None = ...,
         display_name: _builtins.str | None = ...,
+        keep_existing_profile: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_display_name", b"_display_name", "_metadata_json", b"_metadata_json", "_role", b"_role", "configuration", b"configuration", "display_name", b"display_name", "metadata_json", b"metadata_json", "role", b"role"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_display_name", b"_display_name", "_metadata_json", b"_metadata_json", "_role", b"_role", "configuration", b"configuration", "display_name", b"display_name", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "role", b"role", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_display_name", b"_display_name", "_metadata_json", b"_metadata_json", "_role", b"_role", "configuration", b"configuration", "display_name", b"display_name", "keep_existing_profile", b"keep_existing_profile", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "role", b"role", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__display_name: _TypeAlias = _typing.Literal["display_name"]  # noqa: Y015
     _WhichOneofArgType__display_name: _TypeAlias = _typing.Literal["_display_name", b"_display_name"]  # noqa: Y015

@@ -11,6 +11,7 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from peerage.v1 import conclusions_pb2 as _conclusions_pb2
 from peerage.v1 import configuration_pb2 as _configuration_pb2
+from peerage.v1 import messages_pb2 as _messages_pb2
 from peerage.v1 import peers_pb2 as _peers_pb2
 from peerage.v1 import standing_questions_pb2 as _standing_questions_pb2
 import builtins as _builtins
@@ -686,6 +687,7 @@ class ExportedMessage(_message.Message):
     AUDIENCE_FIELD_NUMBER: _builtins.int
     COPIED_FROM_FIELD_NUMBER: _builtins.int
     SENT_AS_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its id. It is kept, unless another workspace on the server has it."""
     session_id: _builtins.str
@@ -720,6 +722,10 @@ class ExportedMessage(_message.Message):
     def audience(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The observers entitled to learn from it."""
 
+    @_builtins.property
+    def tool(self) -> _messages_pb2.ToolActivity:
+        """Set if it is a tool call or a tool result."""
+
     def __init__(
         self,
         *,
@@ -736,10 +742,11 @@ class ExportedMessage(_message.Message):
         audience: _abc.Iterable[_builtins.str] | None = ...,
         copied_from: _builtins.str = ...,
         sent_as: _builtins.str = ...,
+        tool: _messages_pb2.ToolActivity | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "created_at", b"created_at", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "created_at", b"created_at", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "audience", b"audience", "configuration", b"configuration", "content", b"content", "copied_from", b"copied_from", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "position", b"position", "sent_as", b"sent_as", "session_id", b"session_id", "utc_offset_minutes", b"utc_offset_minutes", "witnesses", b"witnesses"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "audience", b"audience", "configuration", b"configuration", "content", b"content", "copied_from", b"copied_from", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "position", b"position", "sent_as", b"sent_as", "session_id", b"session_id", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes", "witnesses", b"witnesses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__utc_offset_minutes: _TypeAlias = _typing.Literal["utc_offset_minutes"]  # noqa: Y015
     _WhichOneofArgType__utc_offset_minutes: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes"]  # noqa: Y015

@@ -11,3 +11,15 @@ CREATE TABLE peer_profiles (
 CREATE VIEW profiled_peers AS
 SELECT p.*, coalesce(f.role, '') AS role, coalesce(f.display_name, '') AS display_name
 FROM peers p LEFT JOIN peer_profiles f ON f.peer_id = p.id;
+
+-- A peerage.v1.ToolActivity, if the message is a tool call or result. `content` then holds a
+-- readable text of it. No table is rewritten.
+ALTER TABLE messages ADD COLUMN tool jsonb;
+
+-- live_messages with that column. The older view cannot gain it while 0.1.0 may be running.
+CREATE VIEW live_turns AS
+SELECT m.*, s.name AS session_name, p.name AS peer_name
+FROM messages m
+JOIN sessions s ON s.id = m.session_id AND s.erasure_id IS NULL
+JOIN peers p ON p.id = m.peer_id AND p.erasure_id IS NULL
+WHERE m.erasure_id IS NULL;

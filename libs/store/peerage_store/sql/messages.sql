@@ -1,7 +1,7 @@
 -- name: listing
 SELECT m.id, m.public_id, m.session_id, m.session_name, m.position, m.peer_id, m.peer_name,
-       m.content, m.token_count, m.metadata, m.created_at, m.utc_offset_minutes
-FROM live_messages m
+       m.content, m.token_count, m.metadata, m.created_at, m.utc_offset_minutes, m.tool
+FROM live_turns m
 WHERE /*where*/;
 
 -- name: by_public_ids

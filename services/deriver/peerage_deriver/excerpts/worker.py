@@ -10,7 +10,7 @@ from peerage_deriver.repeats.variants import link_variants
 from peerage_deriver.sessions.own_words import claim_entries
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.markers import is_memory_file
-from peerage_domain.memory import Turn
+from peerage_domain.memory import MessageKind, Turn
 from peerage_domain.work import Waiting, WorkKind
 from peerage_runtime.traffic import Traffic
 from peerage_store.database import transaction
@@ -47,8 +47,9 @@ class FirstReader:
         await job.note_later_causes(self._pool)
         turns = leading_turns(backlog, TOKENS_PER_STEP)
         ignored = tuple(thread.configuration().ignore_patterns)
-        files = [turn for turn in turns if is_memory_file(turn.content)]
-        talk = [turn for turn in turns if not is_memory_file(turn.content)]
+        said = [turn for turn in turns if turn.kind is MessageKind.TEXT]
+        files = [turn for turn in said if is_memory_file(turn.content)]
+        talk = [turn for turn in said if not is_memory_file(turn.content)]
         findings = [finding for turn in talk for finding in verbatim_findings(turn, ignored)]
         observed = [finding.observed for finding in findings] + [turn.author for turn in files]
         async with transaction(self._pool) as tx:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from peerage_domain.markers import blanked, carry, continues, is_memory_file
-from peerage_domain.memory import Turn
+from peerage_domain.memory import MessageKind, Turn
 from peerage_domain.sentences import own_sentences
 from peerage_domain.variants import key_in_0_1_0, variant_key
 from peerage_store import upgrade
@@ -27,6 +27,9 @@ async def with_own_words(db: Executor, workspace: Workspace, turns: list[Turn]) 
     # For each author, the last chunk or message, and the block that was open before it.
     last: dict[int, tuple[str, str]] = {}
     for turn in turns:
+        if turn.kind is not MessageKind.TEXT:
+            result.append(turn)
+            continue
         content, opening = turn.content, ""
         if continues(content):
             known = last.get(turn.author)

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.sessions.own_words import with_own_words
 from peerage_domain.configuration import effective
-from peerage_domain.memory import Turn
+from peerage_domain.memory import MessageKind, Turn
 from peerage_domain.roles import effective_role
 from peerage_store.catalog import Workspace
 from peerage_store.statements import Executor, Row, Statements
@@ -57,6 +57,7 @@ class Thread:
             configuration=row["configuration"],
             role=effective_role(row["peer_name"], row["role"]),
             display_name=row["display_name"],
+            kind=MessageKind(row["kind"]),
         )
 
     def _zone_of(self, row: Row) -> tzinfo:

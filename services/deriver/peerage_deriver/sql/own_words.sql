@@ -1,7 +1,7 @@
 -- name: earlier_chunks
 -- Newest first.
-SELECT content FROM live_messages
-WHERE session_id = $session AND peer_id = $author AND position < $position AND position >= $position - $limit
+SELECT content FROM live_turns
+WHERE tool IS NULL AND session_id = $session AND peer_id = $author AND position < $position AND position >= $position - $limit
 ORDER BY position DESC;
 
 -- name: learned_elsewhere

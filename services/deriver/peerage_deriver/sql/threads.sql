@@ -10,7 +10,8 @@ WHERE s.id = $session AND s.erasure_id IS NULL;
 SELECT m.id, m.public_id, m.position, m.peer_id, m.peer_name, m.content, m.token_count, m.created_at,
        m.utc_offset_minutes, m.witnesses, m.configuration,
        ARRAY(SELECT id FROM peers WHERE id = ANY(m.audience) AND erasure_id IS NULL ORDER BY id) AS audience,
-       p.configuration->>'time_zone' AS peer_time_zone, p.role, p.display_name
-FROM live_messages m JOIN profiled_peers p ON p.id = m.peer_id
+       p.configuration->>'time_zone' AS peer_time_zone, p.role, p.display_name,
+       CASE WHEN m.tool IS NULL THEN 'text' WHEN m.tool ? 'calls' THEN 'tool_call' ELSE 'tool_result' END AS kind
+FROM live_turns m JOIN profiled_peers p ON p.id = m.peer_id
 WHERE m.session_id = $session AND m.position > $after AND m.position <= $through
 ORDER BY m.position LIMIT $limit;

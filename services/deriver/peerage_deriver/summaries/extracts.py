@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 
 from peerage_deriver.excerpts.selection import tellings
-from peerage_domain.memory import Turn
+from peerage_deriver.summaries import tool_lines
+from peerage_domain.memory import MessageKind, Turn
 from peerage_domain.sentences import own_sentences, sentences
 from peerage_domain.words import one_line
 
@@ -20,6 +21,9 @@ def lines_of(turns: list[Turn], ignore_patterns: tuple[str, ...] = ()) -> list[s
     """From each turn, what its author tells of themselves or, failing that, how it opens."""
     lines = []
     for turn in turns:
+        if turn.kind is not MessageKind.TEXT:
+            lines += tool_lines.for_extract(turn, ignore_patterns)
+            continue
         told = [telling.text for telling in tellings(turn.content, ignore_patterns)]
         chosen = told[:_EXTRACTS_PER_TURN] or _opening(turn, ignore_patterns)
         if chosen:

@@ -6,9 +6,9 @@ from functools import reduce
 
 from peerage_deriver.extraction.window import leading_turns
 from peerage_deriver.sessions.threads import Thread
-from peerage_deriver.summaries import extracts, outlines
+from peerage_deriver.summaries import extracts, outlines, tool_lines
 from peerage_domain.markers import is_memory_file, machine_notes
-from peerage_domain.memory import Turn
+from peerage_domain.memory import MessageKind, Turn
 from peerage_domain.sentences import own_sentences
 from peerage_domain.words import one_line
 from peerage_models.tokens import count_tokens
@@ -18,6 +18,7 @@ from peerage_store.statements import Pool, Row
 TOKENS_PER_STEP = 6000
 TURNS_PER_STEP = 500
 SENTENCES_PER_LINE = 5
+TOOL_MESSAGE_TOKENS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,7 @@ class Material:
         if not backlog:
             return None
         ignored = tuple(thread.configuration().ignore_patterns)
-        turns = leading_turns(backlog, TOKENS_PER_STEP)
+        turns = leading_turns(list(map(_as_shown, backlog)), TOKENS_PER_STEP)
         return cls(previous, structured, turns, ignore_patterns=ignored)
 
     def skimming(self, *, through: int) -> "Material":
@@ -122,6 +123,8 @@ class Material:
         """A long turn takes several lines, so that it can be split for a small model."""
         if turn.position <= self.skim_through:
             return extracts.lines_of([turn], self.ignore_patterns)
+        if turn.kind is not MessageKind.TEXT:
+            return tool_lines.for_model(turn, self.ignore_patterns)
         said = [one_line(s.text) for s in own_sentences(turn.content, self.ignore_patterns)]
         lines = [
             f"{turn.author_name}: {' '.join(said[at : at + SENTENCES_PER_LINE])}"
@@ -129,6 +132,13 @@ class Material:
         ]
         notes = machine_notes(turn.content, self.ignore_patterns) if self.structured else []
         return [*lines, *notes]
+
+
+def _as_shown(turn: Turn) -> Turn:
+    """A tool message is cut short, so a long one must not use up a call to the model."""
+    if turn.kind is MessageKind.TEXT:
+        return turn
+    return replace(turn, token_count=min(turn.token_count, TOOL_MESSAGE_TOKENS))
 
 
 def _covering(turn: Turn) -> Digest:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from peerage_deriver.excerpts.selection import tellings
-from peerage_deriver.summaries import extracts
+from peerage_deriver.summaries import extracts, tool_lines
 from peerage_domain.markers import machine_notes
-from peerage_domain.memory import Kind, Turn
+from peerage_domain.memory import Kind, MessageKind, Turn
 from peerage_domain.sentences import own_sentences
 from peerage_domain.words import content_words, one_line
 
@@ -122,6 +122,11 @@ def extended(outline: Outline, turns: list[Turn], ignore_patterns: tuple[str, ..
     result = {name: list(outline.get(name, ())) for name in SECTIONS}
     asker, question = None, ""
     for turn in turns:
+        if turn.kind is not MessageKind.TEXT:
+            activity = tool_lines.for_extract(turn, ignore_patterns)
+            result["done"] += activity
+            result["files"] += _files_in(activity)
+            continue
         spoken = [one_line(s.text) for s in own_sentences(turn.content, ignore_patterns)]
         notes = machine_notes(turn.content, ignore_patterns)
         told = [text for text in spoken if not text.endswith(("?", "？"))]
@@ -132,9 +137,12 @@ def extended(outline: Outline, turns: list[Turn], ignore_patterns: tuple[str, ..
             asker, question = turn.author, _line(turn, spoken[-1]) if asks else ""
         _file_turn(result, turn, spoken, ignore_patterns)
         result["done"] += [note[:_LINE_CHARS] for note in notes]
-        paths = _FILE.findall(" ".join([*spoken, *notes]))
-        result["files"] += [path for path in paths if not _NOT_A_FILE.fullmatch(path)]
+        result["files"] += _files_in([*spoken, *notes])
     return {name: items[-_MOST_LINES.get(name, len(items)) :] for name, items in result.items()}
+
+
+def _files_in(lines: list[str]) -> list[str]:
+    return [path for path in _FILE.findall(" ".join(lines)) if not _NOT_A_FILE.fullmatch(path)]
 
 
 def _file_turn(

@@ -39,6 +39,8 @@ def messages_behind(item: Evidence) -> set[str]:
 
 def statement(item: Evidence, text: str) -> str:
     peer = peer_of(item)
+    if item.message.HasField("tool"):
+        return f"Tool activity of {peer}: {json.dumps(text, ensure_ascii=False)}"
     if item.HasField("message") or is_verbatim(item):
         return f"{peer} said: {json.dumps(text, ensure_ascii=False)}"
     return text if peer.casefold() in text.casefold() else f"About {peer}: {text}"

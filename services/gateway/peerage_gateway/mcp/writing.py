@@ -14,7 +14,13 @@ MAX_EXAMPLES = 10
 
 class Turn(BaseModel):
     text: str = Field(description="What was said, word for word.")
-    peer: str = Field("", description="Who said it, such as `assistant`. Leave out for the user.")
+    peer: str = Field("", description="Who said it. Leave out for the user, or for yourself.")
+    role: Literal["user", "assistant"] = Field(
+        "user", description="`assistant` for your own turns."
+    )
+
+    def author(self, user: str) -> str:
+        return self.peer or ("assistant" if self.role == "assistant" else user)
 
 
 async def remember(
@@ -45,7 +51,13 @@ async def add_messages(
     """Record turns of a conversation. They can be searched at once, and what they tell about each
     speaker is learned in the background, with the words as its source."""
     session = session or caller.session
-    turns = [{"peer_id": turn.peer or caller.peer, "content": turn.text} for turn in messages]
+    turns = [{"peer_id": turn.author(caller.peer), "content": turn.text} for turn in messages]
+    assistants = {turn.peer for turn in messages if turn.role == "assistant"} - {"", caller.peer}
+    if not (caller.key.session_id or caller.key.peer_id):  # Narrower keys cannot change a peer.
+        for peer in sorted(assistants):
+            await caller.call(
+                "EnsurePeer", peer_id=peer, role="PEER_ROLE_ASSISTANT", keep_existing_profile=True
+            )
     reply = await caller.call("AddMessages", session_id=session, messages=turns)
     return {"session": session, "message_ids": [message.id for message in reply.messages]}
 

@@ -59,7 +59,7 @@ FROM (/*sessions*/) s ORDER BY s.id;
 
 -- name: message
 -- Where the first of a line of clones is gone, the oldest copy takes its place.
-SELECT public_id AS id, session_name AS session_id, position, peer_name AS peer_id, content,
+SELECT public_id AS id, session_name AS session_id, position, peer_name AS peer_id, content, tool,
        metadata::text AS metadata_json, configuration, created_at, utc_offset_minutes,
        ARRAY(SELECT name FROM peers WHERE id = ANY(m.witnesses) ORDER BY id) AS witnesses,
        ARRAY(SELECT name FROM peers WHERE id = ANY(m.audience) ORDER BY id) AS audience,
@@ -69,7 +69,7 @@ SELECT public_id AS id, session_name AS session_id, position, peer_name AS peer_
        ), public_id) END AS copied_from,
        (SELECT aliases FROM peers WHERE id = m.peer_id AND id = coalesce($peer::bigint, id)) AS aliases,
        encode(fingerprint, 'hex') AS fingerprint
-FROM live_messages m
+FROM live_turns m
 WHERE session_id IN (SELECT id FROM (/*sessions*/) s) AND ($peer IS NULL OR $peer = ANY(witnesses))
 ORDER BY m.id;
 

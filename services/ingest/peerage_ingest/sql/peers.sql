@@ -18,7 +18,9 @@ WHERE id = $peer;
 INSERT INTO peer_profiles AS stored (peer_id, role, display_name)
 VALUES ($peer, coalesce($role, ''), coalesce($display_name, ''))
 ON CONFLICT (peer_id) DO UPDATE
-SET role = coalesce($role, stored.role), display_name = coalesce($display_name, stored.display_name);
+SET role = CASE WHEN $keep AND stored.role <> '' THEN stored.role ELSE coalesce($role, stored.role) END,
+    display_name = CASE WHEN $keep AND stored.display_name <> '' THEN stored.display_name
+                        ELSE coalesce($display_name, stored.display_name) END;
 
 -- name: revise_workspace
 UPDATE workspaces SET revision = revision + 1 WHERE id = $workspace;

@@ -49,9 +49,8 @@ def read(record: Json, session: str, options: Options) -> Iterator[Record]:
     else:
         known = {"user": options.user, "assistant": options.assistant or "assistant"}
         name, at = legal_id(peer), moment(_time(fields), options)
-        yield Turn(
-            session, known.get(name.casefold(), name), text, at, _metadata(fields.get("metadata"))
-        )
+        author, metadata = known.get(name.casefold(), name), _metadata(fields.get("metadata"))
+        yield Turn(session, author, text, at, metadata, name.casefold() == "assistant")
 
 
 def has_content(record: Json) -> bool:
