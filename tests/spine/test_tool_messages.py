@@ -2,10 +2,12 @@
 
 import json
 
+import asyncpg
 import pytest
 
 from peerage_domain.masking import MASK
 from tests.harness.api import refused
+from tests.harness.stack import new_database, run_cli
 
 NOON = {"seconds": 1_750_000_000}
 
@@ -115,6 +117,22 @@ async def test_a_malformed_tool_message_is_refused(api, tool, reason, saying):
 async def test_content_cannot_go_with_a_tool(api):
     with refused("INVALID_ARGUMENT", "both content and tool"):
         await act(api, result("x"), content="x")
+
+
+async def test_tool_messages_wait_for_the_upgrade_to_finish(postgres, start_stack):
+    url = await new_database(postgres)
+    await run_cli("migrate", database_url=url)
+    old = await asyncpg.connect(url)  # It has no name, like a connection of 0.1.0.
+    await old.execute("UPDATE upgrades SET finished_at = NULL")
+    api = (await start_stack(database_url=url)).api()
+
+    with refused("FAILED_PRECONDITION", "upgrade from 0.1.0"):
+        await act(api, result("ok"))
+    await api.say("s", "ada", "Text is stored meanwhile.")
+    await old.close()
+    await run_cli("migrate", "--finish", database_url=url)
+
+    assert (await act(api, result("ok"))).messages[0].position == 2
 
 
 async def migrate(api):

@@ -13,6 +13,7 @@ from peerage_domain.work import WorkKind
 from peerage_domain.write_tokens import WriteToken
 from peerage_ingest.drafts import Checked, Draft, check_batch, draft_batch
 from peerage_ingest.session_views import SessionView, SessionViews, lock_view
+from peerage_ingest.tool_messages import require_finished_upgrade
 from peerage_runtime.traffic import Traffic
 from peerage_store.catalog import Reach
 from peerage_store.database import transaction
@@ -41,6 +42,8 @@ class Appender:
     async def AddMessages(self, request: pb.AddMessagesRequest) -> pb.AddMessagesResponse:
         began = time.monotonic()
         batch = check_batch(request.messages)
+        if any(message.tool for message in batch):
+            await require_finished_upgrade(self._pool)
         response = await self._append_fresh(request, batch) or await self._append(request, batch)
         if view := self._views.cached(request.workspace_id, request.session_id, set()):
             self._traffic.note_write(view.workspace.key, time.monotonic() - began)

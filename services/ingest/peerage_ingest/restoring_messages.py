@@ -24,6 +24,8 @@ INDEXING = [WorkKind.INDEX_MESSAGES, WorkKind.EMBED_MESSAGES]
 async def restore_messages(
     tx: Connection, place: Place, messages: list[pb.ExportedMessage]
 ) -> list[Outcome]:
+    if any(message.HasField("tool") for message in messages):
+        await tool_messages.require_finished_upgrade(tx)
     ends = _pairs(await SQL.lock_sessions.rows(tx, sessions=list(place.sessions.values())))
     for message in messages:
         if not 0 < message.position <= ends[place.session(message.session_id)]:

@@ -4,18 +4,29 @@ import json
 from typing import Any
 
 from peerage.v1.messages_pb2 import ToolActivity
-from peerage_domain.errors import InvalidArgument, LimitExceeded
+from peerage_domain.errors import FailedPrecondition, InvalidArgument, LimitExceeded
 from peerage_domain.markers import TOOL_CALL, TOOL_ERROR, TOOL_RESULT
 from peerage_domain.masking import mask_secrets
 from peerage_domain.metadata_masking import mask_metadata
 from peerage_domain.validation import MAX_MESSAGE_CHARS, check_size, clean_text, json_object
 from peerage_domain.words import one_line
 from peerage_models.tokens import count_tokens
+from peerage_store import upgrade
+from peerage_store.statements import Executor
 
 MAX_CALLS = 100
 MAX_LABEL_CHARS = 256
 # What a chat format spends around one call or result.
 FRAMING_TOKENS = 8
+
+
+async def require_finished_upgrade(db: Executor) -> None:
+    """Version 0.1.0 would learn a tool's output as its author's words."""
+    if not await upgrade.is_finished(db):
+        raise FailedPrecondition(
+            "Tool calls and results cannot be stored until the upgrade from 0.1.0 is finished. "
+            "`peerage doctor` says what it is waiting for."
+        )
 
 
 def checked(field: str, given: ToolActivity, most: int = MAX_MESSAGE_CHARS) -> ToolActivity:
