@@ -60,6 +60,7 @@ async def _talk(api):
         metadata_json='{"n": 12345678901234567890}', configuration=configuration
     )
     await gather(api, "ada", "bob")
+    await api.EnsurePeer(peer_id="bob", role="PEER_ROLE_PERSON", display_name="Bob Marley")
     await api.EnsureSession(session_id="s", scope_ids=["home"], metadata_json='{"room": 4}')
     await tell(api, "ada", "I take the bus now. I live in Oslo. I am a fruitarian.", on(1))
     await api.CloneSession(session_id="s", request_id="clone-1")
@@ -67,6 +68,7 @@ async def _talk(api):
     await api.say("s", "ada", "My daughter keeps asking about the ice caps.", created_at=on(2))
     await api.say("other", "ada", "I moved to Bergen.", created_at=on(3))
     await api.say("notes", "ada", _NOTES)
+    await api.say("notes", "bob", "", tool={"calls": [{"id": "1", "name": "ls"}]})
     await api.say("s", "ada2", *(f"Question {n}?" for n in range(9)), utc_offset_minutes=60)
     await api.MergePeers(peer_id="ada", merged_peer_id="ada2")
 

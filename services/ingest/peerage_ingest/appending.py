@@ -7,11 +7,13 @@ from collections.abc import Callable
 import asyncpg
 
 from peerage.v1 import messages_pb2 as pb
+from peerage_domain.configuration import to_stored
 from peerage_domain.errors import RequestIdReused, Unavailable
 from peerage_domain.work import WorkKind
 from peerage_domain.write_tokens import WriteToken
 from peerage_ingest.drafts import Checked, Draft, check_batch, draft_batch
 from peerage_ingest.session_views import SessionView, SessionViews, lock_view
+from peerage_ingest.tool_messages import require_finished_upgrade
 from peerage_runtime.traffic import Traffic
 from peerage_store.catalog import Reach
 from peerage_store.database import transaction
@@ -40,6 +42,8 @@ class Appender:
     async def AddMessages(self, request: pb.AddMessagesRequest) -> pb.AddMessagesResponse:
         began = time.monotonic()
         batch = check_batch(request.messages)
+        if any(message.tool for message in batch):
+            await require_finished_upgrade(self._pool)
         response = await self._append_fresh(request, batch) or await self._append(request, batch)
         if view := self._views.cached(request.workspace_id, request.session_id, set()):
             self._traffic.note_write(view.workspace.key, time.monotonic() - began)
@@ -155,6 +159,7 @@ async def _insert(
         offsets=[draft.given.utc_offset_minutes for draft in drafts],
         audiences=[array_text(draft.audience) for draft in drafts],
         fingerprints=[draft.fingerprint for draft in drafts],
+        tools=[to_stored(draft.given.tool) if draft.given.tool else None for draft in drafts],
         request_id=keyed.id,
         digest=keyed.digest,
         results=results,
@@ -183,4 +188,5 @@ def _add_messages(
             utc_offset_minutes=draft.given.utc_offset_minutes,
             position=position,
             token_count=draft.token_count,
+            tool=draft.given.tool,
         ).MergeFrom(shared)

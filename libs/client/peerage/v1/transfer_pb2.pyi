@@ -11,6 +11,8 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from peerage.v1 import conclusions_pb2 as _conclusions_pb2
 from peerage.v1 import configuration_pb2 as _configuration_pb2
+from peerage.v1 import messages_pb2 as _messages_pb2
+from peerage.v1 import peers_pb2 as _peers_pb2
 from peerage.v1 import standing_questions_pb2 as _standing_questions_pb2
 import builtins as _builtins
 import sys
@@ -528,10 +530,16 @@ class ExportedPeer(_message.Message):
     CONFIGURATION_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     ALIASES_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
+    DISPLAY_NAME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its id."""
     metadata_json: _builtins.str
     """Its metadata."""
+    role: _peers_pb2.PeerRole.ValueType
+    """Its role, if a caller set one."""
+    display_name: _builtins.str
+    """Its display name."""
     @_builtins.property
     def configuration(self) -> _configuration_pb2.PeerConfiguration:
         """Its settings."""
@@ -552,10 +560,12 @@ class ExportedPeer(_message.Message):
         configuration: _configuration_pb2.PeerConfiguration | None = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
         aliases: _abc.Iterable[_builtins.str] | None = ...,
+        role: _peers_pb2.PeerRole.ValueType = ...,
+        display_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["configuration", b"configuration", "created_at", b"created_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "configuration", b"configuration", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "configuration", b"configuration", "created_at", b"created_at", "display_name", b"display_name", "id", b"id", "metadata_json", b"metadata_json", "role", b"role"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -677,6 +687,7 @@ class ExportedMessage(_message.Message):
     AUDIENCE_FIELD_NUMBER: _builtins.int
     COPIED_FROM_FIELD_NUMBER: _builtins.int
     SENT_AS_FIELD_NUMBER: _builtins.int
+    TOOL_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its id. It is kept, unless another workspace on the server has it."""
     session_id: _builtins.str
@@ -711,6 +722,10 @@ class ExportedMessage(_message.Message):
     def audience(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The observers entitled to learn from it."""
 
+    @_builtins.property
+    def tool(self) -> _messages_pb2.ToolActivity:
+        """Set if it is a tool call or a tool result."""
+
     def __init__(
         self,
         *,
@@ -727,10 +742,11 @@ class ExportedMessage(_message.Message):
         audience: _abc.Iterable[_builtins.str] | None = ...,
         copied_from: _builtins.str = ...,
         sent_as: _builtins.str = ...,
+        tool: _messages_pb2.ToolActivity | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "created_at", b"created_at", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "created_at", b"created_at", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "audience", b"audience", "configuration", b"configuration", "content", b"content", "copied_from", b"copied_from", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "position", b"position", "sent_as", b"sent_as", "session_id", b"session_id", "utc_offset_minutes", b"utc_offset_minutes", "witnesses", b"witnesses"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "audience", b"audience", "configuration", b"configuration", "content", b"content", "copied_from", b"copied_from", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "position", b"position", "sent_as", b"sent_as", "session_id", b"session_id", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes", "witnesses", b"witnesses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__utc_offset_minutes: _TypeAlias = _typing.Literal["utc_offset_minutes"]  # noqa: Y015
     _WhichOneofArgType__utc_offset_minutes: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes"]  # noqa: Y015
@@ -826,6 +842,7 @@ class ExportedConclusion(_message.Message):
     PROJECT_FIELD_NUMBER: _builtins.int
     CUES_FIELD_NUMBER: _builtins.int
     ENDING_FIELD_NUMBER: _builtins.int
+    ONE_WORDING_FIELD_NUMBER: _builtins.int
     observed_id: _builtins.str
     """The peer that it is filed under."""
     content: _builtins.str
@@ -850,6 +867,10 @@ class ExportedConclusion(_message.Message):
     """The one project that it is limited to, if any."""
     ending: _conclusions_pb2.Ending.ValueType
     """Set if it only says that other conclusions stopped."""
+    one_wording: _builtins.bool
+    """Every derivation has this very wording. Version 0.1.0 also joined wordings that differ in
+    signs, so a conclusion without this is checked against its spans after the import.
+    """
     @_builtins.property
     def expires_at(self) -> _timestamp_pb2.Timestamp:
         """When it stops being true."""
@@ -895,10 +916,11 @@ class ExportedConclusion(_message.Message):
         project: _builtins.str = ...,
         cues: _abc.Iterable[_builtins.str] | None = ...,
         ending: _conclusions_pb2.Ending.ValueType = ...,
+        one_wording: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["created_at", b"created_at", "expires_at", b"expires_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "beliefs", b"beliefs", "confidence", b"confidence", "content", b"content", "created_at", b"created_at", "cues", b"cues", "derivations", b"derivations", "ending", b"ending", "entities", b"entities", "event_date", b"event_date", "expires_at", b"expires_at", "kind", b"kind", "level", b"level", "model", b"model", "observed_id", b"observed_id", "origin", b"origin", "project", b"project", "trace_id", b"trace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "beliefs", b"beliefs", "confidence", b"confidence", "content", b"content", "created_at", b"created_at", "cues", b"cues", "derivations", b"derivations", "ending", b"ending", "entities", b"entities", "event_date", b"event_date", "expires_at", b"expires_at", "kind", b"kind", "level", b"level", "model", b"model", "observed_id", b"observed_id", "one_wording", b"one_wording", "origin", b"origin", "project", b"project", "trace_id", b"trace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

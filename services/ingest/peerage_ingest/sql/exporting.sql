@@ -35,11 +35,13 @@ FROM forgotten_fingerprints f JOIN workspaces w ON w.id = f.workspace_id
 WHERE w.id = $workspace AND $peer::bigint IS NULL ORDER BY f.fingerprint;
 
 -- name: peer
--- In one peer's export, the others come without their metadata and aliases.
+-- In one peer's export, the others come without their metadata, aliases and display names.
 SELECT name AS id, configuration, created_at,
        CASE WHEN id = coalesce($peer::bigint, id) THEN metadata::text ELSE '{}' END AS metadata_json,
-       CASE WHEN id = coalesce($peer, id) THEN aliases END AS aliases
-FROM peers p WHERE workspace_id = $workspace AND merged_into IS NULL AND (
+       CASE WHEN id = coalesce($peer, id) THEN aliases END AS aliases,
+       'PEER_ROLE_' || upper(nullif(role, '')) AS role,
+       CASE WHEN id = coalesce($peer, id) THEN display_name END AS display_name
+FROM peers p LEFT JOIN peer_profiles f ON f.peer_id = p.id WHERE workspace_id = $workspace AND merged_into IS NULL AND (
     id = coalesce($peer, id)
     OR id IN (SELECT m.peer_id FROM (/*sessions*/) s JOIN memberships m ON m.session_id = s.id)
     OR id IN (SELECT unnest(ARRAY[observer_id, observed_id]) FROM (/*beliefs*/) b)
@@ -57,7 +59,7 @@ FROM (/*sessions*/) s ORDER BY s.id;
 
 -- name: message
 -- Where the first of a line of clones is gone, the oldest copy takes its place.
-SELECT public_id AS id, session_name AS session_id, position, peer_name AS peer_id, content,
+SELECT public_id AS id, session_name AS session_id, position, peer_name AS peer_id, content, tool,
        metadata::text AS metadata_json, configuration, created_at, utc_offset_minutes,
        ARRAY(SELECT name FROM peers WHERE id = ANY(m.witnesses) ORDER BY id) AS witnesses,
        ARRAY(SELECT name FROM peers WHERE id = ANY(m.audience) ORDER BY id) AS audience,
@@ -67,7 +69,7 @@ SELECT public_id AS id, session_name AS session_id, position, peer_name AS peer_
        ), public_id) END AS copied_from,
        (SELECT aliases FROM peers WHERE id = m.peer_id AND id = coalesce($peer::bigint, id)) AS aliases,
        encode(fingerprint, 'hex') AS fingerprint
-FROM live_messages m
+FROM live_turns m
 WHERE session_id IN (SELECT id FROM (/*sessions*/) s) AND ($peer IS NULL OR $peer = ANY(witnesses))
 ORDER BY m.id;
 
@@ -85,6 +87,7 @@ FROM (/*sessions*/) s JOIN scope_sessions x ON x.session_id = s.id JOIN scopes c
 SELECT (SELECT name FROM peers WHERE id = c.observed_id) AS observed_id, content, 'LEVEL_' || upper(level) AS level,
        'KIND_' || upper(kind) AS kind, 'ORIGIN_' || upper(origin) AS origin, model, confidence, event_date,
        expires_at, trace_id, created_at, attribute, entities, project, cues, 'ENDING_' || upper(ending) AS ending,
+       length(repeat_key) > 16 AS one_wording,
        ARRAY(
            SELECT jsonb_build_object(
                'audience', ARRAY(SELECT name FROM peers WHERE id = ANY(d.audience) AND id = ANY(held.observers) ORDER BY id),
