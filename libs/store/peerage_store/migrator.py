@@ -127,7 +127,7 @@ class _Migrator:
         if step.index:
             await self._retried(lambda _: self._build_index(step))
         elif step.in_batches:
-            after = 0
+            after: int | None = 0
             while after is not None:
                 after = await self._retried(partial(self._fill, step, after))
         await self._retried(partial(self._commit, step, record))
