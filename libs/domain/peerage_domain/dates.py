@@ -66,8 +66,13 @@ _PAST = re.compile(
     r"|ate|found|felt|told|wrote|sold|flew|drove|broke|spent|ago|since|yesterday|last)\b"
     r"|\b(?:i|we|he|she|they)(?:'ve| have)?(?: just| \w+ly)? \w+[^\We]ed\b"
 )
+# "Miso died", but not "is booked" or "getting married", whose tense is in the word before.
+_DEED = re.compile(r"\b(?:(is|are|am|be|being|get|gets|getting|i'?m|\w+'(?:s|re)) )?\w+[^\We]ed\b")
+_CLAUSE_BREAK = re.compile(r"[,;:!] | - | (?:and|but|so|because) ")
+# Whatever the tense, "booked it for May 3" and "moved it to Friday" look ahead.
+_AHEAD_OF_DEED = re.compile(r"\b(?:for|to|until|till) (?:the )?$")
 _FUTURE = re.compile(
-    r"\b(?:will|going to|gonna|is|am|are|have|has|due|until|till|by)\b|'(?:ll|m)\b"
+    r"\b(?:will|going to|gonna|is|am|are|have|has|due|until|till|by|im|getting)\b|'(?:ll|m|re)\b"
 )
 _RECURRING = re.compile(
     r"\b(?:every|each|always|usually|often|never|whenever|when|if|birthday|anniversary"
@@ -106,7 +111,7 @@ def day_spoken_of(text: str, said_at: datetime) -> date | None:
     if _NOT_A_DAY.search(text):
         return None
     with suppress(OverflowError):
-        return _day_in(text, said_at.date(), _direction(text))
+        return _day_in(text, said_at.date(), _direction_at_day(text))
     return None
 
 
@@ -125,9 +130,25 @@ def _plain(text: str) -> str:
     return " ".join(text.lower().replace("’", "'").split())
 
 
+def _direction_at_day(text: str) -> int:
+    """By the clause that names the day: "we got engaged, the wedding is on May 3" looks ahead."""
+    for pattern in (*_CALENDAR_DATES, _AHEAD, _WEEKDAY):
+        if day := pattern.search(text):
+            before = _CLAUSE_BREAK.split(text[: day.start()])[-1]
+            if _AHEAD_OF_DEED.search(before) and not re.search(r"\b(?:was|were|from)\b", before):
+                return 1
+            after = _CLAUSE_BREAK.split(text[day.end() :])[0]
+            return _direction(before) or _direction(after) or _direction(text)
+    return _direction(text)
+
+
 def _direction(text: str) -> int:
     """Back in time (-1), ahead (1), or not told (0)."""
-    return -1 if _PAST.search(text) else 1 if _FUTURE.search(text) else 0
+    if _PAST.search(text):
+        return -1
+    if _FUTURE.search(text):
+        return 1
+    return -1 if any(not deed[1] for deed in _DEED.finditer(text)) else 0
 
 
 def _day_in(text: str, today: date, direction: int) -> date | None:

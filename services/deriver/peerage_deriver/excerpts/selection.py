@@ -1,29 +1,45 @@
-"""Memory without a model: which of a peer's words are worth keeping as they stand."""
+"""Memory without a model: which of a peer's words are kept as they stand, and how they rank."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime, time, timedelta
 
-from peerage_domain.cues import english
+from peerage_deriver.excerpts.answers import Question, question_answered
+from peerage_deriver.excerpts.clauses import Reading, asks, read
+from peerage_deriver.excerpts.ranks import Rank, rank
+from peerage_deriver.excerpts.scorer import Label, sentence_scores
 from peerage_domain.dates import day_spoken_of, expiry_of
 from peerage_domain.markers import is_memory_file
-from peerage_domain.memory import Finding, Kind, Level, Origin, Span, Standing, Statement, Turn
-from peerage_domain.phrasing import About, kind_in, plain, standing_in, telling_parts
+from peerage_domain.memory import (
+    Finding,
+    Kind,
+    Level,
+    MessageKind,
+    Origin,
+    Role,
+    Span,
+    Standing,
+    Statement,
+    Turn,
+)
 from peerage_domain.sentences import MAX_SENTENCE_CHARS, Sentence, own_sentences
-from peerage_domain.words import content_words
+from peerage_domain.words import content_words, one_line
 
-SELF_CONFIDENCE = 0.6
-WORLD_CONFIDENCE = 0.4
+# How likely a sentence must be to tell something. It is low, since confidence orders the rest.
+LEAST_NEWS = 0.45
+# A question, and a sentence of a document, are less often news of their author.
+LEAST_DOUBTFUL_NEWS = 0.75
+# How sure the scorer must be of an assistant's commitment or lesson.
+LEAST_FOR_ASSISTANT = 0.7
 # In a longer message, third-person sentences are an essay or an answer, not news.
 MAX_SENTENCES_FOR_WORLD = 4
-# An answer that is shorter than this is judged sentence by sentence.
-LEAST_ANSWER_CHARS = 300
+# A message with more of its author's own text than this is taken for a document.
+MAX_TALK_CHARS = 2000
+LEAST_ENTRY_CONFIDENCE = 0.6
 
-_LAYOUT = re.compile(r"^[ \t]{0,8}(?:(?:[-*•]|\d{1,2}\.) )?\*\*\w|^#{2,4} ", re.M)
-_LISTENER = re.compile(r"\byour?\b")
-_SPEAKER = re.compile(r"\b(?:i|my)\b")
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$|.*:$|<!--")
-_FILE_RULE = re.compile(r"(?:do not|don't|avoid|use|keep|be|never|always)\b")
+_FILE_RULE = re.compile(r"(?:do not|don['’]t|avoid|use|keep|be|never|always)\b", re.I)
+_LASTING = (Label.VITAL, Label.IDENTITY)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,101 +49,126 @@ class Telling:
     start: int
     end: int
     text: str
+    label: Label
     kind: Kind
     standing: Standing
     confidence: float
 
 
-def verbatim_findings(turn: Turn, ignore_patterns: tuple[str, ...] = ()) -> list[Finding]:
-    if not turn.audience:
+def verbatim_findings(
+    turn: Turn, ignore_patterns: tuple[str, ...] = (), previous: Turn | None = None
+) -> list[Finding]:
+    """`previous` is the turn before, which may hold the question that this one answers."""
+    if not turn.audience or turn.kind is not MessageKind.TEXT:
         return []
-    return [_finding(turn, telling) for telling in tellings(turn.content, ignore_patterns)]
+    if turn.role is Role.ASSISTANT or is_memory_file(turn.content):
+        return [_finding(turn, told) for told in tellings(turn.content, ignore_patterns, turn.role)]
+    readings = _readings(turn.content, ignore_patterns)
+    findings = [_finding(turn, told) for told in _from_person(readings)]
+    if not readings or _is_document(readings):
+        return findings
+    question = question_answered(turn, readings[0], previous, ignore_patterns)
+    return _with_answer(findings, turn, readings[0], question) if question else findings
 
 
-def tellings(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[Telling]:
-    spoken = own_sentences(content, ignore_patterns)
+def tellings(
+    content: str, ignore_patterns: tuple[str, ...] = (), role: Role = Role.PERSON
+) -> list[Telling]:
     if is_memory_file(content):
-        return [_entry(sentence) for sentence in spoken if _is_entry(sentence)]
-    spoken = _with_lessons_joined(content, spoken)
-    if _is_an_answer(content, spoken):
-        owning_up = [
-            sentence for sentence in spoken if english.FAILURE.search(plain(sentence.text))
-        ]
-        return [told for told, _ in _told(owning_up) if told.kind is Kind.LESSON]
-    brief = len(spoken) <= MAX_SENTENCES_FOR_WORLD
-    return [told for told, about in _told(spoken) if brief or about is not About.WORLD]
+        return [_entry(s) for s in own_sentences(content, ignore_patterns) if _is_entry(s)]
+    readings = _readings(content, ignore_patterns)
+    return _from_assistant(readings) if role is Role.ASSISTANT else _from_person(readings)
 
 
 def kind_of(text: str) -> Kind:
-    return kind_in(text[:MAX_SENTENCE_CHARS])
+    return _rank_of(text).kind
 
 
 def standing_of(kind: Kind, said: str) -> Standing:
-    return standing_in(kind, said[:MAX_SENTENCE_CHARS])
+    if kind in (Kind.DIRECTIVE, Kind.LESSON):
+        return Standing.GUIDANCE
+    if kind is Kind.EVENT:
+        return Standing.NONE
+    found = _rank_of(said)
+    least = Standing.PROFILE if kind is Kind.PREFERENCE else Standing.NONE
+    return least if found.kind in (Kind.DIRECTIVE, Kind.LESSON) else max(least, found.standing)
 
 
-def _finding(turn: Turn, telling: Telling) -> Finding:
-    lasting = telling.standing is Standing.GUIDANCE or telling.kind is Kind.PREFERENCE
-    # A file's "yesterday" is not the day before it was uploaded.
-    timeless = lasting or is_memory_file(turn.content)
-    day = None if timeless else day_spoken_of(telling.text, turn.said_at)
-    expiry = None if timeless else expiry_of(telling.text, turn.said_at)
-    kind = Kind.FACT if expiry else Kind.EVENT if day else telling.kind
-    statement = Statement(
-        content=telling.text,
-        level=Level.EXPLICIT,
-        kind=kind,
-        standing=Standing.NONE if expiry or day else telling.standing,
-        confidence=telling.confidence,
-        origin=Origin.VERBATIM,
-        event_date=None if expiry else day,
-        expires_at=expiry,
-    )
-    return Finding.from_spans(statement, [Span(turn, telling.start, telling.end)])
+def _rank_of(text: str) -> Rank:
+    text = text[:MAX_SENTENCE_CHARS]
+    return read(Sentence(0, len(text), text)).rank
 
 
-def _told(spoken: list[Sentence]) -> Iterator[tuple[Telling, About]]:
-    for sentence in spoken:
-        for start, end, about in telling_parts(sentence.text):
-            text = sentence.text[start:end]
-            kind = kind_of(text)
-            if about is not About.HOW_TO_ACT and kind in (Kind.DIRECTIVE, Kind.LESSON):
-                kind = Kind.FACT
-            standing, confidence = standing_of(kind, text), SELF_CONFIDENCE
-            if about is About.WORLD:
-                standing, confidence = Standing.NONE, WORLD_CONFIDENCE
-            place = sentence.start + start, sentence.start + end
-            yield Telling(*place, text, kind, standing, confidence), about
-
-
-def _with_lessons_joined(content: str, spoken: list[Sentence]) -> list[Sentence]:
-    """A warning not to do it again means nothing without the sentence that says what failed."""
-    joined: list[Sentence] = []
-    for sentence in spoken:
-        last = joined[-1] if joined else None
-        if (
-            last
-            and sentence.start - last.end <= 2
-            and sentence.end - last.start <= MAX_SENTENCE_CHARS
-            and english.FAILURE.search(plain(last.text))
-            and english.LESSON.search(plain(sentence.text))
-        ):
-            joined[-1] = Sentence(last.start, sentence.end, content[last.start : sentence.end])
+def _readings(content: str, ignore_patterns: tuple[str, ...]) -> list[Reading]:
+    readings: list[Reading] = []
+    for sentence in own_sentences(content, ignore_patterns):
+        reading = read(sentence)
+        if readings and (lesson := _joined_lesson(content, readings[-1].sentence, reading)):
+            readings[-1] = lesson
         else:
-            joined.append(sentence)
-    return joined
+            readings.append(reading)
+    return readings
 
 
-def _is_an_answer(content: str, spoken: list[Sentence]) -> bool:
-    """Peers have no roles, so an assistant's answer is known by its manner."""
-    if len(content) < LEAST_ANSWER_CHARS:
-        return False
-    text = plain("\n".join(sentence.text for sentence in spoken))
-    listener, speaker = len(_LISTENER.findall(text)), len(_SPEAKER.findall(text))
-    if english.ANSWERING.search(text):
-        return listener >= speaker or 8 * speaker < len(spoken)
-    laid_out = len(_LAYOUT.findall(content)) >= 3
-    return 8 * speaker < len(spoken) and (laid_out or listener > 2 * speaker + 2)
+def _joined_lesson(content: str, before: Sentence, warning: Reading) -> Reading | None:
+    """A warning not to do it again means nothing without the sentence that says what failed."""
+    after = warning.sentence
+    if warning.rank.kind is not Kind.LESSON or content[before.end : after.start] != " ":
+        return None
+    if after.end - before.start > MAX_SENTENCE_CHARS:
+        return None
+    joined = read(Sentence(before.start, after.end, content[before.start : after.end]))
+    return joined if joined.rank.kind is Kind.LESSON else None
+
+
+def _from_assistant(readings: list[Reading]) -> list[Telling]:
+    return [
+        _telling(reading.sentence, found)
+        for reading in readings
+        if (found := rank(reading.scores)).label in (Label.PROMISE, Label.LESSON)
+        and found.certainty >= LEAST_FOR_ASSISTANT
+        and not asks(reading.sentence.text)
+    ]
+
+
+def _from_person(readings: list[Reading]) -> list[Telling]:
+    if _is_advice(readings):
+        return _from_assistant(readings)
+    document = _is_document(readings)
+    told = []
+    for reading in readings:
+        found, asking = reading.rank, asks(reading.part.text)
+        if reading.unreal or found.news < (
+            LEAST_DOUBTFUL_NEWS if document or asking else LEAST_NEWS
+        ):
+            continue
+        if found.label is Label.WORLD and len(readings) > MAX_SENTENCES_FOR_WORLD:
+            continue
+        if document or (asking and found.kind is not Kind.DIRECTIVE):
+            found = _demoted(found)
+        told.append(_telling(reading.part, found))
+    return told
+
+
+def _is_advice(readings: list[Reading]) -> bool:
+    """An assistant whose role was never set is known by its manner."""
+    advice = sum(reading.scores[Label.ADVICE] for reading in readings)
+    return len(readings) > MAX_SENTENCES_FOR_WORLD and 2 * advice > len(readings)
+
+
+def _is_document(readings: list[Reading]) -> bool:
+    return sum(len(reading.sentence.text) for reading in readings) > MAX_TALK_CHARS
+
+
+def _demoted(found: Rank) -> Rank:
+    """Words that may not be their author's own claim are found by search, and no more."""
+    kind = Kind.FACT if found.kind in (Kind.DIRECTIVE, Kind.LESSON) else found.kind
+    return replace(found, kind=kind, standing=Standing.NONE, confidence=found.confidence / 2)
+
+
+def _telling(words: Sentence, found: Rank) -> Telling:
+    place = words.start, words.end, words.text
+    return Telling(*place, found.label, found.kind, found.standing, found.confidence)
 
 
 def _is_entry(sentence: Sentence) -> bool:
@@ -136,9 +177,57 @@ def _is_entry(sentence: Sentence) -> bool:
 
 def _entry(sentence: Sentence) -> Telling:
     """Someone chose to write it down, so it is kept in whatever person or fragment it comes."""
-    text = sentence.text
-    kind = Kind.DIRECTIVE if _FILE_RULE.match(plain(text)) else kind_of(text)
-    standing = standing_of(kind, text)
-    if kind is Kind.FACT:
-        standing = max(standing, Standing.PROFILE)
-    return Telling(sentence.start, sentence.end, text, kind, standing, SELF_CONFIDENCE)
+    found = rank(sentence_scores(sentence.text))
+    kind = Kind.DIRECTIVE if _FILE_RULE.match(sentence.text) else found.kind
+    standing = max(standing_of(kind, sentence.text), Standing(kind is Kind.FACT))
+    confidence = max(found.confidence, LEAST_ENTRY_CONFIDENCE)
+    return _telling(sentence, replace(found, kind=kind, standing=standing, confidence=confidence))
+
+
+def _with_answer(
+    findings: list[Finding], turn: Turn, reply: Reading, question: Question
+) -> list[Finding]:
+    """Those who witnessed the question get it with the answer. The rest get what stands alone."""
+    words = Sentence(
+        reply.sentence.start, reply.part.end, turn.content[reply.sentence.start : reply.part.end]
+    )
+    best = max(question.rank, reply.rank, key=lambda each: each.confidence)
+    alone = _finding(turn, _telling(words, best))
+    content = f"(asked: {one_line(question.span.text)}) {words.text}"
+    witnesses = set(question.span.turn.witnesses)
+    answer = replace(
+        alone,
+        statement=replace(alone.statement, content=content),
+        audience=tuple(peer for peer in turn.audience if peer in witnesses),
+        spans=(*alone.spans, question.span),
+    )
+    absent = tuple(peer for peer in turn.audience if peer not in witnesses)
+    others = [replace(f, audience=absent) if f.spans[0].start < words.end else f for f in findings]
+    return [finding for finding in (answer, *others) if finding.audience]
+
+
+def _finding(turn: Turn, telling: Telling) -> Finding:
+    # A file's "yesterday" is not the day before it was uploaded.
+    timeless = telling.kind not in (Kind.FACT, Kind.EVENT) or is_memory_file(turn.content)
+    day = None if timeless else day_spoken_of(telling.text, turn.said_at)
+    expiry = None if timeless else _expiry(telling, turn.said_at)
+    fleeting = expiry or (day and telling.label not in _LASTING)
+    statement = Statement(
+        content=telling.text,
+        level=Level.EXPLICIT,
+        kind=Kind.FACT if expiry else Kind.EVENT if day else telling.kind,
+        standing=Standing.NONE if fleeting else telling.standing,
+        confidence=telling.confidence,
+        origin=Origin.VERBATIM,
+        event_date=None if expiry else day,
+        expires_at=expiry,
+    )
+    return Finding.from_spans(statement, [Span(turn, telling.start, telling.end)])
+
+
+def _expiry(telling: Telling, said_at: datetime) -> datetime | None:
+    """A passing state that names no end is over when the next day ends."""
+    stated = expiry_of(telling.text, said_at)
+    if stated or telling.label is not Label.PASSING:
+        return stated
+    return datetime.combine(said_at.date() + timedelta(days=2), time(), said_at.tzinfo)

@@ -38,9 +38,11 @@ class FirstReader:
             return False
         if thread.last_position - job.cursor > BACKLOG_TURNS:
             self._traffic.give_way(job)
-        backlog = await thread.turns(
-            self._pool, after=job.cursor, through=thread.last_position, limit=TURNS_PER_STEP
+        # The last turn of the step before is read too, for the question that it may have asked.
+        recent = await thread.turns(
+            self._pool, after=job.cursor - 1, through=thread.last_position, limit=TURNS_PER_STEP
         )
+        backlog = [turn for turn in recent if turn.position > job.cursor]
         if not backlog:
             return False
         await job.note_later_causes(self._pool)
@@ -48,7 +50,8 @@ class FirstReader:
         ignored = tuple(thread.configuration().ignore_patterns)
         files = [turn for turn in turns if is_memory_file(turn.content)]
         talk = [turn for turn in turns if not is_memory_file(turn.content)]
-        findings = [finding for turn in talk for finding in verbatim_findings(turn, ignored)]
+        before = {turn.position + 1: turn for turn in recent}
+        findings = [f for t in talk for f in verbatim_findings(t, ignored, before.get(t.position))]
         observed = [finding.observed for finding in findings] + [turn.author for turn in files]
         async with transaction(self._pool) as tx:
             await lock_memory(tx, thread.workspace, observed)

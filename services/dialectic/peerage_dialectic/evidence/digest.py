@@ -5,8 +5,7 @@ import re
 from peerage_dialectic.evidence import wording
 from peerage_dialectic.evidence.briefing import is_broad
 from peerage_dialectic.evidence.dossier import Dossier, Entry
-from peerage_domain.cues import english
-from peerage_domain.phrasing import plain
+from peerage_dialectic.evidence.small_talk import is_small_talk
 from peerage_domain.words import content_words
 
 NO_EVIDENCE = "Nothing in memory bears on this question."
@@ -18,9 +17,6 @@ LINE_TOKENS = 45
 
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。\uff01\uff1f])")
 _QUESTION_MARKS = ("?", "\uff1f")
-_SMALL_TALK = content_words(f"hi hello hey please gladly {english.EMPTY_WORDS}")
-# A sentence that opens with "thanks" or "sure" and is longer than this has more to say.
-_PLEASANTRY_WORDS = 3
 
 
 def digest(dossier: Dossier, query: str, peer: str, why: str) -> tuple[str, set[int]]:
@@ -84,9 +80,7 @@ def _statements(message: str) -> str:
 
 
 def _is_a_statement(sentence: str) -> bool:
-    words = content_words(sentence) - _SMALL_TALK
-    pleasantry = len(words) <= _PLEASANTRY_WORDS and english.FILLER.match(plain(sentence))
-    return bool(words) and not pleasantry and not sentence.endswith(_QUESTION_MARKS)
+    return not is_small_talk(sentence) and not sentence.endswith(_QUESTION_MARKS)
 
 
 def _retells(one: Entry, other: Entry) -> bool:

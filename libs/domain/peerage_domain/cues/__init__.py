@@ -1,1 +1,0 @@
-"""The words by which verbatim memory tells one sort of sentence from another."""

@@ -1,0 +1,109 @@
+"""Trains the scorer that ranks excerpts, and writes its weights into the deriver.
+
+.venv/bin/python scripts/scorer/train.py
+"""
+
+import hashlib
+import random
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from peerage_deriver.excerpts.features import features, tokens
+from peerage_deriver.excerpts.scorer import WEIGHT_STEP, Label
+
+HERE = Path(__file__).parent
+WEIGHTS = HERE.parents[1] / "services/deriver/peerage_deriver/excerpts/weights"
+SCORERS = ("sentences", "questions")
+
+EPOCHS = 12
+LEARNING_RATE = 0.5
+DROPOUT = 0.3
+# Words that people put round a sentence without changing what it is.
+OPENERS = ("ok", "oh", "also", "btw", "and", "so", "well", "anyway", "fyi", "actually", "but")
+CLOSERS = ("btw", "tho", "now", "too", "though", "as well", "you know")
+
+_CHOICE = re.compile(r"\{([^{}]*)\}")
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    label: Label
+    language: str
+    # The line that it came from.
+    pattern: str
+
+
+def examples(name: str) -> Iterator[Example]:
+    for path in sorted((HERE / name).glob("*.txt")):
+        for line in path.read_text("utf-8").splitlines():
+            if line.startswith("["):
+                label = Label(line.strip("[]"))
+            elif line and not line.startswith("#"):
+                yield from (Example(text, label, path.stem, line) for text in _expanded(line))
+
+
+def _expanded(line: str) -> list[str]:
+    """The nth text takes the nth choice from each pair of braces; short lists start over."""
+    parts = [part.split("|") for part in _CHOICE.split(line)]
+    return ["".join(part[n % len(part)] for part in parts) for n in range(max(map(len, parts)))]
+
+
+def _as_typed(example: Example, dice: random.Random) -> list[str]:
+    words = tokens(example.text)
+    if words[-1:] == ["?"] and dice.random() < 0.4:
+        words.pop()
+    if example.language == "english":
+        if dice.random() < 0.2:
+            words = [dice.choice(OPENERS), *words]
+        if dice.random() < 0.08:
+            words += dice.choice(CLOSERS).split()
+    return words
+
+
+def train(given: list[Example]) -> tuple[list[str], NDArray[np.int8]]:
+    """Softmax regression by AdaGrad. Dropping features at random keeps it from leaning on one."""
+    dice, labels = random.Random(0), list(Label)
+    rows: dict[str, int] = {}
+    steps = []
+    for _ in range(EPOCHS):
+        for example in dice.sample(given, len(given)):
+            found = features(_as_typed(example, dice))
+            seen = [rows.setdefault(f, len(rows)) for f in found if dice.random() > DROPOUT]
+            steps.append((seen, len(found) ** -0.5 / (1 - DROPOUT), labels.index(example.label)))
+    weights = np.zeros((len(rows), len(labels)))
+    squares = np.full_like(weights, 0.01)
+    for seen, value, label in steps:
+        odds = np.exp(weights[seen].sum(axis=0) * value)
+        error = odds / odds.sum()
+        error[label] -= 1
+        squares[seen] += (error * value) ** 2
+        weights[seen] -= LEARNING_RATE * error * value / np.sqrt(squares[seen])
+    rounded = np.clip(np.round(weights / WEIGHT_STEP), -127, 127).astype(np.int8)
+    useful = np.abs(rounded).max(axis=1) > 1
+    return [feature for feature, row in rows.items() if useful[row]], rounded[useful]
+
+
+def digest(name: str) -> str:
+    """Changes with the examples and their features, so that a test can tell stale weights."""
+    read = [(example.label.value, features(tokens(example.text))) for example in examples(name)]
+    return hashlib.sha256(repr((read, [label.value for label in Label])).encode()).hexdigest()
+
+
+def main() -> None:
+    for name in SCORERS:
+        given = list(examples(name))
+        vocabulary, weights = train(given)
+        packed = np.frombuffer("\n".join(vocabulary).encode(), np.uint8)
+        path = WEIGHTS / f"{name}.npz"
+        np.savez_compressed(path, vocabulary=packed, weights=weights, digest=digest(name))
+        print(f"{name}: {len(given):,} examples, {len(vocabulary):,} features")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+"""Pairs an answer such as "porto" with the question that gives it meaning."""
+
+from dataclasses import dataclass
+
+from peerage_deriver.excerpts.clauses import Reading, asks
+from peerage_deriver.excerpts.features import tokens
+from peerage_deriver.excerpts.ranks import Rank, rank
+from peerage_deriver.excerpts.scorer import Label, question_scores
+from peerage_domain.markers import is_memory_file
+from peerage_domain.memory import MessageKind, Role, Span, Turn
+from peerage_domain.sentences import own_sentences
+
+# How likely a question must be to ask about the person, unlike "Shall I go on?".
+LEAST_PERSONAL = 0.5
+MAX_QUESTION_CHARS = 200
+# A question may be followed by this many sentences, such as the reason for asking.
+MAX_SENTENCES_AFTER = 1
+# An opening clause that is at least this likely to be a bare reply needs its question.
+LEAST_REPLY = 0.25
+# So does a short sentence that would not be kept alone.
+MAX_FRAGMENT_TOKENS = 8
+LEAST_TO_STAND_ALONE = 0.7
+# Unless it is this likely to be a new request, a thank-you or "no idea".
+LEAST_EVASIVE = 0.6
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    span: Span
+    # How an answer to it ranks.
+    rank: Rank
+
+
+def question_answered(
+    turn: Turn, reply: Reading, previous: Turn | None, ignore_patterns: tuple[str, ...]
+) -> Question | None:
+    """The question in `previous` that `reply`, the first sentence of `turn`, cannot do without."""
+    if previous is None or not _may_lend(previous, turn) or not _needs_question(reply):
+        return None
+    closing = own_sentences(previous.content, ignore_patterns)[-1 - MAX_SENTENCES_AFTER :]
+    asked = [
+        Question(Span(previous, s.start, s.end, borrowed=True), rank(question_scores(s.text)))
+        for s in closing
+        if asks(s.text) and len(s.text) <= MAX_QUESTION_CHARS
+    ]
+    personal = [question for question in asked if question.rank.news >= LEAST_PERSONAL]
+    return personal[-1] if personal else None
+
+
+def _may_lend(previous: Turn, turn: Turn) -> bool:
+    """A person with no audience has opted out of being learned from, and so lends no words."""
+    return (
+        previous.position + 1 == turn.position
+        and previous.author != turn.author
+        and previous.kind is MessageKind.TEXT
+        and (previous.role is Role.ASSISTANT or bool(previous.audience))
+        and not is_memory_file(previous.content)
+    )
+
+
+def _needs_question(reply: Reading) -> bool:
+    if reply.unreal or asks(reply.part.text):
+        return False
+    evasive = reply.scores[Label.ASK] + reply.scores[Label.CHAT]
+    if evasive >= LEAST_EVASIVE and reply.opening[Label.REPLY] < LEAST_EVASIVE:
+        return False
+    short = len(tokens(reply.sentence.text)) <= MAX_FRAGMENT_TOKENS
+    return reply.opening[Label.REPLY] >= LEAST_REPLY or (
+        short and reply.rank.news < LEAST_TO_STAND_ALONE
+    )

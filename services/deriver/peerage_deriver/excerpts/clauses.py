@@ -1,0 +1,99 @@
+"""Scores a sentence clause by clause, and cuts off the request or greeting round what it tells."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from peerage_deriver.excerpts.features import tokens
+from peerage_deriver.excerpts.ranks import Rank, rank
+from peerage_deriver.excerpts.scorer import Label, Scores, sentence_scores
+from peerage_domain.memory import Kind
+from peerage_domain.sentences import Sentence
+
+# A clause is cut off only when the scorer is this sure that it tells nothing.
+LEAST_TO_CUT = 0.75
+LEAST_UNREAL = 0.5
+# A shorter clause is too little to rank its sentence by.
+LEAST_CLAUSE_TOKENS = 2
+
+# Punctuation and, for English that is typed without any, the words that open a new clause.
+_BREAK = re.compile(
+    r"""[,;:]\s+ | [，；،]\s* | \s[-–]+\s | \s?—\s? | \s(?=¿)
+    | \s(?=(?:and|but|so|since|because|cos|as|btw)\ (?:i|i['’]?m|i['’]?ve|we|my|our)\b)
+    | (?<!\bso)(?<!\band)(?<!\bbut)(?<!how)(?<!what)(?<!why)(?<!where)(?<!when)(?<!which)\s
+      (?=(?:so\ |and\ |but\ )?(?:(?:can|could|would)\ (?:you|u)\b
+        | (?:what|which|where|how)(?:\ \w+)?\ (?:should|can|could|do|would)\ (?:i|we)\b))""",
+    re.I | re.X,
+)
+_JOINING_WORD = re.compile(
+    r"(?:and|but|so|since|because|cos|as|btw) (?=i\b|im\b|we\b|my |our )", re.I
+)
+_TRAILING = " \n,;:，；،-–—"
+_QUESTION_MARK = re.compile(r"[?？؟]\W*$")
+
+
+@dataclass(frozen=True, slots=True)
+class Clause:
+    start: int
+    end: int
+    scores: Scores
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    sentence: Sentence
+    scores: Scores
+    opening: Scores
+    # The part of the sentence that tells something, if any does, and how it ranks.
+    part: Sentence
+    rank: Rank
+
+    @property
+    def unreal(self) -> bool:
+        return max(self.scores[Label.UNREAL], self.opening[Label.UNREAL]) >= LEAST_UNREAL
+
+
+def asks(text: str) -> bool:
+    return bool(_QUESTION_MARK.search(text))
+
+
+def read(sentence: Sentence) -> Reading:
+    text = sentence.text
+    scores = sentence_scores(text)
+    whole = rank(scores)
+    edges = sorted({0, len(text), *(found.end() for found in _BREAK.finditer(text))})
+    if len(edges) == 2:
+        return Reading(sentence, scores, scores, sentence, whole)
+    clauses = [Clause(a, b, sentence_scores(text[a:b])) for a, b in pairwise(edges)]
+    # An instruction's clauses look like requests, and belong together.
+    if whole.kind in (Kind.DIRECTIVE, Kind.LESSON):
+        return Reading(sentence, scores, clauses[0].scores, sentence, whole)
+    telling = _without_idle_ends(clauses) or clauses
+    part = _part(sentence, telling[0].start, telling[-1].end)
+    ranks = [whole if part == sentence else rank(sentence_scores(part.text))]
+    ranks += [
+        rank(clause.scores)
+        for clause in telling
+        if len(tokens(text[clause.start : clause.end])) >= LEAST_CLAUSE_TOKENS
+    ]
+    best = max(ranks, key=lambda each: each.confidence)
+    return Reading(sentence, scores, clauses[0].scores, part, best)
+
+
+def _without_idle_ends(clauses: list[Clause]) -> list[Clause]:
+    """A closing remark stays, since it may take back what came before it."""
+    opens = (c.scores[Label.ASK] + c.scores[Label.CHAT] < LEAST_TO_CUT for c in clauses)
+    first = next((at for at, tells in enumerate(opens) if tells), len(clauses))
+    rest = clauses[first:]
+    while rest and rest[-1].scores[Label.ASK] >= LEAST_TO_CUT:
+        rest.pop()
+    return rest
+
+
+def _part(sentence: Sentence, start: int, end: int) -> Sentence:
+    if start and (joining := _JOINING_WORD.match(sentence.text, start, end)):
+        start = joining.end()
+    text = sentence.text[start:end]
+    if end < len(sentence.text):
+        text = text.rstrip(_TRAILING)
+    return Sentence(sentence.start + start, sentence.start + start + len(text), text)
