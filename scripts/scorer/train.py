@@ -20,8 +20,8 @@ HERE = Path(__file__).parent
 WEIGHTS = HERE.parents[1] / "services/deriver/peerage_deriver/excerpts/weights"
 SCORERS = ("sentences", "questions")
 
-EPOCHS = 12
-LEARNING_RATE = 0.5
+EPOCHS = 10
+LEARNING_RATE = 0.4
 DROPOUT = 0.3
 # Words that people put round a sentence without changing what it is.
 OPENERS = ("ok", "oh", "also", "btw", "and", "so", "well", "anyway", "fyi", "actually", "but")

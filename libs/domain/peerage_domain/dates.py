@@ -72,7 +72,7 @@ _CLAUSE_BREAK = re.compile(r"[,;:!] | - | (?:and|but|so|because) ")
 # Whatever the tense, "booked it for May 3" and "moved it to Friday" look ahead.
 _AHEAD_OF_DEED = re.compile(r"\b(?:for|to|until|till) (?:the )?$")
 _FUTURE = re.compile(
-    r"\b(?:will|going to|gonna|is|am|are|have|has|due|until|till|by|im|getting)\b|'(?:ll|m|re)\b"
+    r"\b(?:will|going to|gonna|is|am|are|have|has|due|until|till|by|im|getting)\b|'(?:ll|m|re|s on)\b"
 )
 _RECURRING = re.compile(
     r"\b(?:every|each|always|usually|often|never|whenever|when|if|birthday|anniversary"
@@ -138,17 +138,21 @@ def _direction_at_day(text: str) -> int:
             if _AHEAD_OF_DEED.search(before) and not re.search(r"\b(?:was|were|from)\b", before):
                 return 1
             after = _CLAUSE_BREAK.split(text[day.end() :])[0]
-            return _direction(before) or _direction(after) or _direction(text)
+            return _last_tense(before) or _direction(after) or _direction(text)
     return _direction(text)
+
+
+def _last_tense(text: str) -> int:
+    """The verb nearest the end decides: "I told you the wedding is on" looks ahead."""
+    verbs = [(found.end(), -1) for found in _PAST.finditer(text)]
+    verbs += [(found.end(), 1) for found in _FUTURE.finditer(text)]
+    verbs += [(deed.end(), -1) for deed in _DEED.finditer(text) if not deed[1]]
+    return max(verbs, default=(0, 0))[1]
 
 
 def _direction(text: str) -> int:
     """Back in time (-1), ahead (1), or not told (0)."""
-    if _PAST.search(text):
-        return -1
-    if _FUTURE.search(text):
-        return 1
-    return -1 if any(not deed[1] for deed in _DEED.finditer(text)) else 0
+    return -1 if _PAST.search(text) else _last_tense(text)
 
 
 def _day_in(text: str, today: date, direction: int) -> date | None:

@@ -17,9 +17,9 @@ MAX_QUESTION_CHARS = 200
 MAX_SENTENCES_AFTER = 1
 # An opening clause that is at least this likely to be a bare reply needs its question.
 LEAST_REPLY = 0.25
-# So does a short sentence that would not be kept alone.
-MAX_FRAGMENT_TOKENS = 8
-LEAST_TO_STAND_ALONE = 0.7
+# So does a short sentence that the scorer cannot place by itself.
+MAX_FRAGMENT_TOKENS = 14
+LEAST_TO_STAND_ALONE = 0.5
 # Unless it is this likely to be a new request, a thank-you or "no idea".
 LEAST_EVASIVE = 0.6
 
@@ -66,5 +66,5 @@ def _needs_question(reply: Reading) -> bool:
         return False
     short = len(tokens(reply.sentence.text)) <= MAX_FRAGMENT_TOKENS
     return reply.opening[Label.REPLY] >= LEAST_REPLY or (
-        short and reply.rank.news < LEAST_TO_STAND_ALONE
+        short and reply.rank.certainty < LEAST_TO_STAND_ALONE
     )

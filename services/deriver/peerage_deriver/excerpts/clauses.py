@@ -14,7 +14,7 @@ from peerage_domain.sentences import Sentence
 LEAST_TO_CUT = 0.75
 LEAST_UNREAL = 0.5
 # A shorter clause is too little to rank its sentence by.
-LEAST_CLAUSE_TOKENS = 2
+LEAST_CLAUSE_TOKENS = 3
 
 # Punctuation and, for English that is typed without any, the words that open a new clause.
 _BREAK = re.compile(
@@ -28,6 +28,7 @@ _BREAK = re.compile(
 _JOINING_WORD = re.compile(
     r"(?:and|but|so|since|because|cos|as|btw) (?=i\b|im\b|we\b|my |our )", re.I
 )
+_REASON = re.compile(r"(?:since|because|cos|as|given that) (?=i\b|im\b|we\b|my |our )")
 _TRAILING = " \n,;:，；،-–—"
 _QUESTION_MARK = re.compile(r"[?？؟]\W*$")
 
@@ -64,7 +65,7 @@ def read(sentence: Sentence) -> Reading:
     edges = sorted({0, len(text), *(found.end() for found in _BREAK.finditer(text))})
     if len(edges) == 2:
         return Reading(sentence, scores, scores, sentence, whole)
-    clauses = [Clause(a, b, sentence_scores(text[a:b])) for a, b in pairwise(edges)]
+    clauses = [_clause(text, start, end) for start, end in pairwise(edges)]
     # An instruction's clauses look like requests, and belong together.
     if whole.kind in (Kind.DIRECTIVE, Kind.LESSON):
         return Reading(sentence, scores, clauses[0].scores, sentence, whole)
@@ -78,6 +79,13 @@ def read(sentence: Sentence) -> Reading:
     ]
     best = max(ranks, key=lambda each: each.confidence)
     return Reading(sentence, scores, clauses[0].scores, part, best)
+
+
+def _clause(text: str, start: int, end: int) -> Clause:
+    """In "Can you find a route, since I can't walk far?" the mark belongs to the first clause."""
+    if _REASON.match(text, start) and text[end - 1] == "?":
+        end -= 1
+    return Clause(start, end, sentence_scores(text[start:end]))
 
 
 def _without_idle_ends(clauses: list[Clause]) -> list[Clause]:

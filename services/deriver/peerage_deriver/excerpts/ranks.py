@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from peerage_deriver.excerpts.scorer import Label, Scores
 from peerage_domain.memory import Kind, Standing
 
-# A place on the card takes at least this probability.
-LEAST_FOR_STANDING = 0.4
+# Standing takes at least this probability: of one label for guidance, of any for the card.
+LEAST_FOR_STANDING = 0.5
 
 # Labels that are not here are never kept. Worth is how much it would matter to miss one.
 _MEANINGS: dict[Label, tuple[Kind, Standing, float]] = {

@@ -35,6 +35,8 @@ LEAST_FOR_ASSISTANT = 0.7
 MAX_SENTENCES_FOR_WORLD = 4
 # A message with more of its author's own text than this is taken for a document.
 MAX_TALK_CHARS = 2000
+# How like a lesson a sentence must be for the one before it to be read with it.
+LEAST_WARNING = 0.25
 LEAST_ENTRY_CONFIDENCE = 0.6
 
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$|.*:$|<!--")
@@ -113,7 +115,7 @@ def _readings(content: str, ignore_patterns: tuple[str, ...]) -> list[Reading]:
 def _joined_lesson(content: str, before: Sentence, warning: Reading) -> Reading | None:
     """A warning not to do it again means nothing without the sentence that says what failed."""
     after = warning.sentence
-    if warning.rank.kind is not Kind.LESSON or content[before.end : after.start] != " ":
+    if warning.scores[Label.LESSON] < LEAST_WARNING or content[before.end : after.start] != " ":
         return None
     if after.end - before.start > MAX_SENTENCE_CHARS:
         return None
@@ -137,16 +139,14 @@ def _from_person(readings: list[Reading]) -> list[Telling]:
     document = _is_document(readings)
     told = []
     for reading in readings:
-        found, asking = reading.rank, asks(reading.part.text)
-        if reading.unreal or found.news < (
-            LEAST_DOUBTFUL_NEWS if document or asking else LEAST_NEWS
-        ):
+        found = reading.rank
+        # "Can you always cite sources?" is a question only in form.
+        doubtful = document or (asks(reading.part.text) and found.kind is not Kind.DIRECTIVE)
+        if reading.unreal or found.news < (LEAST_DOUBTFUL_NEWS if doubtful else LEAST_NEWS):
             continue
         if found.label is Label.WORLD and len(readings) > MAX_SENTENCES_FOR_WORLD:
             continue
-        if document or (asking and found.kind is not Kind.DIRECTIVE):
-            found = _demoted(found)
-        told.append(_telling(reading.part, found))
+        told.append(_telling(reading.part, _demoted(found) if doubtful else found))
     return told
 
 
