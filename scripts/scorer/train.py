@@ -21,8 +21,12 @@ WEIGHTS = HERE.parents[1] / "services/deriver/peerage_deriver/excerpts/weights"
 SCORERS = ("sentences", "questions")
 
 EPOCHS = 10
-LEARNING_RATE = 0.4
+LEARNING_RATE = 1.2
 DROPOUT = 0.3
+# Slows the first steps, so that a word that is seen once does not outweigh a common phrase.
+DAMPING = 0.3
+# A feature that came up less often is an accident of the stray words.
+LEAST_TIMES = 3
 # Words that people put round a sentence without changing what it is.
 OPENERS = ("ok", "oh", "also", "btw", "and", "so", "well", "anyway", "fyi", "actually", "but")
 CLOSERS = ("btw", "tho", "now", "too", "though", "as well", "you know")
@@ -54,11 +58,15 @@ def _expanded(line: str) -> list[str]:
     return ["".join(part[n % len(part)] for part in parts) for n in range(max(map(len, parts)))]
 
 
-def _as_typed(example: Example, dice: random.Random) -> list[str]:
+def _as_typed(example: Example, dice: random.Random, strays: list[str]) -> list[str]:
+    """Real sentences lack question marks, and have words that say nothing about their label."""
     words = tokens(example.text)
     if words[-1:] == ["?"] and dice.random() < 0.4:
         words.pop()
     if example.language == "english":
+        if len(words) > 2 and dice.random() < 0.5:
+            for stray in dice.sample(strays, dice.randint(1, 3)):
+                words.insert(dice.randint(2, len(words)), stray)
         if dice.random() < 0.2:
             words = [dice.choice(OPENERS), *words]
         if dice.random() < 0.08:
@@ -70,14 +78,15 @@ def train(given: list[Example]) -> tuple[list[str], NDArray[np.int8]]:
     """Softmax regression by AdaGrad. Dropping features at random keeps it from leaning on one."""
     dice, labels = random.Random(0), list(Label)
     rows: dict[str, int] = {}
+    strays = [w for e in given if e.language == "english" for w in tokens(e.text) if len(w) > 4]
     steps = []
     for _ in range(EPOCHS):
         for example in dice.sample(given, len(given)):
-            found = features(_as_typed(example, dice))
+            found = features(_as_typed(example, dice, strays))
             seen = [rows.setdefault(f, len(rows)) for f in found if dice.random() > DROPOUT]
             steps.append((seen, len(found) ** -0.5 / (1 - DROPOUT), labels.index(example.label)))
     weights = np.zeros((len(rows), len(labels)))
-    squares = np.full_like(weights, 0.01)
+    squares = np.full_like(weights, DAMPING)
     for seen, value, label in steps:
         odds = np.exp(weights[seen].sum(axis=0) * value)
         error = odds / odds.sum()
@@ -85,7 +94,8 @@ def train(given: list[Example]) -> tuple[list[str], NDArray[np.int8]]:
         squares[seen] += (error * value) ** 2
         weights[seen] -= LEARNING_RATE * error * value / np.sqrt(squares[seen])
     rounded = np.clip(np.round(weights / WEIGHT_STEP), -127, 127).astype(np.int8)
-    useful = np.abs(rounded).max(axis=1) > 1
+    times = np.bincount([row for seen, _, _ in steps for row in seen])
+    useful = (np.abs(rounded).max(axis=1) > 1) & (times >= LEAST_TIMES)
     return [feature for feature, row in rows.items() if useful[row]], rounded[useful]
 
 

@@ -28,7 +28,6 @@ _BREAK = re.compile(
 _JOINING_WORD = re.compile(
     r"(?:and|but|so|since|because|cos|as|btw) (?=i\b|im\b|we\b|my |our )", re.I
 )
-_REASON = re.compile(r"(?:since|because|cos|as|given that) (?=i\b|im\b|we\b|my |our )")
 _TRAILING = " \n,;:，；،-–—"
 _QUESTION_MARK = re.compile(r"[?？؟]\W*$")
 
@@ -66,8 +65,8 @@ def read(sentence: Sentence) -> Reading:
     if len(edges) == 2:
         return Reading(sentence, scores, scores, sentence, whole)
     clauses = [_clause(text, start, end) for start, end in pairwise(edges)]
-    # An instruction's clauses look like requests, and belong together.
-    if whole.kind in (Kind.DIRECTIVE, Kind.LESSON):
+    # An instruction's clauses look like requests, and belong together. So do those of advice.
+    if whole.kind in (Kind.DIRECTIVE, Kind.LESSON) or scores[Label.ADVICE] >= LEAST_TO_CUT:
         return Reading(sentence, scores, clauses[0].scores, sentence, whole)
     telling = _without_idle_ends(clauses) or clauses
     part = _part(sentence, telling[0].start, telling[-1].end)
@@ -83,7 +82,7 @@ def read(sentence: Sentence) -> Reading:
 
 def _clause(text: str, start: int, end: int) -> Clause:
     """In "Can you find a route, since I can't walk far?" the mark belongs to the first clause."""
-    if _REASON.match(text, start) and text[end - 1] == "?":
+    if start and _JOINING_WORD.match(text, start) and text[end - 1] == "?":
         end -= 1
     return Clause(start, end, sentence_scores(text[start:end]))
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from peerage_deriver.excerpts.scorer import Label, Scores
 from peerage_domain.memory import Kind, Standing
 
-# Standing takes at least this probability: of one label for guidance, of any for the card.
-LEAST_FOR_STANDING = 0.5
+# A label gives its standing when it is this likely, and likelier than all other kept labels together.
+LEAST_CERTAINTY = 0.4
+# Failing that, words go on the card when the labels that have standing add up to this.
+LEAST_FOR_CARD = 0.5
 
 # Labels that are not here are never kept. Worth is how much it would matter to miss one.
 _MEANINGS: dict[Label, tuple[Kind, Standing, float]] = {
@@ -41,10 +43,10 @@ class Rank:
 def rank(scores: Scores) -> Rank:
     label = max(_MEANINGS, key=scores.__getitem__)
     kind, standing, _ = _MEANINGS[label]
-    if scores[label] < LEAST_FOR_STANDING:
+    news = sum(scores[each] for each in _MEANINGS)
+    if scores[label] < max(LEAST_CERTAINTY, news / 2):
         kind = Kind.FACT if kind in (Kind.DIRECTIVE, Kind.LESSON) else kind
         on_card = sum(scores[each] for each, meaning in _MEANINGS.items() if meaning[1])
-        standing = min(standing, Standing(on_card >= LEAST_FOR_STANDING))
-    news = sum(scores[each] for each in _MEANINGS)
+        standing = min(standing, Standing(on_card >= LEAST_FOR_CARD))
     confidence = sum(scores[each] * worth for each, (_, _, worth) in _MEANINGS.items())
     return Rank(label, scores[label], kind, standing, news, round(confidence, 3))
