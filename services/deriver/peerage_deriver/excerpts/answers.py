@@ -61,7 +61,7 @@ def _may_lend(previous: Turn, turn: Turn) -> bool:
 def _needs_question(reply: Reading) -> bool:
     if reply.unreal or asks(reply.part.text):
         return False
-    evasive = reply.scores[Label.ASK] + reply.scores[Label.CHAT]
+    evasive = sum(reply.scores[label] for label in (Label.ASK, Label.CHAT, Label.ADVICE))
     if evasive >= LEAST_EVASIVE and reply.opening[Label.REPLY] < LEAST_EVASIVE:
         return False
     short = len(tokens(reply.sentence.text)) <= MAX_FRAGMENT_TOKENS

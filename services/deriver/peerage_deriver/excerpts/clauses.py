@@ -13,6 +13,7 @@ from peerage_domain.sentences import Sentence
 # A clause is cut off only when the scorer is this sure that it tells nothing.
 LEAST_TO_CUT = 0.75
 LEAST_UNREAL = 0.5
+LEAST_ADVICE = 0.6
 # A shorter clause is too little to rank its sentence by.
 LEAST_CLAUSE_TOKENS = 3
 
@@ -57,27 +58,29 @@ def asks(text: str) -> bool:
     return bool(_QUESTION_MARK.search(text))
 
 
+def read_whole(sentence: Sentence) -> Reading:
+    scores = sentence_scores(sentence.text)
+    return Reading(sentence, scores, scores, sentence, rank(scores))
+
+
 def read(sentence: Sentence) -> Reading:
-    text = sentence.text
-    scores = sentence_scores(text)
-    whole = rank(scores)
+    text, whole = sentence.text, read_whole(sentence)
     edges = sorted({0, len(text), *(found.end() for found in _BREAK.finditer(text))})
-    if len(edges) == 2:
-        return Reading(sentence, scores, scores, sentence, whole)
+    # An instruction's clauses look like requests, and those of advice like anything at all.
+    instructs = whole.rank.kind in (Kind.DIRECTIVE, Kind.LESSON)
+    if len(edges) == 2 or instructs or whole.scores[Label.ADVICE] >= LEAST_ADVICE:
+        return whole
     clauses = [_clause(text, start, end) for start, end in pairwise(edges)]
-    # An instruction's clauses look like requests, and belong together. So do those of advice.
-    if whole.kind in (Kind.DIRECTIVE, Kind.LESSON) or scores[Label.ADVICE] >= LEAST_TO_CUT:
-        return Reading(sentence, scores, clauses[0].scores, sentence, whole)
     telling = _without_idle_ends(clauses) or clauses
     part = _part(sentence, telling[0].start, telling[-1].end)
-    ranks = [whole if part == sentence else rank(sentence_scores(part.text))]
+    ranks = [whole.rank if part == sentence else rank(sentence_scores(part.text))]
     ranks += [
         rank(clause.scores)
         for clause in telling
         if len(tokens(text[clause.start : clause.end])) >= LEAST_CLAUSE_TOKENS
     ]
     best = max(ranks, key=lambda each: each.confidence)
-    return Reading(sentence, scores, clauses[0].scores, part, best)
+    return Reading(sentence, whole.scores, clauses[0].scores, part, best)
 
 
 def _clause(text: str, start: int, end: int) -> Clause:

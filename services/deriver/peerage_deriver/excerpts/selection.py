@@ -1,11 +1,12 @@
 """Memory without a model: which of a peer's words are kept as they stand, and how they rank."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
 from peerage_deriver.excerpts.answers import Question, question_answered
-from peerage_deriver.excerpts.clauses import Reading, asks, read
+from peerage_deriver.excerpts.clauses import Reading, asks, read, read_whole
 from peerage_deriver.excerpts.ranks import Rank, rank
 from peerage_deriver.excerpts.scorer import Label, sentence_scores
 from peerage_domain.dates import day_spoken_of, expiry_of
@@ -78,8 +79,9 @@ def tellings(
 ) -> list[Telling]:
     if is_memory_file(content):
         return [_entry(s) for s in own_sentences(content, ignore_patterns) if _is_entry(s)]
-    readings = _readings(content, ignore_patterns)
-    return _from_assistant(readings) if role is Role.ASSISTANT else _from_person(readings)
+    if role is Role.ASSISTANT:
+        return _from_assistant(_readings(content, ignore_patterns, read_whole))
+    return _from_person(_readings(content, ignore_patterns))
 
 
 def kind_of(text: str) -> Kind:
@@ -101,10 +103,12 @@ def _rank_of(text: str) -> Rank:
     return read(Sentence(0, len(text), text)).rank
 
 
-def _readings(content: str, ignore_patterns: tuple[str, ...]) -> list[Reading]:
+def _readings(
+    content: str, ignore_patterns: tuple[str, ...], reader: Callable[[Sentence], Reading] = read
+) -> list[Reading]:
     readings: list[Reading] = []
     for sentence in own_sentences(content, ignore_patterns):
-        reading = read(sentence)
+        reading = reader(sentence)
         if readings and (lesson := _joined_lesson(content, readings[-1].sentence, reading)):
             readings[-1] = lesson
         else:
@@ -125,10 +129,9 @@ def _joined_lesson(content: str, before: Sentence, warning: Reading) -> Reading 
 
 def _from_assistant(readings: list[Reading]) -> list[Telling]:
     return [
-        _telling(reading.sentence, found)
+        _telling(reading.sentence, rank(reading.scores))
         for reading in readings
-        if (found := rank(reading.scores)).label in (Label.PROMISE, Label.LESSON)
-        and found.certainty >= LEAST_FOR_ASSISTANT
+        if max(reading.scores[Label.PROMISE], reading.scores[Label.LESSON]) >= LEAST_FOR_ASSISTANT
         and not asks(reading.sentence.text)
     ]
 
