@@ -20,6 +20,7 @@ LEAST_CLAUSE_TOKENS = 3
 # Punctuation and, for English that is typed without any, the words that open a new clause.
 _BREAK = re.compile(
     r"""[,;:]\s+ | [，；،]\s* | \s[-–]+\s | \s?—\s? | \s(?=¿)
+    | (?<=you\ remember\ that)\s | (?<=you\ know\ that)\s(?=i\b|my\b|we\b)
     | \s(?=(?:and|but|so|since|because|cos|as|btw)\ (?:i|i['’]?m|i['’]?ve|we|my|our)\b)
     | (?<!\bso)(?<!\band)(?<!\bbut)(?<!how)(?<!what)(?<!why)(?<!where)(?<!when)(?<!which)\s
       (?=(?:so\ |and\ |but\ )?(?:(?:can|could|would)\ (?:you|u)\b

@@ -139,18 +139,21 @@ def _from_assistant(readings: list[Reading]) -> list[Telling]:
 def _from_person(readings: list[Reading]) -> list[Telling]:
     if _is_advice(readings):
         return _from_assistant(readings)
-    document = _is_document(readings)
+    document, brief = _is_document(readings), len(readings) <= MAX_SENTENCES_FOR_WORLD
     told = []
     for reading in readings:
-        found = reading.rank
+        found, words = reading.rank, reading.part
+        if reading.unreal or _only_introduces(words) or (found.label is Label.WORLD and not brief):
+            continue
         # "Can you always cite sources?" is a question only in form.
-        doubtful = document or (asks(reading.part.text) and found.kind is not Kind.DIRECTIVE)
-        if reading.unreal or found.news < (LEAST_DOUBTFUL_NEWS if doubtful else LEAST_NEWS):
-            continue
-        if found.label is Label.WORLD and len(readings) > MAX_SENTENCES_FOR_WORLD:
-            continue
-        told.append(_telling(reading.part, _demoted(found) if doubtful else found))
+        doubtful = document or (asks(words.text) and found.kind is not Kind.DIRECTIVE)
+        if found.news >= (LEAST_DOUBTFUL_NEWS if doubtful else LEAST_NEWS):
+            told.append(_telling(words, _demoted(found) if doubtful else found))
     return told
+
+
+def _only_introduces(words: Sentence) -> bool:
+    return words.text.endswith(":") and words.text.count(" ") < 5
 
 
 def _is_advice(readings: list[Reading]) -> bool:
@@ -160,7 +163,9 @@ def _is_advice(readings: list[Reading]) -> bool:
 
 
 def _is_document(readings: list[Reading]) -> bool:
-    return sum(len(reading.sentence.text) for reading in readings) > MAX_TALK_CHARS
+    """An upload is stored as plain messages, so it is known by its length or its wrapped lines."""
+    texts = [reading.sentence.text for reading in readings]
+    return sum(map(len, texts)) > MAX_TALK_CHARS or sum("\n" in text for text in texts) > 1
 
 
 def _demoted(found: Rank) -> Rank:
