@@ -22,7 +22,7 @@ _NOTES = (
 async def live_with_a_model(api, model):
     model.on("deriver", "extract", stating(_FACTS))
     model.on("deriver", "dream", dreaming({"ada may care about the climate": ["bus", "ice caps"]}))
-    model.on("deriver", "reconcile", judging(("Oslo", "Bergen", "changed")))
+    model.on("deriver", "reconcile", judging(("Oslo", "Bergen", "replaced")))
     model.on("deriver", "card", _fill_slot)
     await _talk(api)
     await _edit(api)

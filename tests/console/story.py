@@ -31,7 +31,7 @@ TURNS = [
 
 async def tell_the_story(api, model):
     model.on("deriver", "extract", stating(FACTS))
-    model.on("deriver", "reconcile", judging(("Porto", "Lisbon", "changed")))
+    model.on("deriver", "reconcile", judging(("Porto", "Lisbon", "replaced")))
     model.on("deriver", "dream", dreaming({INFERRED: ["night shifts", "peanuts"]}))
     members = {"ada": {}, "assistant": {"observe_others": True}}
     await api.EnsureSession(session_id="meal-ideas", members=members)

@@ -14,6 +14,8 @@ from aiohttp import web
 from peerage_models.prompts import load_prompt
 
 NUMBERED = re.compile(r"^\[(\d+)\] (?:(\S+): )?(.*)$", re.MULTILINE)
+PERSONAL = re.compile(r"\b(?:I|[Mm]y)\b.*[^?]$")
+REMEMBERED = re.compile(r"^M(\d+) \S+ (.*)$", re.MULTILINE)
 
 
 @dataclass
@@ -36,16 +38,37 @@ class Call:
         """The number of the first numbered sentence that holds these words, or None."""
         return next((int(n) for n, _, text in NUMBERED.findall(self.user) if words in text), None)
 
+    def remembered(self, *words):
+        """The numbers of the remembered notes that hold any of these words."""
+        shown = REMEMBERED.findall(self.user)
+        return [int(number) for number, text in shown if any(word in text for word in words)]
 
-def stating(facts, kind="fact"):
-    """A script for extraction: `facts` maps words in a sentence to what to state about it."""
+
+def stating(facts, kind="fact", **fields):
+    """A script for extraction: `facts` maps words in a sentence to the note on it.
+
+    A note is its text, or its fields. In `replaces`, `repeats` and `uses`, words stand for the
+    remembered notes that hold them.
+    """
+
+    def note(call, number, given):
+        given = {"kind": kind, **fields, **({"text": given} if isinstance(given, str) else given)}
+        links = {
+            k: call.remembered(*given[k]) for k in ("replaces", "repeats", "uses") if k in given
+        }
+        return {"from": [number], **given, **links}
 
     def script(call):
-        cited = ((call.number_of(words), text) for words, text in facts.items())
-        stated = [{"sentences": [n], "text": text, "kind": kind} for n, text in cited if n]
-        return {"stated": stated, "inferred": []}
+        cited = ((call.number_of(words), given) for words, given in facts.items())
+        return {"notes": [note(call, number, given) for number, given in cited if number]}
 
     return script
+
+
+def restating(call):
+    """The default script: each sentence about its speaker becomes a note in the same words."""
+    sentences = NUMBERED.findall(call.user)
+    return {"notes": [{"from": [int(n)], "text": t} for n, _, t in sentences if PERSONAL.search(t)]}
 
 
 def refusal(status, message, **headers):
@@ -89,10 +112,10 @@ class ScriptedModel:
         self.intercept_embedding = lambda body: None
         self.otherwise = lambda call: "A scripted reply [1]."
         self._scripts = {
-            ("deriver", "extract"): stating({}),
-            ("deriver", "reconcile"): lambda call: {"verdicts": []},
+            ("deriver", "extract"): restating,
+            ("deriver", "reconcile"): lambda call: {"replaced": []},
             ("deriver", "dream"): lambda call: {"inferred": []},
-            ("deriver", "card"): lambda call: {"card": []},
+            ("deriver", "card"): lambda call: {"slots": []},
         }
 
     def on(self, package, prompt, script):

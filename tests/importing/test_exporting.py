@@ -29,7 +29,7 @@ def entries(path):
 async def live_a_life(api, model):
     model.on("deriver", "extract", stating(FACTS))
     model.on("deriver", "dream", dreaming({LINK: ["bus", "ice caps"]}))
-    model.on("deriver", "reconcile", judging(("Oslo", "Bergen", "changed")))
+    model.on("deriver", "reconcile", judging(("Oslo", "Bergen", "replaced")))
     await api.UpdateWorkspace(metadata_json='{"n": 12345678901234567890}')
     await api.UpdateWorkspace(configuration={"summary": {"messages_per_short_summary": 10}})
     await gather(api, "ada", "bob")

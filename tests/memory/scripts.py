@@ -1,9 +1,9 @@
 """Scripts for the reconciling, dream and card prompts."""
 
-import re
 from datetime import UTC, datetime
+from itertools import combinations
 
-PAIR = re.compile(r'^(\d+)\. Earlier: "(.*)" Later: "(.*)"$', re.MULTILINE)
+from tests.harness.scripted_model import NUMBERED
 
 
 def on(month, day=1):
@@ -11,17 +11,17 @@ def on(month, day=1):
 
 
 def judging(*rules):
-    """Each rule is (words in one statement, words in the other, label). Others are unrelated."""
-
-    def label(one, other):
-        for first, second, given in rules:
-            if (first in one and second in other) or (first in other and second in one):
-                return given
-        return "different topic"
+    """Each rule is (words in one note, words in another, "replaced", "same" or "conflicts")."""
 
     def script(call):
-        pairs = PAIR.findall(call.user)
-        return {"verdicts": [{"n": int(n), "is": label(a, b)} for n, a, b in pairs]}
+        notes = sorted(NUMBERED.findall(call.user), key=lambda note: note[2].lstrip("*")[:10])
+        reply = {"replaced": [], "same": [], "conflicts": []}
+        for (a, _, one), (b, _, other) in combinations(notes, 2):
+            one, other = (text.partition(" | said:")[0] for text in (one, other))
+            for first, second, verdict in rules:
+                if (first in one and second in other) or (first in other and second in one):
+                    reply[verdict].append([int(a), int(b)])
+        return reply
 
     return script
 
@@ -37,7 +37,7 @@ def dreaming(inferences=None, *, level="inductive", outdated=(), conflicts=()):
         cited = ((numbers(premises), text) for text, premises in (inferences or {}).items())
         return {
             "inferred": [{"from": n, "text": text, "level": level} for n, text in cited if n],
-            "outdated": [n for n in map(numbers, outdated) if n],
+            "replaced": [n for n in map(numbers, outdated) if n],
             "conflicts": [n for n in map(numbers, conflicts) if n],
         }
 

@@ -31,7 +31,7 @@ async def write(api, texts):
 
 
 async def test_a_change_is_found_in_a_backlog_that_costs_few_verdicts(model_api, model):
-    model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "changed")))
+    model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "replaced")))
     texts = ["My laptop runs Debian.", *wanderings(298), "I replaced Debian with Fedora."]
     await write(model_api, texts)
     await model_api.settle()
@@ -75,7 +75,7 @@ async def test_reconciling_stays_pending_while_a_backlog_fills_its_batch(model_a
         return begun and (counts.in_progress, counts.pending) == (1, 1)
 
     model.on("deriver", "extract", slow_second_window)
-    model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "changed")))
+    model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "replaced")))
     filler = ["Could you go through that once more, slowly and from the start? " * 5] * 50
     laptop = "My laptop runs Debian.", "My laptop runs Debian Stable."
     await model_api.say("s", "u1", *laptop, *filler, "I replaced Debian with Fedora.")

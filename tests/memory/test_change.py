@@ -12,7 +12,7 @@ JANUARY, JUNE = ("My laptop runs Debian.", on(1)), ("I replaced Debian with Fedo
 @pytest.fixture
 def laptop(model):
     model.on("deriver", "extract", stating({"runs Debian": DEBIAN, "Fedora": FEDORA}))
-    model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "changed")))
+    model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "replaced")))
 
 
 @pytest.mark.parametrize("told", [(JANUARY, JUNE), (JUNE, JANUARY)], ids=["in order", "reversed"])
@@ -30,7 +30,7 @@ async def test_the_newer_fact_replaces_the_older_in_either_order(model_api, lapt
 async def test_a_fact_that_arrives_last_takes_its_place_in_the_middle(model_api, model):
     cities = {"Oslo": on(1), "Lima": on(9), "Rome": on(5)}
     model.on("deriver", "extract", stating({city: f"u1 lives in {city}" for city in cities}))
-    model.on("deriver", "reconcile", judging(("lives in", "lives in", "changed")))
+    model.on("deriver", "reconcile", judging(("lives in", "lives in", "replaced")))
     for city, when in cities.items():
         await tell(model_api, "u1", f"I live in {city}.", when)
 
@@ -80,7 +80,7 @@ async def test_paraphrases_become_one_conclusion_with_three_sources(model_api, m
         "I ride my bicycle to the office": "u1 rides a bicycle to the office",
     }
     model.on("deriver", "extract", stating(said))
-    model.on("deriver", "reconcile", judging(("", "", "paraphrase")))
+    model.on("deriver", "reconcile", judging(("", "", "same")))
     for text in said:
         await tell(model_api, "u1", text)
 
@@ -102,7 +102,7 @@ async def test_facts_that_look_nothing_alike_are_both_current_and_cost_no_call(m
 async def test_a_conflict_is_a_conclusion_with_both_sides_as_premises(model_api, model):
     facts = {"Porto": "u1 was born in Porto", "Braga": "u1 was born in Braga"}
     model.on("deriver", "extract", stating(facts))
-    model.on("deriver", "reconcile", judging(("Porto", "Braga", "contradiction")))
+    model.on("deriver", "reconcile", judging(("Porto", "Braga", "conflicts")))
     await tell(model_api, "u1", "I was born in Porto.")
     braga = await tell(model_api, "u1", "I was born in Braga.")
 
@@ -163,7 +163,7 @@ BASKET, BOX = "anne says the key is in the basket", "anne moved the key to the b
 @pytest.fixture
 async def sally_has_left(model_api, model):
     model.on("deriver", "extract", stating({"basket": BASKET, "box": BOX}))
-    model.on("deriver", "reconcile", judging(("basket", "box", "changed")))
+    model.on("deriver", "reconcile", judging(("basket", "box", "replaced")))
     await gather(model_api, "sally", "anne", "tom")
     await model_api.say("s", "anne", "The key is in the basket.")
     await model_api.ChangeMembers(session_id="s", leave=["sally"])
@@ -191,7 +191,7 @@ async def test_sally_changes_her_mind_when_she_is_told_in_the_same_words(model_a
 async def test_a_paraphrase_lends_no_wording_to_those_who_missed_the_original(model_api, model):
     private, public = "u1 cycles to work at the clinic", "u1 cycles to work"
     model.on("deriver", "extract", stating({"clinic": private, "every day": public}))
-    model.on("deriver", "reconcile", judging(("", "", "paraphrase")))
+    model.on("deriver", "reconcile", judging(("", "", "same")))
     await tell(model_api, "u1", "I cycle to work at the clinic.", session="private")
     await gather(model_api, "u1", "bob")
     await tell(model_api, "u1", "I cycle to work every day.")

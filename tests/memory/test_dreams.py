@@ -60,7 +60,7 @@ async def test_nothing_is_spent_on_unchanged_memory_unless_asked_to_rebuild(mode
 async def test_an_inference_is_retired_with_its_premise(model_api, model, bus):
     await dream(model_api, "u1")
     model.on("deriver", "extract", stating({"stopped": "u1 stopped taking the bus"}))
-    model.on("deriver", "reconcile", judging(("takes the bus", "stopped", "changed")))
+    model.on("deriver", "reconcile", judging(("takes the bus", "stopped", "replaced")))
 
     await tell(model_api, "u1", "I stopped taking the bus.", on(6))
 

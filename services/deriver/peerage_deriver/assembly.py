@@ -1,6 +1,7 @@
 """Assembles the deriver's model work."""
 
 from datetime import timedelta
+from functools import partial
 
 from peerage_deriver.cards.servicer import Cards
 from peerage_deriver.dreams.servicer import Dreams
@@ -16,7 +17,11 @@ from peerage_domain.work import Waiting, WorkKind
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
 from peerage_runtime.workers import SetAside, Step, worker
+from peerage_store import upgrade
+from peerage_store.statements import Pool
 from peerage_store.work import Job
+
+UPGRADE_RECHECK = timedelta(seconds=5)
 
 
 def learning(resources: Resources) -> Service:
@@ -24,7 +29,7 @@ def learning(resources: Resources) -> Service:
     return Service(
         [Cards(resources.pool), Dreams(resources.pool, has_model=WorkKind.DREAM in steps)],
         [
-            worker(resources, kind, steps.get(kind, _wait_for_a_model), at_once)
+            worker(resources, kind, partial(_when_ready, resources.pool, steps.get(kind)), at_once)
             for kind, at_once in (
                 (WorkKind.DISTILL, concurrency),
                 (WorkKind.RECONCILE, concurrency),
@@ -51,5 +56,10 @@ def _steps(resources: Resources) -> dict[WorkKind, Step]:
     return steps
 
 
-async def _wait_for_a_model(_: Job) -> bool:
-    raise SetAside(Waiting.MODEL)
+async def _when_ready(pool: Pool, step: Step | None, job: Job) -> bool:
+    if step is None:
+        raise SetAside(Waiting.MODEL)
+    # Version 0.1.0 would misread endings, and would not read a window again after an erasure.
+    if not await upgrade.is_finished(pool):
+        raise SetAside(None, UPGRADE_RECHECK)
+    return await step(job)

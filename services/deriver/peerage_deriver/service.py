@@ -7,7 +7,7 @@ from functools import partial
 
 from peerage_deriver.assembly import learning
 from peerage_deriver.control.assembly import control
-from peerage_deriver.excerpts.worker import FirstReader
+from peerage_deriver.excerpts.worker import ExcerptWorker
 from peerage_deriver.gauges import Gauges
 from peerage_deriver.queue import Queue
 from peerage_deriver.repeats.repair import CHECK_SECONDS, repair_repeats, request_repairs
@@ -20,7 +20,7 @@ from peerage_runtime.workers import every, worker
 from peerage_store.work import resume
 
 # More than one workspace's share of the queue.
-FIRST_READERS = 6
+EXCERPT_WORKERS = 6
 GAUGE_SECONDS = 10
 
 
@@ -30,10 +30,10 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
     if has_model:
         await resume(resources.pool, Waiting.MODEL)
     quiet = timedelta(seconds=resources.settings.quiet_seconds)
-    reader = FirstReader(resources.pool, resources.traffic, quiet, has_model=has_model)
+    reader = ExcerptWorker(resources.pool, resources.traffic, quiet, has_model=has_model)
     core = Service(
         [Queue(resources.pool, resources.bus), MemoryRestorer(resources.pool)],
-        [worker(resources, WorkKind.VERBATIM, reader.step, FIRST_READERS)],
+        [worker(resources, WorkKind.VERBATIM, reader.step, EXCERPT_WORKERS)],
     )
     await request_repairs(resources.pool)
     repairer = worker(resources, WorkKind.REPAIR_REPEATS, partial(repair_repeats, resources.pool))

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
 from peerage_deriver.excerpts.selection import verbatim_findings
-from peerage_deriver.extraction.window import DUE_TOKENS, leading_turns
+from peerage_deriver.extraction.window import DUE_TOKENS, TOOL_TOKENS, leading_turns
 from peerage_deriver.memory.writer import lock_memory, remember
 from peerage_deriver.repeats.variants import link_variants
 from peerage_deriver.sessions.own_words import claim_entries
@@ -26,7 +26,7 @@ TOKENS_PER_STEP = 20_000
 BACKLOG_TURNS = 10
 
 
-class FirstReader:
+class ExcerptWorker:
     def __init__(self, pool: Pool, traffic: Traffic, quiet: timedelta, *, has_model: bool) -> None:
         self._pool = pool
         self._traffic = traffic
@@ -39,9 +39,11 @@ class FirstReader:
             return False
         if thread.last_position - job.cursor > BACKLOG_TURNS:
             self._traffic.give_way(job)
-        backlog = await thread.turns(
-            self._pool, after=job.cursor, through=thread.last_position, limit=TURNS_PER_STEP
+        # The last turn of the step before is read too, for the question that it may have asked.
+        recent = await thread.turns(
+            self._pool, after=job.cursor - 1, through=thread.last_position, limit=TURNS_PER_STEP
         )
+        backlog = [turn for turn in recent if turn.position > job.cursor]
         if not backlog:
             return False
         await job.note_later_causes(self._pool)
@@ -50,7 +52,8 @@ class FirstReader:
         said = [turn for turn in turns if turn.kind is MessageKind.TEXT]
         files = [turn for turn in said if is_memory_file(turn.content)]
         talk = [turn for turn in said if not is_memory_file(turn.content)]
-        findings = [finding for turn in talk for finding in verbatim_findings(turn, ignored)]
+        before = {turn.position + 1: turn for turn in recent}
+        findings = [f for t in talk for f in verbatim_findings(t, ignored, before.get(t.position))]
         observed = [finding.observed for finding in findings] + [turn.author for turn in files]
         async with transaction(self._pool) as tx:
             await lock_memory(tx, thread.workspace, observed)
@@ -77,8 +80,8 @@ class FirstReader:
         if not self._has_model:
             await request_work(tx, [WorkKind.DISTILL], subject, waiting=Waiting.MODEL)
             return
-        full = await SQL.undistilled_tokens.value(tx, session=thread.key) >= DUE_TOKENS
-        delay = timedelta(0) if full else self._quiet
+        unread = await SQL.undistilled_tokens.value(tx, session=thread.key, tool=TOOL_TOKENS)
+        delay = timedelta(0) if unread >= DUE_TOKENS else self._quiet
         await request_work(tx, [WorkKind.DISTILL], subject, delay=delay, postpone=True)
 
 

@@ -10,6 +10,7 @@ from peerage_deriver.memory.support import settle
 from peerage_deriver.memory.writer import remember, request_reconciling
 from peerage_deriver.reconciliation.revision import Revision, Ruling
 from peerage_deriver.reconciliation.rules import Verdict
+from peerage_deriver.repeats.variants import link_variants
 from peerage_deriver.summaries.withdrawn import rewrite_summaries
 from peerage_domain.memory import Ending, Finding, Origin
 from peerage_store.catalog import Workspace
@@ -87,10 +88,9 @@ async def _link(
         siblings = [other for each, other in kept if _hold_together(note.finding, each.finding)]
         compared.append([*(old.belief.conclusion for old in extraction.shown), *siblings])
     keys = [key for _, key in kept]
-    for row in await SQL.same_wording.rows(tx, conclusions=keys):
-        rulings[row["observed_id"]].append(Ruling(row["old"], row["new"], Verdict.SAME, ""))
     for about, own in rulings.items():
         await Revision(tx, Observed(workspace, about, names[about])).apply(own)
+    await link_variants(tx, keys)
     await SQL.note_compared.run(
         tx,
         conclusions=keys,

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate
 
+from peerage_deriver.sessions import tool_lines
 from peerage_domain.markers import is_memory_file, pasted_passages
 from peerage_domain.memory import MessageKind, Role, Span, Turn
 from peerage_domain.sentences import own_sentences
@@ -17,6 +18,8 @@ LEAD_TURNS = 4
 LEAD_LINES = 6
 FOREIGN_CHARS = 240
 PASTES_PER_TURN = 3
+# About what is left of a tool's message once it is cut short.
+TOOL_TOKENS = 100
 # Of an assistant's long answer, a model reads how it opens and how it ends.
 ANSWER_OPENING_CHARS = 1200
 ANSWER_ENDING_CHARS = 600
@@ -90,7 +93,10 @@ class Window:
 
 def leading_turns(backlog: list[Turn], max_tokens: int) -> list[Turn]:
     """As many as fit, and at least one."""
-    totals = accumulate(turn.token_count for turn in backlog)
+    totals = accumulate(
+        turn.token_count if turn.kind is MessageKind.TEXT else min(turn.token_count, TOOL_TOKENS)
+        for turn in backlog
+    )
     return backlog[: max(1, sum(total <= max_tokens for total in totals))]
 
 
@@ -127,20 +133,22 @@ def _readers(turns: list[Turn]) -> set[int]:
 
 def _lines(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[Line]:
     if turn.kind is not MessageKind.TEXT:
-        return [_foreign(turn, 0, turn.content, Voice.TOOL)]
+        whole = Span(turn, 0, len(turn.content))
+        shown = tool_lines.pieces(turn, ignore_patterns, FOREIGN_CHARS)
+        return [Line(whole, text, Voice.TOOL) for text in shown]
     lines = [
         Line(Span(turn, s.start, s.end), one_line(s.text), citable=bool(turn.audience))
         for s in own_sentences(turn.content, ignore_patterns)
     ]
     for start, text in pasted_passages(turn.content, ignore_patterns)[:PASTES_PER_TURN]:
-        lines.append(_foreign(turn, start, text, Voice.PASTE))
+        lines.append(_pasted(turn, start, text))
     if turn.role is Role.ASSISTANT and not is_memory_file(turn.content):
         ending = len(turn.content) - ANSWER_ENDING_CHARS
         lines = [line for line in lines if not ANSWER_OPENING_CHARS < line.span.start < ending]
     return sorted(lines, key=lambda line: line.span.start)
 
 
-def _foreign(turn: Turn, start: int, text: str, voice: Voice) -> Line:
+def _pasted(turn: Turn, start: int, text: str) -> Line:
     shown = text[:FOREIGN_CHARS]
     cut = "…" if len(text) > len(shown) else ""
-    return Line(Span(turn, start, start + len(shown)), one_line(shown) + cut, voice)
+    return Line(Span(turn, start, start + len(shown)), one_line(shown) + cut, Voice.PASTE)

@@ -39,18 +39,6 @@ WHERE d.id IN (
   )
 RETURNING d.conclusion_id;
 
--- name: same_wording
--- The same sentence with other cues is another conclusion, so that each goes with its own sources.
-SELECT new.observed_id, old.id AS old, new.id AS new
-FROM conclusions new,
-LATERAL (
-    SELECT id FROM conclusions c
-    WHERE c.observed_id = new.observed_id AND c.repeat_key = new.repeat_key AND c.id < new.id
-      AND (c.origin, c.level) = (new.origin, new.level)
-    ORDER BY c.id DESC LIMIT 10
-) old
-WHERE new.id = ANY($conclusions);
-
 -- name: note_compared
 UPDATE unreconciled u SET compared = given.compared::bigint[], rivals = given.rivals::bigint[]
 FROM unnest($conclusions::bigint[], $compared::text[], $rivals::text[]) AS given (conclusion, compared, rivals)

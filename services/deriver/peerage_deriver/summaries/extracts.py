@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from peerage_deriver.excerpts.selection import tellings
-from peerage_deriver.summaries import tool_lines
+from peerage_deriver.sessions import tool_lines
 from peerage_domain.memory import MessageKind, Turn
 from peerage_domain.sentences import own_sentences, sentences
 from peerage_domain.words import one_line

@@ -5,8 +5,9 @@ from datetime import datetime
 from functools import reduce
 
 from peerage_deriver.extraction.window import leading_turns
+from peerage_deriver.sessions import tool_lines
 from peerage_deriver.sessions.threads import Thread
-from peerage_deriver.summaries import extracts, outlines, tool_lines
+from peerage_deriver.summaries import extracts, outlines
 from peerage_deriver.summaries.withdrawn import without_withdrawn
 from peerage_domain.markers import is_memory_file, machine_notes
 from peerage_domain.memory import MessageKind, Turn

@@ -1,4 +1,4 @@
-"""How a tool call or result appears in a summary: marked, and cut short."""
+"""How a tool call or result is shown to a model, or in a summary: marked, and cut short."""
 
 from peerage_domain.markers import TOOL_CALL, TOOL_ERROR, without_hidden
 from peerage_domain.memory import MessageKind, Turn
@@ -19,13 +19,18 @@ def for_extract(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[str]:
     return [] if worked else _lines(turn, ignore_patterns, _EXTRACT_CHARS)
 
 
-def _lines(turn: Turn, ignore_patterns: tuple[str, ...], most: int) -> list[str]:
-    pieces = [without_hidden(turn.content, ignore_patterns)]
+def pieces(turn: Turn, ignore_patterns: tuple[str, ...], most: int) -> list[str]:
+    """The result, or each call, in at most so many characters."""
+    parts = [without_hidden(turn.content, ignore_patterns)]
     if turn.kind is MessageKind.TOOL_CALL:
-        first, *calls = pieces[0].split(f"\n{TOOL_CALL}")
-        pieces = [first, *(TOOL_CALL + call for call in calls)]
-    texts = filter(None, map(one_line, pieces[:_LINES_PER_TURN]))
-    return [f"(tool activity of {turn.author_name}) {_cut(text, most)}" for text in texts]
+        first, *calls = parts[0].split(f"\n{TOOL_CALL}")
+        parts = [first, *(TOOL_CALL + call for call in calls)]
+    return [_cut(text, most) for text in map(one_line, parts[:_LINES_PER_TURN]) if text]
+
+
+def _lines(turn: Turn, ignore_patterns: tuple[str, ...], most: int) -> list[str]:
+    shown = pieces(turn, ignore_patterns, most)
+    return [f"(tool activity of {turn.author_name}) {text}" for text in shown]
 
 
 def _cut(text: str, most: int) -> str:
