@@ -14,6 +14,7 @@ from aiohttp import web
 from peerage_models.prompts import load_prompt
 
 NUMBERED = re.compile(r"^\[(\d+)\] (?:(\S+): )?(.*)$", re.MULTILINE)
+LINKS = "replaces", "repeats", "uses"
 PERSONAL = re.compile(r"\b(?:I|[Mm]y)\b.*[^?]$")
 REMEMBERED = re.compile(r"^M(\d+) \S+ (.*)$", re.MULTILINE)
 

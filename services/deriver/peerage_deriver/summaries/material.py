@@ -20,7 +20,6 @@ from peerage_store.statements import Pool, Row
 TOKENS_PER_STEP = 6000
 TURNS_PER_STEP = 500
 SENTENCES_PER_LINE = 5
-TOOL_MESSAGE_TOKENS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,8 +67,7 @@ class Material:
         if not backlog:
             return None
         ignored = tuple(thread.configuration().ignore_patterns)
-        shown = leading_turns(list(map(_as_shown, backlog)), TOKENS_PER_STEP)
-        turns = await without_withdrawn(pool, thread.key, shown)
+        turns = await without_withdrawn(pool, thread.key, leading_turns(backlog, TOKENS_PER_STEP))
         return cls(previous, structured, turns, ignore_patterns=ignored)
 
     def skimming(self, *, through: int) -> "Material":
@@ -135,13 +133,6 @@ class Material:
         ]
         notes = machine_notes(turn.content, self.ignore_patterns) if self.structured else []
         return [*lines, *notes]
-
-
-def _as_shown(turn: Turn) -> Turn:
-    """A tool message is cut short, so a long one must not use up a call to the model."""
-    if turn.kind is MessageKind.TEXT:
-        return turn
-    return replace(turn, token_count=min(turn.token_count, TOOL_MESSAGE_TOKENS))
 
 
 def _covering(turn: Turn) -> Digest:

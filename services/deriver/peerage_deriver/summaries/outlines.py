@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 from peerage_deriver.excerpts.selection import tellings
-from peerage_deriver.summaries import extracts, tool_lines
+from peerage_deriver.sessions import tool_lines
+from peerage_deriver.summaries import extracts
 from peerage_domain.markers import machine_notes
 from peerage_domain.memory import Kind, MessageKind, Turn
 from peerage_domain.sentences import own_sentences
