@@ -14,7 +14,7 @@ from aiohttp import web
 from peerage_models.prompts import load_prompt
 
 NUMBERED = re.compile(r"^\[(\d+)\] (?:(\S+): )?(.*)$", re.MULTILINE)
-LINKS = "replaces", "repeats", "uses"
+LINKS = "replaces", "repeats", "conflicts", "uses"
 PERSONAL = re.compile(r"\b(?:I|[Mm]y)\b.*[^?]$")
 REMEMBERED = re.compile(r"^M(\d+) \S+ (.*)$", re.MULTILINE)
 
@@ -48,15 +48,13 @@ class Call:
 def stating(facts, kind="fact", **fields):
     """A script for extraction: `facts` maps words in a sentence to the note on it.
 
-    A note is its text, or its fields. In `replaces`, `repeats` and `uses`, words stand for the
+    A note is its text, or its fields. In those of LINKS, words stand for the
     remembered notes that hold them.
     """
 
     def note(call, number, given):
         given = {"kind": kind, **fields, **({"text": given} if isinstance(given, str) else given)}
-        links = {
-            k: call.remembered(*given[k]) for k in ("replaces", "repeats", "uses") if k in given
-        }
+        links = {key: call.remembered(*given[key]) for key in LINKS if key in given}
         return {"from": [number], **given, **links}
 
     def script(call):

@@ -43,7 +43,7 @@ def is_secondhand(note: Note, own: list[Line], replaced: list[Remembered], windo
 
 
 def may_be_prompted(own: list[Line], old: Remembered, window: Window) -> bool:
-    """Whether someone else's text may have talked the model into replacing this note."""
+    """Whether someone else's text may have talked the model into linking a note to this one."""
     author = own[0].turn
     others = [
         line

@@ -17,6 +17,7 @@ from peerage_deriver.extraction.numbers import numbers_are_found
 from peerage_deriver.extraction.remembered import Remembered
 from peerage_deriver.extraction.window import Line, Voice, Window
 from peerage_deriver.memory.beliefs import MAX_STATEMENT_CHARS
+from peerage_deriver.reconciliation.rules import Verdict
 from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Standing, Statement
 
 CONFIDENCE = 0.9
@@ -38,10 +39,10 @@ class Grounded:
     finding: Finding
     # Its own sentences, for a reader who may not see, or after the loss of, what it borrowed.
     stand_ins: list[Finding]
-    repeats: list[Remembered]
-    replaces: list[Remembered]
-    # What it is said to replace, where a second call must confirm that.
-    rivals: list[Remembered]
+    # How it bears on remembered conclusions.
+    links: dict[int, Verdict]
+    # Those that it is said to bear on, where a second call must confirm that.
+    rivals: list[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,15 +69,14 @@ def ground(note: Note, grounds: Grounds) -> Grounded | None:
     own = authorship.own_lines(note, window)
     if not own or not 0 < len(note.text) <= MAX_STATEMENT_CHARS:
         return None
-    repeats, replaced = (
-        [old for old in grounds.numbered(numbers) if old.about == own[0].turn.author]
-        for numbers in (note.repeats, note.replaces)
-    )
+    links = _links(note, own[0].turn.author, grounds)
+    replaced = [old for old, verdict in links.items() if verdict is Verdict.REPLACES]
     if authorship.is_secondhand(note, own, replaced, window):
         if note.kind is not NoteKind.LESSON or not telling_words(note.text) & words_of(own):
             return None
         # A lesson that is mostly a tool's words can be found, but is no standing guidance.
-        statement, replaced = replace(_statement(note, own, grounds), standing=Standing.NONE), []
+        statement = replace(_statement(note, own, grounds), standing=Standing.NONE)
+        links, replaced = {}, []
     else:
         statement = _statement(note, own, grounds)
     premises = _premises(note, own, replaced, grounds)
@@ -87,14 +87,24 @@ def ground(note: Note, grounds: Grounds) -> Grounded | None:
     if _must_not_be_worded(note, finding, own, premises, replaced, grounds):
         finding, stand_ins = _in_own_words(statement, own, window), []
     borrows = finding.lenders or any(span.borrowed for span in finding.spans)
-    rivals = [old for old in replaced if authorship.may_be_prompted(own, old, window)]
+    doubted = [old for old in links if authorship.may_be_prompted(own, old, window)]
     return Grounded(
         finding,
         stand_ins if borrows else [],
-        [old for old in repeats if old not in replaced],
-        [old for old in replaced if old not in rivals],
-        rivals,
+        {old.belief.conclusion: verdict for old, verdict in links.items() if old not in doubted},
+        [old.belief.conclusion for old in doubted],
     )
+
+
+def _links(note: Note, author: int, grounds: Grounds) -> dict[Remembered, Verdict]:
+    """A note bears only on what is remembered of its own author."""
+    given = (
+        (Verdict.SAME, note.repeats),
+        (Verdict.CONTRADICTS, note.conflicts),
+        (Verdict.REPLACES, note.replaces),
+    )
+    found = {old: verdict for verdict, numbers in given for old in grounds.numbered(numbers)}
+    return {old: verdict for old, verdict in found.items() if old.about == author}
 
 
 def _statement(note: Note, own: list[Line], grounds: Grounds) -> Statement:
@@ -161,12 +171,15 @@ def _shares_a_script(name: str, own: list[Line]) -> bool:
 
 
 def _without_dates(note: Note, statement: Statement, own: list[Line]) -> str:
-    """A note may write "next Friday" or "in May" out, with the day that it gives and a year."""
-    year, day = own[-1].turn.said_at.year, statement.event_date or note.day
-    years = "|".join(map(str, range(year - 1, year + 2)))
-    text = _DATE.sub(lambda found: "" if found[0] == str(day) else found[0], note.text)
-    text = re.sub(rf"\b(?:{years})\b(?![-.,]\d)", "", text)
-    return re.sub(rf"\b{day.day}(?:st|nd|rd|th|er)?\b", "", text, count=1) if day else text
+    """A note may write "next Friday" or "today" out, with its own day or the message's."""
+    today = own[-1].turn.said_at.date()
+    days = {today, statement.event_date or note.day or today}
+    text = _DATE.sub(lambda found: "" if found[0] in map(str, days) else found[0], note.text)
+    years = "|".join(map(str, range(today.year - 1, today.year + 2)))
+    text, with_year = re.subn(rf"\b(?:{years})\b(?![-.,]\d)", "", text)
+    for day in days if with_year or note.day else ():
+        text = re.sub(rf"\b{day.day}(?:st|nd|rd|th|er)?\b", "", text, count=1)
+    return text
 
 
 def _worded(

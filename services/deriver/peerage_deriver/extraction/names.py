@@ -53,6 +53,9 @@ class Vocabulary:
     def has_name(self, name: str) -> bool:
         if name.isupper() and _folded(name) in self._initials:
             return True
+        # A short name may be the stem of a longer form, as "Go" is of "golang".
+        if 1 < len(name) < 4 and any(word.startswith(_folded(name)) for word in self._words):
+            return True
         words = _WORD.findall(name)
         if len(words) > 1 and "".join(_folded(word)[0] for word in words) in self._words:
             return True

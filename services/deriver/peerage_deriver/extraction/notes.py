@@ -56,6 +56,7 @@ class Note:
     day: date | None = None
     uses: tuple[int, ...] = ()
     repeats: tuple[int, ...] = ()
+    conflicts: tuple[int, ...] = ()
     replaces: tuple[int, ...] = ()
 
 
@@ -75,7 +76,7 @@ def schema_for(sentences: int, *, remembered: bool) -> Json:
     }
     if remembered:
         link = replies.listing(replies.NUMBER, MAX_LINKS)
-        optional |= {"uses": link, "repeats": link, "replaces": link}
+        optional |= dict.fromkeys(("uses", "repeats", "conflicts", "replaces"), link)
     note = replies.record(required, optional)
     return replies.record({"notes": replies.listing(note, NOTES_PER_SENTENCE * sentences)})
 
@@ -101,6 +102,7 @@ def _note_from(fields: Json) -> Note:
         day=_day(fields.get("date")),
         uses=replies.numbers_of(fields.get("uses"))[:MAX_LINKS],
         repeats=replies.numbers_of(fields.get("repeats"))[:MAX_LINKS],
+        conflicts=replies.numbers_of(fields.get("conflicts"))[:MAX_LINKS],
         replaces=replies.numbers_of(fields.get("replaces"))[:MAX_LINKS],
     )
 

@@ -73,34 +73,36 @@ async def _pass_over(tx: Connection, settled: list[Line], *, spared: list[int]) 
 async def _link(
     tx: Connection, workspace: Workspace, kept: list[tuple[Grounded, int]], extraction: Extraction
 ) -> None:
-    rulings: defaultdict[int, list[Ruling]] = defaultdict(list)
-    names, compared, rivals, room = {}, [], [], MAX_ENDINGS
+    rulings: defaultdict[Observed, list[Ruling]] = defaultdict(list)
+    rivals, ended = {key: list(note.rivals) for note, key in kept}, 0
     for note, key in kept:
-        about, model = note.finding.observed, extraction.model
-        names[about] = note.finding.spans[0].turn.author_name
-        ended = [old.belief.conclusion for old in note.replaces]
-        rulings[about] += [Ruling(old, key, Verdict.REPLACES, model) for old in ended[:room]]
-        rulings[about] += [
-            Ruling(o.belief.conclusion, key, Verdict.SAME, model) for o in note.repeats
-        ]
-        rivals.append([*ended[room:], *(old.belief.conclusion for old in note.rivals)])
-        room = max(0, room - len(ended))
-        siblings = [other for each, other in kept if _hold_together(note.finding, each.finding)]
-        compared.append([*(old.belief.conclusion for old in extraction.shown), *siblings])
-    keys = [key for _, key in kept]
-    for about, own in rulings.items():
-        await Revision(tx, Observed(workspace, about, names[about])).apply(own)
-    await link_variants(tx, keys)
+        author = note.finding.spans[0].turn
+        for old, verdict in note.links.items():
+            ended += verdict is Verdict.REPLACES
+            if verdict is Verdict.REPLACES and ended > MAX_ENDINGS:
+                rivals[key].append(old)
+            else:
+                observed = Observed(workspace, author.author, author.author_name)
+                rulings[observed].append(Ruling(old, key, verdict, extraction.model))
+    for observed, own in rulings.items():
+        await Revision(tx, observed).apply(own)
+    await link_variants(tx, list(rivals))
+    shown = [old.belief.conclusion for old in extraction.shown]
+    compared = {
+        key: [*shown, *(other for each, other in kept if _hold_together(note, each))]
+        for note, key in kept
+    }
     await SQL.note_compared.run(
         tx,
-        conclusions=keys,
-        compared=list(map(array_text, compared)),
-        rivals=list(map(array_text, rivals)),
+        conclusions=list(compared),
+        compared=list(map(array_text, compared.values())),
+        rivals=list(map(array_text, rivals.values())),
     )
 
 
-def _hold_together(one: Finding, other: Finding) -> bool:
+def _hold_together(note: Grounded, sibling: Grounded) -> bool:
     """A reply cannot say that one of its notes replaces another, so such pairs are compared."""
+    one, other = note.finding, sibling.finding
     if _messages(one) & _messages(other):
         return True
     ends = one.statement.ending or other.statement.ending
