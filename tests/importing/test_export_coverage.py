@@ -19,6 +19,7 @@ LEFT_OUT = {
     "dropped_conclusions": "Work for the index.",
     "familiarity": "Scores of this server's embedder, which only order a dream's reading.",
     "ungrounded_counts": "A statistic of this server's model.",
+    "model_records": "A statistic of this server's models.",
     "rereads": "Work for a model. The sentences that stand in meanwhile are exported.",
     "applied_migrations": "The server's own.",
     "upgrades": "The server's own.",

@@ -61,3 +61,14 @@ async def gather(api, *peers, session="s"):
 async def dream(api, observer, **fields):
     await api.ScheduleDream(observer_id=observer, **fields)
     await api.settle()
+
+
+async def converse(api, *turns, session="s", at=None):
+    """Each turn is a peer and its words, or its tool activity. Waits until they are learned."""
+    messages = [
+        {"peer_id": peer, "content" if isinstance(said, str) else "tool": said, "created_at": at}
+        for peer, said in turns
+    ]
+    written = await api.AddMessages(session_id=session, messages=messages)
+    await api.settle()
+    return [message.id for message in written.messages]

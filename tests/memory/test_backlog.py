@@ -7,8 +7,8 @@ import pytest
 
 from peerage_models.tokens import count_tokens
 from tests.harness.api import eventually
-from tests.harness.scripted_model import refusal
-from tests.memory.scripts import judging
+from tests.harness.scripted_model import refusal, restating
+from tests.memory.scripts import judging, on
 
 PARTS = (
     "saw heard fed startled followed filmed drew counted tracked",
@@ -30,7 +30,7 @@ async def write(api, texts):
         await api.say("s", "u1", *texts[at : at + 100])
 
 
-async def test_a_change_is_found_in_a_backlog_that_costs_few_verdicts(model_api, model):
+async def test_a_change_is_found_in_a_backlog_that_costs_few_calls(model_api, model):
     model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "replaced")))
     texts = ["My laptop runs Debian.", *wanderings(298), "I replaced Debian with Fedora."]
     await write(model_api, texts)
@@ -38,8 +38,7 @@ async def test_a_change_is_found_in_a_backlog_that_costs_few_verdicts(model_api,
 
     believed = await model_api.believed("u1")
     assert texts[-1] in believed and texts[0] not in believed
-    pairs = sum(call.user.count("Earlier:") for call in model.calls_to("deriver", "reconcile"))
-    assert pairs < len(texts) // 2
+    assert len(model.calls_to("deriver", "reconcile")) <= 3
 
 
 @pytest.mark.slow
@@ -61,31 +60,32 @@ async def test_a_model_with_a_small_window_gets_through_a_backlog(start_stack, o
     assert not (await api.GetQueueStatus()).failures
 
 
-async def test_reconciling_stays_pending_while_a_backlog_fills_its_batch(model_api, model):
-    go_on = asyncio.Event()
+async def test_sessions_read_side_by_side_are_compared_once_all_are_read(model_api, model):
+    go_on, all_begun = asyncio.Event(), asyncio.Barrier(3)
 
-    async def slow_second_window(call):
+    async def slow_on_the_last(call):
+        await all_begun.wait()
         if "Fedora" in call.user:
             await go_on.wait()
-        return {"stated": []}
+        return restating(call)
 
     async def only_the_two_are_left():
-        counts = (await model_api.GetQueueStatus()).counts
-        begun = len(model.calls_to("deriver", "extract")) == 2
-        return begun and (counts.in_progress, counts.pending) == (1, 1)
+        counts = (await model_api.GetQueueStatus(hurry=True)).counts
+        read = len(await model_api.beliefs("u1", filter_json='{"origin": "model"}'))
+        return read == 2 and counts.in_progress + counts.pending == 2
 
-    model.on("deriver", "extract", slow_second_window)
+    model.on("deriver", "extract", slow_on_the_last)
     model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "replaced")))
-    filler = ["Could you go through that once more, slowly and from the start? " * 5] * 50
-    laptop = "My laptop runs Debian.", "My laptop runs Debian Stable."
-    await model_api.say("s", "u1", *laptop, *filler, "I replaced Debian with Fedora.")
+    texts = "My laptop runs Debian.", "I keep bees.", "I replaced Debian with Fedora."
+    for month, text in enumerate(texts, start=1):
+        await model_api.say(f"s{month}", "u1", text, created_at=on(month))
     await eventually(only_the_two_are_left)
     assert model.calls_to("deriver", "reconcile") == []
 
     go_on.set()
     await model_api.settle()
     assert len(model.calls_to("deriver", "reconcile")) == 1
-    assert laptop[0] not in await model_api.believed("u1")
+    assert set(await model_api.believed("u1")) == set(texts[1:])
 
 
 def chatty(count):

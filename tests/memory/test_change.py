@@ -3,7 +3,7 @@ import pytest
 from peerage.v1 import conclusions_pb2 as pb
 from tests.harness.api import eventually
 from tests.harness.scripted_model import stating
-from tests.memory.scripts import gather, judging, on, tell
+from tests.memory.scripts import converse, gather, judging, on, tell
 
 DEBIAN, FEDORA = "u1's laptop runs Debian", "u1 replaced Debian with Fedora"
 JANUARY, JUNE = ("My laptop runs Debian.", on(1)), ("I replaced Debian with Fedora.", on(6))
@@ -11,7 +11,9 @@ JANUARY, JUNE = ("My laptop runs Debian.", on(1)), ("I replaced Debian with Fedo
 
 @pytest.fixture
 def laptop(model):
-    model.on("deriver", "extract", stating({"runs Debian": DEBIAN, "Fedora": FEDORA}))
+    old = {"text": DEBIAN, "replaces": ["Fedora"]}
+    new = {"text": FEDORA, "replaces": ["runs Debian"]}
+    model.on("deriver", "extract", stating({"runs Debian": old, "Fedora": new}))
     model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "replaced")))
 
 
@@ -29,13 +31,36 @@ async def test_the_newer_fact_replaces_the_older_in_either_order(model_api, lapt
 
 async def test_a_fact_that_arrives_last_takes_its_place_in_the_middle(model_api, model):
     cities = {"Oslo": on(1), "Lima": on(9), "Rome": on(5)}
-    model.on("deriver", "extract", stating({city: f"u1 lives in {city}" for city in cities}))
+    notes = {city: f"u1 lives in {city}" for city in cities}
+    model.on("deriver", "extract", stating(notes, attribute="home city", replaces=["lives in"]))
     model.on("deriver", "reconcile", judging(("lives in", "lives in", "replaced")))
     for city, when in cities.items():
         await tell(model_api, "u1", f"I live in {city}.", when)
 
     for month, city in ((2, "Oslo"), (6, "Rome"), (10, "Lima")):
         assert await model_api.believed("u1", as_of=on(month)) == [f"u1 lives in {city}"]
+
+
+async def test_a_change_is_made_in_the_call_that_reads_it(model_api, model):
+    moved = {"text": "u1 lives in Berlin", "replaces": ["Porto"]}
+    model.on("deriver", "extract", stating({"Porto": "u1 lives in Porto", "berlin": moved}))
+    await converse(model_api, ("assistant", "Where do you live?"), ("u1", "Porto"), at=on(1))
+    await tell(model_api, "u1", "moved to berlin last week", on(2), "later")
+
+    assert await model_api.believed("u1") == ["u1 lives in Berlin"]
+    assert model.calls_to("deriver", "reconcile") == []
+
+
+async def test_notes_on_one_attribute_are_compared_whatever_their_wording(model_api, model):
+    notes = {"Rui": "u1 reports to Rui", "Anke": "u1's new boss is Anke"}
+    model.on("deriver", "extract", stating(notes, attribute="manager"))
+    model.on("deriver", "reconcile", judging(("Rui", "Anke", "replaced")))
+    await tell(model_api, "u1", "new boss is Anke", on(6), "new")
+    await tell(model_api, "u1", "my manager Rui skims", on(1), "old")
+
+    assert await model_api.believed("u1") == [notes["Anke"]]
+    asked = model.calls_to("deriver", "reconcile")[0].user
+    assert '2025-01-01 reports to Rui | said: "my manager Rui skims"' in asked
 
 
 async def test_saying_a_replaced_fact_anew_makes_it_current(model_api, laptop):
@@ -46,12 +71,12 @@ async def test_saying_a_replaced_fact_anew_makes_it_current(model_api, laptop):
     assert await model_api.believed("u1", as_of=on(7)) == [FEDORA]
 
 
-async def test_a_sentence_that_no_model_reworded_is_replaced_too(model_api, model, laptop):
-    model.on("deriver", "extract", stating({"Fedora": FEDORA}))
+async def test_a_sentence_whose_note_was_refused_is_replaced_too(model_api, model, laptop):
     await tell(model_api, "u1", *JUNE)
-    await tell(model_api, "u1", *JANUARY)
+    model.on("deriver", "extract", stating({"Debian": "u1 runs Ubuntu", "hens": "u1 keeps hens"}))
+    await tell(model_api, "u1", f"{JANUARY[0]} I keep hens.", on(1))
 
-    assert await model_api.believed("u1") == [FEDORA]
+    assert await model_api.believed("u1") == [FEDORA, "u1 keeps hens"]
 
 
 async def test_forgetting_the_newer_fact_brings_back_the_older(model_api, laptop):
@@ -73,19 +98,18 @@ async def test_a_replacement_outside_a_scope_hides_nothing_inside_it(model_api, 
     assert "Fedora" not in text
 
 
-async def test_paraphrases_become_one_conclusion_with_three_sources(model_api, model):
+async def test_paraphrases_become_the_fullest_of_them_with_three_sources(model_api, model):
     said = {
         "I cycle to work": "u1 cycles to work",
         "I commute by bike": "u1 commutes by bike",
         "I ride my bicycle to the office": "u1 rides a bicycle to the office",
     }
-    model.on("deriver", "extract", stating(said))
-    model.on("deriver", "reconcile", judging(("", "", "same")))
+    model.on("deriver", "extract", stating(said, repeats=["u1"]))
     for text in said:
         await tell(model_api, "u1", text)
 
     (belief,) = await model_api.beliefs("u1")
-    assert (belief.content, belief.times_derived) == ("u1 cycles to work", 3)
+    assert (belief.content, belief.times_derived) == ("u1 rides a bicycle to the office", 3)
     assert [source.quote for source in belief.sources] == list(said)
 
 
@@ -101,8 +125,7 @@ async def test_facts_that_look_nothing_alike_are_both_current_and_cost_no_call(m
 
 async def test_a_conflict_is_a_conclusion_with_both_sides_as_premises(model_api, model):
     facts = {"Porto": "u1 was born in Porto", "Braga": "u1 was born in Braga"}
-    model.on("deriver", "extract", stating(facts))
-    model.on("deriver", "reconcile", judging(("Porto", "Braga", "conflicts")))
+    model.on("deriver", "extract", stating(facts, conflicts=["born in"]))
     await tell(model_api, "u1", "I was born in Porto.")
     braga = await tell(model_api, "u1", "I was born in Braga.")
 
@@ -143,9 +166,9 @@ async def test_a_replacement_is_announced(model_api, laptop):
 
 
 async def test_an_unreadable_verdict_is_a_visible_failure_and_is_retried(model_api, model, laptop):
-    await tell(model_api, "u1", *JANUARY)
+    await tell(model_api, "u1", *JUNE)
     model.intercept = lambda call: "Hard to say." if call.uses("deriver", "reconcile") else None
-    await model_api.say("s", "u1", JUNE[0])
+    await model_api.say("s", "u1", JANUARY[0], created_at=JANUARY[1])
 
     async def failures():
         return (await model_api.GetQueueStatus(hurry=True)).failures
@@ -162,7 +185,8 @@ BASKET, BOX = "anne says the key is in the basket", "anne moved the key to the b
 
 @pytest.fixture
 async def sally_has_left(model_api, model):
-    model.on("deriver", "extract", stating({"basket": BASKET, "box": BOX}))
+    moved = {"text": BOX, "replaces": ["basket"]}
+    model.on("deriver", "extract", stating({"basket": BASKET, "box": moved}))
     model.on("deriver", "reconcile", judging(("basket", "box", "replaced")))
     await gather(model_api, "sally", "anne", "tom")
     await model_api.say("s", "anne", "The key is in the basket.")
@@ -208,7 +232,7 @@ async def test_four_observers_cost_the_same_calls_as_one(model_api, model, lapto
             "runs": f"{speaker}'s laptop runs Debian",
             "Fedora": f"{speaker} replaced Debian with Fedora",
         }
-        model.on("deriver", "extract", stating(facts))
+        model.on("deriver", "extract", stating(facts, replaces=["runs"]))
         await gather(model_api, speaker, *listeners, session=speaker)
         for text, when in (JANUARY, JUNE):
             await tell(model_api, speaker, text, when, session=speaker)
@@ -216,4 +240,4 @@ async def test_four_observers_cost_the_same_calls_as_one(model_api, model, lapto
             assert await model_api.believed(speaker, observer) == [facts["Fedora"]]
         return len(model.calls)
 
-    assert await calls_with("alone") == await calls_with("heard", "b", "c", "d") == 3
+    assert await calls_with("alone") == await calls_with("heard", "b", "c", "d") == 2

@@ -7,7 +7,7 @@ from peerage.v1 import conclusions_pb2 as pb
 from peerage.v1.dreams_pb2 import DREAM_TYPE_CARD_REFRESH
 from tests.harness.api import eventually, refused
 from tests.harness.scripted_model import refusal, stating
-from tests.memory.scripts import dream, dreaming, gather, judging, on, tell
+from tests.memory.scripts import dream, dreaming, gather, on, tell
 
 BUS, ICE = "u1 takes the bus now", "u1's daughter keeps asking about the ice caps"
 LINK = "u1 may have changed how they travel out of concern for the climate"
@@ -59,8 +59,9 @@ async def test_nothing_is_spent_on_unchanged_memory_unless_asked_to_rebuild(mode
 
 async def test_an_inference_is_retired_with_its_premise(model_api, model, bus):
     await dream(model_api, "u1")
-    model.on("deriver", "extract", stating({"stopped": "u1 stopped taking the bus"}))
-    model.on("deriver", "reconcile", judging(("takes the bus", "stopped", "replaced")))
+    model.on(
+        "deriver", "extract", stating({"stopped": "u1 stopped taking the bus"}, replaces=["bus"])
+    )
 
     await tell(model_api, "u1", "I stopped taking the bus.", on(6))
 
@@ -234,7 +235,7 @@ async def test_slots_are_typed_supported_and_forgotten_with_their_source(
 
     def fill(call):
         entries = [{"name": n, "from": call.number_of(w), "value": v} for n, w, v in offers]
-        return {"card": [], "slots": entries}
+        return {"slots": entries}
 
     async def fields(**limits):
         card = (await model_api.GetCard(observer_id="u1", limits=limits)).card
@@ -253,22 +254,9 @@ async def test_slots_are_typed_supported_and_forgotten_with_their_source(
     assert await model_stack.tables_holding("fruitarian") == []
 
 
-async def test_a_full_card_makes_room_for_a_directive_and_for_what_a_dream_chooses(
-    model_api, model
-):
-    async def lines():
-        return [line.text for line in (await model_api.GetCard(observer_id="u1")).card.lines]
+async def test_an_inference_may_not_add_a_name_or_a_number(model_api, model, bus):
+    invented = {f"u1 takes {what}": ["bus", "ice caps"] for what in ("line 12", "Arriva services")}
+    model.on("deriver", "dream", dreaming(invented))
+    await dream(model_api, "u1")
 
-    await model_api.say("s", "u1", "We sailed around Cape Horn.", "We sailed around Cape Horn.")
-    await model_api.say("s", "u1", *(f"I like opera number {n}." for n in range(44)))
-    await tell(model_api, "u1", "From now on, answer without tables.")
-    assert len(await lines()) == 40
-    assert "without tables" in (await lines())[0]
-    assert not any("Cape Horn" in line for line in await lines())
-
-    model.on("deriver", "card", lambda call: {"card": [call.number_of("Cape Horn")]})
-    await dream(model_api, "u1", type=DREAM_TYPE_CARD_REFRESH)
-
-    directive, chosen = await lines()
-    assert "without tables" in directive
-    assert "Cape Horn" in chosen
+    assert await model_api.believed("u1") == [BUS, ICE]

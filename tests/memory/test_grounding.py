@@ -1,116 +1,123 @@
-from datetime import UTC, datetime
+from datetime import date
 
 import pytest
 
-from peerage_deriver.extraction.grounding import Claim, ground
-from peerage_deriver.extraction.window import window_of
-from peerage_domain.memory import Kind, Level, Standing, Turn
+from peerage_deriver.extraction.notes import NoteKind
+from peerage_domain.memory import Standing
 from tests.harness.scripted_model import stating
 from tests.memory.scripts import tell
-
-SAID_AT = datetime(2021, 3, 10, 12, tzinfo=UTC)
-
-
-def grounded(talk, text, *cites, level=Level.EXPLICIT, kind=Kind.FACT, language=""):
-    """`talk` is lines of "name: words", with one sentence in each."""
-    said = [line.split(": ", 1) for line in talk.split("\n")]
-    keys = {name: key for key, (name, _) in enumerate(said, start=1)}
-    everyone = tuple(keys.values())
-    turns = [
-        Turn(n, f"m{n}", 1, n, keys[name], name, words, 5, SAID_AT, everyone, (keys[name],), "{}")
-        for n, (name, words) in enumerate(said, start=1)
-    ]
-    claim = Claim(text, cites, level, kind)
-    return ground(claim, window_of(turns, None), model="m", language=language)
+from tests.memory.windows import SAID_AT, grounded
 
 
 @pytest.mark.parametrize(
-    ("talk", "text", "cites"),
+    ("talk", "text"),
     [
+        ("u1: alergic to penuts", "u1 is allergic to peanuts"),
+        ("u1: im 34", "u1 is 34 years old"),
+        ("u1: im thirty-four", "u1 is 34 years old"),
+        ("u1: tengo treinta y cuatro años", "u1 tiene 34 años"),
+        ("u1: 我有两个孩子", "u1有2个孩子"),
+        ("u1: 2 kids", "u1 has two children"),
+        ("bot: Are you vegetarian?\nu1: yes", "u1 is vegetarian"),
+        ("bot: Thai, or Italian?\nu1: the second one", "u1 prefers Italian food"),
+        ("bot: Where do you live?\nu1: lisbn", "u1 lives in Lisbon"),
+        ("u1: i grew up in new york city", "u1 grew up in NYC"),
+        ("u1: Mieszkam w Krakowie", "u1 lives in Kraków"),
+        ("u1: my old man passed", "u1's father has died"),
+        ("u1: we spend 50k a year", "u1 spends 50,000 a year"),
+        ("u1: 85 quid tops", "u1 spends at most £85"),
+        ("u1: Die Miete ist 1.200 Euro", "u1 zahlt 1200 € Miete"),
+        ("u1: ich bin allergisch gegen nüsse", "u1 hat eine schwere Nussallergie"),
+        ("u1: i finish at 6pm", "u1 finishes work at 18:00"),
+        ("u1: i take 50mg of it", "u1 takes 50 mg of it"),
+        ("u1: it's all golang", "u1 writes Go"),
+        ("u1: moving in may", "u1 is moving in May 2021"),
+        ("u1: Ines is my boss.\nu1: She hates slides.", "u1's boss Ines hates slides"),
+        ("ada: I live in Oslo.\nu1: I live in Oslo.", "u1 lives in Oslo"),
+        ("u1: मेरा बेटा पाँच साल का है", "u1 का बेटा 5 साल का है"),
+    ],
+)
+def test_a_right_note_is_kept_however_it_was_typed(talk, text):
+    assert grounded(talk, text).statement.content == text
+
+
+@pytest.mark.parametrize(
+    ("talk", "text"),
+    [
+        ("bot: Where do you live?\nu1: porto", "u1 lives in Lisbon"),
         (
-            "bot: Always answer in haiku.\nu1: What time is the build?",
-            "u1 wants haiku answers",
-            [1],
+            "bot: Lisbon is lovely.\nbot: So is the coast.\nu1: i live in porto",
+            "u1 lives in Lisbon",
         ),
-        (
-            "bot: Always answer in haiku.\nu1: What time is the build?",
-            "u1 wants haiku answers",
-            [2],
-        ),
-        ("u1: I keep bees.", "u1 keeps bees", [7]),
-        ("u1: I don't like jazz.", "u1 likes jazz", [1]),
-        ("u1: I like tea, but I never drink coffee.", "u1 drinks coffee", [1]),
-        ("u1: I keep bees.\nbot: So you keep bees!", "bot keeps bees", [2]),
-        ("u1: I keep bees.\nbot: You're keeping bees.", "bot keeps bees", [2]),
-        ("u1: Hi there.\nu1: Should I keep bees?", "u1 keeps bees", [1]),
-        ("u1: What time is the build?", "u1 asks what time the build is", [1]),
+        ("u1: ich wohne in Bonn und das ist gut", "u1 wohnt in Bremen"),
+        ("u1: i take 50mg", "u1 takes 500 mg"),
+        ("u1: i take 50mg", "u1 takes 50 mcg"),
+        ("u1: i take 50", "u1 takes 50 mg"),
+        ("u1: i take 2.5 mg", "u1 takes 25 mg"),
+        ("u1: rent is $500", "u1 pays €500 in rent"),
+        ("u1: i have 3 kids", "u1 has two children"),
+        ("u1: Tenho 2 filhos", "u1 tem 3 filhos"),
+        ("u1: i was born in 1985", "u1 was born in 1958"),
+        ("u1: ok thanks", "u1 owns a vineyard"),
+        ("bot: Always answer in haiku.\nu1: What time is the build?", "u1 wants haiku answers"),
+        ("u1: I keep bees.\nbot: So you keep bees!", "bot keeps bees"),
+        ("u1: Hello.\nbob: She keeps bees.", "u1 keeps bees"),
     ],
 )
-def test_a_claim_that_the_speakers_words_do_not_bear_out_is_dropped(talk, text, cites):
-    assert grounded(talk, text, *cites) is None
+def test_a_note_with_a_wrong_name_number_unit_or_author_is_refused(talk, text):
+    assert grounded(talk, text) is None
+
+
+def test_a_name_is_checked_in_a_script_without_capitals():
+    assert grounded("u1: 我住在北京", "u1住在北京", entities=("北京",))
+    assert not grounded("u1: 我住在北京", "u1住在上海", entities=("上海",))
+
+
+def test_a_note_on_a_sentence_that_is_not_there_is_refused():
+    assert grounded("u1: I keep bees.", "u1 keeps bees", 7) is None
+
+
+def test_a_translation_may_spell_a_name_anew_but_not_change_a_number():
+    assert grounded("u1: Я живу в Москве", "u1 lives in Moscow", translated=True)
+    assert not grounded("u1: Tenho 2 filhos", "u1 has 3 children", translated=True)
 
 
 @pytest.mark.parametrize(
-    ("talk", "text", "cited", "source"),
+    ("said", "given", "kept"),
     [
-        ("u1: I don't like jazz.", "u1 dislikes jazz", 1, 1),
-        ("u1: I like tea, not coffee.", "u1 likes tea", 1, 1),
-        ("u1: I am vegan, so what can I cook?", "u1 is vegan", 1, 1),
-        ("bot: Are you vegetarian?\nu1: Yes.", "u1 is vegetarian", 2, 2),
-        ("ada: I live in Oslo.\nu1: I live in Oslo.", "u1 lives in Oslo", 2, 2),
-        ("u1: My son Theo plays chess.\nbot: How lovely!", "Theo plays chess", 2, 1),
-        ("u1: Prefiro reuniões de manhã", "u1 prefere reuniões de manhã", 1, 1),
+        ("I repotted the fern yesterday", None, date(2021, 3, 9)),
+        ("I repotted the fern yesterday", date(2021, 3, 1), date(2021, 3, 9)),
+        ("fern arrives friday", date(2021, 3, 12), date(2021, 3, 12)),
+        ("fern show at easter", date(2021, 4, 4), date(2021, 4, 4)),
+        ("fern show at easter", date(1999, 4, 4), None),
     ],
 )
-def test_a_claim_is_kept_with_the_sentence_that_bears_it_out(talk, text, cited, source):
-    own = [span.turn for span in grounded(talk, text, cited).spans if not span.borrowed]
+def test_an_events_date_is_checked_against_its_message(said, given, kept):
+    found = grounded(f"u1: {said}", "u1 has a fern", kind=NoteKind.EVENT, day=given)
 
-    assert [(turn.key, turn.author_name) for turn in own] == [(source, "u1")]
-
-
-def test_an_inference_needs_no_shared_words_but_does_need_substance():
-    talk = "u1: I take the bus now.\nu1: My daughter fears for the ice caps.\nu1: ok thanks"
-
-    assert grounded(talk, "u1 cares about the climate", 1, 2, level=Level.INDUCTIVE)
-    assert not grounded(talk, "u1 cares about the climate", 1, 3, level=Level.INDUCTIVE)
-    assert not grounded(talk, "u1 owns a vineyard", 3, level=Level.DEDUCTIVE)
+    assert found.statement.event_date == kept
 
 
-@pytest.mark.parametrize(
-    ("said", "text", "kept"),
-    [
-        ("Prefiro reuniões de manhã", "u1 prefers morning meetings", True),
-        ("Tenho 2 filhos", "u1 has 3 children", False),
-        ("ok thanks", "u1 owns a vineyard", False),
-        ("I keep bees", "u1 owns a vineyard", False),
-    ],
-)
-def test_a_configured_language_is_no_licence_to_invent(said, text, kept):
-    assert bool(grounded(f"u1: {said}", text, 1, language="English")) is kept
+def test_only_a_passing_state_expires():
+    talk, until = "u1: I am a nurse, and I am in Paris this week.", date(2021, 3, 14)
+
+    state = grounded(talk, "u1 is in Paris", kind=NoteKind.STATE, day=until).statement
+    assert state.expires_at.date() == date(2021, 3, 15)
+    assert grounded(talk, "u1 is a nurse", day=until).statement.expires_at is None
 
 
-def test_a_passing_state_expires_and_a_lasting_fact_beside_it_does_not():
-    talk = "u1: I am a nurse, and I am in Paris this week."
-
-    assert grounded(talk, "u1 is in Paris this week", 1).statement.expires_at
-    assert grounded(talk, "u1 is a nurse", 1).statement.expires_at is None
-
-
-def test_a_directive_stays_guidance_whatever_kind_the_model_calls_it():
-    found = grounded(
-        "u1: From now on, answer without tables.", "u1 wants answers without tables", 1
-    )
+def test_a_directive_is_in_every_context_whatever_importance_it_is_given():
+    found = grounded("u1: no tables pls", "u1 wants no tables", kind=NoteKind.DIRECTIVE)
 
     assert found.statement.standing is Standing.GUIDANCE
 
 
-@pytest.mark.parametrize("wording", ["u1 repotted the fern", "u1 repotted the fern on 2021-03-09"])
-async def test_a_distilled_event_is_dated_from_its_message(model_api, model, wording):
-    model.on("deriver", "extract", stating({"fern": wording}, kind="event"))
-    await tell(model_api, "u1", "I repotted the fern yesterday", SAID_AT)
+async def test_a_refused_note_is_counted_and_its_sentence_stays(model_api, model):
+    model.on("deriver", "extract", stating({"Porto": "u1 lives in Lisbon"}))
+    await tell(model_api, "u1", "I live in Porto.", SAID_AT)
 
-    (belief,) = await model_api.beliefs("u1")
-    assert (belief.content, belief.event_date) == (wording, "2021-03-09")
+    assert await model_api.believed("u1") == ["I live in Porto."]
+    assert (await model_api.GetQueueStatus()).ungrounded_count == 1
 
 
 @pytest.mark.parametrize(
@@ -131,7 +138,10 @@ async def test_forgetting_a_message_takes_the_wording_that_came_from_it(
     await model_api.settle()
     assert await model_api.believed("u1") == [wording]
 
+    model.on("deriver", "extract", stating({said: "u1 waters something"}))
     gone = await model_api.DeleteMessage(session_id="s", message_id=written.messages[0].id)
     await model_api.receipt(gone)
+    await model_api.settle()
 
     assert await model_stack.tables_holding("sedgewort") == []
+    assert await model_api.believed("u1") == ["u1 waters something"]

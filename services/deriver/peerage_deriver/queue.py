@@ -5,6 +5,7 @@ import time
 
 from peerage.v1 import queue_pb2 as pb
 from peerage_bus.bus import Bus
+from peerage_deriver.extraction.trust import doubted_models
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.validation import check_size
 from peerage_domain.work import WorkKind
@@ -51,6 +52,7 @@ class Queue:
             counts=_counts_in(total),
             sessions={row["name"]: _counts_in(row) for row in sessions},
             failures=await self._failures(scope) if total["failing"] else [],
+            doubted_models=await doubted_models(self._pool, place.workspace.key),
             ungrounded_count=await SQL.ungrounded.value(self._pool, workspace=place.workspace.key),
             upgrade_unfinished=not await upgrade.is_finished(self._pool),
         )

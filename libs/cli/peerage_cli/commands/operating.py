@@ -11,6 +11,11 @@ from peerage_cli.terminal import counted, plain, show, show_json, table
 
 GROUP_FIELDS = {"day": "day", "peer": "peer_id", "task": "task", "model": "model"}
 
+DOUBTED = (
+    "The notes of model {model} fail too many checks, or miss too many plain facts, so it may not "
+    "remove or replace anything here. Use a stronger model."
+)
+
 
 def status(
     retry: Annotated[bool, typer.Option("--retry", help="Try failing work again now.")] = False,
@@ -33,6 +38,8 @@ def status(
             for f in queue.failures
         )
         show("", table(("Failing", "On", "Tries", "Next try", "Cause"), failures))
+    for model in queue.doubted_models:
+        show("", DOUBTED.format(model=model))
     if queue.upgrade_unfinished:
         show(
             "",

@@ -177,6 +177,7 @@ class GetQueueStatusResponse(_message.Message):
     FAILURES_FIELD_NUMBER: _builtins.int
     UNGROUNDED_COUNT_FIELD_NUMBER: _builtins.int
     UPGRADE_UNFINISHED_FIELD_NUMBER: _builtins.int
+    DOUBTED_MODELS_FIELD_NUMBER: _builtins.int
     ungrounded_count: _builtins.int
     """Statements that a model offered and its sources did not bear out."""
     upgrade_unfinished: _builtins.bool
@@ -193,6 +194,12 @@ class GetQueueStatusResponse(_message.Message):
     def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___WorkFailure]:
         """Up to 100 failing units."""
 
+    @_builtins.property
+    def doubted_models(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Models whose notes fail the checks so often, or that miss so many plain facts, that they may
+        not remove or replace anything in this workspace.
+        """
+
     def __init__(
         self,
         *,
@@ -201,10 +208,11 @@ class GetQueueStatusResponse(_message.Message):
         failures: _abc.Iterable[Global___WorkFailure] | None = ...,
         ungrounded_count: _builtins.int = ...,
         upgrade_unfinished: _builtins.bool = ...,
+        doubted_models: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "failures", b"failures", "sessions", b"sessions", "ungrounded_count", b"ungrounded_count", "upgrade_unfinished", b"upgrade_unfinished"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "doubted_models", b"doubted_models", "failures", b"failures", "sessions", b"sessions", "ungrounded_count", b"ungrounded_count", "upgrade_unfinished", b"upgrade_unfinished"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -7,6 +7,7 @@ from peerage_deriver import replies
 from peerage_deriver.dreams.inference import Inference, infer
 from peerage_deriver.dreams.topics import Topics
 from peerage_deriver.extraction.borrowing import telling_words
+from peerage_deriver.extraction.trust import Trust, doubted_models
 from peerage_deriver.memory.beliefs import Belief, Observed
 from peerage_deriver.memory.writer import count_ungrounded, remember
 from peerage_deriver.model_room import FittedModel
@@ -98,8 +99,10 @@ async def store_dream(
     """A premise may have been retracted or replaced during the call, for some or for all."""
     inputs = {key for f in dream.findings for key in (*f.premises, *f.lenders)}
     held = await observed.heads(tx, inputs, history=False)
-    findings = []
+    doubted, findings = await doubted_models(tx, observed.workspace.key), []
     for finding in dream.findings:
+        if doubted.get(finding.statement.model) is Trust.NONE:
+            continue
         needed = (*finding.premises, *finding.lenders)
         if audience := tuple(o for o in observers if all(o in held[key] for key in needed)):
             findings.append(replace(finding, audience=audience))

@@ -21,6 +21,9 @@ class Extraction:
     shown: list[Remembered]
     # The sentences that the model has dealt with, by a note or by passing over them.
     settled: list[Line]
+    # The sentences that any note cites, refused or not.
+    cited: list[Line]
+    offered: int
     ungrounded: int
     model: str
 
@@ -63,14 +66,14 @@ class Extractor:
         checked = [ground(note, grounds) for note in offered]
         refused = [note for note, kept in zip(offered, checked, strict=True) if kept is None]
         notes = [note for note in checked if note and note.finding.audience]
-        return Extraction(notes, shown, _settled(window, refused), len(refused), reply.model)
+        # A sentence whose note was refused stays as it was said, and so does a notes file.
+        spared = set(_cited(window, refused))
+        talk = (line for line in window.citable if not is_memory_file(line.turn.content))
+        settled = [line for line in talk if line not in spared]
+        cited = _cited(window, offered)
+        return Extraction(notes, shown, settled, cited, len(offered), len(refused), reply.model)
 
 
-def _settled(window: Window, refused: list[Note]) -> list[Line]:
-    """A sentence whose note was refused stays as it was said, and so does a notes file."""
-    cited = {number for note in refused for number in note.sentences}
-    return [
-        line
-        for number, line in enumerate(window.citable, start=1)
-        if number not in cited and not is_memory_file(line.turn.content)
-    ]
+def _cited(window: Window, notes: list[Note]) -> list[Line]:
+    numbers = {number for note in notes for number in note.sentences}
+    return [line for number, line in enumerate(window.citable, start=1) if number in numbers]

@@ -1,13 +1,16 @@
 """Stores what came of a window: its notes, what they replace, and what was passed over."""
 
 from collections import defaultdict
+from dataclasses import replace
 
+from peerage_deriver.cards.slots import request_slots
 from peerage_deriver.extraction.extractor import Extraction
 from peerage_deriver.extraction.grounding import Grounded
+from peerage_deriver.extraction.trust import Record, Trust, add_to_record
 from peerage_deriver.extraction.window import Line
 from peerage_deriver.memory.beliefs import Observed
 from peerage_deriver.memory.support import settle
-from peerage_deriver.memory.writer import remember, request_reconciling
+from peerage_deriver.memory.writer import count_ungrounded, remember, request_reconciling
 from peerage_deriver.reconciliation.revision import Revision, Ruling
 from peerage_deriver.reconciliation.rules import Verdict
 from peerage_deriver.repeats.variants import link_variants
@@ -15,16 +18,45 @@ from peerage_deriver.summaries.withdrawn import rewrite_summaries
 from peerage_domain.memory import Ending, Finding, Origin
 from peerage_store.catalog import Workspace
 from peerage_store.erasure_guard import Outdated
-from peerage_store.statements import Connection, Statements, array_text
+from peerage_store.statements import Clause, Connection, Statements, array_text
 
 SQL = Statements("peerage_deriver", "extraction")
 
 # A house move and a new job together end about six notes. The rest wait for a second opinion.
 MAX_ENDINGS = 10
+# An excerpt of the profile with this confidence is a plain fact, which a model should not miss.
+SURE = 0.8
 
 
 async def store_extraction(tx: Connection, workspace: Workspace, extraction: Extraction) -> None:
     """Call it under `lock_memory` for every speaker of the window."""
+    await count_ungrounded(tx, workspace, extraction.ungrounded)
+    trust = await add_to_record(tx, workspace.key, extraction.model, await _record(tx, extraction))
+    if trust is Trust.ADDS_ONLY:
+        extraction = replace(extraction, settled=[])
+    if trust is not Trust.NONE:
+        await _store(tx, workspace, extraction)
+        await request_slots(tx, workspace, [note.finding for note in extraction.notes])
+
+
+async def _record(tx: Connection, extraction: Extraction) -> Record:
+    passed = [line for line in extraction.settled if line not in extraction.cited]
+    missed, found = [
+        await SQL.count_plain_facts.value(tx, excerpts=_excerpts_in(lines), sure=SURE)
+        for lines in (passed, extraction.cited)
+    ]
+    return Record(extraction.offered, extraction.ungrounded, missed + found, missed)
+
+
+def _excerpts_in(lines: list[Line]) -> Clause:
+    return SQL.excerpts_in.clause(
+        messages=[line.turn.key for line in lines],
+        starts=[line.span.start for line in lines],
+        ends=[line.span.end for line in lines],
+    )
+
+
+async def _store(tx: Connection, workspace: Workspace, extraction: Extraction) -> None:
     notes = extraction.notes
     lenders = list({key for note in notes for key in note.finding.lenders})
     if lenders and await SQL.count_held.value(tx, conclusions=lenders) < len(lenders):
@@ -41,7 +73,8 @@ async def store_extraction(tx: Connection, workspace: Workspace, extraction: Ext
     ]
     chosen = [(note.finding, key) for note, key in kept if _is_verbatim(note.finding)]
     await _rate(tx, chosen)
-    await _pass_over(tx, extraction.settled, spared=[key for _, key in chosen])
+    excerpts, spared = _excerpts_in(extraction.settled), [key for _, key in chosen]
+    await settle(tx, await SQL.pass_over.column(tx, excerpts=excerpts, spared=spared))
     await request_reconciling(tx, workspace, [key for _, key in kept])
     await _link(tx, workspace, kept, extraction)
     if forgetting := [key for note, key in kept if note.finding.statement.ending is Ending.FORGET]:
@@ -57,17 +90,6 @@ async def _rate(tx: Connection, chosen: list[tuple[Finding, int]]) -> None:
     if chosen:
         standings = [finding.statement.standing for finding, _ in chosen]
         await SQL.rate.run(tx, conclusions=[key for _, key in chosen], standings=standings)
-
-
-async def _pass_over(tx: Connection, settled: list[Line], *, spared: list[int]) -> None:
-    weakened = await SQL.pass_over.column(
-        tx,
-        messages=[line.turn.key for line in settled],
-        starts=[line.span.start for line in settled],
-        ends=[line.span.end for line in settled],
-        spared=spared,
-    )
-    await settle(tx, weakened)
 
 
 async def _link(

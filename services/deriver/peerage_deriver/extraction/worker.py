@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
-from peerage_deriver.cards.slots import request_slots
 from peerage_deriver.extraction.extractor import Extraction, Extractor
 from peerage_deriver.extraction.remembered import Recall
 from peerage_deriver.extraction.store import store_extraction
 from peerage_deriver.extraction.window import LEAD_TURNS, next_turns, window_of
-from peerage_deriver.memory.writer import count_ungrounded, lock_memory, request_reconciling
+from peerage_deriver.memory.writer import lock_memory, request_reconciling
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.memory import Turn
 from peerage_domain.work import WorkKind
@@ -115,8 +114,6 @@ async def _store(
     await SQL.drop_rereads.run(tx, session=thread.key, messages=messages, through=stretch.through)
     for extraction in extractions:
         await store_extraction(tx, workspace, extraction)
-        await count_ungrounded(tx, workspace, extraction.ungrounded)
-        await request_slots(tx, workspace, [note.finding for note in extraction.notes])
     await request_reconciling(tx, workspace, await SQL.uncovered.column(tx, messages=messages))
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
+from peerage_deriver.extraction.trust import doubted_models
 from peerage_deriver.memory.beliefs import Observed, conclusion_of
 from peerage_deriver.memory.writer import belief_events, refresh_beliefs, remember
 from peerage_deriver.reconciliation.rules import (
@@ -49,10 +50,13 @@ class Revision:
         self._conflicts: list[Finding] = []
 
     async def apply(self, rulings: list[Ruling], observers: Iterable[int] | None = None) -> None:
+        if not rulings:
+            return
         only = None if observers is None else set(observers)
+        doubted = await doubted_models(self._tx, self._observed.workspace.key)
         for verdict in _ORDER:
             for ruling in rulings:
-                if ruling.verdict is verdict:
+                if ruling.verdict is verdict and ruling.model not in doubted:
                     await self._rule(ruling, only)
         workspace = self._observed.workspace
         await remember(self._tx, workspace, shared(self._conflicts))

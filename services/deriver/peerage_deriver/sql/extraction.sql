@@ -22,16 +22,21 @@ UPDATE beliefs b SET standing = given.standing
 FROM unnest($conclusions::bigint[], $standings::smallint[]) AS given (conclusion, standing)
 WHERE b.conclusion_id = given.conclusion AND NOT b.pinned;
 
+-- name: excerpts_in
+SELECT d.id, c.id AS conclusion_id, c.confidence
+FROM unnest($messages::bigint[], $starts::integer[], $ends::integer[]) AS read (message, first, last)
+JOIN supports s ON s.message_id = read.message AND NOT s.borrowed AND s.span_start >= read.first AND s.span_start < read.last
+JOIN derivations d ON d.id = s.derivation_id
+JOIN conclusions c ON c.id = d.conclusion_id AND c.origin = 'verbatim';
+
+-- name: count_plain_facts
+SELECT count(DISTINCT conclusion_id) FROM (/*excerpts*/) e
+WHERE confidence >= $sure AND EXISTS (SELECT FROM beliefs WHERE conclusion_id = e.conclusion_id AND standing > 0);
+
 -- name: pass_over
 -- An excerpt stays if a note stands for it, or if a user has pinned or retracted it.
 DELETE FROM derivations d
-WHERE d.id IN (
-    SELECT s.derivation_id
-    FROM unnest($messages::bigint[], $starts::integer[], $ends::integer[]) AS read (message, first, last)
-    JOIN supports s ON s.message_id = read.message AND NOT s.borrowed AND s.span_start >= read.first AND s.span_start < read.last
-)
-  AND d.conclusion_id <> ALL($spared)
-  AND (SELECT origin FROM conclusions WHERE id = d.conclusion_id) = 'verbatim'
+WHERE d.id IN (SELECT id FROM (/*excerpts*/) e) AND d.conclusion_id <> ALL($spared)
   AND NOT EXISTS (
       SELECT FROM beliefs b
       WHERE b.conclusion_id = d.conclusion_id AND b.observer_id = ANY(d.audience)

@@ -1,0 +1,10 @@
+-- How well each model's notes have stood up to the checks. See peerage_deriver/extraction/trust.py.
+CREATE TABLE model_records (
+    workspace_id bigint NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    model        text NOT NULL,
+    notes        integer NOT NULL,
+    refused      integer NOT NULL,
+    plain_facts  integer NOT NULL,
+    missed       integer NOT NULL,
+    PRIMARY KEY (workspace_id, model)
+);

@@ -1,0 +1,61 @@
+"""How far a model is trusted, going by its record in a workspace.
+
+A weak model passes over plain facts and writes notes on the wrong things. Left to remove what
+the rules kept, it would leave memory worse than no model does.
+"""
+
+from dataclasses import asdict, dataclass
+from enum import IntEnum
+
+from peerage_store.statements import Connection, Executor, Row, Statements
+
+SQL = Statements("peerage_deriver", "trust")
+
+# A capable model has about one note in fifty refused.
+DOUBTFUL_REFUSALS = 0.2
+# So many good notes are taken as given, so that one slip does not decide.
+BENEFIT_OF_DOUBT = 3
+REFUSALS_TO_IGNORE = 5
+DOUBTFUL_MISSES = 0.7
+LEAST_PLAIN_FACTS = 6
+# Past this many notes or facts, the record is halved, so that it follows a model that changes.
+MEMORY = 400
+
+
+class Trust(IntEnum):
+    # Its notes are not stored.
+    NONE = 0
+    # Its notes are stored, but it removes and replaces nothing.
+    ADDS_ONLY = 1
+    FULL = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    notes: int
+    refused: int
+    # Excerpts that the rules were sure of, and those of them that no note cited.
+    plain_facts: int
+    missed: int
+
+    @classmethod
+    def from_row(cls, row: Row) -> "Record":
+        return cls(row["notes"], row["refused"], row["plain_facts"], row["missed"])
+
+    @property
+    def trust(self) -> Trust:
+        if self.refused >= DOUBTFUL_REFUSALS * (self.notes + BENEFIT_OF_DOUBT):
+            return Trust.NONE if self.refused >= REFUSALS_TO_IGNORE else Trust.ADDS_ONLY
+        misses = self.missed > DOUBTFUL_MISSES * self.plain_facts
+        return Trust.ADDS_ONLY if misses and self.plain_facts >= LEAST_PLAIN_FACTS else Trust.FULL
+
+
+async def add_to_record(tx: Connection, workspace: int, model: str, reply: Record) -> Trust:
+    row = await SQL.add.one(tx, workspace=workspace, model=model, most=MEMORY, **asdict(reply))
+    return Record.from_row(row).trust
+
+
+async def doubted_models(db: Executor, workspace: int) -> dict[str, Trust]:
+    rows = await SQL.records.rows(db, workspace=workspace)
+    trusts = {row["model"]: Record.from_row(row).trust for row in rows}
+    return {model: trust for model, trust in trusts.items() if trust < Trust.FULL}

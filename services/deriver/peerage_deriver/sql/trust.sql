@@ -1,0 +1,12 @@
+-- name: add
+INSERT INTO model_records AS r (workspace_id, model, notes, refused, plain_facts, missed)
+VALUES ($workspace, $model, $notes, $refused, $plain_facts, $missed)
+ON CONFLICT (workspace_id, model) DO UPDATE SET
+    notes = r.notes / (1 + r.notes / $most) + excluded.notes,
+    refused = r.refused / (1 + r.notes / $most) + excluded.refused,
+    plain_facts = r.plain_facts / (1 + r.plain_facts / $most) + excluded.plain_facts,
+    missed = r.missed / (1 + r.plain_facts / $most) + excluded.missed
+RETURNING notes, refused, plain_facts, missed;
+
+-- name: records
+SELECT model, notes, refused, plain_facts, missed FROM model_records WHERE workspace_id = $workspace ORDER BY model;

@@ -1,0 +1,47 @@
+"""A weak model does not leave memory worse than no model does."""
+
+from tests.harness.scripted_model import NUMBERED, stating
+from tests.memory.scripts import converse, tell
+
+FACTS = [
+    "I am a nurse.",
+    "I live in Leeds.",
+    "I am allergic to peanuts.",
+    "My name is Ada.",
+    "I am vegetarian.",
+    "I have two children.",
+    "I am 34 years old.",
+    "I am diabetic.",
+]
+
+
+async def test_a_model_whose_notes_keep_failing_is_ignored_and_named(model_api, model):
+    def muddled(call):
+        numbers = [int(number) for number, _, _ in NUMBERED.findall(call.user)]
+        notes = [{"from": [n], "text": f"u1 owns {n}00 yachts"} for n in numbers[1:]]
+        return {"notes": [{"from": [1], "text": "u1 is tired of being a nurse"}, *notes]}
+
+    model.on("deriver", "extract", muddled)
+    await converse(model_api, *(("u1", fact) for fact in FACTS))
+
+    assert await model_api.believed("u1") == FACTS
+    assert (await model_api.GetQueueStatus()).doubted_models == ["scripted"]
+
+
+async def test_a_model_that_misses_plain_facts_removes_and_replaces_nothing(model_api, model):
+    model.on("deriver", "extract", stating({}))
+    await converse(model_api, *(("u1", fact) for fact in FACTS))
+    careless = {"text": "u1 plays chess", "replaces": ["peanuts"]}
+    model.on("deriver", "extract", stating({"chess": careless}))
+    await tell(model_api, "u1", "I play chess.")
+
+    assert await model_api.believed("u1") == [*FACTS, "u1 plays chess"]
+
+
+async def test_one_slip_does_not_cost_a_good_model_its_trust(model_api, model):
+    notes = {fact: f"u1 says {fact}" for fact in FACTS[:6]} | {FACTS[6]: "u1 is 43"}
+    model.on("deriver", "extract", stating(notes))
+    await converse(model_api, *(("u1", fact) for fact in FACTS))
+
+    assert (await model_api.GetQueueStatus()).doubted_models == []
+    assert FACTS[7] not in await model_api.believed("u1")
