@@ -107,6 +107,8 @@ class Memory(RuleBasedStateMachine):
         self.said = {}
         self.forgotten = set()
         self.clock = itertools.count()
+        # A new period is acted on at once.
+        self.periods = itertools.count(RETENTION_DAYS)
 
     def run(self, call):
         return asyncio.run_coroutine_threadsafe(call, self.loop).result()
@@ -195,7 +197,7 @@ class Memory(RuleBasedStateMachine):
             )
             return not left
 
-        self.run(self.api.UpdateWorkspace(configuration={"retention_days": RETENTION_DAYS}))
+        self.run(self.api.UpdateWorkspace(configuration={"retention_days": next(self.periods)}))
         self.run(eventually(swept))
         self.run(self.api.UpdateWorkspace(configuration={"retention_days": 0}))
         self.drop(lambda said: said.at < START)

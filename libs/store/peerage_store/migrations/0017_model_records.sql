@@ -6,5 +6,7 @@ CREATE TABLE model_records (
     refused      integer NOT NULL,
     plain_facts  integer NOT NULL,
     missed       integer NOT NULL,
+    -- The sessions that it has read on trial. NULL once the trial is over.
+    trial        bigint[],
     PRIMARY KEY (workspace_id, model)
 );

@@ -16,7 +16,7 @@ from peerage_runtime.traffic import Traffic
 from peerage_store.database import transaction
 from peerage_store.events import emit
 from peerage_store.statements import Connection, Pool, Statements
-from peerage_store.work import Job, Subject, request_work
+from peerage_store.work import Job, Subject, cursor_of, request_work
 
 SQL = Statements("peerage_deriver", "excerpts")
 
@@ -62,7 +62,10 @@ class ExcerptWorker:
                 findings += verbatim_findings(unread, ignored)
             stored = await remember(tx, thread.workspace, findings)
             await link_variants(tx, [conclusion for _, conclusion in stored])
-            await emit(tx, job.workspace, self._events(job, thread, turns))
+            # What a model has read was announced when its excerpts were first made.
+            read = await cursor_of(tx, WorkKind.DISTILL, thread.key)
+            if fresh := [turn for turn in turns if turn.position > read]:
+                await emit(tx, job.workspace, self._events(job, thread, fresh))
             if any(turn.audience for turn in turns):
                 await self._schedule_distilling(tx, thread)
             await _schedule_summary(tx, thread, job.cursor, turns[-1].position)

@@ -16,9 +16,11 @@ from peerage_deriver.reconciliation.rules import Verdict
 from peerage_deriver.repeats.variants import link_variants
 from peerage_deriver.summaries.withdrawn import rewrite_summaries
 from peerage_domain.memory import Ending, Finding, Origin
+from peerage_domain.work import WorkKind
 from peerage_store.catalog import Workspace
 from peerage_store.erasure_guard import Outdated
 from peerage_store.statements import Clause, Connection, Statements, array_text
+from peerage_store.work import rewind
 
 SQL = Statements("peerage_deriver", "extraction")
 
@@ -28,10 +30,17 @@ MAX_ENDINGS = 10
 SURE = 0.8
 
 
-async def store_extraction(tx: Connection, workspace: Workspace, extraction: Extraction) -> None:
+async def store_extraction(
+    tx: Connection, workspace: Workspace, session: int, extraction: Extraction
+) -> None:
     """Call it under `lock_memory` for every speaker of the window."""
     await count_ungrounded(tx, workspace, extraction.ungrounded)
-    trust = await add_to_record(tx, workspace.key, extraction.model, await _record(tx, extraction))
+    model, record = extraction.model, await _record(tx, extraction)
+    trust, misread = await add_to_record(tx, workspace.key, session, model, record)
+    if misread:
+        await settle(tx, await SQL.take_back.column(tx, sessions=misread, model=model))
+        # The excerpts that it passed over are made again.
+        await rewind(tx, WorkKind.VERBATIM, misread)
     if trust is Trust.ADDS_ONLY:
         extraction = replace(extraction, settled=[])
     if trust is not Trust.NONE:

@@ -18,6 +18,9 @@ BENEFIT_OF_DOUBT = 3
 REFUSALS_TO_IGNORE = 5
 DOUBTFUL_MISSES = 0.7
 LEAST_PLAIN_FACTS = 6
+# A model that fails this early has its first notes taken back too.
+TRIAL_NOTES = 60
+TRIAL_SESSIONS = 100
 # Past this many notes or facts, the record is halved, so that it follows a model that changes.
 MEMORY = 400
 
@@ -50,9 +53,17 @@ class Record:
         return Trust.ADDS_ONLY if misses and self.plain_facts >= LEAST_PLAIN_FACTS else Trust.FULL
 
 
-async def add_to_record(tx: Connection, workspace: int, model: str, reply: Record) -> Trust:
-    row = await SQL.add.one(tx, workspace=workspace, model=model, most=MEMORY, **asdict(reply))
-    return Record.from_row(row).trust
+async def add_to_record(
+    tx: Connection, workspace: int, session: int, model: str, reply: Record
+) -> tuple[Trust, list[int]]:
+    """Also returns the sessions that it read on trial, if it has just failed that trial."""
+    whose = {"workspace": workspace, "model": model}
+    row = await SQL.add.one(tx, **whose, session=session, most=MEMORY, **asdict(reply))
+    record, trial = Record.from_row(row), row["trial"] or []
+    failed = record.trust is Trust.NONE
+    if trial and (failed or record.notes > TRIAL_NOTES or len(trial) >= TRIAL_SESSIONS):
+        await SQL.end_trial.run(tx, **whose)
+    return record.trust, trial if failed else []
 
 
 async def doubted_models(db: Executor, workspace: int) -> dict[str, Trust]:

@@ -113,7 +113,7 @@ async def _store(
     await lock_memory(tx, workspace, (turn.author for turn in stretch.turns))
     await SQL.drop_rereads.run(tx, session=thread.key, messages=messages, through=stretch.through)
     for extraction in extractions:
-        await store_extraction(tx, workspace, extraction)
+        await store_extraction(tx, workspace, thread.key, extraction)
     await request_reconciling(tx, workspace, await SQL.uncovered.column(tx, messages=messages))
 
 

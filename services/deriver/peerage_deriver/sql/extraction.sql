@@ -44,6 +44,13 @@ WHERE d.id IN (SELECT id FROM (/*excerpts*/) e) AND d.conclusion_id <> ALL($spar
   )
 RETURNING d.conclusion_id;
 
+-- name: take_back
+DELETE FROM derivations d USING conclusions c
+WHERE d.id IN (SELECT s.derivation_id FROM messages m JOIN supports s ON s.message_id = m.id WHERE m.session_id = ANY($sessions))
+  AND c.id = d.conclusion_id AND c.model = $model
+  AND NOT EXISTS (SELECT FROM beliefs WHERE conclusion_id = c.id AND (pinned OR retracted_at IS NOT NULL))
+RETURNING c.id;
+
 -- name: note_compared
 UPDATE unreconciled u SET compared = given.compared::bigint[], rivals = given.rivals::bigint[]
 FROM unnest($conclusions::bigint[], $compared::text[], $rivals::text[]) AS given (conclusion, compared, rivals)
