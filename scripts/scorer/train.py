@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,7 @@ HERE = Path(__file__).parent
 WEIGHTS = HERE.parents[1] / "services/deriver/peerage_deriver/excerpts/weights"
 SCORERS = ("sentences", "questions")
 
-EPOCHS = 10
+EPOCHS = 14
 LEARNING_RATE = 1.2
 DROPOUT = 0.3
 # Slows the first steps, so that a word that is seen once does not outweigh a common phrase.
@@ -39,8 +40,12 @@ class Example:
     text: str
     label: Label
     language: str
-    # The line that it came from.
-    pattern: str
+
+
+class Step(NamedTuple):
+    rows: list[int]
+    value: float
+    label: int
 
 
 def examples(name: str) -> Iterator[Example]:
@@ -49,7 +54,7 @@ def examples(name: str) -> Iterator[Example]:
             if line.startswith("["):
                 label = Label(line.strip("[]"))
             elif line and not line.startswith("#"):
-                yield from (Example(text, label, path.stem, line) for text in _expanded(line))
+                yield from (Example(text, label, path.stem) for text in _expanded(line))
 
 
 def _expanded(line: str) -> list[str]:
@@ -75,28 +80,40 @@ def _as_typed(example: Example, dice: random.Random, strays: list[str]) -> list[
 
 
 def train(given: list[Example]) -> tuple[list[str], NDArray[np.int8]]:
-    """Softmax regression by AdaGrad. Dropping features at random keeps it from leaning on one."""
-    dice, labels = random.Random(0), list(Label)
     rows: dict[str, int] = {}
+    steps = list(_steps(given, rows))
+    weights = _fit(steps, len(rows))
+    rounded = np.clip(np.round(weights / WEIGHT_STEP), -127, 127).astype(np.int8)
+    times = np.bincount([row for step in steps for row in step.rows])
+    useful = (np.abs(rounded).max(axis=1) > 1) & (times >= LEAST_TIMES)
+    return [feature for feature, row in rows.items() if useful[row]], rounded[useful]
+
+
+def _steps(given: list[Example], rows: dict[str, int]) -> Iterator[Step]:
+    """Numbers the features in `rows`. Dropping some keeps the scorer from leaning on any one."""
+    dice, labels = random.Random(0), list(Label)
     strays = [w for e in given if e.language == "english" for w in tokens(e.text) if len(w) > 4]
-    steps = []
     for _ in range(EPOCHS):
         for example in dice.sample(given, len(given)):
             found = features(_as_typed(example, dice, strays))
             seen = [rows.setdefault(f, len(rows)) for f in found if dice.random() > DROPOUT]
-            steps.append((seen, len(found) ** -0.5 / (1 - DROPOUT), labels.index(example.label)))
-    weights = np.zeros((len(rows), len(labels)))
-    squares = np.full_like(weights, DAMPING)
-    for seen, value, label in steps:
-        odds = np.exp(weights[seen].sum(axis=0) * value)
+            yield Step(seen, len(found) ** -0.5 / (1 - DROPOUT), labels.index(example.label))
+
+
+def _fit(steps: list[Step], size: int) -> NDArray[np.float64]:
+    """Softmax regression by AdaGrad. The late weights are averaged, so the order matters little."""
+    weights = np.zeros((size, len(Label)))
+    squares, mean = np.full_like(weights, DAMPING), np.zeros_like(weights)
+    sampled = range(len(steps) // 2, len(steps), 500)
+    for number, (rows, value, label) in enumerate(steps):
+        odds = np.exp(weights[rows].sum(axis=0) * value)
         error = odds / odds.sum()
         error[label] -= 1
-        squares[seen] += (error * value) ** 2
-        weights[seen] -= LEARNING_RATE * error * value / np.sqrt(squares[seen])
-    rounded = np.clip(np.round(weights / WEIGHT_STEP), -127, 127).astype(np.int8)
-    times = np.bincount([row for seen, _, _ in steps for row in seen])
-    useful = (np.abs(rounded).max(axis=1) > 1) & (times >= LEAST_TIMES)
-    return [feature for feature, row in rows.items() if useful[row]], rounded[useful]
+        squares[rows] += (error * value) ** 2
+        weights[rows] -= LEARNING_RATE * error * value / np.sqrt(squares[rows])
+        if number in sampled:
+            mean += weights / len(sampled)
+    return mean
 
 
 def digest(name: str) -> str:

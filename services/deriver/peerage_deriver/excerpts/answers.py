@@ -22,6 +22,9 @@ MAX_FRAGMENT_TOKENS = 14
 LEAST_TO_STAND_ALONE = 0.5
 # Unless it is this likely to be a new request, a thank-you or "no idea".
 LEAST_EVASIVE = 0.6
+# A word or two is an answer unless the scorer knows it well, as it does "thanks" and "im vegan".
+MAX_BARE_TOKENS = 2
+LEAST_FAMILIAR = 0.85
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,10 +64,11 @@ def _may_lend(previous: Turn, turn: Turn) -> bool:
 def _needs_question(reply: Reading) -> bool:
     if reply.unreal or asks(reply.part.text):
         return False
+    length = len(tokens(reply.sentence.text))
     evasive = sum(reply.scores[label] for label in (Label.ASK, Label.CHAT, Label.ADVICE))
+    if length <= MAX_BARE_TOKENS:
+        return max(evasive, reply.rank.certainty) < LEAST_FAMILIAR
     if evasive >= LEAST_EVASIVE and reply.opening[Label.REPLY] < LEAST_EVASIVE:
         return False
-    short = len(tokens(reply.sentence.text)) <= MAX_FRAGMENT_TOKENS
-    return reply.opening[Label.REPLY] >= LEAST_REPLY or (
-        short and reply.rank.certainty < LEAST_TO_STAND_ALONE
-    )
+    unplaced = length <= MAX_FRAGMENT_TOKENS and reply.rank.certainty < LEAST_TO_STAND_ALONE
+    return unplaced or reply.opening[Label.REPLY] >= LEAST_REPLY

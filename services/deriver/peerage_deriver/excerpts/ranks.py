@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from peerage_deriver.excerpts.scorer import Label, Scores
 from peerage_domain.memory import Kind, Standing
 
-# A label gives its standing when it is this likely, and likelier than all other kept labels together.
+# Standing takes this probability, and more than the other kept labels have together.
 LEAST_CERTAINTY = 0.4
-# Failing that, words go on the card when the labels that have standing add up to this.
-LEAST_FOR_CARD = 0.5
 
 # Labels that are not here are never kept. Worth is how much it would matter to miss one.
 _MEANINGS: dict[Label, tuple[Kind, Standing, float]] = {
@@ -44,9 +42,11 @@ def rank(scores: Scores) -> Rank:
     label = max(_MEANINGS, key=scores.__getitem__)
     kind, standing, _ = _MEANINGS[label]
     news = sum(scores[each] for each in _MEANINGS)
-    if scores[label] < max(LEAST_CERTAINTY, news / 2):
+    enough = max(LEAST_CERTAINTY, news / 2)
+    if scores[label] < enough:
+        # No one label is sure enough, but those that go on the card may be so between them.
         kind = Kind.FACT if kind in (Kind.DIRECTIVE, Kind.LESSON) else kind
         on_card = sum(scores[each] for each, meaning in _MEANINGS.items() if meaning[1])
-        standing = min(standing, Standing(on_card >= LEAST_FOR_CARD))
+        standing = min(standing, Standing(on_card >= enough))
     confidence = sum(scores[each] * worth for each, (_, _, worth) in _MEANINGS.items())
     return Rank(label, scores[label], kind, standing, news, round(confidence, 3))

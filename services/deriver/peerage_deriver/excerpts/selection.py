@@ -27,7 +27,7 @@ from peerage_domain.sentences import MAX_SENTENCE_CHARS, Sentence, own_sentences
 from peerage_domain.words import content_words, one_line
 
 # How likely a sentence must be to tell something. It is low, since confidence orders the rest.
-LEAST_NEWS = 0.4
+LEAST_NEWS = 0.35
 # A question, and a sentence of a document, are less often news of their author.
 LEAST_DOUBTFUL_NEWS = 0.75
 # How sure the scorer must be of an assistant's commitment or lesson.
