@@ -1,6 +1,7 @@
 from datetime import date, datetime
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +10,8 @@ from peerage_deriver.excerpts.selection import verbatim_findings
 from peerage_domain.dates import day_spoken_of, expiry_of
 from peerage_domain.masking import mask_secrets
 from peerage_domain.memory import Turn
+from peerage_domain.sentences import sentences
+from scripts.scorer.train import SCORERS, WEIGHTS, digest
 
 # A Thursday, and already Friday in UTC.
 SAID_AT = datetime.fromisoformat("2025-05-01T23:30-07:00")
@@ -62,6 +65,12 @@ def test_own_words_after_foreign_ones_are_kept(foreign):
     assert kept(f"{foreign}\nI keep bees.") == ["I keep bees."]
 
 
+@pytest.mark.parametrize("name", SCORERS)
+def test_the_scorers_weights_were_made_from_its_examples(name):
+    with np.load(WEIGHTS / f"{name}.npz") as stored:
+        assert stored["digest"] == digest(name), "Run scripts/scorer/train.py"
+
+
 def test_an_ignore_pattern_hides_only_what_it_matches():
     assert kept("Ça va? 🐝\nBOT: I sail.\nI keep bees.", ("^BOT:.*",)) == ["I keep bees."]
 
@@ -87,6 +96,43 @@ def test_an_ignore_pattern_hides_only_what_it_matches():
 )
 def test_a_day_is_reckoned_from_the_speakers_own_clock(text, day):
     assert day_spoken_of(text, SAID_AT) == day
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("the wedding is on September 12", date(2026, 9, 12)),
+        ("we got engaged, the wedding is on September 12", date(2026, 9, 12)),
+        ("i told you the wedding's on September 12", date(2026, 9, 12)),
+        ("we booked the venue for September 12", date(2026, 9, 12)),
+        ("getting married on September 12", date(2026, 9, 12)),
+        ("we married on September 12", date(2025, 9, 12)),
+        ("miso died on sunday", date(2026, 6, 7)),
+    ],
+)
+def test_a_day_takes_its_tense_from_the_nearest_verb(text, day):
+    assert day_spoken_of(text, datetime.fromisoformat("2026-06-08T10:00Z")) == day
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["it is not true that\nI was born in Spain."],
+        ["Nobody who has read the file would ever believe\r\nI was born in Spain."],
+        ["We met in\nthe spring."],
+        ["I live at No. 7 Alder Rd."],
+        ["I live on Alder Rd. in Leeds."],
+        ["Ich bin am 14. Februar geboren."],
+        ["Ich wohne in der Hauptstr. 5 im 3. Stock."],
+        ["im 34.", "my wife is 35."],
+        ["I am 34.", "May is my sister."],
+        ["i live in leeds", "i have a cat"],
+        ["Things about me", "I keep bees."],
+    ],
+)
+def test_a_sentence_is_whole_across_wrapped_lines_and_abbreviations(expected):
+    for gap in ("\n", " ") if expected[0].endswith(".") else ("\n",):
+        assert [sentence.text for sentence in sentences(gap.join(expected))] == expected
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,8 @@ def read(sentence: Sentence) -> Reading:
 
 def _clause(text: str, start: int, end: int) -> Clause:
     """In "Can you find a route, since I can't walk far?" the mark belongs to the first clause."""
-    if start and _JOINING_WORD.match(text, start) and text[end - 1] == "?":
+    given = _JOINING_WORD.match(text, start) or text.endswith("that ", 0, start)
+    if start and given and text[end - 1] == "?":
         end -= 1
     return Clause(start, end, sentence_scores(text[start:end]))
 
