@@ -10,6 +10,7 @@ ANSWER = "(asked: Where are you based?) porto"
 
 async def exchange(api, question, answer, asker="assistant", **fields):
     """The question is read before the answer arrives, as in a live conversation."""
+    await api.ChangeMembers(session_id="s", join={"ada": {}})
     asked = await api.say("s", asker, question, **fields)
     await api.settle()
     await api.say("s", "ada", answer)
@@ -72,7 +73,7 @@ async def test_an_observer_who_missed_the_question_gets_only_what_stands_alone(a
 @pytest.mark.parametrize("opt_out", ["observe_me", "learn"])
 async def test_a_person_who_is_not_learned_from_lends_no_question(api, opt_out, asker, kept):
     settings = {"observe_me": opt_out != "observe_me"}
-    await api.ChangeMembers(session_id="s", join={"ada": {}, asker: settings})
+    await api.ChangeMembers(session_id="s", join={asker: settings})
     configuration = {"reasoning": {"enabled": opt_out != "learn"}}
     await exchange(api, QUESTION, "porto", asker, configuration=configuration)
 
@@ -135,6 +136,6 @@ async def test_a_passing_state_expires_in_any_language(api):
     await api.settle()
 
     expiring = {
-        belief.content: belief.HasField("expires_at") for belief in await api.beliefs("ada")
+        belief.content: belief.HasField("valid_until") for belief in await api.beliefs("ada")
     }
     assert expiring == {"hoy estoy agotada": True, "im so knackered": True, "I keep bees.": False}

@@ -72,7 +72,8 @@ _CLAUSE_BREAK = re.compile(r"[,;:!] | - | (?:and|but|so|because) ")
 # Whatever the tense, "booked it for May 3" and "moved it to Friday" look ahead.
 _AHEAD_OF_DEED = re.compile(r"\b(?:for|to|until|till) (?:the )?$")
 _FUTURE = re.compile(
-    r"\b(?:will|going to|gonna|is|am|are|have|has|due|until|till|by|im|getting)\b|'(?:ll|m|re|s on)\b"
+    r"\b(?:will|going to|gonna|is|am|are|have|has|due|until|till|by|im|getting)\b"
+    r"|'(?:ll|m|re|s on)\b"
 )
 _RECURRING = re.compile(
     r"\b(?:every|each|always|usually|often|never|whenever|when|if|birthday|anniversary"

@@ -15,7 +15,7 @@ _EMPTY_WORDS = content_words(
 )
 _PLEASANTRY = re.compile(
     r"""(?:thanks?|thx|cheers|sorry|congrat\w+|welcome|(?:good)?bye|sure|certainly|absolutely
-    | of\ course | no\ (?:problem|worries) | good\ (?:morning|afternoon|evening|night|luck|point|idea)
+    | of\ course | no\ (?:problem|worries) | good\ (?:morning|afternoon|evening|night|luck|idea)
     | (?:good|great|nice|happy|lovely)\ (?:to|question) | glad | hope(?:fully)? | got\ it | noted
     | sounds | feel\ free | here(?:'s|\ is|\ are) | see\ you | can't\ wait | never\ ?mind | your?
     | my\ (?:bad|pleasure|apologies|mistake)
