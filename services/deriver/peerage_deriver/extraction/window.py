@@ -59,8 +59,8 @@ class Window:
 
     @cached_property
     def speakers(self) -> list[Turn]:
-        """Each author's first turn."""
-        return list({line.turn.author: line.turn for line in reversed(self.lines)}.values())[::-1]
+        """A turn by each author, in the order in which they first speak."""
+        return list({line.turn.author: line.turn for line in self.lines}.values())
 
     @cached_property
     def readers(self) -> set[int]:

@@ -8,7 +8,7 @@ SELECT b.*, told.telling, told.sessions, told.worded_at,
            SELECT FROM derivations d JOIN messages m ON m.id = d.telling
            JOIN work w ON w.kind = 'distill' AND w.subject = m.session_id AND w.cursor >= m.position
            WHERE d.conclusion_id = b.conclusion_id
-       ) AS unread
+       ) AND NOT EXISTS (SELECT FROM unreconciled WHERE conclusion_id = b.conclusion_id) AS unread
 FROM (/*beliefs*/) b,
 LATERAL (
     SELECT greatest(max(d.telling) OVER (), 0) AS telling, d.session_ids AS sessions, d.said_at AS worded_at
