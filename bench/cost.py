@@ -1,13 +1,15 @@
 """Prompt tokens spent for each token of conversation, by task and by how the messages arrive.
 
-    python -m bench.cost [DATA] [--messages 400] [--base-url URL --model NAME]
+    python -m bench.cost [DATA] [--messages 400] [--assistant] [--base-url URL --model NAME]
 
 DATA is anything that `peerage eval` reads; its first conversation is written as one session.
 Without it, a conversation is made up. It starts a Peerage of its own, with the local embedder, and
 reads the usage ledger. A key for the endpoint is read from PEERAGE_LLM_API_KEY.
 
-Without an endpoint, a scripted model restates every sentence that verbatim memory keeps, merges
-nothing, and writes summaries half as long as what it reads, up to the length that is asked for.
+Without an endpoint, a scripted model writes a note with three cues for every sentence that would
+be an excerpt, merges nothing, and writes summaries half as long as what it reads, up to the length
+that is asked for. With --assistant, the second speaker is an assistant, so that the first one's
+notes are shown with each window.
 """
 
 import argparse
@@ -17,17 +19,18 @@ import os
 import random
 import re
 import tempfile
+from collections import Counter
 from contextlib import AsyncExitStack
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
 from aiohttp import web
 
+from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT
 from peerage_cli.evaluation.corpus import BadData
 from peerage_cli.evaluation.formats import read_corpora
 from peerage_deriver.excerpts.selection import tellings
-from peerage_deriver.extraction.window import DUE_TOKENS
-from peerage_domain.configuration import effective
 from peerage_domain.validation import MAX_BATCH
 from peerage_models.tokens import count_tokens
 from tests.harness.api import eventually
@@ -36,6 +39,11 @@ from tests.harness.stack import Stack
 
 TASKS = "extract", "summarize", "reconcile", "dream"
 PATIENCE_SECONDS = 3600
+PAUSE = timedelta(minutes=2)
+# The API cannot skip time, or tell work that waits out a quiet period from work that is due.
+SKIP = "UPDATE work SET due_at = due_at - $1::interval WHERE kind = 'distill' AND lease IS NULL"
+BUSY = """SELECT FROM work WHERE waiting IS NULL AND due_at IS NOT NULL AND kind NOT LIKE '%\\_%'
+          AND (lease IS NOT NULL OR due_at < now() + interval '5 seconds')"""
 
 _PARTS = [
     part.split()
@@ -55,15 +63,16 @@ def made_up(count):
     return [(("ada", "ben")[n % 2], line.format(*map(dice.choice, _PARTS))) for n in range(count)]
 
 
-def restating(call):
-    stated, speaker = [], ""
+def noting(call):
+    notes, speaker = [], ""
+    cues = ["plan the weekend", "write to a friend", "suggest a present"]
     for number, name, sentence in NUMBERED.findall(call.user):
         speaker = name or speaker
-        stated += [
-            {"text": f"{speaker} {told.text}", "sentences": [int(number)], "kind": told.kind}
-            for told in tellings(sentence)
-        ]
-    return json.dumps({"stated": stated, "inferred": []})
+        for told in tellings(sentence) if f"{speaker} (person" in call.user else ():
+            importance = ("ordinary", "profile", "vital")[told.standing]
+            fields = {"kind": told.kind, "importance": importance, "attribute": "", "cues": cues}
+            notes.append({"from": [int(number)], "text": f"{speaker} {told.text}", **fields})
+    return json.dumps({"notes": notes})
 
 
 def halving(call):
@@ -88,12 +97,11 @@ def counted(script, call):
 async def scripted_model():
     model = await ScriptedModel().start()
     scripts = {
-        "extract": restating,
+        "extract": noting,
         "summarize_short": halving,
         "summarize_long": halving,
-        "reconcile": lambda _: '{"verdicts": []}',
+        "reconcile": lambda _: '{"replaced": []}',
         "dream": lambda _: '{"inferred": []}',
-        "card": lambda _: '{"card": []}',
     }
     for prompt, script in scripts.items():
         model.on("deriver", prompt, partial(counted, script))
@@ -106,69 +114,85 @@ async def settle(api):
         raise SystemExit(f"Memory did not settle: {waited.failures}")
 
 
-async def as_a_backlog(api, messages):
-    for at in range(0, len(messages), MAX_BATCH):
-        await api.AddMessages(session_id="s", messages=messages[at : at + MAX_BATCH])
+class Talk:
+    """The ways in which one conversation's messages can arrive."""
 
+    def __init__(self, stack, api, messages):
+        self.stack, self.api, self.messages = stack, api, messages
 
-async def one_at_a_time(api, messages):
-    """As with a model that keeps up: each window and summary is done as soon as it is due."""
+    async def as_a_backlog(self):
+        for at in range(0, len(self.messages), MAX_BATCH):
+            await self.api.AddMessages(session_id="s", messages=self.messages[at : at + MAX_BATCH])
 
-    async def summarized(position):
-        return (await api.GetSummaries(session_id="s")).short_summary.last_position >= position
+    async def steadily(self):
+        await self._in_exchanges(partial(self._let_pass, timedelta(0)))
 
-    unread, step = 0, effective("{}").summary.messages_per_short_summary
-    for position, message in enumerate(messages, start=1):
-        await api.AddMessages(session_id="s", messages=[message])
-        unread += count_tokens(message["content"])
-        if unread >= DUE_TOKENS:
-            unread = 0
-            await settle(api)
-        elif position % step == 0:
-            await eventually(partial(summarized, position), PATIENCE_SECONDS)
+    async def with_pauses(self):
+        await self._in_exchanges(partial(self._let_pass, PAUSE))
 
+    async def waited_for(self):
+        await self._in_exchanges(partial(settle, self.api))
 
-async def with_pauses(api, messages):
-    """Waiting for memory closes a window, as a minute of quiet does."""
-    for at in range(0, len(messages), 2):
-        await api.AddMessages(session_id="s", messages=messages[at : at + 2])
-        await settle(api)
+    async def _in_exchanges(self, between):
+        for at in range(0, len(self.messages), 2):
+            await self.api.AddMessages(session_id="s", messages=self.messages[at : at + 2])
+            await between()
+
+    async def _let_pass(self, time):
+        """Skips the clock, and lets the model do all that falls due."""
+
+        async def idle():
+            return not await self.stack.sql(BUSY)
+
+        await eventually(idle, PATIENCE_SECONDS)
+        if time:
+            await self.stack.sql(SKIP, time)
+            await eventually(idle, PATIENCE_SECONDS)
 
 
 ARRIVALS = {
-    "As a backlog": as_a_backlog,
-    "One at a time": one_at_a_time,
-    "Two at a time, then a pause": with_pauses,
+    "As a backlog": Talk.as_a_backlog,
+    "Steadily": Talk.steadily,
+    "With two minutes after each exchange": Talk.with_pauses,
+    "With `WaitForMemory` after each exchange": Talk.waited_for,
 }
 
 
-async def row(api, title, talk):
-    peers = sorted({peer for peer, _ in talk})
+def cacheable_tokens(calls):
+    """The instructions that open a prompt, in every call but the first to have them."""
+    uses = Counter(call.system for call in calls)
+    return sum(count_tokens(system) * (count - 1) for system, count in uses.items())
+
+
+async def row(stack, model, title, talk, assistant):
+    api, peers = stack.api(), list(dict.fromkeys(peer for peer, _ in talk))
     await api.EnsureSession(session_id="s", members={peer: {} for peer in peers})
-    await ARRIVALS[title](api, [{"peer_id": peer, "content": text} for peer, text in talk])
+    if assistant:
+        await api.EnsurePeer(peer_id=peers.pop(), role=PEER_ROLE_ASSISTANT)
+    messages = [{"peer_id": peer, "content": text} for peer, text in talk]
+    await ARRIVALS[title](Talk(stack, api, messages))
     await settle(api)
-    usage = await api.GetUsage(group_by=["task"])
     # What an hour of quiet would start.
     for peer in peers:
         await api.ScheduleDream(observer_id=peer)
     await settle(api)
-    total = (await api.GetUsage()).total
-    kept = [
-        await api.ListConclusions(observer_id=p, observed_id=p, page={"count_total": True})
-        for p in peers
-    ]
+    usage = await api.GetUsage(group_by=["task"])
+    kept = await api.ListConclusions(page={"count_total": True})
 
-    spent = {line.task: line.input_tokens for line in usage.lines}
-    tokens = [spent.get(task, 0) for task in TASKS]
-    tokens += [total.input_tokens - sum(tokens), total.input_tokens]
+    total, spent = usage.total, {line.task: line.input_tokens for line in usage.lines}
+    tokens = [*(spent.get(task, 0) for task in TASKS), total.input_tokens, total.output_tokens]
     content = sum(count_tokens(text) for _, text in talk)
     shares = " | ".join(f"{count / content:.2f}" for count in tokens)
-    return f"| {title} | {shares} | {total.calls} | {sum(k.page.total for k in kept)} |"
+    cacheable = f"{cacheable_tokens(model.calls) / total.input_tokens:.0%}" if model else ""
+    if model:
+        model.calls.clear()
+    return f"| {title} | {shares} | {cacheable} | {total.calls} | {kept.page.total} |"
 
 
 async def main(arguments, talk, folder):
     async with AsyncExitStack() as opened:
         url, name, key = arguments.base_url, arguments.model, os.getenv("PEERAGE_LLM_API_KEY", "")
+        model = None
         if not url:
             model = await scripted_model()
             opened.push_async_callback(model.stop)
@@ -179,17 +203,19 @@ async def main(arguments, talk, folder):
         await stack.start()
         print(f"{len(talk)} messages, {sum(count_tokens(text) for _, text in talk):,} tokens\n")
         print(
-            "| Messages arrive | Distill | Summaries | Reconcile | Dreams | Last dream and card "
-            f"| Total | Calls | Conclusions |\n{'|---' * 9}|"
+            "| Messages arrive | Extract | Summaries | Reconcile | Dreams | Total | Completion "
+            f"| Cacheable | Calls | Conclusions |\n{'|---' * 10}|"
         )
-        for title in ARRIVALS:
-            print(await row(stack.api(), title, talk), flush=True)
+        for title in list(ARRIVALS)[: arguments.rows]:
+            print(await row(stack, model, title, talk, arguments.assistant), flush=True)
 
 
 def command_line():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", nargs="?", type=Path)
     parser.add_argument("--messages", type=int, default=400, help="most messages to write")
+    parser.add_argument("--assistant", action="store_true", help="the second speaker is one")
+    parser.add_argument("--rows", type=int, help="measure only the first so many rows")
     parser.add_argument("--base-url", help="an OpenAI-compatible endpoint")
     parser.add_argument("--model")
     arguments = parser.parse_args()

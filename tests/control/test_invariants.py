@@ -231,6 +231,8 @@ class Memory(RuleBasedStateMachine):
         return held, [self.run(self.api.Explain(**request)) for request in asked]
 
     def teardown(self):
+        if self.said and not self.forgotten:
+            self.forget(0, "session")
         if self.members or self.forgotten:
             self.derive()
             self.check_replies()

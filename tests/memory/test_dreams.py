@@ -6,7 +6,7 @@ from google.protobuf.json_format import MessageToDict
 from peerage.v1 import conclusions_pb2 as pb
 from peerage.v1.dreams_pb2 import DREAM_TYPE_CARD_REFRESH
 from tests.harness.api import eventually, refused
-from tests.harness.scripted_model import refusal, stating
+from tests.harness.scripted_model import refusal, restating, stating
 from tests.memory.scripts import dream, dreaming, gather, on, tell
 
 BUS, ICE = "u1 takes the bus now", "u1's daughter keeps asking about the ice caps"
@@ -199,6 +199,7 @@ async def test_a_dream_waits_for_a_model_then_idleness_starts_the_next(start_sta
     await eventually(inferred)
     await api.settle()
     own_model.calls.clear()
+    own_model.on("deriver", "extract", restating)
     await tell(api, "u1", "I keep bees.")
 
     async def dreamed_again():

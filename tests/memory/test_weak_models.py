@@ -19,7 +19,7 @@ async def test_a_model_whose_notes_keep_failing_is_named_and_its_work_is_undone(
     def muddled(call):
         numbers = [int(number) for number, _, _ in NUMBERED.findall(call.user)]
         notes = [{"from": [n], "text": f"u1 owns {n}00 yachts"} for n in numbers[1:]]
-        return {"notes": [{"from": [1], "text": "u1 is tired of being a nurse"}, *notes]}
+        return {"notes": [{"from": [1], "text": "u1 is tired"}, *notes]}
 
     first = ["My mum keeps bees.", "I play the tuba."]
     model.on("deriver", "extract", stating({"bees": "u1 keeps bees"}))
@@ -27,7 +27,8 @@ async def test_a_model_whose_notes_keep_failing_is_named_and_its_work_is_undone(
     assert await model_api.believed("u1") == ["u1 keeps bees"]
 
     model.on("deriver", "extract", muddled)
-    await converse(model_api, *(("u1", fact) for fact in FACTS))
+    for at in range(0, len(FACTS), 2):
+        await converse(model_api, *(("u1", fact) for fact in FACTS[at : at + 2]))
 
     assert set(await model_api.believed("u1")) == {*first, *FACTS}
     assert (await model_api.GetQueueStatus()).doubted_models == ["scripted"]

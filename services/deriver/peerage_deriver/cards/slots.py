@@ -25,7 +25,9 @@ from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements("peerage_deriver", "slots")
 
-NEAREST_PER_SLOT = 4
+# A note and the sentence behind it each take a place.
+NEAREST_PER_SLOT = 8
+NEWEST = 15
 MAX_ENTRIES_PER_SLOT = 8
 OUTPUT_TOKENS = replies.THINKING_TOKENS + 1000
 
@@ -66,8 +68,9 @@ class SlotFiller:
         topics = _topics(observed.workspace)
         wanted = await observed.with_attributes(self._pool, topics, 2 * MAX_ENTRIES_PER_SLOT)
         wanted += [key for found in alike for key in list(found)[:NEAREST_PER_SLOT]]
-        card = await observed.view(observer).with_standing(self._pool, Standing.PROFILE, MAX_LINES)
-        wanted += [row["conclusion_id"] for row in card]
+        view = observed.view(observer)
+        card = await view.with_standing(self._pool, Standing.PROFILE, MAX_LINES)
+        wanted += [row["conclusion_id"] for row in (*card, *await view.newest(self._pool, NEWEST))]
         held = await held_by(self._pool, observed, observer, wanted)
         shown = [belief for belief in held if not belief.inferred]
         while shown:

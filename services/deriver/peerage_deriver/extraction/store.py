@@ -54,7 +54,8 @@ async def _record(tx: Connection, extraction: Extraction) -> Record:
         await SQL.count_plain_facts.value(tx, excerpts=_excerpts_in(lines), sure=SURE)
         for lines in (passed, extraction.cited)
     ]
-    return Record(extraction.offered, extraction.ungrounded, missed + found, missed)
+    refused = extraction.ungrounded
+    return Record(extraction.offered, refused, min(refused, 1), missed + found, missed)
 
 
 def _excerpts_in(lines: list[Line]) -> Clause:

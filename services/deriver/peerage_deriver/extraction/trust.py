@@ -4,7 +4,7 @@ A weak model passes over plain facts and writes notes on the wrong things. Left 
 the rules kept, it would leave memory worse than no model does.
 """
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from enum import IntEnum
 
 from peerage_store.statements import Connection, Executor, Row, Statements
@@ -15,7 +15,8 @@ SQL = Statements("peerage_deriver", "trust")
 DOUBTFUL_REFUSALS = 0.2
 # So many good notes are taken as given, so that one slip does not decide.
 BENEFIT_OF_DOUBT = 3
-REFUSALS_TO_IGNORE = 5
+# One reply never decides, since a text in its window may have misled a good model.
+FAULTY_REPLIES = 3
 DOUBTFUL_MISSES = 0.7
 LEAST_PLAIN_FACTS = 6
 # A model that fails this early has its first notes taken back too.
@@ -37,18 +38,20 @@ class Trust(IntEnum):
 class Record:
     notes: int
     refused: int
+    # Those with a refused note.
+    faulty_replies: int
     # Excerpts that the rules were sure of, and those of them that no note cited.
     plain_facts: int
     missed: int
 
     @classmethod
     def from_row(cls, row: Row) -> "Record":
-        return cls(row["notes"], row["refused"], row["plain_facts"], row["missed"])
+        return cls(*(row[field.name] for field in fields(cls)))
 
     @property
     def trust(self) -> Trust:
         if self.refused >= DOUBTFUL_REFUSALS * (self.notes + BENEFIT_OF_DOUBT):
-            return Trust.NONE if self.refused >= REFUSALS_TO_IGNORE else Trust.ADDS_ONLY
+            return Trust.NONE if self.faulty_replies >= FAULTY_REPLIES else Trust.ADDS_ONLY
         misses = self.missed > DOUBTFUL_MISSES * self.plain_facts
         return Trust.ADDS_ONLY if misses and self.plain_facts >= LEAST_PLAIN_FACTS else Trust.FULL
 
