@@ -61,6 +61,7 @@ async def test_an_agent_remembers_recalls_corrects_and_forgets(locked, admin, co
         assert await tool.recalled() == []
         fact = (await tool("remember", fact="Lives in Bergen.", kind="fact"))["conclusion"]
         assert await tool.recalled(query="Where is home?") == ["Lives in Bergen."]
+        assert "- Lives in Bergen." in (await tool("brief", turn="Find a dentist"))["briefing"]
         assert await admin.believed("user") == ["Lives in Bergen."]
 
         fixed = await tool("correct", conclusion_id=fact["id"], text="Lives in Oslo.")
@@ -114,6 +115,8 @@ async def test_a_peer_key_reaches_only_its_own_memory(locked, admin, connect):
     async with connect(locked, (await admin.CreateKey(peer_id="ada")).token) as tool:
         assert await tool.recalled() == ["I keep bees."]
         assert await tool.recalled(peer="bob") == []
+        assert "bees" in (await tool("brief"))["briefing"]
+        assert not (await tool("brief", peer="bob"))["briefing"]
         assert len((await tool("search_messages", query="keep"))["messages"]) == 1
         assert (await tool("overview"))["sessions"] == ["hers"]
         assert "boat" not in str(await tool("ask", question="Who keeps a boat?", peer="bob"))
@@ -126,6 +129,7 @@ async def test_callers_at_the_same_time_each_keep_their_own_key(locked, admin):
         async with over_http(locked, signed(w=admin.workspace, s=session)) as tool:
             await tool("add_messages", messages=[{"text": f"I collect {session}."}])
             await admin.settle()
+            assert (await tool("brief"))["briefing"].count("I collect") == 1
             return await tool.recalled()
 
     assert await asyncio.gather(talk("stamps"), talk("coins")) == [

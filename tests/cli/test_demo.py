@@ -12,11 +12,17 @@ WIDE = {"COLUMNS": 100}
 
 
 def sections(printed):
-    _, said, learned, answer, _ = re.split(r"^\w[^\n]*─$", printed, flags=re.MULTILINE)
-    return said, learned, answer
+    _, *parts = re.split(r"^(\w.*?)  [^\n]*─$", printed, flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
-async def test_the_demo_learns_and_cites_and_leaves_the_users_own_stores_alone(tmp_path, nobody):
+def said_learned_and_answer(printed):
+    return map(sections(printed).get, ("What was said", "What was learned", "A question"))
+
+
+async def test_the_demo_briefs_for_a_new_request_and_leaves_the_users_own_stores_alone(
+    tmp_path, nobody
+):
     (scratch := tmp_path / "tmp").mkdir()
     own = {
         "data_dir": tmp_path / "mine",
@@ -29,10 +35,10 @@ async def test_the_demo_learns_and_cites_and_leaves_the_users_own_stores_alone(t
     code, printed, errors = await run_cli("demo", TMPDIR=scratch, **WIDE, **own)
 
     assert code == 0, errors
-    _, learned, answer = sections(printed)
-    assert re.search(r"directive .*in grams.*chat 1", learned)
-    assert re.search(r"preference .*Thai food.*chat 2", learned)
-    assert re.search(r"\[\d\].*allergic to peanuts", answer)
+    briefing = sections(printed)["The briefing"]
+    assert re.search(r"allergic to peanuts.*vital", briefing)
+    assert all(needed in briefing for needed in ("Lisbon", "vegetarian", "25 euros", "short"))
+    assert "ThinkPad" not in briefing
     assert not (tmp_path / "mine").exists()
     assert not list(scratch.glob("peerage*"))
 
@@ -45,7 +51,7 @@ async def test_the_demo_takes_a_transcript_a_question_and_a_model(tmp_path, own_
     code, printed, errors = await run_cli("demo", chat, "-q", "Which instrument?", **WIDE, **model)
 
     assert code == 0, errors
-    said, learned, answer = sections(printed)
+    said, learned, answer = said_learned_and_answer(printed)
     assert r"[bold]\x1b[2JNice." in said
     assert re.search(r"Bo plays the cello\s+└ “I play the cello.”", learned)
     assert re.search(r"The cello \[1\].*\[1\] “I play the cello.”", answer, re.DOTALL)
@@ -56,7 +62,7 @@ async def test_the_demo_takes_a_transcript_a_question_and_a_model(tmp_path, own_
 async def test_a_real_model_gives_distilled_grounded_conclusions_and_a_written_answer():
     model = os.environ["PEERAGE_TEST_LLM_MODEL"]
     code, printed, errors = await run_cli(
-        "demo",
+        *("demo", "-q", "What is ada allergic to?"),
         llm_base_url=os.environ["PEERAGE_TEST_LLM_BASE_URL"],
         llm_model=model,
         llm_timeout_seconds=900,
@@ -65,7 +71,7 @@ async def test_a_real_model_gives_distilled_grounded_conclusions_and_a_written_a
     print(printed)
 
     assert code == 0, errors
-    said, learned, answer = (" ".join(part.split()) for part in sections(printed))
+    said, learned, answer = (" ".join(part.split()) for part in said_learned_and_answer(printed))
     quotes = re.findall(r"└ “(.+?)”", learned)  # Only a model's conclusions have these lines.
     assert quotes
     assert all(quote in said for quote in quotes)

@@ -55,9 +55,11 @@ async def test_every_link_works_and_markup_stays_text(model_stack, model_api, co
         await console("GET", "search", q=MARKUP),
         await console("POST", "ask", q=MARKUP, peer=name),
         await console("GET", "context", session="a b+é", peer=name),
+        await console("GET", "briefing", q=MARKUP, project=MARKUP, peer=name),
     ]
 
     seen = {address.partition("?")[0].removeprefix("/console/") for address in pages}
+    assert "briefing" in seen
     assert seen >= {"peer", "timeline", "session", "conclusion", "retract", "forget", "usage"}
     for page in [*pages.values(), *(reply.text for reply in replies)]:
         assert not re.search("<script|<img src=x|<i a=", page)

@@ -239,3 +239,15 @@ async def test_half_a_surrogate_pair_set_over_grpc_does_not_break_a_listing(v3, 
     await api.EnsureSession(session_id="s", configuration={"extra_json": r'{"icon": "\ud83d"}'})
 
     assert await v3.listed("/sessions/list", "configuration") == [{"icon": "\ufffd"}]
+
+
+@pytest.mark.parametrize("project", ["ledger", {"id": 7}])
+async def test_a_sessions_project_is_a_setting_and_stays_the_applications_key(v3, api, project):
+    made = await v3.post(
+        "/sessions", {"id": "s", "configuration": {"project": project}}, status=201
+    )
+    await api.EnsurePeer(peer_id="ada")
+
+    assert made["configuration"]["project"] == project
+    briefing = await api.Brief(observed_id="ada", session_id="s")
+    assert briefing.project == (project if isinstance(project, str) else "")

@@ -18,6 +18,7 @@ def test_the_blocking_client_writes_learns_and_answers(client):
     assert belief.sources[0].message_id == written.messages[0].id
     assert "Oslo" in ada.chat("Where does she live?").text
     assert "Oslo" in ada.representation("home")
+    assert [line.conclusion.id for line in ada.brief("find a dentist").lines] == [belief.id]
     assert ada.recall("city")[0].conclusion.id == belief.id
     assert ada.search("city")[0].message.content == "I live in Oslo."
 

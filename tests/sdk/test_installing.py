@@ -37,6 +37,6 @@ async def test_an_install_by_pip_runs_the_demo_and_installs_into_hermes(tmp_path
     await run(programs / "pip", "install", "--quiet", "--no-compile", *PINNED, package)
 
     printed = await run(programs / "peerage", "demo", cwd=tmp_path)
-    assert "allergic to peanuts" in printed.partition("A question")[2]
+    assert "allergic to peanuts" in printed.partition("The briefing")[2]
     await run(programs / "peerage", "hermes", "install", cwd=tmp_path, HERMES_HOME=tmp_path)
     assert (tmp_path / "plugins" / "peerage" / "plugin.yaml").exists()

@@ -8,7 +8,7 @@ RECALL_SECONDS = 3
 ANSWER_SECONDS = 120
 COMPACT_SECONDS = 60
 MAX_QUERY_CHARS = 4000
-MAX_RECALL_CHARS = 8000
+RECALL_TOKENS = 800
 MAX_QUOTE_CHARS = 600
 
 _FENCE = re.compile(r"<(?=\s{0,8}/?\s{0,8}memory-context)", re.IGNORECASE)
@@ -43,19 +43,9 @@ class Recall:
         self._user = user
 
     def for_turn(self, message: str) -> str:
-        selection = {"query": message[:MAX_QUERY_CHARS], "maxConclusions": 20}
-        body = {"observerId": self._user, "selection": selection, "includeCard": True}
-        reply = self._api.call(
-            "ContextService/GetRepresentation", body | {"textOnly": True}, RECALL_SECONDS
-        )
-        conclusions = _whole_lines(reply["representation"]["text"], MAX_RECALL_CHARS)
-        lines = (line["text"] for line in reply.get("card", {}).get("lines", []))
-        card = "\n".join(f"- {line}" for line in lines if line not in conclusions)
-        parts = {
-            "What is known about the user": conclusions,
-            "The user's profile": _whole_lines(card, MAX_RECALL_CHARS // 4),
-        }
-        return _fenced("\n\n".join(f"# {name}\n{text}" for name, text in parts.items() if text))
+        body = {"observerId": self._user, "observedId": self._user, "textOnly": True}
+        body |= {"turn": message[:MAX_QUERY_CHARS], "maxTokens": RECALL_TOKENS}
+        return _fenced(self._api.call("ContextService/Brief", body, RECALL_SECONDS)["text"])
 
     def answer(self, question: str) -> Json:
         body = {"observerId": self._user, "query": question}
@@ -84,15 +74,6 @@ def _words(evidence: Json) -> str:
         return str(evidence.get("cardLine", ""))[:MAX_QUOTE_CHARS]
     quotes = [source["quote"] for source in item.get("sources", [])[:2]]
     return (" / ".join(quotes) or str(item.get("content", "")))[:MAX_QUOTE_CHARS]
-
-
-def _whole_lines(text: str, most: int) -> str:
-    kept = []
-    for line in text.split("\n"):
-        if len(line) < most:
-            kept.append(line)
-            most -= len(line) + 1
-    return "\n".join(kept)
 
 
 def _fenced(text: str) -> str:

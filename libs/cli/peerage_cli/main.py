@@ -30,7 +30,14 @@ def escape_what_the_terminal_cannot_encode() -> None:
 
 PANELS = {
     "Run": (demo, servers.up, servers.serve, servers.migrate),
-    "Use": (talking.add, talking.ask, talking.search, talking.context, browsing.show),
+    "Use": (
+        talking.add,
+        talking.brief,
+        talking.ask,
+        talking.search,
+        talking.context,
+        browsing.show,
+    ),
     "Check and mend": (mending.explain, mending.correct, mending.forget),
     "Look after": (
         operating.status,

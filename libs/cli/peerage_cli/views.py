@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from google.protobuf.timestamp_pb2 import Timestamp
 
     from peerage.v1.conclusions_pb2 import Conclusion, Source
+    from peerage.v1.context_pb2 import BriefLine, BriefResponse
     from peerage.v1.dialectic_pb2 import Answer
     from peerage.v1.messages_pb2 import Message
     from peerage.v1.peers_pb2 import Peer
@@ -70,6 +71,18 @@ def peers_table(peers: Iterable["Peer"]) -> Table:
 
 def sessions_table(sessions: Iterable["Session"]) -> Table:
     return table(("Sessions", "Created"), ((s.id, local_time(s.created_at)) for s in sessions))
+
+
+def reason_for(line: "BriefLine") -> str:
+    return word_for(line, "reason").removeprefix("reason_")
+
+
+def briefing_table(briefing: "BriefResponse") -> Table:
+    rows = (
+        (plain(line.conclusion.id, "dim"), reason_for(line), plain(line.text))
+        for line in briefing.lines
+    )
+    return table(("Id", "Reason", "Line"), rows)
 
 
 def messages_table(messages: Iterable["Message"]) -> Table:

@@ -4,7 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.struct_pb2 import Value
+
 from peerage.chat_output import ChatTurn, chat_turns, for_anthropic, for_openai, speakers
+from peerage.v1.cards_pb2 import Card, CardField
 from peerage.v1.context_pb2 import GetContextResponse
 from peerage.v1.messages_pb2 import Message
 from peerage.values import Ref, id_of
@@ -43,7 +47,7 @@ class Context:
 
     @property
     def card(self) -> list[str]:
-        return [line.text for line in self.reply.card.lines]
+        return card_lines(self.reply.card)
 
     @property
     def token_count(self) -> int:
@@ -90,3 +94,19 @@ class Context:
             over -= messages[start].token_count + _LEAST_FRAMING_TOKENS + per_message
             start += 1
         return (self.memory if over <= 0 else ""), messages[start:]
+
+
+def card_lines(card: Card) -> list[str]:
+    """Its slots, then its lines."""
+    return [*map(slot_line, card.fields), *(line.text for line in card.lines)]
+
+
+def slot_line(slot: CardField) -> str:
+    return " ".join(f"{slot.name}: {slot_value(slot.value)}".split())
+
+
+def slot_value(value: Value) -> str:
+    plain: object = MessageToDict(value)
+    if isinstance(plain, list):
+        return ", ".join(map(str, plain))
+    return str(plain).removesuffix(".0") if isinstance(plain, float) else str(plain)

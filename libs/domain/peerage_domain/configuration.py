@@ -15,6 +15,7 @@ from peerage_domain.validation import check_size, clean_metadata, time_zone
 MAX_INSTRUCTION_CHARS = 4000
 MAX_PATTERNS = 50
 MAX_SLOTS = 20
+MAX_PROJECT_CHARS = 200
 MAX_RETENTION_DAYS = 36_500
 SLOT_TYPES = ("string", "number", "boolean", "date", "list")
 LEVELS = ("minimal", "low", "medium", "high", "max")
@@ -72,6 +73,7 @@ def checked(configuration: Configuration) -> str:
             MAX_INSTRUCTION_CHARS,
         )
     check_size("language", configuration.language, 100)
+    check_size("project", configuration.project, MAX_PROJECT_CHARS)
     _check_time_zone(configuration)
     _check_summary(configuration)
     _check_patterns(configuration)

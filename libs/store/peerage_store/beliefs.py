@@ -1,6 +1,7 @@
 """Reads of beliefs, within what a reader may see."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from peerage.v1 import conclusions_pb2 as pb
 from peerage_domain.memory import Ending, Kind, Level, Origin, Standing
@@ -34,10 +35,16 @@ class BeliefView:
     filter: Clause = field(default_factory=Clause)
     # Its rows hold only what it takes to rank them and to write them as lines.
     brief: bool = False
+    # The moment at which expiry is judged, unless the reach has an `as_of`. None is the present.
+    moment: datetime | None = None
 
     def listing(self) -> Clause:
-        state = SQL.unmerged.clause() if self.history else SQL.held.clause(as_of=self.reach.as_of)
+        held = SQL.held.clause(held_at=self.reach.as_of or self.moment)
+        state = SQL.unmerged.clause() if self.history else held
         return self._listing(self._whose() & state & self.filter)
+
+    def columns(self) -> Clause:
+        return (SQL.brief_columns if self.brief else SQL.all_columns).clause()
 
     async def by_public_ids(self, db: Executor, ids: list[str]) -> list[Row]:
         """In any state, so that an id keeps working after its belief is merged or replaced."""
@@ -48,11 +55,8 @@ class BeliefView:
         return await self._read(SQL.standing_for, db, conclusions=conclusions)
 
     async def newest(self, db: Executor, limit: int) -> list[Row]:
-        """Like the two below, it returns no more than 100."""
+        """Like the one below, it returns no more than 100."""
         return await self._read(SQL.newest, db, limit=limit)
-
-    async def most_repeated(self, db: Executor, limit: int) -> list[Row]:
-        return await self._read(SQL.most_repeated, db, limit=limit)
 
     async def with_standing(self, db: Executor, least: Standing, limit: int) -> list[Row]:
         return await self._read(SQL.with_standing, db, least=least, limit=limit)
@@ -74,8 +78,7 @@ class BeliefView:
         return [found[row["id"]] for row in rows]
 
     async def _read(self, statement: Statement, db: Executor, **values: object) -> list[Row]:
-        columns = (SQL.brief_columns if self.brief else SQL.all_columns).clause()
-        return await statement.rows(db, listing=self.listing(), columns=columns, **values)
+        return await statement.rows(db, listing=self.listing(), columns=self.columns(), **values)
 
     def _whose(self) -> Clause:
         clause = SQL.in_workspace.clause(workspace=self.reach.workspace.key)

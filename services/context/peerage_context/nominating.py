@@ -3,9 +3,10 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from peerage_context.index.cues import CUE, MAX_CUES, ONE_EACH, WORDING, WORDINGS
 from peerage_context.index.index import Search
 from peerage_context.index.passages import PASSAGE_CHARS
-from peerage_context.index.store import Address, Where
+from peerage_context.index.store import Address, Match, Where
 from peerage_context.index.traits import Trait, is_question, traits_of, values_with
 from peerage_context.ranking.fusion import Nominees
 from peerage_context.ranking.messages import SOON_AFTER_DAYS
@@ -31,6 +32,22 @@ async def nominate(
         [] if Step.KEYWORD in skipped else await search.by_keyword(where, size),
         [] if Step.MEANING in skipped else await search.by_meaning(where, size),
     )
+
+
+async def nominate_conclusions(
+    search: Search, where: Where, size: int, with_cues: bool
+) -> tuple[Nominees, list[Match]]:
+    """The matches of the nominees' cues come apart: `by_meaning` is of wordings alone."""
+    by_keyword = await search.by_keyword(where, size)
+    among = replace(where, sessions=ONE_EACH if with_cues else WORDINGS)
+    nominees = Nominees(by_keyword, await search.by_meaning(among, size))
+    found = Where(where.workspace, keys=nominees.keys(), sessions=[WORDING])
+    if not (with_cues and (wordings := await search.by_meaning(found, 4 * size))):
+        return nominees, []
+    cued = {match.address.key for match in wordings}
+    plain = [match for match in nominees.by_meaning if match.address.key not in cued]
+    nominees.by_meaning = sorted(plain + wordings, key=lambda match: -match.score)
+    return nominees, await search.by_meaning(replace(found, sessions=[CUE]), len(cued) * MAX_CUES)
 
 
 async def nominate_messages(

@@ -7,10 +7,15 @@ from zoneinfo import ZoneInfo
 from peerage.v1.context_pb2 import IndexLag
 from peerage_context.index.index import Index, Search
 from peerage_context.index.store import Where
-from peerage_context.nominating import nominate, nominate_messages, replies_to
-from peerage_context.ranking.candidates import Candidate, Hit, best_first
-from peerage_context.ranking.conclusions import COMPARED, newer_first, rank_conclusions
-from peerage_context.ranking.fusion import POOL, Nominees, fuse
+from peerage_context.nominating import nominate_conclusions, nominate_messages, replies_to
+from peerage_context.ranking.candidates import Candidate, Hit
+from peerage_context.ranking.conclusions import (
+    COMPARED,
+    fuse_with_cues,
+    newer_first,
+    rank_conclusions,
+)
+from peerage_context.ranking.fusion import POOL, Nominees
 from peerage_context.ranking.messages import rank_messages
 from peerage_context.ranking.question import Question, possible_names, read_question
 from peerage_context.reranking import SHORTLIST, rerank
@@ -53,7 +58,7 @@ class Recall:
     ) -> Recalled:
         workspace = view.reach.workspace
         peers = {} if Step.SPEAKER in skipped else await self._named_peers(workspace, query)
-        question = read_question(query, peers, _day_in(workspace, asked_at))
+        question = read_question(query, peers, day_in(workspace, asked_at))
         sessions = view.reach.sessions if view.session is None else [view.session]
         where = Where(workspace.key, None if view.author is None else [view.author], sessions)
         search = await self._index.prepare(
@@ -74,7 +79,7 @@ class Recall:
     ) -> Recalled:
         workspace = view.reach.workspace
         # Embedded as it stands, so that max_distance is a distance from the caller's own words.
-        question = replace(read_question(query, {}, _day_in(workspace, None)), meaning=query)
+        question = replace(read_question(query, {}, day_in(workspace, None)), meaning=query)
         observed = None if view.observed is None else [view.observed]
         where = Where(workspace.key, observed, peer_statistics=True)
         search = await self._index.prepare(
@@ -82,15 +87,13 @@ class Recall:
         )
         size = max(POOL, 2 * limit)
         wanted = max(limit, SHORTLIST if self._reranker else COMPARED)
-        nominees = await nominate(search, where, size)
-        near = _within(nominees, question, max_distance, search)
+        near, more = await _near(search, where, size, question, max_distance)
         hits = await self._confirm_conclusions(view, near, wanted)
-        if len(hits) < min(limit, len(near)) and _fills(nominees, size):
+        if len(hits) < min(limit, len(near)) and more:
             keys = await SQL.conclusion_keys.column(
                 self._pool, listing=view.listing(), most=MAX_VISIBLE_KEYS
             )
-            nominees = await nominate(search, replace(where, keys=keys), size)
-            near = _within(nominees, question, max_distance, search)
+            near, _ = await _near(search, replace(where, keys=keys), size, question, max_distance)
             hits = await self._confirm_conclusions(view, near, wanted)
         hits = rank_conclusions(hits, question)[:wanted]
         if self._reranker:
@@ -149,7 +152,7 @@ class Recall:
         return list(hits.values())
 
 
-def _day_in(workspace: Workspace, moment: datetime | None) -> date:
+def day_in(workspace: Workspace, moment: datetime | None) -> date:
     moment = moment or datetime.now(UTC)
     try:
         return moment.astimezone(ZoneInfo(workspace.configuration.time_zone)).date()
@@ -159,18 +162,20 @@ def _day_in(workspace: Workspace, moment: datetime | None) -> date:
 
 def _fills(nominees: Nominees, size: int) -> bool:
     """Whether the index had more to give."""
-    return size in (len(nominees.by_keyword), len(nominees.by_meaning))
+    return max(len(nominees.by_keyword), len(nominees.by_meaning)) >= size
 
 
-def _within(
-    nominees: Nominees, question: Question, max_distance: float | None, search: Search
-) -> list[Candidate]:
-    candidates = best_first(fuse(nominees, question).values())
-    if max_distance is None or search.dense is None:
-        return candidates
-    # Rounded, so that a text is at distance 0 from itself.
-    return [
-        c
-        for c in candidates
-        if c.similarity is not None and round(1 - c.similarity, 4) <= max_distance
-    ]
+async def _near(
+    search: Search, where: Where, size: int, question: Question, max_distance: float | None
+) -> tuple[list[Candidate], bool]:
+    """Conclusions, best first, and whether the index had more. A distance is the wording's."""
+    nominees, by_cue = await nominate_conclusions(search, where, size, max_distance is None)
+    candidates = fuse_with_cues(nominees, by_cue, question)
+    if max_distance is not None and search.dense is not None:
+        # Rounded, so that a text is at distance 0 from itself.
+        candidates = [
+            c
+            for c in candidates
+            if c.similarity is not None and round(1 - c.similarity, 4) <= max_distance
+        ]
+    return candidates, _fills(nominees, size)

@@ -4,6 +4,8 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
+from peerage_context.brief.briefer import Briefer
+from peerage_context.brief.servicer import Briefs
 from peerage_context.contexts import Contexts
 from peerage_context.index.edge import EdgeStore
 from peerage_context.index.encoders import DenseEncoder, KeywordEncoder
@@ -12,7 +14,6 @@ from peerage_context.index.store import VectorStore
 from peerage_context.purging import purge_index, sweep_dropped
 from peerage_context.recall import Recall
 from peerage_context.searching import Searches
-from peerage_context.selecting import Selector
 from peerage_context.similar import Similar
 from peerage_domain.work import WorkKind
 from peerage_models.embedder import Embedder
@@ -42,10 +43,12 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
         await index.messages.keyword.open()
         await index.conclusions.keyword.open()
         recall = Recall(pool, index, await _open_reranker(resources.settings, opened))
+        briefer = Briefer(pool, recall)
         yield Service(
             servicers=[
                 Searches(pool, recall),
-                Contexts(pool, Selector(pool, recall)),
+                Briefs(pool, briefer),
+                Contexts(pool, briefer),
                 Similar(pool, index),
             ],
             loops=[

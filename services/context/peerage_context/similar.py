@@ -1,6 +1,7 @@
 """Nominates the stored conclusions that are most like new ones, for the deriver."""
 
 from peerage.internal.v1 import index_pb2 as pb
+from peerage_context.index.cues import WORDINGS
 from peerage_context.index.index import Index, cover
 from peerage_context.index.store import Where
 from peerage_domain.errors import NotFound
@@ -20,9 +21,9 @@ class Similar:
         lane, peers = self._index.conclusions.dense, [request.observed_key]
         await lane.open()
         await cover(lane, workspace, await self._index.backlog(workspace, [lane], peers))
-        response = pb.FindSimilarResponse()
+        response, wordings = pb.FindSimilarResponse(), Where(workspace.key, peers, WORDINGS)
         for vector in await lane.encoder.documents(request.texts):
-            matches = await lane.search(vector, Where(workspace.key, peers), request.limit)
+            matches = await lane.search(vector, wordings, request.limit)
             response.results.add(
                 conclusion_keys=[match.address.key for match in matches],
                 similarities=[match.score for match in matches],

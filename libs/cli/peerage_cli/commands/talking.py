@@ -134,6 +134,31 @@ def search(
         show(views.messages_table(hit.message for hit in found.hits))
 
 
+def brief(
+    words: Annotated[list[str] | None, typer.Argument(help="What the peer has asked for.")] = None,
+    peer: Annotated[str, typer.Option("--peer", "-p", help="Whom the agent serves.")] = "user",
+    observer: ObserverOption = None,
+    tokens: Annotated[int, typer.Option(min=0, max=100_000, help="The budget.")] = 1000,
+    project: Annotated[str, typer.Option(help="The project that the turn is about.")] = "",
+    why: Annotated[bool, typer.Option("--why", help="Show each line's reason and id.")] = False,
+    workspace: WorkspaceOption = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Print what an agent should know of a peer for one turn."""
+    with connected(url, workspace) as client:
+        briefing = client.peer(observer or peer).brief(
+            " ".join(words or ()), about=peer, max_tokens=tokens, project=project
+        )
+    if as_json:
+        return show_json(briefing)
+    if why and briefing.lines:
+        show(views.briefing_table(briefing))
+    elif briefing.text:
+        typer.echo(printable(briefing.text))
+    typer.echo(f"\n{briefing.token_count:,} of {counted(tokens, 'token')}", err=True)
+
+
 def context(
     session: Annotated[str, typer.Argument(help="The session.")] = "cli",
     tokens: Annotated[int, typer.Option(min=0, max=100_000, help="The budget.")] = 2000,

@@ -14,7 +14,7 @@ from peerage_cli.running import ConfigOption, one_line_errors, run_until_stopped
 if TYPE_CHECKING:
     from peerage_runtime.settings import Settings
 
-STORY_QUESTION = "What food is ada allergic to, and what does she like to eat?"
+STORY_TURN = "Book somewhere for dinner on Friday, for me and my sister."
 # Only these reach the demo's stack, so no setting, present or future, can aim it at real data.
 BORROWED_SETTINGS = ("cache_dir", "llm_", "models", "embedding_", "rerank_")
 
@@ -24,28 +24,29 @@ def demo(
         Path | None,
         typer.Argument(help="Your own conversation: `name: words` a line, `---` between sessions."),
     ] = None,
-    question: Annotated[
-        str | None, typer.Option("--question", "-q", help="What to ask at the end.")
+    turn: Annotated[
+        str | None, typer.Option("--turn", "-t", help="The request to brief an agent for.")
     ] = None,
+    question: Annotated[str, typer.Option("--question", "-q", help="Also ask this.")] = "",
     config: ConfigOption = None,
 ) -> None:
-    """See a conversation become memory and a cited answer. Nothing is kept."""
+    """See weeks of chat become a briefing for a new request. Nothing is kept."""
     from peerage_runtime.settings import load_settings
 
     with one_line_errors(), refusals_as_one_line():
         if transcript:
             scenes = read_transcript(transcript)
-            question = question or f"What should I know about {_first_person(scenes)}?"
         else:
             story = (files(__package__) / "story.txt").read_text("utf-8")
             scenes = parse_transcript(story, "the story")
+            turn = turn or STORY_TURN
         given = load_settings(config)
         borrowed = {name: value for name, value in given if name.startswith(BORROWED_SETTINGS)}
         with TemporaryDirectory(prefix="peerage-demo-") as folder:
             own = given.model_construct(
                 data_dir=Path(folder), http_port=0, grpc_port=0, log_level="error", **borrowed
             )
-            run_until_stopped(_run(own, scenes, question or STORY_QUESTION), "peerage", own)
+            run_until_stopped(_run(own, scenes, turn or "", question), "peerage", own)
 
 
 def _first_person(scenes: list[Scene]) -> str:
@@ -53,7 +54,7 @@ def _first_person(scenes: list[Scene]) -> str:
     return next((turn for turn in turns if not turn.by_assistant), turns[0]).speaker
 
 
-async def _run(settings: "Settings", scenes: list[Scene], question: str) -> None:
+async def _run(settings: "Settings", scenes: list[Scene], turn: str, question: str) -> None:
     from peerage import AsyncClient
     from peerage_cli.demo.telling import Teller
     from peerage_cli.launcher import cancel_on_signals, whole_stack
@@ -64,4 +65,4 @@ async def _run(settings: "Settings", scenes: list[Scene], question: str) -> None
         whole_stack(settings, say) as ports,
         AsyncClient(ports.grpc_address, api_key="", workspace="demo") as client,
     ):
-        await Teller(client, settings.llm_model).tell(scenes, question)
+        await Teller(client, settings.llm_model).tell(scenes, _first_person(scenes), turn, question)

@@ -1,6 +1,7 @@
 """Tells a conversation to Peerage, and shows what comes of it."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from rich.console import RenderableType
 from rich.padding import Padding
@@ -17,10 +18,23 @@ from peerage_cli.terminal import console, counted, plain
 WIDTH = 100
 MOST_TURNS = 12
 MOST_CONCLUSIONS = 30
+# Small, so that a short conversation already shows a choice being made.
+BRIEFING_TOKENS = 130
 # A model on a laptop's CPU needs longer than a level allows by itself.
 ANSWER_SECONDS = 280
+WHY = {
+    "vital": "vital",
+    "guidance": "standing instruction",
+    "identity": "who they are",
+    "card": "on the card",
+    "turn": "bears on the request",
+    "project": "this project",
+    "time": "near in time",
+    "profile": "profile",
+    "room": "there was room",
+}
 NEXT_STEPS = {
-    'peerage demo chat.txt -q "..."': "try your own conversation and question",
+    'peerage demo chat.txt -t "..."': "try your own conversation and request",
     "peerage up": "run it for real, and keep the memory",
 }
 
@@ -32,7 +46,7 @@ class Teller:
         self._out = console()
         self._out.width = min(self._out.width, WIDTH)
 
-    async def tell(self, scenes: Sequence[Scene], question: str) -> None:
+    async def tell(self, scenes: Sequence[Scene], person: str, turn: str, question: str) -> None:
         written = [await self._write(scene) for scene in scenes]
         await self._wait()
         learned = [
@@ -42,12 +56,20 @@ class Teller:
             )
         ]
         self._show_said(written, learned)
-        self._show_learned(learned, [message for messages in written for message in messages])
-        await self._ask(question)
+        # With no model, what was learned is the words that have just been shown in green.
+        if self._model:
+            self._show_learned(learned, [message for messages in written for message in messages])
+        await self._brief(person, turn)
+        if question:
+            await self._ask(question)
         self._show_next_steps()
 
     async def _write(self, scene: Scene) -> list[Message]:
-        turns = (peerage.message(t.speaker, t.words, learn=not t.by_assistant) for t in scene.turns)
+        at = datetime.now(UTC) - scene.age if scene.age else None
+        turns = (
+            peerage.message(turn.speaker, turn.words, at=at, learn=not turn.by_assistant)
+            for turn in scene.turns
+        )
         return list((await self._client.session(scene.title).add_messages(turns)).messages)
 
     async def _wait(self) -> None:
@@ -88,6 +110,22 @@ class Teller:
         if not learned:
             self._block(plain("Nobody told anything of themselves. Every turn can still be found."))
 
+    async def _brief(self, person: str, turn: str) -> None:
+        if turn:
+            self._heading("Today", "a new session, so the agent has none of the above")
+            self._block(Text.assemble(plain(f"{person}  ", "cyan"), plain(turn, "bold")))
+        briefing = await self._client.peer(person).brief(turn, max_tokens=BRIEFING_TOKENS)
+        size = counted(briefing.token_count, "token")
+        self._heading("The briefing", f"what the agent is given, in {size}, and why")
+        grid = _grid(Column(overflow="fold"), Column(style="magenta", no_wrap=True))
+        reasons = (views.reason_for(line) for line in briefing.lines)
+        for line in briefing.text.splitlines():
+            listed = line.startswith("- ")
+            grid.add_row(
+                plain(line, "" if listed else "bold"), WHY[next(reasons)] if listed else ""
+            )
+        self._block(grid if briefing.lines else plain(f"Nothing is known of {person} yet."))
+
     async def _ask(self, question: str) -> None:
         self._heading("A question", "answered from every session, with citations")
         self._block(plain(question, "bold"))
@@ -116,8 +154,9 @@ class Teller:
         self._block(grid)
         if not self._model:
             advice = (
-                "No model was used, so memory is verbatim. Set PEERAGE_LLM_BASE_URL and "
-                "PEERAGE_LLM_MODEL for distilled conclusions and written answers."
+                "No chat model was used, so the briefing quotes what was said. Set "
+                "PEERAGE_LLM_BASE_URL and PEERAGE_LLM_MODEL, and a model writes short notes "
+                "instead and keeps them up to date."
             )
             self._block(plain(advice, "dim"))
 

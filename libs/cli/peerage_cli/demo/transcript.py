@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
 from unicodedata import normalize
 
@@ -16,6 +17,7 @@ _LOG_TIME = r"(?:\[[\d\s:.,/APMTZapm+-]{4,40}\]\s{0,9})?"
 _NAME = rf"(?=[^\W\d]){_WORD}(?:\s{_WORD}){{0,2}}"
 _TURN = re.compile(rf"{_LOG_TIME}\**(?P<name>{_NAME})\**\s?[:：](?!//)(?:\*\*)?(?P<words>.*)")
 _BREAK = re.compile(r"(?:\#{1,6}\s(?P<title>.*)|-{3,})")
+_AGE = re.compile(r"\b(\d{1,4}) days? ago\b")
 
 
 @dataclass(slots=True)
@@ -36,6 +38,12 @@ class Turn:
 class Scene:
     title: str
     turns: list[Turn] = field(default_factory=list)
+
+    @property
+    def age(self) -> timedelta | None:
+        """A title such as "12 days ago" dates its session."""
+        found = _AGE.search(self.title)
+        return timedelta(int(found[1])) if found else None
 
 
 def read_transcript(path: Path) -> list[Scene]:

@@ -2,9 +2,10 @@
 
 import asyncio
 import os
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -14,11 +15,17 @@ from peerage_cli.terminal import show_json
 
 JUDGE_KEY_VARIABLE = "JUDGE_API_KEY"
 
+_T = TypeVar("_T")
+
+
+def _for_lives(text: str, **bounds: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel="For lives", **bounds)
+
 
 def evaluate(
     data: Annotated[
         Path,
-        typer.Argument(exists=True, help="A LoCoMo, LongMemEval or .jsonl file, or a BEAM folder."),
+        typer.Argument(exists=True, help="Lives, LoCoMo, LongMemEval, .jsonl or a BEAM folder."),
     ],
     corpora: Annotated[int | None, typer.Option(min=1, help="Only the first so many.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=100, help="Hits for each question.")] = 10,
@@ -37,15 +44,23 @@ def evaluate(
         Path | None, typer.Option(dir_okay=False, help="Keep each result here, and resume from it.")
     ] = None,
     floor: Annotated[float, typer.Option(min=0, max=100, help="Fail below this recall.")] = 0,
+    tokens: Annotated[int, _for_lives("Each briefing's budget.", min=1, max=100_000)] = 400,
+    backlog: Annotated[bool, _for_lives("Write all sessions before any is learned.")] = False,
+    crowd: Annotated[bool, _for_lives("Add 300 trivial notes to each life.")] = False,
+    shuffle: Annotated[bool, _for_lives("Also score each turn with other turns' ranking.")] = False,
+    misses: Annotated[bool, _for_lives("List the cases behind each miss.")] = False,
     name: Annotated[str, typer.Option(help="What the workspaces' ids start with.")] = "eval",
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure recall, and answers, on a benchmark."""
+    """Measure memory and briefings on lives, or recall and answers on a benchmark."""
     from peerage_cli.evaluation import run
-    from peerage_cli.evaluation.corpus import BadData
+    from peerage_cli.evaluation.corpus import BadData, Corpus
     from peerage_cli.evaluation.formats import read_corpora
     from peerage_cli.evaluation.journal import Journal
+    from peerage_cli.evaluation.life_report import evaluate_lives, show_lives_report
+    from peerage_cli.evaluation.life_trial import LifePlan
+    from peerage_cli.evaluation.lives import Life
     from peerage_cli.evaluation.report import report_of, show_report
     from peerage_cli.evaluation.trial import Plan, Unmeasurable
     from peerage_domain.errors import ModelUnavailable
@@ -61,7 +76,18 @@ def evaluate(
     try:
         with refusals_as_one_line():
             some = islice(read_corpora(data), corpora)
-            scored = asyncio.run(run.evaluate(url, some, plan, Journal(results), judge))
+            first = list(islice(some, 1))
+            if first and isinstance(first[0], Life):
+                if ablate or answer or results or floor or not reasoning:
+                    fail("Lives take no --ablate, --answer, --results, --floor or --no-reasoning.")
+                lives = _all_of(Life, chain(first, some), data)
+                life_plan = LifePlan(name, tokens, backlog, crowd, shuffle)
+                report = asyncio.run(evaluate_lives(url, lives, life_plan))
+                return show_json(report) if as_json else show_lives_report(report, misses=misses)
+            if backlog or crowd or shuffle or misses:
+                fail("--backlog, --crowd, --shuffle and --misses are only for lives.")
+            chats = _all_of(Corpus, chain(first, some), data)
+            scored = asyncio.run(run.evaluate(url, chats, plan, Journal(results), judge))
     except (BadData, Unmeasurable, ModelUnavailable, OSError) as problem:
         fail(str(problem))
     if not scored:
@@ -70,3 +96,10 @@ def evaluate(
     (show_json if as_json else show_report)(report)
     if (report["recall"] or 0) < floor:
         fail(f"Recall is {report['recall']}, below the floor of {floor:g}.")
+
+
+def _all_of(kind: type[_T], items: Iterator[object], data: Path) -> Iterator[_T]:
+    for item in items:
+        if not isinstance(item, kind):
+            fail(f"{data} mixes lives with conversations; put each kind in a file of its own.")
+        yield item

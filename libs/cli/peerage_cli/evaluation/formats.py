@@ -1,4 +1,4 @@
-"""Reads LoCoMo, LongMemEval and BEAM as they are published, and Peerage's own JSON Lines."""
+"""Reads LoCoMo, LongMemEval and BEAM as they are published, and Peerage's own two formats."""
 
 import gzip
 import json
@@ -16,6 +16,7 @@ import ijson
 from pydantic import ValidationError
 
 from peerage_cli.evaluation.corpus import BadData, Corpus
+from peerage_cli.evaluation.lives import Life
 
 Json = dict[str, Any]
 
@@ -31,7 +32,7 @@ _BEAM_QUESTIONS = Path("probing_questions", "probing_questions.json")
 _BEAM_MARK = re.compile(r" ?->-> ?[\w/, ]{1,20}$")
 
 
-def read_corpora(path: Path) -> Iterator[Corpus]:
+def read_corpora(path: Path) -> Iterator[Corpus | Life]:
     """One at a time: LongMemEval's largest file does not fit in memory."""
     if path.is_dir():
         return _beam_folders(path)
@@ -40,7 +41,7 @@ def read_corpora(path: Path) -> Iterator[Corpus]:
     return _lines(path) if ".jsonl" in path.name.lower() else _document(path)
 
 
-def _lines(path: Path) -> Iterator[Corpus]:
+def _lines(path: Path) -> Iterator[Corpus | Life]:
     with _reading(str(path)), _opened(path) as file:
         for number, line in enumerate(file, 1):
             if line.strip():
@@ -56,7 +57,7 @@ class _Utf8:
         self.read: Callable[[int], bytes] = lambda size: file.read(size).encode()
 
 
-def _document(path: Path) -> Iterator[Corpus]:
+def _document(path: Path) -> Iterator[Corpus | Life]:
     with _reading(str(path)), _opened(path) as file:
         # Either an array of corpora, or corpora one after another.
         prefix = "item" if file.read(_OPENING_CHARS).lstrip().startswith("[") else ""
@@ -68,7 +69,9 @@ def _document(path: Path) -> Iterator[Corpus]:
             yield corpus
 
 
-def _corpus_from(item: Json) -> Corpus:
+def _corpus_from(item: Json) -> Corpus | Life:
+    if "facts" in item:
+        return Life.model_validate(item)
     if "qa" in item:
         return Corpus.model_validate(_locomo(item))
     return Corpus.model_validate(_longmemeval(item) if "haystack_sessions" in item else item)

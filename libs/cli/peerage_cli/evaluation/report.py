@@ -31,7 +31,7 @@ def report_of(results: list[Result], plan: Plan) -> dict[str, Any]:
         **_scores(results),
         "by_kind": {kind: _scores([r for r in results if r.kind == kind]) for kind in kinds},
         "recall_without": {
-            step: _percent(result.recall_without.get(step) for result in results)
+            step: percent(result.recall_without.get(step) for result in results)
             for step in plan.without
         },
     }
@@ -57,15 +57,15 @@ def _scores(results: list[Result]) -> dict[str, float | None]:
     answers = [result.answer for result in results if result.answer]
     return {
         "questions": len(results),
-        "recall": _percent(result.recall for result in results),
-        "session_hit": _percent(result.session_hit for result in results),
-        "f1": _percent(answer.f1 for answer in answers),
-        "accuracy": _percent(answer.correct for answer in answers),
+        "recall": percent(result.recall for result in results),
+        "session_hit": percent(result.session_hit for result in results),
+        "f1": percent(answer.f1 for answer in answers),
+        "accuracy": percent(answer.correct for answer in answers),
         "tokens": round(mean(answer.tokens for answer in answers)) if answers else None,
     }
 
 
-def _percent(values: Iterable[float | None]) -> float | None:
+def percent(values: Iterable[float | None]) -> float | None:
     known = [float(value) for value in values if value is not None]
     return round(100 * mean(known), 1) if known else None
 

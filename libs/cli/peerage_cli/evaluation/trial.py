@@ -62,12 +62,7 @@ class Trial:
             progress(len(sessions[name]))
 
     async def settle(self) -> None:
-        while True:
-            waited = await self._client.call("WaitForMemory", timeout_seconds=WAIT_SECONDS)
-            if waited.ready:
-                return
-            if waited.failures:
-                raise Unmeasurable(f"Background work is failing: {waited.failures[0].cause}")
+        await settle(self._client)
 
     async def ask(self, key: str, question: Question) -> Result:
         found = await self._search(question)
@@ -146,6 +141,12 @@ class Trial:
             if self._judge:
                 graded.correct = await is_correct(self._judge, question, answer.text)
         return graded
+
+
+async def settle(client: AsyncClient) -> None:
+    while not (waited := await client.call("WaitForMemory", timeout_seconds=WAIT_SECONDS)).ready:
+        if waited.failures:
+            raise Unmeasurable(f"Background work is failing: {waited.failures[0].cause}")
 
 
 def _pieces(text: str) -> list[str]:

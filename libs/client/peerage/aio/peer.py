@@ -9,7 +9,7 @@ from peerage.aio.answers import AsyncAnswerStream, ChatOptions
 from peerage.aio.connection import AsyncConnection
 from peerage.v1 import peers_pb2, sessions_pb2
 from peerage.v1.conclusions_pb2 import Conclusion
-from peerage.v1.context_pb2 import ConclusionHit, MessageHit
+from peerage.v1.context_pb2 import BriefResponse, ConclusionHit, MessageHit
 from peerage.v1.dialectic_pb2 import Answer
 from peerage.v1.erasure_pb2 import Erasure, ForgetResponse
 from peerage.v1.limits_pb2 import RecallLimits
@@ -67,6 +67,31 @@ class AsyncPeer:
 
     def chat_stream(self, query: str, **options: Unpack[ChatOptions]) -> AsyncAnswerStream:
         return AsyncAnswerStream(self._connection, query, self.id, options)
+
+    async def brief(
+        self,
+        turn: str = "",
+        *,
+        max_tokens: int | None = None,
+        about: Ref | None = None,
+        project: str = "",
+        session: Ref | None = None,
+        asked_at: datetime | None = None,
+        limits: RecallLimits | None = None,
+    ) -> BriefResponse:
+        """What an agent should know for this turn. The reply's `text` is ready for a prompt."""
+        reply: BriefResponse = await self._connection.call(
+            "Brief",
+            observer_id=self.id,
+            observed_id=id_of(about) or self.id,
+            turn=turn,
+            max_tokens=max_tokens,
+            project=project,
+            session_id=id_of(session),
+            asked_at=asked_at,
+            limits=limits,
+        )
+        return reply
 
     async def representation(
         self,

@@ -10,7 +10,7 @@ from peerage.sync.answers import AnswerStream, ChatOptions
 from peerage.sync.connection import Connection
 from peerage.v1 import peers_pb2, sessions_pb2
 from peerage.v1.conclusions_pb2 import Conclusion
-from peerage.v1.context_pb2 import ConclusionHit, MessageHit
+from peerage.v1.context_pb2 import BriefResponse, ConclusionHit, MessageHit
 from peerage.v1.dialectic_pb2 import Answer
 from peerage.v1.erasure_pb2 import Erasure, ForgetResponse
 from peerage.v1.limits_pb2 import RecallLimits
@@ -68,6 +68,31 @@ class Peer:
 
     def chat_stream(self, query: str, **options: Unpack[ChatOptions]) -> AnswerStream:
         return AnswerStream(self._connection, query, self.id, options)
+
+    def brief(
+        self,
+        turn: str = "",
+        *,
+        max_tokens: int | None = None,
+        about: Ref | None = None,
+        project: str = "",
+        session: Ref | None = None,
+        asked_at: datetime | None = None,
+        limits: RecallLimits | None = None,
+    ) -> BriefResponse:
+        """What an agent should know for this turn. The reply's `text` is ready for a prompt."""
+        reply: BriefResponse = self._connection.call(
+            "Brief",
+            observer_id=self.id,
+            observed_id=id_of(about) or self.id,
+            turn=turn,
+            max_tokens=max_tokens,
+            project=project,
+            session_id=id_of(session),
+            asked_at=asked_at,
+            limits=limits,
+        )
+        return reply
 
     def representation(
         self,

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1epeerage/v1/configuration.proto\x12\npeerage.v1\"\xea\x04\n\rConfiguration\x12\x35\n\treasoning\x18\x01 \x01(\x0b\x32\".peerage.v1.ReasoningConfiguration\x12\x30\n\tpeer_card\x18\x02 \x01(\x0b\x32\x1d.peerage.v1.CardConfiguration\x12\x31\n\x07summary\x18\x03 \x01(\x0b\x32 .peerage.v1.SummaryConfiguration\x12-\n\x05\x64ream\x18\x04 \x01(\x0b\x32\x1e.peerage.v1.DreamConfiguration\x12\x35\n\tdialectic\x18\x05 \x01(\x0b\x32\".peerage.v1.DialecticConfiguration\x12 \n\x13\x63ustom_instructions\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08language\x18\x07 \x01(\tH\x01\x88\x01\x01\x12\x16\n\ttime_zone\x18\x08 \x01(\tH\x02\x88\x01\x01\x12\x19\n\x0cmask_secrets\x18\t \x01(\x08H\x03\x88\x01\x01\x12\x17\n\x0fignore_patterns\x18\n \x03(\t\x12\x1b\n\x0eretention_days\x18\x0b \x01(\x05H\x04\x88\x01\x01\x12\x1f\n\x12\x64\x61ily_token_budget\x18\x0c \x01(\x03H\x05\x88\x01\x01\x12\x17\n\nextra_json\x18\r \x01(\tH\x06\x88\x01\x01\x42\x16\n\x14_custom_instructionsB\x0b\n\t_languageB\x0c\n\n_time_zoneB\x0f\n\r_mask_secretsB\x11\n\x0f_retention_daysB\x15\n\x13_daily_token_budgetB\r\n\x0b_extra_json\"t\n\x16ReasoningConfiguration\x12\x14\n\x07\x65nabled\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12 \n\x13\x63ustom_instructions\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\n\n\x08_enabledB\x16\n\x14_custom_instructions\"\xac\x01\n\x11\x43\x61rdConfiguration\x12\x10\n\x03use\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x13\n\x06\x63reate\x18\x02 \x01(\x08H\x01\x88\x01\x01\x12 \n\x13\x63ustom_instructions\x18\x03 \x01(\tH\x02\x88\x01\x01\x12#\n\x05slots\x18\x04 \x03(\x0b\x32\x14.peerage.v1.CardSlotB\x06\n\x04_useB\t\n\x07_createB\x16\n\x14_custom_instructions\";\n\x08\x43\x61rdSlot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\"\xa8\x02\n\x14SummaryConfiguration\x12\x14\n\x07\x65nabled\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\'\n\x1amessages_per_short_summary\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12&\n\x19messages_per_long_summary\x18\x03 \x01(\x05H\x02\x88\x01\x01\x12 \n\x13\x63ustom_instructions\x18\x04 \x01(\tH\x03\x88\x01\x01\x12\x17\n\nstructured\x18\x05 \x01(\x08H\x04\x88\x01\x01\x42\n\n\x08_enabledB\x1d\n\x1b_messages_per_short_summaryB\x1c\n\x1a_messages_per_long_summaryB\x16\n\x14_custom_instructionsB\r\n\x0b_structured\"p\n\x12\x44reamConfiguration\x12\x14\n\x07\x65nabled\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12 \n\x13\x63ustom_instructions\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\n\n\x08_enabledB\x16\n\x14_custom_instructions\"x\n\x16\x44ialecticConfiguration\x12 \n\x13\x63ustom_instructions\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tmax_level\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\x16\n\x14_custom_instructionsB\x0c\n\n_max_level\"a\n\x11PeerConfiguration\x12\x17\n\nobserve_me\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x16\n\ttime_zone\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\r\n\x0b_observe_meB\x0c\n\n_time_zone\"m\n\x13MemberConfiguration\x12\x17\n\nobserve_me\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x1b\n\x0eobserve_others\x18\x02 \x01(\x08H\x01\x88\x01\x01\x42\r\n\x0b_observe_meB\x11\n\x0f_observe_othersB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1epeerage/v1/configuration.proto\x12\npeerage.v1\"\x8c\x05\n\rConfiguration\x12\x35\n\treasoning\x18\x01 \x01(\x0b\x32\".peerage.v1.ReasoningConfiguration\x12\x30\n\tpeer_card\x18\x02 \x01(\x0b\x32\x1d.peerage.v1.CardConfiguration\x12\x31\n\x07summary\x18\x03 \x01(\x0b\x32 .peerage.v1.SummaryConfiguration\x12-\n\x05\x64ream\x18\x04 \x01(\x0b\x32\x1e.peerage.v1.DreamConfiguration\x12\x35\n\tdialectic\x18\x05 \x01(\x0b\x32\".peerage.v1.DialecticConfiguration\x12 \n\x13\x63ustom_instructions\x18\x06 \x01(\tH\x00\x88\x01\x01\x12\x15\n\x08language\x18\x07 \x01(\tH\x01\x88\x01\x01\x12\x16\n\ttime_zone\x18\x08 \x01(\tH\x02\x88\x01\x01\x12\x19\n\x0cmask_secrets\x18\t \x01(\x08H\x03\x88\x01\x01\x12\x17\n\x0fignore_patterns\x18\n \x03(\t\x12\x1b\n\x0eretention_days\x18\x0b \x01(\x05H\x04\x88\x01\x01\x12\x1f\n\x12\x64\x61ily_token_budget\x18\x0c \x01(\x03H\x05\x88\x01\x01\x12\x17\n\nextra_json\x18\r \x01(\tH\x06\x88\x01\x01\x12\x14\n\x07project\x18\x0e \x01(\tH\x07\x88\x01\x01\x42\x16\n\x14_custom_instructionsB\x0b\n\t_languageB\x0c\n\n_time_zoneB\x0f\n\r_mask_secretsB\x11\n\x0f_retention_daysB\x15\n\x13_daily_token_budgetB\r\n\x0b_extra_jsonB\n\n\x08_project\"t\n\x16ReasoningConfiguration\x12\x14\n\x07\x65nabled\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12 \n\x13\x63ustom_instructions\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\n\n\x08_enabledB\x16\n\x14_custom_instructions\"\xac\x01\n\x11\x43\x61rdConfiguration\x12\x10\n\x03use\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x13\n\x06\x63reate\x18\x02 \x01(\x08H\x01\x88\x01\x01\x12 \n\x13\x63ustom_instructions\x18\x03 \x01(\tH\x02\x88\x01\x01\x12#\n\x05slots\x18\x04 \x03(\x0b\x32\x14.peerage.v1.CardSlotB\x06\n\x04_useB\t\n\x07_createB\x16\n\x14_custom_instructions\";\n\x08\x43\x61rdSlot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x0c\n\x04type\x18\x03 \x01(\t\"\xa8\x02\n\x14SummaryConfiguration\x12\x14\n\x07\x65nabled\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\'\n\x1amessages_per_short_summary\x18\x02 \x01(\x05H\x01\x88\x01\x01\x12&\n\x19messages_per_long_summary\x18\x03 \x01(\x05H\x02\x88\x01\x01\x12 \n\x13\x63ustom_instructions\x18\x04 \x01(\tH\x03\x88\x01\x01\x12\x17\n\nstructured\x18\x05 \x01(\x08H\x04\x88\x01\x01\x42\n\n\x08_enabledB\x1d\n\x1b_messages_per_short_summaryB\x1c\n\x1a_messages_per_long_summaryB\x16\n\x14_custom_instructionsB\r\n\x0b_structured\"p\n\x12\x44reamConfiguration\x12\x14\n\x07\x65nabled\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12 \n\x13\x63ustom_instructions\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\n\n\x08_enabledB\x16\n\x14_custom_instructions\"x\n\x16\x44ialecticConfiguration\x12 \n\x13\x63ustom_instructions\x18\x01 \x01(\tH\x00\x88\x01\x01\x12\x16\n\tmax_level\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\x16\n\x14_custom_instructionsB\x0c\n\n_max_level\"a\n\x11PeerConfiguration\x12\x17\n\nobserve_me\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x16\n\ttime_zone\x18\x02 \x01(\tH\x01\x88\x01\x01\x42\r\n\x0b_observe_meB\x0c\n\n_time_zone\"m\n\x13MemberConfiguration\x12\x17\n\nobserve_me\x18\x01 \x01(\x08H\x00\x88\x01\x01\x12\x1b\n\x0eobserve_others\x18\x02 \x01(\x08H\x01\x88\x01\x01\x42\r\n\x0b_observe_meB\x11\n\x0f_observe_othersB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,21 +33,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\016dev.peerage.v1P\001'
   _globals['_CONFIGURATION']._serialized_start=47
-  _globals['_CONFIGURATION']._serialized_end=665
-  _globals['_REASONINGCONFIGURATION']._serialized_start=667
-  _globals['_REASONINGCONFIGURATION']._serialized_end=783
-  _globals['_CARDCONFIGURATION']._serialized_start=786
-  _globals['_CARDCONFIGURATION']._serialized_end=958
-  _globals['_CARDSLOT']._serialized_start=960
-  _globals['_CARDSLOT']._serialized_end=1019
-  _globals['_SUMMARYCONFIGURATION']._serialized_start=1022
-  _globals['_SUMMARYCONFIGURATION']._serialized_end=1318
-  _globals['_DREAMCONFIGURATION']._serialized_start=1320
-  _globals['_DREAMCONFIGURATION']._serialized_end=1432
-  _globals['_DIALECTICCONFIGURATION']._serialized_start=1434
-  _globals['_DIALECTICCONFIGURATION']._serialized_end=1554
-  _globals['_PEERCONFIGURATION']._serialized_start=1556
-  _globals['_PEERCONFIGURATION']._serialized_end=1653
-  _globals['_MEMBERCONFIGURATION']._serialized_start=1655
-  _globals['_MEMBERCONFIGURATION']._serialized_end=1764
+  _globals['_CONFIGURATION']._serialized_end=699
+  _globals['_REASONINGCONFIGURATION']._serialized_start=701
+  _globals['_REASONINGCONFIGURATION']._serialized_end=817
+  _globals['_CARDCONFIGURATION']._serialized_start=820
+  _globals['_CARDCONFIGURATION']._serialized_end=992
+  _globals['_CARDSLOT']._serialized_start=994
+  _globals['_CARDSLOT']._serialized_end=1053
+  _globals['_SUMMARYCONFIGURATION']._serialized_start=1056
+  _globals['_SUMMARYCONFIGURATION']._serialized_end=1352
+  _globals['_DREAMCONFIGURATION']._serialized_start=1354
+  _globals['_DREAMCONFIGURATION']._serialized_end=1466
+  _globals['_DIALECTICCONFIGURATION']._serialized_start=1468
+  _globals['_DIALECTICCONFIGURATION']._serialized_end=1588
+  _globals['_PEERCONFIGURATION']._serialized_start=1590
+  _globals['_PEERCONFIGURATION']._serialized_end=1687
+  _globals['_MEMBERCONFIGURATION']._serialized_start=1689
+  _globals['_MEMBERCONFIGURATION']._serialized_end=1798
 # @@protoc_insertion_point(module_scope)

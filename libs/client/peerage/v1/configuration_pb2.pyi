@@ -39,6 +39,7 @@ class Configuration(_message.Message):
     RETENTION_DAYS_FIELD_NUMBER: _builtins.int
     DAILY_TOKEN_BUDGET_FIELD_NUMBER: _builtins.int
     EXTRA_JSON_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
     custom_instructions: _builtins.str
     """Guidance for each model task that has none of its own; up to 4,000 characters."""
     language: _builtins.str
@@ -53,6 +54,10 @@ class Configuration(_message.Message):
     """Model tokens that may be spent in a UTC day. Workspaces only; 0 sets no bound."""
     extra_json: _builtins.str
     """A JSON object of the application's own settings. Peerage stores it and does not read it."""
+    project: _builtins.str
+    """The project that a session is about; up to 200 characters. Briefings and contexts for the
+    session leave out what is limited to another project.
+    """
     @_builtins.property
     def reasoning(self) -> Global___ReasoningConfiguration:
         """Drawing conclusions."""
@@ -95,10 +100,11 @@ class Configuration(_message.Message):
         retention_days: _builtins.int | None = ...,
         daily_token_budget: _builtins.int | None = ...,
         extra_json: _builtins.str | None = ...,
+        project: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_custom_instructions", b"_custom_instructions", "_daily_token_budget", b"_daily_token_budget", "_extra_json", b"_extra_json", "_language", b"_language", "_mask_secrets", b"_mask_secrets", "_retention_days", b"_retention_days", "_time_zone", b"_time_zone", "custom_instructions", b"custom_instructions", "daily_token_budget", b"daily_token_budget", "dialectic", b"dialectic", "dream", b"dream", "extra_json", b"extra_json", "language", b"language", "mask_secrets", b"mask_secrets", "peer_card", b"peer_card", "reasoning", b"reasoning", "retention_days", b"retention_days", "summary", b"summary", "time_zone", b"time_zone"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_custom_instructions", b"_custom_instructions", "_daily_token_budget", b"_daily_token_budget", "_extra_json", b"_extra_json", "_language", b"_language", "_mask_secrets", b"_mask_secrets", "_project", b"_project", "_retention_days", b"_retention_days", "_time_zone", b"_time_zone", "custom_instructions", b"custom_instructions", "daily_token_budget", b"daily_token_budget", "dialectic", b"dialectic", "dream", b"dream", "extra_json", b"extra_json", "language", b"language", "mask_secrets", b"mask_secrets", "peer_card", b"peer_card", "project", b"project", "reasoning", b"reasoning", "retention_days", b"retention_days", "summary", b"summary", "time_zone", b"time_zone"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_custom_instructions", b"_custom_instructions", "_daily_token_budget", b"_daily_token_budget", "_extra_json", b"_extra_json", "_language", b"_language", "_mask_secrets", b"_mask_secrets", "_retention_days", b"_retention_days", "_time_zone", b"_time_zone", "custom_instructions", b"custom_instructions", "daily_token_budget", b"daily_token_budget", "dialectic", b"dialectic", "dream", b"dream", "extra_json", b"extra_json", "ignore_patterns", b"ignore_patterns", "language", b"language", "mask_secrets", b"mask_secrets", "peer_card", b"peer_card", "reasoning", b"reasoning", "retention_days", b"retention_days", "summary", b"summary", "time_zone", b"time_zone"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_custom_instructions", b"_custom_instructions", "_daily_token_budget", b"_daily_token_budget", "_extra_json", b"_extra_json", "_language", b"_language", "_mask_secrets", b"_mask_secrets", "_project", b"_project", "_retention_days", b"_retention_days", "_time_zone", b"_time_zone", "custom_instructions", b"custom_instructions", "daily_token_budget", b"daily_token_budget", "dialectic", b"dialectic", "dream", b"dream", "extra_json", b"extra_json", "ignore_patterns", b"ignore_patterns", "language", b"language", "mask_secrets", b"mask_secrets", "peer_card", b"peer_card", "project", b"project", "reasoning", b"reasoning", "retention_days", b"retention_days", "summary", b"summary", "time_zone", b"time_zone"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__custom_instructions: _TypeAlias = _typing.Literal["custom_instructions"]  # noqa: Y015
     _WhichOneofArgType__custom_instructions: _TypeAlias = _typing.Literal["_custom_instructions", b"_custom_instructions"]  # noqa: Y015
@@ -110,6 +116,8 @@ class Configuration(_message.Message):
     _WhichOneofArgType__language: _TypeAlias = _typing.Literal["_language", b"_language"]  # noqa: Y015
     _WhichOneofReturnType__mask_secrets: _TypeAlias = _typing.Literal["mask_secrets"]  # noqa: Y015
     _WhichOneofArgType__mask_secrets: _TypeAlias = _typing.Literal["_mask_secrets", b"_mask_secrets"]  # noqa: Y015
+    _WhichOneofReturnType__project: _TypeAlias = _typing.Literal["project"]  # noqa: Y015
+    _WhichOneofArgType__project: _TypeAlias = _typing.Literal["_project", b"_project"]  # noqa: Y015
     _WhichOneofReturnType__retention_days: _TypeAlias = _typing.Literal["retention_days"]  # noqa: Y015
     _WhichOneofArgType__retention_days: _TypeAlias = _typing.Literal["_retention_days", b"_retention_days"]  # noqa: Y015
     _WhichOneofReturnType__time_zone: _TypeAlias = _typing.Literal["time_zone"]  # noqa: Y015
@@ -124,6 +132,8 @@ class Configuration(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__language) -> _WhichOneofReturnType__language | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__mask_secrets) -> _WhichOneofReturnType__mask_secrets | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__project) -> _WhichOneofReturnType__project | None: ...
     @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__retention_days) -> _WhichOneofReturnType__retention_days | None: ...
     @_typing.overload

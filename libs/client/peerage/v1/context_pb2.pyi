@@ -8,6 +8,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from peerage.v1 import cards_pb2 as _cards_pb2
 from peerage.v1 import conclusions_pb2 as _conclusions_pb2
 from peerage.v1 import limits_pb2 as _limits_pb2
@@ -23,6 +24,58 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _BriefReason:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BriefReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BriefReason.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BRIEF_REASON_UNSPECIFIED: _BriefReason.ValueType  # 0
+    """Never sent."""
+    BRIEF_REASON_VITAL: _BriefReason.ValueType  # 1
+    """Missing it would do harm or give offence."""
+    BRIEF_REASON_GUIDANCE: _BriefReason.ValueType  # 2
+    """It is a standing instruction or a lesson."""
+    BRIEF_REASON_IDENTITY: _BriefReason.ValueType  # 3
+    """It says who the peer is: their name, home or work."""
+    BRIEF_REASON_CARD: _BriefReason.ValueType  # 4
+    """A user put it on the card, or it fills one of the card's slots."""
+    BRIEF_REASON_TURN: _BriefReason.ValueType  # 5
+    """It bears on the turn."""
+    BRIEF_REASON_PROJECT: _BriefReason.ValueType  # 6
+    """It belongs to the project that the turn is about."""
+    BRIEF_REASON_TIME: _BriefReason.ValueType  # 7
+    """It is coming up, or has just happened."""
+    BRIEF_REASON_PROFILE: _BriefReason.ValueType  # 8
+    """It is part of the peer's profile, and there was room."""
+    BRIEF_REASON_ROOM: _BriefReason.ValueType  # 9
+    """There was room left."""
+
+class BriefReason(_BriefReason, metaclass=_BriefReasonEnumTypeWrapper):
+    """Why a line is in a briefing."""
+
+BRIEF_REASON_UNSPECIFIED: BriefReason.ValueType  # 0
+"""Never sent."""
+BRIEF_REASON_VITAL: BriefReason.ValueType  # 1
+"""Missing it would do harm or give offence."""
+BRIEF_REASON_GUIDANCE: BriefReason.ValueType  # 2
+"""It is a standing instruction or a lesson."""
+BRIEF_REASON_IDENTITY: BriefReason.ValueType  # 3
+"""It says who the peer is: their name, home or work."""
+BRIEF_REASON_CARD: BriefReason.ValueType  # 4
+"""A user put it on the card, or it fills one of the card's slots."""
+BRIEF_REASON_TURN: BriefReason.ValueType  # 5
+"""It bears on the turn."""
+BRIEF_REASON_PROJECT: BriefReason.ValueType  # 6
+"""It belongs to the project that the turn is about."""
+BRIEF_REASON_TIME: BriefReason.ValueType  # 7
+"""It is coming up, or has just happened."""
+BRIEF_REASON_PROFILE: BriefReason.ValueType  # 8
+"""It is part of the peer's profile, and there was room."""
+BRIEF_REASON_ROOM: BriefReason.ValueType  # 9
+"""There was room left."""
+Global___BriefReason: _TypeAlias = BriefReason  # noqa: Y015
 
 @_typing.final
 class IndexLag(_message.Message):
@@ -358,7 +411,7 @@ Global___SearchConclusionsResponse: _TypeAlias = SearchConclusionsResponse  # no
 
 @_typing.final
 class Selection(_message.Message):
-    """How a representation's conclusions are chosen. Standing guidance always has a share."""
+    """How a representation's conclusions are chosen. Vital facts and standing guidance always have a share."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -367,16 +420,21 @@ class Selection(_message.Message):
     QUERY_TOP_K_FIELD_NUMBER: _builtins.int
     MAX_DISTANCE_FIELD_NUMBER: _builtins.int
     INCLUDE_MOST_FREQUENT_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
     query: _builtins.str
-    """Favour conclusions that bear on this; up to 100,000 characters."""
+    """Favour conclusions that bear on this; up to 100,000 characters. Unset in a context: the observed
+    peer's last message.
+    """
     max_conclusions: _builtins.int
-    """1 to 100; 25 when unset."""
+    """1 to 100. Unset: 25, or 100 in a context that sets max_tokens."""
     query_top_k: _builtins.int
-    """Places for the query's hits, 1 to 100. Unset: a third of them, and at least five."""
+    """The most conclusions that are chosen for the query's sake, 1 to 100. Unset: no bound."""
     max_distance: _builtins.float
     """The greatest cosine distance of those hits, from 0 to 1."""
     include_most_frequent: _builtins.bool
     """Keep places for the most repeated conclusions."""
+    project: _builtins.str
+    """The project that the query is about, as in BriefRequest."""
     def __init__(
         self,
         *,
@@ -385,10 +443,11 @@ class Selection(_message.Message):
         query_top_k: _builtins.int = ...,
         max_distance: _builtins.float | None = ...,
         include_most_frequent: _builtins.bool = ...,
+        project: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance", "max_distance", b"max_distance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance", "include_most_frequent", b"include_most_frequent", "max_conclusions", b"max_conclusions", "max_distance", b"max_distance", "query", b"query", "query_top_k", b"query_top_k"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance", "include_most_frequent", b"include_most_frequent", "max_conclusions", b"max_conclusions", "max_distance", b"max_distance", "project", b"project", "query", b"query", "query_top_k", b"query_top_k"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_distance: _TypeAlias = _typing.Literal["max_distance"]  # noqa: Y015
     _WhichOneofArgType__max_distance: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance"]  # noqa: Y015
@@ -493,7 +552,7 @@ class GetRepresentationResponse(_message.Message):
 
     @_builtins.property
     def card(self) -> _cards_pb2.Card:
-        """The card, when asked for."""
+        """The card, when asked for, less the lines that are in the representation."""
 
     @_builtins.property
     def lag(self) -> Global___IndexLag:
@@ -602,7 +661,7 @@ class GetContextResponse(_message.Message):
 
     @_builtins.property
     def card(self) -> _cards_pb2.Card:
-        """The observed peer's card."""
+        """The part of the observed peer's card that fits, less the lines that are in the representation."""
 
     @_builtins.property
     def lag(self) -> Global___IndexLag:
@@ -625,3 +684,167 @@ class GetContextResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetContextResponse: _TypeAlias = GetContextResponse  # noqa: Y015
+
+@_typing.final
+class BriefRequest(_message.Message):
+    """Whom to brief an agent on, and for what."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    OBSERVED_ID_FIELD_NUMBER: _builtins.int
+    TURN_FIELD_NUMBER: _builtins.int
+    MAX_TOKENS_FIELD_NUMBER: _builtins.int
+    ASKED_AT_FIELD_NUMBER: _builtins.int
+    OBSERVER_ID_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    LIMITS_FIELD_NUMBER: _builtins.int
+    TEXT_ONLY_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    observed_id: _builtins.str
+    """The peer that the agent is about to serve."""
+    turn: _builtins.str
+    """What the peer has just said or asked for; up to 100,000 characters. Unset: their last message
+    in session_id, if that is set.
+    """
+    max_tokens: _builtins.int
+    """The budget for the text, up to 100,000; 1,000 when unset."""
+    observer_id: _builtins.str
+    """Whose beliefs. Unset: the observed peer's own."""
+    project: _builtins.str
+    """The project that the turn is about; up to 200 characters. What is limited to another project
+    stays out. Unset: the session's `project` setting, else the turn's words decide.
+    """
+    session_id: _builtins.str
+    """The session that the turn is in. It supplies settings, and does not limit what is recalled."""
+    text_only: _builtins.bool
+    """Leave `lines` out."""
+    @_builtins.property
+    def asked_at(self) -> _timestamp_pb2.Timestamp:
+        """The moment of the turn, which decides what has expired and what is coming up. Unset:
+        limits.as_of, else now.
+        """
+
+    @_builtins.property
+    def limits(self) -> _limits_pb2.RecallLimits:
+        """What it may draw on."""
+
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        observed_id: _builtins.str = ...,
+        turn: _builtins.str = ...,
+        max_tokens: _builtins.int | None = ...,
+        asked_at: _timestamp_pb2.Timestamp | None = ...,
+        observer_id: _builtins.str = ...,
+        project: _builtins.str = ...,
+        session_id: _builtins.str = ...,
+        limits: _limits_pb2.RecallLimits | None = ...,
+        text_only: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens", "asked_at", b"asked_at", "limits", b"limits", "max_tokens", b"max_tokens"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens", "asked_at", b"asked_at", "limits", b"limits", "max_tokens", b"max_tokens", "observed_id", b"observed_id", "observer_id", b"observer_id", "project", b"project", "session_id", b"session_id", "text_only", b"text_only", "turn", b"turn", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__max_tokens: _TypeAlias = _typing.Literal["max_tokens"]  # noqa: Y015
+    _WhichOneofArgType__max_tokens: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__max_tokens) -> _WhichOneofReturnType__max_tokens | None: ...
+
+Global___BriefRequest: _TypeAlias = BriefRequest  # noqa: Y015
+
+@_typing.final
+class BriefLine(_message.Message):
+    """One line of a briefing."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    STABLE_FIELD_NUMBER: _builtins.int
+    CONCLUSION_FIELD_NUMBER: _builtins.int
+    SLOT_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """The line, without the dash that opens it in the text."""
+    reason: Global___BriefReason.ValueType
+    """Why it was chosen."""
+    stable: _builtins.bool
+    """Whether it is in stable_text."""
+    @_builtins.property
+    def conclusion(self) -> _conclusions_pb2.Conclusion:
+        """The conclusion that it states, with the words behind it."""
+
+    @_builtins.property
+    def slot(self) -> _cards_pb2.CardField:
+        """The card slot that it states."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        reason: Global___BriefReason.ValueType = ...,
+        stable: _builtins.bool = ...,
+        conclusion: _conclusions_pb2.Conclusion | None = ...,
+        slot: _cards_pb2.CardField | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "slot", b"slot", "source", b"source"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "reason", b"reason", "slot", b"slot", "source", b"source", "stable", b"stable", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_source: _TypeAlias = _typing.Literal["conclusion", "slot"]  # noqa: Y015
+    _WhichOneofArgType_source: _TypeAlias = _typing.Literal["source", b"source"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_source) -> _WhichOneofReturnType_source | None: ...
+
+Global___BriefLine: _TypeAlias = BriefLine  # noqa: Y015
+
+@_typing.final
+class BriefResponse(_message.Message):
+    """The briefing."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEXT_FIELD_NUMBER: _builtins.int
+    STABLE_TEXT_FIELD_NUMBER: _builtins.int
+    TURN_TEXT_FIELD_NUMBER: _builtins.int
+    LINES_FIELD_NUMBER: _builtins.int
+    TOKEN_COUNT_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    LAG_FIELD_NUMBER: _builtins.int
+    text: _builtins.str
+    """Ready for a prompt: stable_text, then turn_text. Empty when nothing is known."""
+    stable_text: _builtins.str
+    """The part that does not depend on the turn or the project, for the cached start of a prompt."""
+    turn_text: _builtins.str
+    """The part for this turn. It repeats nothing from stable_text."""
+    token_count: _builtins.int
+    """Tokens in the text."""
+    project: _builtins.str
+    """The project that the turn was taken to be about, if any."""
+    @_builtins.property
+    def lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___BriefLine]:
+        """The lines of the text, in its order."""
+
+    @_builtins.property
+    def lag(self) -> Global___IndexLag:
+        """What the turn's search could not see."""
+
+    def __init__(
+        self,
+        *,
+        text: _builtins.str = ...,
+        stable_text: _builtins.str = ...,
+        turn_text: _builtins.str = ...,
+        lines: _abc.Iterable[Global___BriefLine] | None = ...,
+        token_count: _builtins.int = ...,
+        project: _builtins.str = ...,
+        lag: Global___IndexLag | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["lag", b"lag"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lag", b"lag", "lines", b"lines", "project", b"project", "stable_text", b"stable_text", "text", b"text", "token_count", b"token_count", "turn_text", b"turn_text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BriefResponse: _TypeAlias = BriefResponse  # noqa: Y015

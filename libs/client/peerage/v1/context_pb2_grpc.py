@@ -50,6 +50,11 @@ class ContextServiceStub:
                 request_serializer=peerage_dot_v1_dot_context__pb2.GetRepresentationRequest.SerializeToString,
                 response_deserializer=peerage_dot_v1_dot_context__pb2.GetRepresentationResponse.FromString,
                 _registered_method=True)
+        self.Brief = channel.unary_unary(
+                '/peerage.v1.ContextService/Brief',
+                request_serializer=peerage_dot_v1_dot_context__pb2.BriefRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_context__pb2.BriefResponse.FromString,
+                _registered_method=True)
         self.GetContext = channel.unary_unary(
                 '/peerage.v1.ContextService/GetContext',
                 request_serializer=peerage_dot_v1_dot_context__pb2.GetContextRequest.SerializeToString,
@@ -82,8 +87,15 @@ class ContextServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Brief(self, request, context):
+        """Returns what an agent should know of a peer for one turn, within a token budget.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetContext(self, request, context):
-        """Returns what an agent should know before its next turn, within a token budget.
+        """Returns a session's latest messages, its summary and memory of a peer, within a token budget.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -106,6 +118,11 @@ def add_ContextServiceServicer_to_server(servicer, server):
                     servicer.GetRepresentation,
                     request_deserializer=peerage_dot_v1_dot_context__pb2.GetRepresentationRequest.FromString,
                     response_serializer=peerage_dot_v1_dot_context__pb2.GetRepresentationResponse.SerializeToString,
+            ),
+            'Brief': grpc.unary_unary_rpc_method_handler(
+                    servicer.Brief,
+                    request_deserializer=peerage_dot_v1_dot_context__pb2.BriefRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_context__pb2.BriefResponse.SerializeToString,
             ),
             'GetContext': grpc.unary_unary_rpc_method_handler(
                     servicer.GetContext,
@@ -195,6 +212,33 @@ class ContextService:
             '/peerage.v1.ContextService/GetRepresentation',
             peerage_dot_v1_dot_context__pb2.GetRepresentationRequest.SerializeToString,
             peerage_dot_v1_dot_context__pb2.GetRepresentationResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Brief(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.ContextService/Brief',
+            peerage_dot_v1_dot_context__pb2.BriefRequest.SerializeToString,
+            peerage_dot_v1_dot_context__pb2.BriefResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,8 +39,10 @@ class ContextServiceStub:
     """Finds conclusions by meaning and by keyword."""
     GetRepresentation: _grpc.UnaryUnaryMultiCallable[_context_pb2.GetRepresentationRequest, _context_pb2.GetRepresentationResponse]
     """Returns what an observer believes about a peer, ready for a prompt."""
+    Brief: _grpc.UnaryUnaryMultiCallable[_context_pb2.BriefRequest, _context_pb2.BriefResponse]
+    """Returns what an agent should know of a peer for one turn, within a token budget."""
     GetContext: _grpc.UnaryUnaryMultiCallable[_context_pb2.GetContextRequest, _context_pb2.GetContextResponse]
-    """Returns what an agent should know before its next turn, within a token budget."""
+    """Returns a session's latest messages, its summary and memory of a peer, within a token budget."""
 
 @_typing.type_check_only
 class ContextServiceAsyncStub(ContextServiceStub):
@@ -53,8 +55,10 @@ class ContextServiceAsyncStub(ContextServiceStub):
     """Finds conclusions by meaning and by keyword."""
     GetRepresentation: _aio.UnaryUnaryMultiCallable[_context_pb2.GetRepresentationRequest, _context_pb2.GetRepresentationResponse]  # type: ignore[assignment]
     """Returns what an observer believes about a peer, ready for a prompt."""
+    Brief: _aio.UnaryUnaryMultiCallable[_context_pb2.BriefRequest, _context_pb2.BriefResponse]  # type: ignore[assignment]
+    """Returns what an agent should know of a peer for one turn, within a token budget."""
     GetContext: _aio.UnaryUnaryMultiCallable[_context_pb2.GetContextRequest, _context_pb2.GetContextResponse]  # type: ignore[assignment]
-    """Returns what an agent should know before its next turn, within a token budget."""
+    """Returns a session's latest messages, its summary and memory of a peer, within a token budget."""
 
 class ContextServiceServicer(metaclass=_abc_1.ABCMeta):
     """Reads of memory. None calls a chat model."""
@@ -84,11 +88,19 @@ class ContextServiceServicer(metaclass=_abc_1.ABCMeta):
         """Returns what an observer believes about a peer, ready for a prompt."""
 
     @_abc_1.abstractmethod
+    def Brief(
+        self,
+        request: _context_pb2.BriefRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_context_pb2.BriefResponse, _abc.Awaitable[_context_pb2.BriefResponse]]:
+        """Returns what an agent should know of a peer for one turn, within a token budget."""
+
+    @_abc_1.abstractmethod
     def GetContext(
         self,
         request: _context_pb2.GetContextRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_context_pb2.GetContextResponse, _abc.Awaitable[_context_pb2.GetContextResponse]]:
-        """Returns what an agent should know before its next turn, within a token budget."""
+        """Returns a session's latest messages, its summary and memory of a peer, within a token budget."""
 
 def add_ContextServiceServicer_to_server(servicer: ContextServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

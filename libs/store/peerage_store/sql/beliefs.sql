@@ -53,11 +53,6 @@ SELECT * FROM (
     SELECT /*columns*/ FROM (/*listing*/) b ORDER BY b.verbatim, b.last_said_at DESC, b.id DESC LIMIT 100
 ) b LIMIT $limit;
 
--- name: most_repeated
-SELECT * FROM (
-    SELECT /*columns*/ FROM (/*listing*/) b WHERE b.times > 1 ORDER BY b.times DESC, b.last_said_at DESC LIMIT 100
-) b LIMIT $limit;
-
 -- name: with_standing
 SELECT * FROM (
     SELECT /*columns*/ FROM (/*listing*/) b WHERE b.standing > 0 AND b.standing >= $least
@@ -89,7 +84,7 @@ b.*
 
 -- name: brief_columns
 b.id, b.public_id, b.content, b.level, b.kind, b.origin, b.confidence, b.event_date, b.standing, b.verbatim,
-b.observed_id, b.observed_name, b.learned_at, b.last_said_at
+b.observed_id, b.observed_name, b.learned_at, b.last_said_at, b.pinned, b.times, b.attribute, b.entities, b.project
 
 -- name: in_workspace
 b.workspace_id = $workspace
@@ -110,5 +105,5 @@ still_supported(b.conclusion_id, b.observer_id)
 b.merged_into IS NULL
 
 -- name: held
-b.merged_into IS NULL AND b.replaced_by IS NULL AND b.retracted_at IS NULL
-AND (b.expires_at IS NULL OR b.pinned OR b.expires_at > coalesce($as_of, now()))
+b.merged_into IS NULL AND b.replaced_by IS NULL AND b.retracted_at IS NULL AND b.ending IS NULL
+AND (b.expires_at IS NULL OR b.pinned OR b.expires_at > coalesce($held_at, now()))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from peerage_context.index.cues import MAX_CUES, PLAIN
 from peerage_context.index.store import Address
 from peerage_context.index.traits import traits_of
 from peerage_domain.markers import without_injected
@@ -19,6 +20,9 @@ class Document(NamedTuple):
     # Empty for a conclusion.
     speaker: str
     text: str
+    # What else a conclusion is found by: its cues by meaning and keyword, its labels by keyword.
+    cues: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +53,10 @@ def _message_from(row: Row) -> Document:
 
 
 def _conclusion_from(row: Row) -> Document:
-    return Document(Address(row["cursor"], row["peer"]), row["cursor"], "", row["content"])
+    address = Address(row["cursor"], row["peer"], PLAIN)
+    cues = tuple(filter(str.strip, row["cues"]))[:MAX_CUES]
+    labels = row["attribute"], row["project"], *row["entities"]
+    return Document(address, row["cursor"], "", row["content"], cues, labels)
 
 
 MESSAGES = Source(SQL.messages, SQL.existing_messages, _message_from)

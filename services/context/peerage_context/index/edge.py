@@ -136,5 +136,8 @@ def _vector(encoded: Encoded) -> Any:
 
 def _filter(where: Where) -> edge.Filter:
     tenant = edge.FieldCondition("workspace", match=edge.MatchValue(str(where.workspace)))
-    rest = [edge.FieldCondition(f, match=edge.MatchAny(v)) for f, v in where.conditions().items()]
+    rest = [
+        edge.FieldCondition(field, match=edge.MatchAny(v) if len(v) > 1 else edge.MatchValue(v[0]))
+        for field, v in where.conditions().items()
+    ]
     return edge.Filter(must=[tenant, *rest])

@@ -26,6 +26,9 @@ class Encoder(Protocol):
     def chunks(self, document: Document) -> list[str]:
         """The texts that stand for a document: one point each."""
 
+    def cues(self, document: Document) -> Sequence[str]:
+        """Those of its cues that get a point of their own."""
+
     async def documents(self, texts: Sequence[str]) -> Sequence[Encoded]: ...
 
     async def query(self, text: str) -> Encoded: ...
@@ -45,7 +48,11 @@ class KeywordEncoder:
 
     def chunks(self, document: Document) -> list[str]:
         """A name in a query matches what that peer said, as well as what is said of them."""
-        return [f"{document.speaker} {document.text}"] if document.text.strip() else []
+        words = " ".join((document.speaker, document.text, *document.labels, *document.cues))
+        return [words] if document.text.strip() else []
+
+    def cues(self, document: Document) -> Sequence[str]:
+        return ()
 
     async def documents(self, texts: Sequence[str]) -> list[Sparse]:
         vectors = (self._bm25.embed_document(" ".join(terms_of(text))) for text in texts)
@@ -69,7 +76,11 @@ class DenseEncoder:
         return self._probe
 
     def chunks(self, document: Document) -> list[str]:
-        return worth_embedding(document.text)[:MAX_CHUNKS]
+        most = MAX_CHUNKS - len(document.cues) - bool(document.cues)
+        return worth_embedding(document.text)[:most]
+
+    def cues(self, document: Document) -> Sequence[str]:
+        return document.cues
 
     async def documents(self, texts: Sequence[str]) -> list[Vector]:
         vectors, width = await self._embedder.embed(texts), len(await self.probe())

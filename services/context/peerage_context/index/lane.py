@@ -4,9 +4,18 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from peerage_context.index.collection import Collection
+from peerage_context.index.cues import CUE, WORDING, blends_of
 from peerage_context.index.documents import Document, Source
 from peerage_context.index.encoders import Encoder
-from peerage_context.index.store import MAX_CHUNKS, Encoded, Match, Point, VectorStore, Where
+from peerage_context.index.store import (
+    MAX_CHUNKS,
+    Address,
+    Encoded,
+    Match,
+    Point,
+    VectorStore,
+    Where,
+)
 from peerage_domain.work import WorkKind
 from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
@@ -50,7 +59,7 @@ class Lane:
         )
         if not backlog:
             return False
-        sizes = accumulate(len(self.encoder.chunks(document)) for document in backlog)
+        sizes = accumulate(len(self._keys(document)) for document in backlog)
         batch = backlog[: max(1, sum(size <= CHUNKS_PER_STEP for size in sizes))]
         await self._put(workspace, self._uncovered(job.subject, batch), (job, batch[-1].cursor))
         if batch[-1].cursor + 1 >= self._covered_run(job.subject).stop:
@@ -83,15 +92,17 @@ class Lane:
         progress: tuple[Job, int] | None = None,
     ) -> None:
         chunks = [
-            (d.address, number, text)
+            (address, number, text)
             for d in documents
-            for number, text in enumerate(self.encoder.chunks(d))
+            for number, (address, text) in enumerate(self._keys(d))
         ]
         vectors = await self.encoder.documents([text for _, _, text in chunks]) if chunks else []
         points = [
             Point(address.key * MAX_CHUNKS + number, vector, workspace.key, address)
             for (address, number, _), vector in zip(chunks, vectors, strict=True)
         ]
+        cued = {d.address.key for d in documents if self.encoder.cues(d)}
+        points = [*points, *blends_of(points, cued)]
         async with transaction(self._pool) as tx:
             await confirm_unerased(tx, workspace)
             if workspace.erasing:  # The purge may have passed while these were being encoded.
@@ -100,6 +111,12 @@ class Lane:
             await self.collection.write(tx, points)
             if progress:
                 await progress[0].advance(tx, progress[1])
+
+    def _keys(self, document: Document) -> list[tuple[Address, str]]:
+        address, cues = document.address, self.encoder.cues(document)
+        own = address._replace(session=WORDING) if cues else address
+        keys = [(own, text) for text in self.encoder.chunks(document)]
+        return keys + [(address._replace(session=CUE), cue) for cue in cues]
 
     def _covered_run(self, subject: int) -> range:
         return self._covered.get((self.collection.generation, subject), range(0))

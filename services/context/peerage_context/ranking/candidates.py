@@ -1,7 +1,7 @@
 """What is ranked, and why it ranks where it does."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 from peerage_context.index.store import Address
@@ -16,9 +16,12 @@ class Candidate:
     reasons: dict[str, float] = field(default_factory=dict)
     # The cosine of its best passage, if it was found by meaning.
     similarity: float | None = None
+    # For a conclusion: the cosine of its best cue if it was found by one, and its BM25 score.
+    cue_similarity: float | None = None
+    keyword_score: float = 0
 
     def copy(self) -> "Candidate":
-        return Candidate(self.address, self.score, dict(self.reasons), self.similarity)
+        return replace(self, reasons=dict(self.reasons))
 
     def add(self, reason: str, amount: float) -> None:
         if amount:

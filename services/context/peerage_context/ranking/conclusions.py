@@ -1,6 +1,10 @@
-"""The steps that rank conclusions, once Postgres has said what each one is."""
+"""The steps that rank conclusions."""
 
-from peerage_context.ranking.candidates import Candidate, Hit, best_hits_first
+from dataclasses import replace
+
+from peerage_context.index.store import Match
+from peerage_context.ranking.candidates import Candidate, Hit, best_first, best_hits_first
+from peerage_context.ranking.fusion import Nominees, fuse
 from peerage_context.ranking.question import Question
 from peerage_domain.memory import Kind
 from peerage_domain.ranking_steps import Step
@@ -18,6 +22,17 @@ QUOTED = 0.95
 COMPARED = 10
 
 _BEARS_ON_ADVICE = Kind.PREFERENCE, Kind.DIRECTIVE, Kind.LESSON
+
+
+def fuse_with_cues(nominees: Nominees, by_cue: list[Match], question: Question) -> list[Candidate]:
+    """A conclusion's meaning counts by its wording or its best cue, whichever is nearer."""
+    nearest = sorted((*nominees.by_meaning, *by_cue), key=lambda match: -match.score)
+    candidates = fuse(replace(nominees, by_meaning=nearest), question)
+    wordings, cues, keywords = map(_best_scores, (nominees.by_meaning, by_cue, nominees.by_keyword))
+    for key, candidate in candidates.items():
+        candidate.similarity, candidate.cue_similarity = wordings.get(key), cues.get(key)
+        candidate.keyword_score = keywords.get(key, 0)
+    return best_first(candidates.values())
 
 
 def rank_conclusions(hits: list[Hit], question: Question) -> list[Hit]:
@@ -48,6 +63,10 @@ def newer_first(hits: list[Hit]) -> list[Hit]:
             newest = max(later)[2]
             newest.add("newer", max(0, old.score - newest.score + 0.001))
     return best_hits_first(hits)
+
+
+def _best_scores(matches: list[Match]) -> dict[int, float]:
+    return {match.address.key: match.score for match in reversed(matches)}
 
 
 def _share_words(one: set[str], other: set[str]) -> bool:

@@ -4,7 +4,7 @@ SELECT id, peer_id AS peer, session_id AS session, position AS cursor, content, 
 FROM live_messages WHERE session_id = $subject AND position > $after ORDER BY /*order*/ LIMIT $limit;
 
 -- name: conclusions
-SELECT observed_id AS peer, id AS cursor, content
+SELECT observed_id AS peer, id AS cursor, content, attribute, entities, project, cues
 FROM conclusions WHERE observed_id = $subject AND id > $after ORDER BY /*order*/ LIMIT $limit;
 
 -- name: existing_messages

@@ -141,8 +141,10 @@ def _keep_within(request: Any, session: str) -> bool:
 
 
 def _is_open_to_peer(access: Access, request: Any, peer: str, session: str) -> bool:
-    names_the_peer = access.peer_field and getattr(request, access.peer_field) == peer
-    return bool(names_the_peer or (access.session_members and session))
+    named = access.peer_field and getattr(request, access.peer_field)
+    if access.peer_field == "observer_id" and not named:  # It defaults to the observed peer.
+        named = getattr(request, "observed_id", "")
+    return bool(named == peer or (access.session_members and session))
 
 
 def _refuse_unjudged_fields(method: Method, request: Any) -> None:

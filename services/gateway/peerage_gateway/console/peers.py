@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from peerage.v1 import conclusions_pb2 as pb
 from peerage.v1.cards_pb2 import GetCardRequest
-from peerage.v1.context_pb2 import GetRepresentationRequest, Selection
+from peerage.v1.context_pb2 import BriefRequest, GetRepresentationRequest, Selection
 from peerage.v1.paging_pb2 import PageInfo, PageRequest
 from peerage.v1.peers_pb2 import GetPeerRequest, Peer
 from peerage_gateway.console.charts import lifespans
@@ -21,6 +21,7 @@ KINDS = {
     "lesson": "Lessons",
 }
 OBSERVER_LOOKUPS = 8
+BRIEFING_TOKENS = 1000
 
 
 async def memory(visit: Visit) -> Response:
@@ -40,6 +41,26 @@ async def memory(visit: Visit) -> Response:
         card=card.card,
         kinds=KINDS,
         listed=listed,
+    )
+
+
+async def briefing(visit: Visit) -> Response:
+    peer, observer = await _pair(visit)
+    request = BriefRequest(
+        workspace_id=visit.workspace,
+        observer_id=observer,
+        observed_id=peer.id,
+        turn=visit.text("q"),
+        project=visit.text("project"),
+        max_tokens=visit.number("tokens", BRIEFING_TOKENS, most=100_000, least=1),
+    )
+    return await visit.show(
+        "briefing",
+        peer=peer,
+        observer=observer,
+        observers=await _observers(visit, peer, observer),
+        briefing=await visit.api.context.Brief(request),
+        budget=request.max_tokens,
     )
 
 

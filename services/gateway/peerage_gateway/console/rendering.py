@@ -3,12 +3,11 @@
 import re
 from datetime import UTC, datetime
 
-from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
-from google.protobuf.struct_pb2 import Value
 from google.protobuf.timestamp_pb2 import Timestamp
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from peerage.context import slot_value
 from peerage.v1.conclusions_pb2 import Conclusion
 
 _CITATION = re.compile(r"\[([0-9]{1,4})\]")
@@ -43,13 +42,6 @@ def standing(conclusion: Conclusion) -> str:
     if ends and conclusion.valid_until.ToDatetime(UTC) <= datetime.now(UTC):
         return "expired"
     return "held"
-
-
-def slot_value(value: Value) -> str:
-    plain: object = MessageToDict(value)
-    if isinstance(plain, list):
-        return ", ".join(map(str, plain))
-    return str(plain).removesuffix(".0") if isinstance(plain, float) else str(plain)
 
 
 TEMPLATES = Environment(

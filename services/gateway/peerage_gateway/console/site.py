@@ -36,6 +36,7 @@ PAGES: dict[tuple[str, str], Page] = {
     ("GET", "session"): browsing.session,
     ("GET", "search"): browsing.search,
     ("GET", "peer"): peers.memory,
+    ("GET", "briefing"): peers.briefing,
     ("GET", "timeline"): peers.timeline,
     ("GET", "conclusion"): conclusions.explained,
     ("POST", "correction"): conclusions.preview_correction,

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from peerage.context import Context, card_lines
 from peerage_gateway.mcp import shapes
 from peerage_gateway.mcp.caller import Caller
 from peerage_gateway.mcp.shapes import Json
@@ -17,6 +18,29 @@ MAX_PREMISES = 20
 MAX_LISTED = 100
 
 
+async def brief(
+    caller: Caller,
+    turn: Annotated[str, Field(description="What the user has just said or asked for.")] = "",
+    peer: About = "",
+    project: Annotated[str, Field(description="The project being worked on, if any.")] = "",
+    max_tokens: Annotated[int, Field(ge=1, le=100_000, description="The token budget.")] = 1000,
+) -> Json:
+    """Get what you should know about the user before you act on their request: vital facts,
+    standing instructions and whatever bears on it, as a short text. Call it at the start of a
+    task. It is fast and calls no model."""
+    asked = {"observed_id": peer or caller.peer, "max_tokens": max_tokens, "text_only": True}
+    if caller.key.session_id:  # Such a key reads memory only through its session's context.
+        selection = {"query": turn, "project": project}
+        reply = await caller.call(
+            "GetContext", session_id=caller.session, skip_summary=True, selection=selection, **asked
+        )
+        return {"briefing": Context(reply).memory}
+    reply = await caller.call(
+        "Brief", observer_id=caller.key.peer_id, turn=turn, project=project, **asked
+    )
+    return {"briefing": reply.text}
+
+
 async def recall(
     caller: Caller,
     query: Annotated[str, Field(description="The topic. Leave it out for an overview.")] = "",
@@ -24,8 +48,8 @@ async def recall(
     limit: Limit = 25,
 ) -> Json:
     """Recall what is known about the user or another peer: facts, preferences, standing
-    instructions and lessons, best first. Call it at the start of a task, and whenever the past
-    may matter. It is fast and calls no model."""
+    instructions and lessons, best first, each with its id. Call it to look a topic up,
+    or before you correct something. It is fast and calls no model."""
     asked = {
         "observed_id": peer or caller.peer,
         "selection": {"query": query, "max_conclusions": limit},
@@ -40,7 +64,7 @@ async def recall(
             "GetRepresentation", observer_id=observer, include_card=True, **asked
         )
     return {
-        "card": [line.text for line in reply.card.lines],
+        "card": card_lines(reply.card),
         "conclusions": [shapes.conclusion(held) for held in reply.representation.conclusions],
     }
 

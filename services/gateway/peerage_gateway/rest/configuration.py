@@ -10,6 +10,7 @@ from google.protobuf import json_format
 from pydantic import BaseModel, ConfigDict, Field
 
 from peerage.v1 import configuration_pb2 as pb
+from peerage_domain.configuration import MAX_PROJECT_CHARS
 from peerage_gateway.bodies import parse_json
 from peerage_gateway.rest.fields import JsonObject, json_text
 
@@ -92,6 +93,10 @@ class Configuration(_Guided):
         known = self.model_dump(exclude_none=True, include=set(Configuration.model_fields))
         if self.own_keys:
             known["extra_json"] = json_text(_own_keys_in(stored) | self.own_keys)
+        # Applications had keys of this name before it was a setting, so it stays theirs too.
+        project = self.own_keys.get("project")
+        if isinstance(project, str) and len(project) <= MAX_PROJECT_CHARS:
+            known["project"] = project
         return pb.Configuration(**known)
 
 

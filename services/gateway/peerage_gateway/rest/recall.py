@@ -6,6 +6,7 @@ from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
+from peerage.context import card_lines
 from peerage.v1 import context_pb2 as pb
 from peerage.v1 import summaries_pb2
 from peerage_domain.errors import InvalidArgument, PeerageError
@@ -133,7 +134,7 @@ async def get_peer_context(
             peer_id=peer_id,
             target_id=query.target or peer_id,
             representation=found.representation.text,
-            peer_card=shapes.card(found.card),
+            peer_card=card_lines(found.card) or None,
         )
     )
 
@@ -168,7 +169,7 @@ async def get_session_context(
             messages=[shapes.message(message) for message in found.messages],
             summary=shapes.summary(found.summary),
             peer_representation=found.representation.text if query.peer_target else None,
-            peer_card=shapes.card(found.card),
+            peer_card=card_lines(found.card) or None,
         )
     )
 

@@ -1,0 +1,34 @@
+"""The one function that builds the memory block for every view."""
+
+from typing import NamedTuple
+
+from peerage.v1.cards_pb2 import Card
+from peerage.v1.context_pb2 import IndexLag
+from peerage_context.brief.lines import Page
+from peerage_context.brief.material import Turn, gather
+from peerage_context.brief.projects import is_of_another
+from peerage_context.brief.selection import fill
+from peerage_context.recall import Recall
+from peerage_store.beliefs import BeliefView
+from peerage_store.statements import Pool
+
+
+class Briefed(NamedTuple):
+    project: str
+    # The public ids of the beliefs that were kept out for being limited to another project.
+    barred: set[str]
+    lag: IndexLag
+
+
+class Briefer:
+    def __init__(self, pool: Pool, recall: Recall) -> None:
+        self._pool = pool
+        self._recall = recall
+
+    async def brief(self, page: Page, view: BeliefView, card: Card, turn: Turn) -> Briefed:
+        """Fills the page with what the view holds and the card says."""
+        material = await gather(self._pool, self._recall, view, turn, page.places)
+        fill(page, material, card, turn)
+        rows = material.rows.values()
+        barred = {row["public_id"] for row in rows if is_of_another(row, material.project)}
+        return Briefed(material.project, barred, material.lag)
