@@ -85,7 +85,7 @@ class Recall:
         search = await self._index.prepare(
             self._index.conclusions, workspace, question, subjects=where.peers
         )
-        size = max(POOL, 2 * limit)
+        size = max(POOL, limit + SPARE)
         wanted = max(limit, SHORTLIST if self._reranker else COMPARED)
         near, more = await _near(search, where, size, question, max_distance)
         hits = await self._confirm_conclusions(view, near, wanted)

@@ -35,20 +35,14 @@ class CompactPage:
 
     def __init__(self, peer: str, room: int, today: date, zone: ZoneInfo) -> None:
         self.places = min(room // TYPICAL_LINE_TOKENS + 5, MOST_LINES)
+        self.share_used = 0.0
+        self.full = False
         self._headings = {key: text.format(peer=peer) for key, text in _HEADINGS.items()}
         self._room = room
         self._today = today
         self._zone = zone
         self._used = 0
         self._sections: dict[tuple[bool, bool], list[tuple[Line, str]]] = {k: [] for k in _HEADINGS}
-
-    @property
-    def full(self) -> bool:
-        return self._room - self._used < SHORTEST_LINE_TOKENS
-
-    @property
-    def share_used(self) -> float:
-        return self._used / max(1, self._room)
 
     def add(self, line: Line, up_to: float = 1) -> bool:
         key = line.stable, bool(line.row and line.row["verbatim"])
@@ -59,6 +53,8 @@ class CompactPage:
         if self._used + cost > self._room * up_to:
             return False
         self._used += cost
+        self.share_used = self._used / self._room
+        self.full = self._room - self._used < SHORTEST_LINE_TOKENS
         self._sections[key].append((line, text))
         return True
 

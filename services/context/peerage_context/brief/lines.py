@@ -34,12 +34,8 @@ class Page(Protocol):
     places: int
     # How many of a search's hits must open it.
     leading_hits: int
-
-    @property
-    def full(self) -> bool: ...
-
-    @property
-    def share_used(self) -> float: ...
+    share_used: float
+    full: bool
 
     def add(self, line: Line, up_to: float = 1) -> bool:
         """Takes the line, unless the share used would then pass `up_to`."""

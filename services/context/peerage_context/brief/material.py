@@ -1,5 +1,6 @@
 """Gathers what a briefing may say. Every read goes through one view, which binds it."""
 
+import asyncio
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
@@ -18,8 +19,6 @@ from peerage_store.statements import Pool, Row, Statements
 
 SQL = Statements("peerage_context", "brief")
 
-# A search confirms this many more hits than the page has places, since importance counts as well.
-SPARE_HITS = 10
 MOST_HITS = 200
 # The newest beliefs fill what room is left, so few are needed when the hits could fill it.
 FEW_NEWEST = 5
@@ -54,10 +53,15 @@ class Material:
 
 async def gather(pool: Pool, recall: Recall, view: BeliefView, turn: Turn, places: int) -> Material:
     material = Material()
-    if turn.text:
-        await _search(material, recall, view, turn, places)
-    newest = FEW_NEWEST if len(material.hits) >= places else places
-    general = await _general(pool, view, turn, places, newest)
+    # Hits fill the page unless the caller has bounded them, or the index could not give them all.
+    unbounded = places <= MOST_HITS and turn.most_hits is None and turn.max_distance is None
+    reading = _general(pool, view, turn, places, FEW_NEWEST if turn.text and unbounded else places)
+    if turn.text:  # Postgres reads while the turn is being embedded.
+        general, _ = await asyncio.gather(reading, _search(material, recall, view, turn, places))
+    else:
+        general = await reading
+    if material.lag.embedder_failed or material.lag.dense_items:
+        general = await _general(pool, view, turn, places, places)
     material.stable = [row for row in general if row["stable"]]
     material.rows = {row["id"]: row for row in (*general, *material.hits)}
     material.project = turn.project or project_in(turn.text, material.hits, material.relevance)
@@ -94,7 +98,7 @@ async def _general(pool: Pool, view: BeliefView, turn: Turn, places: int, newest
 async def _search(
     material: Material, recall: Recall, view: BeliefView, turn: Turn, places: int
 ) -> None:
-    limit = turn.most_hits or min(places + SPARE_HITS, MOST_HITS)
+    limit = turn.most_hits or min(places, MOST_HITS)
     recalled = await recall.conclusions(view, turn.text, limit, turn.max_distance)
     hits = [
         (row, candidate)

@@ -16,8 +16,9 @@ from peerage_store.statements import Row
 # Some clients keep only the first five lines: these hits, and the stable lines that follow them.
 LEADING_HITS = 2
 OPENING_LINES = 5
-# A dated line takes about this much, and with less room counting tokens is not worth it.
-SHORTEST_LINE = 20
+TYPICAL_LINE = 28
+SPARE_LINES = 5
+# With less room than this, counting the tokens of further lines is not worth it.
 SHORTEST_CARD_LINE = 8
 CARD_LINE_FRAMING = 2
 
@@ -36,12 +37,11 @@ class RepresentationPage:
     def __init__(
         self, most: int, card: Card, room: int | None = None, opening: int = OPENING_LINES
     ) -> None:
-        self.places = (
-            most + len(card.lines)
-            if room is None
-            else min(most + len(card.lines), room // SHORTEST_LINE + 10)
-        )
+        self.places = most if room is None else min(most, room // TYPICAL_LINE + SPARE_LINES)
         self.tokens = 0
+        self.share_used = 0.0
+        self.full = False
+        self._count = 0
         self._most = most
         self._room = room
         self._opening = opening
@@ -51,16 +51,6 @@ class RepresentationPage:
         self._leading: list[tuple[Row, str]] = []
         self._others: list[tuple[Row, str]] = []
         self._levels: set[str] = set()
-
-    @property
-    def full(self) -> bool:
-        if self._room is None:
-            return self._count >= self._most
-        return self._room - self.tokens < SHORTEST_CARD_LINE
-
-    @property
-    def share_used(self) -> float:
-        return max(self._count / self._most, self.tokens / self._room if self._room else 0)
 
     def add(self, line: Line, up_to: float = 1) -> bool:
         if line.row is None:
@@ -88,17 +78,17 @@ class RepresentationPage:
         lines = [line for line in self._whole_card.lines if line.conclusion_id not in gone]
         return Card(lines=lines, fields=self._whole_card.fields)
 
-    @property
-    def _count(self) -> int:
-        return len(self._leading) + len(self._others)
-
     def _add_row(self, row: Row, leading: bool, up_to: float) -> bool:
         # Rounded up, so that the smallest share is still a line.
         if self._count >= self._most * up_to:
             return False
         text = _text_of(row)
-        if self._room is not None and not self._spend(self._cost(row, text), up_to):
+        if self._room is not None and not self._spend(self._cost(row, text), self._room, up_to):
             return False
+        self._count += 1
+        self.share_used = max(self.share_used, self._count / self._most)
+        # Given tokens, there may still be lines for the card.
+        self.full |= self._count == self._most and not (self._room and self._whole_card.lines)
         self._levels.add(row["level"])
         (self._leading if leading else self._others).append((row, text))
         return True
@@ -107,7 +97,9 @@ class RepresentationPage:
         if self._room is None:
             return not line.slot
         framing = 0 if self._card.lines or self._card.fields else PART_FRAMING
-        if not self._spend(count_tokens(card_line.text) + CARD_LINE_FRAMING + framing, up_to):
+        if not self._spend(
+            count_tokens(card_line.text) + CARD_LINE_FRAMING + framing, self._room, up_to
+        ):
             return False
         if line.slot:
             self._card.fields.append(line.slot)
@@ -121,10 +113,13 @@ class RepresentationPage:
             cost += count_tokens(representation.HEADINGS[_LEVELS[row["level"]]]) + 2
         return cost
 
-    def _spend(self, cost: int, up_to: float) -> bool:
-        fits = self.tokens + cost <= (self._room or 0) * up_to
-        self.tokens += cost * fits
-        return fits
+    def _spend(self, cost: int, room: int, up_to: float) -> bool:
+        if self.tokens + cost > room * up_to:
+            return False
+        self.tokens += cost
+        self.share_used = max(self.share_used, self.tokens / room)
+        self.full = room - self.tokens < SHORTEST_CARD_LINE
+        return True
 
 
 def _text_of(row: Row) -> str:

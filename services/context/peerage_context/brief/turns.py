@@ -41,8 +41,8 @@ def turn_of_selection(
 
 
 def last_words(newest_first: Iterable[Row], peer: int) -> str:
-    said = (without_injected(row["content"]) for row in newest_first if row["peer_id"] == peer)
-    return next(said, "").strip()
+    said = (row["content"] for row in newest_first if row["peer_id"] == peer and not row["tool"])
+    return without_injected(next(said, "")).strip()
 
 
 def _project(given: str, place: Place, session: str) -> str:

@@ -1,7 +1,7 @@
 """What is ranked, and why it ranks where it does."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from peerage_context.index.store import Address
@@ -21,7 +21,8 @@ class Candidate:
     keyword_score: float = 0
 
     def copy(self) -> "Candidate":
-        return replace(self, reasons=dict(self.reasons))
+        matched = self.similarity, self.cue_similarity, self.keyword_score
+        return Candidate(self.address, self.score, dict(self.reasons), *matched)
 
     def add(self, reason: str, amount: float) -> None:
         if amount:
