@@ -16,7 +16,7 @@ from peerage_store.statements import Row
 # Some clients keep only the first five lines: these hits, and the stable lines that follow them.
 LEADING_HITS = 2
 OPENING_LINES = 5
-TYPICAL_LINE = 28
+TYPICAL_LINE = 22
 SPARE_LINES = 5
 # With less room than this, counting the tokens of further lines is not worth it.
 SHORTEST_CARD_LINE = 8

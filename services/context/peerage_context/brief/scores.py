@@ -1,7 +1,8 @@
 """What a belief is worth to one turn: how much it bears on the turn, plus how much it matters."""
 
 from collections.abc import Sequence
-from datetime import date
+from dataclasses import dataclass
+from datetime import date, datetime
 
 from peerage.v1 import context_pb2 as pb
 from peerage_context.brief.projects import belongs_to
@@ -19,11 +20,8 @@ DAYS_BEHIND = 7
 WORDING = 0.4
 CUE = 0.6
 KEYWORD = 0.2
+# An excerpt has no cues, so its wording stands in for them, at this share.
 EXCERPT_CUE = 0.5
-CONFIDENCE = 1.5
-AGE = 0.8
-AGE_DAYS = 120
-EXCERPT_PROFILE = 0.1
 # From here up, a line is said to be there for the turn.
 RELEVANT = 0.35
 
@@ -35,6 +33,12 @@ NEAR_IN_TIME = 0.35
 REPEATED = 0.3
 # With no project known, most turns are not about the one that a note is limited to.
 UNKNOWN_PROJECT = -0.3
+# No model has judged an excerpt. Its confidence says how likely it is to tell a lasting fact, and
+# the longer the peer has talked since, the likelier it is to be out of date.
+CONFIDENCE = 1.5
+USUAL_CONFIDENCE = 0.6
+AGE = 1.0
+AGE_DAYS = 220
 
 
 def relevance_of(hits: Sequence[Hit]) -> dict[int, float]:
@@ -55,26 +59,31 @@ def relevance_of(hits: Sequence[Hit]) -> dict[int, float]:
     }
 
 
-def worth_of(
-    row: Row, relevance: float, project: str, day: date, favours_repeated: bool
-) -> tuple[float, pb.BriefReason.ValueType]:
-    """With the reason that counts most."""
-    parts = {pb.BRIEF_REASON_ROOM: 0.0}
-    if row["standing"]:
-        parts[pb.BRIEF_REASON_PROFILE] = EXCERPT_PROFILE if row["verbatim"] else PROFILE
-    if row["event_date"] and -DAYS_BEHIND <= (row["event_date"] - day).days <= DAYS_AHEAD:
-        parts[pb.BRIEF_REASON_TIME] = NEAR_IN_TIME
-    if belongs_to(row, project):
-        rule = row["standing"] >= Standing.GUIDANCE
-        parts[pb.BRIEF_REASON_PROJECT] = PROJECT_RULE if rule else PROJECT
-    worth = relevance + sum(parts.values())
-    if row["verbatim"]:
-        age = max(0, (day - row["last_said_at"].date()).days)
-        worth += CONFIDENCE * (row["confidence"] - 0.6) - AGE * age / (age + AGE_DAYS)
-    if row["project"] and not project:
-        worth += UNKNOWN_PROJECT
-    if favours_repeated:
-        worth += REPEATED * (1 - 1 / max(1, row["times"]))
-    return worth, pb.BRIEF_REASON_TURN if relevance >= RELEVANT else max(
-        parts, key=parts.__getitem__
-    )
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """Weighs beliefs for one turn."""
+
+    day: date
+    project: str
+    favours_repeated: bool
+    # When the peer last said anything that is known.
+    latest: datetime
+
+    def worth(self, row: Row, relevance: float) -> tuple[float, pb.BriefReason.ValueType]:
+        """With the reason that counts most."""
+        bonus, reason = 0.0, pb.BRIEF_REASON_ROOM
+        if row["standing"]:
+            bonus, reason = 0 if row["verbatim"] else PROFILE, pb.BRIEF_REASON_PROFILE
+        if row["event_date"] and -DAYS_BEHIND <= (row["event_date"] - self.day).days <= DAYS_AHEAD:
+            bonus, reason = bonus + NEAR_IN_TIME, pb.BRIEF_REASON_TIME
+        if belongs_to(row, self.project):
+            bonus += PROJECT_RULE if row["standing"] >= Standing.GUIDANCE else PROJECT
+            reason = pb.BRIEF_REASON_PROJECT
+        elif row["project"]:
+            bonus += UNKNOWN_PROJECT
+        if row["verbatim"]:
+            age = min(1, (self.latest - row["last_said_at"]).days / AGE_DAYS)
+            bonus += CONFIDENCE * (row["confidence"] - USUAL_CONFIDENCE) - AGE * age
+        if self.favours_repeated:
+            bonus += REPEATED * (1 - 1 / max(1, row["times"]))
+        return relevance + bonus, pb.BRIEF_REASON_TURN if relevance >= RELEVANT else reason

@@ -1,6 +1,7 @@
 """Fills a page: first what holds for every turn, then the rest by its worth to this one."""
 
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import chain, zip_longest
 from math import inf
 
@@ -11,7 +12,7 @@ from peerage_context.brief.lines import Line, Page
 from peerage_context.brief.material import Material, Turn
 from peerage_context.brief.projects import is_of_another
 from peerage_context.brief.repeats import Repeats
-from peerage_context.brief.scores import GUIDANCE_KINDS, IDENTITY, worth_of
+from peerage_context.brief.scores import GUIDANCE_KINDS, IDENTITY, Scale
 from peerage_domain.memory import Standing
 from peerage_store.statements import Row
 
@@ -20,6 +21,8 @@ STABLE_SHARE = 0.5
 # The most that vital notes and guidance may take in all, until nothing else is left to say. A flood
 # of them then cannot crowd out the turn.
 VITAL_SHARE = 0.7
+# The search's best hits come first however old they are, in case the turn asks for just that.
+SURE_HITS = 1
 # Once this much of a share is used, so many lines that do not fit end the search for one that does.
 NEARLY_FULL = 0.8
 MOST_MISSES = 5
@@ -94,11 +97,13 @@ def _card_lines(card: Card, stable: bool) -> list[Line]:
 
 def _ranked_lines(material: Material, card: Card, turn: Turn) -> Iterator[Line]:
     """Of equals, what was worded comes before excerpts, and the newer before the older."""
-    ranked = []
+    latest = max((row["last_said_at"] for row in material.rows.values()), default=datetime.min)
+    scale, ranked = Scale(turn.day, material.project, turn.favours_repeated, latest), []
+    best = [row["id"] for row in material.hits[:SURE_HITS]]
     for key, row in material.rows.items():
         if not is_of_another(row, material.project):
-            relevance = material.relevance.get(key, 0)
-            worth, why = worth_of(row, relevance, material.project, turn.day, turn.favours_repeated)
+            worth, why = scale.worth(row, material.relevance.get(key, 0))
+            worth = inf if key in best else worth
             ranked.append((worth, not row["verbatim"], row["last_said_at"], key, why, row))
     ranked.sort(reverse=True)
     spare = _card_lines(card, False)
