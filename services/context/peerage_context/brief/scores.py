@@ -23,7 +23,7 @@ KEYWORD = 0.2
 # An excerpt has no cues, so its wording stands in for them, at this share.
 EXCERPT_CUE = 0.5
 # From here up, a line is said to be there for the turn.
-RELEVANT = 0.35
+RELEVANT = 0.5
 
 # What is added whatever the turn.
 PROJECT_RULE = 1.0
