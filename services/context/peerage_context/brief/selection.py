@@ -1,7 +1,7 @@
 """Fills a page: first what holds for every turn, then the rest by its worth to this one."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from math import inf
 
@@ -97,7 +97,7 @@ def _card_lines(card: Card, stable: bool) -> list[Line]:
 
 def _ranked_lines(material: Material, card: Card, turn: Turn) -> Iterator[Line]:
     """Of equals, what was worded comes before excerpts, and the newer before the older."""
-    latest = max((row["last_said_at"] for row in material.rows.values()), default=datetime.min)
+    latest = max((row["last_said_at"] for row in material.rows.values()), default=datetime.now(UTC))
     scale, ranked = Scale(turn.day, material.project, turn.favours_repeated, latest), []
     best = [row["id"] for row in material.hits[:SURE_HITS]]
     for key, row in material.rows.items():
