@@ -12,7 +12,7 @@ from peerage_store.statements import Row
 
 GUIDANCE_KINDS = [Kind.DIRECTIVE.value, Kind.LESSON.value]
 # The attributes that say who a peer is, in the order that they are told.
-IDENTITY = ["name", "home city", "occupation", "employer"]
+IDENTITY = ["name", "home city", "occupation", "employer", "education"]
 DAYS_AHEAD = 30
 DAYS_BEHIND = 7
 
@@ -27,8 +27,10 @@ RELEVANT = 0.5
 
 # What is added whatever the turn.
 PROJECT_RULE = 1.0
-PROJECT = 0.3
+PROJECT = 0.4
 PROFILE = 0.3
+# A note with an attribute tells some lasting thing about the peer, though it is not profile.
+ATTRIBUTE = 0.15
 NEAR_IN_TIME = 0.35
 REPEATED = 0.3
 # With no project known, most turns are not about the one that a note is limited to.
@@ -74,6 +76,8 @@ class Scale:
         bonus, reason = 0.0, pb.BRIEF_REASON_ROOM
         if row["standing"]:
             bonus, reason = 0 if row["verbatim"] else PROFILE, pb.BRIEF_REASON_PROFILE
+        elif row["attribute"]:
+            bonus = ATTRIBUTE
         if row["event_date"] and -DAYS_BEHIND <= (row["event_date"] - self.day).days <= DAYS_AHEAD:
             bonus, reason = bonus + NEAR_IN_TIME, pb.BRIEF_REASON_TIME
         if belongs_to(row, self.project):

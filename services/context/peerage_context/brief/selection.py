@@ -13,7 +13,7 @@ from peerage_context.brief.material import Material, Turn
 from peerage_context.brief.projects import is_of_another
 from peerage_context.brief.repeats import Repeats
 from peerage_context.brief.scores import GUIDANCE_KINDS, IDENTITY, Scale
-from peerage_domain.memory import Standing
+from peerage_domain.memory import Kind, Standing
 from peerage_store.statements import Row
 
 # The most that the stable part may take.
@@ -72,7 +72,9 @@ def _stable_lines(rows: Iterable[Row], card: Card) -> list[Line]:
     """The kinds take turns, so that many of one do not push another out."""
     general = sorted(rows, key=_weight, reverse=True)
     always = [row for row in general if row["standing"] >= Standing.GUIDANCE]
-    identity = [row for row in general if row["attribute"] in IDENTITY]
+    identity = [
+        row for row in general if row["attribute"] in IDENTITY and row["kind"] != Kind.EVENT
+    ]
     kinds = {
         pb.BRIEF_REASON_VITAL: [row for row in always if row["kind"] not in GUIDANCE_KINDS],
         pb.BRIEF_REASON_GUIDANCE: [row for row in always if row["kind"] in GUIDANCE_KINDS],
