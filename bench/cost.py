@@ -30,9 +30,11 @@ from aiohttp import web
 from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT
 from peerage_cli.evaluation.corpus import BadData
 from peerage_cli.evaluation.formats import read_corpora
+from peerage_cli.local_postgres import local_postgres
 from peerage_deriver.excerpts.selection import tellings
 from peerage_domain.validation import MAX_BATCH
 from peerage_models.tokens import count_tokens
+from peerage_runtime.settings import Settings
 from tests.harness.api import eventually
 from tests.harness.scripted_model import NUMBERED, ScriptedModel
 from tests.harness.stack import Stack
@@ -198,7 +200,12 @@ async def main(arguments, talk, folder):
             opened.push_async_callback(model.stop)
             url, name, key = model.url, "scripted", ""
         folder.chmod(0o755)  # Under root, PostgreSQL runs as another user.
-        stack = Stack(folder, llm_base_url=url, llm_model=name, llm_api_key=key)
+        database = await opened.enter_async_context(
+            local_postgres(folder, Settings().cache_dir, print)
+        )
+        stack = Stack(
+            folder, database_url=database, llm_base_url=url, llm_model=name, llm_api_key=key
+        )
         opened.push_async_callback(stack.stop)
         await stack.start()
         print(f"{len(talk)} messages, {sum(count_tokens(text) for _, text in talk):,} tokens\n")
