@@ -106,6 +106,14 @@ def test_only_a_passing_state_expires():
     assert grounded(talk, "u1 is a nurse", day=until).statement.expires_at is None
 
 
+def test_a_task_does_not_expire_undone():
+    task = {"kind": NoteKind.STATE, "attribute": "task", "day": date(2021, 3, 11)}
+
+    found = grounded("u1: must renew my passport", "u1 has to renew a passport", **task)
+
+    assert found.statement.expires_at is None
+
+
 def test_a_directive_is_in_every_context_whatever_importance_it_is_given():
     found = grounded("u1: no tables pls", "u1 wants no tables", kind=NoteKind.DIRECTIVE)
 

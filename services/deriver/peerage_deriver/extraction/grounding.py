@@ -110,7 +110,9 @@ def _links(note: Note, author: int, grounds: Grounds) -> dict[Remembered, Verdic
 def _statement(note: Note, own: list[Line], grounds: Grounds) -> Statement:
     kind, ending = _KINDS.get(note.kind) or Kind(note.kind), _ENDINGS.get(note.kind)
     standing = Standing.GUIDANCE if kind in (Kind.DIRECTIVE, Kind.LESSON) else note.importance
-    expiry = state_expiry(note, own) if note.kind is NoteKind.STATE else None
+    # A thing to do is short-lived too, but it is over when it is done, not when time has passed.
+    passing = note.kind is NoteKind.STATE and note.attribute not in ("task", "goal")
+    expiry = state_expiry(note, own) if passing else None
     return Statement(
         content=note.text,
         level=Level.EXPLICIT,
