@@ -38,7 +38,7 @@ PANELS = {
         talking.context,
         browsing.show,
     ),
-    "Check and mend": (mending.explain, mending.correct, mending.forget),
+    "Check and mend": (mending.explain, mending.correct, mending.forget, mending.rederive),
     "Look after": (
         operating.status,
         operating.usage,

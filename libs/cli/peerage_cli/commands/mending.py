@@ -4,14 +4,22 @@ import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.table import Table
 from rich.tree import Tree
 
 from peerage_cli import views
-from peerage_cli.commands.connecting import JsonOption, UrlOption, WorkspaceOption, connected, fail
+from peerage_cli.commands.connecting import (
+    JsonOption,
+    SessionOption,
+    UrlOption,
+    WorkspaceOption,
+    connected,
+    fail,
+)
 from peerage_cli.terminal import counted, plain, printable, show, show_json, table
 
 if TYPE_CHECKING:
-    from peerage.v1.control_pb2 import Explanation
+    from peerage.v1.control_pb2 import EstimateRederiveResponse, Explanation
     from peerage.v1.erasure_pb2 import Erasure
 
 MOST_PREVIEWED = 20
@@ -102,6 +110,57 @@ def forget(
         show_json(receipt)
     else:
         show(f"Erased {_tally(receipt)}. Receipt: {receipt.id}")
+
+
+def rederive(
+    peer: Annotated[
+        str | None, typer.Option("--peer", "-p", help="Only the sessions of this peer.")
+    ] = None,
+    session: SessionOption = None,
+    summaries: Annotated[bool, typer.Option("--summaries", help="Rewrite summaries too.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the estimate.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    workspace: WorkspaceOption = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Have the model read history again. It shows the likely cost and asks first."""
+    target = {"peer_id": peer, "session_id": session, "include_summaries": summaries}
+    if "" in (peer, session):
+        fail("--peer and --session cannot be empty. Leave both out for the whole workspace.")
+    with connected(url, workspace) as client:
+        estimate = client.call("EstimateRederive", **target)
+        outlook = (
+            f"Reading {counted(estimate.message_count, 'message')} of {client.workspace} again "
+            f"would take about {counted(estimate.total.calls, 'model call')}, "
+            f"{estimate.total.input_tokens:,} input tokens and "
+            f"{estimate.total.output_tokens:,} output tokens."
+        )
+        if not as_json and estimate.tasks:
+            show(_spending(estimate), "")
+        if dry_run:
+            return show_json(estimate) if as_json else show(outlook)
+        if not yes:
+            _confirm(outlook)
+        started = client.call("Rederive", **target)
+    if as_json:
+        show_json(started)
+    else:
+        queued = counted(started.session_count, "session")
+        show(f"Queued {queued} to be read again. `peerage status` shows the progress.")
+
+
+def _spending(estimate: "EstimateRederiveResponse") -> Table:
+    rows = (
+        (
+            each.task or "total",
+            f"{each.calls:,}",
+            f"{each.input_tokens:,}",
+            f"{each.output_tokens:,}",
+        )
+        for each in (*estimate.tasks, estimate.total)
+    )
+    return table(("Task", "Calls", "Input tokens", "Output tokens"), rows)
 
 
 def _confirm(outlook: str) -> None:

@@ -460,3 +460,107 @@ class RederiveResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RederiveResponse: _TypeAlias = RederiveResponse  # noqa: Y015
+
+@_typing.final
+class EstimateRederiveRequest(_message.Message):
+    """Which history would be read again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    PEER_ID_FIELD_NUMBER: _builtins.int
+    INCLUDE_SUMMARIES_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    session_id: _builtins.str
+    """Only this session."""
+    peer_id: _builtins.str
+    """Only the sessions that this peer was ever in."""
+    include_summaries: _builtins.bool
+    """Also count writing their summaries again."""
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        session_id: _builtins.str = ...,
+        peer_id: _builtins.str = ...,
+        include_summaries: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_summaries", b"include_summaries", "peer_id", b"peer_id", "session_id", b"session_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EstimateRederiveRequest: _TypeAlias = EstimateRederiveRequest  # noqa: Y015
+
+@_typing.final
+class EstimateRederiveResponse(_message.Message):
+    """What reading it again is likely to take."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Spending(_message.Message):
+        """The model calls of one task, or of all."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        TASK_FIELD_NUMBER: _builtins.int
+        CALLS_FIELD_NUMBER: _builtins.int
+        INPUT_TOKENS_FIELD_NUMBER: _builtins.int
+        OUTPUT_TOKENS_FIELD_NUMBER: _builtins.int
+        task: _builtins.str
+        """As in the usage ledger: "extract", "reconcile", "dream" or "summarize". Empty in the total."""
+        calls: _builtins.int
+        """How many calls."""
+        input_tokens: _builtins.int
+        """By o200k_base, with the reply's schema."""
+        output_tokens: _builtins.int
+        """Without any that a model spends on thinking."""
+        def __init__(
+            self,
+            *,
+            task: _builtins.str = ...,
+            calls: _builtins.int = ...,
+            input_tokens: _builtins.int = ...,
+            output_tokens: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["calls", b"calls", "input_tokens", b"input_tokens", "output_tokens", b"output_tokens", "task", b"task"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SESSION_COUNT_FIELD_NUMBER: _builtins.int
+    MESSAGE_COUNT_FIELD_NUMBER: _builtins.int
+    TASKS_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    session_count: _builtins.int
+    """Sessions that would be read again."""
+    message_count: _builtins.int
+    """The messages in them."""
+    @_builtins.property
+    def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___EstimateRederiveResponse.Spending]:
+        """Each task that would make a call."""
+
+    @_builtins.property
+    def total(self) -> Global___EstimateRederiveResponse.Spending:
+        """Their sum."""
+
+    def __init__(
+        self,
+        *,
+        session_count: _builtins.int = ...,
+        message_count: _builtins.int = ...,
+        tasks: _abc.Iterable[Global___EstimateRederiveResponse.Spending] | None = ...,
+        total: Global___EstimateRederiveResponse.Spending | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["total", b"total"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["message_count", b"message_count", "session_count", b"session_count", "tasks", b"tasks", "total", b"total"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EstimateRederiveResponse: _TypeAlias = EstimateRederiveResponse  # noqa: Y015

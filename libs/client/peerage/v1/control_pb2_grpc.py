@@ -60,6 +60,11 @@ class ControlServiceStub:
                 request_serializer=peerage_dot_v1_dot_control__pb2.RederiveRequest.SerializeToString,
                 response_deserializer=peerage_dot_v1_dot_control__pb2.RederiveResponse.FromString,
                 _registered_method=True)
+        self.EstimateRederive = channel.unary_unary(
+                '/peerage.v1.ControlService/EstimateRederive',
+                request_serializer=peerage_dot_v1_dot_control__pb2.EstimateRederiveRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_control__pb2.EstimateRederiveResponse.FromString,
+                _registered_method=True)
 
 
 class ControlServiceServicer:
@@ -105,6 +110,14 @@ class ControlServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def EstimateRederive(self, request, context):
+        """A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
+        model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ControlServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -132,6 +145,11 @@ def add_ControlServiceServicer_to_server(servicer, server):
                     servicer.Rederive,
                     request_deserializer=peerage_dot_v1_dot_control__pb2.RederiveRequest.FromString,
                     response_serializer=peerage_dot_v1_dot_control__pb2.RederiveResponse.SerializeToString,
+            ),
+            'EstimateRederive': grpc.unary_unary_rpc_method_handler(
+                    servicer.EstimateRederive,
+                    request_deserializer=peerage_dot_v1_dot_control__pb2.EstimateRederiveRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_control__pb2.EstimateRederiveResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -270,6 +288,33 @@ class ControlService:
             '/peerage.v1.ControlService/Rederive',
             peerage_dot_v1_dot_control__pb2.RederiveRequest.SerializeToString,
             peerage_dot_v1_dot_control__pb2.RederiveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EstimateRederive(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.ControlService/EstimateRederive',
+            peerage_dot_v1_dot_control__pb2.EstimateRederiveRequest.SerializeToString,
+            peerage_dot_v1_dot_control__pb2.EstimateRederiveResponse.FromString,
             options,
             channel_credentials,
             insecure,

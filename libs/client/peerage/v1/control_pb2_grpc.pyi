@@ -51,6 +51,10 @@ class ControlServiceStub:
     """Drops what a model concluded, and has the current model read the messages again. What users
     asserted, corrected, pinned or retracted stays so. Follow it with WaitForMemory.
     """
+    EstimateRederive: _grpc.UnaryUnaryMultiCallable[_control_pb2.EstimateRederiveRequest, _control_pb2.EstimateRederiveResponse]
+    """A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
+    model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
+    """
 
 @_typing.type_check_only
 class ControlServiceAsyncStub(ControlServiceStub):
@@ -74,6 +78,10 @@ class ControlServiceAsyncStub(ControlServiceStub):
     Rederive: _aio.UnaryUnaryMultiCallable[_control_pb2.RederiveRequest, _control_pb2.RederiveResponse]  # type: ignore[assignment]
     """Drops what a model concluded, and has the current model read the messages again. What users
     asserted, corrected, pinned or retracted stays so. Follow it with WaitForMemory.
+    """
+    EstimateRederive: _aio.UnaryUnaryMultiCallable[_control_pb2.EstimateRederiveRequest, _control_pb2.EstimateRederiveResponse]  # type: ignore[assignment]
+    """A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
+    model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
     """
 
 class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -125,6 +133,16 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_control_pb2.RederiveResponse, _abc.Awaitable[_control_pb2.RederiveResponse]]:
         """Drops what a model concluded, and has the current model read the messages again. What users
         asserted, corrected, pinned or retracted stays so. Follow it with WaitForMemory.
+        """
+
+    @_abc_1.abstractmethod
+    def EstimateRederive(
+        self,
+        request: _control_pb2.EstimateRederiveRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_control_pb2.EstimateRederiveResponse, _abc.Awaitable[_control_pb2.EstimateRederiveResponse]]:
+        """A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
+        model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
         """
 
 def add_ControlServiceServicer_to_server(servicer: ControlServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -4,6 +4,7 @@ from functools import partial
 
 from peerage.v1 import control_pb2 as pb
 from peerage_bus.bus import Bus
+from peerage_deriver.control.estimate import estimate
 from peerage_deriver.memory.edits import edit_memory
 from peerage_deriver.memory.support import settle
 from peerage_deriver.memory.writer import lock_memory
@@ -11,8 +12,9 @@ from peerage_domain.errors import FailedPrecondition
 from peerage_domain.work import WorkKind
 from peerage_runtime.actor import current_actor
 from peerage_runtime.workers import nudge_relay
+from peerage_store import upgrade
 from peerage_store.audit import Action, audit
-from peerage_store.catalog import Place, locate
+from peerage_store.catalog import Place, Workspace, locate
 from peerage_store.database import transaction
 from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.work import rewind
@@ -26,14 +28,25 @@ class Rederiver:
         self._bus = bus
         self._has_model = has_model
 
-    async def Rederive(self, request: pb.RederiveRequest) -> pb.RederiveResponse:
-        place = await locate(
-            self._pool, request.workspace_id, sessions=[request.session_id], peers=[request.peer_id]
+    async def EstimateRederive(
+        self, request: pb.EstimateRederiveRequest
+    ) -> pb.EstimateRederiveResponse:
+        workspace, session, peer = await self._locate(request)
+        keys = await SQL.sessions.column(
+            self._pool, workspace=workspace.key, session=session, peer=peer
         )
-        session = place.session_if_named(request.session_id)
-        peer, workspace = place.peer_if_named(request.peer_id), place.workspace.key
+        return await estimate(self._pool, workspace, keys, summaries=request.include_summaries)
+
+    async def Rederive(self, request: pb.RederiveRequest) -> pb.RederiveResponse:
+        found, session, peer = await self._locate(request)
+        workspace = found.key
         if not self._has_model:
             raise FailedPrecondition("No chat model is set; set PEERAGE_LLM_MODEL first.")
+        if not await upgrade.is_finished(self._pool):
+            raise FailedPrecondition(
+                "Version 0.1.0 may still be running, and would read the messages by its own rules. "
+                "Try again when `peerage doctor` says that the upgrade has finished."
+            )
         async with transaction(self._pool) as tx:
             await audit(tx, workspace, current_actor(), Action.REDERIVE, peer=peer, session=session)
             keys = await SQL.sessions.column(tx, workspace=workspace, session=session, peer=peer)
@@ -44,6 +57,14 @@ class Rederiver:
             response.dropped_count += await edit_memory(self._pool, request.workspace_id, reset)
         await nudge_relay(self._bus)
         return response
+
+    async def _locate(
+        self, request: pb.RederiveRequest | pb.EstimateRederiveRequest
+    ) -> tuple[Workspace, int | None, int | None]:
+        """The workspace, and the session and the peer if they are named."""
+        session, peer = request.session_id, request.peer_id
+        place = await locate(self._pool, request.workspace_id, sessions=[session], peers=[peer])
+        return place.workspace, place.session_if_named(session), place.peer_if_named(peer)
 
 
 async def _reset(session: int, tx: Connection, place: Place, *, summaries: bool) -> int:

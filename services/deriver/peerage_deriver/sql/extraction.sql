@@ -34,13 +34,24 @@ SELECT count(DISTINCT conclusion_id) FROM (/*excerpts*/) e
 WHERE confidence >= $sure AND EXISTS (SELECT FROM beliefs WHERE conclusion_id = e.conclusion_id AND standing > 0);
 
 -- name: pass_over
--- An excerpt stays if a note stands for it, or if a user has pinned or retracted it.
+-- An excerpt stays if a note stands for it, or if a user has pinned or retracted it or what rests on it.
 DELETE FROM derivations d
 WHERE d.id IN (SELECT id FROM (/*excerpts*/) e) AND d.conclusion_id <> ALL($spared)
   AND NOT EXISTS (
       SELECT FROM beliefs b
       WHERE b.conclusion_id = d.conclusion_id AND b.observer_id = ANY(d.audience)
         AND (b.merged_into IS NOT NULL OR b.pinned OR b.retracted_at IS NOT NULL)
+  )
+  AND NOT EXISTS (
+      WITH RECURSIVE resting (id) AS (
+          SELECT d.conclusion_id
+          UNION
+          SELECT above.conclusion_id FROM resting
+          JOIN supports s ON s.premise_id = resting.id
+          JOIN derivations above ON above.id = s.derivation_id
+      )
+      SELECT FROM resting JOIN beliefs b ON b.conclusion_id = resting.id
+      WHERE resting.id <> d.conclusion_id AND (b.pinned OR b.retracted_at IS NOT NULL)
   )
 RETURNING d.conclusion_id;
 
