@@ -77,6 +77,7 @@ class Turn:
     # Empty unless the author has one.
     display_name: str = ""
     kind: MessageKind = MessageKind.TEXT
+    from_document: bool = False
 
 
 @dataclass(frozen=True, slots=True)

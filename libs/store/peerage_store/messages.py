@@ -73,4 +73,5 @@ def message_from(row: Row, workspace: str) -> Message:
         position=row["position"],
         token_count=row["token_count"],
         tool=from_stored(ToolActivity, row["tool"]) if row["tool"] else None,
+        from_document=row["from_document"],
     )

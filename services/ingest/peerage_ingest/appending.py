@@ -160,6 +160,7 @@ async def _insert(
         audiences=[array_text(draft.audience) for draft in drafts],
         fingerprints=[draft.fingerprint for draft in drafts],
         tools=[to_stored(draft.given.tool) if draft.given.tool else None for draft in drafts],
+        documents=[draft.given.from_document for draft in drafts],
         request_id=keyed.id,
         digest=keyed.digest,
         results=results,
@@ -189,4 +190,5 @@ def _add_messages(
             position=position,
             token_count=draft.token_count,
             tool=draft.given.tool,
+            from_document=draft.given.from_document,
         ).MergeFrom(shared)

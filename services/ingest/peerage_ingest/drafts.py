@@ -9,6 +9,7 @@ from peerage.v1.messages_pb2 import NewMessage, ToolActivity
 from peerage_domain import configuration, validation
 from peerage_domain.audience import audience_of
 from peerage_domain.errors import InvalidArgument
+from peerage_domain.markers import is_memory_file
 from peerage_domain.masking import mask_secrets
 from peerage_domain.metadata_masking import mask_metadata
 from peerage_ingest import tool_messages
@@ -27,6 +28,7 @@ class Checked(NamedTuple):
     created_at: datetime | None
     utc_offset_minutes: int | None
     tool: ToolActivity | None
+    from_document: bool
 
 
 class Draft(NamedTuple):
@@ -117,4 +119,6 @@ def _check(message: NewMessage, field: str) -> Checked:
         if message.HasField("utc_offset_minutes")
         else None,
         tool=tool_messages.checked(f"{field}.tool", message.tool) if has_tool else None,
+        # An agent's memory file is uploaded too, but it holds its author's own notes.
+        from_document=message.from_document and not (has_tool or is_memory_file(content)),
     )

@@ -94,6 +94,7 @@ def _row(place: Place, message: pb.ExportedMessage) -> dict[str, Any]:
         "content": message.content,
         "tokens": tool_messages.token_count(message.content, tool),
         "tool": configuration.to_stored(tool) if tool else None,
+        "from_document": message.from_document,
         "metadata": clean_metadata("metadata", message.metadata_json),
         "configuration": configuration.checked_for_message(message.configuration),
         "time": required_moment(message, "created_at").isoformat(),

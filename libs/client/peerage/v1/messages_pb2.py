@@ -29,7 +29,7 @@ from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
 from peerage.v1 import paging_pb2 as peerage_dot_v1_dot_paging__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19peerage/v1/messages.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1epeerage/v1/configuration.proto\x1a\x18peerage/v1/erasure.proto\x1a\x18peerage/v1/options.proto\x1a\x17peerage/v1/paging.proto\"\xaf\x02\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cworkspace_id\x18\x02 \x01(\t\x12\x12\n\nsession_id\x18\x03 \x01(\t\x12\x0f\n\x07peer_id\x18\x04 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x05 \x01(\t\x12\x15\n\rmetadata_json\x18\x06 \x01(\t\x12.\n\ncreated_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1f\n\x12utc_offset_minutes\x18\x08 \x01(\x05H\x00\x88\x01\x01\x12\x10\n\x08position\x18\t \x01(\x03\x12\x13\n\x0btoken_count\x18\n \x01(\x05\x12&\n\x04tool\x18\x0b \x01(\x0b\x32\x18.peerage.v1.ToolActivityB\x15\n\x13_utc_offset_minutes\"\xfb\x01\n\x0cToolActivity\x12\x0c\n\x04text\x18\x01 \x01(\t\x12,\n\x05\x63\x61lls\x18\x02 \x03(\x0b\x32\x1d.peerage.v1.ToolActivity.Call\x12/\n\x06result\x18\x03 \x01(\x0b\x32\x1f.peerage.v1.ToolActivity.Result\x1a\x33\n\x04\x43\x61ll\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\targuments\x18\x03 \x01(\t\x1aI\n\x06Result\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06output\x18\x03 \x01(\t\x12\x10\n\x08is_error\x18\x04 \x01(\x08\"\x9e\x02\n\nNewMessage\x12\x0f\n\x07peer_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x1a\n\rmetadata_json\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x30\n\rconfiguration\x18\x04 \x01(\x0b\x32\x19.peerage.v1.Configuration\x12.\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1f\n\x12utc_offset_minutes\x18\x06 \x01(\x05H\x01\x88\x01\x01\x12&\n\x04tool\x18\x07 \x01(\x0b\x32\x18.peerage.v1.ToolActivityB\x10\n\x0e_metadata_jsonB\x15\n\x13_utc_offset_minutes\"|\n\x12\x41\x64\x64MessagesRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12(\n\x08messages\x18\x03 \x03(\x0b\x32\x16.peerage.v1.NewMessage\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x82\x01\n\x13\x41\x64\x64MessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.peerage.v1.Message\x12\x13\n\x0bwrite_token\x18\x02 \x01(\t\x12\x16\n\x0ereplayed_count\x18\x03 \x01(\x05\x12\x17\n\x0f\x66orgotten_count\x18\x04 \x01(\x05\"e\n\x11GetMessageRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\nmessage_id\x18\x03 \x01(\t\x12\x12\n\nwitness_id\x18\x04 \x01(\t\":\n\x12GetMessageResponse\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Message\"\xba\x01\n\x13ListMessagesRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x03 \x01(\t\x12%\n\x04page\x18\x04 \x01(\x0b\x32\x17.peerage.v1.PageRequest\x12\x12\n\nwitness_id\x18\x05 \x01(\t\x12)\n\x05\x61s_of\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"a\n\x14ListMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.peerage.v1.Message\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"\x82\x01\n\x14UpdateMessageRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\nmessage_id\x18\x03 \x01(\t\x12\x1a\n\rmetadata_json\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\x10\n\x0e_metadata_json\"=\n\x15UpdateMessageResponse\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Message\"T\n\x14\x44\x65leteMessageRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\nmessage_id\x18\x03 \x01(\t\"=\n\x15\x44\x65leteMessageResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure2\xa0\x04\n\x0eMessageService\x12\x62\n\x0b\x41\x64\x64Messages\x12\x1e.peerage.v1.AddMessagesRequest\x1a\x1f.peerage.v1.AddMessagesResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12\x61\n\nGetMessage\x12\x1d.peerage.v1.GetMessageRequest\x1a\x1e.peerage.v1.GetMessageResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12g\n\x0cListMessages\x12\x1f.peerage.v1.ListMessagesRequest\x1a .peerage.v1.ListMessagesResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12h\n\rUpdateMessage\x12 .peerage.v1.UpdateMessageRequest\x1a!.peerage.v1.UpdateMessageResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12h\n\rDeleteMessage\x12 .peerage.v1.DeleteMessageRequest\x1a!.peerage.v1.DeleteMessageResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19peerage/v1/messages.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1epeerage/v1/configuration.proto\x1a\x18peerage/v1/erasure.proto\x1a\x18peerage/v1/options.proto\x1a\x17peerage/v1/paging.proto\"\xc6\x02\n\x07Message\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cworkspace_id\x18\x02 \x01(\t\x12\x12\n\nsession_id\x18\x03 \x01(\t\x12\x0f\n\x07peer_id\x18\x04 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x05 \x01(\t\x12\x15\n\rmetadata_json\x18\x06 \x01(\t\x12.\n\ncreated_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1f\n\x12utc_offset_minutes\x18\x08 \x01(\x05H\x00\x88\x01\x01\x12\x10\n\x08position\x18\t \x01(\x03\x12\x13\n\x0btoken_count\x18\n \x01(\x05\x12&\n\x04tool\x18\x0b \x01(\x0b\x32\x18.peerage.v1.ToolActivity\x12\x15\n\rfrom_document\x18\x0c \x01(\x08\x42\x15\n\x13_utc_offset_minutes\"\xfb\x01\n\x0cToolActivity\x12\x0c\n\x04text\x18\x01 \x01(\t\x12,\n\x05\x63\x61lls\x18\x02 \x03(\x0b\x32\x1d.peerage.v1.ToolActivity.Call\x12/\n\x06result\x18\x03 \x01(\x0b\x32\x1f.peerage.v1.ToolActivity.Result\x1a\x33\n\x04\x43\x61ll\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x11\n\targuments\x18\x03 \x01(\t\x1aI\n\x06Result\x12\x0f\n\x07\x63\x61ll_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12\x0e\n\x06output\x18\x03 \x01(\t\x12\x10\n\x08is_error\x18\x04 \x01(\x08\"\xb5\x02\n\nNewMessage\x12\x0f\n\x07peer_id\x18\x01 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x02 \x01(\t\x12\x1a\n\rmetadata_json\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x30\n\rconfiguration\x18\x04 \x01(\x0b\x32\x19.peerage.v1.Configuration\x12.\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x1f\n\x12utc_offset_minutes\x18\x06 \x01(\x05H\x01\x88\x01\x01\x12&\n\x04tool\x18\x07 \x01(\x0b\x32\x18.peerage.v1.ToolActivity\x12\x15\n\rfrom_document\x18\x08 \x01(\x08\x42\x10\n\x0e_metadata_jsonB\x15\n\x13_utc_offset_minutes\"|\n\x12\x41\x64\x64MessagesRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12(\n\x08messages\x18\x03 \x03(\x0b\x32\x16.peerage.v1.NewMessage\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"\x82\x01\n\x13\x41\x64\x64MessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.peerage.v1.Message\x12\x13\n\x0bwrite_token\x18\x02 \x01(\t\x12\x16\n\x0ereplayed_count\x18\x03 \x01(\x05\x12\x17\n\x0f\x66orgotten_count\x18\x04 \x01(\x05\"e\n\x11GetMessageRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\nmessage_id\x18\x03 \x01(\t\x12\x12\n\nwitness_id\x18\x04 \x01(\t\":\n\x12GetMessageResponse\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Message\"\xba\x01\n\x13ListMessagesRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x03 \x01(\t\x12%\n\x04page\x18\x04 \x01(\x0b\x32\x17.peerage.v1.PageRequest\x12\x12\n\nwitness_id\x18\x05 \x01(\t\x12)\n\x05\x61s_of\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"a\n\x14ListMessagesResponse\x12%\n\x08messages\x18\x01 \x03(\x0b\x32\x13.peerage.v1.Message\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"\x82\x01\n\x14UpdateMessageRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\nmessage_id\x18\x03 \x01(\t\x12\x1a\n\rmetadata_json\x18\x04 \x01(\tH\x00\x88\x01\x01\x42\x10\n\x0e_metadata_json\"=\n\x15UpdateMessageResponse\x12$\n\x07message\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Message\"T\n\x14\x44\x65leteMessageRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x12\n\nmessage_id\x18\x03 \x01(\t\"=\n\x15\x44\x65leteMessageResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure2\xa0\x04\n\x0eMessageService\x12\x62\n\x0b\x41\x64\x64Messages\x12\x1e.peerage.v1.AddMessagesRequest\x1a\x1f.peerage.v1.AddMessagesResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12\x61\n\nGetMessage\x12\x1d.peerage.v1.GetMessageRequest\x1a\x1e.peerage.v1.GetMessageResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12g\n\x0cListMessages\x12\x1f.peerage.v1.ListMessagesRequest\x1a .peerage.v1.ListMessagesResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12h\n\rUpdateMessage\x12 .peerage.v1.UpdateMessageRequest\x1a!.peerage.v1.UpdateMessageResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12h\n\rDeleteMessage\x12 .peerage.v1.DeleteMessageRequest\x1a!.peerage.v1.DeleteMessageResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -50,35 +50,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MESSAGESERVICE'].methods_by_name['DeleteMessage']._loaded_options = None
   _globals['_MESSAGESERVICE'].methods_by_name['DeleteMessage']._serialized_options = b'\312\363\030\016\010\002\032\nsession_id'
   _globals['_MESSAGE']._serialized_start=184
-  _globals['_MESSAGE']._serialized_end=487
-  _globals['_TOOLACTIVITY']._serialized_start=490
-  _globals['_TOOLACTIVITY']._serialized_end=741
-  _globals['_TOOLACTIVITY_CALL']._serialized_start=615
-  _globals['_TOOLACTIVITY_CALL']._serialized_end=666
-  _globals['_TOOLACTIVITY_RESULT']._serialized_start=668
-  _globals['_TOOLACTIVITY_RESULT']._serialized_end=741
-  _globals['_NEWMESSAGE']._serialized_start=744
-  _globals['_NEWMESSAGE']._serialized_end=1030
-  _globals['_ADDMESSAGESREQUEST']._serialized_start=1032
-  _globals['_ADDMESSAGESREQUEST']._serialized_end=1156
-  _globals['_ADDMESSAGESRESPONSE']._serialized_start=1159
-  _globals['_ADDMESSAGESRESPONSE']._serialized_end=1289
-  _globals['_GETMESSAGEREQUEST']._serialized_start=1291
-  _globals['_GETMESSAGEREQUEST']._serialized_end=1392
-  _globals['_GETMESSAGERESPONSE']._serialized_start=1394
-  _globals['_GETMESSAGERESPONSE']._serialized_end=1452
-  _globals['_LISTMESSAGESREQUEST']._serialized_start=1455
-  _globals['_LISTMESSAGESREQUEST']._serialized_end=1641
-  _globals['_LISTMESSAGESRESPONSE']._serialized_start=1643
-  _globals['_LISTMESSAGESRESPONSE']._serialized_end=1740
-  _globals['_UPDATEMESSAGEREQUEST']._serialized_start=1743
-  _globals['_UPDATEMESSAGEREQUEST']._serialized_end=1873
-  _globals['_UPDATEMESSAGERESPONSE']._serialized_start=1875
-  _globals['_UPDATEMESSAGERESPONSE']._serialized_end=1936
-  _globals['_DELETEMESSAGEREQUEST']._serialized_start=1938
-  _globals['_DELETEMESSAGEREQUEST']._serialized_end=2022
-  _globals['_DELETEMESSAGERESPONSE']._serialized_start=2024
-  _globals['_DELETEMESSAGERESPONSE']._serialized_end=2085
-  _globals['_MESSAGESERVICE']._serialized_start=2088
-  _globals['_MESSAGESERVICE']._serialized_end=2632
+  _globals['_MESSAGE']._serialized_end=510
+  _globals['_TOOLACTIVITY']._serialized_start=513
+  _globals['_TOOLACTIVITY']._serialized_end=764
+  _globals['_TOOLACTIVITY_CALL']._serialized_start=638
+  _globals['_TOOLACTIVITY_CALL']._serialized_end=689
+  _globals['_TOOLACTIVITY_RESULT']._serialized_start=691
+  _globals['_TOOLACTIVITY_RESULT']._serialized_end=764
+  _globals['_NEWMESSAGE']._serialized_start=767
+  _globals['_NEWMESSAGE']._serialized_end=1076
+  _globals['_ADDMESSAGESREQUEST']._serialized_start=1078
+  _globals['_ADDMESSAGESREQUEST']._serialized_end=1202
+  _globals['_ADDMESSAGESRESPONSE']._serialized_start=1205
+  _globals['_ADDMESSAGESRESPONSE']._serialized_end=1335
+  _globals['_GETMESSAGEREQUEST']._serialized_start=1337
+  _globals['_GETMESSAGEREQUEST']._serialized_end=1438
+  _globals['_GETMESSAGERESPONSE']._serialized_start=1440
+  _globals['_GETMESSAGERESPONSE']._serialized_end=1498
+  _globals['_LISTMESSAGESREQUEST']._serialized_start=1501
+  _globals['_LISTMESSAGESREQUEST']._serialized_end=1687
+  _globals['_LISTMESSAGESRESPONSE']._serialized_start=1689
+  _globals['_LISTMESSAGESRESPONSE']._serialized_end=1786
+  _globals['_UPDATEMESSAGEREQUEST']._serialized_start=1789
+  _globals['_UPDATEMESSAGEREQUEST']._serialized_end=1919
+  _globals['_UPDATEMESSAGERESPONSE']._serialized_start=1921
+  _globals['_UPDATEMESSAGERESPONSE']._serialized_end=1982
+  _globals['_DELETEMESSAGEREQUEST']._serialized_start=1984
+  _globals['_DELETEMESSAGEREQUEST']._serialized_end=2068
+  _globals['_DELETEMESSAGERESPONSE']._serialized_start=2070
+  _globals['_DELETEMESSAGERESPONSE']._serialized_end=2131
+  _globals['_MESSAGESERVICE']._serialized_start=2134
+  _globals['_MESSAGESERVICE']._serialized_end=2678
 # @@protoc_insertion_point(module_scope)

@@ -39,6 +39,7 @@ class Message(_message.Message):
     POSITION_FIELD_NUMBER: _builtins.int
     TOKEN_COUNT_FIELD_NUMBER: _builtins.int
     TOOL_FIELD_NUMBER: _builtins.int
+    FROM_DOCUMENT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Generated; 21 characters."""
     workspace_id: _builtins.str
@@ -59,6 +60,8 @@ class Message(_message.Message):
     """Its place in the session, from 1. A deleted message leaves a gap."""
     token_count: _builtins.int
     """Tokens in the content, by o200k_base; or in `tool`, if those are more."""
+    from_document: _builtins.bool
+    """Whether it is a piece of a document."""
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
         """When it was said."""
@@ -81,10 +84,11 @@ class Message(_message.Message):
         position: _builtins.int = ...,
         token_count: _builtins.int = ...,
         tool: Global___ToolActivity | None = ...,
+        from_document: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "created_at", b"created_at", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "content", b"content", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "position", b"position", "session_id", b"session_id", "token_count", b"token_count", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "content", b"content", "created_at", b"created_at", "from_document", b"from_document", "id", b"id", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "position", b"position", "session_id", b"session_id", "token_count", b"token_count", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__utc_offset_minutes: _TypeAlias = _typing.Literal["utc_offset_minutes"]  # noqa: Y015
     _WhichOneofArgType__utc_offset_minutes: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes"]  # noqa: Y015
@@ -201,6 +205,7 @@ class NewMessage(_message.Message):
     CREATED_AT_FIELD_NUMBER: _builtins.int
     UTC_OFFSET_MINUTES_FIELD_NUMBER: _builtins.int
     TOOL_FIELD_NUMBER: _builtins.int
+    FROM_DOCUMENT_FIELD_NUMBER: _builtins.int
     peer_id: _builtins.str
     """Its author."""
     content: _builtins.str
@@ -209,6 +214,11 @@ class NewMessage(_message.Message):
     """A JSON object of up to 100 keys, 5 levels and 64 KiB."""
     utc_offset_minutes: _builtins.int
     """The author's offset from UTC. Unset: the peer's or the workspace's time zone."""
+    from_document: _builtins.bool
+    """Marks it as a piece of a document, which its author may not have written. What is learned from
+    it has ordinary importance, and replaces nothing that came from talk. The mark is not kept on
+    an agent's memory file or on a tool message.
+    """
     @_builtins.property
     def configuration(self) -> _configuration_pb2.Configuration:
         """Only `reasoning` has effect."""
@@ -235,10 +245,11 @@ class NewMessage(_message.Message):
         created_at: _timestamp_pb2.Timestamp | None = ...,
         utc_offset_minutes: _builtins.int | None = ...,
         tool: Global___ToolActivity | None = ...,
+        from_document: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json", "_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "created_at", b"created_at", "metadata_json", b"metadata_json", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json", "_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "content", b"content", "created_at", b"created_at", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json", "_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "content", b"content", "created_at", b"created_at", "from_document", b"from_document", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__metadata_json: _TypeAlias = _typing.Literal["metadata_json"]  # noqa: Y015
     _WhichOneofArgType__metadata_json: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json"]  # noqa: Y015

@@ -688,6 +688,7 @@ class ExportedMessage(_message.Message):
     COPIED_FROM_FIELD_NUMBER: _builtins.int
     SENT_AS_FIELD_NUMBER: _builtins.int
     TOOL_FIELD_NUMBER: _builtins.int
+    FROM_DOCUMENT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its id. It is kept, unless another workspace on the server has it."""
     session_id: _builtins.str
@@ -706,6 +707,8 @@ class ExportedMessage(_message.Message):
     """The first message in its line of clones."""
     sent_as: _builtins.str
     """The author's id at the time, if that is now an alias."""
+    from_document: _builtins.bool
+    """Whether it is a piece of a document."""
     @_builtins.property
     def configuration(self) -> _configuration_pb2.Configuration:
         """Its settings."""
@@ -743,10 +746,11 @@ class ExportedMessage(_message.Message):
         copied_from: _builtins.str = ...,
         sent_as: _builtins.str = ...,
         tool: _messages_pb2.ToolActivity | None = ...,
+        from_document: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "configuration", b"configuration", "created_at", b"created_at", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "audience", b"audience", "configuration", b"configuration", "content", b"content", "copied_from", b"copied_from", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "position", b"position", "sent_as", b"sent_as", "session_id", b"session_id", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes", "witnesses", b"witnesses"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes", "audience", b"audience", "configuration", b"configuration", "content", b"content", "copied_from", b"copied_from", "created_at", b"created_at", "from_document", b"from_document", "id", b"id", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "position", b"position", "sent_as", b"sent_as", "session_id", b"session_id", "tool", b"tool", "utc_offset_minutes", b"utc_offset_minutes", "witnesses", b"witnesses"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__utc_offset_minutes: _TypeAlias = _typing.Literal["utc_offset_minutes"]  # noqa: Y015
     _WhichOneofArgType__utc_offset_minutes: _TypeAlias = _typing.Literal["_utc_offset_minutes", b"_utc_offset_minutes"]  # noqa: Y015

@@ -16,7 +16,20 @@ FROM peers p LEFT JOIN peer_profiles f ON f.peer_id = p.id;
 -- readable text of it. No table is rewritten.
 ALTER TABLE messages ADD COLUMN tool jsonb;
 
--- live_messages with that column. The older view cannot gain it while 0.1.0 may be running.
+-- Whether the message is a piece of an uploaded document.
+ALTER TABLE messages ADD COLUMN from_document boolean NOT NULL DEFAULT false;
+
+-- Talk and documents never share a conclusion, so any one of its own spans tells which it is from.
+CREATE FUNCTION is_from_document(conclusion bigint) RETURNS boolean LANGUAGE sql STABLE AS $$
+    SELECT coalesce((
+        SELECT m.from_document FROM derivations d
+        JOIN supports s ON s.derivation_id = d.id AND NOT s.borrowed
+        JOIN messages m ON m.id = s.message_id
+        WHERE d.conclusion_id = conclusion LIMIT 1
+    ), false)
+$$;
+
+-- live_messages with those columns. The older view cannot gain them while 0.1.0 may be running.
 CREATE VIEW live_turns AS
 SELECT m.*, s.name AS session_name, p.name AS peer_name
 FROM messages m

@@ -1,6 +1,6 @@
 -- name: listing
 SELECT m.id, m.public_id, m.session_id, m.session_name, m.position, m.peer_id, m.peer_name,
-       m.content, m.token_count, m.metadata, m.created_at, m.utc_offset_minutes, m.tool
+       m.content, m.token_count, m.metadata, m.created_at, m.utc_offset_minutes, m.tool, m.from_document
 FROM live_turns m
 WHERE /*where*/;
 

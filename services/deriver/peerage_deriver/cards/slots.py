@@ -72,7 +72,7 @@ class SlotFiller:
         card = await view.with_standing(self._pool, Standing.PROFILE, MAX_LINES)
         wanted += [row["conclusion_id"] for row in (*card, *await view.newest(self._pool, NEWEST))]
         held = await held_by(self._pool, observed, observer, wanted)
-        shown = [belief for belief in held if not belief.inferred]
+        shown = [belief for belief in held if not (belief.inferred or belief.from_document)]
         while shown:
             try:
                 return await self._ask(observed, sorted(shown, key=lambda belief: belief.order))

@@ -57,7 +57,7 @@ def _may_lend(previous: Turn, turn: Turn) -> bool:
         and previous.author != turn.author
         and previous.kind is MessageKind.TEXT
         and (previous.role is Role.ASSISTANT or bool(previous.audience))
-        and not is_memory_file(previous.content)
+        and not (previous.from_document or is_memory_file(previous.content))
     )
 
 

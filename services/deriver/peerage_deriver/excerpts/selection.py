@@ -64,6 +64,9 @@ def verbatim_findings(
     """`previous` is the turn before, which may hold the question that this one answers."""
     if not turn.audience or turn.kind is not MessageKind.TEXT:
         return []
+    if turn.from_document:
+        readings = _readings(turn.content, ignore_patterns) if turn.role is Role.PERSON else []
+        return [_finding(turn, told) for told in _news_in(readings, document=True)]
     if turn.role is Role.ASSISTANT or is_memory_file(turn.content):
         return [_finding(turn, told) for told in tellings(turn.content, ignore_patterns, turn.role)]
     readings = _readings(turn.content, ignore_patterns)
@@ -139,7 +142,11 @@ def _from_assistant(readings: list[Reading]) -> list[Telling]:
 def _from_person(readings: list[Reading]) -> list[Telling]:
     if _is_advice(readings):
         return _from_assistant(readings)
-    document, brief = _is_document(readings), len(readings) <= MAX_SENTENCES_FOR_WORLD
+    return _news_in(readings, document=_is_document(readings))
+
+
+def _news_in(readings: list[Reading], *, document: bool) -> list[Telling]:
+    brief = len(readings) <= MAX_SENTENCES_FOR_WORLD
     told = []
     for reading in readings:
         found, words = reading.rank, reading.part
@@ -163,7 +170,7 @@ def _is_advice(readings: list[Reading]) -> bool:
 
 
 def _is_document(readings: list[Reading]) -> bool:
-    """An upload is stored as plain messages, so it is known by its length or its wrapped lines."""
+    """A document that is not marked as one is known by its length or its wrapped lines."""
     texts = [reading.sentence.text for reading in readings]
     return sum(map(len, texts)) > MAX_TALK_CHARS or sum("\n" in text for text in texts) > 1
 

@@ -21,6 +21,8 @@ def own_lines(note: Note, window: Window) -> list[Line]:
     people = [line for line in cited if line.turn.role is Role.PERSON]
     speaker = _named_first(note.text, window) or (people or cited)[-1].turn
     own = [line for line in cited if line.turn.author == speaker.author]
+    # A note rests on talk or on a document, never both. What it takes from the other is borrowed.
+    own = [line for line in own if line.voice is Voice.SPEAKER] or own
     if speaker.role is Role.ASSISTANT and note.kind not in _OF_AN_ASSISTANT:
         return [line for line in own if is_memory_file(line.turn.content)]
     return own

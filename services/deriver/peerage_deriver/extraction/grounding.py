@@ -109,7 +109,10 @@ def _links(note: Note, author: int, grounds: Grounds) -> dict[Remembered, Verdic
 
 def _statement(note: Note, own: list[Line], grounds: Grounds) -> Statement:
     kind, ending = _KINDS.get(note.kind) or Kind(note.kind), _ENDINGS.get(note.kind)
-    standing = Standing.GUIDANCE if kind in (Kind.DIRECTIVE, Kind.LESSON) else note.importance
+    guides = kind in (Kind.DIRECTIVE, Kind.LESSON)
+    standing = Standing.GUIDANCE if guides else note.importance
+    if own[0].voice is Voice.DOCUMENT:
+        kind, standing = Kind.FACT if guides else kind, Standing.NONE
     # A thing to do is short-lived too, but it is over when it is done, not when time has passed.
     passing = note.kind is NoteKind.STATE and note.attribute not in ("task", "goal")
     expiry = state_expiry(note, own) if passing else None
@@ -155,7 +158,7 @@ def _specifics_are_found(
     spoken = [
         line.text
         for line in window.lines
-        if line.turn.author == author.author and line.voice is Voice.SPEAKER
+        if line.turn.author == author.author and line.voice is own[0].voice
     ]
     source = " ".join(given)
     names = names_in(note.text, note.entities, " ".join(spoken))

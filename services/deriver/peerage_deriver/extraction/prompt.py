@@ -18,7 +18,7 @@ from peerage_models.prompts import load_prompt, with_guidance
 OUTPUT_TOKENS_PER_SENTENCE = 120
 MAX_OUTPUT_TOKENS = 16_000
 
-_MARKS = {Voice.PASTE: "pasted", Voice.TOOL: "tool"}
+_MARKS = {Voice.PASTE: "pasted", Voice.TOOL: "tool", Voice.DOCUMENT: "document"}
 
 
 def prompt_for(window: Window, shown: list[Remembered], configuration: Configuration) -> Prompt:

@@ -82,7 +82,7 @@ def _was_held(belief: Belief, then: datetime, messages: set[int]) -> bool:
     ends = belief.replaced_at, None if belief.pinned else belief.expires_at
     return (
         belief.is_brief
-        and not belief.inferred
+        and not (belief.inferred or belief.from_document)
         and belief.worded_at <= then
         and not (belief.verbatim and belief.telling in messages)
         and all(end is None or end > then for end in ends)

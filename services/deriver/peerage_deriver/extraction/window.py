@@ -31,11 +31,12 @@ class Voice(Enum):
     SPEAKER = auto()
     PASTE = auto()
     TOOL = auto()
+    DOCUMENT = auto()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Line:
-    """A speaker's sentence, or the opening of something pasted or of a tool's message."""
+    """A speaker's or a document's sentence, or the opening of a paste or of a tool's message."""
 
     span: Span
     text: str
@@ -136,8 +137,9 @@ def _lines(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[Line]:
         whole = Span(turn, 0, len(turn.content))
         shown = tool_lines.pieces(turn, ignore_patterns, FOREIGN_CHARS)
         return [Line(whole, text, Voice.TOOL) for text in shown]
+    voice = Voice.DOCUMENT if turn.from_document else Voice.SPEAKER
     lines = [
-        Line(Span(turn, s.start, s.end), one_line(s.text), citable=bool(turn.audience))
+        Line(Span(turn, s.start, s.end), one_line(s.text), voice, citable=bool(turn.audience))
         for s in own_sentences(turn.content, ignore_patterns)
     ]
     for start, text in pasted_passages(turn.content, ignore_patterns)[:PASTES_PER_TURN]:

@@ -44,6 +44,7 @@ class Belief:
     kind: Kind = Kind.FACT
     attribute: str = ""
     ending: Ending | None = None
+    from_document: bool = False
 
     @property
     def is_brief(self) -> bool:
@@ -161,4 +162,5 @@ def _belief_from(row: Row) -> Belief:
         kind=Kind(row["kind"]),
         attribute=row["attribute"],
         ending=row["ending"] and Ending(row["ending"]),
+        from_document=row["from_document"],
     )

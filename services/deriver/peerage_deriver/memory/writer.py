@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from peerage.v1.events_pb2 import Event
 from peerage_deriver.memory.retractions import without_retracted
-from peerage_domain.memory import Finding, Level, Origin, Statement
+from peerage_domain.memory import Finding, Level, Origin
 from peerage_domain.validation import new_id
 from peerage_domain.words import repeat_key
 from peerage_domain.work import WorkKind
@@ -87,7 +87,7 @@ async def _conclusions_for(
     tx: Connection, workspace: Workspace, findings: list[Finding]
 ) -> list[int]:
     """An exact repeat joins the conclusion that is held already; the rest are created."""
-    identities = [_identity(finding.observed, finding.statement) for finding in findings]
+    identities = [_identity(finding) for finding in findings]
     held = await SQL.repeatable.rows(
         tx, observed=[i[0] for i in identities], keys=[i[1] for i in identities]
     )
@@ -101,11 +101,12 @@ async def _conclusions_for(
     return [known[identity] for identity in identities]
 
 
-def _identity(observed: int, statement: Statement) -> tuple[object, ...]:
+def _identity(finding: Finding) -> tuple[object, ...]:
     """Labels count too: joined to a repeat, they would outlive the messages that they came from."""
-    s = statement
+    s, observed = finding.statement, finding.observed
+    from_document = any(span.turn.from_document for span in finding.spans if not span.borrowed)
     wording = observed, repeat_key(s.content), s.level, s.origin, s.event_date, s.expires_at
-    return *wording, s.attribute, s.project, s.ending, s.entities, s.cues
+    return *wording, s.attribute, s.project, s.ending, from_document, s.entities, s.cues
 
 
 async def _create(tx: Connection, workspace: Workspace, findings: list[Finding]) -> list[int]:

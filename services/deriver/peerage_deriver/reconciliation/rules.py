@@ -96,7 +96,8 @@ def contradiction_between(observed: int, one: Belief, other: Belief, model: str)
 
 
 def _merge(older: Belief, newer: Belief) -> Merge | Return | None:
-    if older.inferred != newer.inferred or _differ_in_particulars(older, newer):
+    unlike = (older.inferred, older.from_document) != (newer.inferred, newer.from_document)
+    if unlike or _differ_in_particulars(older, newer):
         return None
     if older.replaced_by and older.replaced_at and older.replaced_at < newer.last_said:
         return Return(older.replaced_by, newer)
@@ -127,7 +128,9 @@ def _replacement(old: Belief, new: Belief) -> Replacement | Conflict | None:
     passing = new.expires_at and not new.ending and not old.expires_at
     # A lesson may be worded from a tool's output, so it retires only another lesson.
     lesson = new.kind is Kind.LESSON and old.kind is not Kind.LESSON
-    if passing or lesson or old.ending or new.replaced_by == old.key:
+    # A document may be anyone's words, so it retires only what came from a document.
+    document = new.from_document and not old.from_document
+    if passing or lesson or document or old.ending or new.replaced_by == old.key:
         return None
     if old.protected:
         # A contradiction quotes both sides, which is the opposite of forgetting one.

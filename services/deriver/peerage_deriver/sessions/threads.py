@@ -58,6 +58,7 @@ class Thread:
             role=effective_role(row["peer_name"], row["role"]),
             display_name=row["display_name"],
             kind=MessageKind(row["kind"]),
+            from_document=row["from_document"],
         )
 
     def _zone_of(self, row: Row) -> tzinfo:

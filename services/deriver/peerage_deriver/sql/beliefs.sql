@@ -3,7 +3,7 @@ SELECT workspace_id, name FROM peers WHERE id = $peer AND erasure_id IS NULL;
 
 -- name: described
 -- A verbatim sentence is `unread` until a model has had the chance to word it better.
-SELECT b.*, told.telling, told.sessions, told.worded_at,
+SELECT b.*, told.telling, told.sessions, told.worded_at, is_from_document(b.conclusion_id) AS from_document,
        b.verbatim AND NOT EXISTS (
            SELECT FROM derivations d JOIN messages m ON m.id = d.telling
            JOIN work w ON w.kind = 'distill' AND w.subject = m.session_id AND w.cursor >= m.position

@@ -8,7 +8,7 @@ WHERE s.id = $session AND s.erasure_id IS NULL;
 -- name: turns
 -- An observer who has been erased since the message arrived learns nothing from it.
 SELECT m.id, m.public_id, m.position, m.peer_id, m.peer_name, m.content, m.token_count, m.created_at,
-       m.utc_offset_minutes, m.witnesses, m.configuration,
+       m.utc_offset_minutes, m.witnesses, m.configuration, m.from_document,
        ARRAY(SELECT id FROM peers WHERE id = ANY(m.audience) AND erasure_id IS NULL ORDER BY id) AS audience,
        p.configuration->>'time_zone' AS peer_time_zone, p.role, p.display_name,
        CASE WHEN m.tool IS NULL THEN 'text' WHEN m.tool ? 'calls' THEN 'tool_call' ELSE 'tool_result' END AS kind

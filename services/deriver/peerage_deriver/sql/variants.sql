@@ -4,7 +4,8 @@ WITH asked AS (
     SELECT DISTINCT observed_id, substring(repeat_key FOR 16) AS key FROM conclusions WHERE id = ANY($conclusions)
 ), variants AS (
     SELECT b.id, b.pinned, b.merged_into, first_value(head.id) OVER (
-        PARTITION BY b.observer_id, asked.observed_id, asked.key, c.level, c.origin, c.event_date, c.expires_at, c.project, c.ending
+        PARTITION BY b.observer_id, asked.observed_id, asked.key, c.level, c.origin, c.event_date, c.expires_at, c.project, c.ending,
+                     is_from_document(c.id)
         ORDER BY head.pinned DESC, head.verbatim, head.id
     ) AS head
     FROM asked,

@@ -26,7 +26,7 @@ HAVING bool_and(head.retracted_at IS NULL);
 SELECT c.* FROM unnest($observed::bigint[], $keys::bytea[]) AS asked (observed, key),
 LATERAL (
     SELECT c.id, c.observed_id, c.repeat_key, c.level, c.origin, c.event_date, c.expires_at,
-           c.attribute, c.project, c.ending, c.entities, c.cues
+           c.attribute, c.project, c.ending, is_from_document(c.id), c.entities, c.cues
     FROM conclusions c
     WHERE c.observed_id = asked.observed AND c.repeat_key = asked.key
       AND NOT EXISTS (

@@ -8,6 +8,7 @@ from fastapi import Form, HTTPException, Response, UploadFile
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
+from peerage.v1 import messages_pb2 as pb
 from peerage_domain.validation import (
     MAX_BATCH,
     MAX_MESSAGE_CHARS,
@@ -33,6 +34,13 @@ class _UploadRoute(V3Route):
     takes_json = False
 
 
+class _Piece(NewMessage):
+    def proto(self) -> pb.NewMessage:
+        message = super().proto()
+        message.from_document = True
+        return message
+
+
 router = new_router("messages", _UploadRoute)
 
 
@@ -49,7 +57,7 @@ async def upload_file(
     idempotency_key: IdempotencyKey = "",
 ) -> Response:
     """Text, Markdown, JSON or PDF of up to 5 MiB, cut into messages at natural breaks."""
-    pattern = NewMessage(
+    pattern = _Piece(
         content="",
         peer_id=peer_id,
         metadata=_json_field("metadata", metadata),

@@ -7,16 +7,17 @@ WITH advanced AS (
     RETURNING last_position
 ), stored AS (
     INSERT INTO messages (public_id, workspace_id, session_id, position, peer_id, content, token_count, metadata,
-                          configuration, created_at, utc_offset_minutes, witnesses, audience, fingerprint, tool)
+                          configuration, created_at, utc_offset_minutes, witnesses, audience, fingerprint, tool,
+                          from_document)
     SELECT m.public_id, $workspace, $session, advanced.last_position - $count + m.number, m.author, m.content,
            m.token_count, m.metadata, m.configuration, m.time, m.minutes, $witnesses, m.audience::bigint[], m.fingerprint,
-           m.tool
+           m.tool, m.from_document
     FROM advanced, unnest(
         $public_ids::text[], $authors::bigint[], $contents::text[], $token_counts::integer[], $metadata::jsonb[],
         $configurations::jsonb[], $times::timestamptz[], $offsets::smallint[], $audiences::text[], $fingerprints::bytea[],
-        $tools::jsonb[]
+        $tools::jsonb[], $documents::boolean[]
     ) WITH ORDINALITY AS m (public_id, author, content, token_count, metadata, configuration, time, minutes,
-                            audience, fingerprint, tool, number)
+                            audience, fingerprint, tool, from_document, number)
 ), keyed AS (
     INSERT INTO requests (workspace_id, request_id, digest, results)
     SELECT $workspace, $request_id::text, $digest, $results FROM advanced WHERE $request_id <> ''

@@ -16,10 +16,12 @@ WITH copy AS (
     FROM copy, memberships m WHERE m.session_id = $session ORDER BY m.id
 ), turns AS (
     INSERT INTO messages (public_id, workspace_id, session_id, position, peer_id, content, token_count, metadata,
-                          configuration, created_at, utc_offset_minutes, witnesses, audience, fingerprint, tool, copied_from)
+                          configuration, created_at, utc_offset_minutes, witnesses, audience, fingerprint, tool,
+                          from_document, copied_from)
     SELECT left(translate(encode(sha256(uuid_send(gen_random_uuid())), 'base64'), '+/', 'x_'), 21),
            m.workspace_id, copy.id, m.position, m.peer_id, m.content, m.token_count, m.metadata, m.configuration,
-           m.created_at, m.utc_offset_minutes, m.witnesses, '{}', m.fingerprint, m.tool, coalesce(m.copied_from, m.id)
+           m.created_at, m.utc_offset_minutes, m.witnesses, '{}', m.fingerprint, m.tool,
+           m.from_document, coalesce(m.copied_from, m.id)
     FROM copy, live_turns m WHERE m.session_id = $session AND m.position <= $through ORDER BY m.position
 )
 SELECT * FROM copy;

@@ -59,7 +59,7 @@ FROM (/*sessions*/) s ORDER BY s.id;
 
 -- name: message
 -- Where the first of a line of clones is gone, the oldest copy takes its place.
-SELECT public_id AS id, session_name AS session_id, position, peer_name AS peer_id, content, tool,
+SELECT public_id AS id, session_name AS session_id, position, peer_name AS peer_id, content, tool, from_document,
        metadata::text AS metadata_json, configuration, created_at, utc_offset_minutes,
        ARRAY(SELECT name FROM peers WHERE id = ANY(m.witnesses) ORDER BY id) AS witnesses,
        ARRAY(SELECT name FROM peers WHERE id = ANY(m.audience) ORDER BY id) AS audience,

@@ -67,14 +67,15 @@ WHERE EXISTS (SELECT FROM messages m WHERE m.session_id = place.session AND m.po
 
 -- name: messages
 INSERT INTO messages (public_id, workspace_id, session_id, position, peer_id, content, token_count, metadata,
-                      configuration, created_at, utc_offset_minutes, witnesses, audience, fingerprint, tool)
+                      configuration, created_at, utc_offset_minutes, witnesses, audience, fingerprint, tool,
+                      from_document)
 SELECT CASE WHEN (SELECT true FROM messages WHERE public_id = m.id) THEN substitute_id($workspace, m.id) ELSE m.id END,
        $workspace, session, position, author, content, tokens, metadata::jsonb, configuration::jsonb, time, minutes,
-       witnesses, audience, decode(fingerprint, 'hex'), tool::jsonb
+       witnesses, audience, decode(fingerprint, 'hex'), tool::jsonb, from_document
 FROM jsonb_to_recordset($rows) AS m (
     id text, session bigint, position bigint, author bigint, content text, tokens integer, metadata text,
     configuration text, time timestamptz, minutes smallint, witnesses bigint[], audience bigint[], fingerprint text,
-    tool text
+    tool text, from_document boolean
 );
 
 -- name: lineage
