@@ -16,6 +16,7 @@ async def serve(delay):
     model = await ScriptedModel().start()
     model.dimensions = DIMENSIONS
     model.calls = model.embedding_calls = deque(maxlen=0)
+    model.on("deriver", "extract", lambda _: {"notes": []})
     model.intercept = lambda _: asyncio.sleep(delay)
     print(model.url, flush=True)
     await asyncio.Event().wait()

@@ -13,6 +13,19 @@ _FACTS = {
     "live in Oslo": "ada lives in Oslo",
     "moved to Bergen": "ada moved to Bergen",
     "fruitarian": "ada owns 12 yachts on Mars",
+    "called Miso": "ada has a cat called Miso",
+    # It borrows the name, so erasing the other message leaves this one to be read again.
+    "turned 9": "ada's cat Miso is 9",
+    "kelpcast": {
+        "text": "ada wants uv used in kelpcast",
+        "kind": "directive",
+        "attribute": "software",
+        "project": "kelpcast",
+        "entities": ["kelpcast"],
+        "cues": ["add a dependency"],
+    },
+    "packed in": {"text": "ada has packed in fencing", "kind": "ending"},
+    "forklift": "ada holds a forklift licence",
 }
 _NOTES = (
     "<prior_memory_file>\n<context>\nUser profile\n</context>\n\nKeeps bees.\n</prior_memory_file>"
@@ -31,6 +44,7 @@ async def live_with_a_model(api, model):
 
 
 async def leave_work_for_a_model(api):
+    await api.receipt(await api.Forget(session_id="cat"))
     await api.CreateConclusions(conclusions=[{"observed_id": "ada", "content": "Ada skates."}])
     await tell(api, "ada", "I bought a kayak in Tromsø. 我喜欢喝茶。", on(5))
 
@@ -67,6 +81,10 @@ async def _talk(api):
     await api.ChangeMembers(session_id="s", leave=["bob"])
     await api.say("s", "ada", "My daughter keeps asking about the ice caps.", created_at=on(2))
     await api.say("other", "ada", "I moved to Bergen.", created_at=on(3))
+    await tell(api, "ada", "I have a cat called Miso.", on(3, 2), "cat")
+    later = "My cat turned 9. Always use uv in kelpcast. I have packed in fencing."
+    await tell(api, "ada", later, on(3, 3), "later")
+    await api.say("cv", "ada", "I hold a forklift licence.", from_document=True)
     await api.say("notes", "ada", _NOTES)
     await api.say("notes", "bob", "", tool={"calls": [{"id": "1", "name": "ls"}]})
     await api.say("s", "ada2", *(f"Question {n}?" for n in range(9)), utc_offset_minutes=60)
@@ -98,4 +116,4 @@ async def _ask(api):
 
 def _fill_slot(call):
     slot = {"name": "diet", "from": call.number_of("fruitarian"), "value": "fruitarian"}
-    return {"card": [], "slots": [slot]}
+    return {"slots": [slot]}

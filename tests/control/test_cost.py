@@ -22,7 +22,7 @@ async def test_the_ledger_adds_up_to_what_the_model_reported(model_api, model):
 
 
 async def test_tokens_are_counted_when_the_server_reports_none(model_api, model):
-    message = {"role": "assistant", "content": '{"stated": [], "inferred": []}'}
+    message = {"role": "assistant", "content": '{"notes": []}'}
     bare = {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
     model.on("deriver", "extract", lambda call: web.json_response(bare))
     await model_api.say("s", "ada", "I live in Oslo.")
@@ -33,7 +33,7 @@ async def test_tokens_are_counted_when_the_server_reports_none(model_api, model)
 
 
 async def spend_the_budget(api, model):
-    model.on("deriver", "extract", stating({"bees": "ada keeps bees"}))
+    model.on("deriver", "extract", stating({"Oslo": "ada lives in Oslo", "bees": "ada keeps bees"}))
     await api.UpdateWorkspace(configuration={"daily_token_budget": 50})
     await api.say("s", "ada", "I live in Oslo.")
     await api.settle()
@@ -45,7 +45,7 @@ async def test_past_the_budget_model_work_waits_until_it_is_raised(model_api, mo
     await spend_the_budget(model_api, model)
 
     assert len(model.calls) == 1
-    assert await model_api.believed("ada") == ["I live in Oslo.", "I keep bees."]
+    assert await model_api.believed("ada") == ["ada lives in Oslo", "I keep bees."]
     counts = (await model_api.GetQueueStatus()).counts
     assert counts.waiting_for_budget
     assert not counts.failing
@@ -53,7 +53,7 @@ async def test_past_the_budget_model_work_waits_until_it_is_raised(model_api, mo
 
     await model_api.UpdateWorkspace(configuration={"daily_token_budget": 10_000})
     await model_api.settle()
-    assert await model_api.believed("ada") == ["I live in Oslo.", "ada keeps bees"]
+    assert await model_api.believed("ada") == ["ada lives in Oslo", "ada keeps bees"]
 
 
 async def test_work_past_the_budget_resumes_the_next_day(model_stack, model_api, model):

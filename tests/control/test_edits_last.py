@@ -9,7 +9,8 @@ CLAUSE = "Thanks, I dislike jazz, can you suggest something?"
 
 
 async def test_a_retracted_clause_is_not_taught_again_by_its_sentence(model_api, model):
-    model.on("deriver", "extract", stating({}))
+    # A sentence whose note is refused stays as the excerpt that it was.
+    model.on("deriver", "extract", stating({"jazz": "u1 owns 12 trumpets"}))
     await tell(model_api, "u1", CLAUSE)
     (clause,) = await model_api.beliefs("u1")
     assert clause.sources[0].start > 0
@@ -59,7 +60,7 @@ async def test_a_merge_keeps_card_fields_and_has_a_dream_read_both_peers(model_a
     def fill(call):
         found = call.number_of("fruitarian")
         slot = {"name": "diet", "from": found, "value": "fruitarian"}
-        return {"card": [], "slots": [slot] if found else []}
+        return {"slots": [slot] if found else []}
 
     model.on("deriver", "card", fill)
     model.on("deriver", "dream", dreaming({"ada grows her own food": ["fruitarian", "orchard"]}))

@@ -122,7 +122,7 @@ async def test_a_derivation_in_flight_stores_nothing_of_what_was_forgotten(
     async def slowly(call):
         asked.set()
         await released.wait()
-        return stating({"vellowbark": "ada grows vellowbark"})(call)
+        return stating({"vellowbark": "ada grows vellowbark", "bees": "ada keeps bees"})(call)
 
     model.on("deriver", "extract", slowly)
     written = await model_api.say("s", "ada", "I grow vellowbark.", "I keep bees.")
@@ -132,7 +132,7 @@ async def test_a_derivation_in_flight_stores_nothing_of_what_was_forgotten(
     released.set()
     await settling
 
-    assert await model_api.believed("ada") == ["I keep bees."]
+    assert await model_api.believed("ada") == ["ada keeps bees"]
     assert await model_stack.tables_holding("vellowbark") == []
 
 

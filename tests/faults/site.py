@@ -15,7 +15,7 @@ from peerage_runtime.settings import Settings
 from tests.harness.api import eventually
 from tests.harness.cluster import Cluster
 from tests.harness.nats import Nats
-from tests.harness.scripted_model import NUMBERED, ScriptedModel, refusal
+from tests.harness.scripted_model import NUMBERED, ScriptedModel, lettered, refusal
 
 LEASE_SECONDS = 3
 SPELL_SECONDS = 3
@@ -131,8 +131,8 @@ class Site:
 def _restate(call):
     """Each reply is worded apart, so that a window that is stored twice shows twice."""
     mark = next(_replies)
-    stated = [
-        {"sentences": [int(number)], "text": f"owns the {text.split()[-1]} r{mark}", "kind": "fact"}
+    notes = [
+        {"from": [int(number)], "text": f"owns the {text.split()[-1]} {lettered(mark)}"}
         for number, _, text in NUMBERED.findall(call.user)
     ]
-    return {"stated": stated, "inferred": []}
+    return {"notes": notes}

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from hypothesis import strategies as st
 
 from peerage_deriver.cards.values import slot_value
-from peerage_deriver.extraction.grounding import ground
+from peerage_deriver.extraction.grounding import Grounds, ground
+from peerage_deriver.extraction.notes import ATTRIBUTES, NoteKind, notes_in
 from peerage_deriver.extraction.window import window_of
-from peerage_deriver.replies import claim_of
 from peerage_deriver.summaries import outlines
 from peerage_dialectic.reasoning.citations import CitationCheck
 from peerage_domain.memory import Turn
@@ -17,16 +17,32 @@ from tests.fuzz.strategies import TIMES, fuzz, mutated, spliced
 
 SAID = "Do you keep bees? Yes. I moved to Oslo in 2019. I never eat nuts."
 TURN = Turn(1, "m", 1, 1, 1, "ada", SAID, 20, datetime(2025, 1, 1, tzinfo=UTC), (1,), (1,), "{}")
-CLAIM = {"sentences": [3, 4], "text": "ada moved to Oslo in 2019", "kind": "fact", "level": "x"}
+NOTE = {
+    "from": [3, 4],
+    "text": "ada moved to Oslo in 2019",
+    "kind": "event",
+    "importance": "profile",
+    "attribute": "home city",
+    "cues": ["plan a trip"],
+    "entities": ["Oslo"],
+    "project": "bees",
+    "date": "2019-05-01",
+    "uses": [1],
+    "repeats": [1],
+    "replaces": [1],
+}
+GROUNDS = Grounds(window_of([TURN], []), [], "m", list(ATTRIBUTES))
 WORDING = spliced(["ada", "moved to Oslo", "2019", "never", "not", "eats nuts", "bees", "[3]", "."])
 UNTAGGED = spliced(["<", "</", "think", "hm", "\n", "{}"]).filter(lambda text: ">" not in text)
 
 
-@fuzz(mutated(CLAIM) | WORDING.map(lambda text: CLAIM | {"text": text}), st.booleans())
-def test_a_claim_is_dropped_or_rests_on_what_was_said(item, stated):
-    finding = ground(claim_of(item, "sentences", stated=stated), window_of([TURN], None), model="m")
+@fuzz(mutated(NOTE) | WORDING.map(lambda text: NOTE | {"text": text}), st.sampled_from(NoteKind))
+def test_a_note_is_dropped_or_rests_on_what_was_said(item, kind):
+    sound, *offered = notes_in({"notes": [NOTE, item, NOTE | {"kind": kind}]})
 
-    if finding:
+    assert ground(sound, GROUNDS)
+    for grounded in filter(None, (ground(note, GROUNDS) for note in offered)):
+        finding = grounded.finding
         assert finding.statement.content.strip()
         assert finding.spans and all(span.text in SAID for span in finding.spans)
 

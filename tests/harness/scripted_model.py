@@ -70,6 +70,11 @@ def restating(call):
     return {"notes": [{"from": [int(n)], "text": t} for n, _, t in sentences if PERSONAL.search(t)]}
 
 
+def lettered(number):
+    """A word for a number, since a note with digits that nobody said is refused."""
+    return "r" + "".join(chr(ord("a") + int(digit)) for digit in str(number))
+
+
 def refusal(status, message, **headers):
     return web.json_response({"error": {"message": message}}, status=status, headers=headers)
 

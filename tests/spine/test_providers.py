@@ -10,8 +10,8 @@ from tests.harness.api import eventually
 from tests.harness.scripted_model import completion, refusal, stating
 
 OSLO = {"Oslo": "ada lives in Oslo"}
-REPLY = json.dumps({"stated": [{"sentences": [1], "text": "ada lives in Oslo", "kind": "fact"}]})
-THOUGHT = 'maybe {"stated": [{"sentences": [1], "text": "ada may live in Oslo"}]}'
+REPLY = json.dumps({"notes": [{"from": [1], "text": "ada lives in Oslo", "kind": "fact"}]})
+THOUGHT = 'maybe {"notes": [{"from": [1], "text": "ada may live in Oslo"}]}'
 
 
 async def failure_of(api):
@@ -79,15 +79,17 @@ async def test_messages_that_arrive_during_an_outage_are_derived_once_after_it(
 
 
 async def test_a_reply_cut_off_by_its_cap_splits_the_window(model_api, model):
+    facts = stating({**OSLO, "chess": "ada plays chess"})
+
     def extract(call):
         whole = call.number_of("Oslo") and call.number_of("chess")
-        return completion({"content": REPLY[:30]}, "length") if whole else stating(OSLO)(call)
+        return completion({"content": REPLY[:30]}, "length") if whole else facts(call)
 
     model.on("deriver", "extract", extract)
     await model_api.say("s", "ada", "I live in Oslo.", "Hello.", "Hello again.", "I play chess.")
     await model_api.settle()
 
-    assert await model_api.believed("ada") == ["I play chess.", "ada lives in Oslo"]
+    assert await model_api.believed("ada") == ["ada lives in Oslo", "ada plays chess"]
 
 
 async def test_a_picky_provider_with_a_small_window_is_learned_once(start_stack, own_model):

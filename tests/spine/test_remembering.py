@@ -1,4 +1,5 @@
 from peerage.v1 import conclusions_pb2 as pb
+from tests.harness.api import eventually
 from tests.harness.scripted_model import stating
 
 
@@ -32,9 +33,16 @@ async def test_a_distilled_conclusion_replaces_the_sentence_it_covers(model_api,
     await model_api.say("s", "ada", "I live in Oslo. I keep bees.")
     await model_api.settle()
 
-    assert await model_api.believed("ada") == ["I keep bees.", "ada lives in Oslo"]
+    # What the model passed over is gone. What it has not read yet is served after its notes.
+    assert await model_api.believed("ada") == ["ada lives in Oslo"]
+    await model_api.say("s", "ada", "I keep goats.")
+
+    async def excerpted():
+        return await model_api.believed("ada") == ["ada lives in Oslo", "I keep goats."]
+
+    await eventually(excerpted)
     text = (await model_api.GetRepresentation(observer_id="ada")).representation.text
-    assert text.index("ada lives in Oslo") < text.index("I keep bees.")
+    assert text.index("ada lives in Oslo") < text.index("I keep goats.")
 
 
 async def test_a_claim_that_its_source_does_not_bear_out_is_dropped_and_counted(model_api, model):
@@ -71,7 +79,8 @@ async def test_with_no_model_an_answer_is_the_cited_evidence(api):
 
 
 async def test_deleting_a_session_takes_all_that_came_from_it(model_stack, model_api, model):
-    model.on("deriver", "extract", stating({"quillfern": "ada grows quillfern"}))
+    notes = {"quillfern": "ada grows quillfern", "bees": "I keep bees."}
+    model.on("deriver", "extract", stating(notes))
     model.otherwise = lambda call: "ada talked about quillfern."
     await model_api.say("s", "ada", "I grow quillfern.", *["ok"] * 19)
     await model_api.say("kept", "ada", "I keep bees.")

@@ -20,13 +20,14 @@ async def test_memory_outlives_kill_9_and_a_wiped_index_and_is_upgraded_by_a_mod
 
     await stack.stop(signal.SIGKILL)
     shutil.rmtree(stack.data_dir / "index")
-    own_model.on("deriver", "extract", stating({"chess": "ada plays chess"}))
+    notes = {"puppy": "ada has a puppy called Rex", "chess": "ada plays chess"}
+    own_model.on("deriver", "extract", stating(notes))
     await stack.restart(llm_base_url=own_model.url, llm_model="scripted")
     async with httpx.AsyncClient() as http:
         assert (await http.get(f"{stack.http_url}/health")).status_code == 200
     assert (await api.found("dog"))[0] == "My puppy is called Rex."
     await api.settle()
-    assert await api.believed("ada") == ["My puppy is called Rex.", "ada plays chess"]
+    assert await api.believed("ada") == list(notes.values())
 
     assert (await api.Reindex()).queued_count == 4
     assert await stack.stop(signal.SIGINT) == 0

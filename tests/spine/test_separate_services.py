@@ -5,7 +5,7 @@ import httpx
 
 from tests.harness.api import Api, refused
 from tests.harness.cluster import Cluster
-from tests.harness.scripted_model import NUMBERED
+from tests.harness.scripted_model import NUMBERED, lettered
 from tests.harness.stack import new_database
 
 SESSIONS, BATCHES = 12, 3
@@ -21,20 +21,14 @@ async def test_five_processes_with_two_derivers_derive_every_message_once(
         lines, reply = NUMBERED.findall(call.user), next(replies)
         await asyncio.sleep(0.2)
         # Each reply is worded apart, so a message that is derived twice shows twice.
-        stated = [
-            {
-                "sentences": [int(n)],
-                "text": f"{peer} owns {text.split()[-1]} r{reply}",
-                "kind": "fact",
-            }
+        notes = [
+            {"from": [int(n)], "text": f"{peer} owns {text.split()[-1]} {lettered(reply)}"}
             for n, peer, text in lines
         ]
-        return {"stated": stated, "inferred": []}
+        return {"notes": notes}
 
     own_model.on("deriver", "extract", extract)
-    own_model.otherwise = lambda call: (
-        {"verdicts": []} if "response_format" in call.body else "Yes [1]."
-    )
+    own_model.otherwise = lambda call: "Yes [1]."
     cluster = Cluster(
         tmp_path,
         derivers=2,

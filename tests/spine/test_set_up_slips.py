@@ -37,8 +37,8 @@ def test_a_quoted_tag_is_streamed_whole():
 
 
 def test_a_models_json_escapes_cannot_spell_what_postgres_refuses():
-    reply = Reply(r'{"stated": [{"text": "ada\u0000 likes \ud83d"}]}', "m")
-    assert read_json(reply, dict) == {"stated": [{"text": "ada likes \ufffd"}]}
+    reply = Reply(r'{"notes": [{"text": "ada\u0000 likes \ud83d"}]}', "m")
+    assert read_json(reply, dict) == {"notes": [{"text": "ada likes \ufffd"}]}
 
 
 async def test_one_long_text_does_not_shrink_later_batches(own_model):

@@ -6,7 +6,6 @@ import asyncpg
 import pytest
 
 from tests.harness.api import eventually
-from tests.harness.scripted_model import stating
 from tests.harness.stack import run_cli
 from tests.memory.scripts import on
 
@@ -126,10 +125,17 @@ async def assert_repaired(stack, api, ids, *, same_ids):
         assert [minus.id, blood.id, bees.id] == [ids[p] for p in ("split", "erased", "shouted")]
 
 
+def replying_to_0_1_0(call):
+    """Its prompts and the form of its replies are not this version's."""
+    number = call.number_of("€500")
+    stated = [{"sentences": [number], "text": "noted owes €500", "kind": "fact"}]
+    return {"stated": stated if number else [], "inferred": [], "verdicts": []}
+
+
 async def test_wrong_repeats_are_repaired_in_a_database_and_in_an_export(
     start_stack, old_version, own_model, tmp_path
 ):
-    own_model.on("deriver", "extract", stating({"€500": "noted owes €500"}))
+    own_model.otherwise = replying_to_0_1_0
     stack = await start_stack(**old_version, llm_base_url=own_model.url, llm_model="scripted")
     api, export = stack.api(), tmp_path / "export.jsonl"
     ids = await join_wrongly(api)
