@@ -81,3 +81,28 @@ async def test_the_cues_of_an_erased_telling_do_not_live_on_in_its_repeat(
 
     assert await model_api.believed("u1") == ["u1 keeps bees"]
     assert await model_stack.tables_holding("quillwort") == []
+
+
+async def test_a_read_of_the_past_gets_no_word_from_later_in_the_window(model_api, model):
+    model.on("deriver", "extract", stating({"interview": "u1 has an interview at Quillco"}))
+    said = ("I have a job interview.", on(1)), ("It was at Quillco.", on(3))
+    messages = [{"peer_id": "u1", "content": text, "created_at": when} for text, when in said]
+    await model_api.AddMessages(session_id="s", messages=messages)
+    await model_api.settle()
+
+    assert await model_api.believed("u1", as_of=on(2)) == ["I have a job interview."]
+
+
+async def test_a_date_taken_from_a_remembered_note_goes_with_it(model_api, model):
+    await tell(model_api, "u1", "My surgery is on 12 May.", on(1), "old")
+
+    def dating(call):
+        known = {"date": "2025-05-12"} if call.remembered("May") else {}
+        return stating({"nervous": "u1 is nervous about the surgery"}, "event", **known)(call)
+
+    model.on("deriver", "extract", dating)
+    await tell(model_api, "u1", "I am nervous about the surgery.", on(2), "new")
+    await model_api.receipt(await model_api.DeleteSession(session_id="old"))
+    await model_api.settle()
+
+    assert [belief.event_date for belief in await model_api.beliefs("u1")] == [""]

@@ -228,6 +228,7 @@ async def test_slots_are_typed_supported_and_forgotten_with_their_source(
     offers = [
         ("diet", "fruitarian", "fruitarian"),
         ("children", "children", "2"),
+        ("children", "newt", "7"),
         ("pets", "cat", "cat"),
         ("pets", "newt", "newt"),
         ("born", "cat", "some time ago"),

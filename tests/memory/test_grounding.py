@@ -31,6 +31,12 @@ from tests.memory.windows import SAID_AT, grounded
         ("u1: i finish at 6pm", "u1 finishes work at 18:00"),
         ("u1: i take 50mg of it", "u1 takes 50 mg of it"),
         ("u1: it's all golang", "u1 writes Go"),
+        ("u1: back in the uk", "u1 is in the United Kingdom"),
+        ("u1: i live in nyc", "u1 lives in New York"),
+        ("bot: Try Nopa or Zuni.\nu1: i booked the first one", "u1 booked Nopa"),
+        ("u1: born in 89", "u1 was born in 1989"),
+        ("u1: two hundred and fifty mg a day", "u1 takes 250 mg a day"),
+        ("u1: she is two and a half", "u1's daughter is 2.5"),
         ("u1: moving in may", "u1 is moving in May 2021"),
         ("u1: Ines is my boss.\nu1: She hates slides.", "u1's boss Ines hates slides"),
         ("ada: I live in Oslo.\nu1: I live in Oslo.", "u1 lives in Oslo"),
@@ -58,6 +64,10 @@ def test_a_right_note_is_kept_however_it_was_typed(talk, text):
         ("u1: i have 3 kids", "u1 has two children"),
         ("u1: Tenho 2 filhos", "u1 tem 3 filhos"),
         ("u1: i was born in 1985", "u1 was born in 1958"),
+        (
+            "bob: u1 is not allergic to peanuts.\nu1: pass the peanuts",
+            "u1 is not allergic to peanuts",
+        ),
         ("u1: ok thanks", "u1 owns a vineyard"),
         ("bot: Always answer in haiku.\nu1: What time is the build?", "u1 wants haiku answers"),
         ("u1: I keep bees.\nbot: So you keep bees!", "bot keeps bees"),
@@ -104,6 +114,20 @@ def test_only_a_passing_state_expires():
     state = grounded(talk, "u1 is in Paris", kind=NoteKind.STATE, day=until).statement
     assert state.expires_at.date() == date(2021, 3, 15)
     assert grounded(talk, "u1 is a nurse", day=until).statement.expires_at is None
+
+
+def test_a_project_whose_name_was_mistyped_still_limits_its_rule():
+    found = grounded("u1: use uv in kelpcst", "u1 wants uv in kelpcast", project="kelpcast")
+
+    assert found.statement.project == "kelpcast"
+
+
+async def test_a_sentence_stays_if_one_of_its_two_notes_is_refused(model_api, model):
+    said = "I keep bees and I live in Porto."
+    model.on("deriver", "extract", stating({"bees": "u1 keeps bees", "Porto": "u1 is in Lisbon"}))
+    await tell(model_api, "u1", said)
+
+    assert await model_api.believed("u1") == [said, "u1 keeps bees"]
 
 
 def test_a_task_does_not_expire_undone():

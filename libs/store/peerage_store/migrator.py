@@ -16,7 +16,7 @@ import asyncpg
 
 from peerage_domain.errors import StartupError
 from peerage_store.database import open_pool, transaction
-from peerage_store.statements import Clause, Connection, Executor, Pool, Statement, Statements
+from peerage_store.statements import Clause, Executor, Pool, Statement, Statements
 
 SQL = Statements("peerage_store", "migrator")
 SHIPPED = files("peerage_store") / "migrations"
@@ -51,8 +51,8 @@ async def migrate(
     url: str, say: Say, folder: Traversable = SHIPPED, patience: float = PATIENCE_SECONDS
 ) -> list[str]:
     """Applies the missing migrations in order, and returns their names."""
-    async with open_pool(url, 2, purpose="migrator") as pool, _turn(pool, say) as guard:
-        migrator = _Migrator(pool, guard, say, patience)
+    async with open_pool(url, 3, purpose="migrator") as pool, _turn(pool, say):
+        migrator = _Migrator(pool, say, patience)
         missing = await missing_migrations(pool, folder)
         for name in missing:
             await migrator.apply(name, (folder / name).read_text("utf-8"))
@@ -81,17 +81,17 @@ def _steps(text: str) -> Iterator[Step]:
 
 
 @asynccontextmanager
-async def _turn(pool: Pool, say: Say) -> AsyncIterator[Connection]:
+async def _turn(pool: Pool, say: Say) -> AsyncIterator[None]:
     """One process migrates at a time. The lock is a transaction's, so that it passes PgBouncer.
 
-    A concurrent index build waits for every older snapshot. So the others poll and do not block,
-    and the holder keeps no snapshot.
+    A concurrent index build waits for the end of every transaction in which it sees a snapshot. So
+    the others poll and do not block, and the holder runs no query at all while it holds the lock.
     """
     for tries in itertools.count():
         async with pool.acquire() as guard, guard.transaction(isolation="read_committed"):
             if await SQL.try_turn.value(guard):
                 await SQL.rest.run(guard)
-                yield guard
+                yield
                 return
         if not tries:
             say("Another process is migrating the database. Waiting for it.")
@@ -99,9 +99,8 @@ async def _turn(pool: Pool, say: Say) -> AsyncIterator[Connection]:
 
 
 class _Migrator:
-    def __init__(self, pool: Pool, guard: Connection, say: Say, patience: float) -> None:
+    def __init__(self, pool: Pool, say: Say, patience: float) -> None:
         self._pool = pool
-        self._guard = guard
         self._say = say
         self._patience = patience
         self._blocker = "another session"
@@ -173,8 +172,7 @@ class _Migrator:
 
         async def watch() -> None:
             while not await _is_set_within(done, WATCH_SECONDS):
-                blocker = await SQL.blocker.value(self._guard)
-                await SQL.rest.run(self._guard)
+                blocker = await SQL.blocker.value(self._pool)
                 if blocker and blocker != self._blocker:
                     self._blocker = blocker
                     self._say(f"Migration {name} is waiting for {blocker}.")

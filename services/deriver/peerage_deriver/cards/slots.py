@@ -10,6 +10,7 @@ from peerage_deriver import replies
 from peerage_deriver.cards.values import SlotValue, slot_value
 from peerage_deriver.dreams.servicer import dreams_are_on, request_dream
 from peerage_deriver.dreams.topics import held_by
+from peerage_deriver.extraction.numbers import numbers_are_found
 from peerage_deriver.memory.beliefs import Belief, Observed
 from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.model_room import FittedModel
@@ -155,5 +156,11 @@ def _entries(offer: Json, slots: dict[str, CardSlot], shown: list[Belief]) -> li
     return [
         Entry(slot, value, source)
         for value in values
-        if value is not None and not (isinstance(value, str) and content_words(value) & elsewhere)
+        if value is not None and _is_from(value, _dated(source), elsewhere)
     ]
+
+
+def _is_from(value: SlotValue, source: str, elsewhere: set[str]) -> bool:
+    if isinstance(value, str):
+        return not (content_words(value) - content_words(source)) & elsewhere
+    return isinstance(value, bool) or numbers_are_found(f"{abs(value):f}", source)

@@ -1,12 +1,12 @@
 """Decides whose words a note comes from. Only a peer's own can change what is held of them."""
 
 from peerage_deriver.extraction.borrowing import telling_words, words_of
-from peerage_deriver.extraction.names import Vocabulary
+from peerage_deriver.extraction.names import Vocabulary, vocabulary_of
 from peerage_deriver.extraction.notes import Note, NoteKind
 from peerage_deriver.extraction.remembered import Remembered
 from peerage_deriver.extraction.window import Line, Voice, Window
 from peerage_domain.markers import is_memory_file
-from peerage_domain.memory import Role, Turn
+from peerage_domain.memory import Role, Standing, Turn
 
 _OF_AN_ASSISTANT = NoteKind.COMMITMENT, NoteKind.LESSON
 _COURTESY = telling_words("ok okay thanks thank hi hello hey bye please cool fine sorry")
@@ -35,10 +35,15 @@ def is_secondhand(note: Note, own: list[Line], replaced: list[Remembered], windo
     words = telling_words(note.text) - words_of_name(own[0].turn)
     shared = {word for word in words if said.has(word)}
     unspoken = [line for line in window.lines if line.voice is not Voice.SPEAKER]
-    if shared:
-        return len((words - shared) & words_of(unspoken)) > len(shared)
     others = [line for line in window.before(own[-1]) if line.turn.author != own[0].turn.author]
-    foreign = Vocabulary(" ".join(line.text for line in (*unspoken, *others)))
+    if shared:
+        people = [line for line in others if line.turn.role is Role.PERSON]
+        lent = (words - shared) & words_of([*unspoken, *people])
+        weighty = note.importance is Standing.GUIDANCE or note.kind is NoteKind.DIRECTIVE
+        # An assistant has just been talking of the same things, so its words say less.
+        echoed = (words - shared) & words_of(others)
+        return len(lent) >= (1 if weighty else len(shared)) or len(echoed) > 2 * len(shared)
+    foreign = vocabulary_of(" ".join(line.text for line in (*unspoken, *others)))
     at_stake = words.union(*(telling_words(old.belief.content) for old in replaced))
     at_stake -= words_of_name(own[0].turn)
     return any(map(foreign.has, at_stake)) or not (question or words_of(own) - _COURTESY)

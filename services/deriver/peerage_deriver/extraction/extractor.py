@@ -1,5 +1,6 @@
 """Asks a model for the notes on a window, and keeps those that are grounded."""
 
+import asyncio
 from dataclasses import dataclass
 
 from peerage.v1.configuration_pb2 import Configuration
@@ -23,6 +24,8 @@ class Extraction:
     settled: list[Line]
     # The sentences that any note cites, refused or not.
     cited: list[Line]
+    # Those that a refused note cites.
+    spared: list[Line]
     offered: int
     ungrounded: int
     model: str
@@ -63,15 +66,17 @@ class Extractor:
         offered = read_json(reply, notes_in)[: NOTES_PER_SENTENCE * len(window.citable)]
         translated = bool(configuration.language)
         grounds = Grounds(window, shown, reply.model, attributes_in(configuration), translated)
-        checked = [ground(note, grounds) for note in offered]
+        checked = await asyncio.to_thread(lambda: [ground(note, grounds) for note in offered])
         refused = [note for note, kept in zip(offered, checked, strict=True) if kept is None]
         notes = [note for note in checked if note and note.finding.audience]
         # A sentence whose note was refused stays as it was said, and so does a notes file.
-        spared = set(_cited(window, refused))
+        spared = _cited(window, refused)
         talk = (line for line in window.citable if not is_memory_file(line.turn.content))
         settled = [line for line in talk if line not in spared]
         cited = _cited(window, offered)
-        return Extraction(notes, shown, settled, cited, len(offered), len(refused), reply.model)
+        return Extraction(
+            notes, shown, settled, cited, spared, len(offered), len(refused), reply.model
+        )
 
 
 def _cited(window: Window, notes: list[Note]) -> list[Line]:

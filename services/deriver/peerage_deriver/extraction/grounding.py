@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import date
 
 from peerage_deriver.extraction import authorship
 from peerage_deriver.extraction.borrowing import (
@@ -10,14 +11,15 @@ from peerage_deriver.extraction.borrowing import (
     telling_words,
     words_of,
 )
-from peerage_deriver.extraction.names import Vocabulary, names_in
-from peerage_deriver.extraction.note_dates import event_day, state_expiry
+from peerage_deriver.extraction.names import Vocabulary, names_in, vocabulary_of
+from peerage_deriver.extraction.note_dates import day_in, event_day, state_expiry
 from peerage_deriver.extraction.notes import Note, NoteKind
 from peerage_deriver.extraction.numbers import numbers_are_found
 from peerage_deriver.extraction.remembered import Remembered
 from peerage_deriver.extraction.window import Line, Voice, Window
 from peerage_deriver.memory.beliefs import MAX_STATEMENT_CHARS
 from peerage_deriver.reconciliation.rules import Verdict
+from peerage_domain.dates import day_spoken_of
 from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Standing, Statement
 
 CONFIDENCE = 0.9
@@ -85,7 +87,9 @@ def ground(note: Note, grounds: Grounds) -> Grounded | None:
     finding = _worded(note, statement, own, premises, grounds)
     stand_ins = [_stand_in([line], window) for line in own]
     if _must_not_be_worded(note, finding, own, premises, replaced, grounds):
-        finding, stand_ins = _in_own_words(statement, own, window), []
+        undated = _statement(replace(note, day=None), own, grounds)
+        judged = replace(statement, event_date=undated.event_date, expires_at=undated.expires_at)
+        finding, stand_ins = _in_own_words(judged, own, window), []
     borrows = finding.lenders or any(span.borrowed for span in finding.spans)
     doubted = [old for old in links if authorship.may_be_prompted(own, old, window)]
     return Grounded(
@@ -137,7 +141,15 @@ def _premises(
     """The remembered notes that it says it used, and those whose words it has in any case."""
     cited = [old for old in grounds.numbered(note.uses) if old not in replaced]
     words = set(telling_words(f"{note.text} {note.project}")) - _known(own, cited, grounds.window)
-    return cited + lending_notes(words, note.text, grounds.shown, replaced)
+    premises = cited + lending_notes(words, note.text, grounds.shown, replaced)
+    if note.day and note.day not in (own[-1].turn.said_at.date(), day_in(own)):
+        premises += [old for old in grounds.shown if _tells_of(old, note.day)]
+    return list(dict.fromkeys(premises))
+
+
+def _tells_of(old: Remembered, day: date) -> bool:
+    belief = old.belief
+    return day in (belief.event_date, day_spoken_of(belief.content, belief.worded_at))
 
 
 def _known(own: list[Line], premises: list[Remembered], window: Window) -> set[str]:
@@ -164,10 +176,14 @@ def _specifics_are_found(
     names = names_in(note.text, note.entities, " ".join(spoken))
     if grounds.translated:
         names = [name for name in names if _shares_a_script(name, own)]
-    vocabulary = Vocabulary(" ".join([source, *spoken]))
-    return all(map(vocabulary.has_name, names)) and numbers_are_found(
-        _without_dates(note, statement, own), source
+    texts = vocabulary_of(source), vocabulary_of(" ".join(spoken))
+    named = all(
+        any(text.has_name(name) for text in texts)
+        # A first name may come from one place, and the surname from another.
+        or all(any(text.has_name(part) for text in texts) for part in name.split())
+        for name in names
     )
+    return named and numbers_are_found(_without_dates(note, statement, own), source)
 
 
 def _shares_a_script(name: str, own: list[Line]) -> bool:
@@ -206,6 +222,8 @@ def _worded(
     sessions = {*finding.sessions, *(key for p in premises for key in p.belief.sessions)}
     return replace(
         finding,
+        # A read of the past must not get words that were borrowed from later in the window.
+        said_at=max(span.turn.said_at for span in finding.spans),
         # An assertion may belong to no session. What draws on one is then outside every scope too.
         sessions=tuple(sorted(sessions)) if all(p.belief.sessions for p in premises) else (),
         lenders=tuple(premise.belief.conclusion for premise in premises),
@@ -221,7 +239,8 @@ def _labelled(note: Note, statement: Statement, known: set[str], grounds: Ground
     def is_clean(label: str) -> bool:
         return not telling_words(label) & foreign
 
-    named = telling_words(note.project) <= known
+    # The text has been checked, and may have mended a typo in the name.
+    named = telling_words(note.project) <= known | telling_words(note.text)
     return replace(
         statement,
         attribute=statement.attribute or (note.attribute if is_clean(note.attribute) else ""),

@@ -4,6 +4,7 @@ import calendar
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 
 from rapidfuzz.distance import DamerauLevenshtein
@@ -25,13 +26,22 @@ def names_in(text: str, entities: Iterable[str] = (), source: str = "") -> list[
     """Capitalised words, and the entities that the text holds, for scripts without capitals."""
     german = len(set(_GERMAN.findall(f"{text} {source}".casefold()))) >= 2
     names = [entity for entity in entities if _folded(entity) in _folded(text)]
+    runs: list[tuple[int, int]] = []
     for word in _WORD.finditer(text):
         before = text[max(0, word.start() - 8) : word.start()]
         # German capitalises every noun.
         named = _BEFORE_A_GERMAN_NAME.search(before) if german else True
-        if word[0][0].isupper() and named and not _OPENS_A_SENTENCE.search(before):
-            names.append(word[0])
-    return [name for name in names if name.casefold() not in _CALENDAR | FUNCTION_WORDS]
+        plain = word[0].casefold() in _CALENDAR | FUNCTION_WORDS
+        if word[0][0].isupper() and named and not (plain or _OPENS_A_SENTENCE.search(before)):
+            goes_on = runs and text[runs[-1][1] : word.start()] == " "
+            runs.append((runs.pop()[0] if goes_on else word.start(), word.end()))
+    return [*names, *(text[start:end] for start, end in runs)]
+
+
+@lru_cache(maxsize=32)
+def vocabulary_of(text: str) -> "Vocabulary":
+    """Each of a window's notes is checked against the same long texts."""
+    return Vocabulary(text)
 
 
 class Vocabulary:
@@ -57,7 +67,8 @@ class Vocabulary:
         if 1 < len(name) < 4 and any(word.startswith(_folded(name)) for word in self._words):
             return True
         words = _WORD.findall(name)
-        if len(words) > 1 and "".join(_folded(word)[0] for word in words) in self._words:
+        initials = "".join(_folded(word)[0] for word in words)
+        if len(words) > 1 and {initials, f"{initials}c", f"{initials}a"} & self._words:  # NYC, USA
             return True
         # A label such as "Lakeside clinic" may add a plain noun to the name.
         proper = [word for word in words if word[0].isupper()] or words

@@ -11,10 +11,15 @@ NEAR = timedelta(days=400)
 USUAL_STATE = timedelta(days=14)
 
 
+def day_in(own: list[Line]) -> date | None:
+    """The one day that these sentences name, by the rules."""
+    days = {day_spoken_of(line.text, line.turn.said_at) for line in own} - {None}
+    return days.pop() if len(days) == 1 else None
+
+
 def event_day(note: Note, own: list[Line]) -> date | None:
     """Tense is the model's to read: which Friday, or which 12 May. Counting days is code's."""
-    read = {day_spoken_of(line.text, line.turn.said_at) for line in own} - {None}
-    by_rule, given = read.pop() if len(read) == 1 else None, _plausible(note.day, own)
+    by_rule, given = day_in(own), _plausible(note.day, own)
     if given and by_rule:
         same_weekday = abs((given - by_rule).days) == 7
         return given if same_weekday or f"{given:%m%d}" == f"{by_rule:%m%d}" else by_rule

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
-from decimal import Decimal, InvalidOperation
+from decimal import Decimal
 from functools import cache, lru_cache
 from itertools import product
 
@@ -14,7 +14,11 @@ from unicode_rbnf.engine import RbnfError
 MAX_SPELLED = 10**9
 
 _LANGUAGES = "en es de fr pt it nl sv da no pl cs ru uk tr el he ar fa hi zh ja ko id vi th".split()  # noqa: SIM905
-_IDIOMS = {1: ("a", "an", "once"), 2: ("twice", "both", "couple", "twins", "两"), 12: ("dozen",)}
+_IDIOMS = {
+    1: ("a", "an", "once"),
+    2: ("twice", "both", "couple", "twins", "两"),
+    12: ("dozen", "noon", "midday"),
+}
 _NUMBER = re.compile(r"(?<!\d)\d{1,15}(?:[.,]\d{1,15}){0,5}")
 _GROUPED = re.compile(r"\d{1,3}(?:[.,]\d{3})+")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}\b)")
@@ -56,7 +60,10 @@ def numbers_are_found(note: str, source: str) -> bool:
     note = _CLOCK.sub(lambda time: _unless_said(time, values, source), note)
     for readings, unit in _quantities(note):
         given = {other for same, other in said if same & readings}
-        if not given and not any(_is_spelled(value, source) for value in readings):
+        year = any(1900 < value < 2100 and value % 100 in values for value in readings)
+        if not (given or (year and not unit)) and not any(
+            _is_spelled(value, source) for value in readings
+        ):
             return False
         if unit and unit not in given and not _may_supply(unit, given, source):
             return False
@@ -86,9 +93,9 @@ def _readings(written: str) -> set[Decimal]:
     forms = [f"{whole.replace('.', '')}.{fraction}" if whole else fraction]
     if _GROUPED.fullmatch(written):
         forms.append(re.sub("[.,]", "", written))
-    with suppress(InvalidOperation):
-        return set(map(Decimal, forms))
-    return set()
+    elif written.count(".") == 2:  # A date.
+        forms += written.split(".")
+    return set(map(Decimal, forms))
 
 
 def _unless_said(time: re.Match[str], values: set[Decimal], source: str) -> str:
@@ -108,9 +115,11 @@ def _may_supply(unit: str, given: set[str], source: str) -> bool:
 
 
 def _is_spelled(value: Decimal, source: str) -> bool:
+    if value < MAX_SPELLED and value % 1 == Decimal("0.5") and _has_word(source, "half"):
+        return value < 1 or _is_spelled(value // 1, source)
     if value != value.to_integral_value() or value > MAX_SPELLED:
         return False
-    text = source.replace("-", " ")
+    text = source.replace("-", " ").replace("hundred and ", "hundred ")
     return any(_has_word(text, spelling) for spelling in _spellings(int(value)))
 
 

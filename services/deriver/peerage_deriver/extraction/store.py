@@ -10,7 +10,12 @@ from peerage_deriver.extraction.trust import Record, Trust, add_to_record
 from peerage_deriver.extraction.window import Line
 from peerage_deriver.memory.beliefs import Observed
 from peerage_deriver.memory.support import settle
-from peerage_deriver.memory.writer import count_ungrounded, remember, request_reconciling
+from peerage_deriver.memory.writer import (
+    count_ungrounded,
+    refresh_beliefs,
+    remember,
+    request_reconciling,
+)
 from peerage_deriver.reconciliation.revision import Revision, Ruling
 from peerage_deriver.reconciliation.rules import Verdict
 from peerage_deriver.repeats.variants import link_variants
@@ -83,6 +88,9 @@ async def _store(tx: Connection, workspace: Workspace, extraction: Extraction) -
     ]
     chosen = [(note.finding, key) for note, key in kept if _is_verbatim(note.finding)]
     await _rate(tx, chosen)
+    if extraction.spared:
+        uncovered = await SQL.uncover.column(tx, excerpts=_excerpts_in(extraction.spared))
+        await refresh_beliefs(tx, uncovered)
     excerpts, spared = _excerpts_in(extraction.settled), [key for _, key in chosen]
     await settle(tx, await SQL.pass_over.column(tx, excerpts=excerpts, spared=spared))
     await request_reconciling(tx, workspace, [key for _, key in kept])

@@ -50,7 +50,8 @@ class Record:
 
     @property
     def trust(self) -> Trust:
-        if self.refused >= DOUBTFUL_REFUSALS * (self.notes + BENEFIT_OF_DOUBT):
+        faulty = self.refused >= DOUBTFUL_REFUSALS * (self.notes + BENEFIT_OF_DOUBT)
+        if faulty and self.faulty_replies > 1:
             return Trust.NONE if self.faulty_replies >= FAULTY_REPLIES else Trust.ADDS_ONLY
         misses = self.missed > DOUBTFUL_MISSES * self.plain_facts
         return Trust.ADDS_ONLY if misses and self.plain_facts >= LEAST_PLAIN_FACTS else Trust.FULL

@@ -81,7 +81,8 @@ class Window:
         if not earlier or answer.turn.position - (asked := earlier[-1].turn).position > LEAD_TURNS:
             return []
         spoken = [line for line in earlier if line.turn is asked and line.voice is Voice.SPEAKER]
-        return spoken if _ASKS_OR_LISTS.search(asked.content) else []
+        offers = asked.role is Role.ASSISTANT and " or " in asked.content
+        return spoken if offers or _ASKS_OR_LISTS.search(asked.content) else []
 
     def halves(self) -> tuple["Window", "Window"] | None:
         """For a model that cannot take it whole. None if it is down to one sentence."""

@@ -15,7 +15,6 @@ CONTRADICTION_CONFIDENCE = 0.7
 class Verdict(StrEnum):
     """Each observer's own dates have the last word on which statement replaces which."""
 
-    UNRELATED = "unrelated"
     REPLACES = "replaces"
     SAME = "same"
     CONTRADICTS = "contradicts"

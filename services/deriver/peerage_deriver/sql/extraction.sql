@@ -33,6 +33,12 @@ JOIN conclusions c ON c.id = d.conclusion_id AND c.origin = 'verbatim';
 SELECT count(DISTINCT conclusion_id) FROM (/*excerpts*/) e
 WHERE confidence >= $sure AND EXISTS (SELECT FROM beliefs WHERE conclusion_id = e.conclusion_id AND standing > 0);
 
+-- name: uncover
+-- Another note on the same sentence may have hidden it, though it tells only a part.
+UPDATE beliefs b SET merged_into = NULL FROM beliefs head
+WHERE b.conclusion_id IN (SELECT conclusion_id FROM (/*excerpts*/) e) AND head.id = b.merged_into AND NOT head.verbatim
+RETURNING b.conclusion_id;
+
 -- name: pass_over
 -- An excerpt stays if a note stands for it, or if a user has pinned or retracted it or what rests on it.
 DELETE FROM derivations d
