@@ -55,7 +55,8 @@ async def gather(pool: Pool, recall: Recall, view: BeliefView, turn: Turn, place
     material = Material()
     # Hits fill the page unless the caller has bounded them, or the index could not give them all.
     unbounded = places <= MOST_HITS and turn.most_hits is None and turn.max_distance is None
-    reading = _general(pool, view, turn, places, FEW_NEWEST if turn.text and unbounded else places)
+    newest = FEW_NEWEST + (0 if turn.text and unbounded else places)
+    reading = _general(pool, view, turn, places, newest)
     if turn.text:  # Postgres reads while the turn is being embedded.
         general, _ = await asyncio.gather(reading, _search(material, recall, view, turn, places))
     else:
