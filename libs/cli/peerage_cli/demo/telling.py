@@ -19,7 +19,7 @@ WIDTH = 100
 MOST_TURNS = 12
 MOST_CONCLUSIONS = 30
 # Small, so that a short conversation already shows a choice being made.
-BRIEFING_TOKENS = 115
+BRIEFING_TOKENS = 130
 # A model on a laptop's CPU needs longer than a level allows by itself.
 ANSWER_SECONDS = 280
 WHY = {
