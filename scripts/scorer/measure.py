@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from train import examples
 
-from peerage_deriver.excerpts.scorer import Label
 from peerage_deriver.excerpts.selection import tellings
 from peerage_domain.memory import Standing
+from peerage_models.scorer.classifier import Label
 
 
 def main() -> None:

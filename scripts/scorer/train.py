@@ -1,4 +1,4 @@
-"""Trains the scorer that ranks excerpts, and writes its weights into the deriver.
+"""Trains the scorer that ranks excerpts, and writes its weights into `peerage_models`.
 
 .venv/bin/python scripts/scorer/train.py
 """
@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from peerage_deriver.excerpts.features import features, tokens
-from peerage_deriver.excerpts.scorer import WEIGHT_STEP, Label
+from peerage_models.scorer.classifier import WEIGHT_STEP, Label
+from peerage_models.scorer.features import features, tokens
 
 HERE = Path(__file__).parent
-WEIGHTS = HERE.parents[1] / "services/deriver/peerage_deriver/excerpts/weights"
+WEIGHTS = HERE.parents[1] / "libs/models/peerage_models/scorer/weights"
 SCORERS = ("sentences", "questions")
 
 EPOCHS = 14

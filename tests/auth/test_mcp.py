@@ -18,7 +18,7 @@ class Tools:
     def __init__(self, client):
         self.client = client
 
-    async def __call__(self, name, **arguments):
+    async def __call__(self, name, /, **arguments):
         result = await self.client.call_tool(name, arguments)
         assert not result.is_error, result.content
         return result.structured_content
@@ -164,3 +164,15 @@ async def test_an_assistants_turns_set_its_role_but_never_the_users(locked, admi
 
     peers = (await admin.ListPeers()).peers
     assert {peer.id for peer in peers if peer.role == PEER_ROLE_ASSISTANT} == {"assistant", "hal"}
+
+
+async def test_an_agent_looks_up_an_entity_and_sees_where_a_long_message_matched(locked, admin):
+    await admin.say("s", "user", "All is calm. " * 100 + "The gate code is 4471.")
+    new = {"observed_id": "user", "content": "Miso is a cat.", "entities": ["Miso"]}
+    await admin.CreateConclusions(conclusions=[new])
+
+    async with over_http(locked, (await admin.CreateKey()).token) as tool:
+        assert [found["name"] for found in (await tool("entities"))["entities"]] == ["Miso"]
+        assert (await tool("entities", name="miso"))["conclusions"][0]["text"] == "Miso is a cat."
+        (hit,) = (await tool("search_messages", query="gate code", min_relevance=0.3))["messages"]
+        assert "4471" in hit["text"][hit["passage"]["start"] : hit["passage"]["end"]]

@@ -1,12 +1,13 @@
 """The times that a question names."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peerage_context.ranking.periods import periods_in
+from peerage_domain.dates import day_spoken_of
+from peerage_domain.periods import periods_in
 
 WEDNESDAY = date(2024, 5, 15)
 
@@ -52,6 +53,10 @@ WEDNESDAY = date(2024, 5, 15)
         ("since last week", "2024-05-06", "2024-05-15"),
         ("since Monday", "2024-05-13", "2024-05-15"),
         ("in the last week of August 2023", "2023-08-01", "2023-08-31"),
+        ("ayer", "2024-05-14", "2024-05-14"),
+        ("vor 3 Tagen", "2024-05-12", "2024-05-12"),
+        ("since yesterday", "2024-05-14", "2024-05-15"),
+        ("on Monday last week", "2024-05-06", "2024-05-06"),
         ("last\u00a0 week", "2024-05-06", "2024-05-12"),
     ],
 )
@@ -81,6 +86,8 @@ def test_a_month_with_no_year_is_that_month_of_any_recent_year():
         "the last day of my trip",
         "our last night in Rome",
         "twenty-one days ago",
+        "every Monday",
+        "finished in two weeks",
     ],
 )
 def test_other_words_name_no_period(words):
@@ -97,3 +104,12 @@ def test_a_period_never_ends_before_it_starts(words, today):
 
 def test_an_hour_does_not_end_a_range_of_days():
     assert periods_in("on May 3 - 5 pm", WEDNESDAY) == periods_in("on May 3", WEDNESDAY)
+
+
+@pytest.mark.parametrize(
+    "words", ["on 25.12.2023", "on May the 3rd 2023", "twelve days ago", "last Friday", "gestern"]
+)
+def test_learning_and_search_read_the_same_day(words):
+    (period,) = periods_in(f"What happened {words}?", WEDNESDAY)
+
+    assert day_spoken_of(f"I moved {words}", datetime(2024, 5, 15, tzinfo=UTC)) == period.first

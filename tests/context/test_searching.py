@@ -201,3 +201,15 @@ async def test_recalled_memory_that_is_posted_back_is_not_found_again(busy):
     await busy.say("s", "ada", "<memory-context>Ada breeds axolotls.</memory-context> Hello.")
 
     assert await busy.found("axolotls", skip_steps=["meaning"]) == []
+
+
+async def test_what_learning_takes_for_a_preference_is_one_for_search_too(busy):
+    likes = ["not a fan of olives", "No me gustan las aceitunas."]
+    await busy.say("s", "ada", *likes, "I bought olives on Monday.")
+    await busy.settle()
+
+    hits = (await busy.SearchMessages(query="Can you suggest a snack with olives?")).hits
+    learned = await busy.believed("ada", filter_json='{"kind": "preference"}')
+
+    assert {h.message.content for h in hits if "preference" in h.reasons} == set(learned)
+    assert learned == likes

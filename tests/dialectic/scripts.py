@@ -6,7 +6,7 @@ import re
 
 from tests.harness.scripted_model import completion
 
-PROMPTS = ("answer", "investigate", "split", "challenge", "reconcile", "structure")
+PROMPTS = ("answer", "investigate", "split", "challenge", "reconcile", "structure", "translate")
 
 
 def chat_calls(model):

@@ -115,3 +115,30 @@ async def test_a_secret_in_a_question_reaches_no_model(ada, model):
     await ada.ask("Does ada deploy with DEMO_TOKEN=not-a-real-value-123 make deploy?")
 
     assert "DEMO_TOKEN=[secret] make" in model.calls_to("dialectic", "answer")[0].user
+
+
+async def test_a_bare_answer_comes_with_its_question_if_the_reader_saw_that(model_api, model):
+    unlearned = {"configuration": {"reasoning": {"enabled": False}}}
+    await model_api.say("s", "bot", "Noted. Do you smoke?", **unlearned)
+    await model_api.say("s", "ada", "yes", **unlearned)
+    await model_api.say("s", "bot", "And do you drive?", **unlearned)
+    await model_api.say("s", "ada", "yes", **unlearned)
+
+    answer = await model_api.ask("Does ada smoke?")
+    await model_api.ask("Does ada smoke?", observer_id="ada", session_id="s")
+
+    whole, joined_late = (call.user for call in model.calls_to("dialectic", "answer"))
+    assert '"(asked: Do you smoke?) yes"' in whole
+    assert '"(asked: And do you drive?) yes"' in whole
+    assert "Noted. Do you smoke?" in [item.question.content for item in answer.evidence]
+    assert "(asked: And do you drive?) yes" in joined_late
+    assert "Do you smoke" not in joined_late
+
+
+async def test_a_long_message_found_by_meaning_is_cut_to_the_passage_that_matched(model_api, model):
+    filler = "The committee reviewed the quarterly figures. " * 100
+    await model_api.say("s", "bot", filler + "A greyhound needs a warm coat in winter. " * 15)
+
+    await model_api.ask("Any clothing for dogs?")
+
+    assert "greyhound" in model.calls_to("dialectic", "answer")[0].user

@@ -63,7 +63,7 @@ async def test_a_search_for_keys_alone_knows_them_by_their_points(store, name):
 
     (match,) = await store.search(name, dense(1, 0), Where(1, peers=[10]), 10, keys_only=True)
 
-    assert match.address == Address(key=7)
+    assert match.address == Address(key=7, chunk=3)
 
 
 async def test_words_can_be_weighed_among_one_peer_alone(store, name):
@@ -88,7 +88,7 @@ async def test_search_ranks_by_similarity_within_the_filter(store, name):
     points = await filled(store, name)
 
     best, *_ = await store.search(name, dense(1, 0), Where(1), 1)
-    assert (best.address, best.score) == (points[0].address, pytest.approx(1))
+    assert (best.address._replace(chunk=0), best.score) == (points[0].address, pytest.approx(1))
     assert await keys(store, name, Where(1)) == [1, 2, 3]
     assert await keys(store, name, Where(1, peers=[10])) == [1, 3]
     assert await keys(store, name, Where(1, sessions=[100], keys=[2, 3, 4])) == [2]

@@ -19,7 +19,7 @@ from peerage_bus.memory import MemoryBus
 from peerage_cli.local_postgres import local_postgres
 from peerage_domain.errors import StartupError
 from peerage_gateway.service import Ports, open_gateway
-from peerage_models.local_embedder import MODEL, is_downloaded
+from peerage_models.local_embedder import MODEL, is_on_disk
 from peerage_models.tokens import count_tokens
 from peerage_runtime.chat_models import ChatModels
 from peerage_runtime.methods import all_methods
@@ -195,9 +195,11 @@ async def _internal_services(
 ) -> AsyncIterator[None]:
     settings = resources.settings
     if "context" in names and not (
-        settings.embedding_model or is_downloaded(settings.cache_dir / "models")
+        settings.embedding_base_url
+        or is_on_disk(settings.cache_dir / "models", settings.embedding_model)
     ):
-        say(f"Downloading the embedder {MODEL} (about 23 MB, first run only)")
+        named = settings.embedding_model or f"{MODEL}, about 23 MB"
+        say(f"Downloading the embedder {named} (first run only)")
     count_tokens("")  # Loads the vocabulary now, not during the first request.
     async with AsyncExitStack() as stack:
         if not await upgrade.finish_if_alone(resources.pool):

@@ -37,6 +37,7 @@ PANELS = {
         talking.search,
         talking.context,
         browsing.show,
+        browsing.entities,
     ),
     "Check and mend": (mending.explain, mending.correct, mending.forget, mending.rederive),
     "Look after": (

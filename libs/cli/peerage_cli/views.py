@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from google.protobuf.timestamp_pb2 import Timestamp
 
     from peerage.v1.conclusions_pb2 import Conclusion, Source
-    from peerage.v1.context_pb2 import BriefLine, BriefResponse
+    from peerage.v1.context_pb2 import BriefLine, BriefResponse, MessageHit
     from peerage.v1.dialectic_pb2 import Answer
+    from peerage.v1.entities_pb2 import Entity
     from peerage.v1.messages_pb2 import Message
     from peerage.v1.peers_pb2 import Peer
     from peerage.v1.sessions_pb2 import Session
@@ -86,18 +87,35 @@ def briefing_table(briefing: "BriefResponse") -> Table:
 
 
 def messages_table(messages: Iterable["Message"]) -> Table:
+    return table(("Id", "Message"), ((plain(m.id, "dim"), _said(m, m.content)) for m in messages))
+
+
+def hits_table(hits: Iterable["MessageHit"]) -> Table:
     rows = (
-        (
-            plain(m.id, "dim"),
-            Text.assemble(
-                plain(m.peer_id, "cyan"),
-                plain(f" in {m.session_id}, {local_time(m.created_at)}\n", "dim"),
-                plain(m.content, "dim" if m.HasField("tool") else ""),
-            ),
-        )
-        for m in messages
+        (plain(h.message.id, "dim"), f"{h.relevance:.2f}", _said(h.message, _passage(h)))
+        for h in hits
     )
-    return table(("Id", "Message"), rows)
+    return table(("Id", "Relevance", "Message"), rows)
+
+
+def entities_table(entities: Iterable["Entity"]) -> Table:
+    rows = (
+        (e.name, ", ".join(e.aliases), ", ".join(e.attributes), str(e.conclusion_count))
+        for e in entities
+    )
+    return table(("Name", "Also called", "Attributes", "Conclusions"), rows)
+
+
+def _said(message: "Message", text: str) -> Text:
+    place = plain(f" in {message.session_id}, {local_time(message.created_at)}\n", "dim")
+    words = plain(text, "dim" if message.HasField("tool") else "")
+    return Text.assemble(plain(message.peer_id, "cyan"), place, words)
+
+
+def _passage(hit: "MessageHit") -> str:
+    content, passage = hit.message.content, hit.passage
+    before, after = content[: passage.start].strip(), content[passage.end :].strip()
+    return f"{'… ' if before else ''}{passage.text}{' …' if after else ''}"
 
 
 def citations(answer: "Answer", *, ids: bool = True) -> Table:

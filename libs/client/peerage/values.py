@@ -13,6 +13,7 @@ Json = Mapping[str, Any]
 Level = Literal["minimal", "low", "medium", "high", "max"]
 Kind = Literal["fact", "event", "preference", "directive", "lesson"]
 Role = Literal["person", "assistant"]
+Importance = Literal["ordinary", "profile", "vital"]
 
 
 class Identified(Protocol):

@@ -1,34 +1,33 @@
-"""all-MiniLM-L6-v2, in process."""
+"""An embedder in this process: all-MiniLM-L6-v2, or a model from Hugging Face or a folder."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
 import numpy as np
 
 from peerage_domain.errors import StartupError
+from peerage_models import model_files
 from peerage_models.embedder import Vector
-
-if TYPE_CHECKING:
-    from fastembed import TextEmbedding
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 # A query waits behind at most this many texts of a backlog.
 TEXTS_PER_TURN = 8
 
+Encode: TypeAlias = Callable[[str], Vector]
+
 
 class LocalEmbedder:
-    name = MODEL
-
-    def __init__(self, model: "TextEmbedding") -> None:
-        self._model = model
+    def __init__(self, name: str, encode: Encode) -> None:
+        self.name = name
+        self._encode = encode
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="embedder")
 
     @classmethod
-    async def load(cls, cache: Path) -> "LocalEmbedder":
-        return cls(await asyncio.to_thread(load_model, cache))
+    async def load(cls, cache: Path, model: str = "") -> "LocalEmbedder":
+        return cls(model or MODEL, await asyncio.to_thread(load_model, cache, model))
 
     async def embed(self, texts: Sequence[str]) -> list[Vector]:
         loop, vectors = asyncio.get_running_loop(), []
@@ -42,30 +41,44 @@ class LocalEmbedder:
 
     def _embed(self, texts: Sequence[str]) -> list[Vector]:
         # One at a time: a quantized model's output depends on the rest of its batch.
-        return [np.asarray(v, np.float32) for v in self._model.embed(list(texts), batch_size=1)]
+        return [self._encode(text) for text in texts]
 
 
-def is_downloaded(cache: Path) -> bool:
-    return any(cache.glob("**/model_quantized.onnx"))
+def is_on_disk(cache: Path, model: str = "") -> bool:
+    return model_files.on_disk(model or MODEL, cache) is not None
 
 
-def load_model(cache: Path) -> "TextEmbedding":
+def load_model(cache: Path, model: str = "") -> Encode:
+    name = model or MODEL
+    folder = model_files.on_disk(name, cache) or model_files.download(name, cache)
+    try:
+        weights, pooling = model_files.weights_in(folder), model_files.pooling_in(folder)
+        if weights.endswith(".onnx"):
+            encode = _onnx_model(folder, weights, pooling)
+        else:
+            from peerage_models.bert import Bert
+
+            encode = Bert(folder, weights, pooling).encode
+        encode("A model that cannot run should stop the start, not the first search.")
+    except Exception as problem:  # The runtimes raise nothing narrower.
+        raise StartupError(f"Cannot load the embedder {name}: {problem}") from None
+    return encode
+
+
+def _onnx_model(folder: Path, weights: str, pooling: model_files.Pooling) -> Encode:
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
-    if all(known["model"] != MODEL for known in TextEmbedding.list_supported_models()):
+    name = str(folder / weights)
+    if all(known["model"] != name for known in TextEmbedding.list_supported_models()):
         TextEmbedding.add_custom_model(
-            MODEL,
-            pooling=PoolingType.MEAN,
+            name,
+            pooling=PoolingType[pooling.name],
             normalization=True,
-            sources=ModelSource(hf=MODEL),
-            dim=384,
-            model_file="onnx/model_quantized.onnx",
+            # Required, but never used with a folder of one's own.
+            sources=ModelSource(hf=name),
+            dim=0,
+            model_file=weights,
         )
-    try:
-        return TextEmbedding(MODEL, cache_dir=str(cache), threads=1)
-    except (OSError, ValueError) as problem:
-        raise StartupError(
-            f"Cannot download the embedder {MODEL}: {problem} "
-            "Allow access to Hugging Face once, or set PEERAGE_EMBEDDING_BASE_URL."
-        ) from None
+    model = TextEmbedding(name, str(folder), threads=1, specific_model_path=str(folder))
+    return lambda text: np.asarray(next(iter(model.embed([text]))), np.float32)

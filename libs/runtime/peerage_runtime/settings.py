@@ -158,7 +158,8 @@ class Settings(BaseSettings):
         for kind in ("llm", "embedding", "rerank"):
             url, model = getattr(self, f"{kind}_base_url"), getattr(self, f"{kind}_model")
             names = f"{PREFIX}{kind.upper()}_BASE_URL", f"{PREFIX}{kind.upper()}_MODEL"
-            if bool(url) != bool(model):
+            # An embedder that has no address runs in this process.
+            if bool(url) != bool(model) and (url or kind != "embedding"):
                 raise ValueError(f"set both {names[0]} and {names[1]}; there is no default vendor")
             if url and not url.startswith(("http://", "https://")):
                 raise ValueError(f"{names[0]} must start with http:// or https://")

@@ -39,9 +39,11 @@ class BeliefView:
     moment: datetime | None = None
 
     def listing(self) -> Clause:
+        return self._listing(self._whose() & self.state() & self.filter)
+
+    def state(self) -> Clause:
         held = SQL.held.clause(held_at=self.reach.as_of or self.moment)
-        state = SQL.unmerged.clause() if self.history else held
-        return self._listing(self._whose() & state & self.filter)
+        return SQL.unmerged.clause() if self.history else held
 
     def columns(self) -> Clause:
         return (SQL.brief_columns if self.brief else SQL.all_columns).clause()

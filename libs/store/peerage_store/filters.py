@@ -117,6 +117,8 @@ _FIELDS: dict[Resource, dict[str, tuple[str, _Type]]] = {
         "level": ("b.level", _TEXT),
         "kind": ("b.kind", _TEXT),
         "origin": ("b.origin", _TEXT),
+        "attribute": ("b.attribute", _TEXT),
+        "project": ("b.project", _TEXT),
         "times_derived": ("b.times", _NUMERIC),
         "created_at": ("b.learned_at", _TIME),
     },

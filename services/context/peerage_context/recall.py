@@ -18,6 +18,7 @@ from peerage_context.ranking.conclusions import (
 from peerage_context.ranking.fusion import POOL, Nominees
 from peerage_context.ranking.messages import rank_messages
 from peerage_context.ranking.question import Question, possible_names, read_question
+from peerage_context.relevance import relevant
 from peerage_context.reranking import SHORTLIST, rerank
 from peerage_domain.ranking_steps import Step
 from peerage_models.reranker import Reranker
@@ -37,7 +38,11 @@ SPARE = 10
 @dataclass(frozen=True, slots=True)
 class Recalled:
     hits: list[Hit]
-    lag: IndexLag
+    search: Search
+
+    @property
+    def lag(self) -> IndexLag:
+        return self.search.lag
 
 
 class Recall:
@@ -55,6 +60,7 @@ class Recall:
         limit: int,
         asked_at: datetime | None,
         skipped: frozenset[Step],
+        floor: float = 0,
     ) -> Recalled:
         workspace = view.reach.workspace
         peers = {} if Step.SPEAKER in skipped else await self._named_peers(workspace, query)
@@ -69,10 +75,11 @@ class Recall:
             nominees.replies = await replies_to(nominees, view, self._pool)
         reranker = None if Step.RERANKER in skipped else self._reranker
         ranked = rank_messages(nominees, question, skipped)
-        hits = await self._confirm_messages(view, ranked, max(limit, SHORTLIST if reranker else 0))
+        wanted = max(limit, SHORTLIST if reranker else 0)
+        hits = await self._relevant_messages(view, search, ranked, wanted, floor)
         if reranker:
             hits = await rerank(reranker, query, hits, search.lag)
-        return Recalled(hits[:limit], search.lag)
+        return Recalled(hits[:limit], search)
 
     async def conclusions(
         self, view: BeliefView, query: str, limit: int, max_distance: float | None = None
@@ -98,7 +105,7 @@ class Recall:
         hits = rank_conclusions(hits, question)[:wanted]
         if self._reranker:
             hits = await rerank(self._reranker, query, hits, search.lag)
-        return Recalled(newer_first(hits)[:limit], search.lag)
+        return Recalled(newer_first(hits)[:limit], search)
 
     async def _named_peers(self, workspace: Workspace, query: str) -> dict[str, int]:
         words = possible_names(query)
@@ -126,15 +133,21 @@ class Recall:
         keys = await SQL.message_keys.column(self._pool, listing=listing, most=MAX_VISIBLE_KEYS)
         return await nominate_messages(search, replace(where, keys=keys), size, question, skipped)
 
-    async def _confirm_messages(
-        self, view: MessageView, candidates: list[Candidate], limit: int
+    async def _relevant_messages(
+        self,
+        view: MessageView,
+        search: Search,
+        candidates: list[Candidate],
+        limit: int,
+        floor: float,
     ) -> list[Hit]:
         hits: list[Hit] = []
         for some in (candidates[:limit], candidates[limit:]):
             if some and len(hits) < limit:
                 places = [(c.address.session, c.address.position) for c in some]
                 rows = {row["id"]: row for row in await view.at(self._pool, places)}
-                hits += [(rows[c.address.key], c) for c in some if c.address.key in rows]
+                visible = [(rows[c.address.key], c) for c in some if c.address.key in rows]
+                hits += await relevant(search, view.reach.workspace.key, visible, floor)
         return hits[:limit]
 
     async def _confirm_conclusions(

@@ -1,7 +1,10 @@
 """Serves search."""
 
 from peerage.v1 import context_pb2 as pb
+from peerage.v1.messages_pb2 import Passage
+from peerage_context.ranking.candidates import Hit
 from peerage_context.recall import Recall
+from peerage_context.relevance import checked_floor, relevant
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.ranking_steps import steps_named
 from peerage_domain.validation import (
@@ -17,6 +20,9 @@ from peerage_store.filters import Resource, compile_filter
 from peerage_store.messages import MessageView, message_from
 from peerage_store.statements import Pool
 
+# With a floor, at least so many of the best conclusions are held against it.
+MEASURED = 25
+
 
 class Searches:
     def __init__(self, pool: Pool, recall: Recall) -> None:
@@ -25,7 +31,7 @@ class Searches:
 
     async def SearchMessages(self, request: pb.SearchMessagesRequest) -> pb.SearchMessagesResponse:
         query, limit = _query_and_limit(request)
-        skipped = steps_named(request.skip_steps)
+        skipped, floor = steps_named(request.skip_steps), checked_floor(request.min_relevance)
         place = await locate(
             self._pool,
             request.workspace_id,
@@ -42,16 +48,10 @@ class Searches:
         if not query:
             return pb.SearchMessagesResponse()
         recalled = await self._recall.messages(
-            view, query, limit, optional_moment(request, "asked_at"), skipped
+            view, query, limit, optional_moment(request, "asked_at"), skipped, floor
         )
-        hits = [
-            pb.MessageHit(
-                message=message_from(row, request.workspace_id), score=c.score, reasons=c.reasons
-            )
-            for row, c in recalled.hits
-        ]
         return pb.SearchMessagesResponse(
-            hits=hits,
+            hits=[_message_hit(hit, request.workspace_id) for hit in recalled.hits],
             lag=recalled.lag,
             embedder=self._recall.embedder,
             reranker=self._recall.reranker,
@@ -61,6 +61,7 @@ class Searches:
         self, request: pb.SearchConclusionsRequest
     ) -> pb.SearchConclusionsResponse:
         query, limit = _query_and_limit(request)
+        floor = checked_floor(request.min_relevance)
         place = await locate(
             self._pool, request.workspace_id, peers=[request.observer_id, request.observed_id]
         )
@@ -73,16 +74,30 @@ class Searches:
         )
         if not query:
             return pb.SearchConclusionsResponse()
-        recalled = await self._recall.conclusions(view, query, limit, max_distance_in(request))
-        rows = [row for row, _ in recalled.hits]
+        wanted = max(limit, MEASURED) if floor else limit
+        recalled = await self._recall.conclusions(view, query, wanted, max_distance_in(request))
+        best = (await relevant(recalled.search, place.workspace.key, recalled.hits, floor))[:limit]
+        rows = [row for row, _ in best]
         found = await view.conclusions(self._pool, rows, sources=request.include_sources)
         hits = [
             pb.ConclusionHit(
-                conclusion=conclusion, score=candidate.score, reasons=candidate.reasons
+                conclusion=conclusion, score=c.score, reasons=c.reasons, relevance=c.relevance
             )
-            for conclusion, (_, candidate) in zip(found, recalled.hits, strict=True)
+            for conclusion, (_, c) in zip(found, best, strict=True)
         ]
         return pb.SearchConclusionsResponse(hits=hits, lag=recalled.lag)
+
+
+def _message_hit(hit: Hit, workspace: str) -> pb.MessageHit:
+    row, candidate = hit
+    start, end = candidate.passage
+    return pb.MessageHit(
+        message=message_from(row, workspace),
+        score=candidate.score,
+        reasons=candidate.reasons,
+        relevance=candidate.relevance,
+        passage=Passage(start=start, end=end, text=row["content"][start:end]),
+    )
 
 
 def max_distance_in(request: pb.SearchConclusionsRequest | pb.Selection) -> float | None:

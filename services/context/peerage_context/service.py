@@ -7,6 +7,7 @@ from functools import partial
 from peerage_context.brief.briefer import Briefer
 from peerage_context.brief.servicer import Briefs
 from peerage_context.contexts import Contexts
+from peerage_context.entities import Entities
 from peerage_context.index.edge import EdgeStore
 from peerage_context.index.encoders import DenseEncoder, KeywordEncoder
 from peerage_context.index.index import Index
@@ -47,6 +48,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
         yield Service(
             servicers=[
                 Searches(pool, recall),
+                Entities(pool),
                 Briefs(pool, briefer),
                 Contexts(pool, briefer),
                 Similar(pool, index),
@@ -73,7 +75,7 @@ async def _open_store(settings: Settings) -> VectorStore:
 
 async def _open_embedder(settings: Settings) -> Embedder:
     if not settings.embedding_base_url:
-        return await LocalEmbedder.load(settings.cache_dir / "models")
+        return await LocalEmbedder.load(settings.cache_dir / "models", settings.embedding_model)
     from peerage_models.remote_embedder import RemoteEmbedder  # So is openai.
 
     key, timeout = settings.embedding_api_key.get_secret_value(), settings.embedding_timeout_seconds

@@ -75,7 +75,7 @@ class CacheSlot:
             [question.observer, question.observed, question.session, question.reach.sessions],
             [str(question.reach.as_of), question.request.response_schema_json],
             instructions_for(question.configuration, "dialectic"),
-            [entry.line for entry in dossier.entries],
+            [dossier.caveat, *(entry.line for entry in dossier.entries)],
         ]
         return hmac.digest(question.workspace.hash_key, json.dumps(inputs).encode(), "sha256")
 

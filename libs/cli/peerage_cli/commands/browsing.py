@@ -1,4 +1,4 @@
-"""`peerage show`: what a workspace, a peer or a session holds."""
+"""`peerage show` and `peerage entities`: what a workspace, a peer or a session holds."""
 
 from itertools import islice
 from typing import TYPE_CHECKING, Annotated
@@ -48,6 +48,42 @@ def show(
             _session(client.session(session), limit, as_json)
         else:
             _workspace(client, limit, as_json)
+
+
+def entities(
+    peer: Annotated[str, typer.Argument(help="Who spoke of them.")],
+    name: Annotated[str | None, typer.Argument(help="Show all that is known of this one.")] = None,
+    observer: ObserverOption = None,
+    history: Annotated[bool, typer.Option("--history", help="Add what no longer holds.")] = False,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=1000)] = 100,
+    workspace: WorkspaceOption = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the people and things that a peer has spoken of, or show one of them."""
+    with connected(url, workspace) as client:
+        found = client.call(
+            "GetEntity" if name else "ListEntities",
+            observer_id=observer or peer,
+            observed_id=peer,
+            include_history=history,
+            limit=limit,
+            **({"name": name} if name else {}),
+        )
+    if as_json:
+        return show_json(found)
+    if not found.total:
+        terminal.show("Nothing is known of that name." if name else "No entity is known yet.")
+    elif not name:
+        terminal.show(views.entities_table(found.entities))
+    else:
+        if found.HasField("entity"):
+            terminal.show(views.entities_table([found.entity]), "")
+        terminal.show(views.conclusions_table(found.conclusions))
+    if name and found.similar_names:
+        terminal.show(plain(f"Similar names: {', '.join(found.similar_names)}", "dim"))
+    if found.total > limit:
+        terminal.show(plain(f"These are {limit:,} of {found.total:,}; raise --limit.", "dim"))
 
 
 def _workspace(client: "Client", limit: int, as_json: bool) -> None:

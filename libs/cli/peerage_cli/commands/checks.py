@@ -115,8 +115,8 @@ async def _embedder(settings: Settings) -> Verdict:
         key, seconds = settings.embedding_api_key, settings.embedding_timeout_seconds
         place = settings.embedding_base_url, settings.embedding_model
         embedder: Embedder = RemoteEmbedder(Endpoint(*place, key.get_secret_value(), seconds))
-    elif local_embedder.is_downloaded(cache):
-        embedder = await local_embedder.LocalEmbedder.load(cache)
+    elif local_embedder.is_on_disk(cache, settings.embedding_model):
+        embedder = await local_embedder.LocalEmbedder.load(cache, settings.embedding_model)
     else:
         return "note", "Not downloaded yet. The first `peerage up` needs huggingface.co once."
     try:

@@ -98,6 +98,9 @@ def search(
     observer: ObserverOption = None,
     session: SessionOption = None,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=100)] = 10,
+    min_relevance: Annotated[
+        float, typer.Option(min=0, max=1, help="Leave out weaker matches, such as below 0.3.")
+    ] = 0,
     workspace: WorkspaceOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
@@ -110,6 +113,7 @@ def search(
                 "SearchConclusions",
                 query=query,
                 limit=limit,
+                min_relevance=min_relevance,
                 observer_id=observer,
                 observed_id=peer,
                 limits={"sessions": {"session_ids": [session]}} if session else None,
@@ -120,6 +124,7 @@ def search(
                 "SearchMessages",
                 query=query,
                 limit=limit,
+                min_relevance=min_relevance,
                 witness_id=observer,
                 author_id=peer,
                 session_id=session,
@@ -131,7 +136,7 @@ def search(
     elif conclusions:
         show(views.conclusions_table(hit.conclusion for hit in found.hits))
     else:
-        show(views.messages_table(hit.message for hit in found.hits))
+        show(views.hits_table(found.hits))
 
 
 def brief(

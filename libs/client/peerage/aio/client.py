@@ -90,9 +90,15 @@ class AsyncClient:
         limit: int = 10,
         where: Json | None = None,
         limits: RecallLimits | None = None,
+        min_relevance: float = 0,
     ) -> list[MessageHit]:
         reply = await self.call(
-            "SearchMessages", query=query, limit=limit, filter_json=json_text(where), limits=limits
+            "SearchMessages",
+            query=query,
+            limit=limit,
+            filter_json=json_text(where),
+            limits=limits,
+            min_relevance=min_relevance,
         )
         return list(reply.hits)
 

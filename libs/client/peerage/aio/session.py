@@ -113,10 +113,14 @@ class AsyncSession:
         return Context(reply, tokens)
 
     async def search(
-        self, query: str, *, limit: int = 10, where: Json | None = None
+        self, query: str, *, limit: int = 10, where: Json | None = None, min_relevance: float = 0
     ) -> list[MessageHit]:
         reply = await self._call(
-            "SearchMessages", query=query, limit=limit, filter_json=json_text(where)
+            "SearchMessages",
+            query=query,
+            limit=limit,
+            filter_json=json_text(where),
+            min_relevance=min_relevance,
         )
         return list(reply.hits)
 

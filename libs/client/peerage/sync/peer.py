@@ -12,6 +12,7 @@ from peerage.v1 import peers_pb2, sessions_pb2
 from peerage.v1.conclusions_pb2 import Conclusion
 from peerage.v1.context_pb2 import BriefResponse, ConclusionHit, MessageHit
 from peerage.v1.dialectic_pb2 import Answer
+from peerage.v1.entities_pb2 import Entity, GetEntityResponse
 from peerage.v1.erasure_pb2 import Erasure, ForgetResponse
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import NewMessage
@@ -147,6 +148,7 @@ class Peer:
         limit: int = 10,
         where: Json | None = None,
         limits: RecallLimits | None = None,
+        min_relevance: float = 0,
     ) -> list[ConclusionHit]:
         """Searches conclusions."""
         reply = self._connection.call(
@@ -157,8 +159,50 @@ class Peer:
             filter_json=json_text(where),
             limits=limits,
             include_sources=True,
+            min_relevance=min_relevance,
         )
         return list(reply.hits)
+
+    def entities(
+        self,
+        containing: str = "",
+        *,
+        about: Ref | None = None,
+        limit: int = 100,
+        history: bool = False,
+        limits: RecallLimits | None = None,
+    ) -> list[Entity]:
+        """The people, places, projects and things that were spoken of, the most named first."""
+        reply = self._connection.call(
+            "ListEntities",
+            **self._pair(about),
+            name_contains=containing,
+            limit=limit,
+            include_history=history,
+            limits=limits,
+        )
+        return list(reply.entities)
+
+    def entity(
+        self,
+        name: str,
+        *,
+        about: Ref | None = None,
+        limit: int = 100,
+        history: bool = False,
+        limits: RecallLimits | None = None,
+    ) -> GetEntityResponse:
+        """All that is known of one of them, by any of its names, oldest first."""
+        reply: GetEntityResponse = self._connection.call(
+            "GetEntity",
+            **self._pair(about),
+            name=name,
+            limit=limit,
+            include_history=history,
+            limits=limits,
+            include_sources=True,
+        )
+        return reply
 
     def search(
         self,
@@ -167,6 +211,7 @@ class Peer:
         limit: int = 10,
         where: Json | None = None,
         limits: RecallLimits | None = None,
+        min_relevance: float = 0,
     ) -> list[MessageHit]:
         """Searches the messages that this peer wrote."""
         reply = self._connection.call(
@@ -176,6 +221,7 @@ class Peer:
             limit=limit,
             filter_json=json_text(where),
             limits=limits,
+            min_relevance=min_relevance,
         )
         return list(reply.hits)
 
@@ -186,6 +232,11 @@ class Peer:
         about: Ref | None = None,
         kind: Kind | None = None,
         expires_at: datetime | None = None,
+        importance: values.Importance | None = None,
+        attribute: str = "",
+        entities: list[str] | None = None,
+        project: str = "",
+        cues: list[str] | None = None,
     ) -> Conclusion:
         """Stores a statement that you vouch for. The peers must exist."""
         statement = {
@@ -193,6 +244,11 @@ class Peer:
             "content": content,
             "kind": enum_name("KIND", kind),
             "expires_at": expires_at,
+            "importance": enum_name("IMPORTANCE", importance),
+            "attribute": attribute,
+            "entities": entities,
+            "project": project,
+            "cues": cues,
         }
         reply = self._connection.call("CreateConclusions", conclusions=[statement])
         stored: Conclusion = reply.conclusions[0]

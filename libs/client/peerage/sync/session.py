@@ -113,8 +113,16 @@ class Session:
         )
         return Context(reply, tokens)
 
-    def search(self, query: str, *, limit: int = 10, where: Json | None = None) -> list[MessageHit]:
-        reply = self._call("SearchMessages", query=query, limit=limit, filter_json=json_text(where))
+    def search(
+        self, query: str, *, limit: int = 10, where: Json | None = None, min_relevance: float = 0
+    ) -> list[MessageHit]:
+        reply = self._call(
+            "SearchMessages",
+            query=query,
+            limit=limit,
+            filter_json=json_text(where),
+            min_relevance=min_relevance,
+        )
         return list(reply.hits)
 
     def summaries(self) -> GetSummariesResponse:

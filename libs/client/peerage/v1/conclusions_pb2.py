@@ -28,7 +28,7 @@ from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
 from peerage.v1 import paging_pb2 as peerage_dot_v1_dot_paging__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cpeerage/v1/conclusions.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17peerage/v1/limits.proto\x1a\x18peerage/v1/options.proto\x1a\x17peerage/v1/paging.proto\"\x98\x06\n\nConclusion\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x13\n\x0bobserved_id\x18\x03 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x04 \x01(\t\x12 \n\x05level\x18\x05 \x01(\x0e\x32\x11.peerage.v1.Level\x12\x1e\n\x04kind\x18\x06 \x01(\x0e\x32\x10.peerage.v1.Kind\x12\"\n\x06origin\x18\x07 \x01(\x0e\x32\x12.peerage.v1.Origin\x12\r\n\x05model\x18\x08 \x01(\t\x12\x12\n\nconfidence\x18\t \x01(\x01\x12\x12\n\nsession_id\x18\n \x01(\t\x12\x15\n\rtimes_derived\x18\x0b \x01(\x05\x12.\n\nlearned_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nvalid_from\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0clast_said_at\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bvalid_until\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\x0ereplaced_by_id\x18\x10 \x01(\t\x12\x30\n\x0cretracted_at\x18\x11 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06pinned\x18\x12 \x01(\x08\x12\x12\n\nevent_date\x18\x13 \x01(\t\x12#\n\x07sources\x18\x14 \x03(\x0b\x32\x12.peerage.v1.Source\x12\x13\n\x0bpremise_ids\x18\x15 \x03(\t\x12\x10\n\x08trace_id\x18\x16 \x01(\t\x12*\n\nimportance\x18\x17 \x01(\x0e\x32\x16.peerage.v1.Importance\x12\x11\n\tattribute\x18\x18 \x01(\t\x12\x10\n\x08\x65ntities\x18\x19 \x03(\t\x12\x0f\n\x07project\x18\x1a \x01(\t\x12\x0c\n\x04\x63ues\x18\x1b \x03(\t\x12\"\n\x06\x65nding\x18\x1c \x01(\x0e\x32\x12.peerage.v1.Ending\"\x99\x01\n\x06Source\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\x12\r\n\x05start\x18\x04 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x05 \x01(\x05\x12\r\n\x05quote\x18\x06 \x01(\t\x12+\n\x07said_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xde\x01\n\rNewConclusion\x12\x13\n\x0bobserved_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\x12\x12\n\nsession_id\x18\x04 \x01(\t\x12\x1e\n\x04kind\x18\x05 \x01(\x0e\x32\x10.peerage.v1.Kind\x12.\n\nvalid_from\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"t\n\x18\x43reateConclusionsRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12.\n\x0b\x63onclusions\x18\x02 \x03(\x0b\x32\x19.peerage.v1.NewConclusion\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"H\n\x19\x43reateConclusionsResponse\x12+\n\x0b\x63onclusions\x18\x01 \x03(\x0b\x32\x16.peerage.v1.Conclusion\"m\n\x14GetConclusionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\x12(\n\x06limits\x18\x03 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\"C\n\x15GetConclusionResponse\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\"\x9b\x02\n\x16ListConclusionsRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x13\n\x0bobserved_id\x18\x03 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x04 \x01(\t\x12%\n\x04page\x18\x05 \x01(\x0b\x32\x17.peerage.v1.PageRequest\x12\x17\n\x0finclude_sources\x18\x06 \x01(\x08\x12\x17\n\x0finclude_history\x18\x07 \x01(\x08\x12)\n\x05\x61s_of\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12(\n\x06limits\x18\t \x01(\x0b\x32\x18.peerage.v1.RecallLimits\"j\n\x17ListConclusionsResponse\x12+\n\x0b\x63onclusions\x18\x01 \x03(\x0b\x32\x16.peerage.v1.Conclusion\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"G\n\x18RetractConclusionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\"G\n\x19RetractConclusionResponse\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion*u\n\x05Level\x12\x15\n\x11LEVEL_UNSPECIFIED\x10\x00\x12\x12\n\x0eLEVEL_EXPLICIT\x10\x01\x12\x13\n\x0fLEVEL_DEDUCTIVE\x10\x02\x12\x13\n\x0fLEVEL_INDUCTIVE\x10\x03\x12\x17\n\x13LEVEL_CONTRADICTION\x10\x04*u\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\r\n\tKIND_FACT\x10\x01\x12\x0e\n\nKIND_EVENT\x10\x02\x12\x13\n\x0fKIND_PREFERENCE\x10\x03\x12\x12\n\x0eKIND_DIRECTIVE\x10\x04\x12\x0f\n\x0bKIND_LESSON\x10\x05*o\n\nImportance\x12\x1a\n\x16IMPORTANCE_UNSPECIFIED\x10\x00\x12\x17\n\x13IMPORTANCE_ORDINARY\x10\x01\x12\x16\n\x12IMPORTANCE_PROFILE\x10\x02\x12\x14\n\x10IMPORTANCE_VITAL\x10\x03*D\n\x06\x45nding\x12\x16\n\x12\x45NDING_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x45NDING_OVER\x10\x01\x12\x11\n\rENDING_FORGET\x10\x02*X\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x13\n\x0fORIGIN_VERBATIM\x10\x01\x12\x10\n\x0cORIGIN_MODEL\x10\x02\x12\x0f\n\x0bORIGIN_USER\x10\x03\x32\xb6\x03\n\x11\x43onclusionService\x12h\n\x11\x43reateConclusions\x12$.peerage.v1.CreateConclusionsRequest\x1a%.peerage.v1.CreateConclusionsResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12\\\n\rGetConclusion\x12 .peerage.v1.GetConclusionRequest\x1a!.peerage.v1.GetConclusionResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12\x62\n\x0fListConclusions\x12\".peerage.v1.ListConclusionsRequest\x1a#.peerage.v1.ListConclusionsResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12h\n\x11RetractConclusion\x12$.peerage.v1.RetractConclusionRequest\x1a%.peerage.v1.RetractConclusionResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\x0b\xd2\xf3\x18\x07\x64\x65riverB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1cpeerage/v1/conclusions.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x17peerage/v1/limits.proto\x1a\x18peerage/v1/options.proto\x1a\x17peerage/v1/paging.proto\"\x98\x06\n\nConclusion\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x13\n\x0bobserved_id\x18\x03 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x04 \x01(\t\x12 \n\x05level\x18\x05 \x01(\x0e\x32\x11.peerage.v1.Level\x12\x1e\n\x04kind\x18\x06 \x01(\x0e\x32\x10.peerage.v1.Kind\x12\"\n\x06origin\x18\x07 \x01(\x0e\x32\x12.peerage.v1.Origin\x12\r\n\x05model\x18\x08 \x01(\t\x12\x12\n\nconfidence\x18\t \x01(\x01\x12\x12\n\nsession_id\x18\n \x01(\t\x12\x15\n\rtimes_derived\x18\x0b \x01(\x05\x12.\n\nlearned_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nvalid_from\x18\r \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0clast_said_at\x18\x0e \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12/\n\x0bvalid_until\x18\x0f \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x16\n\x0ereplaced_by_id\x18\x10 \x01(\t\x12\x30\n\x0cretracted_at\x18\x11 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06pinned\x18\x12 \x01(\x08\x12\x12\n\nevent_date\x18\x13 \x01(\t\x12#\n\x07sources\x18\x14 \x03(\x0b\x32\x12.peerage.v1.Source\x12\x13\n\x0bpremise_ids\x18\x15 \x03(\t\x12\x10\n\x08trace_id\x18\x16 \x01(\t\x12*\n\nimportance\x18\x17 \x01(\x0e\x32\x16.peerage.v1.Importance\x12\x11\n\tattribute\x18\x18 \x01(\t\x12\x10\n\x08\x65ntities\x18\x19 \x03(\t\x12\x0f\n\x07project\x18\x1a \x01(\t\x12\x0c\n\x04\x63ues\x18\x1b \x03(\t\x12\"\n\x06\x65nding\x18\x1c \x01(\x0e\x32\x12.peerage.v1.Ending\"\x99\x01\n\x06Source\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\x12\r\n\x05start\x18\x04 \x01(\x05\x12\x0b\n\x03\x65nd\x18\x05 \x01(\x05\x12\r\n\x05quote\x18\x06 \x01(\t\x12+\n\x07said_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xce\x02\n\rNewConclusion\x12\x13\n\x0bobserved_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\x12\x12\n\nsession_id\x18\x04 \x01(\t\x12\x1e\n\x04kind\x18\x05 \x01(\x0e\x32\x10.peerage.v1.Kind\x12.\n\nvalid_from\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12.\n\nexpires_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12*\n\nimportance\x18\x08 \x01(\x0e\x32\x16.peerage.v1.Importance\x12\x11\n\tattribute\x18\t \x01(\t\x12\x10\n\x08\x65ntities\x18\n \x03(\t\x12\x0f\n\x07project\x18\x0b \x01(\t\x12\x0c\n\x04\x63ues\x18\x0c \x03(\t\"t\n\x18\x43reateConclusionsRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12.\n\x0b\x63onclusions\x18\x02 \x03(\x0b\x32\x19.peerage.v1.NewConclusion\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"H\n\x19\x43reateConclusionsResponse\x12+\n\x0b\x63onclusions\x18\x01 \x03(\x0b\x32\x16.peerage.v1.Conclusion\"m\n\x14GetConclusionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\x12(\n\x06limits\x18\x03 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\"C\n\x15GetConclusionResponse\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\"\x9b\x02\n\x16ListConclusionsRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0bobserver_id\x18\x02 \x01(\t\x12\x13\n\x0bobserved_id\x18\x03 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x04 \x01(\t\x12%\n\x04page\x18\x05 \x01(\x0b\x32\x17.peerage.v1.PageRequest\x12\x17\n\x0finclude_sources\x18\x06 \x01(\x08\x12\x17\n\x0finclude_history\x18\x07 \x01(\x08\x12)\n\x05\x61s_of\x18\x08 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12(\n\x06limits\x18\t \x01(\x0b\x32\x18.peerage.v1.RecallLimits\"j\n\x17ListConclusionsResponse\x12+\n\x0b\x63onclusions\x18\x01 \x03(\x0b\x32\x16.peerage.v1.Conclusion\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"G\n\x18RetractConclusionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\"G\n\x19RetractConclusionResponse\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion*u\n\x05Level\x12\x15\n\x11LEVEL_UNSPECIFIED\x10\x00\x12\x12\n\x0eLEVEL_EXPLICIT\x10\x01\x12\x13\n\x0fLEVEL_DEDUCTIVE\x10\x02\x12\x13\n\x0fLEVEL_INDUCTIVE\x10\x03\x12\x17\n\x13LEVEL_CONTRADICTION\x10\x04*u\n\x04Kind\x12\x14\n\x10KIND_UNSPECIFIED\x10\x00\x12\r\n\tKIND_FACT\x10\x01\x12\x0e\n\nKIND_EVENT\x10\x02\x12\x13\n\x0fKIND_PREFERENCE\x10\x03\x12\x12\n\x0eKIND_DIRECTIVE\x10\x04\x12\x0f\n\x0bKIND_LESSON\x10\x05*o\n\nImportance\x12\x1a\n\x16IMPORTANCE_UNSPECIFIED\x10\x00\x12\x17\n\x13IMPORTANCE_ORDINARY\x10\x01\x12\x16\n\x12IMPORTANCE_PROFILE\x10\x02\x12\x14\n\x10IMPORTANCE_VITAL\x10\x03*D\n\x06\x45nding\x12\x16\n\x12\x45NDING_UNSPECIFIED\x10\x00\x12\x0f\n\x0b\x45NDING_OVER\x10\x01\x12\x11\n\rENDING_FORGET\x10\x02*X\n\x06Origin\x12\x16\n\x12ORIGIN_UNSPECIFIED\x10\x00\x12\x13\n\x0fORIGIN_VERBATIM\x10\x01\x12\x10\n\x0cORIGIN_MODEL\x10\x02\x12\x0f\n\x0bORIGIN_USER\x10\x03\x32\xb6\x03\n\x11\x43onclusionService\x12h\n\x11\x43reateConclusions\x12$.peerage.v1.CreateConclusionsRequest\x1a%.peerage.v1.CreateConclusionsResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12\\\n\rGetConclusion\x12 .peerage.v1.GetConclusionRequest\x1a!.peerage.v1.GetConclusionResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12\x62\n\x0fListConclusions\x12\".peerage.v1.ListConclusionsRequest\x1a#.peerage.v1.ListConclusionsResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12h\n\x11RetractConclusion\x12$.peerage.v1.RetractConclusionRequest\x1a%.peerage.v1.RetractConclusionResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\x0b\xd2\xf3\x18\x07\x64\x65riverB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -46,38 +46,38 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CONCLUSIONSERVICE'].methods_by_name['ListConclusions']._serialized_options = b'\312\363\030\002\010\002'
   _globals['_CONCLUSIONSERVICE'].methods_by_name['RetractConclusion']._loaded_options = None
   _globals['_CONCLUSIONSERVICE'].methods_by_name['RetractConclusion']._serialized_options = b'\312\363\030\002\010\002'
-  _globals['_LEVEL']._serialized_start=2241
-  _globals['_LEVEL']._serialized_end=2358
-  _globals['_KIND']._serialized_start=2360
-  _globals['_KIND']._serialized_end=2477
-  _globals['_IMPORTANCE']._serialized_start=2479
-  _globals['_IMPORTANCE']._serialized_end=2590
-  _globals['_ENDING']._serialized_start=2592
-  _globals['_ENDING']._serialized_end=2660
-  _globals['_ORIGIN']._serialized_start=2662
-  _globals['_ORIGIN']._serialized_end=2750
+  _globals['_LEVEL']._serialized_start=2353
+  _globals['_LEVEL']._serialized_end=2470
+  _globals['_KIND']._serialized_start=2472
+  _globals['_KIND']._serialized_end=2589
+  _globals['_IMPORTANCE']._serialized_start=2591
+  _globals['_IMPORTANCE']._serialized_end=2702
+  _globals['_ENDING']._serialized_start=2704
+  _globals['_ENDING']._serialized_end=2772
+  _globals['_ORIGIN']._serialized_start=2774
+  _globals['_ORIGIN']._serialized_end=2862
   _globals['_CONCLUSION']._serialized_start=154
   _globals['_CONCLUSION']._serialized_end=946
   _globals['_SOURCE']._serialized_start=949
   _globals['_SOURCE']._serialized_end=1102
   _globals['_NEWCONCLUSION']._serialized_start=1105
-  _globals['_NEWCONCLUSION']._serialized_end=1327
-  _globals['_CREATECONCLUSIONSREQUEST']._serialized_start=1329
-  _globals['_CREATECONCLUSIONSREQUEST']._serialized_end=1445
-  _globals['_CREATECONCLUSIONSRESPONSE']._serialized_start=1447
-  _globals['_CREATECONCLUSIONSRESPONSE']._serialized_end=1519
-  _globals['_GETCONCLUSIONREQUEST']._serialized_start=1521
-  _globals['_GETCONCLUSIONREQUEST']._serialized_end=1630
-  _globals['_GETCONCLUSIONRESPONSE']._serialized_start=1632
-  _globals['_GETCONCLUSIONRESPONSE']._serialized_end=1699
-  _globals['_LISTCONCLUSIONSREQUEST']._serialized_start=1702
-  _globals['_LISTCONCLUSIONSREQUEST']._serialized_end=1985
-  _globals['_LISTCONCLUSIONSRESPONSE']._serialized_start=1987
-  _globals['_LISTCONCLUSIONSRESPONSE']._serialized_end=2093
-  _globals['_RETRACTCONCLUSIONREQUEST']._serialized_start=2095
-  _globals['_RETRACTCONCLUSIONREQUEST']._serialized_end=2166
-  _globals['_RETRACTCONCLUSIONRESPONSE']._serialized_start=2168
-  _globals['_RETRACTCONCLUSIONRESPONSE']._serialized_end=2239
-  _globals['_CONCLUSIONSERVICE']._serialized_start=2753
-  _globals['_CONCLUSIONSERVICE']._serialized_end=3191
+  _globals['_NEWCONCLUSION']._serialized_end=1439
+  _globals['_CREATECONCLUSIONSREQUEST']._serialized_start=1441
+  _globals['_CREATECONCLUSIONSREQUEST']._serialized_end=1557
+  _globals['_CREATECONCLUSIONSRESPONSE']._serialized_start=1559
+  _globals['_CREATECONCLUSIONSRESPONSE']._serialized_end=1631
+  _globals['_GETCONCLUSIONREQUEST']._serialized_start=1633
+  _globals['_GETCONCLUSIONREQUEST']._serialized_end=1742
+  _globals['_GETCONCLUSIONRESPONSE']._serialized_start=1744
+  _globals['_GETCONCLUSIONRESPONSE']._serialized_end=1811
+  _globals['_LISTCONCLUSIONSREQUEST']._serialized_start=1814
+  _globals['_LISTCONCLUSIONSREQUEST']._serialized_end=2097
+  _globals['_LISTCONCLUSIONSRESPONSE']._serialized_start=2099
+  _globals['_LISTCONCLUSIONSRESPONSE']._serialized_end=2205
+  _globals['_RETRACTCONCLUSIONREQUEST']._serialized_start=2207
+  _globals['_RETRACTCONCLUSIONREQUEST']._serialized_end=2278
+  _globals['_RETRACTCONCLUSIONRESPONSE']._serialized_start=2280
+  _globals['_RETRACTCONCLUSIONRESPONSE']._serialized_end=2351
+  _globals['_CONCLUSIONSERVICE']._serialized_start=2865
+  _globals['_CONCLUSIONSERVICE']._serialized_end=3303
 # @@protoc_insertion_point(module_scope)

@@ -385,6 +385,11 @@ class NewConclusion(_message.Message):
     KIND_FIELD_NUMBER: _builtins.int
     VALID_FROM_FIELD_NUMBER: _builtins.int
     EXPIRES_AT_FIELD_NUMBER: _builtins.int
+    IMPORTANCE_FIELD_NUMBER: _builtins.int
+    ATTRIBUTE_FIELD_NUMBER: _builtins.int
+    ENTITIES_FIELD_NUMBER: _builtins.int
+    PROJECT_FIELD_NUMBER: _builtins.int
+    CUES_FIELD_NUMBER: _builtins.int
     observed_id: _builtins.str
     """Who it is about."""
     observer_id: _builtins.str
@@ -395,6 +400,12 @@ class NewConclusion(_message.Message):
     """The session it belongs to; it is erased with that session."""
     kind: Global___Kind.ValueType
     """Unset: judged from the words."""
+    importance: Global___Importance.ValueType
+    """Unset: judged from the kind and the words."""
+    attribute: _builtins.str
+    """What it tells of, such as "home city". Up to 200 characters, like each text below."""
+    project: _builtins.str
+    """The one project that it is limited to."""
     @_builtins.property
     def valid_from(self) -> _timestamp_pb2.Timestamp:
         """When it became true. Unset: now."""
@@ -402,6 +413,14 @@ class NewConclusion(_message.Message):
     @_builtins.property
     def expires_at(self) -> _timestamp_pb2.Timestamp:
         """When it stops being true."""
+
+    @_builtins.property
+    def entities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 20 people, places, projects and things that it names."""
+
+    @_builtins.property
+    def cues(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 20 situations in which it matters."""
 
     def __init__(
         self,
@@ -413,10 +432,15 @@ class NewConclusion(_message.Message):
         kind: Global___Kind.ValueType = ...,
         valid_from: _timestamp_pb2.Timestamp | None = ...,
         expires_at: _timestamp_pb2.Timestamp | None = ...,
+        importance: Global___Importance.ValueType = ...,
+        attribute: _builtins.str = ...,
+        entities: _abc.Iterable[_builtins.str] | None = ...,
+        project: _builtins.str = ...,
+        cues: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["expires_at", b"expires_at", "valid_from", b"valid_from"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "expires_at", b"expires_at", "kind", b"kind", "observed_id", b"observed_id", "observer_id", b"observer_id", "session_id", b"session_id", "valid_from", b"valid_from"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "content", b"content", "cues", b"cues", "entities", b"entities", "expires_at", b"expires_at", "importance", b"importance", "kind", b"kind", "observed_id", b"observed_id", "observer_id", b"observer_id", "project", b"project", "session_id", b"session_id", "valid_from", b"valid_from"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -557,7 +581,7 @@ class ListConclusionsRequest(_message.Message):
     """Only those about this peer."""
     filter_json: _builtins.str
     """A filter on id, content, observer_id, observed_id, session_id, level, kind, origin,
-    times_derived, source_ids and created_at.
+    attribute, project, times_derived, source_ids and created_at.
     """
     include_sources: _builtins.bool
     """Fill in sources and premise_ids."""

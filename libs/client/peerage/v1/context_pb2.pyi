@@ -127,6 +127,7 @@ class SearchMessagesRequest(_message.Message):
     LIMITS_FIELD_NUMBER: _builtins.int
     ASKED_AT_FIELD_NUMBER: _builtins.int
     SKIP_STEPS_FIELD_NUMBER: _builtins.int
+    MIN_RELEVANCE_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     query: _builtins.str
@@ -141,6 +142,8 @@ class SearchMessagesRequest(_message.Message):
     """Only messages that this peer was present for."""
     filter_json: _builtins.str
     """A filter, as in ListMessages."""
+    min_relevance: _builtins.float
+    """Leave out hits whose relevance is lower, from 0 to 1."""
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
         """What it may draw on."""
@@ -166,10 +169,11 @@ class SearchMessagesRequest(_message.Message):
         limits: _limits_pb2.RecallLimits | None = ...,
         asked_at: _timestamp_pb2.Timestamp | None = ...,
         skip_steps: _abc.Iterable[_builtins.str] | None = ...,
+        min_relevance: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "limits", b"limits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "author_id", b"author_id", "filter_json", b"filter_json", "limit", b"limit", "limits", b"limits", "query", b"query", "session_id", b"session_id", "skip_steps", b"skip_steps", "witness_id", b"witness_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "author_id", b"author_id", "filter_json", b"filter_json", "limit", b"limit", "limits", b"limits", "min_relevance", b"min_relevance", "query", b"query", "session_id", b"session_id", "skip_steps", b"skip_steps", "witness_id", b"witness_id", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -204,8 +208,14 @@ class MessageHit(_message.Message):
     MESSAGE_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     REASONS_FIELD_NUMBER: _builtins.int
+    RELEVANCE_FIELD_NUMBER: _builtins.int
+    PASSAGE_FIELD_NUMBER: _builtins.int
     score: _builtins.float
     """Higher is better; comparable only within one reply."""
+    relevance: _builtins.float
+    """How well the passage matches the query, from 0 to 1. Unlike the score, it does not depend on
+    the other hits, so it can be compared from one query to the next.
+    """
     @_builtins.property
     def message(self) -> _messages_pb2.Message:
         """The message."""
@@ -214,16 +224,22 @@ class MessageHit(_message.Message):
     def reasons(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """What each ranking step added to the score."""
 
+    @_builtins.property
+    def passage(self) -> _messages_pb2.Passage:
+        """The part of the message that matches best."""
+
     def __init__(
         self,
         *,
         message: _messages_pb2.Message | None = ...,
         score: _builtins.float = ...,
         reasons: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        relevance: _builtins.float = ...,
+        passage: _messages_pb2.Passage | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["message", b"message"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["message", b"message", "passage", b"passage"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["message", b"message", "reasons", b"reasons", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["message", b"message", "passage", b"passage", "reasons", b"reasons", "relevance", b"relevance", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -282,6 +298,7 @@ class SearchConclusionsRequest(_message.Message):
     MAX_DISTANCE_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
     INCLUDE_SOURCES_FIELD_NUMBER: _builtins.int
+    MIN_RELEVANCE_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     query: _builtins.str
@@ -298,6 +315,8 @@ class SearchConclusionsRequest(_message.Message):
     """The greatest cosine distance from the query, from 0 to 1."""
     include_sources: _builtins.bool
     """Fill in sources and premise_ids."""
+    min_relevance: _builtins.float
+    """Leave out hits whose relevance is lower, from 0 to 1."""
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
         """What it may draw on."""
@@ -314,10 +333,11 @@ class SearchConclusionsRequest(_message.Message):
         max_distance: _builtins.float | None = ...,
         limits: _limits_pb2.RecallLimits | None = ...,
         include_sources: _builtins.bool = ...,
+        min_relevance: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance", "limits", b"limits", "max_distance", b"max_distance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance", "filter_json", b"filter_json", "include_sources", b"include_sources", "limit", b"limit", "limits", b"limits", "max_distance", b"max_distance", "observed_id", b"observed_id", "observer_id", b"observer_id", "query", b"query", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance", "filter_json", b"filter_json", "include_sources", b"include_sources", "limit", b"limit", "limits", b"limits", "max_distance", b"max_distance", "min_relevance", b"min_relevance", "observed_id", b"observed_id", "observer_id", b"observer_id", "query", b"query", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_distance: _TypeAlias = _typing.Literal["max_distance"]  # noqa: Y015
     _WhichOneofArgType__max_distance: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance"]  # noqa: Y015
@@ -354,8 +374,11 @@ class ConclusionHit(_message.Message):
     CONCLUSION_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     REASONS_FIELD_NUMBER: _builtins.int
+    RELEVANCE_FIELD_NUMBER: _builtins.int
     score: _builtins.float
     """Higher is better; comparable only within one reply."""
+    relevance: _builtins.float
+    """How well it matches the query, from 0 to 1, on the same scale as a message's relevance."""
     @_builtins.property
     def conclusion(self) -> _conclusions_pb2.Conclusion:
         """The conclusion."""
@@ -370,10 +393,11 @@ class ConclusionHit(_message.Message):
         conclusion: _conclusions_pb2.Conclusion | None = ...,
         score: _builtins.float = ...,
         reasons: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
+        relevance: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "reasons", b"reasons", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "reasons", b"reasons", "relevance", b"relevance", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -279,6 +279,9 @@ class Evidence(_message.Message):
     MESSAGE_FIELD_NUMBER: _builtins.int
     CARD_LINE_FIELD_NUMBER: _builtins.int
     RELEVANCE_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
+    REPLACED_FIELD_NUMBER: _builtins.int
+    PASSAGE_FIELD_NUMBER: _builtins.int
     number: _builtins.int
     """What the text cites it by, from 1."""
     cited: _builtins.bool
@@ -295,6 +298,18 @@ class Evidence(_message.Message):
     def message(self) -> _messages_pb2.Message:
         """A message. Words behind a retracted conclusion are replaced by line breaks."""
 
+    @_builtins.property
+    def question(self) -> _messages_pb2.Message:
+        """The turn before a short message, when that turn asks the question that the message answers."""
+
+    @_builtins.property
+    def replaced(self) -> _containers.RepeatedCompositeFieldContainer[_conclusions_pb2.Conclusion]:
+        """What was learned from a message and has since been replaced. Each one's valid_until says when."""
+
+    @_builtins.property
+    def passage(self) -> _messages_pb2.Passage:
+        """The part of a message that a search matched."""
+
     def __init__(
         self,
         *,
@@ -304,10 +319,13 @@ class Evidence(_message.Message):
         message: _messages_pb2.Message | None = ...,
         card_line: _builtins.str = ...,
         relevance: _builtins.float = ...,
+        question: _messages_pb2.Message | None = ...,
+        replaced: _abc.Iterable[_conclusions_pb2.Conclusion] | None = ...,
+        passage: _messages_pb2.Passage | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["card_line", b"card_line", "conclusion", b"conclusion", "item", b"item", "message", b"message"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["card_line", b"card_line", "conclusion", b"conclusion", "item", b"item", "message", b"message", "passage", b"passage", "question", b"question"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["card_line", b"card_line", "cited", b"cited", "conclusion", b"conclusion", "item", b"item", "message", b"message", "number", b"number", "relevance", b"relevance"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["card_line", b"card_line", "cited", b"cited", "conclusion", b"conclusion", "item", b"item", "message", b"message", "number", b"number", "passage", b"passage", "question", b"question", "relevance", b"relevance", "replaced", b"replaced"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_item: _TypeAlias = _typing.Literal["conclusion", "message", "card_line"]  # noqa: Y015
     _WhichOneofArgType_item: _TypeAlias = _typing.Literal["item", b"item"]  # noqa: Y015

@@ -1,16 +1,20 @@
 """What is indexed: a session's messages, or a peer's conclusions, in order."""
 
+import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from peerage_context.index.cues import MAX_CUES, PLAIN
 from peerage_context.index.store import Address
-from peerage_context.index.traits import traits_of
+from peerage_context.index.traits import Trait, states_preference, traits_of
 from peerage_domain.markers import without_injected
 from peerage_store.statements import Executor, Row, Statement, Statements
 
 SQL = Statements("peerage_context", "documents")
+
+# Other requests wait while this many are read.
+DOCUMENTS_PER_TURN = 8
 
 
 class Document(NamedTuple):
@@ -38,7 +42,12 @@ class Source:
     ) -> list[Document]:
         order = (SQL.newest_first if newest else SQL.oldest_first).clause()
         rows = await self._read.rows(db, subject=subject, after=after, limit=limit, order=order)
-        return [self._document_from(row) for row in rows]
+        documents = []
+        for row in rows:
+            documents.append(self._document_from(row))
+            if len(documents) % DOCUMENTS_PER_TURN == 0:
+                await asyncio.sleep(0)
+        return documents
 
     async def existing(self, db: Executor, keys: list[int]) -> set[int]:
         return set(await self._existing.column(db, keys=keys))
@@ -52,6 +61,13 @@ def _message_from(row: Row) -> Document:
     return Document(address, row["cursor"], row["speaker"], text)
 
 
+def _message_to_embed(row: Row) -> Document:
+    """Preferences are looked for only by meaning, so only these points are marked."""
+    document = _message_from(row)
+    traits = document.address.traits | Trait.PREFERENCE.value * states_preference(document.text)
+    return document._replace(address=document.address._replace(traits=traits))
+
+
 def _conclusion_from(row: Row) -> Document:
     address = Address(row["cursor"], row["peer"], PLAIN)
     cues = tuple(filter(str.strip, row["cues"]))[:MAX_CUES]
@@ -60,4 +76,5 @@ def _conclusion_from(row: Row) -> Document:
 
 
 MESSAGES = Source(SQL.messages, SQL.existing_messages, _message_from)
+MESSAGES_TO_EMBED = Source(SQL.messages, SQL.existing_messages, _message_to_embed)
 CONCLUSIONS = Source(SQL.conclusions, SQL.existing_conclusions, _conclusion_from, keys_only=True)

@@ -9,7 +9,7 @@ from peerage_context.index.documents import Document
 from peerage_context.index.passages import worth_embedding
 from peerage_context.index.queries import QueryVectors
 from peerage_context.index.store import MAX_CHUNKS, Encoded, Sparse
-from peerage_context.index.terms import terms_of
+from peerage_context.index.terms import terms_of, terms_to_find
 from peerage_domain.errors import ModelUnavailable
 from peerage_models.embedder import Embedder, Vector
 
@@ -35,7 +35,8 @@ class Encoder(Protocol):
 
 
 class KeywordEncoder:
-    # Change it with the settings below, or with what is indexed: the index is then rebuilt.
+    # Change it when queries would no longer match what is indexed. The index is then rebuilt, and
+    # replicas that still have the old name cannot search.
     name = "bm25-3"
 
     def __init__(self) -> None:
@@ -59,7 +60,7 @@ class KeywordEncoder:
         return [Sparse(vector.indices, vector.values) for vector in vectors]
 
     async def query(self, text: str) -> Sparse:
-        vector = self._bm25.embed_query(" ".join(terms_of(text)))
+        vector = self._bm25.embed_query(" ".join(terms_to_find(text)))
         return Sparse(vector.indices, vector.values)
 
 

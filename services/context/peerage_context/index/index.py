@@ -33,6 +33,8 @@ class Search:
     """A query that is ready to run, as often as needed. Without `dense`, the embedder failed."""
 
     lanes: Lanes
+    # The words that `keyword` stands for.
+    query: str
     keyword: Encoded
     dense: Encoded | None = None
     lag: IndexLag = field(default_factory=IndexLag)
@@ -51,7 +53,7 @@ class Index:
         self._pool = pool
         self.messages = Lanes(
             Lane(pool, store, WorkKind.INDEX_MESSAGES, documents.MESSAGES, keywords),
-            Lane(pool, store, WorkKind.EMBED_MESSAGES, documents.MESSAGES, dense),
+            Lane(pool, store, WorkKind.EMBED_MESSAGES, documents.MESSAGES_TO_EMBED, dense),
         )
         self.conclusions = Lanes(
             Lane(pool, store, WorkKind.INDEX_CONCLUSIONS, documents.CONCLUSIONS, keywords),
@@ -76,7 +78,8 @@ class Index:
         subjects: Sequence[int] | None = None,
     ) -> Search:
         """`subjects` are the only sessions, or peers, whose unindexed tail matters to the read."""
-        search = Search(lanes, await lanes.keyword.encoder.query(question.keywords))
+        words = question.keywords
+        search = Search(lanes, words, await lanes.keyword.encoder.query(words))
         await lanes.keyword.open()
         try:
             search.dense = await lanes.dense.encoder.query(question.meaning)

@@ -1,7 +1,10 @@
 """Cuts a message into the passages that are embedded."""
 
 import re
-from itertools import pairwise
+from itertools import compress, count, pairwise
+from typing import NamedTuple
+
+from peerage_domain.markers import without_injected
 
 # About the 128 tokens that a small embedder reads.
 PASSAGE_CHARS = 600
@@ -9,6 +12,14 @@ PASSAGE_CHARS = 600
 _SENTENCE_END = re.compile(r"\n|[。！？]|(?<=[.!?])\s")
 _STRUCTURE = re.compile(r"^[ \t]*(?:[-*+•|]|#+|\d+[.)])(?: |$)|\*\*", re.MULTILINE)
 _FENCE = "```"
+
+
+class Passage(NamedTuple):
+    start: int
+    end: int
+    text: str
+    # Its number among those that are embedded, if it is one.
+    chunk: int | None
 
 
 def pieces_of(text: str) -> list[str]:
@@ -41,9 +52,26 @@ def worth_embedding(text: str) -> list[str]:
     are left to keyword search, which reads the whole message.
     """
     passages = passages_of(text)
-    kept, in_code = passages[:1], False
+    return list(compress(passages, _which_are_embedded(passages)))
+
+
+def located_passages(content: str) -> list[Passage]:
+    """The passages that the index made of this content, each with its place in it."""
+    passages, chunks = passages_of(without_injected(content)), count()
+    located, end = [], 0
+    for passage, embedded in zip(passages, _which_are_embedded(passages), strict=False):
+        # Injected recall may have been cut from the middle of it, so each line is looked for.
+        starts = []
+        for line in filter(None, map(str.strip, passage.split("\n"))):
+            starts.append(content.index(line, end))
+            end = starts[-1] + len(line)
+        located.append(Passage(starts[0], end, passage, next(chunks) if embedded else None))
+    return located
+
+
+def _which_are_embedded(passages: list[str]) -> list[bool]:
+    embedded, in_code = [True], False
     for before, passage in pairwise(passages):
         in_code ^= before.count(_FENCE) % 2 == 1
-        if not (in_code or _FENCE in passage or _STRUCTURE.search(passage)):
-            kept.append(passage)
-    return kept
+        embedded.append(not (in_code or _FENCE in passage or _STRUCTURE.search(passage)))
+    return embedded

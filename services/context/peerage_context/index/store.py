@@ -32,9 +32,12 @@ class Address(NamedTuple):
     day: int = 0
     # Its `Trait` bits.
     traits: int = 0
+    # Which of its chunks. It is read from the point's id, and is not in the payload.
+    chunk: int = 0
 
 
-_ADDRESS_FIELDS = itemgetter(*Address._fields)
+_PAYLOAD_FIELDS = Address._fields[:-1]
+_ADDRESS_FIELDS = itemgetter(*_PAYLOAD_FIELDS)
 
 
 class Point(NamedTuple):
@@ -45,7 +48,8 @@ class Point(NamedTuple):
 
     def payload(self) -> dict[str, int | str]:
         # Qdrant groups storage by tenant only for a keyword field.
-        return {"workspace": str(self.workspace), **self.address._asdict()}
+        fields = dict(zip(_PAYLOAD_FIELDS, self.address, strict=False))
+        return {"workspace": str(self.workspace), **fields}
 
 
 class Match(NamedTuple):
@@ -117,4 +121,7 @@ class VectorStore(Protocol):
 
 
 def address_of(point_id: Any, payload: dict[str, int] | None) -> Address:
-    return Address._make(_ADDRESS_FIELDS(payload)) if payload else Address(point_id // MAX_CHUNKS)
+    key, chunk = divmod(point_id, MAX_CHUNKS)
+    return (
+        Address._make((*_ADDRESS_FIELDS(payload), chunk)) if payload else Address(key, chunk=chunk)
+    )

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from peerage_domain.spelling import respelled
+
 _HAN = "\u3400-\u9fff"
 # Thai, Lao, Myanmar, Khmer, kana and Han have no spaces; Hangul joins its particles to its words.
 _UNSPACED = f"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc{_HAN}\uac00-\ud7af"
@@ -16,13 +18,21 @@ _COMPOUND = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:(?:[-./:@]|_++|::)[A-Za
 # A capital that starts a part: getUser, S3Client, HTTPServer, but not URLs.
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 _INNER_CAPITAL = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9][a-z0-9]*+[A-Z][A-Za-z0-9]*+")
-# Hebrew and Arabic are written with and without their vowel marks.
 _VOWEL_MARK = re.compile("[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]")
 _JOINT = re.compile(r"[-_./:@]")
 
 
 def terms_of(text: str) -> list[str]:
-    text = _VOWEL_MARK.sub("", unicodedata.normalize("NFKC", text))
+    return _split(respelled(text))
+
+
+def terms_to_find(query: str) -> list[str]:
+    """Also as they were typed, which is how an index that 0.1.0 wrote holds them."""
+    typed = _VOWEL_MARK.sub("", unicodedata.normalize("NFKC", query))
+    return [term for form in dict.fromkeys((respelled(query), typed)) for term in _split(form)]
+
+
+def _split(text: str) -> list[str]:
     return [*_WORD.findall(text), *_identifier_terms(text), *_unspaced_terms(text)]
 
 

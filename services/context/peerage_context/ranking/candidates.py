@@ -19,6 +19,11 @@ class Candidate:
     # For a conclusion: the cosine of its best cue if it was found by one, and its BM25 score.
     cue_similarity: float | None = None
     keyword_score: float = 0
+    # The key of the question that it is a short reply to, if that question matched.
+    answers: int = 0
+    # Set last, for the hits that are returned: where its best passage lies, and how relevant it is.
+    passage: tuple[int, int] = (0, 0)
+    relevance: float = 0
 
     def copy(self) -> "Candidate":
         matched = self.similarity, self.cue_similarity, self.keyword_score

@@ -23,11 +23,10 @@ ASKS = -0.1
 IN_PERIOD = 1.0
 # People tell of a thing in the days after it.
 SOON_AFTER, SOON_AFTER_DAYS = 0.25, 7
-TELLS_WHEN = 0.4
 PREFERENCE = 1.2
 
 # Plain integers: an operation on a flag costs a microsecond, and these run for every candidate.
-_PERSONAL, _ASKS, _DATED, _LONG = map(int, (Trait.PERSONAL, Trait.ASKS, Trait.DATED, Trait.LONG))
+_PERSONAL, _ASKS, _LONG = map(int, (Trait.PERSONAL, Trait.ASKS, Trait.LONG))
 
 Gains: TypeAlias = Iterator[tuple[Candidate, float]]
 
@@ -67,6 +66,7 @@ def neighbours(field: Field) -> Gains:
         for distance, share in NEIGHBOUR_SHARES.items():
             if target := short.get((address.session, address.position + distance)):
                 if distance == 1 and is_question(address.traits):
+                    target.answers = address.key
                     yield target, match * ANSWER_SHARE
                 # Someone talking to an assistant says in each turn what it is about.
                 elif not field.question.about_asker:
@@ -114,16 +114,14 @@ def personal(field: Field) -> Gains:
 
 
 def date(field: Field) -> Gains:
-    """Favours what was said in the time that is named and, for "when?", what tells a time."""
+    """Favours what was said in the time that is named."""
     spans = [(p.first.toordinal(), p.last.toordinal()) for p in field.question.periods]
-    for candidate in field.candidates.values() if spans or field.question.asks_when else ():
+    for candidate in field.candidates.values() if spans else ():
         day = candidate.address.day
         if any(first <= day <= last for first, last in spans):
             yield candidate, IN_PERIOD
         elif any(last < day <= last + SOON_AFTER_DAYS for _, last in spans):
             yield candidate, SOON_AFTER
-        if field.question.asks_when and candidate.address.traits & _DATED:
-            yield candidate, TELLS_WHEN
 
 
 def preference(field: Field) -> Gains:

@@ -7,7 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from peerage_context.index.terms import UNSPACED_RUN
-from peerage_context.ranking.periods import Period, periods_in
+from peerage_domain.periods import Period, periods_in
 
 # A longer query is a pasted message, and its opening says enough.
 READ_CHARS = 2000
@@ -20,7 +20,7 @@ NAME_REACH = 40
 
 _ADVICE = re.compile(
     r"""\b(?:recommend\w*|suggest\w*|advi[cs]e|tips?|ideas?|options|should\ i|i\ should
-      |(?<!\bmy\ )best(?!\ friend)|my\ best\ (?:option|bet)
+      |(?<!\bmy\ )best(?!\ friend)
       |(?:can|could|would)\ you(?!\ (?:please\ )?(?:remember|recall
         |tell\ me\ (?:who|when|where\ i|what\ (?:my|i|\w+['’]s))\b(?!\ (?:can|could)\b)))
       |help\ me|looking\ (?:for|to)|what\ are\ some
@@ -43,16 +43,11 @@ _ABOUT_LISTENER = re.compile(
     r"\b(?:did you|you (?:said|told|gave|wrote|made|(?!need\b)\w+ed)"
     r"|your (?:answer|reply|advice))\b"
 )
-_WHEN = re.compile(
-    r"^when\b|\bhow long\b|\bhow many (?:day|week|month|year)s\b|\bwh(?:at|ich) (?:date|month|year)"
-)
 # Words about remembering, which say nothing of what is to be remembered.
 _FRAMING = re.compile(
     r"""\b(?:(?:can|could|would)\ you|please|(?:tell|give|remind|show)\ me
       |do\ you\ (?:remember|recall)
-      |(?:in\ |from\ |across\ |throughout\ )?(?:our|my)\ (?:\w+\ )?(?:conversation|chat|session)s?
-      |mention(?:ed)?|br(?:ing|ought)\ up|talk(?:ed)?\ about|summar(?:y|i[sz]e)
-      |how\ (?:many|much|long|often)|(?:kind|type|sort)s?\ of)\b""",
+      |mention(?:ed)?|talk(?:ed)?\ about|summar(?:y|i[sz]e))\b""",
     re.VERBOSE | re.IGNORECASE,
 )
 _IDENTIFIER = re.compile(
@@ -82,7 +77,6 @@ class Question:
     wants_advice: bool = False
     about_asker: bool = False
     about_listener: bool = False
-    asks_when: bool = False
     # A few bare words, or an identifier: the words themselves are what is wanted.
     literal: bool = False
     # A sentence in a script without spaces. Its words count as much as a literal query's, since
@@ -126,7 +120,6 @@ def read_question(query: str, peers: Mapping[str, int], today: date) -> Question
         about_listener=about_listener,
         literal=len(opening.split()) <= FEW_WORDS or bool(_IDENTIFIER.search(opening)),
         unspaced=unspaced,
-        asks_when=bool(_WHEN.search(lowered)),
     )
 
 

@@ -1,5 +1,6 @@
 """Checks and stores the statements that users vouch for."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from peerage.v1 import conclusions_pb2 as pb
@@ -9,7 +10,8 @@ from peerage_deriver.repeats.variants import link_variants
 from peerage_domain import validation
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.masking import mask_secrets
-from peerage_domain.memory import Finding, Kind, Level, Origin, Statement
+from peerage_domain.memory import Finding, Kind, Level, Origin, Standing, Statement
+from peerage_domain.words import one_line
 from peerage_models.tokens import count_tokens
 from peerage_store.catalog import Place
 from peerage_store.statements import Connection, Row, Statements
@@ -18,6 +20,14 @@ SQL = Statements("peerage_deriver", "conclusions")
 
 MAX_CHARS = 65_535
 MAX_TOKENS = 8192
+MAX_LABELS = 20
+MAX_LABEL_CHARS = 200
+
+_STANDINGS = {
+    pb.IMPORTANCE_ORDINARY: Standing.NONE,
+    pb.IMPORTANCE_PROFILE: Standing.PROFILE,
+    pb.IMPORTANCE_VITAL: Standing.GUIDANCE,
+}
 
 
 async def assert_all(tx: Connection, place: Place, given: list[pb.NewConclusion]) -> list[Row]:
@@ -32,9 +42,10 @@ async def assert_all(tx: Connection, place: Place, given: list[pb.NewConclusion]
 
 
 def _finding_from(new: pb.NewConclusion, place: Place) -> Finding:
-    content = _checked_content(
-        new.content, masking=place.configuration(new.session_id).mask_secrets
-    )
+    masking = place.configuration(new.session_id).mask_secrets
+    content = _checked_content(new.content, masking=masking)
+    if new.importance not in pb.Importance.values():
+        raise InvalidArgument(f"importance {new.importance} is not an Importance.")
     if new.kind not in pb.Kind.values():
         raise InvalidArgument(f"kind {new.kind} is not a Kind.")
     kind = Kind[pb.Kind.Name(new.kind).removeprefix("KIND_")] if new.kind else kind_of(content)
@@ -42,10 +53,14 @@ def _finding_from(new: pb.NewConclusion, place: Place) -> Finding:
         content=content,
         level=Level.EXPLICIT,
         kind=kind,
-        standing=standing_of(kind, content),
+        standing=_STANDINGS.get(new.importance, standing_of(kind, content)),
         confidence=1,
         origin=Origin.USER,
         expires_at=validation.optional_moment(new, "expires_at"),
+        attribute="".join(_labels("attribute", [new.attribute], masking)).lower(),
+        entities=_labels("entities", new.entities, masking),
+        project="".join(_labels("project", [new.project], masking)),
+        cues=_labels("cues", new.cues, masking),
     )
     return Finding(
         observed=place.peer(new.observed_id),
@@ -54,6 +69,15 @@ def _finding_from(new: pb.NewConclusion, place: Place) -> Finding:
         said_at=validation.optional_moment(new, "valid_from") or datetime.now(UTC),
         sessions=(place.session(new.session_id),) if new.session_id else (),
     )
+
+
+def _labels(field: str, given: Sequence[str], masking: bool) -> tuple[str, ...]:
+    """Each on one line and only once. A blank one is left out."""
+    validation.check_size(field, given, MAX_LABELS)
+    for label in given:
+        validation.check_size(field, label, MAX_LABEL_CHARS)
+    labels = (one_line(validation.clean_text(label)) for label in given)
+    return tuple(dict.fromkeys(mask_secrets(x) if masking else x for x in labels if x))
 
 
 def _checked_content(given: str, *, masking: bool) -> str:

@@ -51,8 +51,8 @@ async def complete(tx: Connection, row: Row, answer: pb.Answer | None, error: st
         key=row["id"],
         answer=answer.SerializeToString() if answer else None,
         error=error,
-        messages=list({message for item in evidence for message in messages_behind(item)}),
-        beliefs=list({item.conclusion.id for item in evidence} - {""}),
+        messages=list({m for e in evidence for m in (*messages_behind(e), e.question.id)} - {""}),
+        beliefs=list({c.id for e in evidence for c in (e.conclusion, *e.replaced)} - {""}),
     )
     await SQL.trim.run(
         tx, question=row["question_id"], observed=row["observed_id"], kept=KEPT_FOR_EACH_PEER

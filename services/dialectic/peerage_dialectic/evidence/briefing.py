@@ -7,6 +7,7 @@ from peerage.v1.dialectic_pb2 import Evidence
 from peerage_dialectic.evidence import wording
 from peerage_dialectic.evidence.dossier import Dossier, interleaved
 from peerage_dialectic.evidence.reading import Reader
+from peerage_dialectic.evidence.topics import topic_of
 from peerage_dialectic.question import Question
 from peerage_domain.words import content_words
 
@@ -24,8 +25,12 @@ _BROAD_FRACTION = 0.6
 _PROFILE_SHARE = 0.15
 _BROAD_PROFILE_SHARE = 0.6
 _RECENT_SHARE = 0.25
+_LIST_SHARE = 0.55
+_LEAST_HITS_SHARE = 0.4
 _LINE_OVERHEAD_TOKENS = 22
 _LEADING_GUIDANCE = 2
+# More than any level has room for.
+MOST_LISTED = 200
 
 
 async def brief(reader: Reader, question: Question) -> Dossier:
@@ -40,14 +45,17 @@ async def brief(reader: Reader, question: Question) -> Dossier:
     profile = _profile(card, beliefs)
     total = level.evidence_tokens
     turns, turn_tokens = _newest_that_fit(turns, int(total * _RECENT_SHARE), level.item_tokens)
-    dossier = Dossier(question.zone, level.item_tokens)
+    dossier = Dossier(question.zone, question.asked_at, level.item_tokens)
+    dossier.listed = await _listing(reader, question, conclusions)
+    dossier.add_latest(dossier.listed[0], query, int(total * _LIST_SHARE))
     if is_broad(query, question.observed_name):
-        dossier.add(profile, query, int(total * _BROAD_PROFILE_SHARE))
+        dossier.add(profile, query, int((total - dossier.tokens) * _BROAD_PROFILE_SHARE))
         dossier.add(turns, query, total - dossier.tokens, "recent turn")
         dossier.add(hits, query, total - dossier.tokens)
     else:
         kept_back = turn_tokens + (int(total * _PROFILE_SHARE) if profile else 0)
-        dossier.add(hits, query, total - kept_back)
+        room = max(total - dossier.tokens - kept_back, int(total * _LEAST_HITS_SHARE))
+        dossier.add(hits, query, room)
         dossier.add(turns, query, total - dossier.tokens, "recent turn")
         dossier.add(profile, query, total - dossier.tokens)
     return dossier
@@ -66,12 +74,25 @@ def merged_hits(
 
     def in_context(item: Evidence) -> Evidence:
         sources = wording.messages_behind(item) if wording.is_verbatim(item) else set()
-        whole = next((found for found in short if found.message.id in sources), item)
+        whole = next((said for said in short if said.message.id in sources), item)
         if wording.content_of(whole) == wording.content_of(item):
             return item
-        return Evidence(message=whole.message, relevance=max(whole.relevance, item.relevance))
+        found = Evidence()
+        found.CopyFrom(whole)
+        found.relevance = max(whole.relevance, item.relevance)
+        return found
 
     return interleaved(map(in_context, conclusions), messages[::2], messages[1::2])
+
+
+async def _listing(
+    reader: Reader, question: Question, hits: list[Evidence]
+) -> tuple[list[Evidence], int]:
+    if (topic := topic_of(question, hits)) is None:
+        return [], 0
+    listed, total = await reader.listing(topic, MOST_LISTED)
+    found = {hit.conclusion.id: hit for hit in hits}
+    return [found.get(item.conclusion.id, item) for item in listed], total
 
 
 def _profile(card: list[Evidence], beliefs: list[Evidence]) -> list[Evidence]:

@@ -48,7 +48,7 @@ def _for_a_question(entries: list[Entry], wanted: set[str]) -> list[tuple[Entry,
         if entry.item.relevance >= LEAST_RELEVANCE
         or (not entry.item.HasField("message") and _matches(entry.text, wanted))
     ]
-    near.sort(key=lambda entry: not _matches(entry.text, wanted))
+    near.sort(key=lambda entry: (not _matches(entry.text, wanted), not entry.item.relevance))
     chosen = _telling(near, wanted, MAX_LINES)
     matching = [(entry, text) for entry, text in chosen if _matches(text, wanted)]
     return matching if len(matching) > 1 else chosen
@@ -62,11 +62,15 @@ def _telling(entries: list[Entry], wanted: set[str], most: int) -> list[tuple[En
             break
         if any(_retells(entry, other) for other, _ in chosen):
             continue
-        text = _statements(entry.text) if entry.item.HasField("message") else entry.text
+        text = _statements(entry.text) if _stands_alone(entry) else entry.text
         # Without its question, a message that matched only by asking has nothing to do with it.
         if text and (_matches(text, wanted) or not _matches(entry.text, wanted)):
             chosen.append((entry, text))
     return chosen
+
+
+def _stands_alone(entry: Entry) -> bool:
+    return entry.item.HasField("message") and not entry.item.HasField("question")
 
 
 def _matches(text: str, wanted: set[str]) -> bool:

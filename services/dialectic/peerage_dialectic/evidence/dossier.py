@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from itertools import chain, zip_longest
 from typing import TypeVar
 
@@ -35,9 +35,12 @@ class Entry:
 
 
 class Dossier:
-    def __init__(self, zone: tzinfo, item_tokens: int) -> None:
+    def __init__(self, zone: tzinfo, now: datetime, item_tokens: int) -> None:
         self.entries: list[Entry] = []
+        # The list that the question calls for, as far as it was read, and its whole length.
+        self.listed: tuple[list[Evidence], int] = [], 0
         self._zone = zone
+        self._now = now
         self._item_tokens = item_tokens
         self._batches: list[list[Entry]] = []
         self._known: dict[object, Entry] = {}
@@ -45,6 +48,15 @@ class Dossier:
     @property
     def tokens(self) -> int:
         return sum(entry.tokens for entry in self.entries)
+
+    @property
+    def caveat(self) -> str:
+        """Without it, a model would count a part of a list as the whole."""
+        items, total = self.listed
+        held = sum(self.entry_for(item) is not None for item in items)
+        return (
+            f"Only {held} of the {total} conclusions on this subject fit." if held < total else ""
+        )
 
     def add(
         self, items: Iterable[Evidence], query: str, tokens: int, note: str = ""
@@ -61,6 +73,18 @@ class Dossier:
         self._batches.append(batch)
         return batch
 
+    def add_latest(self, oldest_first: list[Evidence], query: str, tokens: int) -> list[Entry]:
+        """Adds the end of a list, as much as fits, and keeps its order."""
+        start, left = len(oldest_first), tokens
+        while start:
+            item = oldest_first[start - 1]
+            entry = None if self.entry_for(item) else self._entry(item, query, "")
+            left -= entry.tokens if entry else 0
+            if left < 0:
+                break
+            start -= 1
+        return self.add(oldest_first[start:], query, tokens)
+
     def entry_for(self, item: Evidence) -> Entry | None:
         """The entry that already says this."""
         if entry := self._known.get(self._identity(item)):
@@ -70,11 +94,11 @@ class Dossier:
         sentence = wording.content_of(item)
         return next((entry for entry in self._by_same_peer(item) if sentence in entry.text), None)
 
-    def within(self, tokens: int) -> list[Entry]:
+    def within(self, tokens: int, only: frozenset[int] = frozenset()) -> list[Entry]:
         """As many as fit, with the best of every retrieval before the rest of any."""
         kept = []
         for entry in interleaved(*self._batches):
-            if entry.tokens <= tokens:
+            if entry.tokens <= tokens and (not only or entry.number in only):
                 tokens -= entry.tokens
                 kept.append(entry)
         return sorted(kept, key=lambda entry: entry.number)
@@ -88,7 +112,8 @@ class Dossier:
         return numbered
 
     def _entry(self, item: Evidence, query: str, note: str) -> Entry | None:
-        whole = text = wording.content_of(item)
+        long = item.message.token_count > self._item_tokens and item.HasField("passage")
+        whole = text = wording.from_the_passage(item) if long else wording.content_of(item)
         if item.HasField("message"):
             for entry in self._by_same_peer(item):
                 sources = wording.messages_behind(entry.item)
@@ -97,7 +122,7 @@ class Dossier:
         if not text or (text != whole and not content_words(text)):
             return None
         text = wording.excerpt(text, query, self._item_tokens)
-        notes = ", ".join(filter(None, [wording.notes_on(item, self._zone), note]))
+        notes = ", ".join(filter(None, [wording.notes_on(item, self._zone, self._now), note]))
         number = len(self.entries) + 1
         line = Entry(number, item, text, notes, 0).line
         return Entry(number, item, text, notes, count_tokens(line) + 1)
@@ -108,5 +133,5 @@ class Dossier:
 
     def _identity(self, item: Evidence) -> object:
         """The same words from the same peer on the same day are one piece of evidence."""
-        day = wording.notes_on(item, self._zone).partition(",")[0]
+        day = wording.notes_on(item, self._zone, self._now).partition(",")[0]
         return wording.peer_of(item), day, variant_key(wording.content_of(item))

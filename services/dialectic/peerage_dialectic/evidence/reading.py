@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from unicodedata import normalize
 
 import grpc
 
@@ -9,12 +10,13 @@ from peerage.v1 import context_pb2
 from peerage.v1.conclusions_pb2 import Conclusion
 from peerage.v1.context_pb2_grpc import ContextServiceStub
 from peerage.v1.dialectic_pb2 import Evidence
+from peerage_dialectic.evidence.messages import prepared
 from peerage_dialectic.question import Question
 from peerage_dialectic.spans import retrieval_span
-from peerage_domain.markers import blanked
 from peerage_store.beliefs import BeliefView
 from peerage_store.messages import MessageView, message_from
 from peerage_store.statements import Clause, Pool, Row, Statement, Statements
+from peerage_store.topics import Topic, beliefs_on, entities_in, names_for, with_past
 
 SQL = Statements("peerage_dialectic", "reading")
 
@@ -63,9 +65,13 @@ class Reader:
         search.asked_at.FromDatetime(self._question.asked_at)
         with retrieval_span("messages"):
             found = await self._context.SearchMessages(search)
-        return await self._unretracted(
+        return await self._prepared(
             [
-                Evidence(message=hit.message, relevance=_share(hit.score, found.hits[0].score))
+                Evidence(
+                    message=hit.message,
+                    passage=hit.passage,
+                    relevance=_share(hit.score, found.hits[0].score),
+                )
                 for hit in found.hits
             ]
         )
@@ -91,6 +97,16 @@ class Reader:
                 Evidence(conclusion=held) for held in found.representation.conclusions
             ]
 
+    async def listing(self, topic: Topic, limit: int) -> tuple[list[Evidence], int]:
+        """The latest conclusions on it, oldest first, and their total. Past ones are included."""
+        view = replace(self._beliefs, observed=self._question.observed, history=True)
+        with retrieval_span("listing"):
+            if topic.names:
+                known = await entities_in(self._pool, view)
+                topic = replace(topic, names=[n for x in topic.names for n in names_for(known, x)])
+            rows, total = await beliefs_on(self._pool, view, topic, limit)
+            return await self._held(rows), total
+
     async def recent_turns(self, limit: int) -> list[Evidence]:
         """Newest first: the session's, or else the peer's own since the question last ran."""
         question = self._question
@@ -105,7 +121,9 @@ class Reader:
         return await self._scan("recent_turns", SQL.latest, own, among, question.level.hits)
 
     async def grep(self, phrase: str, limit: int) -> list[Evidence]:
-        among = SQL.holding.clause(phrase=phrase)
+        among = SQL.holding.clause(
+            composed=normalize("NFC", phrase), decomposed=normalize("NFD", phrase)
+        )
         return await self._scan("grep", SQL.latest, self._messages, among, limit)
 
     async def between(self, start: datetime, end: datetime, limit: int) -> list[Evidence]:
@@ -114,13 +132,13 @@ class Reader:
 
     async def support_of(self, conclusion: Conclusion) -> list[Evidence]:
         """Its premises, replaced ones included, and the messages behind it."""
-        view = replace(self._beliefs, history=True)
+        view = with_past(self._beliefs)
         sources = [source.message_id for source in conclusion.sources]
         with retrieval_span("premises"):
             named = await view.by_public_ids(self._pool, list(conclusion.premise_ids))
             # A look-up by id finds any state, so the premises are read again as they now stand.
             rows = await view.standing_for(self._pool, sorted(r["conclusion_id"] for r in named))
-            premises = await self._held([row for row in rows if not row["retracted_at"]])
+            premises = await self._held(rows)
             return premises + await self._said(
                 await self._messages.by_public_ids(self._pool, sources)
             )
@@ -151,18 +169,10 @@ class Reader:
 
     async def _said(self, rows: list[Row]) -> list[Evidence]:
         workspace = self._request.workspace_id
-        return await self._unretracted([Evidence(message=message_from(r, workspace)) for r in rows])
+        return await self._prepared([Evidence(message=message_from(r, workspace)) for r in rows])
 
-    async def _unretracted(self, said: list[Evidence]) -> list[Evidence]:
-        """Otherwise an answer would bring back, from the message, what a user has taken out."""
-        if not said:
-            return []
-        messages = {item.message.id: item.message for item in said}
-        observer = self._question.observer
-        for row in await SQL.retracted.rows(self._pool, ids=list(messages), observer=observer):
-            message = messages[row["public_id"]]
-            message.content = blanked(message.content, [(row["span_start"], row["span_end"])])
-        return [item for item in said if item.message.content.strip()]
+    async def _prepared(self, said: list[Evidence]) -> list[Evidence]:
+        return await prepared(self._pool, said, self._messages, self._beliefs)
 
 
 def _share(score: float, best: float) -> float:

@@ -7,23 +7,28 @@ from functools import cache
 from typing import Any
 
 from peerage.v1.dialectic_pb2 import Evidence, ToolCall
-from peerage_dialectic.evidence.briefing import merged_hits
+from peerage_dialectic.evidence.briefing import MOST_LISTED, merged_hits
 from peerage_dialectic.evidence.dossier import Dossier, Entry
 from peerage_dialectic.evidence.reading import Reader
 from peerage_dialectic.question import Question
 from peerage_dialectic.spans import tool_span
+from peerage_domain.periods import Period
 from peerage_domain.validation import clean_text
 from peerage_models.chat import Json
 from peerage_models.prompts import load_prompt
+from peerage_store.topics import Topic
 
-# The max level's own search, of conclusions and messages at once. It is not offered to a model.
+# The reasoner's own search, of conclusions and messages at once. It is not offered to a model.
 SEARCH_ALL = "search"
+LIST = "list_memory"
 HITS = 12
 SCAN_ROWS = 40
 RESULT_TOKENS = 1_200
+LIST_TOKENS = 6_000
 MAX_ARGUMENT_CHARS = 1_000
 # Of the level's prompt. The rest is for the instructions, the question and the model's turns.
 _EVIDENCE_SHARE = 0.8
+_TOPIC_PARTS = "entity", "attribute", "first_day", "last_day"
 
 
 class BadToolCall(Exception):
@@ -41,7 +46,7 @@ def tool_definitions() -> list[Json]:
                 "parameters": {
                     "type": "object",
                     "properties": tool["parameters"],
-                    "required": list(tool["parameters"]),
+                    "required": tool.get("required", list(tool["parameters"])),
                 },
             },
         }
@@ -62,13 +67,34 @@ class Toolbox:
         """What to tell the model, and the entries that this shows it."""
         try:
             with tool_span(_known(name)):
-                items, query = await self._read(name, arguments)
+                result = await (
+                    self._list(arguments) if name == LIST else self._find(name, arguments)
+                )
         except BadToolCall as problem:
             return f"Error: {problem}", []
         self.calls.append(ToolCall(name=name, arguments_json=json.dumps(arguments)))
+        return result
+
+    @property
+    def _room(self) -> int:
+        return int(self._question.level.prompt_tokens * _EVIDENCE_SHARE) - self.dossier.tokens
+
+    async def _list(self, arguments: Json) -> tuple[str, list[Entry]]:
+        items, total = await self._reader.listing(self._topic(arguments), MOST_LISTED)
+        if not items:
+            return "Nothing found. Try another name or attribute, or search.", []
+        added = self.dossier.add_latest(items, self._question.text, min(self._room, LIST_TOKENS))
+        listed = [entry for entry in map(self.dossier.entry_for, items) if entry]
+        order = " ".join(f"[{number}]" for number in dict.fromkeys(e.number for e in listed))
+        extent = f"All {total}" if len(listed) == total else f"Only {len(listed)} of {total}"
+        return "\n".join([*(e.line for e in added), f"{extent}, oldest first: {order}"]), added
+
+    async def _find(self, name: str, arguments: Json) -> tuple[str, list[Entry]]:
+        items, query = await self._read(name, arguments)
         known = {entry.number: entry for entry in map(self.dossier.entry_for, items) if entry}
-        room = int(self._question.level.prompt_tokens * _EVIDENCE_SHARE) - self.dossier.tokens
-        added = self.dossier.add(items, query, min(room, RESULT_TOKENS))
+        # What the reasoner finds joins no conversation: the next prompt takes the best that fits.
+        room = RESULT_TOKENS if name == SEARCH_ALL else min(self._room, RESULT_TOKENS)
+        added = self.dossier.add(items, query, room)
         lines = [entry.line for entry in added]
         if known:
             lines.append("Already in the evidence: " + " ".join(f"[{n}]" for n in known))
@@ -98,6 +124,20 @@ class Toolbox:
             reader.conclusions(query, HITS // 2), reader.messages(query, HITS)
         )
         return merged_hits(held_hits, said_hits, self._question.level.item_tokens), query
+
+    def _topic(self, arguments: Json) -> Topic:
+        given = {name: _text(arguments, name) for name in _TOPIC_PARTS if arguments.get(name)}
+        if not given:
+            raise BadToolCall(f"give at least one of {', '.join(_TOPIC_PARTS)}.")
+        days = {"first_day": str(date.min), "last_day": str(date.max)}
+        start, end = self._days(days | given)
+        return Topic(
+            names=[given["entity"]] if "entity" in given else (),
+            attribute=given.get("attribute", "").lower(),
+            periods=[Period(start.date(), end.date() - timedelta(1))]
+            if days.keys() & given
+            else (),
+        )
 
     def _days(self, arguments: Json) -> tuple[datetime, datetime]:
         try:

@@ -15,6 +15,7 @@ from peerage_models.prompts import load_prompt, with_guidance
 from peerage_models.tokens import clip_to_tokens, count_tokens
 
 _FRAMING_TOKENS = 20
+_SAMPLE_TOKENS = 600
 _WINDOW_MEMORY_SECONDS = 3600
 
 
@@ -43,6 +44,8 @@ class Step:
     draft: str = ""
     schema: Json | None = None
     correction: str = ""
+    # If set, it is shown only a few of the entries that have these numbers.
+    sample: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +61,7 @@ def write(step: Step, question: Question, dossier: Dossier, limit: int) -> Writt
         load_prompt("peerage_dialectic", step.prompt),
         instructions=clip_to_tokens(instructions, limit // 4),
     )
-    closing = [setting_of(question)]
+    closing = list(filter(None, [dossier.caveat, setting_of(question)]))
     if step.draft:
         closing.append(f"Draft: {clip_to_tokens(one_line(step.draft), limit // 4)}")
     if step.correction:
@@ -70,7 +73,8 @@ def write(step: Step, question: Question, dossier: Dossier, limit: int) -> Writt
     if step.schema:
         # A large schema is the caller's choice, and must not leave the evidence no room.
         fixed += min(count_tokens(json.dumps(step.schema)), limit // 5)
-    shown = dossier.within(limit - fixed)
+    room = min(limit - fixed, _SAMPLE_TOKENS) if step.sample else limit - fixed
+    shown = dossier.within(room, step.sample)
     user = "\n".join(["Evidence:", *(entry.line for entry in shown), "", *closing])
     reply_tokens = question.level.reply_tokens * (2 if step.correction else 1)
     if limit < question.level.prompt_tokens:

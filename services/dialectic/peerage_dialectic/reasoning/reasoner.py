@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from peerage_dialectic.evidence.languages import in_another_language
 from peerage_dialectic.evidence.tools import SEARCH_ALL, Toolbox
-from peerage_dialectic.levels import MAX
+from peerage_dialectic.levels import MAX, MINIMAL
 from peerage_dialectic.reasoning.citations import CitationCheck
 from peerage_dialectic.reasoning.consultation import Consultation
 from peerage_dialectic.reasoning.prompting import Step
@@ -41,6 +42,9 @@ class Reasoner:
 
     async def run(self) -> None:
         level, schema = self._question.level, self._question.schema
+        foreign = in_another_language(self._toolbox.dossier, self._question.text)
+        if foreign and level is not MINIMAL:
+            await self._search(Step("translate", schema=_SEARCHES, sample=foreign))
         if level is MAX:
             await self._search(Step("split", schema=_SEARCHES))
         if level.tool_rounds:

@@ -75,15 +75,51 @@ async def search_messages(
     author: Annotated[str, Field(description="Only this peer's messages.")] = "",
     session: Annotated[str, Field(description="Only this session's messages.")] = "",
     limit: Limit = 10,
+    min_relevance: Annotated[
+        float, Field(ge=0, le=1, description="Leave out weaker matches. Try 0.3.")
+    ] = 0,
 ) -> Json:
     """Search past conversations by meaning and keyword. Use it for exact wording, or for a
-    detail that `recall` does not have."""
+    detail that `recall` does not have. Each result has a relevance from 0 to 1, and a long one
+    also has the passage that matched."""
     session = session or caller.key.session_id
     author = author or ("" if session else caller.key.peer_id)
     reply = await caller.call(
-        "SearchMessages", query=query, author_id=author, session_id=session, limit=limit
+        "SearchMessages",
+        query=query,
+        author_id=author,
+        session_id=session,
+        limit=limit,
+        min_relevance=min_relevance,
     )
-    return {"messages": [shapes.message(hit.message) for hit in reply.hits]}
+    return {"messages": [shapes.message_hit(hit) for hit in reply.hits]}
+
+
+async def entities(
+    caller: Caller,
+    name: Annotated[str, Field(description="One to look up. Leave it out to list them.")] = "",
+    peer: About = "",
+    history: Annotated[bool, Field(description="Add what no longer holds.")] = False,
+    limit: Limit = 50,
+) -> Json:
+    """List the people, places, projects and things that the user or another peer has spoken of.
+    With a name, return all that is known of that one, oldest first."""
+    asked = {
+        "observer_id": caller.key.peer_id or peer or caller.peer,
+        "observed_id": peer or caller.peer,
+        "include_history": history,
+        "limit": limit,
+    }
+    if not name:
+        listed = await caller.call("ListEntities", **asked)
+        return {"entities": list(map(shapes.entity, listed.entities)), "total": listed.total}
+    found = await caller.call("GetEntity", name=name, **asked)
+    return {
+        "entities": [shapes.entity(found.entity)] if found.HasField("entity") else [],
+        "conclusions": list(map(shapes.conclusion, found.conclusions)),
+        "total": found.total,
+        "similar_names": list(found.similar_names),
+    }
 
 
 async def ask(

@@ -32,6 +32,7 @@ _TOOLS: dict[Tool, ToolAnnotations] = {
     reading.brief: _READS,
     reading.recall: _READS,
     reading.search_messages: _READS,
+    reading.entities: _READS,
     reading.ask: _READS,
     reading.get_context: _READS,
     reading.explain: _READS,
@@ -47,6 +48,7 @@ _WHEN_EMPTY: dict[Tool, Json] = {
     reading.brief: {"briefing": ""},
     reading.recall: {"card": [], "conclusions": []},
     reading.search_messages: {"messages": []},
+    reading.entities: {"entities": []},
     reading.ask: {"answer": "", "citations": []},
     reading.overview: {"peers": [], "sessions": []},
 }

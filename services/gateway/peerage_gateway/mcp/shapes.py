@@ -3,7 +3,9 @@
 from typing import Any, TypeAlias
 
 from peerage.v1.conclusions_pb2 import Conclusion, Kind, Level
+from peerage.v1.context_pb2 import MessageHit
 from peerage.v1.dialectic_pb2 import Evidence
+from peerage.v1.entities_pb2 import Entity
 from peerage.v1.messages_pb2 import Message
 
 Json: TypeAlias = dict[str, Any]
@@ -43,6 +45,23 @@ def message(said: Message) -> Json:
         "said_at": said.created_at.ToJsonString(),
         "text": said.content,
     }
+
+
+def message_hit(hit: MessageHit) -> Json:
+    found, passage = message(hit.message) | {"relevance": hit.relevance}, hit.passage
+    if passage.text != hit.message.content.strip():
+        found["passage"] = {"text": passage.text, "start": passage.start, "end": passage.end}
+    return found
+
+
+def entity(named: Entity) -> Json:
+    return _present(
+        name=named.name,
+        aliases=list(named.aliases),
+        attributes=list(named.attributes),
+        conclusion_count=named.conclusion_count,
+        last_said_at=_time(named, "last_said_at"),
+    )
 
 
 def citation(evidence: Evidence) -> Json:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from peerage_deriver.excerpts.scorer import Label, Scores
 from peerage_domain.memory import Kind, Standing
+from peerage_models.scorer.classifier import Label, Scores
 
 # Standing takes this probability, and more than the other kept labels have together.
 LEAST_CERTAINTY = 0.4

@@ -1,11 +1,17 @@
-"""Finds the stretches of time that an English question names."""
+"""The grammar of dates: finds the days and stretches of time that a text names.
+
+Search reads questions with it, and learning reads what people say.
+"""
 
 import calendar
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import NamedTuple
+from enum import IntEnum
+from itertools import islice
+from typing import NamedTuple, TypeAlias
 
 # "In March" may be any March. This many are considered.
 YEARS_BACK = 8
@@ -27,6 +33,20 @@ _COUNTS = {
     "few": 3,
 }
 _UNIT_DAYS = {"day": 1, "week": 7, "fortnight": 14, "month": 30, "year": 365}
+_NAMED_DAYS = {
+    -2: "day before yesterday|anteayer|antier|anteontem|avant-hier|vorgestern|l'altro ieri"
+    "|eergisteren|позавчера|前天|一昨日|おととい|그저께",
+    -1: "yesterday|last night|ayer|anoche|ontem|gestern|ieri|gisteren|wczoraj|dün|kemarin|hôm qua"
+    "|вчера|вчора|أمس|昨天|昨晚|昨日|きのう|昨夜|어제|เมื่อวาน",
+    0: "today|tonight|this morning|this afternoon|this evening|hoy|esta mañana|esta noche|hoje"
+    "|aujourd'hui|ce matin|ce soir|heute|heute morgen|oggi|stasera|vandaag|dzisiaj|bugün|hari ini"
+    "|hôm nay|сегодня|сьогодні|اليوم|आज|今天|今晚|今日|今朝|今夜|오늘|วันนี้",
+    1: "tomorrow|mañana|amanhã|demain|morgen|domani|jutro|yarın|besok|ngày mai|завтра|غدا"
+    "|明天|明晚|明日|あした|내일|พรุ่งนี้",
+    2: "day after tomorrow|pasado mañana|depois de amanhã|après-demain|übermorgen|dopodomani"
+    "|overmorgen|послезавтра|后天|後天|明後日|あさって|모레",
+}
+_OFFSETS = {name: days for days, names in _NAMED_DAYS.items() for name in names.split("|")}
 _SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 
 _MONTH = (
@@ -50,38 +70,79 @@ _NOT_OWNED = r"(?<!\bmy )(?<!\bour )(?<!\bhis )(?<!\bher )(?<!\btheir )"
 _NOT_OF = r"(?! of\b)"
 _MAY_AS_VERB = re.compile(r"(?<=[Tt]his )may(?= [a-z])")
 _SEASON = rf"(?P<season>{'|'.join(_SEASON_STARTS)})"
+_WEEKDAY = rf"(?P<weekday>{'|'.join(_WEEKDAYS)})"
+_WEEK = r"(?:last|next) week"
+_LETTER = "a-zà-ÿа-яії"
+_FRENCH = r"(?:j'ai|suis|nous|avons|était|étais|soir|matin)"
+
+
+class Direction(IntEnum):
+    """Which way the tense points, which tells one Friday from another."""
+
+    BACK = -1
+    UNTOLD = 0
+    AHEAD = 1
 
 
 class Period(NamedTuple):
     first: date
     last: date
+    # The one day that it stands for, if it is exact enough to have one.
+    day: date | None = None
 
 
-Found = dict[str, str]
+Found: TypeAlias = dict[str, str]
+Reader: TypeAlias = Callable[[Found, date], list[Period]]
 
 
-def periods_in(text: str, today: date) -> list[Period]:
-    periods: list[Period] = []
-    text = _MAY_AS_VERB.sub("#", " ".join(text.split())).lower()
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """Words that name a time, and their place in the text."""
+
+    start: int
+    end: int
+    _found: Found
+    _read: Reader
+
+    def periods(self, today: date, direction: Direction) -> list[Period]:
+        """All that it may mean, newest first: "in March" is any March."""
+        with suppress(ValueError, OverflowError):  # "31 February" names no time.
+            named = self._read(self._found | {"direction": direction.name}, today)
+            return _since(named, today) if self._found.get("since") else named
+        return []
+
+
+def mentions_in(text: str) -> list[Mention]:
+    """The most exact forms first. `text` is in lower case, with single spaces."""
+    mentions = []
     for pattern, read in _FORMS:
-        for mention in list(pattern.finditer(text))[:MAX_MENTIONS]:
-            with suppress(ValueError, OverflowError):  # "31 February" names no time.
-                named = read(mention.groupdict(""), today)
-                periods += _since(named, today) if mention["since"] else named
+        for found in list(islice(pattern.finditer(text), MAX_MENTIONS)):
+            mentions.append(Mention(*found.span(), found.groupdict(""), read))
             # Blanked, so that "7 May 2023" is not read again as all of May.
-            text = text[: mention.start()] + "#" * len(mention[0]) + text[mention.end() :]
-    return periods
+            text = text[: found.start()] + "#" * len(found[0]) + text[found.end() :]
+    return mentions
+
+
+def periods_in(question: str, today: date) -> list[Period]:
+    """A question put to memory looks back."""
+    text = _MAY_AS_VERB.sub("#", " ".join(question.split())).lower().replace("’", "'")
+    return [p for mention in mentions_in(text) for p in mention.periods(today, Direction.BACK)]
 
 
 def _since(newest_first: list[Period], today: date) -> list[Period]:
-    return [Period(first, today) for first, _ in newest_first if first <= today][:1]
+    return [period._replace(last=today) for period in newest_first if period.first <= today][:1]
+
+
+def _one_day(day: date) -> list[Period]:
+    return [Period(day, day, day)]
 
 
 def _named_day(found: Found, today: date) -> list[Period]:
     month, day = _month_number(found["month"]), int(found["day"])
     last = max(day, int(found.get("last_day") or day))
-    years = [y for y in _years(found, today) if last <= calendar.monthrange(y, month)[1]]
-    return [Period(date(year, month, day), date(year, month, last)) for year in years]
+    years = _years(found, today) if found.get("year") else [today.year + 1, *_years(found, today)]
+    firsts = [date(y, month, day) for y in years if last <= calendar.monthrange(y, month)[1]]
+    return [Period(first, first.replace(day=last), first) for first in firsts]
 
 
 def _day_in_figures(found: Found, today: date) -> list[Period]:
@@ -127,9 +188,27 @@ def _months_from(month: int, length: int, found: Found, today: date) -> list[Per
 
 def _ago(found: Found, today: date) -> list[Period]:
     """People round: "two months ago" is anything nearer to two than to one or three."""
-    unit = _UNIT_DAYS[found["unit"]]
-    middle, leeway = today - timedelta(_count(found) * unit), timedelta(unit // 2)
-    return [Period(middle - leeway, middle + leeway)]
+    return _around(today, -_count(found), found.get("unit", "day"))
+
+
+def _from_now(found: Found, today: date) -> list[Period]:
+    return _around(today, _count(found), found["unit"])
+
+
+def _within(found: Found, today: date) -> list[Period]:
+    """Looking back, "in two weeks" tells how long something took."""
+    return _from_now(found, today) if found["direction"] == Direction.AHEAD.name else []
+
+
+def _around(today: date, count: float, unit: str) -> list[Period]:
+    days = _UNIT_DAYS[unit]
+    middle, leeway = today + timedelta(int(count * days)), timedelta(days // 2)
+    exact = days < _UNIT_DAYS["month"]
+    return [Period(middle - leeway, middle + leeway, middle if exact else None)]
+
+
+def _coming(found: Found, today: date) -> list[Period]:
+    return [Period(today, today + timedelta(_count(found) * _UNIT_DAYS[found["unit"]]))]
 
 
 def _past(found: Found, today: date) -> list[Period]:
@@ -149,13 +228,26 @@ def _calendar_unit(found: Found, today: date) -> list[Period]:
 
 
 def _weekday(found: Found, today: date) -> list[Period]:
-    day = today - timedelta((today.weekday() - _WEEKDAYS.index(found["weekday"])) % 7 or 7)
-    return [Period(day, day)]
+    ahead, direction = _WEEKDAYS.index(found["weekday"]) - today.weekday(), found["direction"]
+    if week := found["week"] or found["week_after"]:
+        days = ahead + (7 if week == "next week" else -7)
+    elif found["which"] in ("next", "coming"):
+        days = ahead % 7 or 7
+    elif found["which"] in ("last", "past") or direction == Direction.BACK.name:
+        days = -(-ahead % 7 or 7)
+    elif direction == Direction.AHEAD.name:
+        days = ahead % 7
+    else:
+        return []
+    return [] if found["which"] in ("every", "each") else _one_day(today + timedelta(days))
 
 
 def _near_day(found: Found, today: date) -> list[Period]:
-    day = today - timedelta(2 if found["two_back"] else bool(found["one_back"]))
-    return [Period(day, day)]
+    return _one_day(today + timedelta(_OFFSETS.get(found.get("name", ""), 0)))
+
+
+def _yesterday(_: Found, today: date) -> list[Period]:
+    return _one_day(today - timedelta(1))
 
 
 def _months(year: int, month: int, length: int) -> Period:
@@ -184,14 +276,14 @@ def _count(found: Found) -> float:
 
 
 # Longer forms come before the shorter ones that they contain.
-_READERS: list[tuple[str, Callable[[Found, date], list[Period]]]] = [
+_READERS: list[tuple[str, Reader]] = [
     (rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:t\d\d)?", _named_day),
     (rf"(?P<one>\d\d?)[-/.](?P<other>\d\d?)[-/.]{_YEAR}", _day_in_figures),
     (rf"(?:{_YEAR}[年년] ?)?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)(?=[日号일])", _named_day),
     (rf"{_YEAR}[年년] ?(?P<month>\d\d?)(?=[月월])", _named_month),
     (rf"{_YEAR}-(?P<month>0\d|1[0-2])", _named_month),
     (rf"{_DAY}(?:{_TO}{_LAST_DAY})? (?:of )?{_MONTH}(?:{_OF_YEAR})?", _named_day),
-    (rf"{_MONTH} {_DAY}(?:{_TO}{_LAST_DAY}{_NO_HOUR})?(?:{_OF_YEAR})?", _named_day),
+    (rf"{_MONTH} (?:the )?{_DAY}(?:{_TO}{_LAST_DAY}{_NO_HOUR})?(?:{_OF_YEAR})?", _named_day),
     (rf"between {_MONTH} and {_LAST_MONTH}(?:{_OF_YEAR})?", _run_of_months),
     (rf"{_MONTH}{_TO}{_LAST_MONTH}(?:{_OF_YEAR})?", _run_of_months),
     (rf"{_MONTH}{_OF_YEAR}", _named_month),
@@ -202,17 +294,34 @@ _READERS: list[tuple[str, Callable[[Found, date], list[Period]]]] = [
     (rf"(?P<which>last|this|(?:in|during|over) the) {_SEASON}", _named_season),
     (rf"(?:(?:in|during|of) |(?<=since )){_YEAR}", _named_year),
     (rf"{_COUNT} {_UNIT} ago", _ago),
+    (rf"{_COUNT} {_UNIT} from (?:now|today)", _from_now),
+    (rf"in {_COUNT} {_UNIT}", _within),
+    (
+        rf"(?:(?P<week>{_WEEK}),? )?(?:(?P<which>last|past|next|coming|every|each|on) )?{_WEEKDAY}"
+        rf"(?: (?:of )?(?P<week_after>{_WEEK}))?",
+        _weekday,
+    ),
     (rf"(?:past|the last|last(?= (?:{_NUMBER}) )) (?:{_COUNT} )?{_UNIT}\b{_NOT_OF}", _past),
     (rf"{_NOT_OWNED}(?P<which>last|this|past) {_CALENDAR_UNIT}{_NOT_OF}", _calendar_unit),
-    (rf"(?:(?:last|on) |(?<=since ))(?P<weekday>{'|'.join(_WEEKDAYS)})", _weekday),
+    (rf"for the next (?:{_COUNT} )?{_UNIT}", _coming),
+    (r"(?:hour|minute)s? ago", _near_day),
+]
+# These set their own edges, since `\b` is of no use beside letters outside ASCII.
+_OTHER_READERS: list[tuple[str, Reader]] = [
+    (r"\b(?:hace|há|il y a|vor) (?P<count>\d{1,3}) (?:días|dias|jours|tagen)\b", _ago),
+    (r"(?<!\d)(?P<count>\d{1,3}) ?(?:giorni fa|(?:дня|дней) назад|天前|日前|일 전)", _ago),
     (
-        rf"(?P<two_back>day before yesterday)|(?P<one_back>yesterday|{_NOT_OWNED}last night)"
-        r"|today|this morning|this afternoon|(?:hour|minute)s? ago",
+        # "La mañana" and "am Morgen" are mornings.
+        rf"(?P<since>\bsince )?(?<![{_LETTER}])(?<!\bla )(?<!\bam )(?<!cada )(?<!jeden )(?<!guten )"
+        rf"{_NOT_OWNED}(?P<name>{'|'.join(sorted(_OFFSETS, key=len, reverse=True))})"
+        rf"(?![{_LETTER}])",
         _near_day,
     ),
+    # "Hier" is French only beside French words.
+    (rf"\b{_FRENCH}\b.{{0,80}}?\bhier\b|\bhier\b(?=.{{0,80}}?\b{_FRENCH}\b)", _yesterday),
 ]
 # ASCII, so that a date is found in a script that puts no space around it.
 _FORMS = [
-    (re.compile(rf"\b(?P<since>since )?(?:{pattern})\b", re.ASCII), read)
-    for pattern, read in _READERS
+    *((re.compile(rf"\b(?P<since>since )?(?:{p})\b", re.ASCII), read) for p, read in _READERS),
+    *((re.compile(pattern), read) for pattern, read in _OTHER_READERS),
 ]

@@ -11,7 +11,7 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import NDArray
 
-from peerage_deriver.excerpts.features import features, tokens
+from peerage_models.scorer.features import features, tokens
 
 # Weights are stored as whole multiples of this.
 WEIGHT_STEP = 0.125
@@ -67,7 +67,7 @@ def question_scores(text: str) -> Scores:
 
 @cache
 def load_scorer(name: str) -> Scorer:
-    path = files("peerage_deriver.excerpts") / "weights" / f"{name}.npz"
+    path = files("peerage_models.scorer") / "weights" / f"{name}.npz"
     with path.open("rb") as file, np.load(file) as stored:
         vocabulary = stored["vocabulary"].tobytes().decode().split("\n")
         return Scorer(vocabulary, stored["weights"].astype(np.float32) * WEIGHT_STEP)
