@@ -61,8 +61,10 @@ class Recall:
         views = [observed.view(reader) for reader in sorted(window.readers)]
         newest: list[int] = []
         for view in views:
-            newest = [row["conclusion_id"] for row in await view.newest(self._pool, MAX_NOTES + 1)]
-            if len(newest) <= MAX_NOTES:
+            rows = await view.newest(self._pool, MAX_NOTES + 1)
+            newest = [row["conclusion_id"] for row in rows]
+            # Excerpts come last, and most of them await their own reading, so they need no search.
+            if len(rows) <= MAX_NOTES or rows[-1]["verbatim"]:
                 return newest
         profile = await views[0].with_standing(self._pool, Standing.PROFILE, PROFILE_NOTES)
         found = await self._similarity.neighbours(observed, _queries(window, observed.key))
