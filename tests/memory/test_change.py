@@ -113,6 +113,15 @@ async def test_paraphrases_become_the_fullest_of_them_with_three_sources(model_a
     assert [source.quote for source in belief.sources] == list(said)
 
 
+async def test_a_merge_hides_no_name(model_api, model):
+    notes = {"dinners": "u1 has a partner who shares all the dinners", "Tom": "u1 married Tom"}
+    model.on("deriver", "extract", stating(notes, repeats=["partner"]))
+    await tell(model_api, "u1", "My partner shares all the dinners.")
+    await tell(model_api, "u1", "I married Tom.")
+
+    assert await model_api.believed("u1") == [notes["Tom"]]
+
+
 async def test_facts_that_look_nothing_alike_are_both_current_and_cost_no_call(model_api, model):
     facts = {"chemistry": "u1 teaches chemistry", "chess": "u1 coaches the chess team"}
     model.on("deriver", "extract", stating(facts))

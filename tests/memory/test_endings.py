@@ -48,6 +48,16 @@ async def test_a_replacement_never_words_what_it_replaces(model_stack, model_api
     assert CAR not in await model_api.believed("u1")
 
 
+async def test_a_change_that_matters_in_itself_is_current_and_names_what_it_ends(model_api, model):
+    death = {"text": "u1's dog Miso has died", "kind": "event", "replaces": ["Miso"]}
+    model.on("deriver", "extract", stating({"called": "u1 has a dog, Miso", "died": death}))
+    await tell(model_api, "u1", "My dog is called Miso.", on(1), "one")
+    sympathy = "assistant", "Miso had a good life."
+    await converse(model_api, ("u1", "the dog died"), sympathy, session="two", at=on(2))
+
+    assert await model_api.believed("u1") == [death["text"]]
+
+
 async def test_forget_that_takes_a_fact_out_of_memory_and_summaries_but_erases_nothing(
     model_api, model
 ):

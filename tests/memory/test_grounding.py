@@ -37,6 +37,7 @@ from tests.memory.windows import SAID_AT, grounded
         ("u1: born in 89", "u1 was born in 1989"),
         ("u1: two hundred and fifty mg a day", "u1 takes 250 mg a day"),
         ("u1: she is two and a half", "u1's daughter is 2.5"),
+        ("u1: started at the dairy today", "u1 started at the dairy on March 10"),
         ("u1: moving in may", "u1 is moving in May 2021"),
         ("u1: Ines is my boss.\nu1: She hates slides.", "u1's boss Ines hates slides"),
         ("ada: I live in Oslo.\nu1: I live in Oslo.", "u1 lives in Oslo"),

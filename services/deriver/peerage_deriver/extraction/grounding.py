@@ -12,7 +12,7 @@ from peerage_deriver.extraction.borrowing import (
     words_of,
 )
 from peerage_deriver.extraction.names import Vocabulary, names_in, vocabulary_of
-from peerage_deriver.extraction.note_dates import day_in, event_day, state_expiry
+from peerage_deriver.extraction.note_dates import day_in, event_day, plausible, state_expiry
 from peerage_deriver.extraction.notes import Note, NoteKind
 from peerage_deriver.extraction.numbers import numbers_are_found
 from peerage_deriver.extraction.remembered import Remembered
@@ -82,7 +82,7 @@ def ground(note: Note, grounds: Grounds) -> Grounded | None:
     else:
         statement = _statement(note, own, grounds)
     premises = _premises(note, own, replaced, grounds)
-    if not _specifics_are_found(note, statement, own, premises, grounds):
+    if not _specifics_are_found(note, statement, own, [*premises, *links], grounds):
         return None
     finding = _worded(note, statement, own, premises, grounds)
     stand_ins = [_stand_in([line], window) for line in own]
@@ -194,12 +194,13 @@ def _shares_a_script(name: str, own: list[Line]) -> bool:
 def _without_dates(note: Note, statement: Statement, own: list[Line]) -> str:
     """A note may write "next Friday" or "today" out, with its own day or the message's."""
     today = own[-1].turn.said_at.date()
-    days = {today, statement.event_date or note.day or today}
+    days = {day for day in (today, statement.event_date, plausible(note.day, own)) if day}
     text = _DATE.sub(lambda found: "" if found[0] in map(str, days) else found[0], note.text)
     years = "|".join(map(str, range(today.year - 1, today.year + 2)))
     text, with_year = re.subn(rf"\b(?:{years})\b(?![-.,]\d)", "", text)
-    for day in days if with_year or note.day else ():
-        text = re.sub(rf"\b{day.day}(?:st|nd|rd|th|er)?\b", "", text, count=1)
+    for day in days:
+        if with_year or note.day or f"{day:%b}".casefold() in text.casefold():
+            text = re.sub(rf"\b{day.day}(?:st|nd|rd|th|er)?\b", "", text, count=1)
     return text
 
 
@@ -261,7 +262,8 @@ def _must_not_be_worded(
     if len(premises) > MAX_PREMISES or not set(finding.audience) <= grounds.privy():
         return True
     outdated = [premise for premise in premises if premise in replaced]
-    if not outdated:
+    # An event, such as a pet's death, is about the very thing that it ends.
+    if not outdated or note.kind is NoteKind.EVENT:
         return False
     # It must not keep alive a name or a number of the very thing that it retires.
     others = [premise for premise in premises if premise not in replaced]

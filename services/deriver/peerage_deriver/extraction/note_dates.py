@@ -19,7 +19,7 @@ def day_in(own: list[Line]) -> date | None:
 
 def event_day(note: Note, own: list[Line]) -> date | None:
     """Tense is the model's to read: which Friday, or which 12 May. Counting days is code's."""
-    by_rule, given = day_in(own), _plausible(note.day, own)
+    by_rule, given = day_in(own), plausible(note.day, own)
     if given and by_rule:
         same_weekday = abs((given - by_rule).days) == 7
         return given if same_weekday or f"{given:%m%d}" == f"{by_rule:%m%d}" else by_rule
@@ -28,7 +28,7 @@ def event_day(note: Note, own: list[Line]) -> date | None:
 
 def state_expiry(note: Note, own: list[Line]) -> datetime:
     said_at = own[-1].turn.said_at
-    last = _plausible(note.day, own)
+    last = plausible(note.day, own)
     if last is None or last < said_at.date():
         if by_rule := expiry_of(own[-1].text, said_at):
             return by_rule
@@ -36,7 +36,7 @@ def state_expiry(note: Note, own: list[Line]) -> datetime:
     return datetime.combine(last + timedelta(days=1), time(), said_at.tzinfo)
 
 
-def _plausible(day: date | None, own: list[Line]) -> date | None:
+def plausible(day: date | None, own: list[Line]) -> date | None:
     if day is None or day == date.max:
         return None
     near = abs(day - own[-1].turn.said_at.date()) <= NEAR

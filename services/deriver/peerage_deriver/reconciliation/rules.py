@@ -5,6 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import TypeAlias
 
+from peerage_deriver.extraction.names import Vocabulary, names_in
 from peerage_deriver.memory.beliefs import NEVER, Belief, resting_on
 from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Standing, Statement
 from peerage_domain.words import content_words, numbers_in, one_line
@@ -103,6 +104,9 @@ def _merge(older: Belief, newer: Belief) -> Merge | Return | None:
     head, member = sorted((older, newer), key=_fitness_to_stand, reverse=True)
     if (head.protected and member.replaced_by) or _end(member) > _end(head):
         return None
+    # A merge hides the member, so it must hide no name.
+    if not all(map(Vocabulary(head.content).has_name, _names(member))):
+        return None
     return None if member.replaced_by == head.key else Merge(member, head)
 
 
@@ -112,10 +116,15 @@ def _differ_in_particulars(one: Belief, other: Belief) -> bool:
     return len(days) > 1 or not (ours <= theirs or theirs <= ours)
 
 
-def _fitness_to_stand(belief: Belief) -> tuple[bool, datetime, bool, bool, int, int]:
+def _fitness_to_stand(belief: Belief) -> tuple[bool, datetime, bool, bool, int, int, int]:
     """Of two paraphrases, the fuller stands for both."""
-    dated, words = belief.event_date is not None, len(content_words(belief.content))
-    return belief.protected, _end(belief), not belief.verbatim, dated, words, -belief.conclusion
+    specifics = len(_names(belief)) + len(numbers_in(belief.content))
+    fullness = belief.event_date is not None, specifics, len(content_words(belief.content))
+    return belief.protected, _end(belief), not belief.verbatim, *fullness, -belief.conclusion
+
+
+def _names(belief: Belief) -> list[str]:
+    return names_in(belief.content)
 
 
 def _end(belief: Belief) -> datetime:
