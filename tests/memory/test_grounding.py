@@ -131,6 +131,18 @@ async def test_a_sentence_stays_if_one_of_its_two_notes_is_refused(model_api, mo
     assert await model_api.believed("u1") == [said, "u1 keeps bees"]
 
 
+def test_writing_the_day_out_takes_nothing_from_an_amount():
+    note = {"kind": NoteKind.EVENT, "day": SAID_AT.date()}
+
+    assert grounded("u1: spent $10.84 today", "u1 spent $10.84 on 2021-03-10", **note)
+
+
+def test_a_long_title_in_quotation_marks_is_part_of_its_sentence():
+    title = "Northern Lighthouse Restoration Programme for the Outer Islands and Their Harbours"
+
+    assert grounded(f'u1: I lead the "{title}" now.', f"u1 leads the {title}")
+
+
 def test_a_task_does_not_expire_undone():
     task = {"kind": NoteKind.STATE, "attribute": "task", "day": date(2021, 3, 11)}
 

@@ -1,6 +1,6 @@
 """A weak model does not leave memory worse than no model does."""
 
-from tests.harness.scripted_model import NUMBERED, stating
+from tests.harness.scripted_model import NUMBERED, restating, stating
 from tests.memory.scripts import converse, tell
 
 FACTS = [
@@ -51,3 +51,16 @@ async def test_one_slip_does_not_cost_a_good_model_its_trust(model_api, model):
 
     assert (await model_api.GetQueueStatus()).doubted_models == []
     assert FACTS[7] not in await model_api.believed("u1")
+
+
+async def test_refusals_that_come_together_in_a_few_windows_do_not_either(model_api, model):
+    def now_and_then_muddled(call):
+        wrong = [{"from": [1], "text": f"u1 has {n}00 hives"} for n in range(3)]
+        return {"notes": wrong} if "odd" in call.user else restating(call)
+
+    model.on("deriver", "extract", now_and_then_muddled)
+    for n in range(9):
+        await tell(model_api, "u1", f"I keep {('even', 'odd')[n % 2]} bees.", session=f"s{n}")
+
+    status = await model_api.GetQueueStatus()
+    assert (status.ungrounded_count, status.doubted_models) == (12, [])

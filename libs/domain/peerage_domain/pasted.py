@@ -30,6 +30,7 @@ _QUOTATION = re.compile(
 _SPEECH = re.compile(r"\b(?:i|my|we|our|always|never|je|ich|yo|eu|я)\b|[我私僕]|[.!?。]\s", re.I)
 _NAMING = re.compile(r"\b(?:called|named|titled|is|read(?:ing)?|watch(?:ed|ing)|book|song|film) $")
 _TITLE_CHARS = 60
+_LONG_TITLE_CHARS = 140
 
 _WORK_ON_TEXT = re.compile(
     r"""\b(?:proof-?read|translate|rewrite|rephrase|paraphrase|summari[sz]e|edit|polish|shorten
@@ -86,10 +87,16 @@ def _quotations(content: str) -> Iterator[tuple[int, int]]:
     """A title or a term in quotation marks stays part of its sentence."""
     for found in _QUOTATION.finditer(content):
         before = content[max(0, found.start() - 12) : found.start()]
-        if len(found[0]) > _TITLE_CHARS or (
+        most = _LONG_TITLE_CHARS if _is_in_title_case(found[0]) else _TITLE_CHARS
+        if len(found[0]) > most or (
             _SPEECH.search(found[0]) and not _NAMING.search(before) and not found[0].istitle()
         ):
             yield found.span()
+
+
+def _is_in_title_case(quotation: str) -> bool:
+    words = re.findall(r"[^\W\d_]{4,}", quotation[:_LONG_TITLE_CHARS])
+    return bool(words) and all(word[0].isupper() for word in words) and not quotation.isupper()
 
 
 def _start_of_paste(content: str) -> int | None:

@@ -4,6 +4,7 @@ CREATE TABLE model_records (
     model          text NOT NULL,
     notes          integer NOT NULL,
     refused        integer NOT NULL,
+    replies        integer NOT NULL,
     faulty_replies integer NOT NULL,
     plain_facts    integer NOT NULL,
     missed         integer NOT NULL,

@@ -200,7 +200,8 @@ def _without_dates(note: Note, statement: Statement, own: list[Line]) -> str:
     text, with_year = re.subn(rf"\b(?:{years})\b(?![-.,]\d)", "", text)
     for day in days:
         if with_year or note.day or f"{day:%b}".casefold() in text.casefold():
-            text = re.sub(rf"\b{day.day}(?:st|nd|rd|th|er)?\b", "", text, count=1)
+            alone = rf"(?<![\d.,$€£]){day.day}(?:st|nd|rd|th|er)?\b(?![.,]\d)"
+            text = re.sub(alone, "", text, count=1)
     return text
 
 

@@ -59,8 +59,8 @@ async def _record(tx: Connection, extraction: Extraction) -> Record:
         await SQL.count_plain_facts.value(tx, excerpts=_excerpts_in(lines), sure=SURE)
         for lines in (passed, extraction.cited)
     ]
-    refused = extraction.ungrounded
-    return Record(extraction.offered, refused, min(refused, 1), missed + found, missed)
+    notes, refused = extraction.offered, extraction.ungrounded
+    return Record(notes, refused, min(notes, 1), min(refused, 1), missed + found, missed)
 
 
 def _excerpts_in(lines: list[Line]) -> Clause:

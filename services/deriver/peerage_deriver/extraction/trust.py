@@ -11,12 +11,14 @@ from peerage_store.statements import Connection, Executor, Row, Statements
 
 SQL = Statements("peerage_deriver", "trust")
 
-# A capable model has about one note in fifty refused.
-DOUBTFUL_REFUSALS = 0.2
+# A capable model has a few notes in a hundred refused, and they come together in the odd window
+# that is full of pasted text. A weak model's are spread over most of its replies.
+DOUBTFUL_REFUSALS = 0.25
+DOUBTFUL_REPLIES = 0.5
 # So many good notes are taken as given, so that one slip does not decide.
 BENEFIT_OF_DOUBT = 3
 # One reply never decides, since a text in its window may have misled a good model.
-FAULTY_REPLIES = 3
+FAULTY_REPLIES = 4
 DOUBTFUL_MISSES = 0.7
 LEAST_PLAIN_FACTS = 6
 # A model that fails this early has its first notes taken back too.
@@ -38,7 +40,8 @@ class Trust(IntEnum):
 class Record:
     notes: int
     refused: int
-    # Those with a refused note.
+    # The replies with any note, and those with a refused one.
+    replies: int
     faulty_replies: int
     # Excerpts that the rules were sure of, and those of them that no note cited.
     plain_facts: int
@@ -51,7 +54,7 @@ class Record:
     @property
     def trust(self) -> Trust:
         faulty = self.refused >= DOUBTFUL_REFUSALS * (self.notes + BENEFIT_OF_DOUBT)
-        if faulty and self.faulty_replies > 1:
+        if faulty and self.faulty_replies > max(1, DOUBTFUL_REPLIES * self.replies):
             return Trust.NONE if self.faulty_replies >= FAULTY_REPLIES else Trust.ADDS_ONLY
         misses = self.missed > DOUBTFUL_MISSES * self.plain_facts
         return Trust.ADDS_ONLY if misses and self.plain_facts >= LEAST_PLAIN_FACTS else Trust.FULL
