@@ -16,9 +16,13 @@ class Candidate:
     reasons: dict[str, float] = field(default_factory=dict)
     # The cosine of its best passage, if it was found by meaning.
     similarity: float | None = None
+    # For a conclusion: the cosine of its best cue if it was found by one, and its BM25 score.
+    cue_similarity: float | None = None
+    keyword_score: float = 0
 
     def copy(self) -> "Candidate":
-        return Candidate(self.address, self.score, dict(self.reasons), self.similarity)
+        matched = self.similarity, self.cue_similarity, self.keyword_score
+        return Candidate(self.address, self.score, dict(self.reasons), *matched)
 
     def add(self, reason: str, amount: float) -> None:
         if amount:
