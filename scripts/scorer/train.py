@@ -92,7 +92,9 @@ def train(given: list[Example]) -> tuple[list[str], NDArray[np.int8]]:
 def _steps(given: list[Example], rows: dict[str, int]) -> Iterator[Step]:
     """Numbers the features in `rows`. Dropping some keeps the scorer from leaning on any one."""
     dice, labels = random.Random(0), list(Label)
-    strays = [w for e in given if e.language == "english" for w in tokens(e.text) if len(w) > 4]
+    # "Allergic" is never a stray word, or the scorer would learn to lean on "I am" instead.
+    plain = (e for e in given if e.language == "english" and e.label is not Label.VITAL)
+    strays = [word for example in plain for word in tokens(example.text) if len(word) > 4]
     for _ in range(EPOCHS):
         for example in dice.sample(given, len(given)):
             found = features(_as_typed(example, dice, strays))

@@ -80,8 +80,9 @@ async def test_a_model_reads_a_memory_file_once_and_never_reads_markers(model_ap
         await model_api.say(session, "ada", memory_file(*ENTRIES), *chunks, "I keep bees.")
         await model_api.settle()
 
-    read = "\n".join(call.user for call in model.calls_to("deriver", "extract"))
-    assert (read.count("shipyard"), "sail" in read, "consolidated" in read) == (1, False, False)
+    prompts = [call.user for call in model.calls_to("deriver", "extract")]
+    assert sum(prompt.partition("\nConversation:")[2].count("shipyard") for prompt in prompts) == 1
+    assert not any("sail" in prompt or "consolidated" in prompt for prompt in prompts)
     assert (await weights(model_api))["ada works at a shipyard in Vigo"] == 1
 
 

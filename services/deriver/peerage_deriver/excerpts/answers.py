@@ -68,6 +68,9 @@ def _needs_question(reply: Reading) -> bool:
     evasive = sum(reply.scores[label] for label in (Label.ASK, Label.CHAT, Label.ADVICE))
     if length <= MAX_BARE_TOKENS:
         return max(evasive, reply.rank.certainty) < LEAST_FAMILIAR
+    # "No, that's all for now" opens like an answer, and closes the talk.
+    if reply.scores[Label.CHAT] >= LEAST_FAMILIAR:
+        return False
     if evasive >= LEAST_EVASIVE and reply.opening[Label.REPLY] < LEAST_EVASIVE:
         return False
     unplaced = length <= MAX_FRAGMENT_TOKENS and reply.rank.certainty < LEAST_TO_STAND_ALONE

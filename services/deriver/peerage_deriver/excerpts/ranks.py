@@ -5,8 +5,13 @@ from dataclasses import dataclass
 from peerage_deriver.excerpts.scorer import Label, Scores
 from peerage_domain.memory import Kind, Standing
 
-# Standing takes this probability, and more than the other kept labels have together.
-LEAST_CERTAINTY = 0.4
+# A place in every context takes this probability of one label. A false one is served for ever.
+LEAST_FOR_GUIDANCE = 0.6
+# It is lower for a vital fact, which does more harm when it is missed.
+LEAST_FOR_VITAL = 0.5
+# A place on the card takes this probability of the labels that go there, between them.
+LEAST_FOR_CARD = 0.6
+LEAST_VITAL_FOR_CARD = 0.35
 
 # Labels that are not here are never kept. Worth is how much it would matter to miss one.
 _MEANINGS: dict[Label, tuple[Kind, Standing, float]] = {
@@ -17,6 +22,7 @@ _MEANINGS: dict[Label, tuple[Kind, Standing, float]] = {
     Label.AVERSION: (Kind.PREFERENCE, Standing.GUIDANCE, 0.7),
     Label.PROFILE: (Kind.FACT, Standing.PROFILE, 0.7),
     Label.PREFERENCE: (Kind.PREFERENCE, Standing.PROFILE, 0.65),
+    Label.TASK: (Kind.FACT, Standing.NONE, 0.6),
     Label.FACT: (Kind.FACT, Standing.NONE, 0.6),
     Label.EVENT: (Kind.EVENT, Standing.NONE, 0.55),
     Label.PROMISE: (Kind.FACT, Standing.NONE, 0.5),
@@ -42,11 +48,10 @@ def rank(scores: Scores) -> Rank:
     label = max(_MEANINGS, key=scores.__getitem__)
     kind, standing, _ = _MEANINGS[label]
     news = sum(scores[each] for each in _MEANINGS)
-    enough = max(LEAST_CERTAINTY, news / 2)
-    if scores[label] < enough:
-        # No one label is sure enough, but those that go on the card may be so between them.
+    if scores[label] < (LEAST_FOR_VITAL if label is Label.VITAL else LEAST_FOR_GUIDANCE):
         kind = Kind.FACT if kind in (Kind.DIRECTIVE, Kind.LESSON) else kind
         on_card = sum(scores[each] for each, meaning in _MEANINGS.items() if meaning[1])
-        standing = min(standing, Standing(on_card >= enough))
+        likely = on_card >= LEAST_FOR_CARD or scores[Label.VITAL] >= LEAST_VITAL_FOR_CARD
+        standing = min(standing, Standing(likely))
     confidence = sum(scores[each] * worth for each, (_, _, worth) in _MEANINGS.items())
     return Rank(label, scores[label], kind, standing, news, round(confidence, 3))

@@ -26,6 +26,7 @@ class Label(StrEnum):
     DIRECTIVE = "directive"
     LESSON = "lesson"
     EVENT = "event"
+    TASK = "task"
     FACT = "fact"
     WORLD = "world"
     PROMISE = "promise"

@@ -42,7 +42,11 @@ LEAST_ENTRY_CONFIDENCE = 0.6
 
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$|.*:$|<!--")
 _FILE_RULE = re.compile(r"(?:do not|don['’]t|avoid|use|keep|be|never|always)\b", re.I)
+_QUOTATION_NEXT = re.compile(r"""[ ,]*["“„«「『'‘]""")
+_QUOTATION_MARKS = tuple("\"”“»」』'’")
 _LASTING = (Label.VITAL, Label.IDENTITY)
+# "I need to ring the vet" shares neither words nor subject with "What is left to do?"
+_CUES = {Label.TASK: ("tasks to do",)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +71,7 @@ def verbatim_findings(
     if turn.role is Role.ASSISTANT or is_memory_file(turn.content):
         return [_finding(turn, told) for told in tellings(turn.content, ignore_patterns, turn.role)]
     readings = _readings(turn.content, ignore_patterns)
-    findings = [_finding(turn, told) for told in _from_person(readings)]
+    findings = [_finding(turn, told) for told in _from_person(turn.content, readings)]
     if not readings or _is_document(readings):
         return findings
     question = question_answered(turn, readings[0], previous, ignore_patterns)
@@ -81,7 +85,7 @@ def tellings(
         return [_entry(s) for s in own_sentences(content, ignore_patterns) if _is_entry(s)]
     if role is Role.ASSISTANT:
         return _from_assistant(_readings(content, ignore_patterns, read_whole))
-    return _from_person(_readings(content, ignore_patterns))
+    return _from_person(content, _readings(content, ignore_patterns))
 
 
 def kind_of(text: str) -> Kind:
@@ -136,24 +140,39 @@ def _from_assistant(readings: list[Reading]) -> list[Telling]:
     ]
 
 
-def _from_person(readings: list[Reading]) -> list[Telling]:
+def _from_person(content: str, readings: list[Reading]) -> list[Telling]:
     if _is_advice(readings):
         return _from_assistant(readings)
     document, brief = _is_document(readings), len(readings) <= MAX_SENTENCES_FOR_WORLD
     told = []
     for reading in readings:
         found, words = reading.rank, reading.part
-        if reading.unreal or _only_introduces(words) or (found.label is Label.WORLD and not brief):
+        if reading.unreal or _is_empty(words) or (found.label is Label.WORLD and not brief):
             continue
         # "Can you always cite sources?" is a question only in form.
         doubtful = document or (asks(words.text) and found.kind is not Kind.DIRECTIVE)
         if found.news >= (LEAST_DOUBTFUL_NEWS if doubtful else LEAST_NEWS):
-            told.append(_telling(words, _demoted(found) if doubtful else found))
+            unsure = doubtful or _is_broken_order(content, reading)
+            told.append(_telling(words, _demoted(found) if unsure else found))
     return told
 
 
-def _only_introduces(words: Sentence) -> bool:
-    return words.text.endswith(":") and words.text.count(" ") < 5
+def _is_broken_order(content: str, reading: Reading) -> bool:
+    """An instruction cannot be followed without the list or the quotation that was part of it."""
+    words = reading.part
+    if reading.rank.kind not in (Kind.DIRECTIVE, Kind.LESSON):
+        return False
+    before = content[max(0, words.start - 3) : words.start].rstrip(" ,")
+    follows = before.endswith(_QUOTATION_MARKS) and not words.text[0].isupper()
+    leads = words.text[-1] not in ".!。！" and _QUOTATION_NEXT.match(content, words.end)
+    return bool(follows or leads) or words.text.endswith((":", "："))
+
+
+def _is_empty(words: Sentence) -> bool:
+    """It only introduces what follows, or is like "I am." and "7.5", which need a question."""
+    if words.text.endswith(":") and words.text.count(" ") < 5:
+        return True
+    return not (any(map(str.isalpha, words.text)) and content_words(words.text))
 
 
 def _is_advice(readings: list[Reading]) -> bool:
@@ -169,7 +188,7 @@ def _is_document(readings: list[Reading]) -> bool:
 
 
 def _demoted(found: Rank) -> Rank:
-    """Words that may not be their author's own claim are found by search, and no more."""
+    """Words that may not be their author's own whole claim are found by search, and no more."""
     kind = Kind.FACT if found.kind in (Kind.DIRECTIVE, Kind.LESSON) else found.kind
     return replace(found, kind=kind, standing=Standing.NONE, confidence=found.confidence / 2)
 
@@ -229,6 +248,7 @@ def _finding(turn: Turn, telling: Telling) -> Finding:
         origin=Origin.VERBATIM,
         event_date=None if expiry else day,
         expires_at=expiry,
+        cues=_CUES.get(telling.label, ()),
     )
     return Finding.from_spans(statement, [Span(turn, telling.start, telling.end)])
 
