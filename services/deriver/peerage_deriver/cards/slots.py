@@ -10,6 +10,7 @@ from peerage_deriver import replies
 from peerage_deriver.cards.values import SlotValue, slot_value
 from peerage_deriver.dreams.servicer import dreams_are_on, request_dream
 from peerage_deriver.dreams.topics import held_by
+from peerage_deriver.extraction.numbers import numbers_are_found
 from peerage_deriver.memory.beliefs import Belief, Observed
 from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.model_room import FittedModel
@@ -72,7 +73,7 @@ class SlotFiller:
         card = await view.with_standing(self._pool, Standing.PROFILE, MAX_LINES)
         wanted += [row["conclusion_id"] for row in (*card, *await view.newest(self._pool, NEWEST))]
         held = await held_by(self._pool, observed, observer, wanted)
-        shown = [belief for belief in held if not belief.inferred]
+        shown = [belief for belief in held if not (belief.inferred or belief.from_document)]
         while shown:
             try:
                 return await self._ask(observed, sorted(shown, key=lambda belief: belief.order))
@@ -155,5 +156,11 @@ def _entries(offer: Json, slots: dict[str, CardSlot], shown: list[Belief]) -> li
     return [
         Entry(slot, value, source)
         for value in values
-        if value is not None and not (isinstance(value, str) and content_words(value) & elsewhere)
+        if value is not None and _is_from(value, _dated(source), elsewhere)
     ]
+
+
+def _is_from(value: SlotValue, source: str, elsewhere: set[str]) -> bool:
+    if isinstance(value, str):
+        return not (content_words(value) - content_words(source)) & elsewhere
+    return isinstance(value, bool) or numbers_are_found(f"{abs(value):f}", source)
