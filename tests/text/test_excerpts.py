@@ -29,6 +29,7 @@ async def exchange(api, question, answer, asker="assistant", **fields):
         (QUESTION, "why do you ask?", []),
         (QUESTION, "rather not say", []),
         ("Shall I send it now?", "yes", []),
+        ("Do you have any other details to share?", "No, that's everything for today.", []),
         ("> Where are you based?", "porto", []),
     ],
 )

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from peerage_deriver.excerpts.selection import verbatim_findings
 from peerage_domain.dates import day_spoken_of, expiry_of
 from peerage_domain.masking import mask_secrets
-from peerage_domain.memory import Turn
+from peerage_domain.memory import Standing, Turn
 from peerage_domain.sentences import sentences
 from scripts.scorer.train import SCORERS, WEIGHTS, digest
 
@@ -69,6 +69,32 @@ def test_own_words_after_foreign_ones_are_kept(foreign):
 def test_the_scorers_weights_were_made_from_its_examples(name):
     with np.load(WEIGHTS / f"{name}.npz") as stored:
         assert stored["digest"] == digest(name), "Run scripts/scorer/train.py"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "cables all over the desk.",
+        "Please put the site manager on the list of attendees.",
+        "Always include the following:",
+        'Never say "I am sorry that my answer was wrong. I will do better."',
+        "Keep on smiling!",
+        "We went to the zoo with my mother last year.",
+    ],
+)
+def test_fragments_and_everyday_talk_are_not_guidance(content):
+    assert all(finding.statement.standing < Standing.GUIDANCE for finding in findings(content))
+
+
+def test_words_that_tell_nothing_alone_are_not_kept():
+    assert kept("We are.") == kept("12.5") == []
+    assert kept("I'm from the US") == ["I'm from the US"]
+
+
+def test_only_a_task_has_a_cue():
+    found = findings("I need to get the gutters cleared. I keep bees.")
+
+    assert [finding.statement.cues for finding in found] == [("tasks to do",), ()]
 
 
 def test_an_ignore_pattern_hides_only_what_it_matches():

@@ -20,7 +20,7 @@ DAYS_BEHIND = 7
 WORDING = 0.4
 CUE = 0.6
 KEYWORD = 0.2
-# An excerpt has no cues, so its wording stands in for them, at this share.
+# Few excerpts have a cue, so the wording stands in for them, at this share.
 EXCERPT_CUE = 0.5
 # From here up, a line is said to be there for the turn.
 RELEVANT = 0.5
@@ -54,8 +54,7 @@ def relevance_of(hits: Sequence[Hit]) -> dict[int, float]:
 
     return {
         row["id"]: WORDING * placed(c.similarity)
-        + CUE
-        * (placed(c.similarity) * EXCERPT_CUE if row["verbatim"] else placed(c.cue_similarity))
+        + CUE * max(placed(c.cue_similarity), placed(c.similarity) * EXCERPT_CUE * row["verbatim"])
         + KEYWORD * c.keyword_score / best_keyword
         for row, c in hits
     }

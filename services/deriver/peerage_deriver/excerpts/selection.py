@@ -70,7 +70,7 @@ def verbatim_findings(
         return []
     if turn.from_document:
         readings = _readings(turn.content, ignore_patterns) if turn.role is Role.PERSON else []
-        return [_finding(turn, told) for told in _news_in(readings, document=True)]
+        return [_finding(turn, told) for told in _news_in(turn.content, readings, True)]
     if turn.role is Role.ASSISTANT or is_memory_file(turn.content):
         return [_finding(turn, told) for told in tellings(turn.content, ignore_patterns, turn.role)]
     readings = _readings(turn.content, ignore_patterns)
@@ -146,10 +146,10 @@ def _from_assistant(readings: list[Reading]) -> list[Telling]:
 def _from_person(content: str, readings: list[Reading]) -> list[Telling]:
     if _is_advice(readings):
         return _from_assistant(readings)
-    return _news_in(readings, document=_is_document(readings))
+    return _news_in(content, readings, _is_document(readings))
 
 
-def _news_in(readings: list[Reading], *, document: bool) -> list[Telling]:
+def _news_in(content: str, readings: list[Reading], document: bool) -> list[Telling]:
     brief = len(readings) <= MAX_SENTENCES_FOR_WORLD
     told = []
     for reading in readings:
@@ -179,7 +179,9 @@ def _is_empty(words: Sentence) -> bool:
     """It only introduces what follows, or is like "I am." and "7.5", which need a question."""
     if words.text.endswith(":") and words.text.count(" ") < 5:
         return True
-    return not (any(map(str.isalpha, words.text)) and content_words(words.text))
+    # A capital marks a name that is spelled like a function word: "I'm from the US".
+    named = any(map(str.isupper, words.text[1:]))
+    return not (any(map(str.isalpha, words.text)) and (named or content_words(words.text)))
 
 
 def _is_advice(readings: list[Reading]) -> bool:
