@@ -79,6 +79,7 @@ def test_the_scorers_weights_were_made_from_its_examples(name):
         "Always include the following:",
         'Never say "I am sorry that my answer was wrong. I will do better."',
         "Keep on smiling!",
+        "They are allergic to peanuts.",
         "We went to the zoo with my mother last year.",
     ],
 )

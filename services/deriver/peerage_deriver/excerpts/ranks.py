@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from peerage_deriver.excerpts.scorer import Label, Scores
 from peerage_domain.memory import Kind, Standing
 
-# A place in every context takes this probability of one label. A false one is served for ever.
-LEAST_FOR_GUIDANCE = 0.6
-# It is lower for a vital fact, which does more harm when it is missed.
-LEAST_FOR_VITAL = 0.5
+# A place in every context takes this probability of one label.
+LEAST_FOR_GUIDANCE = 0.5
+# An instruction takes more, since a false one would be obeyed on every turn.
+LEAST_FOR_DIRECTIVE = 0.6
 # A place on the card takes this probability of the labels that go there, between them.
 LEAST_FOR_CARD = 0.6
 LEAST_VITAL_FOR_CARD = 0.35
@@ -48,7 +48,7 @@ def rank(scores: Scores) -> Rank:
     label = max(_MEANINGS, key=scores.__getitem__)
     kind, standing, _ = _MEANINGS[label]
     news = sum(scores[each] for each in _MEANINGS)
-    if scores[label] < (LEAST_FOR_VITAL if label is Label.VITAL else LEAST_FOR_GUIDANCE):
+    if scores[label] < (LEAST_FOR_DIRECTIVE if label is Label.DIRECTIVE else LEAST_FOR_GUIDANCE):
         kind = Kind.FACT if kind in (Kind.DIRECTIVE, Kind.LESSON) else kind
         on_card = sum(scores[each] for each, meaning in _MEANINGS.items() if meaning[1])
         likely = on_card >= LEAST_FOR_CARD or scores[Label.VITAL] >= LEAST_VITAL_FOR_CARD

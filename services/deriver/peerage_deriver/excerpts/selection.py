@@ -42,6 +42,8 @@ LEAST_ENTRY_CONFIDENCE = 0.6
 
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$|.*:$|<!--")
 _FILE_RULE = re.compile(r"(?:do not|don['’]t|avoid|use|keep|be|never|always)\b", re.I)
+_QUESTION_WORD = re.compile(r"(?:is|are|was|do|does|did|can|could|will|would|should) ", re.I)
+_POINTS_BACK = re.compile(r"(?:it|its|they|their|he|his|she|her)\b", re.I)
 _QUOTATION_NEXT = re.compile(r"""[ ,]*["“„«「『'‘]""")
 _QUOTATION_MARKS = tuple("\"”“»」』'’")
 _LASTING = (Label.VITAL, Label.IDENTITY)
@@ -157,17 +159,25 @@ def _news_in(content: str, readings: list[Reading], document: bool) -> list[Tell
         if reading.unreal or _is_empty(words) or (found.label is Label.WORLD and not brief):
             continue
         # "Can you always cite sources?" is a question only in form.
-        doubtful = document or (asks(words.text) and found.kind is not Kind.DIRECTIVE)
+        doubtful = document or (_is_question(reading) and found.kind is not Kind.DIRECTIVE)
         if found.news >= (LEAST_DOUBTFUL_NEWS if doubtful else LEAST_NEWS):
-            unsure = doubtful or _is_broken_order(content, reading)
+            unsure = doubtful or _is_incomplete_guidance(content, reading)
             told.append(_telling(words, _demoted(found) if unsure else found))
     return told
 
 
-def _is_broken_order(content: str, reading: Reading) -> bool:
-    """An instruction cannot be followed without the list or the quotation that was part of it."""
-    words = reading.part
-    if reading.rank.kind not in (Kind.DIRECTIVE, Kind.LESSON):
+def _is_question(reading: Reading) -> bool:
+    """The question mark may have been cut off with a closing clause."""
+    words = reading.part.text
+    return asks(words) or (asks(reading.sentence.text) and bool(_QUESTION_WORD.match(words)))
+
+
+def _is_incomplete_guidance(content: str, reading: Reading) -> bool:
+    """Guidance is read alone, without the "it", the list or the quotation that it speaks of."""
+    words, found = reading.part, reading.rank
+    if found.standing is Standing.GUIDANCE and _POINTS_BACK.match(words.text):
+        return True
+    if found.kind not in (Kind.DIRECTIVE, Kind.LESSON):
         return False
     before = content[max(0, words.start - 3) : words.start].rstrip(" ,")
     follows = before.endswith(_QUOTATION_MARKS) and not words.text[0].isupper()
