@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from peerage_deriver.excerpts.scorer import Label, Scores
 from peerage_domain.memory import Kind, Standing
+from peerage_models.scorer.classifier import Label, Scores
 
 # A place in every context takes this probability of one label.
 LEAST_FOR_GUIDANCE = 0.5
