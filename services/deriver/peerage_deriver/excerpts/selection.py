@@ -43,7 +43,8 @@ LEAST_ENTRY_CONFIDENCE = 0.6
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$|.*:$|<!--")
 _FILE_RULE = re.compile(r"(?:do not|don['’]t|avoid|use|keep|be|never|always)\b", re.I)
 _QUESTION_WORD = re.compile(r"(?:is|are|was|do|does|did|can|could|will|would|should) ", re.I)
-_POINTS_BACK = re.compile(r"(?:it|its|they|their|he|his|she|her)\b", re.I)
+# "They changed my tablets" is about its speaker all the same.
+_POINTS_BACK = re.compile(r"(?:it|its|they|their|he|his|she|her)\b(?!.*\b(?:i|im|my)\b)", re.I)
 _QUOTATION_NEXT = re.compile(r"""[ ,]*["“„«「『'‘]""")
 _QUOTATION_MARKS = tuple("\"”“»」』'’")
 _LASTING = (Label.VITAL, Label.IDENTITY)
