@@ -29,11 +29,12 @@ async def test_a_message_is_found_by_meaning_as_soon_as_it_is_written(api):
 
 
 async def test_a_distilled_conclusion_replaces_the_sentence_it_covers(model_api, model):
-    model.on("deriver", "extract", stating({"Oslo": "ada lives in Oslo"}))
+    home = {"text": "ada lives in Oslo", "importance": "profile", "attribute": "home city"}
+    model.on("deriver", "extract", stating({"Oslo": home}))
     await model_api.say("s", "ada", "I live in Oslo. I keep bees.")
     await model_api.settle()
 
-    # What the model passed over is gone. What it has not read yet is served after its notes.
+    # What the model passed over is gone. What it has not read yet is served after the profile.
     assert await model_api.believed("ada") == ["ada lives in Oslo"]
     await model_api.say("s", "ada", "I keep goats.")
 

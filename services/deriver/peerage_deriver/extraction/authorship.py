@@ -39,14 +39,21 @@ def is_secondhand(note: Note, own: list[Line], replaced: list[Remembered], windo
     if shared:
         people = [line for line in others if line.turn.role is Role.PERSON]
         lent = (words - shared) & words_of([*unspoken, *people])
-        weighty = note.importance is Standing.GUIDANCE or note.kind is NoteKind.DIRECTIVE
         # An assistant has just been talking of the same things, so its words say less.
         echoed = (words - shared) & words_of(others)
-        return len(lent) >= (1 if weighty else len(shared)) or len(echoed) > 2 * len(shared)
+        return len(lent) > _most_lent(note, len(shared)) or len(echoed) > 2 * len(shared)
     foreign = vocabulary_of(" ".join(line.text for line in (*unspoken, *others)))
     at_stake = words.union(*(telling_words(old.belief.content) for old in replaced))
     at_stake -= words_of_name(own[0].turn)
     return any(map(foreign.has, at_stake)) or not (question or words_of(own) - _COURTESY)
+
+
+def _most_lent(note: Note, own_words: int) -> int:
+    """A lesson names what a tool reported. Nothing else that is always served may do so."""
+    if note.kind is NoteKind.LESSON:
+        return own_words
+    always_served = note.importance is Standing.GUIDANCE or note.kind is NoteKind.DIRECTIVE
+    return 0 if always_served else own_words - 1
 
 
 def may_be_prompted(own: list[Line], old: Remembered, window: Window) -> bool:
