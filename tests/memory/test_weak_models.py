@@ -56,7 +56,7 @@ async def test_one_slip_does_not_cost_a_good_model_its_trust(model_api, model):
 async def test_refusals_that_come_together_in_a_few_windows_do_not_either(model_api, model):
     def now_and_then_muddled(call):
         wrong = [{"from": [1], "text": f"u1 has {n}00 hives"} for n in range(3)]
-        return {"notes": wrong} if "odd" in call.user else restating(call)
+        return {"notes": wrong} if call.number_of("odd") else restating(call)
 
     model.on("deriver", "extract", now_and_then_muddled)
     for n in range(9):

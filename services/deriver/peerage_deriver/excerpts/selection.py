@@ -41,6 +41,7 @@ LEAST_WARNING = 0.25
 LEAST_ENTRY_CONFIDENCE = 0.6
 
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$|.*:$|<!--")
+_PLAIN_RULE = re.compile(r"(?:please )?(?:never|always|from now on)\b(?! mind)", re.I)
 _FILE_RULE = re.compile(r"(?:do not|don['’]t|avoid|use|keep|be|never|always)\b", re.I)
 _QUESTION_WORD = re.compile(r"(?:is|are|was|do|does|did|can|could|will|would|should) ", re.I)
 # "They changed my tablets" is about its speaker all the same.
@@ -156,7 +157,7 @@ def _news_in(content: str, readings: list[Reading], document: bool) -> list[Tell
     brief = len(readings) <= MAX_SENTENCES_FOR_WORLD
     told = []
     for reading in readings:
-        found, words = reading.rank, reading.part
+        found, words = _as_plain_rule(reading), reading.part
         if reading.unreal or _is_empty(words) or (found.label is Label.WORLD and not brief):
             continue
         # "Can you always cite sources?" is a question only in form.
@@ -165,6 +166,14 @@ def _news_in(content: str, readings: list[Reading], document: bool) -> list[Tell
             unsure = doubtful or _is_incomplete_guidance(content, reading)
             told.append(_telling(words, _demoted(found) if unsure else found))
     return told
+
+
+def _as_plain_rule(reading: Reading) -> Rank:
+    """After "never" or "always", the scorer's likeliest reading is enough, however unsure."""
+    found = reading.rank
+    if found.label is Label.DIRECTIVE and _PLAIN_RULE.match(reading.part.text):
+        return replace(found, kind=Kind.DIRECTIVE, standing=Standing.GUIDANCE)
+    return found
 
 
 def _is_question(reading: Reading) -> bool:

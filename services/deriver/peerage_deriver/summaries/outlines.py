@@ -131,12 +131,13 @@ def extended(outline: Outline, turns: list[Turn], ignore_patterns: tuple[str, ..
         spoken = [one_line(s.text) for s in own_sentences(turn.content, ignore_patterns)]
         notes = machine_notes(turn.content, ignore_patterns)
         told = [text for text in spoken if not text.endswith(("?", "？"))]
-        if question and told and turn.author != asker:
-            result["resolved_questions"].append(f"{question} {_line(turn, told[0])}")
+        answer = told[0] if question and told and turn.author != asker else ""
+        if answer:
+            result["resolved_questions"].append(f"{question} {_line(turn, answer)}")
         if spoken:
             asks = spoken[-1] not in told
             asker, question = turn.author, _line(turn, spoken[-1]) if asks else ""
-        _file_turn(result, turn, spoken, ignore_patterns)
+        _file_turn(result, turn, spoken, answer, ignore_patterns)
         result["done"] += [note[:_LINE_CHARS] for note in notes]
         result["files"] += _files_in([*spoken, *notes])
     return {name: items[-_MOST_LINES.get(name, len(items)) :] for name, items in result.items()}
@@ -147,11 +148,13 @@ def _files_in(lines: list[str]) -> list[str]:
 
 
 def _file_turn(
-    outline: Outline, turn: Turn, spoken: list[str], ignore_patterns: tuple[str, ...]
+    outline: Outline, turn: Turn, spoken: list[str], answer: str, ignore_patterns: tuple[str, ...]
 ) -> None:
     kinds = {one_line(t.text): t.kind for t in tellings(turn.content, ignore_patterns)}
     for text in spoken:
         section = _section_of(text, kinds.get(text))
+        if text == answer and section == "critical_context":
+            continue  # It is filed with its question.
         if not outline["goal"] and section in ("", "critical_context") and len(text.encode()) > 25:
             section = "goal"
         if section == "done":
