@@ -14,6 +14,9 @@ FACTS = {
     "night shifts": "ada is a nurse who works night shifts",
     "allergic to peanuts": "ada is allergic to peanuts",
     "shellfish": WRONG,
+    "grams": {"text": "ada wants quantities in grams", "kind": "directive"},
+    "Thai": {"text": "ada loves Thai food", "kind": "preference", "importance": "profile"},
+    "bees": "bo keeps bees",
 }
 TURNS = [
     (200, "first-chat", "ada", "Hello! I live in Porto."),

@@ -85,8 +85,8 @@ async def test_a_wrong_conclusion_is_traced_and_corrected_and_a_peer_forgotten(
     await page.locator("main").get_by_text("bo", exact=True).click()
     await click(page, "link", "Forget…")
     await expect(page.locator("main")).to_contain_text("Nothing has been erased yet")
-    await expect(page.locator("main")).to_contain_text("I keep bees.")
-    assert await model_api.believed("bo") == ["I keep bees."]
+    await expect(page.locator("main")).to_contain_text("bo keeps bees")
+    assert await model_api.believed("bo") == ["bo keeps bees"]
     await click(page, "button", "Forget peer")
     await expect(page.locator("h1")).to_have_text("Forgotten")
     assert {peer.id for peer in (await model_api.ListPeers()).peers} == {"ada", "assistant"}

@@ -81,7 +81,7 @@ async def test_a_multilingual_embedder_finds_what_was_told_in_other_languages(st
     async def first_hits():
         """Nothing, unless the embedder answered every query in time."""
         await api.settle()
-        found = {q: await api.found(q, skip_steps=["keyword"]) for q in TOLD}
+        found = {q: await api.found(q, skip_steps=["keyword", "preference"]) for q in TOLD}
         return all(found.values()) and {q: hits[0] for q, hits in found.items()}
 
     assert await eventually(first_hits) != TOLD

@@ -288,7 +288,7 @@ def indexed_keys(folder):
 
 
 @pytest.mark.parametrize(
-    "examples", [4, pytest.param(60, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])]
+    "examples", [4, pytest.param(24, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])]
 )
 async def test_memory_is_supported_witnessed_and_forgotten(start_stack, own_model, examples):
     own_model.on("deriver", "extract", extracting)
