@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 from peerage.v1 import conclusions_pb2 as pb
+from peerage.v1.conclusions_pb2 import IMPORTANCE_VITAL
 from tests.harness.api import refused
 from tests.harness.scripted_model import stating
 
@@ -178,3 +179,14 @@ async def test_the_audit_log_lists_each_change_newest_first_without_text(api):
     assert len((await api.ListAuditLog(action="pin")).entries) == 1
     with refused("INVALID_ARGUMENT", "unpin"):
         await api.ListAuditLog(action="pinned")
+
+
+async def test_a_peers_name_does_not_make_an_assertion_vital(api):
+    await api.EnsurePeer(peer_id="leucemia")
+    told = ["leucemia saw a film about trains", "leucemia is allergic to peanuts"]
+
+    made = await api.CreateConclusions(
+        conclusions=[{"observed_id": "leucemia", "content": content} for content in told]
+    )
+
+    assert [c.importance == IMPORTANCE_VITAL for c in made.conclusions] == [False, True]

@@ -11,7 +11,7 @@ from peerage_domain import validation
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.masking import mask_secrets
 from peerage_domain.memory import Finding, Kind, Level, Origin, Standing, Statement
-from peerage_domain.words import one_line
+from peerage_domain.words import one_line, without_subject
 from peerage_models.tokens import count_tokens
 from peerage_store.catalog import Place
 from peerage_store.statements import Connection, Row, Statements
@@ -48,12 +48,14 @@ def _finding_from(new: pb.NewConclusion, place: Place) -> Finding:
         raise InvalidArgument(f"importance {new.importance} is not an Importance.")
     if new.kind not in pb.Kind.values():
         raise InvalidArgument(f"kind {new.kind} is not a Kind.")
-    kind = Kind[pb.Kind.Name(new.kind).removeprefix("KIND_")] if new.kind else kind_of(content)
+    # A name says nothing of how much a statement matters, but may look like a word that does.
+    told = without_subject(content, new.observed_id)
+    kind = Kind[pb.Kind.Name(new.kind).removeprefix("KIND_")] if new.kind else kind_of(told)
     statement = Statement(
         content=content,
         level=Level.EXPLICIT,
         kind=kind,
-        standing=_STANDINGS.get(new.importance, standing_of(kind, content)),
+        standing=_STANDINGS.get(new.importance, standing_of(kind, told)),
         confidence=1,
         origin=Origin.USER,
         expires_at=validation.optional_moment(new, "expires_at"),

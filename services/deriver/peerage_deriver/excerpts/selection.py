@@ -38,6 +38,8 @@ MAX_SENTENCES_FOR_WORLD = 4
 MAX_TALK_CHARS = 2000
 # How like a lesson a sentence must be for the one before it to be read with it.
 LEAST_WARNING = 0.25
+# Assertions and notes are seldom in the first person, which is what the scorer knows best.
+LEAST_FOR_WRITTEN_VITAL = 0.75
 LEAST_ENTRY_CONFIDENCE = 0.6
 
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$|.*:$|<!--")
@@ -106,7 +108,10 @@ def standing_of(kind: Kind, said: str) -> Standing:
         return Standing.NONE
     found = _rank_of(said)
     least = Standing.PROFILE if kind is Kind.PREFERENCE else Standing.NONE
-    return least if found.kind in (Kind.DIRECTIVE, Kind.LESSON) else max(least, found.standing)
+    unsure = found.label is Label.VITAL and found.certainty < LEAST_FOR_WRITTEN_VITAL
+    if unsure or found.kind in (Kind.DIRECTIVE, Kind.LESSON):
+        return least
+    return max(least, found.standing)
 
 
 def _rank_of(text: str) -> Rank:
