@@ -376,3 +376,26 @@ async def test_odd_requests_are_answered(ada, year):
     moment = datetime(year, 1, 3, tzinfo=UTC) if year == 1 else datetime(year, 12, 29, tzinfo=UTC)
 
     assert "sesame" in (await brief(ada, "\x00?", project="\x00(", asked_at=moment)).text
+
+
+async def test_a_name_that_opens_with_the_peers_is_kept_whole(api):
+    await remember(api, note("Ada Byron is ada's manager.", PROFILE))
+
+    assert "Ada Byron is" in (await brief(api)).text
+
+
+async def test_a_project_is_known_however_its_name_is_hyphenated(api):
+    rule = note("ada wants uv in kelpcast.", VITAL, kind="directive", project="kelpcast")
+    await remember(api, rule)
+
+    assert "uv" in (await brief(api, "add a dependency with uv", project="Kelp-Cast")).text
+
+
+async def test_a_card_beside_a_representation_has_no_rule_of_another_project(api):
+    rule = note("ada wants tabs in fernwatch.", VITAL, kind="directive", project="fernwatch")
+    await remember(api, rule, *(note(text, at=SAID_AT + timedelta(days=1)) for text in TRIVIA))
+
+    selection = {"project": "kelpcast", "max_conclusions": 3}
+    reply = await api.GetRepresentation(observer_id="ada", selection=selection, include_card=True)
+
+    assert "fernwatch" not in str(reply)

@@ -29,6 +29,9 @@ class Briefer:
         """Fills the page with what the view holds and the card says."""
         material = await gather(self._pool, self._recall, view, turn, page.places)
         fill(page, material, card, turn)
-        rows = material.rows.values()
+        rows = list(material.rows.values())
+        on_card = [line.conclusion_id for line in card.lines if line.conclusion_id]
+        if material.project and on_card:
+            rows += await view.by_public_ids(self._pool, on_card)
         barred = {row["public_id"] for row in rows if is_of_another(row, material.project)}
         return Briefed(material.project, barred, material.lag)

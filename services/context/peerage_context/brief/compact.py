@@ -100,7 +100,8 @@ class CompactPage:
 
 def _without_name(text: str, name: str) -> str:
     rest = without_subject(text, name)
-    if rest == text or _SHARED_SUBJECT.match(rest):
+    # In "Ada Byron is ada's manager", the opening word is half of another name.
+    if rest == text or rest[0].isupper() or _SHARED_SUBJECT.match(rest):
         return text
     # The case of an identifier is part of it.
     first = rest.partition(" ")[0]

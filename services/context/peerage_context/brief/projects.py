@@ -20,7 +20,7 @@ def project_in(turn: str, hits: Sequence[Row], relevance: Mapping[int, float]) -
     if named := [project for key, project in projects.items() if _names(lowered, key)]:
         # "kelp-web" also names "kelp".
         longest = max(named, key=len)
-        return longest if all(name.casefold() in longest.casefold() for name in named) else ""
+        return longest if all(_names(longest.casefold(), n.casefold()) for n in named) else ""
     scores: dict[str, list[float]] = defaultdict(list)
     for row in hits:
         for key in projects.keys() & _topics(row):
@@ -31,11 +31,16 @@ def project_in(turn: str, hits: Sequence[Row], relevance: Mapping[int, float]) -
 
 
 def belongs_to(row: Row, project: str) -> bool:
-    return bool(project) and project.casefold() in _topics(row)
+    return bool(project) and _key(project) in map(_key, _topics(row))
 
 
 def is_of_another(row: Row, project: str) -> bool:
-    return bool(project) and row["project"].casefold() not in ("", project.casefold())
+    return bool(project) and _key(row["project"]) not in ("", _key(project))
+
+
+def _key(project: str) -> str:
+    """The same for "Kelp-Cast" and "kelpcast"."""
+    return re.sub(r"[-_ ]", "", project.casefold())
 
 
 def _topics(row: Row) -> set[str]:

@@ -15,8 +15,8 @@ class Repeats:
     def __contains__(self, line: Line) -> bool:
         gist = _gist(line)
         if line.row and (slot := self._slots.get(line.row["public_id"])):
-            # One more word is the verb: "lives in Oslo" beside "city: Oslo".
-            return len(content_words(gist) - slot) <= 1 or gist in self._said
+            # Only the opening verb may be left unsaid: "lives in Oslo" beside "city: Oslo".
+            return content_words(gist.partition(" ")[2]) <= slot or gist in self._said
         return gist in self._said
 
     def add(self, line: Line) -> None:
