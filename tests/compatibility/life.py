@@ -40,11 +40,13 @@ async def live_with_a_model(api, model):
     await _talk(api)
     await _edit(api)
     await dream(api, "ada")
+    # An erasure empties the tables of answers and dropped conclusions, so these come after it.
+    await api.receipt(await api.Forget(session_id="cat"))
+    await api.Rederive(session_id="cv")
     await _ask(api)
 
 
 async def leave_work_for_a_model(api):
-    await api.receipt(await api.Forget(session_id="cat"))
     await api.CreateConclusions(conclusions=[{"observed_id": "ada", "content": "Ada skates."}])
     await tell(api, "ada", "I bought a kayak in Tromsø. 我喜欢喝茶。", on(5))
 
