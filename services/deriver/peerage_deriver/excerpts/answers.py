@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from peerage_domain.markers import is_memory_file
 from peerage_domain.memory import MessageKind, Role, Span, Turn
 from peerage_domain.sentences import own_sentences
+from peerage_domain.words import one_line
 from peerage_models.scorer.classifier import Label, question_scores
 from peerage_models.scorer.clauses import Reading, asks
 from peerage_models.scorer.features import tokens
@@ -75,3 +76,7 @@ def _needs_question(reply: Reading) -> bool:
         return False
     unplaced = length <= MAX_FRAGMENT_TOKENS and reply.rank.certainty < LEAST_TO_STAND_ALONE
     return unplaced or reply.opening[Label.REPLY] >= LEAST_REPLY
+
+
+def with_question(question: str, answer: str) -> str:
+    return f"(asked: {one_line(question)}) {answer}"

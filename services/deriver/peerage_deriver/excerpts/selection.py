@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
-from peerage_deriver.excerpts.answers import Question, question_answered
+from peerage_deriver.excerpts.answers import Question, question_answered, with_question
 from peerage_domain.dates import day_spoken_of, expiry_of
 from peerage_domain.markers import is_memory_file
 from peerage_domain.memory import (
@@ -21,7 +21,7 @@ from peerage_domain.memory import (
     Turn,
 )
 from peerage_domain.sentences import MAX_SENTENCE_CHARS, Sentence, own_sentences
-from peerage_domain.words import content_words, one_line
+from peerage_domain.words import content_words
 from peerage_models.scorer.classifier import Label, sentence_scores
 from peerage_models.scorer.clauses import Reading, asks, read, read_whole
 from peerage_models.scorer.ranks import Rank, rank
@@ -254,7 +254,7 @@ def _with_answer(
     )
     best = max(question.rank, reply.rank, key=lambda each: each.confidence)
     alone = _finding(turn, _telling(words, best))
-    content = f"(asked: {one_line(question.span.text)}) {words.text}"
+    content = with_question(question.span.text, words.text)
     witnesses = set(question.span.turn.witnesses)
     answer = replace(
         alone,

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from datetime import date
 
+from peerage_deriver.excerpts.answers import with_question
 from peerage_deriver.extraction import authorship
 from peerage_deriver.extraction.borrowing import (
     lending_lines,
@@ -17,7 +18,7 @@ from peerage_deriver.extraction.notes import Note, NoteKind
 from peerage_deriver.extraction.numbers import numbers_are_found
 from peerage_deriver.extraction.remembered import Remembered
 from peerage_deriver.extraction.window import Line, Voice, Window
-from peerage_deriver.memory.beliefs import MAX_STATEMENT_CHARS
+from peerage_deriver.memory.beliefs import MAX_STATEMENT_CHARS, sessions_behind
 from peerage_deriver.reconciliation.rules import Verdict
 from peerage_domain.dates import day_spoken_of
 from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Standing, Statement
@@ -221,13 +222,11 @@ def _worded(
         lenders += {line.turn.key: line for line in window.lines if line not in own}.values()
     borrowed = [replace(line.span, borrowed=True) for line in dict.fromkeys(lenders)]
     finding = Finding.from_spans(statement, [*(line.span for line in own), *borrowed])
-    sessions = {*finding.sessions, *(key for p in premises for key in p.belief.sessions)}
     return replace(
         finding,
         # A read of the past must not get words that were borrowed from later in the window.
         said_at=max(span.turn.said_at for span in finding.spans),
-        # An assertion may belong to no session. What draws on one is then outside every scope too.
-        sessions=tuple(sorted(sessions)) if all(p.belief.sessions for p in premises) else (),
+        sessions=sessions_behind([premise.belief for premise in premises], finding.sessions),
         lenders=tuple(premise.belief.conclusion for premise in premises),
     )
 
@@ -283,7 +282,7 @@ def _stand_in(own: list[Line], window: Window) -> Finding:
     text, spans = " ".join(line.text for line in own), [line.span for line in own]
     asked = [line for line in window.question_for(own[0]) if line.text[-1] in "?？؟"]
     if asked and set(own[0].turn.audience) <= set(asked[-1].turn.witnesses):
-        text = f"(asked: {asked[-1].text}) {text}"
+        text = with_question(asked[-1].text, text)
         spans.append(replace(asked[-1].span, borrowed=True))
     statement = Statement(
         text, Level.EXPLICIT, Kind.FACT, Standing.NONE, STAND_IN_CONFIDENCE, Origin.VERBATIM

@@ -5,7 +5,7 @@ from datetime import datetime
 from itertools import chain, groupby, zip_longest
 
 from peerage_deriver.extraction.window import Window
-from peerage_deriver.memory.beliefs import Belief, Observed
+from peerage_deriver.memory.beliefs import Belief, Observed, sessions_behind
 from peerage_deriver.memory.similarity import Similarity
 from peerage_domain.memory import Standing, Turn
 from peerage_store.catalog import Workspace
@@ -98,7 +98,5 @@ def _shared(about: int, held: list[Belief], readers: set[int]) -> Remembered | N
         return None
     same = [belief for belief in held if belief.conclusion == own[0].conclusion]
     # Observers may have heard it in different sessions, and what draws on it draws on them all.
-    sessions = {session for belief in same for session in belief.sessions}
-    scoped = all(belief.sessions for belief in same)
-    belief = replace(own[0], sessions=tuple(sorted(sessions)) if scoped else ())
+    belief = replace(own[0], sessions=sessions_behind(same))
     return Remembered(about, belief, frozenset(belief.observer for belief in same))

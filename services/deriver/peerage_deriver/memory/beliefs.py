@@ -118,19 +118,23 @@ class Observed:
         return bool(await SQL.being_read.value(db, workspace=self.workspace.key, observed=self.key))
 
 
+def sessions_behind(beliefs: list[Belief], own: Iterable[int] = ()) -> tuple[int, ...]:
+    """An assertion may belong to no session. What draws on one is then outside every scope too."""
+    if not all(belief.sessions for belief in beliefs):
+        return ()
+    return tuple(sorted({*own, *(session for belief in beliefs for session in belief.sessions)}))
+
+
 def resting_on(
     observed: int, statement: Statement, premises: list[Belief], lenders: list[Belief]
 ) -> Finding:
     inputs = [*premises, *lenders]
-    sessions = {session for belief in inputs for session in belief.sessions}
-    # An assertion may belong to no session. What draws on one is then outside every scope too.
-    scoped = all(belief.sessions for belief in inputs)
     return Finding(
         observed=observed,
         statement=statement,
         audience=(premises[0].observer,),
         said_at=max(belief.worded_at for belief in inputs),
-        sessions=tuple(sorted(sessions)) if scoped else (),
+        sessions=sessions_behind(inputs),
         premises=tuple(premise.conclusion for premise in premises),
         lenders=tuple(lender.conclusion for lender in lenders),
     )
