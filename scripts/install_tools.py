@@ -11,6 +11,8 @@ import rattler
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
 FROM_CONDA_FORGE = ["buf 1.66.*", "grpcurl"]
+# conda-forge has no build of these.
+FROM_THE_SYSTEM = ["nats-server", "pgbouncer"]
 
 
 async def install_from_conda_forge() -> None:
@@ -19,23 +21,23 @@ async def install_from_conda_forge() -> None:
     await rattler.install(records, TOOLS, show_progress=False)
 
 
-def install_nats_server() -> None:
-    """conda-forge has no build of it, so it comes from the system's packages."""
-    link = TOOLS / "bin" / "nats-server"
+def install_from_system(program: str) -> None:
+    link = TOOLS / "bin" / program
     search = f"{os.environ['PATH']}:/usr/sbin"
-    if not shutil.which("nats-server", path=search):
+    if not shutil.which(program, path=search):
         if shutil.which("apt-get"):
-            sudo = [] if os.geteuid() == 0 else ["sudo"]
-            subprocess.run([*sudo, "apt-get", "update", "-qq"], check=True)
-            subprocess.run([*sudo, "apt-get", "install", "-qqy", "nats-server"], check=True)
+            apt = [*([] if os.geteuid() == 0 else ["sudo"]), "apt-get", "-qq"]
+            subprocess.run([*apt, "update"], check=True)
+            subprocess.run([*apt, "install", "-y", "--no-install-recommends", program], check=True)
         elif shutil.which("brew"):
-            subprocess.run(["brew", "install", "nats-server"], check=True)
+            subprocess.run(["brew", "install", program], check=True)
         else:
-            sys.exit("Install nats-server 2.9 or later, put it on PATH, and run this again.")
+            sys.exit(f"Install {program}, put it on PATH, and run this again.")
     if not link.exists():
-        link.symlink_to(shutil.which("nats-server", path=search))
+        link.symlink_to(shutil.which(program, path=search))
 
 
 if __name__ == "__main__":
     asyncio.run(install_from_conda_forge())
-    install_nats_server()
+    for program in FROM_THE_SYSTEM:
+        install_from_system(program)

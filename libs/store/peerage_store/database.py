@@ -1,39 +1,56 @@
 """Connections to Postgres."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache, partial
 from importlib.metadata import version
-from urllib.parse import parse_qs, urlsplit
 
 import asyncpg
 
 from peerage_domain.errors import StartupError
+from peerage_store.database_url import DatabaseUrl
 from peerage_store.statements import Connection, Pool, Statements
+
+log = logging.getLogger(__name__)
 
 SQL = Statements("peerage_store", "database")
 
 STATEMENTS_KEPT = 256
 
+_NO_CHANNEL_BINDING = (
+    "Peerage's driver has no channel binding. In place of channel_binding=require it checks "
+    "the certificate and name of Postgres, as sslmode=verify-full does, against sslrootcert or "
+    "else the system's authorities."
+)
+
+
+def read_url(url: str) -> DatabaseUrl:
+    try:
+        return DatabaseUrl.parse(url)
+    except ValueError as problem:
+        raise StartupError(f"Cannot read PEERAGE_DATABASE_URL: {problem}.") from None
+
 
 @asynccontextmanager
 async def open_pool(url: str, size: int, purpose: str = "service") -> AsyncIterator[Pool]:
+    target = read_url(url)
+    if target.wants_channel_binding:
+        _warn_once(_NO_CHANNEL_BINDING)
     try:
         pool = await asyncpg.create_pool(
-            url,
+            target.for_asyncpg(),
             min_size=1,
             max_size=size,
-            timeout=10,
-            server_settings={"application_name": _application_name(url, purpose)},
-            init=_get_ready,
+            timeout=target.connect_seconds,
+            server_settings={"application_name": _application_name(target, purpose)},
+            init=partial(_get_ready, target),
             reset=_keep_as_is,
             max_cached_statement_lifetime=0,
-            statement_cache_size=STATEMENTS_KEPT,
+            statement_cache_size=STATEMENTS_KEPT if target.keeps_statements else 0,
         )
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as problem:
-        place = url.rpartition("@")[2].partition("?")[0] or urlsplit(url).path
-        raise StartupError(
-            f"Cannot use Postgres at {place}: {problem or 'no answer'}. Check PEERAGE_DATABASE_URL."
-        ) from None
+        raise StartupError(f"Cannot use Postgres at {target.shown}: {_advice(problem)}") from None
     try:
         yield pool
     finally:
@@ -46,14 +63,28 @@ async def transaction(pool: Pool) -> AsyncIterator[Connection]:
         yield connection
 
 
-def _application_name(url: str, purpose: str) -> str:
+@cache
+def _warn_once(warning: str) -> None:
+    log.warning(warning)
+
+
+def _advice(problem: Exception) -> str:
+    if isinstance(
+        problem, asyncpg.DuplicatePreparedStatementError | asyncpg.InvalidSQLStatementNameError
+    ):
+        return "its pooler keeps no prepared statements. Add pgbouncer=true to the URL."
+    return f"{str(problem) or 'no answer'}. Check PEERAGE_DATABASE_URL."
+
+
+def _application_name(target: DatabaseUrl, purpose: str) -> str:
     """It tells this version's connections from those of 0.1.0. A name in the URL follows it."""
-    given = parse_qs(urlsplit(url).query).get("application_name", [])
-    return " ".join([f"peerage-{purpose}/{version('peerage')}", *given[-1:]])
+    given = target.parameters.get("application_name", "")
+    return f"peerage-{purpose}/{version('peerage')} {given}".rstrip()
 
 
-async def _get_ready(connection: Connection) -> None:
-    await SQL.planner_settings.run(connection)
+async def _get_ready(target: DatabaseUrl, connection: Connection) -> None:
+    if not target.pooled:  # They would stay behind, for whoever gets that connection next.
+        await SQL.planner_settings.run(connection)
     # asyncpg looks up each array type that is new to a connection. One look-up finds them all.
     await SQL.array_types.row(connection)
 

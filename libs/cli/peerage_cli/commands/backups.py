@@ -133,8 +133,10 @@ async def _program(settings: "Settings", name: str, url: str) -> Path:
 
 
 async def _run(settings: "Settings", name: str, url: str, *options: str) -> None:
+    from peerage_store.database import read_url
+
     program = await _program(settings, name, url)
-    environment = dict(os.environ)
+    url, environment = read_url(url).for_libpq(), dict(os.environ)
     if password := urlsplit(url).password:  # Arguments are visible to every user of the machine.
         url, environment["PGPASSWORD"] = url.replace(f":{password}@", "@", 1), unquote(password)
     command = [str(program), "--no-password", f"--dbname={url}", *options]
