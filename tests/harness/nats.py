@@ -10,13 +10,17 @@ TOOLS = Path(__file__).parents[2] / ".tools" / "bin"
 
 
 class Nats:
-    def __init__(self, folder):
+    def __init__(self, folder, config=""):
+        self._config = config
         self._folder = folder
         self._port = free_port()
         self.url = f"nats://127.0.0.1:{self._port}"
 
     async def start(self):
         options = ["-js", "-a", "127.0.0.1", "-p", str(self._port), "-sd", self._folder]
+        if self._config:
+            (file := self._folder.with_suffix(".conf")).write_text(self._config)
+            options += ["-c", file]
         self._process = await asyncio.create_subprocess_exec(
             TOOLS / "nats-server", *options, stderr=asyncio.subprocess.PIPE
         )

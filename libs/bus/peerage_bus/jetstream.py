@@ -9,20 +9,25 @@ from contextlib import asynccontextmanager, suppress
 import nats
 from nats.aio.client import Client
 from nats.js import JetStreamContext, api
-from nats.js.errors import NoStreamResponseError
+from nats.js.errors import APIError, NoStreamResponseError, NotFoundError
 
 from peerage_bus.bus import LISTENER_BACKLOG, Notice
 from peerage_domain.errors import StartupError
 
 log = logging.getLogger(__name__)
 
+NAME = "PEERAGE_WORK"
+SUBJECTS = "peerage.work.>"
 STREAM = api.StreamConfig(
-    name="PEERAGE_WORK",
-    subjects=["peerage.work.>"],
+    name=NAME,
+    subjects=[SUBJECTS],
     retention=api.RetentionPolicy.WORK_QUEUE,
     # Overdue work is offered again, and takes the place of its earlier notice.
     max_msgs_per_subject=1,
 )
+# Room for about 100,000 notices. One that is pushed out is offered again.
+MAX_BYTES = 16 << 20
+MAX_BYTES_REQUIRED = 10113  # The server's code for an account that wants every stream bounded.
 FETCH_SECONDS = 5
 CONNECT_SECONDS = 10
 
@@ -39,7 +44,7 @@ class JetStreamBus:
         try:
             await self._stream.publish(subject, headers=headers)
         except NoStreamResponseError:  # NATS was wiped.
-            await self._stream.add_stream(STREAM)
+            await _ensure_stream(self._stream)
             await self._stream.publish(subject, headers=headers)
 
     async def take(self, kind: str) -> Notice:
@@ -71,9 +76,9 @@ class JetStreamBus:
                 await subscription.unsubscribe()
 
     async def _subscribe(self, kind: str) -> JetStreamContext.PullSubscription:
-        await self._stream.add_stream(STREAM)
+        stream = await _ensure_stream(self._stream)
         self._consumers[kind] = await self._stream.pull_subscribe(
-            f"peerage.work.{kind}.*", durable=kind, stream=STREAM.name
+            f"peerage.work.{kind}.*", durable=kind, stream=stream
         )
         return self._consumers[kind]
 
@@ -98,9 +103,9 @@ async def open_jetstream(
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
             await client.connect(url.split(","), max_reconnect_attempts=-1, error_cb=_note, tls=tls)
-            await client.jetstream().add_stream(STREAM)
+            await _ensure_stream(client.jetstream())
     except (OSError, ValueError, nats.errors.Error) as problem:
-        cause = client.last_error or problem
+        cause = str(client.last_error or problem)
         raise StartupError(
             f"Cannot use NATS JetStream at {url.rpartition('@')[2]}: {cause or 'no answer'}. "
             "Check PEERAGE_NATS_URL, and that the server runs with -js."
@@ -110,6 +115,20 @@ async def open_jetstream(
     finally:
         with suppress(OSError, nats.errors.Error):
             await client.close()
+
+
+async def _ensure_stream(jetstream: JetStreamContext) -> str:
+    """Returns its name. One that holds the subjects already is used as its operator made it."""
+    with suppress(NotFoundError):
+        return await jetstream.find_stream_name_by_subject(SUBJECTS)
+    try:
+        # Unbounded where that is allowed: 0.1.0 does not start beside a stream unlike its own.
+        await jetstream.add_stream(STREAM)
+    except APIError as refusal:
+        if refusal.err_code != MAX_BYTES_REQUIRED:
+            raise
+        await jetstream.add_stream(STREAM, max_bytes=MAX_BYTES)
+    return NAME
 
 
 async def _note(problem: Exception) -> None:
