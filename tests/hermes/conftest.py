@@ -8,6 +8,8 @@ import pytest
 from peerage_hermes.config import Config
 from tests.harness.programs import dead_address
 
+SECRETS = {}
+
 
 @pytest.fixture
 def nobody():
@@ -23,16 +25,23 @@ def home(tmp_path, stack, api):
 
 
 @pytest.fixture
-def start(home, monkeypatch):
+def secrets():
+    """The secret scope of the profile whose turn it is."""
+    SECRETS.clear()
+    return SECRETS
+
+
+@pytest.fixture
+def start(home, secrets, monkeypatch):
     """Starts the provider as Hermes does. test_real_hermes.py has Hermes itself do it."""
     for name, members in {
         "agent": {},
         "agent.memory_provider": {"MemoryProvider": object},
+        "agent.secret_scope": {"get_secret": SECRETS.get},
         "hermes_constants": {"get_hermes_home": lambda: Path(os.environ["HERMES_HOME"])},
     }.items():
         monkeypatch.setitem(sys.modules, name, types.SimpleNamespace(**members))
     monkeypatch.setenv("HERMES_HOME", str(home))
-    monkeypatch.delenv("PEERAGE_API_KEY", raising=False)
     from peerage_hermes.provider import PeerageProvider
 
     started = []

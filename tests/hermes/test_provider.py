@@ -1,10 +1,13 @@
 import ast
+import asyncio
 import json
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer as Server
 
 import peerage_hermes
 from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT, PEER_ROLE_PERSON
@@ -168,3 +171,40 @@ async def test_the_agent_is_an_assistant_and_a_name_is_set_only_once(start, home
 
     peers = {peer.id: (peer.role, peer.display_name) for peer in (await api.ListPeers()).peers}
     assert peers == {"user": (PEER_ROLE_PERSON, "Ada L."), "hermes": (PEER_ROLE_ASSISTANT, "")}
+
+
+async def test_each_profile_sends_its_own_key_and_never_the_environments(
+    start, home, secrets, monkeypatch
+):
+    async def echo(request):
+        return web.json_response({"text": request.headers.get("Authorization", "no key")})
+
+    (app := web.Application()).router.add_post("/{method:.*}", echo)
+    monkeypatch.setenv("PEERAGE_API_KEY", "of-another-profile")
+    async with Server(app, host="127.0.0.1") as server:
+        Config(url=str(server.make_url(""))).save(home)
+        keyless = start()
+        secrets["PEERAGE_API_KEY"] = "its-own"
+        sent = [await asyncio.to_thread(p.prefetch, "Hello") for p in (keyless, start())]
+
+    assert sent == ["no key", "Bearer its-own"]
+
+
+async def test_in_a_group_chat_each_turn_belongs_to_its_author(start, home, api):
+    """The hooks are called as agent/memory_provider.py in Hermes's repository describes them."""
+    start("alone", platform="telegram", user_id=2).sync_turn("I am allergic to nickel.", "Noted.")
+    group = start(platform="telegram", user_id=1, user_name="Ada")
+    group.on_turn_start(2, "Hi", author_id="2", author_name="Bo", author_is_bot=False)
+    # Hermes stores a turn in the background, so this one arrives after the next has begun.
+    group.sync_turn("I keep bees.", "", turn_author={"id": "1", "name": "Ada", "is_bot": False})
+    group.sync_turn("I row.", "", turn_author={"id": "2", "name": "Bo", "is_bot": False})
+    group.sync_turn("Beep.", "", turn_author={"id": "3", "name": "Robo", "is_bot": True})
+    await delivered(home, api)
+
+    assert [peer for peer, _ in await stored(api)] == ["telegram:1", "telegram:2", "telegram:3"]
+    assert (await api.GetPeer(peer_id="telegram:3")).peer.role == PEER_ROLE_ASSISTANT
+    assert "nickel" in group.prefetch("Any allergies?")
+    group.on_turn_start(3, "Hi", author_id=None, author_name=None, author_is_bot=False)
+    recalled = group.prefetch("Any allergies or bees?")
+    assert "bees" in recalled
+    assert "nickel" not in recalled

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from .api import Api, Failure, Json
 
@@ -10,6 +11,12 @@ MAX_MESSAGE_CHARS = 25_000
 MAX_NAME_CHARS = 100
 PER_REQUEST = 10
 TIMEOUT = 30
+
+
+class Speaker(NamedTuple):
+    peer: str
+    name: str | None = None
+    is_bot: bool | None = False
 
 
 def turn(session: str, user: tuple[str, str], assistant: tuple[str, str]) -> Iterator[Json]:
@@ -32,14 +39,16 @@ def turn(session: str, user: tuple[str, str], assistant: tuple[str, str]) -> Ite
         yield _call("MessageService/AddMessages", sessionId=session, messages=batch)
 
 
-def profiles(user: str, user_name: str, assistant: str) -> Iterator[Json]:
-    """What an operator has set for either peer stays."""
-    name = "".join(filter(str.isprintable, " ".join(user_name.split())))[:MAX_NAME_CHARS]
-    for body in (
-        {"peerId": user, "role": "PEER_ROLE_PERSON", "displayName": name},
-        {"peerId": assistant, "role": "PEER_ROLE_ASSISTANT"},
-    ):
-        yield {"method": "PeerService/EnsurePeer", "body": {**body, "keepExistingProfile": True}}
+def profile(speaker: Speaker) -> Json:
+    """What an operator has set for the peer stays."""
+    name = "".join(filter(str.isprintable, " ".join(str(speaker.name or "").split())))
+    body = {
+        "peerId": speaker.peer,
+        "role": "PEER_ROLE_ASSISTANT" if speaker.is_bot else "PEER_ROLE_PERSON",
+        "displayName": name[:MAX_NAME_CHARS],
+        "keepExistingProfile": True,
+    }
+    return {"method": "PeerService/EnsurePeer", "body": body}
 
 
 def notes(peer: str, statements: Sequence[str]) -> Iterator[Json]:
