@@ -62,6 +62,7 @@ service:
 
 ingress:
   className: ""
+  timeoutSeconds: 3600  # How long ingress-nginx lets a call stay silent. Its own default is 60.
   http: {host: "", annotations: {}, tlsSecret: ""}  # Made when a host is given.
   grpc: {host: "", annotations: {}, tlsSecret: ""}
 

@@ -71,3 +71,13 @@ async def run_helm_test(chart, pod):
         sys.executable, *arguments, env=environment(**variables)
     )
     assert await process.wait() == 0
+
+
+@pytest.mark.parametrize(("given", "seconds"), [({}, "3600"), ({"timeoutSeconds": 600}, "600")])
+async def test_an_ingress_waits_for_a_slow_call(kubernetes_tools, given, seconds):
+    hosts = {"http": {"host": "a.invalid"}, "grpc": {"host": "b.invalid"}}
+    manifests = await render({"ingress": hosts | given})
+
+    notes = [item["metadata"]["annotations"] for item in manifests if item["kind"] == "Ingress"]
+    name = "nginx.ingress.kubernetes.io/proxy-read-timeout"
+    assert [annotations[name] for annotations in notes] == [seconds, seconds]

@@ -8,6 +8,9 @@ metadata:
   {{- include "peerage.metadata" (list $ $protocol) | nindent 2 }}
   {{- $backend := printf "%s%s" (upper $protocol) (ternary "S" "" $.Values.tls.enabled) }}
   {{- $defaults := dict "nginx.ingress.kubernetes.io/backend-protocol" $backend "nginx.ingress.kubernetes.io/proxy-body-size" "20m" }}
+  {{- range list "read" "send" }}
+  {{- $_ := set $defaults (printf "nginx.ingress.kubernetes.io/proxy-%s-timeout" .) ($.Values.ingress.timeoutSeconds | default 3600 | int | toString) }}
+  {{- end }}
   annotations: {{ merge (deepCopy .annotations) $defaults | toJson }}
 spec:
   {{- with $.Values.ingress.className }}

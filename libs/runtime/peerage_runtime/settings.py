@@ -121,6 +121,7 @@ class Settings(BaseSettings):
     max_calls: int = Field(256, ge=1)
     max_long_calls: int = Field(256, ge=1)
     body_timeout_seconds: float = Field(120, gt=0)
+    heartbeat_seconds: float = Field(40, gt=0)
     webhook_secret: SecretStr = SecretStr("")
     webhook_allow_private: bool = False
 

@@ -10,15 +10,22 @@ from peerage_store.statements import Pool
 
 
 class Chats:
-    def __init__(self, pool: Pool, answerer: Answerer) -> None:
+    def __init__(self, pool: Pool, answerer: Answerer, heartbeat_seconds: float) -> None:
         self._pool = pool
         self._answerer = answerer
+        self._heartbeat_seconds = heartbeat_seconds
 
     async def Chat(self, request: pb.ChatRequest) -> AsyncIterator[pb.ChatResponse]:
         question = await resolve(self._pool, request)
         # The work has a task of its own, so that its timeout never fires in the caller's code.
         pieces: asyncio.Queue[str | None] = asyncio.Queue()
-        work = asyncio.create_task(self._answerer.answer(question, pieces.put_nowait))
+
+        def show(piece: str) -> None:
+            if piece:
+                pieces.put_nowait(piece)
+
+        work = asyncio.create_task(self._answerer.answer(question, show))
+        heart = asyncio.create_task(self._beat(pieces))
         work.add_done_callback(lambda _: pieces.put_nowait(None))
         try:
             while (piece := await pieces.get()) is not None:
@@ -26,3 +33,13 @@ class Chats:
             yield pb.ChatResponse(answer=work.result())
         finally:
             work.cancel()
+            heart.cancel()
+
+    async def _beat(self, pieces: asyncio.Queue[str | None]) -> None:
+        """An empty piece keeps a proxy from closing the connection as idle.
+
+        It goes out even while text flows, since a view may be holding that text back.
+        """
+        while True:
+            await asyncio.sleep(self._heartbeat_seconds)
+            pieces.put_nowait("")

@@ -24,7 +24,11 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
     answerer = Answerer(resources)
     operations, standing = Operations(resources, answerer), StandingQuestions(resources)
     yield Service(
-        servicers=[Chats(pool, answerer), operations, standing],
+        servicers=[
+            Chats(pool, answerer, resources.settings.heartbeat_seconds),
+            operations,
+            standing,
+        ],
         loops=[
             worker(resources, WorkKind.ANSWER, operations.work, concurrency=4),
             worker(resources, WorkKind.STANDING_QUESTION, standing.work),

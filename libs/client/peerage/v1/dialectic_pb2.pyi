@@ -168,7 +168,7 @@ class ChatResponse(_message.Message):
     DELTA_FIELD_NUMBER: _builtins.int
     ANSWER_FIELD_NUMBER: _builtins.int
     delta: _builtins.str
-    """The next piece of the text."""
+    """The next piece of the text. An empty one is a heartbeat, which keeps the connection open."""
     @_builtins.property
     def answer(self) -> Global___Answer:
         """The whole answer; always last."""

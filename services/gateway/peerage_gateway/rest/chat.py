@@ -27,6 +27,7 @@ router = new_router("chat")
 
 _Steps = AsyncGenerator[pb.ChatResponse, None]
 _MAY_STREAM: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
+_UNBUFFERED = {"cache-control": "no-cache", "x-accel-buffering": "no"}
 
 
 class Question(Limited):
@@ -120,25 +121,48 @@ async def _answer(api: Stubs, asked: pb.ChatRequest, body: Question) -> Response
     peers: list[str | None] = [asked.observer_id, asked.observed_id]
     step, rest = await creating_peers(api, asked.workspace_id, peers, begin)
     if body.stream:
-        return StreamingResponse(
-            _events(step, rest, body.include_evidence),
-            media_type="text/event-stream",
-            headers={"cache-control": "no-cache", "x-accel-buffering": "no"},
-        )
+        events = _events(step, rest, body.include_evidence)
+        return StreamingResponse(events, media_type="text/event-stream", headers=_UNBUFFERED)
+    step = await _past_text(step, rest)
+    if _is_heartbeat(step):
+        padded = _padded(step, rest, body.include_evidence)
+        return StreamingResponse(padded, media_type="application/json", headers=_UNBUFFERED)
+    await rest.aclose()
+    return reply(_whole(step.answer, body.include_evidence))
+
+
+def _is_heartbeat(step: pb.ChatResponse) -> bool:
+    return not step.delta and not step.HasField("answer")
+
+
+async def _past_text(step: pb.ChatResponse, rest: _Steps) -> pb.ChatResponse:
+    while step.delta:
+        step = await anext(rest)
+    return step
+
+
+def _whole(answer: pb.Answer, with_evidence: bool) -> Answer:
+    whole = Answer(content=answer.text or None)
+    if with_evidence:
+        whole["evidence"] = _evidence(answer)
+    return whole
+
+
+async def _padded(step: pb.ChatResponse, rest: _Steps, with_evidence: bool) -> AsyncIterator[bytes]:
+    """JSON may begin with white space. The status has gone, so a failure breaks the connection."""
     async with aclosing(rest):
-        while not step.HasField("answer"):
-            step = await anext(rest)
-    answer = Answer(content=step.answer.text or None)
-    if body.include_evidence:
-        answer["evidence"] = _evidence(step.answer)
-    return reply(answer)
+        while _is_heartbeat(step):
+            yield b"\n"
+            step = await _past_text(await anext(rest), rest)
+    yield to_json(_whole(step.answer, with_evidence))
 
 
 async def _events(step: pb.ChatResponse, rest: _Steps, with_evidence: bool) -> AsyncIterator[bytes]:
     async with aclosing(rest):
         try:
             while not step.HasField("answer"):
-                yield _event({"delta": {"content": step.delta}, "done": False})
+                piece = {"delta": {"content": step.delta}, "done": False}
+                yield _event(piece) if step.delta else b": heartbeat\n\n"
                 step = await anext(rest)
         except Exception as problem:
             error = explain(problem)
