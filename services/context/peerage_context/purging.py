@@ -1,6 +1,6 @@
 """The third step of erasure: the target's points go, since even a sparse vector hints at words."""
 
-from peerage_context.index.index import Index, Lanes
+from peerage_context.index.index import Index, Indexers
 from peerage_context.index.store import Where
 from peerage_store.database import transaction
 from peerage_store.erasures import Erasure, open_erasure, pass_on
@@ -44,6 +44,6 @@ def _all_of_target(erasure: Erasure) -> Where | None:
     }.get(erasure.target_kind)
 
 
-async def _delete(lanes: Lanes, where: Where) -> None:
-    for lane in (lanes.keyword, lanes.dense):
-        await lane.collection.delete(where)
+async def _delete(indexers: Indexers, where: Where) -> None:
+    for indexer in (indexers.keyword, indexers.dense):
+        await indexer.collection.delete(where)

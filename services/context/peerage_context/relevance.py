@@ -76,12 +76,12 @@ async def _cosines(search: Search, workspace: int, hits: list[Hit]) -> dict[int,
             cosines[candidate.address.key][0] = candidate.similarity
     if missing and search.dense is not None:
         where, most = Where(workspace, keys=list(missing)), len(missing) * MAX_CHUNKS
-        collection = search.lanes.dense.collection
+        collection = search.indexers.dense.collection
         for address, cosine in await collection.search(search.dense, where, most, keys_only=True):
             cosines[address.key][address.chunk] = cosine
     return cosines
 
 
 async def _words(search: Search, text: str) -> set[int]:
-    (vector,) = await search.lanes.keyword.encoder.documents([text])
+    (vector,) = await search.indexers.keyword.encoder.documents([text])
     return set(vector.indices) if isinstance(vector, Sparse) else set()

@@ -40,7 +40,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
         embedder = await _open_embedder(resources.settings)
         opened.push_async_callback(embedder.close)
         index = Index(pool, store, KeywordEncoder(), DenseEncoder(embedder))
-        # The dense lanes open on first use, so that a silent embedder cannot stop a start.
+        # The dense indexers open on first use, so that a silent embedder cannot stop a start.
         await index.messages.keyword.open()
         await index.conclusions.keyword.open()
         recall = Recall(pool, index, await _open_reranker(resources.settings, opened))
@@ -54,7 +54,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
                 Similar(pool, index),
             ],
             loops=[
-                *(worker(resources, lane.kind, lane.step) for lane in index.lanes),
+                *(worker(resources, indexer.kind, indexer.step) for indexer in index.indexers),
                 worker(resources, WorkKind.PURGE_INDEX, partial(purge_index, pool, index), 1),
                 every(VERIFY_SECONDS, index.verify),
                 every(SWEEP_SECONDS, partial(sweep_dropped, pool, index)),

@@ -18,12 +18,12 @@ class Similar:
         workspace = await workspace_by_key(self._pool, request.workspace_key)
         if workspace is None:
             raise NotFound("workspace", str(request.workspace_key))
-        lane, peers = self._index.conclusions.dense, [request.observed_key]
-        await lane.open()
-        await cover(lane, workspace, await self._index.backlog(workspace, [lane], peers))
+        indexer, peers = self._index.conclusions.dense, [request.observed_key]
+        await indexer.open()
+        await cover(indexer, workspace, await self._index.backlog(workspace, [indexer], peers))
         response, wordings = pb.FindSimilarResponse(), Where(workspace.key, peers, WORDINGS)
-        for vector in await lane.encoder.documents(request.texts):
-            matches = await lane.search(vector, wordings, request.limit)
+        for vector in await indexer.encoder.documents(request.texts):
+            matches = await indexer.search(vector, wordings, request.limit)
             response.results.add(
                 conclusion_keys=[match.address.key for match in matches],
                 similarities=[match.score for match in matches],

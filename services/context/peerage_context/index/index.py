@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from peerage.v1.context_pb2 import IndexLag
 from peerage_context.index import documents
 from peerage_context.index.encoders import Encoder
-from peerage_context.index.lane import Lane
+from peerage_context.index.indexer import Indexer
 from peerage_context.index.store import Encoded, Match, VectorStore, Where
 from peerage_context.ranking.question import Question
 from peerage_domain.errors import ModelUnavailable
@@ -23,16 +23,16 @@ TAIL_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Lanes:
-    keyword: Lane
-    dense: Lane
+class Indexers:
+    keyword: Indexer
+    dense: Indexer
 
 
 @dataclass(slots=True)
 class Search:
     """A query that is ready to run, as often as needed. Without `dense`, the embedder failed."""
 
-    lanes: Lanes
+    indexers: Indexers
     # The words that `keyword` stands for.
     query: str
     keyword: Encoded
@@ -40,38 +40,38 @@ class Search:
     lag: IndexLag = field(default_factory=IndexLag)
 
     async def by_keyword(self, where: Where, limit: int) -> list[Match]:
-        return await self.lanes.keyword.search(self.keyword, where, limit)
+        return await self.indexers.keyword.search(self.keyword, where, limit)
 
     async def by_meaning(self, where: Where, limit: int) -> list[Match]:
         if self.dense is None:
             return []
-        return await self.lanes.dense.search(self.dense, where, limit)
+        return await self.indexers.dense.search(self.dense, where, limit)
 
 
 class Index:
     def __init__(self, pool: Pool, store: VectorStore, keywords: Encoder, dense: Encoder) -> None:
         self._pool = pool
-        self.messages = Lanes(
-            Lane(pool, store, WorkKind.INDEX_MESSAGES, documents.MESSAGES, keywords),
-            Lane(pool, store, WorkKind.EMBED_MESSAGES, documents.MESSAGES_TO_EMBED, dense),
+        self.messages = Indexers(
+            Indexer(pool, store, WorkKind.INDEX_MESSAGES, documents.MESSAGES, keywords),
+            Indexer(pool, store, WorkKind.EMBED_MESSAGES, documents.MESSAGES_TO_EMBED, dense),
         )
-        self.conclusions = Lanes(
-            Lane(pool, store, WorkKind.INDEX_CONCLUSIONS, documents.CONCLUSIONS, keywords),
-            Lane(pool, store, WorkKind.EMBED_CONCLUSIONS, documents.CONCLUSIONS, dense),
+        self.conclusions = Indexers(
+            Indexer(pool, store, WorkKind.INDEX_CONCLUSIONS, documents.CONCLUSIONS, keywords),
+            Indexer(pool, store, WorkKind.EMBED_CONCLUSIONS, documents.CONCLUSIONS, dense),
         )
 
     @property
-    def lanes(self) -> list[Lane]:
+    def indexers(self) -> list[Indexer]:
         both = self.messages, self.conclusions
-        return [*(lanes.keyword for lanes in both), *(lanes.dense for lanes in both)]
+        return [*(indexers.keyword for indexers in both), *(indexers.dense for indexers in both)]
 
     async def verify(self) -> None:
-        for lane in self.lanes:
-            await lane.collection.verify()
+        for indexer in self.indexers:
+            await indexer.collection.verify()
 
     async def prepare(
         self,
-        lanes: Lanes,
+        indexers: Indexers,
         workspace: Workspace,
         question: Question,
         *,
@@ -79,35 +79,35 @@ class Index:
     ) -> Search:
         """`subjects` are the only sessions, or peers, whose unindexed tail matters to the read."""
         words = question.keywords
-        search = Search(lanes, words, await lanes.keyword.encoder.query(words))
-        await lanes.keyword.open()
+        search = Search(indexers, words, await indexers.keyword.encoder.query(words))
+        await indexers.keyword.open()
         try:
-            search.dense = await lanes.dense.encoder.query(question.meaning)
-            await lanes.dense.open()
+            search.dense = await indexers.dense.encoder.query(question.meaning)
+            await indexers.dense.open()
         except ModelUnavailable:
             search.dense, search.lag.embedder_failed = None, True
-        backlog = await self.backlog(workspace, [lanes.keyword, lanes.dense], subjects)
-        search.lag.keyword_items = await cover(lanes.keyword, workspace, backlog)
+        backlog = await self.backlog(workspace, [indexers.keyword, indexers.dense], subjects)
+        search.lag.keyword_items = await cover(indexers.keyword, workspace, backlog)
         if search.dense is not None:
-            search.lag.dense_items = await cover(lanes.dense, workspace, backlog)
+            search.lag.dense_items = await cover(indexers.dense, workspace, backlog)
         return search
 
     async def backlog(
-        self, workspace: Workspace, lanes: list[Lane], subjects: Sequence[int] | None
+        self, workspace: Workspace, indexers: list[Indexer], subjects: Sequence[int] | None
     ) -> list[Row]:
-        kinds = [lane.kind for lane in lanes]
+        kinds = [indexer.kind for indexer in indexers]
         return await SQL.backlog.rows(
             self._pool, workspace=workspace.key, kinds=kinds, subjects=subjects
         )
 
 
-async def cover(lane: Lane, workspace: Workspace, backlog: list[Row]) -> int:
-    own = [row for row in backlog if row["kind"] == lane.kind and row["items"]]
+async def cover(indexer: Indexer, workspace: Workspace, backlog: list[Row]) -> int:
+    own = [row for row in backlog if row["kind"] == indexer.kind and row["items"]]
     if not own:
         return 0
     try:
         async with asyncio.timeout(TAIL_SECONDS):
-            return await lane.cover(workspace, own)
+            return await indexer.cover(workspace, own)
     except (ModelUnavailable, Outdated, TimeoutError):
-        await lane.open()
+        await indexer.open()
         return sum(row["items"] for row in own)

@@ -30,7 +30,7 @@ TAIL = 128
 TAIL_UNDER_BACKLOG = 8
 
 
-class Lane:
+class Indexer:
     def __init__(
         self, pool: Pool, store: VectorStore, kind: WorkKind, source: Source, encoder: Encoder
     ) -> None:
