@@ -196,6 +196,7 @@ async def _internal_services(
     settings = resources.settings
     if "context" in names and not (
         settings.embedding_base_url
+        or settings.embedding_provider
         or is_on_disk(settings.cache_dir / "models", settings.embedding_model)
     ):
         named = settings.embedding_model or f"{MODEL}, about 23 MB"

@@ -13,7 +13,18 @@ Json: TypeAlias = dict[str, Any]
 _T = TypeVar("_T")
 
 
-class PromptTooLong(ModelUnavailable):
+class ModelFailed(ModelUnavailable):
+    """A call failed. Unless a subclass says otherwise, the provider is down or misconfigured."""
+
+    # Holds the counts, if the provider reported any tokens for the failed call.
+    spent: "Reply | None" = None
+
+
+class InputRefused(ModelFailed):
+    """The provider works, but not for this text. Sending the same text again will not help."""
+
+
+class PromptTooLong(ModelFailed):
     """The prompt does not fit the model's window. Split it: never send it again."""
 
 
@@ -21,13 +32,14 @@ class ReplyTooLong(PromptTooLong):
     """The prompt fits, but the reply that it drew does not."""
 
 
-class UnreadableReply(ModelUnavailable):
+class UnreadableReply(ModelFailed):
     """The model answered, but not in the form that was asked for."""
 
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
     messages: Sequence[Json]
+    # For the answer. A model that thinks is given room for that besides.
     max_tokens: int
     schema: Json | None = None
     tools: Sequence[Json] = ()
@@ -57,6 +69,10 @@ class Reply:
     input_tokens: int = 0
     output_tokens: int = 0
     turn: Json = field(default_factory=dict)
+    # The part of `input_tokens` that was read from the provider's cache.
+    cached_tokens: int = 0
+    # The part of `output_tokens` that was spent on thinking.
+    thinking_tokens: int = 0
 
 
 class ChatModel(Protocol):

@@ -1,63 +1,93 @@
 """A connection to an OpenAI-compatible endpoint, and what its failures mean."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
-from typing import TYPE_CHECKING
+import ipaddress
+import ssl
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl, urlsplit
 
-from peerage_domain.errors import ModelUnavailable
+from peerage_models.chat import Json, ModelFailed
+from peerage_models.complaints import Complaint
+from peerage_models.providers import PROVIDERS, Provider, provider_at
 
 if TYPE_CHECKING:
     import openai
 
-_ADVICE = {
-    401: "check the API key",
-    403: "check the API key and its rights",
-    404: "check the base URL and the model's name",
-    429: "it is limiting the rate, or the quota is spent",
-}
+THINKING_TOKENS = 8000
 
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
     base_url: str
     model: str
-    api_key: str = ""
+    api_key: str = field(default="", repr=False)
     timeout: float = 120
+    provider: str = ""
+    # 0 if it is not known.
+    window_tokens: int = 0
+    thinking_tokens: int = THINKING_TOKENS
+    reasoning_effort: str = ""
+    extra_body: Json = field(default_factory=dict, hash=False)
+
+    @property
+    def quirks(self) -> Provider:
+        return PROVIDERS.get(self.provider) or provider_at(self.base_url)
 
     def connect(self) -> "openai.AsyncOpenAI":
         import openai  # Slow to load, and not needed until a model is set.
 
-        # The key is always given, or the client would send OPENAI_API_KEY to this endpoint.
-        # Retries are the work queue's: it backs off durably and shows the cause.
+        url, quirks = urlsplit(self.base_url), self.quirks
+        # Azure's portal shows the address of the whole call, not its base.
+        path = url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
+        # A key that was read from a file often ends in a line break, which no header can hold.
+        key = self.api_key.strip()
         return openai.AsyncOpenAI(
-            base_url=self.base_url,
-            # A key that was read from a file often ends in a line break, which no header can hold.
-            api_key=self.api_key.strip() or "unset",
+            base_url=f"{url.scheme}://{url.netloc}{path or quirks.path}",
+            default_query=dict(parse_qsl(url.query)),
+            # Always given, or the client would send OPENAI_API_KEY to this endpoint.
+            api_key=key or "unset",
+            default_headers={quirks.key_header: key} if quirks.key_header else None,
             timeout=self.timeout,
+            # Retries are the work queue's: it backs off durably and shows the cause.
             max_retries=0,
+            http_client=openai.DefaultAsyncHttpxClient(**self.http_options()),
         )
 
-    def failure(self, problem: Exception) -> ModelUnavailable:
+    def http_options(self) -> dict[str, Any]:
+        """A model on this machine is called directly, whatever HTTP_PROXY says."""
+        if not _is_this_machine(urlsplit(self.base_url).hostname or ""):
+            return {}
+        return {"trust_env": False, "verify": ssl.create_default_context()}
+
+    def failure(self, problem: Exception) -> ModelFailed:
         """Leaves out the provider's own words, which may quote the prompt."""
         import openai
 
-        if isinstance(problem, openai.APIStatusError):
-            status = problem.status_code
-            advice = _ADVICE.get(status, "see the provider's log")
-            wait = _retry_after(problem.response.headers.get("retry-after", ""))
-            return ModelUnavailable(f"Model {self.model} answered HTTP {status}; {advice}.", wait)
+        if (complaint := complaint_in(problem)) and complaint.status != 200:
+            return ModelFailed(
+                f"Model {self.model} answered HTTP {complaint.status}; {complaint.advice}.",
+                complaint.retry_after,
+            )
         if isinstance(problem, TimeoutError | openai.APITimeoutError):
-            return ModelUnavailable(f"Model {self.model} gave no answer in {self.timeout:g} s.")
+            return ModelFailed(f"Model {self.model} gave no answer in {self.timeout:g} s.")
         if isinstance(problem, openai.APIConnectionError):
-            return ModelUnavailable(f"Model {self.model} cannot be reached; check the base URL.")
-        return ModelUnavailable(f"Model {self.model} sent a reply that is not in OpenAI's format.")
+            return ModelFailed(f"Model {self.model} cannot be reached; check the base URL.")
+        return ModelFailed(f"Model {self.model} sent a reply that is not in OpenAI's format.")
 
 
-def _retry_after(header: str) -> float | None:
+def complaint_in(problem: Exception) -> Complaint | None:
+    import openai
+
+    if isinstance(problem, openai.APIStatusError):
+        return Complaint(problem.status_code, problem.message, problem.response.headers)
+    if isinstance(problem, openai.APIError) and problem.body:
+        return Complaint.inside_reply(problem.body)
+    return problem if isinstance(problem, Complaint) else None
+
+
+def _is_this_machine(host: str) -> bool:
     try:
-        if header.replace(".", "", 1).isdigit():
-            return float(header)
-        return (parsedate_to_datetime(header) - datetime.now(UTC)).total_seconds()
-    except (TypeError, ValueError):
-        return None
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified

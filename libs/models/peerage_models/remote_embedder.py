@@ -14,7 +14,6 @@ from peerage_models.endpoint import Endpoint
 
 tracer = trace.get_tracer(__name__)
 
-MAX_BATCH = 128
 SHORTEST_CUT = 200
 
 _ODD_REPLY = (AttributeError, LookupError, TypeError, ValueError)
@@ -26,7 +25,7 @@ class RemoteEmbedder:
         self.name = endpoint.model
         self._endpoint = endpoint
         self._client = endpoint.connect()
-        self._batch = MAX_BATCH
+        self._batch = endpoint.quirks.embedding_batch
         self._cuts = 0
         self._format = ""
 

@@ -26,7 +26,9 @@ class Reranker:
         self.name = endpoint.model
         self._timeout = endpoint.timeout
         headers = {"authorization": f"Bearer {endpoint.api_key}"} if endpoint.api_key else {}
-        self._client = httpx.AsyncClient(base_url=endpoint.base_url, headers=headers, timeout=None)
+        self._client = httpx.AsyncClient(
+            base_url=endpoint.base_url, headers=headers, timeout=None, **endpoint.http_options()
+        )
         self._failures = (httpx.HTTPError, TimeoutError, LookupError, TypeError, ValueError)
         self._failed_at = -math.inf
 

@@ -5,14 +5,21 @@ import re
 
 # A tag between backticks is being talked about.
 _UNQUOTED = r"(?<!`){0}|{0}(?!`(?!`))"
-_OPEN = re.compile(_UNQUOTED.format("<think(?:ing)?>"))
-_CLOSE = re.compile(_UNQUOTED.format("</think(?:ing)?>"))
-_LONGEST_TAG = "</thinking>"
+_OPEN = re.compile(_UNQUOTED.format("<(?:think|thinking|thought)>"))
+_CLOSE = re.compile(_UNQUOTED.format("</(?:think|thinking|thought)>"))
+_TAG = re.compile(f"{_OPEN.pattern}|{_CLOSE.pattern}")
+# An ending that the next piece may turn into a tag, or into a quoted one.
+_UNSETTLED = re.compile(r"(?:`</?[a-z]{0,8}>`{0,2}|`?</?[a-z]{0,8}|`)\Z")
+_LONGEST_UNSETTLED = len("`</thinking>``")
 
 
 def final_answer(reply: str) -> str:
     """What follows the last closing tag, up to any tag that opens and never closes."""
     return (_closing_json(reply) or _OPEN.split(_CLOSE.split(reply)[-1])[0]).strip()
+
+
+def has_thinking(reply: str) -> bool:
+    return bool(_TAG.search(reply.removesuffix(_closing_json(reply))))
 
 
 def thinks_unannounced(reply: str) -> bool:
@@ -25,7 +32,7 @@ def _closing_json(reply: str) -> str:
     """The JSON that is the whole reply or follows its thinking. A tag inside it is a user's."""
     first_close = _CLOSE.search(reply)
     for rest in (reply, reply[first_close.end() :] if first_close else ""):
-        if "think" in rest and _is_json(rest.strip().removeprefix("```json").strip("`")):
+        if _TAG.search(rest) and _is_json(rest.strip().removeprefix("```json").strip("`")):
             return rest
     return ""
 
@@ -45,25 +52,42 @@ class StreamFilter:
     """
 
     def __init__(self, *, wary: bool) -> None:
-        self.reply = ""
-        self._wary = wary
-        self._sent = ""
+        self._pieces: list[str] = []
+        self._thinking = wary
+        self._unsettled = ""
+        self._spaces: list[str] = []
+        # What has been passed on since the last closing tag.
+        self._sent: list[str] = []
 
     def feed(self, piece: str) -> str:
-        self.reply += piece
-        if self._wary and not _CLOSE.search(self.reply):
-            return ""
-        partial_tag = self.reply.rfind("<", -len(_LONGEST_TAG))
-        unsettled = partial_tag >= 0 and ">" not in self.reply[partial_tag:]
-        return self._release(self.reply[:partial_tag] if unsettled else self.reply)
+        """Reads only the new piece, so that a long stream takes linear time."""
+        self._pieces.append(piece)
+        text = self._unsettled + piece
+        ending = _UNSETTLED.search(text, max(0, len(text) - _LONGEST_UNSETTLED))
+        end = ending.start() if ending else len(text)
+        self._unsettled = text[end:]
+        at, fresh = 0, ""
+        for tag in _TAG.finditer(text, 0, end):
+            if tag[0].startswith("</"):
+                self._thinking, self._sent, self._spaces, fresh = False, [], [], ""
+            else:
+                fresh += self._release(text[at : tag.start()])
+                self._thinking = True
+            at = tag.end()
+        return fresh + self._release(text[at:end])
 
     def finish(self) -> str:
-        return self._release(self.reply)
+        answer, sent = final_answer("".join(self._pieces)), "".join(self._sent)
+        return answer[len(sent) :] if answer.startswith(sent) else ""
 
-    def _release(self, settled: str) -> str:
-        answer = final_answer(settled)
-        if not answer:
+    def _release(self, text: str) -> str:
+        """Holds back white space, which is dropped at either end of the answer."""
+        if self._thinking:
             return ""
-        fresh = answer.removeprefix(self._sent)
-        self._sent = answer
+        if not (words := text.rstrip()):
+            self._spaces.append(text)
+            return ""
+        fresh = "".join([*self._spaces, words]) if self._sent else words.lstrip()
+        self._spaces = [text[len(words) :]]
+        self._sent.append(fresh)
         return fresh

@@ -2,45 +2,34 @@
 
 from typing import TYPE_CHECKING
 
-from pydantic import SecretStr
-
 from peerage_models.chat import ChatModel
 from peerage_models.endpoint import Endpoint
+from peerage_models.step_downs import StepDown, StepDownListener
 from peerage_models.wrappers import FallbackModel, TracedModel
 from peerage_runtime.billing import BilledModel
-from peerage_runtime.settings import ModelOverride, Settings, Task
+from peerage_runtime.endpoints import chat_endpoints
+from peerage_runtime.settings import Settings, Task
 
 if TYPE_CHECKING:
     from peerage_models.openai_chat import OpenAIChat
 
 
 class ChatModels:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, on_step_down: StepDownListener | None = None) -> None:
+        """`on_step_down` hears of each new step down, and again every hour while it lasts."""
         self._settings = settings
+        self._on_step_down = on_step_down
         # Tasks that share an endpoint share what is learned about it.
         self._connected: dict[Endpoint, OpenAIChat] = {}
 
     def for_task(self, task: Task) -> ChatModel | None:
-        settings = self._settings
-        own = settings.models.get(task, ModelOverride())
-        default = Endpoint(
-            settings.llm_base_url,
-            settings.llm_model,
-            settings.llm_api_key.get_secret_value(),
-            settings.llm_timeout_seconds,
-        )
-        first = _overridden(default, own.model, own.base_url, own.api_key)
-        if not first.model:
-            return None
-        if own.fallback_model:
-            second = _overridden(
-                first, own.fallback_model, own.fallback_base_url, own.fallback_api_key
-            )
-        elif settings.llm_fallback_model and default.base_url:
-            second = _overridden(default, settings.llm_fallback_model, "", SecretStr(""))
-        else:
-            return self._model(first, task)
-        return FallbackModel(self._model(first, task), self._model(second, task))
+        """Raises StartupError if the provider needs a key and none is set."""
+        models = [self._model(endpoint, task) for endpoint in chat_endpoints(self._settings, task)]
+        return FallbackModel(*models) if len(models) > 1 else next(iter(models), None)
+
+    def step_downs(self) -> list[StepDown]:
+        """Those that this process has met."""
+        return [found for model in self._connected.values() for found in model.step_downs]
 
     async def close(self) -> None:
         for model in self._connected.values():
@@ -50,13 +39,6 @@ class ChatModels:
         from peerage_models.openai_chat import OpenAIChat  # It loads the large openai package.
 
         if endpoint not in self._connected:
-            self._connected[endpoint] = OpenAIChat(endpoint)
+            self._connected[endpoint] = OpenAIChat(endpoint, self._on_step_down)
         traced = TracedModel(self._connected[endpoint], endpoint.model, task)
         return BilledModel(traced, endpoint.model, task)
-
-
-def _overridden(base: Endpoint, model: str, base_url: str, api_key: SecretStr) -> Endpoint:
-    """A key is inherited only with its URL, so that it never goes to another host."""
-    inherited_key = base.api_key if base_url in ("", base.base_url) else ""
-    key = api_key.get_secret_value() or inherited_key
-    return Endpoint(base_url or base.base_url, model or base.model, key, base.timeout)

@@ -7,9 +7,10 @@ import tomllib
 from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     ConfigDict,
     Field,
@@ -21,6 +22,8 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from peerage_domain.errors import StartupError
+from peerage_models.endpoint import THINKING_TOKENS
+from peerage_models.providers import GENERIC, PROVIDERS
 
 PREFIX = "PEERAGE_"
 # Read by clients, by tests, or before the settings are.
@@ -41,23 +44,54 @@ class Task(StrEnum):
     MAX = "max"
 
 
+def _known_provider(name: str) -> str:
+    if name and name.lower() not in PROVIDERS:
+        raise ValueError(f"use one of {', '.join(PROVIDERS)}, or only a base URL")
+    return name.lower()
+
+
+def _only_extra(body: dict[str, Any]) -> dict[str, Any]:
+    if taken := sorted(body.keys() & {"messages", "model", "stream"}):
+        raise ValueError(f"{taken[0]} is set by Peerage")
+    return body
+
+
+ProviderName = Annotated[str, AfterValidator(_known_provider)]
+ExtraBody = Annotated[dict[str, Any], AfterValidator(_only_extra)]
+
+
+def _address(provider: str, base_url: str, name: str) -> str:
+    """Where the calls go, if anywhere. `name` is the URL's setting."""
+    url = base_url or PROVIDERS.get(provider, GENERIC).base_url
+    if provider and not url:
+        raise ValueError(f"{provider} has no fixed address; set {name}")
+    if url and not url.startswith(("http://", "https://")):
+        raise ValueError(f"{name} must start with http:// or https://")
+    return url
+
+
 class ModelOverride(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    provider: ProviderName = ""
     model: str = ""
     base_url: str = ""
     api_key: SecretStr = SecretStr("")
+    window_tokens: int | None = Field(None, ge=0)
+    thinking_tokens: int | None = Field(None, ge=0)
+    reasoning_effort: str | None = None
+    extra_body: ExtraBody | None = None
+    fallback_provider: ProviderName = ""
     fallback_model: str = ""
     fallback_base_url: str = ""
     fallback_api_key: SecretStr = SecretStr("")
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        for name in ("base_url", "fallback_base_url"):
-            if (url := getattr(self, name)) and not url.startswith(("http://", "https://")):
-                raise ValueError(f"{name} must start with http:// or https://")
-        if self.fallback_base_url and not self.fallback_model:
-            raise ValueError("fallback_base_url needs a fallback_model")
+        _address(self.provider, self.base_url, "base_url")
+        fallback = _address(self.fallback_provider, self.fallback_base_url, "fallback_base_url")
+        if fallback and not self.fallback_model:
+            raise ValueError("fallback_base_url or fallback_provider needs a fallback_model")
         return self
 
 
@@ -96,13 +130,19 @@ class Settings(BaseSettings):
     qdrant_ca_file: Path | None = None
     qdrant_api_key: SecretStr = SecretStr("")
 
+    llm_provider: ProviderName = ""
     llm_base_url: str = ""
     llm_model: str = ""
     llm_api_key: SecretStr = SecretStr("")
     llm_fallback_model: str = ""
     llm_timeout_seconds: float = Field(120, gt=0)
+    llm_window_tokens: int = Field(0, ge=0)
+    llm_thinking_tokens: int = Field(THINKING_TOKENS, ge=0)
+    llm_reasoning_effort: str = ""
+    llm_extra_body: ExtraBody = {}
     models: dict[Task, ModelOverride] = {}
 
+    embedding_provider: ProviderName = ""
     embedding_base_url: str = ""
     embedding_model: str = ""
     embedding_api_key: SecretStr = SecretStr("")
@@ -156,17 +196,19 @@ class Settings(BaseSettings):
     @model_validator(mode="after")
     def _endpoints_are_whole(self) -> Self:
         for kind in ("llm", "embedding", "rerank"):
-            url, model = getattr(self, f"{kind}_base_url"), getattr(self, f"{kind}_model")
+            provider, model = getattr(self, f"{kind}_provider", ""), getattr(self, f"{kind}_model")
             names = f"{PREFIX}{kind.upper()}_BASE_URL", f"{PREFIX}{kind.upper()}_MODEL"
+            url = _address(provider, getattr(self, f"{kind}_base_url"), names[0])
+            if provider and not model:
+                raise ValueError(f"set {names[1]} to one of {provider}'s models")
             # An embedder that has no address runs in this process.
             if bool(url) != bool(model) and (url or kind != "embedding"):
                 raise ValueError(f"set both {names[0]} and {names[1]}; there is no default vendor")
-            if url and not url.startswith(("http://", "https://")):
-                raise ValueError(f"{names[0]} must start with http:// or https://")
         if bool(self.tls_cert_file) != bool(self.tls_key_file):
             raise ValueError(f"set both {PREFIX}TLS_CERT_FILE and {PREFIX}TLS_KEY_FILE")
         for task, override in self.models.items():
-            if not (override.base_url and override.model) and not self.llm_base_url:
+            is_whole = (override.provider or override.base_url) and override.model
+            if not is_whole and not self.llm_model:
                 raise ValueError(f"models.{task} needs a base_url and a model, or the llm_ ones")
         return self
 

@@ -21,6 +21,7 @@ from peerage_models.embedder import Embedder
 from peerage_models.endpoint import Endpoint
 from peerage_models.local_embedder import LocalEmbedder
 from peerage_models.reranker import Reranker
+from peerage_runtime.endpoints import embedding_endpoint
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Settings
 from peerage_runtime.workers import every, worker
@@ -74,14 +75,11 @@ async def _open_store(settings: Settings) -> VectorStore:
 
 
 async def _open_embedder(settings: Settings) -> Embedder:
-    if not settings.embedding_base_url:
+    if not (endpoint := embedding_endpoint(settings)):
         return await LocalEmbedder.load(settings.cache_dir / "models", settings.embedding_model)
     from peerage_models.remote_embedder import RemoteEmbedder  # So is openai.
 
-    key, timeout = settings.embedding_api_key.get_secret_value(), settings.embedding_timeout_seconds
-    return RemoteEmbedder(
-        Endpoint(settings.embedding_base_url, settings.embedding_model, key, timeout)
-    )
+    return RemoteEmbedder(endpoint)
 
 
 async def _open_reranker(settings: Settings, opened: AsyncExitStack) -> Reranker | None:

@@ -17,6 +17,7 @@ from peerage_models.embedder import Embedder
 from peerage_models.endpoint import Endpoint
 from peerage_models.reranker import Reranker
 from peerage_runtime.chat_models import ChatModels
+from peerage_runtime.endpoints import embedding_endpoint
 from peerage_runtime.settings import Settings, Task, load_settings
 from peerage_runtime.tls import trusting
 from peerage_store.database import open_pool
@@ -109,12 +110,10 @@ async def _qdrant(settings: Settings) -> Verdict:
 
 async def _embedder(settings: Settings) -> Verdict:
     cache = settings.cache_dir / "models"
-    if settings.embedding_base_url:
+    if endpoint := embedding_endpoint(settings):
         from peerage_models.remote_embedder import RemoteEmbedder
 
-        key, seconds = settings.embedding_api_key, settings.embedding_timeout_seconds
-        place = settings.embedding_base_url, settings.embedding_model
-        embedder: Embedder = RemoteEmbedder(Endpoint(*place, key.get_secret_value(), seconds))
+        embedder: Embedder = RemoteEmbedder(endpoint)
     elif local_embedder.is_on_disk(cache, settings.embedding_model):
         embedder = await local_embedder.LocalEmbedder.load(cache, settings.embedding_model)
     else:

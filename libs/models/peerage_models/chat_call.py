@@ -1,0 +1,202 @@
+"""One prompt's way to a reply: the requests that it takes, and what they cost together."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import asdict
+
+import openai
+
+from peerage_domain.validation import clean_text
+from peerage_models.abilities import Abilities
+from peerage_models.chat import InputRefused, Json, ModelFailed, Prompt, PromptTooLong, Reply
+from peerage_models.complaints import Complaint
+from peerage_models.completion import Completion, Usage
+from peerage_models.endpoint import Endpoint, complaint_in
+from peerage_models.thinking import StreamFilter, final_answer, thinks_unannounced
+from peerage_models.window import reply_room, window_that_cut
+
+# The client hands over whatever the server sent, so a malformed reply shows as one of these.
+_ODD_REPLY = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
+_FAILURES = (openai.OpenAIError, Complaint, TimeoutError, *_ODD_REPLY)
+# A stream with more than this for each token allowed comes from a server that ignores the limit.
+_MOST_CHARACTERS_PER_TOKEN = 16
+_LEAST_THINKING_TOKENS = 1000
+_HARMLESS = {"role": "user", "content": "Hello."}
+
+
+class ChatCall:
+    def __init__(
+        self, client: openai.AsyncOpenAI, endpoint: Endpoint, abilities: Abilities, prompt: Prompt
+    ) -> None:
+        self._client = client
+        self._endpoint = endpoint
+        self._abilities = abilities
+        self._prompt = prompt
+        self._dialect = abilities.dialect
+        self._tried = {self._dialect}
+        self._thinking_room = endpoint.thinking_tokens if abilities.thinks else 0
+        self._completions: list[Completion] = []
+        # Once text has been passed on, the request cannot be made again.
+        self._begun = False
+
+    async def steps(self, *, stream: bool) -> AsyncGenerator[str | Reply, None]:
+        """Yields pieces of the text if `stream`, then the whole reply. Raises ModelFailed."""
+        try:
+            async with aclosing(self._until_answered(stream)) as steps:
+                async for step in steps:
+                    yield step
+        except (ModelFailed, *_FAILURES) as problem:
+            known = isinstance(problem, ModelFailed)
+            failure = problem if known else self._endpoint.failure(problem)
+            spent = self._reply("")
+            failure.spent = spent if spent.input_tokens or spent.output_tokens else None
+            raise failure from None
+
+    async def _until_answered(self, stream: bool) -> AsyncGenerator[str | Reply, None]:
+        while True:
+            body, completion = self._body(stream), Completion()
+            shown = StreamFilter(wary=self._abilities.thinks_unannounced is not False)
+            try:
+                async with aclosing(self._request(body, completion)) as pieces:
+                    async for raw in pieces:
+                        if stream and (piece := shown.feed(raw)):
+                            self._begun = True
+                            yield clean_text(piece)
+            except Complaint as complaint:
+                await self._adapt_to(complaint, body)
+                continue
+            self._check(completion, body)
+            if not self._make_room_to_think(completion):
+                break
+        reply = self._reply(self._answer_in(completion), completion)
+        if stream and reply.text and (piece := shown.finish()):
+            yield clean_text(piece)
+        if completion.broken:
+            raise ModelFailed(f"Model {reply.model} broke off before its reply was finished.")
+        yield reply
+
+    def _body(self, stream: bool) -> Json:
+        body = self._dialect.body(self._prompt, stream=stream)
+        room = self._prompt.max_tokens + self._thinking_room
+        if (window := self._abilities.window) and not (room := reply_room(body, room, window)):
+            raise self._too_long()
+        body |= {self._dialect.token_field: room, "model": self._endpoint.model}
+        # A null in the extra body takes a field away.
+        return {k: v for k, v in (body | self._endpoint.extra_body).items() if v is not None}
+
+    async def _request(self, body: Json, completion: Completion) -> AsyncGenerator[str, None]:
+        """Fills in `completion`, and yields its raw text. Raises Complaint."""
+        self._completions.append(completion)
+        try:
+            if body.get("stream"):
+                async with aclosing(self._read_stream(body, completion)) as pieces:
+                    async for piece in pieces:
+                        yield piece
+            else:
+                yield await self._read_whole(body, completion)
+        except openai.APIError as problem:
+            raise complaint_in(problem) or problem from None
+        if not completion.has_choice:
+            raise Complaint(200, "")
+
+    async def _read_whole(self, body: Json, completion: Completion) -> str:
+        async with asyncio.timeout(self._endpoint.timeout):
+            sent = await self._client.post("/chat/completions", body=body, cast_to=bytes)
+        text = completion.read(json.loads(sent))
+        completion.finish_reason = completion.finish_reason or "stop"
+        return text
+
+    async def _read_stream(self, body: Json, completion: Completion) -> AsyncGenerator[str, None]:
+        most = (self._prompt.max_tokens + self._thinking_room) * _MOST_CHARACTERS_PER_TOKEN
+        # Untyped, because building the client's typed chunks costs more than all the rest.
+        chunks = await self._client.post(
+            "/chat/completions",
+            body=body,
+            cast_to=object,
+            stream=True,
+            stream_cls=openai.AsyncStream[object],
+        )
+        async with chunks:
+            async for chunk in chunks:
+                yield completion.read(chunk)
+                if completion.characters > most:
+                    completion.finish_reason = "length"
+                    return
+
+    async def _adapt_to(self, complaint: Complaint, sent: Json) -> None:
+        """Changes the next request so that it may be accepted, or raises."""
+        if self._begun:
+            raise complaint
+        if complaint.is_too_long:
+            if self._thinking_room > _LEAST_THINKING_TOKENS:
+                self._thinking_room //= 2
+                return
+            self._abilities.overflowed()
+            raise self._too_long()
+        other = self._dialect.after(complaint, sent)
+        if other is None or other in self._tried:
+            if complaint.may_be_about_the_text and await self._takes_harmless_text(sent):
+                raise self._refused()
+            if "response_format" not in sent or complaint.status not in (400, 422):
+                raise complaint
+            other = self._dialect.with_looser_json()
+        if other in self._tried:
+            raise complaint
+        self._tried.add(other)
+        self._dialect = other
+
+    async def _takes_harmless_text(self, sent: Json) -> bool:
+        """Tells a refusal of the text from a fault in the set-up, whatever words it came in."""
+        system = [message for message in sent["messages"] if message["role"] == "system"]
+        completion = Completion()
+        try:
+            async for _ in self._request(sent | {"messages": [*system, _HARMLESS]}, completion):
+                pass
+        except Complaint:
+            return False
+        return not completion.refused
+
+    def _check(self, completion: Completion, sent: Json) -> None:
+        # Remembered only once it works, so that a passing fault costs no capability.
+        if len(self._tried) > 1:
+            self._abilities.accepted(self._dialect)
+        if completion.refused:
+            raise self._refused()
+        if not self._endpoint.quirks.cuts_prompts:
+            return
+        if window := window_that_cut(sent, completion.usage.input_tokens):
+            self._abilities.overflowed(window)
+            if self._begun:
+                raise ModelFailed(f"Model {self._endpoint.model} read only part of the prompt.")
+            raise self._too_long()
+
+    def _make_room_to_think(self, completion: Completion) -> bool:
+        """Whether to ask again, because thinking took the room that was meant for the answer."""
+        if self._thinking_room or not completion.thought:
+            return False
+        self._abilities.thinks = True
+        self._thinking_room = self._endpoint.thinking_tokens
+        return bool(completion.truncated and self._thinking_room and not self._begun)
+
+    def _answer_in(self, completion: Completion) -> str:
+        raw, abilities = completion.text, self._abilities
+        unannounced = thinks_unannounced(raw)
+        if not (completion.truncated or completion.broken):
+            if raw:
+                abilities.thinks_unannounced = abilities.thinks_unannounced or unannounced
+        elif abilities.thinks_unannounced and not unannounced:
+            return ""  # It was still thinking.
+        return clean_text(final_answer(raw))
+
+    def _reply(self, text: str, last: Completion | None = None) -> Reply:
+        usage = sum((completion.usage for completion in self._completions), Usage())
+        last = last or Completion()
+        return Reply(text, self._endpoint.model, last.truncated, turn=last.turn, **asdict(usage))
+
+    def _too_long(self) -> PromptTooLong:
+        return PromptTooLong(f"The prompt does not fit the window of model {self._endpoint.model}.")
+
+    def _refused(self) -> InputRefused:
+        return InputRefused(f"Model {self._endpoint.model} refused this text.")

@@ -1,0 +1,42 @@
+"""Keeps requests inside a model's window, and notices a server that cut one without saying so."""
+
+import json
+
+from peerage_models.chat import Json
+from peerage_models.tokens import count_tokens
+
+# Most tokenizers count somewhat more than o200k_base, and a chat template adds to each message.
+_MARGIN = 1.15
+_TOKENS_PER_MESSAGE = 8
+# A server that reports less than this share of our count has not read the whole prompt.
+_LEAST_SHARE = 0.7
+# Windows are multiples of this, so a prompt of just such a length was cut to fit.
+_WINDOW_STEP = 512
+
+
+def estimated_tokens(body: Json) -> int:
+    tools = count_tokens(json.dumps(body["tools"])) if "tools" in body else 0
+    framing = _TOKENS_PER_MESSAGE * len(body["messages"])
+    return int((_text_tokens(body) + tools) * _MARGIN) + framing
+
+
+def reply_room(body: Json, wanted: int, window: int) -> int:
+    """How long the reply may be. It is 0 if the prompt leaves too little of the window."""
+    left = window - estimated_tokens(body)
+    return min(wanted, left) if left >= min(wanted, window // 4) else 0
+
+
+def window_that_cut(body: Json, reported_tokens: int) -> int:
+    """About how large the window is, if the server's count shows a cut. Otherwise 0."""
+    if not reported_tokens:
+        return 0
+    if reported_tokens % _WINDOW_STEP == 0:
+        return reported_tokens
+    if reported_tokens < _text_tokens(body) * _LEAST_SHARE:
+        # It dropped whole messages, or half of the window, so the size has to be found in steps.
+        return estimated_tokens(body) * 3 // 4
+    return 0
+
+
+def _text_tokens(body: Json) -> int:
+    return sum(count_tokens(str(message.get("content") or "")) for message in body["messages"])
