@@ -3,9 +3,10 @@
 import asyncpg
 import pytest
 
+from peerage_queue.upgrade import finish
 from peerage_store.database import open_pool
 from peerage_store.migrator import migrate
-from peerage_store.upgrade import SQL, finish
+from peerage_store.upgrade import SQL
 from tests.compatibility.checksums import FIXTURES
 from tests.harness.stack import new_database, run_cli
 

@@ -21,18 +21,18 @@ from peerage_domain.errors import StartupError
 from peerage_gateway.service import Ports, open_gateway
 from peerage_models.local_embedder import MODEL, is_on_disk
 from peerage_models.tokens import count_tokens
+from peerage_queue import upgrade
 from peerage_runtime.chat_models import ChatModels
 from peerage_runtime.methods import all_methods
+from peerage_runtime.periodic import Loop, every
 from peerage_runtime.rpc_client import Backend
 from peerage_runtime.rpc_server import RpcServer
 from peerage_runtime.service import InternalHandler, Resources, Service, Servicers
 from peerage_runtime.settings import Settings
 from peerage_runtime.tls import Tls, trusting
-from peerage_runtime.traffic import Traffic
-from peerage_runtime.workers import Loop, every
-from peerage_store import upgrade
 from peerage_store.database import open_pool
 from peerage_store.migrator import migrate, missing_migrations
+from peerage_store.upgrade import why_unfinished
 
 INTERNAL = ("ingest", "deriver", "context", "dialectic")
 # Above what one batch allocates, so that most objects are gone before the collector looks.
@@ -165,7 +165,7 @@ async def _resources(settings: Settings, tls: Tls | None) -> AsyncIterator[Resou
         stack.push_async_callback(backend.close)
         models = ChatModels(settings)
         stack.push_async_callback(models.close)
-        yield Resources(settings, pool, bus, backend, models, Traffic())
+        yield Resources(settings, pool, bus, backend, models)
 
 
 def _settle_collector() -> None:
@@ -203,7 +203,7 @@ async def _internal_services(
     count_tokens("")  # Loads the vocabulary now, not during the first request.
     async with AsyncExitStack() as stack:
         if not await upgrade.finish_if_alone(resources.pool):
-            say(await upgrade.why_unfinished(resources.pool))
+            say(await why_unfinished(resources.pool))
         loops = [every(UPGRADE_CHECK_SECONDS, partial(upgrade.finish_if_alone, resources.pool))]
         for name in names:
             opener = importlib.import_module(f"peerage_{name}.service").open_service

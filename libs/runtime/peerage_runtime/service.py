@@ -15,7 +15,6 @@ from peerage_runtime.methods import Method
 from peerage_runtime.rpc_client import TOKEN_HEADER, Backend
 from peerage_runtime.rpc_server import Headers
 from peerage_runtime.settings import Settings
-from peerage_runtime.traffic import Traffic
 from peerage_store.statements import Pool
 
 
@@ -26,7 +25,6 @@ class Resources:
     bus: Bus
     backend: Backend
     models: ChatModels
-    traffic: Traffic
 
 
 @dataclass(frozen=True, slots=True)

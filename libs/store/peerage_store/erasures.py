@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from peerage_domain.work import PURGE_ORDER, WorkKind
 from peerage_store.statements import Executor, Statements
-from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_store", "erasures")
 
@@ -23,12 +21,6 @@ class Erasure:
 async def open_erasure(db: Executor, key: int) -> Erasure | None:
     row = await SQL.open.row(db, erasure=key)
     return Erasure(*row) if row else None
-
-
-async def pass_on(db: Executor, erasure: Erasure, *, done: WorkKind) -> None:
-    """Hands the erasure to the next service that has something to purge."""
-    following = PURGE_ORDER[PURGE_ORDER.index(done) + 1]
-    await request_work(db, [following], Subject(erasure.key, erasure.workspace))
 
 
 async def tally(

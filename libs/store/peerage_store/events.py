@@ -4,9 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from peerage.v1.events_pb2 import Event
-from peerage_domain.work import Waiting, WorkKind
 from peerage_store.statements import Connection, Row, Statements
-from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_store", "events")
 
@@ -25,8 +23,9 @@ async def take_events(tx: Connection, limit: int) -> list[Row]:
     return sorted(await SQL.take.rows(tx, limit=limit), key=lambda row: row["id"])
 
 
-async def queue_deliveries(tx: Connection, taken: Sequence[Row]) -> bool:
-    """Hands events from `take_events` to the webhooks that want them, and says if any did."""
+async def queue_deliveries(tx: Connection, taken: Sequence[Row]) -> list[tuple[int, int]]:
+    """Hands events from `take_events` to the webhooks that want them, as (workspace, webhook)."""
+    receivers: list[tuple[int, int]] = []
     workspaces = list({row["workspace_id"] for row in taken})
     hooked = await SQL.hooked_workspaces.column(tx, workspaces=workspaces) if taken else []
     for workspace in sorted(hooked):
@@ -41,13 +40,5 @@ async def queue_deliveries(tx: Connection, taken: Sequence[Row]) -> bool:
             observers=[event.observer_id for event in events],
             observeds=[event.observed_id for event in events],
         )
-        for webhook in webhooks:
-            await request_delivery(tx, workspace, webhook)
-    return bool(hooked)
-
-
-async def request_delivery(tx: Connection, workspace: int, webhook: int) -> None:
-    # As scheduled work it is not pending, so a receiver that is down holds up no wait for memory.
-    await request_work(
-        tx, [WorkKind.DELIVER_WEBHOOK], Subject(webhook, workspace), waiting=Waiting.SCHEDULE
-    )
+        receivers += [(workspace, webhook) for webhook in webhooks]
+    return receivers

@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager
 import asyncpg
 
 from peerage_domain.errors import InvalidArgument, Unavailable
-from peerage_domain.work import WorkKind
 from peerage_store.catalog import Workspace, locate
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import Outdated, confirm_unerased
@@ -50,8 +49,3 @@ async def restoring(pool: Pool, name: str) -> AsyncIterator[tuple[Connection, Wo
         raise InvalidArgument(f"An entry breaks the rule on {rule}; export it again.") from None
     except asyncpg.DataError:
         raise InvalidArgument("An entry holds a value out of range; export it again.") from None
-
-
-async def skip_to(tx: Connection, kind: WorkKind, session: int, position: int) -> bool:
-    """Counts a session as read this far, and asks for no work. False if it already was."""
-    return bool(await SQL.skip_to.value(tx, kind=kind, session=session, position=position))

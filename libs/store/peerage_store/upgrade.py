@@ -4,8 +4,7 @@ Connections only tell when to finish. What makes finishing safe is that the data
 0.1.0: see migration 0011.
 """
 
-from peerage_store.database import transaction
-from peerage_store.statements import Executor, Pool, Statements
+from peerage_store.statements import Connection, Executor, Statements
 
 SQL = Statements("peerage_store", "upgrade")
 
@@ -21,24 +20,19 @@ async def is_finished(db: Executor) -> bool:
     return _finished
 
 
-async def finish_if_alone(pool: Pool) -> bool:
-    """Returns whether the upgrade is finished."""
-    if not (await is_finished(pool) or await SQL.old_connections.column(pool)):
-        await finish(pool)
-    return await is_finished(pool)
+async def old_connections(db: Executor) -> list[str]:
+    return await SQL.old_connections.column(db)
 
 
-async def finish(pool: Pool) -> None:
-    async with transaction(pool) as tx:
-        await SQL.finish.run(tx)
-        await SQL.end_old_leases.run(tx)
+async def mark_finished(tx: Connection) -> None:
+    await SQL.finish.run(tx)
 
 
 async def why_unfinished(db: Executor) -> str:
     """Words for an operator. They are empty once the upgrade is finished."""
     if await is_finished(db):
         return ""
-    if not (old := await SQL.old_connections.column(db)):
+    if not (old := await old_connections(db)):
         return "The upgrade from 0.1.0 finishes as soon as a service of this version runs."
     named = ", ".join(old[:CONNECTIONS_NAMED])
     more = f" and {len(old) - CONNECTIONS_NAMED} more" if old[CONNECTIONS_NAMED:] else ""

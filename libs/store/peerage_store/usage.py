@@ -64,8 +64,3 @@ async def record_spending(
 
 async def reassign_usage(db: Executor, workspace: int, old: int, new: int = NOBODY) -> None:
     await SQL.reassign.run(db, workspace=workspace, old=old, new=new)
-
-
-async def resume_if_affordable(db: Executor, workspace: int) -> None:
-    if not (await allowance_of(db, workspace)).used_up:
-        await SQL.resume.run(db, workspace=workspace)

@@ -2,10 +2,10 @@
 
 from peerage_context.index.index import Index, Lanes
 from peerage_context.index.store import Where
+from peerage_queue.store import Job, pass_on
 from peerage_store.database import transaction
-from peerage_store.erasures import Erasure, open_erasure, pass_on
+from peerage_store.erasures import Erasure, open_erasure
 from peerage_store.statements import Pool, Statements
-from peerage_store.work import Job
 
 SQL = Statements("peerage_context", "purging")
 

@@ -16,14 +16,15 @@ from peerage_context.purging import purge_index, sweep_dropped
 from peerage_context.recall import Recall
 from peerage_context.searching import Searches
 from peerage_context.similar import Similar
-from peerage_domain.work import WorkKind
 from peerage_models.embedder import Embedder
 from peerage_models.endpoint import Endpoint
 from peerage_models.local_embedder import LocalEmbedder
 from peerage_models.reranker import Reranker
+from peerage_queue.kinds import WorkKind
+from peerage_queue.worker import worker
+from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Settings
-from peerage_runtime.workers import every, worker
 
 VERIFY_SECONDS = 10
 SWEEP_SECONDS = 5

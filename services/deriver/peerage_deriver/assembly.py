@@ -13,13 +13,13 @@ from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.model_room import FittedModel
 from peerage_deriver.reconciliation.judge import Judge
 from peerage_deriver.reconciliation.worker import ReconciliationWorker
-from peerage_domain.work import Waiting, WorkKind
+from peerage_queue.kinds import Waiting, WorkKind
+from peerage_queue.store import Job
+from peerage_queue.worker import SetAside, Step, worker
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
-from peerage_runtime.workers import SetAside, Step, worker
 from peerage_store import upgrade
 from peerage_store.statements import Pool
-from peerage_store.work import Job
 
 UPGRADE_RECHECK = timedelta(seconds=5)
 

@@ -2,7 +2,8 @@
 
 from opentelemetry import metrics
 
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.status import backlog
 from peerage_store.statements import Pool, Statements
 
 SQL = Statements("peerage_deriver", "gauges")
@@ -35,7 +36,7 @@ class Gauges:
         )
 
     async def measure(self) -> None:
-        rows = {row["kind"]: dict(row) for row in await SQL.backlog.rows(self._pool)}
+        rows = {row["kind"]: dict(row) for row in await backlog(self._pool)}
         self._ungrounded = await SQL.ungrounded.value(self._pool)
         self._rows = rows
 

@@ -13,11 +13,12 @@ from peerage_deriver.queue import Queue
 from peerage_deriver.repeats.repair import CHECK_SECONDS, repair_repeats, request_repairs
 from peerage_deriver.restore.servicer import MemoryRestorer
 from peerage_deriver.summaries.assembly import summaries
-from peerage_domain.work import Waiting, WorkKind
+from peerage_queue.kinds import Waiting, WorkKind
+from peerage_queue.store import resume
+from peerage_queue.worker import worker
+from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
-from peerage_runtime.workers import every, worker
-from peerage_store.work import resume
 
 # More than one workspace's share of the queue.
 EXCERPT_WORKERS = 6
@@ -30,7 +31,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
     if has_model:
         await resume(resources.pool, Waiting.MODEL)
     quiet = timedelta(seconds=resources.settings.quiet_seconds)
-    reader = ExcerptWorker(resources.pool, resources.traffic, quiet, has_model=has_model)
+    reader = ExcerptWorker(resources.pool, quiet, has_model=has_model)
     core = Service(
         [Queue(resources.pool, resources.bus), MemoryRestorer(resources.pool)],
         [worker(resources, WorkKind.VERBATIM, reader.step, EXCERPT_WORKERS)],

@@ -2,12 +2,12 @@
 
 from peerage_dialectic.background import kept, questions
 from peerage_dialectic.cache import clear_cache
+from peerage_queue.store import Job, pass_on
 from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers
-from peerage_store.erasures import open_erasure, pass_on
+from peerage_store.erasures import open_erasure
 from peerage_store.statements import Pool
-from peerage_store.work import Job
 
 
 async def purge_answers(pool: Pool, job: Job) -> bool:

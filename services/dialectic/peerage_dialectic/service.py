@@ -11,9 +11,10 @@ from peerage_dialectic.background.standing import StandingQuestions
 from peerage_dialectic.cache import expire_cache
 from peerage_dialectic.chat import Chats
 from peerage_dialectic.purging import purge_answers
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.worker import worker
+from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
-from peerage_runtime.workers import every, worker
 
 EXPIRY_SECONDS = 600
 

@@ -26,11 +26,11 @@ from peerage_gateway.watching import Watcher
 from peerage_gateway.webhooks.delivering import delivery_loops
 from peerage_gateway.webhooks.registry import Webhooks
 from peerage_runtime.methods import public_methods
+from peerage_runtime.periodic import Loop
 from peerage_runtime.rpc_server import DRAIN_SECONDS, RpcServer, bind
 from peerage_runtime.service import Resources, Servicers
 from peerage_runtime.settings import Settings
 from peerage_runtime.tls import Tls
-from peerage_runtime.workers import Loop
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """Stores a batch of messages, with the work that it makes due."""
 
-import time
 from collections import defaultdict, deque
 from collections.abc import Callable
 
@@ -9,18 +8,17 @@ import asyncpg
 from peerage.v1 import messages_pb2 as pb
 from peerage_domain.configuration import to_stored
 from peerage_domain.errors import RequestIdReused, Unavailable
-from peerage_domain.work import WorkKind
 from peerage_domain.write_tokens import WriteToken
 from peerage_ingest.drafts import Checked, Draft, check_batch, draft_batch
 from peerage_ingest.session_views import SessionView, SessionViews, lock_view
 from peerage_ingest.tool_messages import require_finished_upgrade
-from peerage_runtime.traffic import Traffic
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import session_request
 from peerage_store.catalog import Reach
 from peerage_store.database import transaction
 from peerage_store.messages import MessageView, message_from
 from peerage_store.requests import KeyedRequest
 from peerage_store.statements import Connection, Executor, Pool, Statements, array_text
-from peerage_store.trace_context import traces_behind
 
 SQL = Statements("peerage_ingest", "appending")
 
@@ -33,21 +31,17 @@ class _StaleView(Exception):
 
 
 class Appender:
-    def __init__(self, pool: Pool, wake_relay: Callable[[], None], traffic: Traffic) -> None:
+    def __init__(self, pool: Pool, wake_dispatcher: Callable[[], None]) -> None:
         self._pool = pool
-        self._traffic = traffic
-        self._wake_relay = wake_relay
+        self._wake_dispatcher = wake_dispatcher
         self._views = SessionViews()
 
     async def AddMessages(self, request: pb.AddMessagesRequest) -> pb.AddMessagesResponse:
-        began = time.monotonic()
         batch = check_batch(request.messages)
         if any(message.tool for message in batch):
             await require_finished_upgrade(self._pool)
         response = await self._append_fresh(request, batch) or await self._append(request, batch)
-        if view := self._views.cached(request.workspace_id, request.session_id, set()):
-            self._traffic.note_write(view.workspace.key, time.monotonic() - began)
-        self._wake_relay()
+        self._wake_dispatcher()
         return response
 
     async def _append_fresh(
@@ -164,8 +158,7 @@ async def _insert(
         request_id=keyed.id,
         digest=keyed.digest,
         results=results,
-        kinds=WORK,
-        traces=traces_behind(),
+        request_work=session_request(WORK, view.workspace.key, view.session),
     )
     if last is None:
         raise _StaleView

@@ -5,23 +5,23 @@ from collections.abc import Callable
 from peerage.v1 import sessions_pb2 as pb
 from peerage_domain.errors import NotFound
 from peerage_domain.validation import new_id
-from peerage_domain.work import WorkKind
 from peerage_ingest.roster import session_from
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Subject, request_work
 from peerage_store.catalog import Place, Reach, locate
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import confirm_unerased, despite_erasures
 from peerage_store.messages import MessageView
 from peerage_store.requests import KeyedRequest
 from peerage_store.statements import Connection, Pool, Row, Statements
-from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_ingest", "cloning")
 
 
 class Cloner:
-    def __init__(self, pool: Pool, wake_relay: Callable[[], None]) -> None:
+    def __init__(self, pool: Pool, wake_dispatcher: Callable[[], None]) -> None:
         self._pool = pool
-        self._wake_relay = wake_relay
+        self._wake_dispatcher = wake_dispatcher
 
     async def CloneSession(self, request: pb.CloneSessionRequest) -> pb.CloneSessionResponse:
         async def attempt() -> Row:
@@ -30,7 +30,7 @@ class Cloner:
                 return await _clone(tx, place, request)
 
         row = await despite_erasures(attempt)
-        self._wake_relay()
+        self._wake_dispatcher()
         return pb.CloneSessionResponse(session=session_from(row, request.workspace_id))
 
 

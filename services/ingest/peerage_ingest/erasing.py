@@ -23,9 +23,9 @@ LONGEST_WAIT_SECONDS = 60
 
 
 class Eraser:
-    def __init__(self, pool: Pool, wake_relay: Callable[[], None]) -> None:
+    def __init__(self, pool: Pool, wake_dispatcher: Callable[[], None]) -> None:
         self._pool = pool
-        self._wake_relay = wake_relay
+        self._wake_dispatcher = wake_dispatcher
 
     async def Forget(self, request: pb.ForgetRequest) -> pb.ForgetResponse:
         match request.WhichOneof("target"):
@@ -84,7 +84,7 @@ class Eraser:
     async def _erase(self, target: Target, *, for_good: bool = False) -> pb.Erasure:
         async with transaction(self._pool) as tx:
             row = await lay_tombstone(tx, target, current_actor(), for_good=for_good)
-        self._wake_relay()
+        self._wake_dispatcher()
         return _erasure_from(row)
 
     async def _message(self, workspace: str, message: str, session: str = "") -> Target:

@@ -7,10 +7,11 @@ from collections.abc import Callable
 from peerage.v1 import peers_pb2 as pb
 from peerage_domain.errors import InvalidArgument, Unavailable
 from peerage_domain.validation import check_id, check_size, clean_metadata
-from peerage_domain.work import WorkKind
 from peerage_ingest.peers import read_peer
 from peerage_ingest.session_views import fence_appends
 from peerage_ingest.tombstones import raise_epoch
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Subject, request_work, rewind
 from peerage_runtime.actor import current_actor
 from peerage_runtime.deadline import time_to_work
 from peerage_store.audit import Action, audit
@@ -19,7 +20,6 @@ from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers
 from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.usage import reassign_usage
-from peerage_store.work import Subject, request_work, rewind
 
 SQL = Statements("peerage_ingest", "merging")
 
@@ -28,9 +28,9 @@ LONGEST_WAIT_SECONDS = 30
 
 
 class Merger:
-    def __init__(self, pool: Pool, wake_relay: Callable[[], None]) -> None:
+    def __init__(self, pool: Pool, wake_dispatcher: Callable[[], None]) -> None:
         self._pool = pool
-        self._wake_relay = wake_relay
+        self._wake_dispatcher = wake_dispatcher
 
     async def MergePeers(self, request: pb.MergePeersRequest) -> pb.MergePeersResponse:
         names = request.peer_id, check_id("merged_peer_id", request.merged_peer_id)
@@ -41,7 +41,7 @@ class Merger:
         if kept != old:
             async with transaction(self._pool) as tx:
                 await _merge(tx, place.workspace.key, kept, old)
-            self._wake_relay()
+            self._wake_dispatcher()
         followed = await self._outwait_memory(kept)
         peer = await read_peer(self._pool, kept, request.workspace_id)
         return pb.MergePeersResponse(peer=peer, memory_pending=not followed)

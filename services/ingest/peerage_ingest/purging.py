@@ -3,10 +3,11 @@
 from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
-from peerage_domain.work import Waiting
 from peerage_ingest.session_views import fence_appends
 from peerage_ingest.tombstones import keep_fingerprints
-from peerage_runtime.workers import SetAside
+from peerage_queue.kinds import Waiting
+from peerage_queue.store import Job, drop_work
+from peerage_queue.worker import SetAside
 from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasures import Erasure, open_erasure
@@ -14,7 +15,6 @@ from peerage_store.events import emit
 from peerage_store.requests import drop_requests_of
 from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.usage import reassign_usage
-from peerage_store.work import Job, drop_work
 
 SQL = Statements("peerage_ingest", "purging")
 

@@ -22,9 +22,9 @@ KEY_BYTES = 32
 
 
 class Restorer:
-    def __init__(self, pool: Pool, wake_relay: Callable[[], None]) -> None:
+    def __init__(self, pool: Pool, wake_dispatcher: Callable[[], None]) -> None:
         self._pool = pool
-        self._wake_relay = wake_relay
+        self._wake_dispatcher = wake_dispatcher
 
     async def RestoreRecords(self, request: pb.RestoreRecordsRequest) -> pb.RestoreRecordsResponse:
         entries = exports.opened(request.entries, exports.RECORDS)
@@ -38,7 +38,7 @@ class Restorer:
                     outcomes += await restore_messages(tx, place, given)
                 else:
                     outcomes += [await _RESTORERS[kind](tx, place, one) for one in given]
-        self._wake_relay()
+        self._wake_dispatcher()
         return pb.RestoreRecordsResponse(outcomes=outcomes)
 
     async def CheckForgotten(self, request: pb.CheckForgottenRequest) -> pb.CheckForgottenResponse:

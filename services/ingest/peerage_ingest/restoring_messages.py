@@ -9,12 +9,12 @@ from peerage_domain import configuration
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.exports import MAX_TEXT_CHARS, Outcome, generated_id, required_moment
 from peerage_domain.validation import clean_metadata
-from peerage_domain.work import WorkKind
 from peerage_ingest import tool_messages
 from peerage_ingest.drafts import MAX_OFFSET_MINUTES, fingerprint
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Subject, request_work, rewind
 from peerage_store.catalog import Place
 from peerage_store.statements import Connection, Statements
-from peerage_store.work import Subject, request_work, rewind
 
 SQL = Statements("peerage_ingest", "restoring")
 

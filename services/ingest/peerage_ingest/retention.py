@@ -19,9 +19,9 @@ ACTOR = "retention"
 
 
 class Retention:
-    def __init__(self, pool: Pool, wake_relay: Callable[[], None]) -> None:
+    def __init__(self, pool: Pool, wake_dispatcher: Callable[[], None]) -> None:
         self._pool = pool
-        self._wake_relay = wake_relay
+        self._wake_dispatcher = wake_dispatcher
         # By workspace and period, so that a new period is acted on at once.
         self._next_sweeps: dict[tuple[int, int], float] = {}
 
@@ -43,5 +43,5 @@ class Retention:
                 async with transaction(self._pool) as tx:
                     target = Target(workspace, "message", overdue)
                     await lay_tombstone(tx, target, ACTOR, for_good=True)
-            self._wake_relay()
+            self._wake_dispatcher()
         return len(overdue) < BATCH

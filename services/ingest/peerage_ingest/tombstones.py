@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from peerage_domain.errors import PeerageError
 from peerage_domain.validation import new_id
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Subject, request_work
 from peerage_store.audit import Action, audit
 from peerage_store.catalog import Workspace
 from peerage_store.erasure_guard import exclude_writers
 from peerage_store.statements import Connection, Row, Statements
-from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_ingest", "erasing")
 

@@ -17,7 +17,3 @@ ORDER BY pid;
 
 -- name: finish
 UPDATE upgrades SET finished_at = now() WHERE version = '0.2.0' AND finished_at IS NULL;
-
--- name: end_old_leases
-UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, due_at = now()
-WHERE due_at IS NOT NULL AND lease IS NOT NULL AND lease IS DISTINCT FROM signed_lease;

@@ -27,6 +27,3 @@ ON CONFLICT (workspace_id, day, peer_id, task, model) DO UPDATE SET
     calls = u.calls + excluded.calls,
     input_tokens = u.input_tokens + excluded.input_tokens,
     output_tokens = u.output_tokens + excluded.output_tokens;
-
--- name: resume
-UPDATE work SET waiting = NULL, due_at = now() WHERE workspace_id = $workspace AND waiting = 'budget';

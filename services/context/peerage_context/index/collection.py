@@ -9,11 +9,11 @@ import numpy as np
 from peerage_context.index.encoders import Encoder
 from peerage_context.index.store import Encoded, Marker, Match, Point, VectorStore, Where
 from peerage_domain.errors import ModelUnavailable
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import rewind
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import Outdated
 from peerage_store.statements import Connection, Pool, Row, Statements
-from peerage_store.work import rewind
 
 SQL = Statements("peerage_context", "collection")
 

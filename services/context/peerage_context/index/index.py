@@ -11,7 +11,7 @@ from peerage_context.index.lane import Lane
 from peerage_context.index.store import Encoded, Match, VectorStore, Where
 from peerage_context.ranking.question import Question
 from peerage_domain.errors import ModelUnavailable
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
 from peerage_store.catalog import Workspace
 from peerage_store.erasure_guard import Outdated
 from peerage_store.statements import Pool, Row, Statements

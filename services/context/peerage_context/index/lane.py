@@ -16,12 +16,12 @@ from peerage_context.index.store import (
     VectorStore,
     Where,
 )
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Job
 from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.statements import Pool, Row
-from peerage_store.work import Job
 
 DOCUMENTS_PER_STEP = 256
 CHUNKS_PER_STEP = 256

@@ -8,10 +8,10 @@ from peerage_deriver.control.explanations import Explainer
 from peerage_deriver.control.peer_merge import merge_memory
 from peerage_deriver.control.purge import purge_memory
 from peerage_deriver.control.rederive import Rederiver
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.worker import worker
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
-from peerage_runtime.workers import worker
 
 
 def control(resources: Resources) -> Service:

@@ -8,8 +8,8 @@ from peerage_deriver.control.assertions import assert_all
 from peerage_deriver.memory.edits import edit_memory
 from peerage_domain import validation
 from peerage_domain.errors import NotFound
+from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_runtime.actor import current_actor
-from peerage_runtime.workers import nudge_relay
 from peerage_store.audit import Action, audit
 from peerage_store.beliefs import BeliefView
 from peerage_store.catalog import Place, Reach, locate, reach_of
@@ -45,7 +45,7 @@ class Conclusions:
             peers={peer for new in given for peer in (new.observer_id, new.observed_id)},
             sessions={new.session_id for new in given},
         )
-        await nudge_relay(self._bus)
+        await nudge_dispatcher(self._bus)
         return pb.CreateConclusionsResponse(conclusions=created)
 
     async def GetConclusion(self, request: pb.GetConclusionRequest) -> pb.GetConclusionResponse:

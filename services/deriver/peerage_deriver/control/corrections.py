@@ -15,8 +15,8 @@ from peerage_deriver.memory.writer import belief_events, refresh_beliefs
 from peerage_deriver.summaries.withdrawn import rewrite_summaries
 from peerage_domain.errors import FailedPrecondition, InvalidArgument
 from peerage_domain.memory import Standing
+from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_runtime.actor import current_actor
-from peerage_runtime.workers import nudge_relay
 from peerage_store.audit import Action, audit
 from peerage_store.beliefs import conclusion_from
 from peerage_store.catalog import Place, locate
@@ -72,7 +72,7 @@ class Corrections:
             return await change(tx, place, await find_belief(tx, place, public_id))
 
         result = await edit_memory(self._pool, workspace, edit, peers=[seen["observed_name"]])
-        await nudge_relay(self._bus)
+        await nudge_dispatcher(self._bus)
         return result
 
 

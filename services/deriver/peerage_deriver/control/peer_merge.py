@@ -2,11 +2,11 @@
 
 from peerage_deriver.memory.writer import INDEXING, refresh_beliefs, request_reconciling
 from peerage_deriver.repeats.variants import link_variants
+from peerage_queue.store import Job, Subject, drop_peer_work, request_work, rewind
 from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers
 from peerage_store.statements import Connection, Pool, Statements
-from peerage_store.work import Job, Subject, request_work, rewind
 
 SQL = Statements("peerage_deriver", "peer_merge")
 
@@ -29,6 +29,7 @@ async def fold_aliases(tx: Connection, workspace: int, kept: int) -> list[int]:
         changed += about + await _move_observer(tx, kept, old)
         for statement in (SQL.move_cards, SQL.move_fields, SQL.move_summaries, SQL.drop_dreamed):
             await statement.run(tx, workspace=workspace, kept=kept, old=old)
+        await drop_peer_work(tx, workspace, old)
         if about:
             await _reindex(tx, Subject.of_peer(workspace, kept), after=min(about) - 1)
     if changed:

@@ -2,12 +2,12 @@
 
 from peerage_deriver.control.peer_merge import fold_aliases
 from peerage_deriver.memory.support import drop_derivations, lock_observed, settle
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Job, pass_on, rewind
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers, join_writers
-from peerage_store.erasures import Erasure, open_erasure, pass_on, tally
+from peerage_store.erasures import Erasure, open_erasure, tally
 from peerage_store.statements import Connection, Pool, Statements
-from peerage_store.work import Job, rewind
 
 SQL = Statements("peerage_deriver", "purge")
 

@@ -9,15 +9,15 @@ from peerage_deriver.memory.edits import edit_memory
 from peerage_deriver.memory.support import settle
 from peerage_deriver.memory.writer import lock_memory
 from peerage_domain.errors import FailedPrecondition
-from peerage_domain.work import WorkKind
+from peerage_queue.dispatcher import nudge_dispatcher
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import rewind
 from peerage_runtime.actor import current_actor
-from peerage_runtime.workers import nudge_relay
 from peerage_store import upgrade
 from peerage_store.audit import Action, audit
 from peerage_store.catalog import Place, Workspace, locate
 from peerage_store.database import transaction
 from peerage_store.statements import Connection, Pool, Statements
-from peerage_store.work import rewind
 
 SQL = Statements("peerage_deriver", "rederive")
 
@@ -55,7 +55,7 @@ class Rederiver:
         for key in keys:
             reset = partial(_reset, key, summaries=request.include_summaries)
             response.dropped_count += await edit_memory(self._pool, request.workspace_id, reset)
-        await nudge_relay(self._bus)
+        await nudge_dispatcher(self._bus)
         return response
 
     async def _locate(

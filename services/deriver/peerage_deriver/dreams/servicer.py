@@ -4,10 +4,10 @@ from peerage.v1 import dreams_pb2 as pb
 from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.memory.edits import edit_memory
 from peerage_domain.errors import FailedPrecondition, InvalidArgument
-from peerage_domain.work import Waiting, WorkKind
+from peerage_queue.kinds import Waiting, WorkKind
+from peerage_queue.store import Subject, request_work
 from peerage_store.catalog import Place, Workspace
 from peerage_store.statements import Connection, Pool, Statements
-from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_deriver", "dreams")
 

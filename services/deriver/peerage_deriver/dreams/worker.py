@@ -11,11 +11,11 @@ from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.memory.writer import lock_memory
 from peerage_deriver.model_room import FittedModel
 from peerage_domain.errors import ModelUnavailable
-from peerage_domain.work import Waiting
-from peerage_runtime.workers import SetAside
+from peerage_queue.kinds import Waiting
+from peerage_queue.store import Job
+from peerage_queue.worker import SetAside
 from peerage_store.database import transaction
 from peerage_store.statements import Clause, Connection, Pool, Row, Statements
-from peerage_store.work import Job
 
 SQL = Statements("peerage_deriver", "dreams")
 

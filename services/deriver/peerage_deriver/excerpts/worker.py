@@ -11,25 +11,21 @@ from peerage_deriver.sessions.own_words import claim_entries
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.markers import is_memory_file
 from peerage_domain.memory import MessageKind, Turn
-from peerage_domain.work import Waiting, WorkKind
-from peerage_runtime.traffic import Traffic
+from peerage_queue.kinds import Waiting, WorkKind
+from peerage_queue.store import Job, Subject, cursor_of, request_work
 from peerage_store.database import transaction
 from peerage_store.events import emit
 from peerage_store.statements import Connection, Pool, Statements
-from peerage_store.work import Job, Subject, cursor_of, request_work
 
 SQL = Statements("peerage_deriver", "excerpts")
 
 TURNS_PER_STEP = 200
 TOKENS_PER_STEP = 20_000
-# A session that is no further behind is a live one, and is read at once even in a burst of writes.
-BACKLOG_TURNS = 10
 
 
 class ExcerptWorker:
-    def __init__(self, pool: Pool, traffic: Traffic, quiet: timedelta, *, has_model: bool) -> None:
+    def __init__(self, pool: Pool, quiet: timedelta, *, has_model: bool) -> None:
         self._pool = pool
-        self._traffic = traffic
         self._quiet = quiet
         self._has_model = has_model
 
@@ -37,8 +33,6 @@ class ExcerptWorker:
         thread = await Thread.load(self._pool, job.subject)
         if thread is None:
             return False
-        if thread.last_position - job.cursor > BACKLOG_TURNS:
-            self._traffic.give_way(job)
         # The last turn of the step before is read too, for the question that it may have asked.
         recent = await thread.turns(
             self._pool, after=job.cursor - 1, through=thread.last_position, limit=TURNS_PER_STEP

@@ -21,11 +21,11 @@ from peerage_deriver.reconciliation.rules import Verdict
 from peerage_deriver.repeats.variants import link_variants
 from peerage_deriver.summaries.withdrawn import rewrite_summaries
 from peerage_domain.memory import Ending, Finding, Origin
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import rewind
 from peerage_store.catalog import Workspace
 from peerage_store.erasure_guard import Outdated
 from peerage_store.statements import Clause, Connection, Statements, array_text
-from peerage_store.work import rewind
 
 SQL = Statements("peerage_deriver", "extraction")
 

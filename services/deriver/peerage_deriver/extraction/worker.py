@@ -12,13 +12,13 @@ from peerage_deriver.extraction.window import LEAD_TURNS, next_turns, window_of
 from peerage_deriver.memory.writer import lock_memory, request_reconciling
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.memory import Turn
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Job, cursor_of
+from peerage_queue.worker import SetAside
 from peerage_runtime.billing import shared_among
-from peerage_runtime.workers import SetAside
 from peerage_store.database import transaction
 from peerage_store.events import emit
 from peerage_store.statements import Connection, Pool, Statements
-from peerage_store.work import Job, cursor_of
 
 SQL = Statements("peerage_deriver", "extraction")
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
 from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Statement
+from peerage_queue.store import Subject
 from peerage_store.beliefs import BeliefView
 from peerage_store.catalog import Reach, Workspace, workspace_by_key
 from peerage_store.statements import Executor, Row, Statements
-from peerage_store.work import Subject
 
 SQL = Statements("peerage_deriver", "beliefs")
 

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from peerage_deriver.memory.links import Links, relink
 from peerage_deriver.memory.writer import refresh_beliefs
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Subject, request_work
 from peerage_store.statements import Connection, Row, Statements
-from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_deriver", "support")
 

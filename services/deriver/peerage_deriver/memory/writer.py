@@ -8,13 +8,13 @@ from peerage_deriver.memory.retractions import without_retracted
 from peerage_domain.memory import Finding, Level, Origin
 from peerage_domain.validation import new_id
 from peerage_domain.words import repeat_key
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Subject, request_work
 from peerage_store.catalog import Workspace
 from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
 from peerage_store.statements import Connection, Row, Statements, array_text
 from peerage_store.trace_context import current_trace_id
-from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_deriver", "writer")
 

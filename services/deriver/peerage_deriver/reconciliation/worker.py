@@ -8,11 +8,11 @@ from peerage_deriver.memory.writer import lock_memory
 from peerage_deriver.reconciliation.candidates import Arrival, candidates_for
 from peerage_deriver.reconciliation.judge import Judge
 from peerage_deriver.reconciliation.revision import Revision, Ruling
-from peerage_domain.work import WorkKind
-from peerage_runtime.workers import SetAside
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Job, request_work
+from peerage_queue.worker import SetAside
 from peerage_store.database import transaction
 from peerage_store.statements import Pool, Row, Statements
-from peerage_store.work import Job, request_work
 
 SQL = Statements("peerage_deriver", "reconciliation")
 

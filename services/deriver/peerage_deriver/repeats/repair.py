@@ -16,14 +16,14 @@ from peerage_deriver.sessions.threads import Thread
 from peerage_domain.memory import Finding, Kind, Level, Origin, Span, Standing, Statement
 from peerage_domain.variants import key_in_0_1_0, variant_key
 from peerage_domain.words import repeat_key
-from peerage_domain.work import Waiting, WorkKind
-from peerage_runtime.workers import SetAside
+from peerage_queue.kinds import Waiting, WorkKind
+from peerage_queue.store import Job, Subject, request_work
+from peerage_queue.worker import SetAside
 from peerage_store import upgrade
 from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import Outdated
 from peerage_store.statements import Connection, Executor, Pool, Row, Statements
-from peerage_store.work import Job, Subject, request_work
 
 SQL = Statements("peerage_deriver", "repair")
 

@@ -15,9 +15,9 @@ from peerage_domain.memory import Standing
 from peerage_domain.validation import optional_moment
 from peerage_domain.variants import variant_key
 from peerage_domain.words import repeat_key
+from peerage_queue.store import Subject, request_work
 from peerage_store.catalog import Place
 from peerage_store.statements import Connection, Row, Statements
-from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_deriver", "restore")
 

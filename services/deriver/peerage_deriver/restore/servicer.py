@@ -10,12 +10,12 @@ from peerage_deriver.restore.conclusions import find_beliefs, find_messages, res
 from peerage_domain import exports
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.exports import Outcome, required_moment
-from peerage_domain.work import WorkKind
 from peerage_models.tokens import count_tokens
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Subject, request_work, skip_to
 from peerage_store.catalog import Place, locate
 from peerage_store.statements import Connection, Pool, Statements
-from peerage_store.transfers import restoring, skip_to
-from peerage_store.work import Subject, request_work
+from peerage_store.transfers import restoring
 
 SQL = Statements("peerage_deriver", "restore")
 

@@ -71,5 +71,4 @@ FROM (
 WHERE d.observer_id = moving.observer AND d.observed_id = moving.observed;
 
 -- name: drop_dreamed
-WITH chores AS (DELETE FROM work WHERE workspace_id = $workspace AND peer_id = $old)
 DELETE FROM dreams WHERE $old IN (observer_id, observed_id);

@@ -3,10 +3,10 @@
 from peerage_deriver.summaries.compaction import Compactor
 from peerage_deriver.summaries.servicer import Summaries
 from peerage_deriver.summaries.worker import Summarizer
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.worker import worker
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
-from peerage_runtime.workers import worker
 
 
 def summaries(resources: Resources) -> Service:

@@ -8,9 +8,9 @@ from peerage_domain.markers import Range, blanked
 from peerage_domain.memory import Turn
 from peerage_domain.sentences import sentences
 from peerage_domain.words import content_words, without_subject
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import rewind
 from peerage_store.statements import Connection, Executor, Row, Statements
-from peerage_store.work import rewind
 
 SQL = Statements("peerage_deriver", "summaries")
 

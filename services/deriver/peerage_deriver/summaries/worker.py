@@ -5,13 +5,13 @@ from peerage_deriver.sessions.threads import Thread
 from peerage_deriver.summaries.material import Digest, Material
 from peerage_deriver.summaries.store import store
 from peerage_deriver.summaries.writer import written
-from peerage_domain.work import WorkKind
 from peerage_models.chat import ChatModel, PromptTooLong, UnreadableReply
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Job, cursor_of
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
 from peerage_store.statements import Pool, Statements
-from peerage_store.work import Job, cursor_of
 
 SQL = Statements("peerage_deriver", "summaries")
 

@@ -6,9 +6,9 @@ from datetime import datetime
 from peerage.v1 import dialectic_pb2 as pb
 from peerage_dialectic.evidence.wording import messages_behind
 from peerage_domain.validation import new_id
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import Subject, request_work
 from peerage_store.statements import Clause, Connection, Executor, Row, Statements
-from peerage_store.work import Subject, request_work
 
 SQL = Statements("peerage_dialectic", "kept")
 

@@ -10,15 +10,15 @@ from peerage_dialectic.background import kept
 from peerage_dialectic.background.asking import resolve_for_keeping, unerased
 from peerage_dialectic.question import observed_in, resolve
 from peerage_domain.errors import InvalidArgument, ModelUnavailable, NotFound, PeerageError
+from peerage_queue.dispatcher import nudge_dispatcher
+from peerage_queue.store import Job
 from peerage_runtime.deadline import time_to_work
 from peerage_runtime.service import Resources
-from peerage_runtime.workers import nudge_relay
 from peerage_store.catalog import locate, workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
 from peerage_store.statements import Row
-from peerage_store.work import Job
 
 LONGEST_WAIT_SECONDS = 60
 # About five minutes of backoff. After that, the evidence is the answer.
@@ -44,7 +44,7 @@ class Operations:
         async with unerased(self._pool, question.workspace) as tx:
             public_id = await kept.enqueue(tx, question.workspace.key, asking)
             row = await kept.by_public_id(tx, question.workspace.key, public_id)
-        await nudge_relay(self._bus)
+        await nudge_dispatcher(self._bus)
         return pb.StartChatResponse(operation=kept.operation_from(row) if row else None)
 
     async def GetChatOperation(

@@ -8,14 +8,15 @@ from peerage_dialectic.background.asking import resolve_for_keeping, unerased
 from peerage_dialectic.background.schedule import next_run
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.validation import check_id
-from peerage_domain.work import Waiting, WorkKind
+from peerage_queue.dispatcher import nudge_dispatcher
+from peerage_queue.kinds import Waiting, WorkKind
+from peerage_queue.store import Job, Subject, request_work, rewind
+from peerage_queue.worker import SetAside
 from peerage_runtime.service import Resources
-from peerage_runtime.workers import SetAside, nudge_relay
 from peerage_store.catalog import locate, workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.paging import page_of
-from peerage_store.work import Job, Subject, request_work, rewind
 
 
 class StandingQuestions:
@@ -39,7 +40,7 @@ class StandingQuestions:
             await request_work(tx, [WorkKind.STANDING_QUESTION], Subject(row["id"], workspace.key))
             # Shuts out a worker that has read the old schedule.
             await rewind(tx, WorkKind.STANDING_QUESTION, [row["id"]])
-        await nudge_relay(self._bus)
+        await nudge_dispatcher(self._bus)
         return pb.SetStandingQuestionResponse(question=questions.question_from(row))
 
     async def GetStandingQuestion(
@@ -74,7 +75,7 @@ class StandingQuestions:
         async with unerased(self._pool, workspace) as tx:
             row = await questions.lock(tx, key)
             started = await questions.run(tx, workspace, row, row["next_run_at"]) if row else []
-        await nudge_relay(self._bus)
+        await nudge_dispatcher(self._bus)
         return pb.RunStandingQuestionResponse(operation_ids=started)
 
     async def ListStandingAnswers(

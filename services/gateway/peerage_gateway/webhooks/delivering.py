@@ -6,12 +6,13 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from peerage.v1.events_pb2 import Event
-from peerage_domain.work import Waiting, WorkKind
 from peerage_gateway.webhooks.payloads import body_of, signatures
+from peerage_queue.kinds import Waiting, WorkKind
+from peerage_queue.store import Job
+from peerage_queue.worker import SetAside, worker
+from peerage_runtime.periodic import Loop, every
 from peerage_runtime.service import Resources
-from peerage_runtime.workers import Loop, SetAside, every, worker
 from peerage_store.statements import Row, Statements
-from peerage_store.work import Job
 
 if TYPE_CHECKING:
     from peerage_gateway.webhooks.posting import Poster

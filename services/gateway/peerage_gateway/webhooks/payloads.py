@@ -7,7 +7,7 @@ import secrets
 from typing import Any
 
 from peerage.v1.events_pb2 import Event
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
 
 _SECRET_PREFIX = "whsec_"
 

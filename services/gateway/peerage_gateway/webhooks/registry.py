@@ -10,13 +10,14 @@ from peerage_domain.errors import FailedPrecondition, InvalidArgument, NotFound
 from peerage_domain.validation import check_id, check_size, new_id
 from peerage_gateway.webhooks.addresses import check_url
 from peerage_gateway.webhooks.payloads import new_secret
+from peerage_queue.dispatcher import nudge_dispatcher
+from peerage_queue.store import request_delivery
 from peerage_runtime.rpc_client import channel_to
 from peerage_runtime.service import Resources
-from peerage_runtime.workers import nudge_relay
 from peerage_store.catalog import locate
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers
-from peerage_store.events import emit, request_delivery
+from peerage_store.events import emit
 from peerage_store.paging import page_of
 from peerage_store.statements import Row, Statements
 
@@ -59,7 +60,7 @@ class Webhooks:
         workspace = await self._workspace(request.workspace_id)
         async with transaction(self._pool) as tx:
             await emit(tx, workspace, [Event(type="test.event", workspace_id=request.workspace_id)])
-        await nudge_relay(self._bus)
+        await nudge_dispatcher(self._bus)
         return pb.TestWebhooksResponse()
 
     async def ListDeliveries(self, request: pb.ListDeliveriesRequest) -> pb.ListDeliveriesResponse:
@@ -80,7 +81,7 @@ class Webhooks:
         async with transaction(self._pool) as tx:
             count = await SQL.retry.value(tx, webhook=webhook)
             await request_delivery(tx, workspace, webhook)
-        await nudge_relay(self._bus)
+        await nudge_dispatcher(self._bus)
         return pb.RetryDeliveriesResponse(retried_count=count)
 
     async def _ensure(self, workspace: int, url: str, types: list[str]) -> tuple[Row, bool]:

@@ -22,8 +22,7 @@ WITH advanced AS (
     INSERT INTO requests (workspace_id, request_id, digest, results)
     SELECT $workspace, $request_id::text, $digest, $results FROM advanced WHERE $request_id <> ''
 )
-SELECT last_position, request_work($kinds, $session, $workspace, $session, NULL, '0', false, NULL, $traces)
-FROM advanced;
+SELECT last_position, /*request_work*/ FROM advanced;
 
 -- name: known
 SELECT fingerprint, public_id, position FROM live_messages

@@ -28,21 +28,6 @@ class WorkKind(StrEnum):
     PURGE_RECORDS = "purge_records"
 
 
-# Verbatim memory is due within a second, but these can be put off to make larger batches: a read
-# indexes its own tail, and a model's work is slow anyway.
-CAN_WAIT = frozenset(
-    {
-        WorkKind.INDEX_MESSAGES,
-        WorkKind.EMBED_MESSAGES,
-        WorkKind.INDEX_CONCLUSIONS,
-        WorkKind.EMBED_CONCLUSIONS,
-        WorkKind.DISTILL,
-        WorkKind.SUMMARIZE,
-        WorkKind.RECONCILE,
-        WorkKind.DREAM,
-    }
-)
-
 PURGE_ORDER = (
     WorkKind.PURGE_MEMORY,
     WorkKind.PURGE_ANSWERS,

@@ -4,6 +4,9 @@
 -- name: request
 SELECT request_work($kinds, $subject, $workspace, $session, $peer, $delay, $postpone, $waiting, $traces);
 
+-- name: session_request
+request_work($kinds, $session, $workspace, $session, NULL, '0', false, NULL, $traces)
+
 -- name: take_due
 -- Work whose worker has died is due from the end of its lease.
 WITH open AS (
@@ -36,8 +39,7 @@ UPDATE work SET (lease, signed_lease) = (SELECT id, id FROM gen_random_uuid() AS
                 published_at = CASE WHEN kind = 'verbatim' THEN published_at END
 WHERE kind = $kind AND subject = $subject
   AND CASE WHEN lease IS NULL THEN due_at <= now() ELSE lease_until <= now() END
-RETURNING workspace_id, cursor, revision, attempts, lease, traces, opened_at, now(),
-          coalesce(rested_at > now(), false) AS hurried;
+RETURNING workspace_id, cursor, revision, attempts, lease, traces, opened_at, now();
 
 -- name: renew
 UPDATE work SET lease_until = now() + $period
@@ -72,11 +74,6 @@ UPDATE work SET
     traces = CASE WHEN $more THEN traces ELSE ARRAY(SELECT t FROM unnest(traces) t WHERE t <> ALL($traces)) END
 WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
--- name: put_off
-UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL,
-                due_at = now() + $pause, rested_at = now() + $pause
-WHERE kind = $kind AND subject = $subject AND lease = $lease;
-
 -- name: fail
 UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, waiting = NULL,
                 attempts = attempts + 1, last_error = $cause, due_at = now() + $backoff
@@ -109,3 +106,16 @@ WHERE workspace_id = (SELECT workspace_id FROM erasures WHERE id = $erasure)
            WHEN $target_kind = 'session' THEN session_id = $target
            WHEN $target_kind = 'peer' THEN peer_id = $target
            ELSE $target_kind = 'workspace' END;
+
+-- name: drop_peer
+DELETE FROM work WHERE workspace_id = $workspace AND peer_id = $peer;
+
+-- name: skip_to
+-- A worker that is running on the old cursor is left to go on from there.
+INSERT INTO work AS w (kind, subject, workspace_id, session_id, cursor, done_revision)
+SELECT $kind, id, workspace_id, id, least($position, last_position), 1 FROM sessions WHERE id = $session
+ON CONFLICT (kind, subject) DO UPDATE SET cursor = excluded.cursor WHERE w.cursor < excluded.cursor AND w.lease IS NULL
+RETURNING true;
+
+-- name: resume_budgeted
+UPDATE work SET waiting = NULL, due_at = now() WHERE workspace_id = $workspace AND waiting = 'budget';

@@ -5,34 +5,30 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
-from functools import partial
 from typing import TypeAlias
 
 from opentelemetry.trace import SpanKind
 
-from peerage_bus.bus import Bus, Notice
-from peerage_domain.work import CAN_WAIT, Waiting, WorkKind
+from peerage_bus.bus import Notice
+from peerage_queue import policy
+from peerage_queue.dispatcher import nudge_dispatcher
+from peerage_queue.kinds import Waiting, WorkKind
+from peerage_queue.store import Job, LeaseLost, claim, resume_if_affordable
 from peerage_runtime.billing import BudgetSpent, billed_to
 from peerage_runtime.failures import explain
+from peerage_runtime.periodic import Loop
 from peerage_runtime.service import Resources
 from peerage_runtime.tracing import span
-from peerage_runtime.traffic import GiveWay
 from peerage_store.erasure_guard import Outdated
 from peerage_store.trace_context import note_causes
-from peerage_store.usage import resume_if_affordable
-from peerage_store.work import Job, LeaseLost, claim
 
 log = logging.getLogger(__name__)
 
-NUDGE_TOPIC = "work-due"
-MAX_BACKOFF_SECONDS = 300
-MAX_RETRY_AFTER_SECONDS = 86_400
 # The model work whose subject is a peer.
 ON_A_PEER = (WorkKind.RECONCILE, WorkKind.DREAM)
 
 # Does one bounded step of a job, and returns whether there is more to do.
 Step: TypeAlias = Callable[[Job], Awaitable[bool]]
-Loop: TypeAlias = Callable[[], Awaitable[None]]
 
 
 class SetAside(Exception):
@@ -46,34 +42,14 @@ class SetAside(Exception):
         self.delay = delay
 
 
-async def nudge_relay(bus: Bus) -> None:
-    """Only saves time: the relay also polls."""
-    with suppress(Exception):
-        await bus.broadcast(NUDGE_TOPIC, b"")
-
-
 def worker(resources: Resources, kind: WorkKind, step: Step, concurrency: int = 2) -> Loop:
     return _Worker(resources, kind, step, concurrency).run
-
-
-def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> Loop:
-    return partial(_repeat, seconds, chore)
-
-
-async def _repeat(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
-    while True:
-        try:
-            await chore()
-        except Exception as problem:
-            log.warning("%s failed: %s", getattr(chore, "__name__", "A chore"), explain(problem))
-        await asyncio.sleep(seconds)
 
 
 class _Worker:
     def __init__(self, resources: Resources, kind: WorkKind, step: Step, concurrency: int) -> None:
         self._pool = resources.pool
         self._bus = resources.bus
-        self._traffic = resources.traffic
         self._lease = timedelta(seconds=resources.settings.lease_seconds)
         self._kind = kind
         self._step = step
@@ -91,7 +67,7 @@ class _Worker:
         try:
             if job := await claim(self._pool, self._kind, notice.subject, self._lease):
                 await self._attempt(job, notice)
-            await nudge_relay(self._bus)
+            await nudge_dispatcher(self._bus)
         except Exception as problem:
             # The row stays open, and is published again when its notice or lease is overdue.
             log.warning("Could not record %s work: %s", self._kind, explain(problem))
@@ -104,8 +80,6 @@ class _Worker:
             more = await self._traced_step(job, notice)
         except (Outdated, LeaseLost):
             await job.finish(self._pool, more=True)
-        except GiveWay as burst:
-            await job.put_off(self._pool, burst.pause)
         except SetAside as reason:
             await job.set_aside(self._pool, reason.waiting, reason.delay)
         except BudgetSpent as spent:
@@ -116,7 +90,8 @@ class _Worker:
                 await asyncio.wait_for(job.finish(self._pool, more=True), 2)
             raise
         except Exception as problem:
-            await job.fail(self._pool, str(explain(problem)), _backoff(job, problem))
+            pause = policy.backoff(job.attempts, getattr(problem, "retry_after", None))
+            await job.fail(self._pool, str(explain(problem)), pause)
         else:
             await job.finish(self._pool, more=more)
         finally:
@@ -130,10 +105,8 @@ class _Worker:
             billed_to(self._pool, job.workspace, job.subject if job.kind in ON_A_PEER else None),
         ):
             try:
-                if job.kind in CAN_WAIT:
-                    self._traffic.give_way(job)
                 return await self._step(job)
-            except (Outdated, LeaseLost, GiveWay, SetAside, BudgetSpent):
+            except (Outdated, LeaseLost, SetAside, BudgetSpent):
                 raise
             except Exception as problem:
                 # Logged inside the span, so that the line carries the trace id.
@@ -146,9 +119,3 @@ class _Worker:
             await asyncio.sleep(self._lease.total_seconds() / 3)
             with suppress(Exception):
                 await job.renew(self._pool, self._lease)
-
-
-def _backoff(job: Job, problem: Exception) -> timedelta:
-    doubled = min(2 ** min(job.attempts, 20), MAX_BACKOFF_SECONDS)
-    asked = min(getattr(problem, "retry_after", None) or 0, MAX_RETRY_AFTER_SECONDS)
-    return timedelta(seconds=max(doubled, asked))

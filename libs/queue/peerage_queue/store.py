@@ -7,11 +7,14 @@ from uuid import UUID
 
 from opentelemetry import metrics
 
-from peerage_domain.work import CAN_WAIT, Waiting, WorkKind
-from peerage_store.statements import Connection, Executor, Row, Statements
+from peerage_queue import policy
+from peerage_queue.kinds import PURGE_ORDER, Waiting, WorkKind
+from peerage_store.erasures import Erasure
+from peerage_store.statements import Clause, Connection, Executor, Row, Statements
 from peerage_store.trace_context import note_causes, traces_behind
+from peerage_store.usage import allowance_of
 
-SQL = Statements("peerage_store", "work")
+SQL = Statements("peerage_queue", "store")
 
 _LATENCY = metrics.get_meter("peerage").create_histogram(
     "peerage.work.latency",
@@ -33,9 +36,6 @@ _LATENCY = metrics.get_meter("peerage").create_histogram(
         3600,
     ],
 )
-
-_SHORT_REST = timedelta(milliseconds=600)
-_LONG_REST = timedelta(seconds=4)
 
 
 class LeaseLost(Exception):
@@ -72,8 +72,6 @@ class Job:
     traces: list[str]
     opened_at: datetime
     claimed_at: datetime
-    # Someone who waits for it has cut its rest short.
-    hurried: bool
 
     async def advance(self, tx: Connection, cursor: int) -> None:
         """Call it last in the transaction that stores the result: it locks out writers."""
@@ -97,16 +95,12 @@ class Job:
             claimed_at=self.claimed_at,
             traces=self.traces,
             more=more,
-            longest_rest=_LONG_REST if self.kind in CAN_WAIT else _SHORT_REST,
+            longest_rest=policy.longest_rest(self.kind),
         )
         if not more:
             _LATENCY.record(
                 (datetime.now(UTC) - self.opened_at).total_seconds(), {"kind": self.kind.value}
             )
-
-    async def put_off(self, db: Executor, pause: timedelta) -> None:
-        """It stays pending, and new requests do not bring it forward."""
-        await SQL.put_off.run(db, **self._identity(), pause=pause)
 
     async def fail(self, db: Executor, cause: str, backoff: timedelta) -> None:
         await SQL.fail.run(db, **self._identity(), cause=cause, backoff=backoff)
@@ -145,6 +139,26 @@ async def request_work(
     )
 
 
+def session_request(kinds: Sequence[WorkKind], workspace: int, session: int) -> Clause:
+    """`request_work` as an SQL expression, for a write that must stay one statement."""
+    return SQL.session_request.clause(
+        kinds=kinds, workspace=workspace, session=session, traces=traces_behind()
+    )
+
+
+async def request_delivery(tx: Connection, workspace: int, webhook: int) -> None:
+    # As scheduled work it is not pending, so a receiver that is down holds up no wait for memory.
+    await request_work(
+        tx, [WorkKind.DELIVER_WEBHOOK], Subject(webhook, workspace), waiting=Waiting.SCHEDULE
+    )
+
+
+async def pass_on(db: Executor, erasure: Erasure, *, done: WorkKind) -> None:
+    """Hands the erasure to the next service that has something to purge."""
+    following = PURGE_ORDER[PURGE_ORDER.index(done) + 1]
+    await request_work(db, [following], Subject(erasure.key, erasure.workspace))
+
+
 async def claim(db: Executor, kind: WorkKind, subject: int, lease: timedelta) -> Job | None:
     """None if the work is not due or is taken, as after a redelivery."""
     row = await SQL.claim.row(db, kind=kind, subject=subject, period=lease)
@@ -160,6 +174,11 @@ async def resume(db: Executor, waiting: Waiting) -> None:
     await SQL.resume.run(db, waiting=waiting)
 
 
+async def resume_if_affordable(db: Executor, workspace: int) -> None:
+    if not (await allowance_of(db, workspace)).used_up:
+        await SQL.resume_budgeted.run(db, workspace=workspace)
+
+
 async def rewind(db: Executor, kind: WorkKind, subjects: list[int] | None, cursor: int = 0) -> None:
     """Has work done again from `cursor`, on all subjects if None. A running worker is shut out."""
     await SQL.rewind.run(db, kind=kind, subjects=subjects, cursor=cursor)
@@ -172,3 +191,12 @@ async def cursor_of(db: Executor, kind: WorkKind, subject: int) -> int:
 async def drop_work(db: Executor, target_kind: str, target: int, *, erasure: int) -> None:
     """Removes the work on an erased session, peer or workspace, and that of the erasure itself."""
     await SQL.drop.run(db, target_kind=target_kind, target=target, erasure=erasure)
+
+
+async def skip_to(tx: Connection, kind: WorkKind, session: int, position: int) -> bool:
+    """Counts a session as read this far, and asks for no work. False if it already was."""
+    return bool(await SQL.skip_to.value(tx, kind=kind, session=session, position=position))
+
+
+async def drop_peer_work(db: Executor, workspace: int, peer: int) -> None:
+    await SQL.drop_peer.run(db, workspace=workspace, peer=peer)

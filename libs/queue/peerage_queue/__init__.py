@@ -1,0 +1,1 @@
+"""The queue of background work. Nothing else writes the `work` table."""

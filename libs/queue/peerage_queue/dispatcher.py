@@ -1,0 +1,72 @@
+"""Tells workers, over the bus, which rows of work are due."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from opentelemetry.trace import SpanKind
+
+from peerage_bus.bus import Bus, Notice
+from peerage_queue import policy
+from peerage_queue.store import take_due
+from peerage_runtime.tracing import span
+from peerage_store.statements import Pool
+from peerage_store.trace_context import current_traceparent
+
+log = logging.getLogger(__name__)
+
+NUDGE_TOPIC = "work-due"
+POLL_SECONDS = 0.25
+PAUSE_SECONDS = 0.02
+# A pass costs more as more work is due, so the pause grows with it.
+PAUSE_TO_PASS = 2
+
+
+async def nudge_dispatcher(bus: Bus) -> None:
+    """Only saves time: the dispatcher also polls."""
+    with suppress(Exception):
+        await bus.broadcast(NUDGE_TOPIC, b"")
+
+
+class Dispatcher:
+    def __init__(self, pool: Pool, bus: Bus, after_pass: Callable[[], Awaitable[bool]]) -> None:
+        """`after_pass` shares the dispatcher's wake-ups, and returns whether it made work due."""
+        self._pool = pool
+        self._bus = bus
+        self._after_pass = after_pass
+        self._woken = asyncio.Event()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def listen(self) -> None:
+        async with self._bus.listen(NUDGE_TOPIC) as nudges:
+            async for _ in nudges:
+                self.wake()
+
+    async def run(self) -> None:
+        while True:
+            self._woken.clear()
+            began = time.monotonic()
+            try:
+                await self._publish_work()
+                if await self._after_pass():
+                    self.wake()
+            except Exception as problem:
+                log.warning("Could not publish work (%s); retrying.", type(problem).__name__)
+                await asyncio.sleep(1)
+            pause = PAUSE_TO_PASS * (time.monotonic() - began)
+            await asyncio.sleep(min(max(pause, PAUSE_SECONDS), POLL_SECONDS))
+            with suppress(TimeoutError):
+                async with asyncio.timeout(POLL_SECONDS):
+                    await self._woken.wait()
+
+    async def _publish_work(self) -> None:
+        for row in await take_due(self._pool, share=policy.SHARE, overdue=policy.OVERDUE):
+            if row["place"] == policy.SHARE:  # Idle workers may take these at once, and want more.
+                self.wake()
+            with span(f"send {row['kind']}", SpanKind.PRODUCER, parent=row["trace"]):
+                notice = Notice(row["subject"], current_traceparent() or row["trace"])
+                await self._bus.offer(row["kind"], notice)
