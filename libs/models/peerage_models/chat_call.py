@@ -5,6 +5,7 @@ import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import asdict
+from typing import cast
 
 import openai
 
@@ -48,8 +49,7 @@ class ChatCall:
                 async for step in steps:
                     yield step
         except (ModelFailed, *_FAILURES) as problem:
-            known = isinstance(problem, ModelFailed)
-            failure = problem if known else self._endpoint.failure(problem)
+            failure = self._endpoint.failure(problem)
             spent = self._reply("")
             failure.spent = spent if spent.input_tokens or spent.output_tokens else None
             raise failure from None
@@ -120,7 +120,7 @@ class ChatCall:
         )
         async with chunks:
             async for chunk in chunks:
-                yield completion.read(chunk)
+                yield completion.read(cast(Json, chunk))
                 if completion.characters > most:
                     completion.finish_reason = "length"
                     return

@@ -63,6 +63,8 @@ class Endpoint:
         """Leaves out the provider's own words, which may quote the prompt."""
         import openai
 
+        if isinstance(problem, ModelFailed):
+            return problem
         if (complaint := complaint_in(problem)) and complaint.status != 200:
             return ModelFailed(
                 f"Model {self.model} answered HTTP {complaint.status}; {complaint.advice}.",

@@ -14,6 +14,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    NonNegativeInt,
     SecretStr,
     ValidationError,
     field_validator,
@@ -77,8 +78,8 @@ class ModelOverride(BaseModel):
     model: str = ""
     base_url: str = ""
     api_key: SecretStr = SecretStr("")
-    window_tokens: int | None = Field(None, ge=0)
-    thinking_tokens: int | None = Field(None, ge=0)
+    window_tokens: NonNegativeInt | None = None
+    thinking_tokens: NonNegativeInt | None = None
     reasoning_effort: str | None = None
     extra_body: ExtraBody | None = None
     fallback_provider: ProviderName = ""
