@@ -16,7 +16,7 @@ _T = TypeVar("_T")
 class ModelFailed(ModelUnavailable):
     """A call failed. Unless a subclass says otherwise, the provider is down or misconfigured."""
 
-    # Holds the counts, if the provider reported any tokens for the failed call.
+    # Set if the model worked on the failed call. It holds any counts that the provider reported.
     spent: "Reply | None" = None
 
 

@@ -51,7 +51,9 @@ class ChatCall:
         except (ModelFailed, *_FAILURES) as problem:
             failure = self._endpoint.failure(problem)
             spent = self._reply("")
-            failure.spent = spent if spent.input_tokens or spent.output_tokens else None
+            timed_out = isinstance(problem, TimeoutError | openai.APITimeoutError)
+            read = timed_out or any(completion.has_choice for completion in self._completions)
+            failure.spent = spent if read or spent.input_tokens or spent.output_tokens else None
             raise failure from None
 
     async def _until_answered(self, stream: bool) -> AsyncGenerator[str | Reply, None]:

@@ -3,18 +3,28 @@
 import asyncio
 import json
 import logging
-from collections.abc import AsyncGenerator, Iterator, Mapping
-from contextlib import AbstractContextManager, aclosing, contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from contextlib import AbstractContextManager, aclosing, asynccontextmanager, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 
+from opentelemetry import metrics
+
+from peerage.v1.usage_pb2 import Price
 from peerage_domain.errors import RateLimited
-from peerage_models.chat import ChatModel, Prompt, Reply
+from peerage_domain.money import cost_of
+from peerage_models.chat import ChatModel, ModelFailed, Prompt, Reply
 from peerage_models.tokens import count_tokens
 from peerage_store.statements import Pool
 from peerage_store.usage import Allowance, Spending, allowance_of, record_spending
 
 log = logging.getLogger(__name__)
+
+_meter = metrics.get_meter("peerage")
+_COUNTERS = {f.name: _meter.create_counter(f"peerage.usage.{f.name}") for f in fields(Spending)}
+_COST = _meter.create_counter("peerage.usage.cost")
+# The event loop holds only a weak reference to a task.
+_recording: set[asyncio.Task[None]] = set()
 
 
 class BudgetSpent(RateLimited):
@@ -34,14 +44,33 @@ class _Account:
     pool: Pool
     workspace: int
     weights: Mapping[int, int]
+    # The calls that have been charged, oldest first.
+    charged: list["_Call"] = field(default_factory=list)
 
 
 _account: ContextVar[_Account | None] = ContextVar("account", default=None)
 
 
-def billed_to(pool: Pool, workspace: int, peer: int | None = None) -> AbstractContextManager[None]:
-    """Model calls made inside are charged to this workspace and peer."""
-    return _using(_Account(pool, workspace, {peer: 1} if peer else {}))
+@contextmanager
+def billed_to(pool: Pool, workspace: int, peer: int | None = None) -> Iterator[None]:
+    """Model calls made inside are charged to this workspace and peer.
+
+    If it ends in an exception, nothing came of them, and they count as abandoned.
+    """
+    account = _Account(pool, workspace, {peer: 1} if peer else {})
+    try:
+        with _using(account):
+            yield
+    except BaseException:
+        for call in account.charged:
+            call.abandon()
+        raise
+
+
+def abandon_last_call() -> None:
+    """Inside `billed_to`: the latest reply was of no use, but the work goes on."""
+    if (account := _account.get()) and account.charged:
+        account.charged[-1].abandon()
 
 
 def shared_among(weights: Mapping[int, int]) -> AbstractContextManager[None]:
@@ -62,54 +91,108 @@ def _using(account: _Account | None) -> Iterator[None]:
 
 
 class BilledModel:
-    def __init__(self, inner: ChatModel, model: str, task: str) -> None:
+    def __init__(self, inner: ChatModel, model: str, task: str, price: Price | None) -> None:
         self._inner = inner
         self._model = model
-        self._task = task
+        self._task = str(task)
+        self._price = price
 
     async def complete(self, prompt: Prompt) -> Reply:
-        account = await _solvent_account()
-        reply = await self._inner.complete(prompt)
-        await self._charge(account, prompt, reply)
-        return reply
+        async with self._call(prompt) as call:
+            reply = await self._inner.complete(prompt)
+            await call.charge(reply, abandoned=reply.truncated)
+            return reply
 
     async def stream(self, prompt: Prompt) -> AsyncGenerator[str | Reply, None]:
-        account = await _solvent_account()
-        uncharged: list[str] = []
-        try:
-            async with aclosing(self._inner.stream(prompt)) as steps:
-                async for step in steps:
-                    if isinstance(step, Reply):
-                        uncharged.clear()
-                        await self._charge(account, prompt, step)
-                    else:
-                        uncharged.append(step)
-                    yield step
-        finally:
-            if uncharged:  # The stream was cut short, but what it sent has been paid for.
-                partial = Reply("".join(uncharged), self._model)
-                await asyncio.shield(self._charge(account, prompt, partial))
+        async with self._call(prompt) as call, aclosing(self._inner.stream(prompt)) as steps:
+            async for step in steps:
+                if isinstance(step, Reply):
+                    await call.charge(step, abandoned=step.truncated)
+                else:
+                    call.pieces.append(step)
+                yield step
 
-    async def _charge(self, account: _Account | None, prompt: Prompt, reply: Reply) -> None:
-        if account is None:
-            return
-        spending = Spending(self._task, reply.model, *_tokens(prompt, reply))
+    @asynccontextmanager
+    async def _call(self, prompt: Prompt) -> AsyncIterator["_Call"]:
+        """A provider charges for what it has read and written, whether or not a reply arrives."""
+        account = _account.get()
+        if account and (allowance := await allowance_of(account.pool, account.workspace)).used_up:
+            raise BudgetSpent(allowance)
+        call = _Call(account, self._task, self._model, self._price, prompt)
         try:
-            await record_spending(account.pool, account.workspace, account.weights, spending)
+            yield call
+        except BaseException as problem:
+            spent = problem.spent if isinstance(problem, ModelFailed) else None
+            stopped = isinstance(problem, asyncio.CancelledError | GeneratorExit)
+            if not call.spending and (spent or stopped or call.pieces):
+                partial = replace(spent or Reply("", self._model), text="".join(call.pieces))
+                await call.charge(partial, abandoned=True)
+            raise
+
+
+@dataclass(slots=True)
+class _Call:
+    account: _Account | None
+    task: str
+    model: str
+    price: Price | None
+    prompt: Prompt
+    pieces: list[str] = field(default_factory=list)
+    spending: Spending | None = None
+
+    async def charge(self, reply: Reply, *, abandoned: bool) -> None:
+        spending = _spending(self.prompt, reply)
+        self.spending = _abandoned(spending) if abandoned else spending
+        if self.account:
+            self.account.charged.append(self)
+        await asyncio.shield(self._record(self.spending))
+
+    def abandon(self) -> None:
+        if self.spending and not self.spending.abandoned_calls:
+            self.spending = _abandoned(self.spending)
+            self._record(
+                Spending(abandoned_calls=1, abandoned_tokens=self.spending.abandoned_tokens)
+            )
+
+    def _record(self, added: Spending) -> asyncio.Task[None]:
+        """In a task of its own, because the caller may be on its way out."""
+        labels = {"peerage.task": self.task, "gen_ai.request.model": self.model}
+        for name, amount in asdict(added).items():
+            _COUNTERS[name].add(amount, labels)
+        if self.price:
+            tokens = added.input_tokens, added.output_tokens, added.cached_tokens
+            _COST.add(cost_of(self.price, *tokens), labels)
+        _recording.add(task := asyncio.create_task(self._write(added)))
+        task.add_done_callback(_recording.discard)
+        return task
+
+    async def _write(self, added: Spending) -> None:
+        if (account := self.account) is None:
+            return
+        try:
+            await record_spending(
+                account.pool, account.workspace, account.weights, self.task, self.model, added
+            )
         except Exception as problem:  # Losing the reply would only have it paid for twice.
             log.warning("A model call was not recorded (%s).", type(problem).__name__)
 
 
-async def _solvent_account() -> _Account | None:
-    account = _account.get()
-    if account and (allowance := await allowance_of(account.pool, account.workspace)).used_up:
-        raise BudgetSpent(allowance)
-    return account
+def _spending(prompt: Prompt, reply: Reply) -> Spending:
+    """As the server reports it. What it does not report is counted here."""
+    sent = reply.input_tokens or count_tokens(
+        json.dumps([*prompt.messages, *prompt.tools, prompt.schema or ""], ensure_ascii=False)
+    )
+    received = reply.output_tokens or count_tokens(reply.text)
+    return Spending(
+        calls=1,
+        input_tokens=sent,
+        output_tokens=received,
+        cached_tokens=min(reply.cached_tokens, sent),
+        thinking_tokens=min(reply.thinking_tokens, received),
+        estimated_calls=int((sent, received) != (reply.input_tokens, reply.output_tokens)),
+    )
 
 
-def _tokens(prompt: Prompt, reply: Reply) -> tuple[int, int]:
-    """As the server reports them. When it reports none, they are counted here."""
-    if reply.input_tokens or reply.output_tokens:
-        return reply.input_tokens, reply.output_tokens
-    sent = json.dumps([*prompt.messages, *prompt.tools], ensure_ascii=False)
-    return count_tokens(sent), count_tokens(reply.text)
+def _abandoned(spending: Spending) -> Spending:
+    tokens = spending.input_tokens + spending.output_tokens
+    return replace(spending, abandoned_calls=1, abandoned_tokens=tokens)

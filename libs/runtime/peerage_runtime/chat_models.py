@@ -8,6 +8,7 @@ from peerage_models.step_downs import StepDown, StepDownListener
 from peerage_models.wrappers import FallbackModel, TracedModel
 from peerage_runtime.billing import BilledModel
 from peerage_runtime.endpoints import chat_endpoints
+from peerage_runtime.prices import model_prices
 from peerage_runtime.settings import Settings, Task
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ class ChatModels:
         """`on_step_down` hears of each new step down, and again every hour while it lasts."""
         self._settings = settings
         self._on_step_down = on_step_down
+        self._prices = model_prices(settings)
         # Tasks that share an endpoint share what is learned about it.
         self._connected: dict[Endpoint, OpenAIChat] = {}
 
@@ -41,4 +43,4 @@ class ChatModels:
         if endpoint not in self._connected:
             self._connected[endpoint] = OpenAIChat(endpoint, self._on_step_down)
         traced = TracedModel(self._connected[endpoint], endpoint.model, task)
-        return BilledModel(traced, endpoint.model, task)
+        return BilledModel(traced, endpoint.model, task, self._prices.get(endpoint.model.lower()))

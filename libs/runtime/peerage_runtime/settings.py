@@ -96,6 +96,16 @@ class ModelOverride(BaseModel):
         return self
 
 
+class ModelPrice(BaseModel):
+    """For a million tokens."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached_input: float | None = Field(None, ge=0)
+
+
 def _home(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default) / "peerage"
 
@@ -142,6 +152,8 @@ class Settings(BaseSettings):
     llm_reasoning_effort: str = ""
     llm_extra_body: ExtraBody = {}
     models: dict[Task, ModelOverride] = {}
+    prices: dict[str, ModelPrice] = {}
+    currency: str = Field("USD", min_length=1, max_length=8)
 
     embedding_provider: ProviderName = ""
     embedding_base_url: str = ""
@@ -188,6 +200,9 @@ class Settings(BaseSettings):
     def exports_metrics(self) -> bool:
         endpoints = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT")
         return bool(self.metrics_port or any(map(os.environ.get, endpoints)))
+
+    def model_for(self, task: Task) -> str:
+        return self.models.get(task, ModelOverride()).model or self.llm_model
 
     @field_validator("*")
     @classmethod

@@ -4,6 +4,7 @@ asyncpg sends any parameter that it does not know to the server as a setting, an
 refuses the connection.
 """
 
+import math
 import re
 import ssl
 from dataclasses import dataclass, field
@@ -91,11 +92,11 @@ class DatabaseUrl:
         return self.place.rpartition("@")[2]
 
     @property
-    def connect_seconds(self) -> int | None:
+    def connect_seconds(self) -> float:
         given = self.parameters.get("connect_timeout", str(CONNECT_SECONDS))
         if not re.fullmatch(r"-?\d+", given):
             raise ValueError("connect_timeout must be a whole number of seconds")
-        return int(given) if int(given) > 0 else None
+        return int(given) if int(given) > 0 else math.inf
 
     @property
     def wants_channel_binding(self) -> bool:

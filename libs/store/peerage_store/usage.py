@@ -1,7 +1,7 @@
 """The ledger of model tokens, and the daily budget that is drawn from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 
 from peerage_store.statements import Executor, Statements
@@ -26,12 +26,16 @@ class Allowance:
 
 @dataclass(frozen=True, slots=True)
 class Spending:
-    """One model call."""
+    """An addition to the ledger. The fields mean what they do in the API's UsageLine."""
 
-    task: str
-    model: str
-    input_tokens: int
-    output_tokens: int
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    thinking_tokens: int = 0
+    estimated_calls: int = 0
+    abandoned_calls: int = 0
+    abandoned_tokens: int = 0
 
 
 async def allowance_of(db: Executor, workspace: int) -> Allowance:
@@ -40,7 +44,12 @@ async def allowance_of(db: Executor, workspace: int) -> Allowance:
 
 
 async def record_spending(
-    db: Executor, workspace: int, weights: Mapping[int, int], spending: Spending
+    db: Executor,
+    workspace: int,
+    weights: Mapping[int, int],
+    task: str,
+    model: str,
+    spending: Spending,
 ) -> None:
     """Divides it among peers by weight. The heaviest takes the call and what rounding leaves."""
     weights = {peer: weight for peer, weight in weights.items() if weight > 0} or {NOBODY: 1}
@@ -50,16 +59,8 @@ async def record_spending(
         others = [amount * weights[peer] // whole for peer in peers[1:]]
         return [amount - sum(others), *others]
 
-    await SQL.record.run(
-        db,
-        workspace=workspace,
-        task=spending.task,
-        model=spending.model,
-        peers=peers,
-        calls=divided(1),
-        inputs=divided(spending.input_tokens),
-        outputs=divided(spending.output_tokens),
-    )
+    shares = {name: divided(amount) for name, amount in asdict(spending).items()}
+    await SQL.record.run(db, workspace=workspace, task=task, model=model, peers=peers, **shares)
 
 
 async def reassign_usage(db: Executor, workspace: int, old: int, new: int = NOBODY) -> None:

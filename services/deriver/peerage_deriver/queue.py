@@ -11,6 +11,7 @@ from peerage_queue.kinds import WorkKind
 from peerage_queue.status import WorkspaceQueue, subjects_by_kind
 from peerage_queue.store import rewind
 from peerage_runtime.deadline import time_to_work
+from peerage_runtime.step_downs import StepDownBoard
 from peerage_store import upgrade
 from peerage_store.catalog import locate
 from peerage_store.statements import Pool, Statements
@@ -28,9 +29,10 @@ INDEX_KINDS = [
 
 
 class Queue:
-    def __init__(self, pool: Pool, bus: Bus) -> None:
+    def __init__(self, pool: Pool, bus: Bus, step_downs: StepDownBoard) -> None:
         self._pool = pool
         self._bus = bus
+        self._step_downs = step_downs
 
     async def GetQueueStatus(self, request: pb.GetQueueStatusRequest) -> pb.GetQueueStatusResponse:
         check_size("peer_ids", request.peer_ids, 100)
@@ -44,6 +46,7 @@ class Queue:
             await queue.hurry()
         status = await queue.status()
         status.doubted_models.extend(await doubted_models(self._pool, workspace))
+        status.step_downs.extend(self._step_downs.current())
         status.ungrounded_count = await SQL.ungrounded.value(self._pool, workspace=workspace) or 0
         status.upgrade_unfinished = not await upgrade.is_finished(self._pool)
         return status

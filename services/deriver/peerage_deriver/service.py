@@ -19,6 +19,7 @@ from peerage_queue.worker import worker
 from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
+from peerage_runtime.step_downs import StepDownBoard, announcing_step_downs
 
 # More than one workspace's share of the queue.
 EXCERPT_WORKERS = 6
@@ -32,10 +33,12 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
         await resume(resources.pool, Waiting.MODEL)
     quiet = timedelta(seconds=resources.settings.quiet_seconds)
     reader = ExcerptWorker(resources.pool, quiet, has_model=has_model)
+    step_downs = StepDownBoard(resources)
     core = Service(
-        [Queue(resources.pool, resources.bus), MemoryRestorer(resources.pool)],
+        [Queue(resources.pool, resources.bus, step_downs), MemoryRestorer(resources.pool)],
         [worker(resources, WorkKind.VERBATIM, reader.step, EXCERPT_WORKERS)],
     )
+    core += Service([], [step_downs.listen, announcing_step_downs(resources)])
     await request_repairs(resources.pool)
     repairer = worker(resources, WorkKind.REPAIR_REPEATS, partial(repair_repeats, resources.pool))
     core += Service([], [repairer, every(CHECK_SECONDS, partial(request_repairs, resources.pool))])

@@ -79,7 +79,7 @@ class Answerer:
         if (model := self._models.for_task(task)) is None:
             cause = "No chat model is set; set PEERAGE_LLM_BASE_URL and PEERAGE_LLM_MODEL."
             return pb.Answer(shortfall=pb.SHORTFALL_NO_MODEL, shortfall_cause=cause)
-        slot = CacheSlot(self._pool, question, dossier, self._model_name(task))
+        slot = CacheSlot(self._pool, question, dossier, self._settings.model_for(task))
         if cached := await slot.find(reader):
             send(cached.text)
             return cached
@@ -96,10 +96,6 @@ class Answerer:
         if not answer.shortfall:
             await slot.keep(answer)
         return answer
-
-    def _model_name(self, task: Task) -> str:
-        own = self._settings.models.get(task)
-        return (own and own.model) or self._settings.llm_model
 
 
 async def _outcome(reasoner: Reasoner, ends_at: float, insist: bool) -> pb.Answer:

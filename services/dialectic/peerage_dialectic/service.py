@@ -15,6 +15,7 @@ from peerage_queue.kinds import WorkKind
 from peerage_queue.worker import worker
 from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
+from peerage_runtime.step_downs import announcing_step_downs
 
 EXPIRY_SECONDS = 600
 
@@ -36,5 +37,6 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
             worker(resources, WorkKind.PURGE_ANSWERS, partial(purge_answers, pool)),
             every(EXPIRY_SECONDS, partial(expire_cache, pool)),
             every(EXPIRY_SECONDS, partial(expire_operations, pool)),
+            announcing_step_downs(resources),
         ],
     )

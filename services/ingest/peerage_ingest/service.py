@@ -44,7 +44,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
             Cloner(pool, dispatcher.wake),
             Appender(pool, dispatcher.wake),
             Messages(pool),
-            Usage(pool),
+            Usage(pool, resources.settings),
             AuditLog(pool),
             Eraser(pool, dispatcher.wake),
             Exporter(pool),

@@ -4,8 +4,11 @@ from datetime import date
 
 from peerage.v1 import usage_pb2 as pb
 from peerage_domain.errors import InvalidArgument
+from peerage_domain.money import PRICED_TOKENS
+from peerage_runtime.prices import model_prices
+from peerage_runtime.settings import Settings
 from peerage_store.catalog import locate
-from peerage_store.statements import Pool, Statements
+from peerage_store.statements import Pool, Row, Statements
 from peerage_store.usage import allowance_of
 
 SQL = Statements("peerage_ingest", "usage")
@@ -15,8 +18,10 @@ MAX_LINES = 10_000
 
 
 class Usage:
-    def __init__(self, pool: Pool) -> None:
+    def __init__(self, pool: Pool, settings: Settings) -> None:
         self._pool = pool
+        self._prices = model_prices(settings)
+        self._currency = settings.currency
 
     async def GetUsage(self, request: pb.GetUsageRequest) -> pb.GetUsageResponse:
         if unknown := set(request.group_by) - set(GROUPS):
@@ -35,16 +40,26 @@ class Usage:
             first=first,
             last=last,
             limit=MAX_LINES + 1,
+            models=list(self._prices),
+            inputs=[price.input / PRICED_TOKENS for price in self._prices.values()],
+            outputs=[price.output / PRICED_TOKENS for price in self._prices.values()],
+            cached=[price.cached_input / PRICED_TOKENS for price in self._prices.values()],
         )
         allowance = await allowance_of(self._pool, place.workspace.key)
         return pb.GetUsageResponse(
-            lines=[pb.UsageLine(**line) for line in lines[:MAX_LINES]],
-            total=pb.UsageLine(**total),
+            lines=map(_line, lines[:MAX_LINES]),
+            total=_line(total),
             truncated=len(lines) > MAX_LINES,
             daily_token_budget=allowance.budget,
             tokens_today=allowance.spent,
             budget_spent=allowance.used_up,
+            currency=self._currency,
+            unpriced_models=total["unpriced"],
         )
+
+
+def _line(row: Row) -> pb.UsageLine:
+    return pb.UsageLine(**{name: value for name, value in row.items() if name != "unpriced"})
 
 
 def _day(field: str, text: str) -> date | None:

@@ -4,10 +4,9 @@ import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.table import Table
 from rich.tree import Tree
 
-from peerage_cli import views
+from peerage_cli import estimates, views
 from peerage_cli.commands.connecting import (
     JsonOption,
     SessionOption,
@@ -19,7 +18,7 @@ from peerage_cli.commands.connecting import (
 from peerage_cli.terminal import counted, plain, printable, show, show_json, table
 
 if TYPE_CHECKING:
-    from peerage.v1.control_pb2 import EstimateRederiveResponse, Explanation
+    from peerage.v1.control_pb2 import Explanation
     from peerage.v1.erasure_pb2 import Erasure
 
 MOST_PREVIEWED = 20
@@ -130,14 +129,13 @@ def rederive(
         fail("--peer and --session cannot be empty. Leave both out for the whole workspace.")
     with connected(url, workspace) as client:
         estimate = client.call("EstimateRederive", **target)
+        messages = counted(estimate.message_count, "message")
         outlook = (
-            f"Reading {counted(estimate.message_count, 'message')} of {client.workspace} again "
-            f"would take about {counted(estimate.total.calls, 'model call')}, "
-            f"{estimate.total.input_tokens:,} input tokens and "
-            f"{estimate.total.output_tokens:,} output tokens."
+            f"Reading {messages} of {client.workspace} again "
+            f"would take {estimates.in_words(estimate)}."
         )
         if not as_json and estimate.tasks:
-            show(_spending(estimate), "")
+            show(estimates.by_task(estimate), "")
         if dry_run:
             return show_json(estimate) if as_json else show(outlook)
         if not yes:
@@ -148,19 +146,6 @@ def rederive(
     else:
         queued = counted(started.session_count, "session")
         show(f"Queued {queued} to be read again. `peerage status` shows the progress.")
-
-
-def _spending(estimate: "EstimateRederiveResponse") -> Table:
-    rows = (
-        (
-            each.task or "total",
-            f"{each.calls:,}",
-            f"{each.input_tokens:,}",
-            f"{each.output_tokens:,}",
-        )
-        for each in (*estimate.tasks, estimate.total)
-    )
-    return table(("Task", "Calls", "Input tokens", "Output tokens"), rows)
 
 
 def _confirm(outlook: str) -> None:

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 import typer
 
+from peerage_cli import estimates
 from peerage_cli.commands.connecting import (
     JsonOption,
     UrlOption,
@@ -30,6 +31,7 @@ from peerage_cli.terminal import counted, printable, show, show_json, table
 
 if TYPE_CHECKING:
     from peerage import Client
+    from peerage.v1.control_pb2 import EstimateRederiveResponse
     from peerage_cli.importing.history import Source
 
 OUTCOMES = {
@@ -72,7 +74,7 @@ def import_history(
             help="Take facts and undated messages even for a peer or session that was forgotten.",
         ),
     ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count, with no server.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count and estimate.")] = False,
     printing: Annotated[
         bool, typer.Option("--print", help="A dry run that prints each record as a line of JSON.")
     ] = False,
@@ -82,7 +84,7 @@ def import_history(
     as_json: JsonOption = False,
 ) -> None:
     """Import ChatGPT, Claude, Claude Code, Hermes, Mem0, Honcho, JSONL, CSV or an export."""
-    from peerage_cli.importing import export_file, history
+    from peerage_cli.importing import estimating, export_file, history
 
     names = (name and legal_id(name) for name in (assistant, session))
     options = Options(legal_id(user), next(names), next(names), _encoding(encoding))
@@ -96,15 +98,18 @@ def import_history(
         survey = history.surveyed(source, printing=printing)
         if printing:
             return typer.echo(survey.as_line(), err=True)
+        terms = estimating.terms_for(client, url, dry_run=dry_run)
+        estimate = estimating.estimate(source, survey, terms, learn=learn)
         if not as_json:
-            survey.show(learn=learn)
+            survey.show()
+            _show_estimate(estimate)
         _warn_of_another_workspace(sources, client.workspace)
         outcome = {}
         if not dry_run:
             if not yes:
                 history.confirm(client)
             outcome = history.send(client, source, survey, learn=learn, reuse_ids=reuse_ids)
-        _report(survey.as_json(), outcome, as_json)
+        _report(survey.as_json() | {"learning": estimate}, outcome, as_json)
 
 
 def export(
@@ -170,6 +175,12 @@ def _source(given: list[str], honcho_workspace: str, options: Options) -> "Sourc
     if len(given) > 1:
         fail("Import a Honcho server by itself.")
     return Source.of_honcho(given[0], honcho_workspace, options)
+
+
+def _show_estimate(estimate: "EstimateRederiveResponse") -> None:
+    if estimate.tasks:
+        show(f"If the server has a chat model, learning this takes {estimates.in_words(estimate)}.")
+        show("", estimates.by_task(estimate), "")
 
 
 def _report(found: Json, outcome: Json, as_json: bool) -> None:

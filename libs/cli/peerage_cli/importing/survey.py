@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from peerage_cli import terminal
 from peerage_cli.importing.records import Fact, Json, Record, Skip, Thread, Turn
 from peerage_cli.terminal import counted
+from peerage_models.tokens import count_tokens
 
 BYTES_PER_TOKEN = 4
 
@@ -18,6 +19,12 @@ class Survey:
     facts: int = 0
     text_bytes: int = 0
     sessions: set[int] = field(default_factory=set)
+    # The messages of each session, and their weight for the estimate.
+    turns: Counter[int] = field(default_factory=Counter)
+    weights: Counter[int] = field(default_factory=Counter)
+    authors: set[str] = field(default_factory=set)
+    assistants: set[str] = field(default_factory=set)
+    unobserved: set[str] = field(default_factory=set)
     skipped: Counter[str] = field(default_factory=Counter)
     first_skipped: dict[str, str] = field(default_factory=dict)
 
@@ -30,11 +37,23 @@ class Survey:
         self.facts += isinstance(record, Fact)
         if isinstance(record, Turn | Thread):
             self.sessions.add(hash(record.session))
+        if isinstance(record, Thread):
+            self.assistants.update(filter(None, [record.assistant]))
+            members = record.members.items()
+            self.unobserved.update(p for p, given in members if given.get("observe_me") is False)
         if isinstance(record, Turn):
-            self.messages += 1
-            self.undated += record.at is None
+            self._add_turn(record)
         if isinstance(record, Turn | Fact):
             self.text_bytes += len(record.content.encode())
+
+    def _add_turn(self, turn: Turn) -> None:
+        self.messages += 1
+        self.undated += turn.at is None
+        self.turns[hash(turn.session)] += 1
+        self.weights[hash(turn.session)] += 1 + count_tokens(turn.content)
+        self.authors.add(turn.peer)
+        if turn.by_assistant:
+            self.assistants.add(turn.peer)
 
     @property
     def tokens(self) -> int:
@@ -54,16 +73,11 @@ class Survey:
         skipped = "".join(f"; skipped {n:,}: {why}" for why, n in self.skipped.most_common())
         return f"{counted(self.records, 'record')}{skipped}."
 
-    def show(self, *, learn: bool) -> None:
+    def show(self) -> None:
         terminal.show(
             f"Found {counted(self.messages, 'message')} in {counted(len(self.sessions), 'session')}"
             f" and {counted(self.facts, 'fact')}: about {counted(self.tokens, 'token')}."
         )
-        if learn and self.messages:
-            terminal.show(
-                "If the server has a chat model, it reads them for conclusions, and long sessions"
-                " again for summaries. With --no-learn it only summarizes."
-            )
         if self.undated:
             terminal.show(f"With no time of their own: {counted(self.undated, 'message')}.")
         if self.skipped:

@@ -1,6 +1,7 @@
 """A connection to one workspace."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
+from datetime import date
 from typing import Any, Self, Unpack, cast
 
 import grpc
@@ -24,6 +25,7 @@ from peerage.v1.events_pb2 import Event
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import AddMessagesResponse
 from peerage.v1.queue_pb2 import GetQueueStatusResponse
+from peerage.v1.usage_pb2 import GetUsageResponse
 from peerage.values import Json, Ref, id_of, json_text
 
 
@@ -164,6 +166,24 @@ class AsyncClient:
 
     async def queue_status(self) -> GetQueueStatusResponse:
         reply: GetQueueStatusResponse = await self.call("GetQueueStatus")
+        return reply
+
+    async def usage(
+        self,
+        *,
+        first_day: date | None = None,
+        last_day: date | None = None,
+        peer: Ref | None = None,
+        by: Sequence[str] = (),
+    ) -> GetUsageResponse:
+        """Model calls, tokens and cost. `by` is any of "day", "peer", "task" and "model"."""
+        reply: GetUsageResponse = await self.call(
+            "GetUsage",
+            first_day=first_day and f"{first_day:%Y-%m-%d}",
+            last_day=last_day and f"{last_day:%Y-%m-%d}",
+            peer_id=id_of(peer),
+            group_by=by,
+        )
         return reply
 
     async def events(self, *types: str) -> AsyncIterator[Event]:

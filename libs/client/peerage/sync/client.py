@@ -1,7 +1,8 @@
 # Generated from peerage/aio/client.py by `make stubs`. Do not edit.
 """A connection to one workspace."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import date
 from typing import Any, Self, Unpack, cast
 
 import grpc
@@ -25,6 +26,7 @@ from peerage.v1.events_pb2 import Event
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import AddMessagesResponse
 from peerage.v1.queue_pb2 import GetQueueStatusResponse
+from peerage.v1.usage_pb2 import GetUsageResponse
 from peerage.values import Json, Ref, id_of, json_text
 
 
@@ -163,6 +165,24 @@ class Client:
 
     def queue_status(self) -> GetQueueStatusResponse:
         reply: GetQueueStatusResponse = self.call("GetQueueStatus")
+        return reply
+
+    def usage(
+        self,
+        *,
+        first_day: date | None = None,
+        last_day: date | None = None,
+        peer: Ref | None = None,
+        by: Sequence[str] = (),
+    ) -> GetUsageResponse:
+        """Model calls, tokens and cost. `by` is any of "day", "peer", "task" and "model"."""
+        reply: GetUsageResponse = self.call(
+            "GetUsage",
+            first_day=first_day and f"{first_day:%Y-%m-%d}",
+            last_day=last_day and f"{last_day:%Y-%m-%d}",
+            peer_id=id_of(peer),
+            group_by=by,
+        )
         return reply
 
     def events(self, *types: str) -> Iterator[Event]:

@@ -26,9 +26,10 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from peerage.v1 import conclusions_pb2 as peerage_dot_v1_dot_conclusions__pb2
 from peerage.v1 import limits_pb2 as peerage_dot_v1_dot_limits__pb2
 from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
+from peerage.v1 import usage_pb2 as peerage_dot_v1_dot_usage__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18peerage/v1/control.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cpeerage/v1/conclusions.proto\x1a\x17peerage/v1/limits.proto\x1a\x18peerage/v1/options.proto\"\x96\x01\n\x0b\x45xplanation\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\x12#\n\x07reasons\x18\x02 \x03(\x0b\x32\x12.peerage.v1.Reason\x12#\n\x07history\x18\x03 \x03(\x0b\x32\x12.peerage.v1.Change\x12\x11\n\ttruncated\x18\x04 \x01(\x08\"\x92\x02\n\x06Reason\x12+\n\x07said_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x61sserted\x18\x02 \x01(\x08\x12#\n\x07sources\x18\x03 \x03(\x0b\x32\x12.peerage.v1.Source\x12#\n\x07\x63ontext\x18\x04 \x03(\x0b\x32\x12.peerage.v1.Source\x12)\n\x08premises\x18\x05 \x03(\x0b\x32\x17.peerage.v1.Explanation\x12\x1c\n\x14merged_conclusion_id\x18\x06 \x01(\t\x12\x16\n\x0emerged_content\x18\x07 \x01(\t\x12\x1e\n\x16\x63overed_conclusion_ids\x18\x08 \x03(\t\"\x7f\n\x06\x43hange\x12/\n\x0bhappened_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12\x10\n\x08other_id\x18\x04 \x01(\t\x12\x15\n\rother_content\x18\x05 \x01(\t\"z\n\x0e\x45xplainRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\x12(\n\x06limits\x18\x03 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12\x11\n\tmax_depth\x18\x04 \x01(\x05\"?\n\x0f\x45xplainResponse\x12,\n\x0b\x65xplanation\x18\x01 \x01(\x0b\x32\x17.peerage.v1.Explanation\"\x90\x01\n\x18\x43orrectConclusionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\x12\x1e\n\x04kind\x18\x04 \x01(\x0e\x32\x10.peerage.v1.Kind\x12\x16\n\x0e\x65very_observer\x18\x05 \x01(\x08\"q\n\x19\x43orrectConclusionResponse\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\x12(\n\x08previous\x18\x02 \x01(\x0b\x32\x16.peerage.v1.Conclusion\"l\n\x14PinConclusionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\x12\r\n\x05unpin\x18\x03 \x01(\x08\x12\x18\n\x10in_every_context\x18\x04 \x01(\x08\"C\n\x15PinConclusionResponse\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\"G\n\x18RestoreConclusionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\"G\n\x19RestoreConclusionResponse\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\"g\n\x0fRederiveRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\x12\x19\n\x11include_summaries\x18\x04 \x01(\x08\"@\n\x10RederiveResponse\x12\x15\n\rsession_count\x18\x01 \x01(\x03\x12\x15\n\rdropped_count\x18\x02 \x01(\x03\"o\n\x17\x45stimateRederiveRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\x12\x19\n\x11include_summaries\x18\x04 \x01(\x08\"\x9a\x02\n\x18\x45stimateRederiveResponse\x12\x15\n\rsession_count\x18\x01 \x01(\x03\x12\x15\n\rmessage_count\x18\x02 \x01(\x03\x12<\n\x05tasks\x18\x03 \x03(\x0b\x32-.peerage.v1.EstimateRederiveResponse.Spending\x12<\n\x05total\x18\x04 \x01(\x0b\x32-.peerage.v1.EstimateRederiveResponse.Spending\x1aT\n\x08Spending\x12\x0c\n\x04task\x18\x01 \x01(\t\x12\r\n\x05\x63\x61lls\x18\x02 \x01(\x03\x12\x14\n\x0cinput_tokens\x18\x03 \x01(\x03\x12\x15\n\routput_tokens\x18\x04 \x01(\x03\x32\xd1\x04\n\x0e\x43ontrolService\x12J\n\x07\x45xplain\x12\x1a.peerage.v1.ExplainRequest\x1a\x1b.peerage.v1.ExplainResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12h\n\x11\x43orrectConclusion\x12$.peerage.v1.CorrectConclusionRequest\x1a%.peerage.v1.CorrectConclusionResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12\\\n\rPinConclusion\x12 .peerage.v1.PinConclusionRequest\x1a!.peerage.v1.PinConclusionResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12h\n\x11RestoreConclusion\x12$.peerage.v1.RestoreConclusionRequest\x1a%.peerage.v1.RestoreConclusionResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12M\n\x08Rederive\x12\x1b.peerage.v1.RederiveRequest\x1a\x1c.peerage.v1.RederiveResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12\x65\n\x10\x45stimateRederive\x12#.peerage.v1.EstimateRederiveRequest\x1a$.peerage.v1.EstimateRederiveResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\x0b\xd2\xf3\x18\x07\x64\x65riverB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18peerage/v1/control.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cpeerage/v1/conclusions.proto\x1a\x17peerage/v1/limits.proto\x1a\x18peerage/v1/options.proto\x1a\x16peerage/v1/usage.proto\"\x96\x01\n\x0b\x45xplanation\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\x12#\n\x07reasons\x18\x02 \x03(\x0b\x32\x12.peerage.v1.Reason\x12#\n\x07history\x18\x03 \x03(\x0b\x32\x12.peerage.v1.Change\x12\x11\n\ttruncated\x18\x04 \x01(\x08\"\x92\x02\n\x06Reason\x12+\n\x07said_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x10\n\x08\x61sserted\x18\x02 \x01(\x08\x12#\n\x07sources\x18\x03 \x03(\x0b\x32\x12.peerage.v1.Source\x12#\n\x07\x63ontext\x18\x04 \x03(\x0b\x32\x12.peerage.v1.Source\x12)\n\x08premises\x18\x05 \x03(\x0b\x32\x17.peerage.v1.Explanation\x12\x1c\n\x14merged_conclusion_id\x18\x06 \x01(\t\x12\x16\n\x0emerged_content\x18\x07 \x01(\t\x12\x1e\n\x16\x63overed_conclusion_ids\x18\x08 \x03(\t\"\x7f\n\x06\x43hange\x12/\n\x0bhappened_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\r\n\x05\x61\x63tor\x18\x03 \x01(\t\x12\x10\n\x08other_id\x18\x04 \x01(\t\x12\x15\n\rother_content\x18\x05 \x01(\t\"z\n\x0e\x45xplainRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\x12(\n\x06limits\x18\x03 \x01(\x0b\x32\x18.peerage.v1.RecallLimits\x12\x11\n\tmax_depth\x18\x04 \x01(\x05\"?\n\x0f\x45xplainResponse\x12,\n\x0b\x65xplanation\x18\x01 \x01(\x0b\x32\x17.peerage.v1.Explanation\"\x90\x01\n\x18\x43orrectConclusionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\x12\x0f\n\x07\x63ontent\x18\x03 \x01(\t\x12\x1e\n\x04kind\x18\x04 \x01(\x0e\x32\x10.peerage.v1.Kind\x12\x16\n\x0e\x65very_observer\x18\x05 \x01(\x08\"q\n\x19\x43orrectConclusionResponse\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\x12(\n\x08previous\x18\x02 \x01(\x0b\x32\x16.peerage.v1.Conclusion\"l\n\x14PinConclusionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\x12\r\n\x05unpin\x18\x03 \x01(\x08\x12\x18\n\x10in_every_context\x18\x04 \x01(\x08\"C\n\x15PinConclusionResponse\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\"G\n\x18RestoreConclusionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rconclusion_id\x18\x02 \x01(\t\"G\n\x19RestoreConclusionResponse\x12*\n\nconclusion\x18\x01 \x01(\x0b\x32\x16.peerage.v1.Conclusion\"g\n\x0fRederiveRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\x12\x19\n\x11include_summaries\x18\x04 \x01(\x08\"@\n\x10RederiveResponse\x12\x15\n\rsession_count\x18\x01 \x01(\x03\x12\x15\n\rdropped_count\x18\x02 \x01(\x03\"o\n\x17\x45stimateRederiveRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\x12\x19\n\x11include_summaries\x18\x04 \x01(\x08\"\xc8\x02\n\x18\x45stimateRederiveResponse\x12\x15\n\rsession_count\x18\x01 \x01(\x03\x12\x15\n\rmessage_count\x18\x02 \x01(\x03\x12<\n\x05tasks\x18\x03 \x03(\x0b\x32-.peerage.v1.EstimateRederiveResponse.Spending\x12<\n\x05total\x18\x04 \x01(\x0b\x32-.peerage.v1.EstimateRederiveResponse.Spending\x12\x10\n\x08\x63urrency\x18\x05 \x01(\t\x1ap\n\x08Spending\x12\x0c\n\x04task\x18\x01 \x01(\t\x12\r\n\x05\x63\x61lls\x18\x02 \x01(\x03\x12\x14\n\x0cinput_tokens\x18\x03 \x01(\x03\x12\x15\n\routput_tokens\x18\x04 \x01(\x03\x12\x11\n\x04\x63ost\x18\x05 \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_cost\"(\n\x10GetPricesRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\"\x9f\x01\n\x11GetPricesResponse\x12\x37\n\x05tasks\x18\x01 \x03(\x0b\x32(.peerage.v1.GetPricesResponse.TasksEntry\x12\x10\n\x08\x63urrency\x18\x02 \x01(\t\x1a?\n\nTasksEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12 \n\x05value\x18\x02 \x01(\x0b\x32\x11.peerage.v1.Price:\x02\x38\x01\x32\xa3\x05\n\x0e\x43ontrolService\x12J\n\x07\x45xplain\x12\x1a.peerage.v1.ExplainRequest\x1a\x1b.peerage.v1.ExplainResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12h\n\x11\x43orrectConclusion\x12$.peerage.v1.CorrectConclusionRequest\x1a%.peerage.v1.CorrectConclusionResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12\\\n\rPinConclusion\x12 .peerage.v1.PinConclusionRequest\x1a!.peerage.v1.PinConclusionResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12h\n\x11RestoreConclusion\x12$.peerage.v1.RestoreConclusionRequest\x1a%.peerage.v1.RestoreConclusionResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12M\n\x08Rederive\x12\x1b.peerage.v1.RederiveRequest\x1a\x1c.peerage.v1.RederiveResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12\x65\n\x10\x45stimateRederive\x12#.peerage.v1.EstimateRederiveRequest\x1a$.peerage.v1.EstimateRederiveResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12P\n\tGetPrices\x12\x1c.peerage.v1.GetPricesRequest\x1a\x1d.peerage.v1.GetPricesResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\x0b\xd2\xf3\x18\x07\x64\x65riverB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,6 +37,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'peerage.v1.control_pb2', _g
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\016dev.peerage.v1P\001'
+  _globals['_GETPRICESRESPONSE_TASKSENTRY']._loaded_options = None
+  _globals['_GETPRICESRESPONSE_TASKSENTRY']._serialized_options = b'8\001'
   _globals['_CONTROLSERVICE']._loaded_options = None
   _globals['_CONTROLSERVICE']._serialized_options = b'\322\363\030\007deriver'
   _globals['_CONTROLSERVICE'].methods_by_name['Explain']._loaded_options = None
@@ -50,38 +53,46 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CONTROLSERVICE'].methods_by_name['Rederive']._serialized_options = b'\312\363\030\002\010\002'
   _globals['_CONTROLSERVICE'].methods_by_name['EstimateRederive']._loaded_options = None
   _globals['_CONTROLSERVICE'].methods_by_name['EstimateRederive']._serialized_options = b'\312\363\030\002\010\002'
-  _globals['_EXPLANATION']._serialized_start=155
-  _globals['_EXPLANATION']._serialized_end=305
-  _globals['_REASON']._serialized_start=308
-  _globals['_REASON']._serialized_end=582
-  _globals['_CHANGE']._serialized_start=584
-  _globals['_CHANGE']._serialized_end=711
-  _globals['_EXPLAINREQUEST']._serialized_start=713
-  _globals['_EXPLAINREQUEST']._serialized_end=835
-  _globals['_EXPLAINRESPONSE']._serialized_start=837
-  _globals['_EXPLAINRESPONSE']._serialized_end=900
-  _globals['_CORRECTCONCLUSIONREQUEST']._serialized_start=903
-  _globals['_CORRECTCONCLUSIONREQUEST']._serialized_end=1047
-  _globals['_CORRECTCONCLUSIONRESPONSE']._serialized_start=1049
-  _globals['_CORRECTCONCLUSIONRESPONSE']._serialized_end=1162
-  _globals['_PINCONCLUSIONREQUEST']._serialized_start=1164
-  _globals['_PINCONCLUSIONREQUEST']._serialized_end=1272
-  _globals['_PINCONCLUSIONRESPONSE']._serialized_start=1274
-  _globals['_PINCONCLUSIONRESPONSE']._serialized_end=1341
-  _globals['_RESTORECONCLUSIONREQUEST']._serialized_start=1343
-  _globals['_RESTORECONCLUSIONREQUEST']._serialized_end=1414
-  _globals['_RESTORECONCLUSIONRESPONSE']._serialized_start=1416
-  _globals['_RESTORECONCLUSIONRESPONSE']._serialized_end=1487
-  _globals['_REDERIVEREQUEST']._serialized_start=1489
-  _globals['_REDERIVEREQUEST']._serialized_end=1592
-  _globals['_REDERIVERESPONSE']._serialized_start=1594
-  _globals['_REDERIVERESPONSE']._serialized_end=1658
-  _globals['_ESTIMATEREDERIVEREQUEST']._serialized_start=1660
-  _globals['_ESTIMATEREDERIVEREQUEST']._serialized_end=1771
-  _globals['_ESTIMATEREDERIVERESPONSE']._serialized_start=1774
-  _globals['_ESTIMATEREDERIVERESPONSE']._serialized_end=2056
-  _globals['_ESTIMATEREDERIVERESPONSE_SPENDING']._serialized_start=1972
-  _globals['_ESTIMATEREDERIVERESPONSE_SPENDING']._serialized_end=2056
-  _globals['_CONTROLSERVICE']._serialized_start=2059
-  _globals['_CONTROLSERVICE']._serialized_end=2652
+  _globals['_CONTROLSERVICE'].methods_by_name['GetPrices']._loaded_options = None
+  _globals['_CONTROLSERVICE'].methods_by_name['GetPrices']._serialized_options = b'\312\363\030\002\010\002'
+  _globals['_EXPLANATION']._serialized_start=179
+  _globals['_EXPLANATION']._serialized_end=329
+  _globals['_REASON']._serialized_start=332
+  _globals['_REASON']._serialized_end=606
+  _globals['_CHANGE']._serialized_start=608
+  _globals['_CHANGE']._serialized_end=735
+  _globals['_EXPLAINREQUEST']._serialized_start=737
+  _globals['_EXPLAINREQUEST']._serialized_end=859
+  _globals['_EXPLAINRESPONSE']._serialized_start=861
+  _globals['_EXPLAINRESPONSE']._serialized_end=924
+  _globals['_CORRECTCONCLUSIONREQUEST']._serialized_start=927
+  _globals['_CORRECTCONCLUSIONREQUEST']._serialized_end=1071
+  _globals['_CORRECTCONCLUSIONRESPONSE']._serialized_start=1073
+  _globals['_CORRECTCONCLUSIONRESPONSE']._serialized_end=1186
+  _globals['_PINCONCLUSIONREQUEST']._serialized_start=1188
+  _globals['_PINCONCLUSIONREQUEST']._serialized_end=1296
+  _globals['_PINCONCLUSIONRESPONSE']._serialized_start=1298
+  _globals['_PINCONCLUSIONRESPONSE']._serialized_end=1365
+  _globals['_RESTORECONCLUSIONREQUEST']._serialized_start=1367
+  _globals['_RESTORECONCLUSIONREQUEST']._serialized_end=1438
+  _globals['_RESTORECONCLUSIONRESPONSE']._serialized_start=1440
+  _globals['_RESTORECONCLUSIONRESPONSE']._serialized_end=1511
+  _globals['_REDERIVEREQUEST']._serialized_start=1513
+  _globals['_REDERIVEREQUEST']._serialized_end=1616
+  _globals['_REDERIVERESPONSE']._serialized_start=1618
+  _globals['_REDERIVERESPONSE']._serialized_end=1682
+  _globals['_ESTIMATEREDERIVEREQUEST']._serialized_start=1684
+  _globals['_ESTIMATEREDERIVEREQUEST']._serialized_end=1795
+  _globals['_ESTIMATEREDERIVERESPONSE']._serialized_start=1798
+  _globals['_ESTIMATEREDERIVERESPONSE']._serialized_end=2126
+  _globals['_ESTIMATEREDERIVERESPONSE_SPENDING']._serialized_start=2014
+  _globals['_ESTIMATEREDERIVERESPONSE_SPENDING']._serialized_end=2126
+  _globals['_GETPRICESREQUEST']._serialized_start=2128
+  _globals['_GETPRICESREQUEST']._serialized_end=2168
+  _globals['_GETPRICESRESPONSE']._serialized_start=2171
+  _globals['_GETPRICESRESPONSE']._serialized_end=2330
+  _globals['_GETPRICESRESPONSE_TASKSENTRY']._serialized_start=2267
+  _globals['_GETPRICESRESPONSE_TASKSENTRY']._serialized_end=2330
+  _globals['_CONTROLSERVICE']._serialized_start=2333
+  _globals['_CONTROLSERVICE']._serialized_end=3008
 # @@protoc_insertion_point(module_scope)

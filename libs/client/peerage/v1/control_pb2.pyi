@@ -10,6 +10,7 @@ from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from peerage.v1 import conclusions_pb2 as _conclusions_pb2
 from peerage.v1 import limits_pb2 as _limits_pb2
+from peerage.v1 import usage_pb2 as _usage_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -511,6 +512,7 @@ class EstimateRederiveResponse(_message.Message):
         CALLS_FIELD_NUMBER: _builtins.int
         INPUT_TOKENS_FIELD_NUMBER: _builtins.int
         OUTPUT_TOKENS_FIELD_NUMBER: _builtins.int
+        COST_FIELD_NUMBER: _builtins.int
         task: _builtins.str
         """As in the usage ledger: "extract", "reconcile", "dream" or "summarize". Empty in the total."""
         calls: _builtins.int
@@ -519,6 +521,8 @@ class EstimateRederiveResponse(_message.Message):
         """By o200k_base, with the reply's schema."""
         output_tokens: _builtins.int
         """Without any that a model spends on thinking."""
+        cost: _builtins.float
+        """With nothing read from a cache. Unset if the model, or in the total any model, has no price."""
         def __init__(
             self,
             *,
@@ -526,21 +530,27 @@ class EstimateRederiveResponse(_message.Message):
             calls: _builtins.int = ...,
             input_tokens: _builtins.int = ...,
             output_tokens: _builtins.int = ...,
+            cost: _builtins.float | None = ...,
         ) -> None: ...
-        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "cost", b"cost"]  # noqa: Y015
         def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-        _ClearFieldArgType: _TypeAlias = _typing.Literal["calls", b"calls", "input_tokens", b"input_tokens", "output_tokens", b"output_tokens", "task", b"task"]  # noqa: Y015
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "calls", b"calls", "cost", b"cost", "input_tokens", b"input_tokens", "output_tokens", b"output_tokens", "task", b"task"]  # noqa: Y015
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-        def WhichOneof(self, oneof_group: _Never) -> None: ...
+        _WhichOneofReturnType__cost: _TypeAlias = _typing.Literal["cost"]  # noqa: Y015
+        _WhichOneofArgType__cost: _TypeAlias = _typing.Literal["_cost", b"_cost"]  # noqa: Y015
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__cost) -> _WhichOneofReturnType__cost | None: ...
 
     SESSION_COUNT_FIELD_NUMBER: _builtins.int
     MESSAGE_COUNT_FIELD_NUMBER: _builtins.int
     TASKS_FIELD_NUMBER: _builtins.int
     TOTAL_FIELD_NUMBER: _builtins.int
+    CURRENCY_FIELD_NUMBER: _builtins.int
     session_count: _builtins.int
     """Sessions that would be read again."""
     message_count: _builtins.int
     """The messages in them."""
+    currency: _builtins.str
+    """The currency of each cost."""
     @_builtins.property
     def tasks(self) -> _containers.RepeatedCompositeFieldContainer[Global___EstimateRederiveResponse.Spending]:
         """Each task that would make a call."""
@@ -556,11 +566,83 @@ class EstimateRederiveResponse(_message.Message):
         message_count: _builtins.int = ...,
         tasks: _abc.Iterable[Global___EstimateRederiveResponse.Spending] | None = ...,
         total: Global___EstimateRederiveResponse.Spending | None = ...,
+        currency: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["total", b"total"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["message_count", b"message_count", "session_count", b"session_count", "tasks", b"tasks", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "message_count", b"message_count", "session_count", b"session_count", "tasks", b"tasks", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___EstimateRederiveResponse: _TypeAlias = EstimateRederiveResponse  # noqa: Y015
+
+@_typing.final
+class GetPricesRequest(_message.Message):
+    """Who asks for the prices. They are the same in every workspace."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace, which need not exist yet."""
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPricesRequest: _TypeAlias = GetPricesRequest  # noqa: Y015
+
+@_typing.final
+class GetPricesResponse(_message.Message):
+    """The prices that the operator has set."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class TasksEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        @_builtins.property
+        def value(self) -> _usage_pb2.Price: ...
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _usage_pb2.Price | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["value", b"value"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    TASKS_FIELD_NUMBER: _builtins.int
+    CURRENCY_FIELD_NUMBER: _builtins.int
+    currency: _builtins.str
+    """Their currency."""
+    @_builtins.property
+    def tasks(self) -> _containers.MessageMap[_builtins.str, _usage_pb2.Price]:
+        """By task, as in the usage ledger. A task whose model has no price is left out."""
+
+    def __init__(
+        self,
+        *,
+        tasks: _abc.Mapping[_builtins.str, _usage_pb2.Price] | None = ...,
+        currency: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["currency", b"currency", "tasks", b"tasks"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPricesResponse: _TypeAlias = GetPricesResponse  # noqa: Y015

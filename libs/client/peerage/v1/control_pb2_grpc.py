@@ -65,6 +65,11 @@ class ControlServiceStub:
                 request_serializer=peerage_dot_v1_dot_control__pb2.EstimateRederiveRequest.SerializeToString,
                 response_deserializer=peerage_dot_v1_dot_control__pb2.EstimateRederiveResponse.FromString,
                 _registered_method=True)
+        self.GetPrices = channel.unary_unary(
+                '/peerage.v1.ControlService/GetPrices',
+                request_serializer=peerage_dot_v1_dot_control__pb2.GetPricesRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_control__pb2.GetPricesResponse.FromString,
+                _registered_method=True)
 
 
 class ControlServiceServicer:
@@ -118,6 +123,13 @@ class ControlServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetPrices(self, request, context):
+        """Returns the price of each task's model, to put money on an estimate.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ControlServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -150,6 +162,11 @@ def add_ControlServiceServicer_to_server(servicer, server):
                     servicer.EstimateRederive,
                     request_deserializer=peerage_dot_v1_dot_control__pb2.EstimateRederiveRequest.FromString,
                     response_serializer=peerage_dot_v1_dot_control__pb2.EstimateRederiveResponse.SerializeToString,
+            ),
+            'GetPrices': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPrices,
+                    request_deserializer=peerage_dot_v1_dot_control__pb2.GetPricesRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_control__pb2.GetPricesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -315,6 +332,33 @@ class ControlService:
             '/peerage.v1.ControlService/EstimateRederive',
             peerage_dot_v1_dot_control__pb2.EstimateRederiveRequest.SerializeToString,
             peerage_dot_v1_dot_control__pb2.EstimateRederiveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPrices(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.ControlService/GetPrices',
+            peerage_dot_v1_dot_control__pb2.GetPricesRequest.SerializeToString,
+            peerage_dot_v1_dot_control__pb2.GetPricesResponse.FromString,
             options,
             channel_credentials,
             insecure,

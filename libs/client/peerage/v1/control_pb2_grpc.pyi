@@ -55,6 +55,8 @@ class ControlServiceStub:
     """A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
     model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
     """
+    GetPrices: _grpc.UnaryUnaryMultiCallable[_control_pb2.GetPricesRequest, _control_pb2.GetPricesResponse]
+    """Returns the price of each task's model, to put money on an estimate."""
 
 @_typing.type_check_only
 class ControlServiceAsyncStub(ControlServiceStub):
@@ -83,6 +85,8 @@ class ControlServiceAsyncStub(ControlServiceStub):
     """A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
     model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
     """
+    GetPrices: _aio.UnaryUnaryMultiCallable[_control_pb2.GetPricesRequest, _control_pb2.GetPricesResponse]  # type: ignore[assignment]
+    """Returns the price of each task's model, to put money on an estimate."""
 
 class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
     """Shows why something is believed, and lets users change it."""
@@ -144,5 +148,13 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
         """A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
         model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
         """
+
+    @_abc_1.abstractmethod
+    def GetPrices(
+        self,
+        request: _control_pb2.GetPricesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_control_pb2.GetPricesResponse, _abc.Awaitable[_control_pb2.GetPricesResponse]]:
+        """Returns the price of each task's model, to put money on an estimate."""
 
 def add_ControlServiceServicer_to_server(servicer: ControlServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -178,6 +178,7 @@ class GetQueueStatusResponse(_message.Message):
     UNGROUNDED_COUNT_FIELD_NUMBER: _builtins.int
     UPGRADE_UNFINISHED_FIELD_NUMBER: _builtins.int
     DOUBTED_MODELS_FIELD_NUMBER: _builtins.int
+    STEP_DOWNS_FIELD_NUMBER: _builtins.int
     ungrounded_count: _builtins.int
     """Statements that a model offered and its sources did not bear out."""
     upgrade_unfinished: _builtins.bool
@@ -200,6 +201,10 @@ class GetQueueStatusResponse(_message.Message):
         not remove or replace anything in this workspace.
         """
 
+    @_builtins.property
+    def step_downs(self) -> _containers.RepeatedCompositeFieldContainer[Global___StepDown]:
+        """What any running process has found that a chat model cannot do."""
+
     def __init__(
         self,
         *,
@@ -209,14 +214,45 @@ class GetQueueStatusResponse(_message.Message):
         ungrounded_count: _builtins.int = ...,
         upgrade_unfinished: _builtins.bool = ...,
         doubted_models: _abc.Iterable[_builtins.str] | None = ...,
+        step_downs: _abc.Iterable[Global___StepDown] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "doubted_models", b"doubted_models", "failures", b"failures", "sessions", b"sessions", "ungrounded_count", b"ungrounded_count", "upgrade_unfinished", b"upgrade_unfinished"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "doubted_models", b"doubted_models", "failures", b"failures", "sessions", b"sessions", "step_downs", b"step_downs", "ungrounded_count", b"ungrounded_count", "upgrade_unfinished", b"upgrade_unfinished"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetQueueStatusResponse: _TypeAlias = GetQueueStatusResponse  # noqa: Y015
+
+@_typing.final
+class StepDown(_message.Message):
+    """Something that a chat model turned out not to support, so that Peerage does without it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    DESCRIPTION_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    """The model's name."""
+    kind: _builtins.str
+    """Such as "no_schema", "no_tools" or "smaller_window". More may be added."""
+    description: _builtins.str
+    """What it means, in a sentence or two for the operator."""
+    def __init__(
+        self,
+        *,
+        model: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        description: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "kind", b"kind", "model", b"model"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StepDown: _TypeAlias = StepDown  # noqa: Y015
 
 @_typing.final
 class WaitForMemoryRequest(_message.Message):

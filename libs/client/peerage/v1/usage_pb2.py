@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16peerage/v1/usage.proto\x12\npeerage.v1\x1a\x18peerage/v1/options.proto\"\x82\x01\n\tUsageLine\x12\x0b\n\x03\x64\x61y\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x0c\n\x04task\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05\x63\x61lls\x18\x05 \x01(\x03\x12\x14\n\x0cinput_tokens\x18\x06 \x01(\x03\x12\x15\n\routput_tokens\x18\x07 \x01(\x03\"o\n\x0fGetUsageRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x11\n\tfirst_day\x18\x02 \x01(\t\x12\x10\n\x08last_day\x18\x03 \x01(\t\x12\x0f\n\x07peer_id\x18\x04 \x01(\t\x12\x10\n\x08group_by\x18\x05 \x03(\t\"\xb9\x01\n\x10GetUsageResponse\x12$\n\x05lines\x18\x01 \x03(\x0b\x32\x15.peerage.v1.UsageLine\x12$\n\x05total\x18\x02 \x01(\x0b\x32\x15.peerage.v1.UsageLine\x12\x11\n\ttruncated\x18\x03 \x01(\x08\x12\x1a\n\x12\x64\x61ily_token_budget\x18\x04 \x01(\x03\x12\x14\n\x0ctokens_today\x18\x05 \x01(\x03\x12\x14\n\x0c\x62udget_spent\x18\x06 \x01(\x08\x32i\n\x0cUsageService\x12M\n\x08GetUsage\x12\x1b.peerage.v1.GetUsageRequest\x1a\x1c.peerage.v1.GetUsageResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16peerage/v1/usage.proto\x12\npeerage.v1\x1a\x18peerage/v1/options.proto\"\x9a\x02\n\tUsageLine\x12\x0b\n\x03\x64\x61y\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x0c\n\x04task\x18\x03 \x01(\t\x12\r\n\x05model\x18\x04 \x01(\t\x12\r\n\x05\x63\x61lls\x18\x05 \x01(\x03\x12\x14\n\x0cinput_tokens\x18\x06 \x01(\x03\x12\x15\n\routput_tokens\x18\x07 \x01(\x03\x12\x15\n\rcached_tokens\x18\x08 \x01(\x03\x12\x17\n\x0fthinking_tokens\x18\t \x01(\x03\x12\x17\n\x0f\x65stimated_calls\x18\n \x01(\x03\x12\x17\n\x0f\x61\x62\x61ndoned_calls\x18\x0b \x01(\x03\x12\x18\n\x10\x61\x62\x61ndoned_tokens\x18\x0c \x01(\x03\x12\x11\n\x04\x63ost\x18\r \x01(\x01H\x00\x88\x01\x01\x42\x07\n\x05_cost\"<\n\x05Price\x12\r\n\x05input\x18\x01 \x01(\x01\x12\x0e\n\x06output\x18\x02 \x01(\x01\x12\x14\n\x0c\x63\x61\x63hed_input\x18\x03 \x01(\x01\"o\n\x0fGetUsageRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x11\n\tfirst_day\x18\x02 \x01(\t\x12\x10\n\x08last_day\x18\x03 \x01(\t\x12\x0f\n\x07peer_id\x18\x04 \x01(\t\x12\x10\n\x08group_by\x18\x05 \x03(\t\"\xe4\x01\n\x10GetUsageResponse\x12$\n\x05lines\x18\x01 \x03(\x0b\x32\x15.peerage.v1.UsageLine\x12$\n\x05total\x18\x02 \x01(\x0b\x32\x15.peerage.v1.UsageLine\x12\x11\n\ttruncated\x18\x03 \x01(\x08\x12\x1a\n\x12\x64\x61ily_token_budget\x18\x04 \x01(\x03\x12\x14\n\x0ctokens_today\x18\x05 \x01(\x03\x12\x14\n\x0c\x62udget_spent\x18\x06 \x01(\x08\x12\x10\n\x08\x63urrency\x18\x07 \x01(\t\x12\x17\n\x0funpriced_models\x18\x08 \x03(\t2i\n\x0cUsageService\x12M\n\x08GetUsage\x12\x1b.peerage.v1.GetUsageRequest\x1a\x1c.peerage.v1.GetUsageResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -38,11 +38,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_USAGESERVICE'].methods_by_name['GetUsage']._loaded_options = None
   _globals['_USAGESERVICE'].methods_by_name['GetUsage']._serialized_options = b'\312\363\030\002\010\002'
   _globals['_USAGELINE']._serialized_start=65
-  _globals['_USAGELINE']._serialized_end=195
-  _globals['_GETUSAGEREQUEST']._serialized_start=197
-  _globals['_GETUSAGEREQUEST']._serialized_end=308
-  _globals['_GETUSAGERESPONSE']._serialized_start=311
-  _globals['_GETUSAGERESPONSE']._serialized_end=496
-  _globals['_USAGESERVICE']._serialized_start=498
-  _globals['_USAGESERVICE']._serialized_end=603
+  _globals['_USAGELINE']._serialized_end=347
+  _globals['_PRICE']._serialized_start=349
+  _globals['_PRICE']._serialized_end=409
+  _globals['_GETUSAGEREQUEST']._serialized_start=411
+  _globals['_GETUSAGEREQUEST']._serialized_end=522
+  _globals['_GETUSAGERESPONSE']._serialized_start=525
+  _globals['_GETUSAGERESPONSE']._serialized_end=753
+  _globals['_USAGESERVICE']._serialized_start=755
+  _globals['_USAGESERVICE']._serialized_end=860
 # @@protoc_insertion_point(module_scope)

@@ -31,6 +31,12 @@ class UsageLine(_message.Message):
     CALLS_FIELD_NUMBER: _builtins.int
     INPUT_TOKENS_FIELD_NUMBER: _builtins.int
     OUTPUT_TOKENS_FIELD_NUMBER: _builtins.int
+    CACHED_TOKENS_FIELD_NUMBER: _builtins.int
+    THINKING_TOKENS_FIELD_NUMBER: _builtins.int
+    ESTIMATED_CALLS_FIELD_NUMBER: _builtins.int
+    ABANDONED_CALLS_FIELD_NUMBER: _builtins.int
+    ABANDONED_TOKENS_FIELD_NUMBER: _builtins.int
+    COST_FIELD_NUMBER: _builtins.int
     day: _builtins.str
     """The UTC day, as YYYY-MM-DD."""
     peer_id: _builtins.str
@@ -40,11 +46,23 @@ class UsageLine(_message.Message):
     model: _builtins.str
     """The model's name."""
     calls: _builtins.int
-    """Calls that were answered."""
+    """Calls that reached the model."""
     input_tokens: _builtins.int
     """Tokens sent."""
     output_tokens: _builtins.int
     """Tokens received."""
+    cached_tokens: _builtins.int
+    """The part of input_tokens that the provider read from its cache."""
+    thinking_tokens: _builtins.int
+    """The part of output_tokens that was spent on thinking."""
+    estimated_calls: _builtins.int
+    """The calls that the provider gave no count for. Their tokens are Peerage's own estimate."""
+    abandoned_calls: _builtins.int
+    """The calls that were cancelled, timed out or cut off, or whose result was thrown away."""
+    abandoned_tokens: _builtins.int
+    """The tokens of those calls, sent and received."""
+    cost: _builtins.float
+    """What the models that have a price cost, at today's prices. Unset if none of them has one."""
     def __init__(
         self,
         *,
@@ -55,14 +73,52 @@ class UsageLine(_message.Message):
         calls: _builtins.int = ...,
         input_tokens: _builtins.int = ...,
         output_tokens: _builtins.int = ...,
+        cached_tokens: _builtins.int = ...,
+        thinking_tokens: _builtins.int = ...,
+        estimated_calls: _builtins.int = ...,
+        abandoned_calls: _builtins.int = ...,
+        abandoned_tokens: _builtins.int = ...,
+        cost: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "cost", b"cost"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_cost", b"_cost", "abandoned_calls", b"abandoned_calls", "abandoned_tokens", b"abandoned_tokens", "cached_tokens", b"cached_tokens", "calls", b"calls", "cost", b"cost", "day", b"day", "estimated_calls", b"estimated_calls", "input_tokens", b"input_tokens", "model", b"model", "output_tokens", b"output_tokens", "peer_id", b"peer_id", "task", b"task", "thinking_tokens", b"thinking_tokens"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__cost: _TypeAlias = _typing.Literal["cost"]  # noqa: Y015
+    _WhichOneofArgType__cost: _TypeAlias = _typing.Literal["_cost", b"_cost"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__cost) -> _WhichOneofReturnType__cost | None: ...
+
+Global___UsageLine: _TypeAlias = UsageLine  # noqa: Y015
+
+@_typing.final
+class Price(_message.Message):
+    """What a million tokens of one model cost."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    INPUT_FIELD_NUMBER: _builtins.int
+    OUTPUT_FIELD_NUMBER: _builtins.int
+    CACHED_INPUT_FIELD_NUMBER: _builtins.int
+    input: _builtins.float
+    """Sent."""
+    output: _builtins.float
+    """Received, thinking included."""
+    cached_input: _builtins.float
+    """Sent, and read from the provider's cache."""
+    def __init__(
+        self,
+        *,
+        input: _builtins.float = ...,
+        output: _builtins.float = ...,
+        cached_input: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["calls", b"calls", "day", b"day", "input_tokens", b"input_tokens", "model", b"model", "output_tokens", b"output_tokens", "peer_id", b"peer_id", "task", b"task"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cached_input", b"cached_input", "input", b"input", "output", b"output"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___UsageLine: _TypeAlias = UsageLine  # noqa: Y015
+Global___Price: _TypeAlias = Price  # noqa: Y015
 
 @_typing.final
 class GetUsageRequest(_message.Message):
@@ -116,6 +172,8 @@ class GetUsageResponse(_message.Message):
     DAILY_TOKEN_BUDGET_FIELD_NUMBER: _builtins.int
     TOKENS_TODAY_FIELD_NUMBER: _builtins.int
     BUDGET_SPENT_FIELD_NUMBER: _builtins.int
+    CURRENCY_FIELD_NUMBER: _builtins.int
+    UNPRICED_MODELS_FIELD_NUMBER: _builtins.int
     truncated: _builtins.bool
     """Lines were left off; ask for fewer days or groups."""
     daily_token_budget: _builtins.int
@@ -124,6 +182,8 @@ class GetUsageResponse(_message.Message):
     """Tokens that the whole workspace has spent today."""
     budget_spent: _builtins.bool
     """Model work waits until 00:00 UTC, or until the budget is raised."""
+    currency: _builtins.str
+    """The currency of each cost."""
     @_builtins.property
     def lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___UsageLine]:
         """Newest day first, then most tokens first; 10,000 lines at most."""
@@ -131,6 +191,10 @@ class GetUsageResponse(_message.Message):
     @_builtins.property
     def total(self) -> Global___UsageLine:
         """The sum over the days asked for, lines that were left off included."""
+
+    @_builtins.property
+    def unpriced_models(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The models in these sums that have no price, and so are in no cost."""
 
     def __init__(
         self,
@@ -141,10 +205,12 @@ class GetUsageResponse(_message.Message):
         daily_token_budget: _builtins.int = ...,
         tokens_today: _builtins.int = ...,
         budget_spent: _builtins.bool = ...,
+        currency: _builtins.str = ...,
+        unpriced_models: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["total", b"total"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget_spent", b"budget_spent", "daily_token_budget", b"daily_token_budget", "lines", b"lines", "tokens_today", b"tokens_today", "total", b"total", "truncated", b"truncated"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["budget_spent", b"budget_spent", "currency", b"currency", "daily_token_budget", b"daily_token_budget", "lines", b"lines", "tokens_today", b"tokens_today", "total", b"total", "truncated", b"truncated", "unpriced_models", b"unpriced_models"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -7,23 +7,41 @@ FROM workspaces w WHERE id = $workspace;
 
 -- name: record
 -- In one order, so that two calls cannot each wait for a row that the other holds.
-INSERT INTO usage AS u (workspace_id, day, peer_id, task, model, calls, input_tokens, output_tokens)
-SELECT w.id, utc_today(), coalesce(p.id, 0), $task, $model, sum(share.calls), sum(share.input), sum(share.output)
+INSERT INTO usage AS u (workspace_id, day, peer_id, task, model, calls, input_tokens, output_tokens,
+                        cached_tokens, thinking_tokens, estimated_calls, abandoned_calls, abandoned_tokens)
+SELECT w.id, utc_today(), coalesce(p.id, 0), $task, $model, sum(s.calls), sum(s.input), sum(s.output),
+       sum(s.cached), sum(s.thinking), sum(s.estimated), sum(s.abandoned), sum(s.abandoned_tokens)
 FROM workspaces w
-CROSS JOIN unnest($peers::bigint[], $calls::bigint[], $inputs::bigint[], $outputs::bigint[]) AS share (peer, calls, input, output)
-LEFT JOIN peers p ON p.id = share.peer AND p.workspace_id = w.id AND p.erasure_id IS NULL
+CROSS JOIN unnest(
+    $peers::bigint[], $calls::bigint[], $input_tokens::bigint[], $output_tokens::bigint[], $cached_tokens::bigint[],
+    $thinking_tokens::bigint[], $estimated_calls::bigint[], $abandoned_calls::bigint[], $abandoned_tokens::bigint[]
+) AS s (peer, calls, input, output, cached, thinking, estimated, abandoned, abandoned_tokens)
+LEFT JOIN peers p ON p.id = s.peer AND p.workspace_id = w.id AND p.erasure_id IS NULL
 WHERE w.id = $workspace AND w.erasure_id IS NULL
 GROUP BY 1, 3 ORDER BY 3
 ON CONFLICT (workspace_id, day, peer_id, task, model) DO UPDATE SET
     calls = u.calls + excluded.calls,
     input_tokens = u.input_tokens + excluded.input_tokens,
-    output_tokens = u.output_tokens + excluded.output_tokens;
+    output_tokens = u.output_tokens + excluded.output_tokens,
+    cached_tokens = u.cached_tokens + excluded.cached_tokens,
+    thinking_tokens = u.thinking_tokens + excluded.thinking_tokens,
+    estimated_calls = u.estimated_calls + excluded.estimated_calls,
+    abandoned_calls = u.abandoned_calls + excluded.abandoned_calls,
+    abandoned_tokens = u.abandoned_tokens + excluded.abandoned_tokens;
 
 -- name: reassign
 WITH moved AS (DELETE FROM usage WHERE workspace_id = $workspace AND peer_id = $old RETURNING *)
-INSERT INTO usage AS u (workspace_id, day, peer_id, task, model, calls, input_tokens, output_tokens)
-SELECT workspace_id, day, $new, task, model, calls, input_tokens, output_tokens FROM moved
+INSERT INTO usage AS u (workspace_id, day, peer_id, task, model, calls, input_tokens, output_tokens,
+                        cached_tokens, thinking_tokens, estimated_calls, abandoned_calls, abandoned_tokens)
+SELECT workspace_id, day, $new, task, model, calls, input_tokens, output_tokens,
+       cached_tokens, thinking_tokens, estimated_calls, abandoned_calls, abandoned_tokens
+FROM moved
 ON CONFLICT (workspace_id, day, peer_id, task, model) DO UPDATE SET
     calls = u.calls + excluded.calls,
     input_tokens = u.input_tokens + excluded.input_tokens,
-    output_tokens = u.output_tokens + excluded.output_tokens;
+    output_tokens = u.output_tokens + excluded.output_tokens,
+    cached_tokens = u.cached_tokens + excluded.cached_tokens,
+    thinking_tokens = u.thinking_tokens + excluded.thinking_tokens,
+    estimated_calls = u.estimated_calls + excluded.estimated_calls,
+    abandoned_calls = u.abandoned_calls + excluded.abandoned_calls,
+    abandoned_tokens = u.abandoned_tokens + excluded.abandoned_tokens;

@@ -10,6 +10,7 @@ from peerage_deriver.control.purge import purge_memory
 from peerage_deriver.control.rederive import Rederiver
 from peerage_queue.kinds import WorkKind
 from peerage_queue.worker import worker
+from peerage_runtime.prices import task_prices
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
 
@@ -22,7 +23,7 @@ def control(resources: Resources) -> Service:
             Conclusions(pool, bus),
             Corrections(pool, bus),
             Explainer(pool),
-            Rederiver(pool, bus, has_model=has_model),
+            Rederiver(pool, bus, task_prices(resources.settings), has_model=has_model),
         ],
         [
             worker(resources, WorkKind.PURGE_MEMORY, partial(purge_memory, pool)),

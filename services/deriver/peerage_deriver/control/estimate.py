@@ -1,27 +1,31 @@
-"""Estimates the model calls and tokens that reading sessions again would take."""
+"""Estimates the model calls and tokens that reading sessions would take."""
 
 from dataclasses import dataclass
 from functools import cache
 from math import ceil
 from typing import TypeAlias
 
-from peerage.v1.control_pb2 import EstimateRederiveResponse
-from peerage_deriver.control.sample import Windows, measure
+from peerage.v1.configuration_pb2 import Configuration
+from peerage.v1.control_pb2 import EstimateRederiveResponse, GetPricesResponse
+from peerage_deriver.control.sample import Size, Windows, measure, samples_of
 from peerage_deriver.dreams import topics
 from peerage_deriver.extraction.remembered import MAX_NOTES
 from peerage_deriver.extraction.window import TOOL_TOKENS
+from peerage_deriver.extraction.worker import MAX_WINDOW_TURNS
 from peerage_deriver.reconciliation.candidates import LEAST_OLDER, NEW_PER_OLDER
 from peerage_deriver.reconciliation.worker import BATCH
+from peerage_deriver.sessions.threads import Thread
 from peerage_deriver.summaries.extracts import LONG_TOKENS, SHORT_TOKENS
 from peerage_deriver.summaries.material import TOKENS_PER_STEP, TURNS_PER_STEP
 from peerage_deriver.summaries.worker import SHORTS_PER_LONG
-from peerage_domain.memory import Role
+from peerage_domain.memory import Role, Turn
+from peerage_domain.money import cost_of
 from peerage_domain.roles import effective_role
 from peerage_models.prompts import load_prompt
 from peerage_models.tokens import count_tokens
 from peerage_runtime.settings import Task
 from peerage_store.catalog import Workspace
-from peerage_store.statements import Pool, Row, Statements
+from peerage_store.statements import Pool, Statements
 
 SQL = Statements("peerage_deriver", "estimate")
 
@@ -48,13 +52,50 @@ class _People:
     staying_notes: float
 
 
+@dataclass(frozen=True, slots=True)
+class _Stored:
+    pool: Pool
+    thread: Thread
+
+    def configuration(self, turn: Turn | None = None) -> Configuration:
+        return self.thread.configuration(turn)
+
+    async def turns_after(self, position: int) -> list[Turn]:
+        last = self.thread.last_position
+        return await self.thread.turns(
+            self.pool, after=position, through=last, limit=MAX_WINDOW_TURNS
+        )
+
+
 async def estimate(
     pool: Pool, workspace: Workspace, sessions: list[int], *, summaries: bool
 ) -> EstimateRederiveResponse:
-    sizes = await SQL.sizes.rows(pool, sessions=sessions, tool=TOOL_TOKENS)
-    windows = await measure(pool, sizes)
-    people = await _people_in(pool, sessions, windows)
-    settings = workspace.configuration
+    """For sessions that are stored."""
+    sizes = [Size(*row) for row in await SQL.sizes.rows(pool, sessions=sessions, tool=TOOL_TOKENS)]
+    threads = [(sample, await Thread.load(pool, sample.session)) for sample in samples_of(sizes)]
+    windows = await measure((sample, _Stored(pool, thread)) for sample, thread in threads if thread)
+    authors = await SQL.authors.rows(pool, sessions=sessions)
+    peers = [a["id"] for a in authors if effective_role(a["name"], a["role"]) is Role.PERSON]
+    staying = await SQL.notes_that_stay.value(pool, peers=peers, sessions=sessions)
+    found = estimate_from(
+        workspace.configuration, sizes, windows, len(peers), staying, summaries=summaries
+    )
+    found.session_count = len(sessions)  # The empty ones too.
+    return found
+
+
+def estimate_from(
+    settings: Configuration,
+    sizes: list[Size],
+    windows: Windows,
+    speakers: int,
+    staying_notes: int,
+    *,
+    summaries: bool,
+) -> EstimateRederiveResponse:
+    """`speakers` counts the people, and `staying_notes` what is known of them from elsewhere."""
+    count = max(speakers, 1)
+    people = _People(count, windows.notes / count, staying_notes / count)
     tasks = (
         [_extraction(windows, people), _reconciliation(windows, people)] if windows.calls else []
     )
@@ -67,19 +108,22 @@ async def estimate(
         )
         tasks.append(_sum(Task.SUMMARIZE, [_summaries(size, *steps) for size in sizes]))
     return EstimateRederiveResponse(
-        session_count=len(sessions),
-        message_count=sum(size["messages"] for size in sizes),
+        session_count=len(sizes),
+        message_count=sum(size.messages for size in sizes),
         tasks=[task for task in tasks if task.calls],
         total=_sum("", tasks),
     )
 
 
-async def _people_in(pool: Pool, sessions: list[int], windows: Windows) -> _People:
-    authors = await SQL.authors.rows(pool, sessions=sessions)
-    peers = [a["id"] for a in authors if effective_role(a["name"], a["role"]) is Role.PERSON]
-    staying = await SQL.notes_that_stay.value(pool, peers=peers, sessions=sessions)
-    count = max(len(peers), 1)
-    return _People(count, windows.notes / count, staying / count)
+def priced(found: EstimateRederiveResponse, prices: GetPricesResponse) -> EstimateRederiveResponse:
+    """The total gets a cost only if every task has one."""
+    for each in found.tasks:
+        if each.task in prices.tasks:
+            each.cost = cost_of(prices.tasks[each.task], each.input_tokens, each.output_tokens)
+    if found.tasks and all(each.HasField("cost") for each in found.tasks):
+        found.total.cost = sum(each.cost for each in found.tasks)
+    found.currency = prices.currency
+    return found
 
 
 def _extraction(windows: Windows, people: _People) -> Spending:
@@ -121,9 +165,9 @@ def _dreams(people: _People) -> Spending:
     return _spending(Task.DREAM, people.count * pages, sent, DREAM_REPLY_TOKENS)
 
 
-def _summaries(session: Row, short_step: int, long_step: int) -> Spending:
+def _summaries(session: Size, short_step: int, long_step: int) -> Spending:
     """It errs high: the older part of a long session is in fact read as extracts."""
-    messages, tokens = session["messages"], session["weight"]
+    messages, tokens = session.messages, session.weight
     if messages < min(short_step, long_step):
         return Spending()
     shorts = ceil(max(tokens / TOKENS_PER_STEP, messages / TURNS_PER_STEP))

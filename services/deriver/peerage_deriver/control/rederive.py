@@ -4,7 +4,7 @@ from functools import partial
 
 from peerage.v1 import control_pb2 as pb
 from peerage_bus.bus import Bus
-from peerage_deriver.control.estimate import estimate
+from peerage_deriver.control.estimate import estimate, priced
 from peerage_deriver.memory.edits import edit_memory
 from peerage_deriver.memory.support import settle
 from peerage_deriver.memory.writer import lock_memory
@@ -23,9 +23,12 @@ SQL = Statements("peerage_deriver", "rederive")
 
 
 class Rederiver:
-    def __init__(self, pool: Pool, bus: Bus, *, has_model: bool) -> None:
+    def __init__(
+        self, pool: Pool, bus: Bus, prices: pb.GetPricesResponse, *, has_model: bool
+    ) -> None:
         self._pool = pool
         self._bus = bus
+        self._prices = prices
         self._has_model = has_model
 
     async def EstimateRederive(
@@ -35,7 +38,11 @@ class Rederiver:
         keys = await SQL.sessions.column(
             self._pool, workspace=workspace.key, session=session, peer=peer
         )
-        return await estimate(self._pool, workspace, keys, summaries=request.include_summaries)
+        found = await estimate(self._pool, workspace, keys, summaries=request.include_summaries)
+        return priced(found, self._prices)
+
+    async def GetPrices(self, request: pb.GetPricesRequest) -> pb.GetPricesResponse:
+        return self._prices
 
     async def Rederive(self, request: pb.RederiveRequest) -> pb.RederiveResponse:
         found, session, peer = await self._locate(request)

@@ -1,9 +1,11 @@
 """Measures the extraction prompts of some sessions, without sending one."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import astuple, dataclass
+from typing import NamedTuple, Protocol
 
+from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.excerpts.selection import verbatim_findings
 from peerage_deriver.extraction.prompt import prompt_for
 from peerage_deriver.extraction.window import (
@@ -12,11 +14,9 @@ from peerage_deriver.extraction.window import (
     next_turns,
     window_of,
 )
-from peerage_deriver.extraction.worker import MAX_WINDOW_TOKENS, MAX_WINDOW_TURNS
-from peerage_deriver.sessions.threads import Thread
+from peerage_deriver.extraction.worker import MAX_WINDOW_TOKENS
 from peerage_domain.memory import MessageKind, Role, Turn
 from peerage_models.tokens import count_tokens
-from peerage_store.statements import Pool, Row
 
 # These bound the time that an estimate takes, however long the history is.
 MAX_SESSIONS = 40
@@ -38,43 +38,69 @@ class Windows:
         return Windows(*(a + times * b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
 
-async def measure(pool: Pool, sizes: list[Row]) -> Windows:
-    """`sizes` are sessions, smallest first. One of each run of them stands for the whole run."""
-    count, total = min(len(sizes), MAX_SESSIONS), Windows()
-    for number in range(count):
-        alike = sizes[number * len(sizes) // count : (number + 1) * len(sizes) // count]
-        if thread := await Thread.load(pool, alike[len(alike) // 2]["session_id"]):
-            sample, weight = Windows(), 0
-            async for earlier, turns in _stretches(pool, thread, MAX_WINDOWS // count):
-                sample = sample.plus(_measured(thread, earlier, turns))
-                weight += sum(map(_weight, turns))
-            total = total.plus(sample, sum(row["weight"] for row in alike) / max(weight, 1))
+class Size(NamedTuple):
+    """A message weighs its tokens as a window counts them, and 1 more."""
+
+    session: int
+    messages: int
+    weight: int
+
+
+class Sample(NamedTuple):
+    """The first windows of one session, which stand for sessions of this weight in all."""
+
+    session: int
+    windows: int
+    weight: int
+
+
+class Session(Protocol):
+    """One that is stored, or one that is about to be imported."""
+
+    def configuration(self, turn: Turn | None = None) -> Configuration: ...
+
+    async def turns_after(self, position: int) -> list[Turn]:
+        """As many as one window may hold."""
+
+
+def samples_of(sizes: list[Size]) -> list[Sample]:
+    """`sizes` are smallest first. One of each run of them stands for the whole run."""
+    count = min(len(sizes), MAX_SESSIONS)
+    runs = (sizes[n * len(sizes) // count : (n + 1) * len(sizes) // count] for n in range(count))
+    return [
+        Sample(run[len(run) // 2].session, MAX_WINDOWS // count, sum(size.weight for size in run))
+        for run in runs
+    ]
+
+
+async def measure(samples: Iterable[tuple[Sample, Session]]) -> Windows:
+    total = Windows()
+    for sample, session in samples:
+        measured, weight = Windows(), 0
+        async for earlier, turns in _stretches(session, sample.windows):
+            measured = measured.plus(_measured(session, earlier, turns))
+            weight += sum(map(_weight, turns))
+        total = total.plus(measured, sample.weight / max(weight, 1))
     return total
 
 
-async def _stretches(
-    pool: Pool, thread: Thread, most: int
-) -> AsyncIterator[tuple[list[Turn], list[Turn]]]:
+async def _stretches(session: Session, most: int) -> AsyncIterator[tuple[list[Turn], list[Turn]]]:
     """The turns of the session's first windows, each with those just before."""
     earlier: list[Turn] = []
     for _ in range(most):
-        after = earlier[-1].position if earlier else 0
-        backlog = await thread.turns(
-            pool, after=after, through=thread.last_position, limit=MAX_WINDOW_TURNS
-        )
-        if not backlog:
+        if not (backlog := await session.turns_after(earlier[-1].position if earlier else 0)):
             return
         turns = next_turns(backlog, MAX_WINDOW_TOKENS)
         yield earlier, turns
         earlier = [*earlier, *turns][-LEAD_TURNS:]
 
 
-def _measured(thread: Thread, earlier: list[Turn], turns: list[Turn]) -> Windows:
-    ignored = tuple(thread.configuration().ignore_patterns)
+def _measured(session: Session, earlier: list[Turn], turns: list[Turn]) -> Windows:
+    ignored = tuple(session.configuration().ignore_patterns)
     window = window_of(turns, earlier, ignored)
     if not window.citable:
         return Windows()
-    prompt = prompt_for(window, [], thread.configuration(window.citable[0].turn))
+    prompt = prompt_for(window, [], session.configuration(window.citable[0].turn))
     sent = [json.dumps(prompt.schema), *(message["content"] for message in prompt.messages)]
     notes = sum(
         len(verbatim_findings(turn, ignored, previous))

@@ -8,6 +8,7 @@ from peerage_deriver.summaries.writer import written
 from peerage_models.chat import ChatModel, PromptTooLong, UnreadableReply
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Job, cursor_of
+from peerage_runtime.billing import abandon_last_call
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
@@ -92,6 +93,7 @@ class Summarizer:
             try:
                 return await written(self._model, thread.configuration(), material)
             except (UnreadableReply, PromptTooLong):
+                abandon_last_call()
                 if failures < PATIENCE:
                     raise
         return material.extracted()

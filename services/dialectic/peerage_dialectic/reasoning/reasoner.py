@@ -14,6 +14,7 @@ from peerage_dialectic.reasoning.prompting import Step
 from peerage_dialectic.reasoning.tool_loop import investigate
 from peerage_dialectic.schemas import ResponseSchema
 from peerage_models.chat import Json, ReplyTooLong, UnreadableReply, read_json
+from peerage_runtime.billing import abandon_last_call
 
 MAX_SEARCHES = 4
 _SEARCHES: Json = {
@@ -79,6 +80,7 @@ class Reasoner:
         try:
             searches = read_json(reply, _searches_in)
         except (UnreadableReply, ReplyTooLong):
+            abandon_last_call()
             # A weak model's draft is still worth searching around.
             searches = [step.draft[:500]] if step.draft else []
         for query in searches:
@@ -107,6 +109,7 @@ class Reasoner:
             if problem is None:
                 self._pass_on(text)
                 return
+            abandon_last_call()
             step = replace(step, correction=problem)
         raise UnreadableReply(f"Model {reply.model} twice gave JSON that does not fit the schema.")
 

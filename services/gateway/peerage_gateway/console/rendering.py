@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from peerage.context import slot_value
 from peerage.v1.conclusions_pb2 import Conclusion
+from peerage_domain.money import money
 
 _CITATION = re.compile(r"\[([0-9]{1,4})\]")
 
@@ -60,6 +61,7 @@ TEMPLATES.filters.update(
     named=named,
     standing=standing,
     slot_value=slot_value,
+    money=money,
     grouped="{:,}".format,
     # Text and citation numbers, in turn.
     split_at_citations=_CITATION.split,
