@@ -1,6 +1,7 @@
 """Shared fixtures. Starting a stack takes seconds, so most tests share one and own a workspace."""
 
 import itertools
+import os
 
 import asyncpg
 import pytest
@@ -12,6 +13,8 @@ from tests.harness.nats import Nats
 from tests.harness.scripted_model import ScriptedModel
 from tests.harness.stack import Stack, new_database
 
+# No test reads the settings that the developer made with `peerage init`.
+os.environ["PEERAGE_CONFIG"] = os.devnull
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

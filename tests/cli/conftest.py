@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.harness.programs import dead_address
@@ -7,3 +9,13 @@ from tests.harness.programs import dead_address
 def nobody():
     with dead_address() as address:
         yield address
+
+
+@pytest.fixture
+def config(tmp_path, monkeypatch):
+    """The default file of settings, not yet written, of a user who has no PEERAGE_ variables."""
+    for name in [name for name in os.environ if name.startswith("PEERAGE_")]:
+        if name != "PEERAGE_CACHE_DIR":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    return tmp_path / "config" / "peerage" / "config.toml"

@@ -35,6 +35,8 @@ def environment(**settings):
         for k, v in os.environ.items()
         if not k.startswith(("PEERAGE_", "OTEL_", "PYTHONDONTWRITE"))
     }
+    # An empty file of settings stands in for the developer's own.
+    kept["PEERAGE_CONFIG"] = os.devnull
     if cache := os.environ.get("PEERAGE_CACHE_DIR"):
         kept["PEERAGE_CACHE_DIR"] = cache
     given = {k if k.isupper() else f"PEERAGE_{k.upper()}": str(v) for k, v in settings.items()}

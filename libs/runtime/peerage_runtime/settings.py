@@ -18,9 +18,10 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from peerage_domain.errors import StartupError
+from peerage_runtime.config_file import config_in_use, without_moved_endpoints
 
 PREFIX = "PEERAGE_"
 # Read by clients, by tests, or before the settings are.
@@ -185,17 +186,19 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
             and name not in _NOT_SETTINGS
         ):
             _check_known(name, f"variable {variable}")
-    config = config or (Path(path) if (path := os.environ.get(f"{PREFIX}CONFIG")) else None)
+    config = config_in_use(config)
     try:
-        settings = Settings(**(_read_file(config) if config else {}))
+        stored = read_file(config) if config else {}
+        settings = Settings(**without_moved_endpoints(stored, EnvSettingsSource(Settings)()))
     except ValidationError as problems:
-        raise StartupError(_first_problem(problems)) from None
+        where = f" Settings come from the environment and {config}." if stored else ""
+        raise StartupError(_first_problem(problems) + where) from None
     except ValueError as problem:
         raise StartupError(f"Bad settings: {problem}.") from None
     return settings.model_copy(update={k: v for k, v in flags.items() if v is not None})
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def read_file(path: Path) -> dict[str, Any]:
     """`model` under `[llm]` is the same as `llm_model`."""
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
