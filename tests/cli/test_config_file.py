@@ -5,10 +5,13 @@ import os
 import pytest
 
 from peerage_domain.errors import StartupError
+from peerage_models.providers import PROVIDERS
+from peerage_runtime.endpoints import chat_endpoints
 from peerage_runtime.settings import Task, load_settings
 from tests.harness.stack import environment
 
 HERE, THERE = "http://127.0.0.1:1/v1", "http://127.0.0.1:2/v1"
+OLLAMA = PROVIDERS["ollama"].base_url
 STORED = f"""
 [llm]
 base_url = "{HERE}"
@@ -59,6 +62,8 @@ def test_no_test_reads_the_developers_own_file():
         ("LLM_MODEL", "another", set()),
         ("LLM_BASE_URL", f"{HERE}/", set()),
         ("LLM_BASE_URL", THERE, {"llm-key", "dream-key", "dream-fallback-key"}),
+        ("LLM_PROVIDER", "openai", {"llm-key", "dream-key", "dream-fallback-key"}),
+        ("MODELS__MAX__PROVIDER", "openai", {"max-key"}),
         ("EMBEDDING_BASE_URL", THERE, {"embedding-key"}),
         ("MODELS__MAX__BASE_URL", THERE, {"max-key"}),
         ("MODELS__DREAM__BASE_URL", THERE, {"dream-key", "dream-fallback-key"}),
@@ -74,6 +79,27 @@ def test_a_stored_key_does_not_follow_an_endpoint_that_the_environment_moves(
 
     assert keys_in(settings) == KEYS - withheld
     assert settings.models[Task.MAX].model == "large"
+
+
+@pytest.mark.parametrize(
+    ("stored", "given", "endpoint"),
+    [
+        ("provider = 'openai'", {"BASE_URL": THERE}, (THERE, "", 0)),
+        ("provider = 'lmstudio'\napi_key = 'k'", {"PROVIDER": "ollama"}, (OLLAMA, "", 0)),
+        ("provider = 'ollama'\napi_key = 'k'", {"BASE_URL": OLLAMA}, (OLLAMA, "k", 99)),
+        (f"provider = 'ollama'\nbase_url = '{HERE}'", {"PROVIDER": "Ollama"}, (HERE, "", 99)),
+    ],
+)
+def test_a_providers_key_and_window_stay_with_its_address(
+    tmp_path, monkeypatch, stored, given, endpoint
+):
+    (config := tmp_path / "t").write_text(f"[llm]\nmodel = 'm'\nwindow_tokens = 99\n{stored}")
+    monkeypatch.setenv("OPENAI_API_KEY", "openai-key")
+    for name, value in given.items():
+        monkeypatch.setenv(f"PEERAGE_LLM_{name}", value)
+    (found,) = chat_endpoints(load_settings(config), Task.LOW)
+
+    assert (found.base_url, found.api_key, found.window_tokens) == endpoint
 
 
 def test_a_key_stored_with_no_address_serves_the_environments(tmp_path, monkeypatch):

@@ -98,6 +98,7 @@ class ScriptedModel:
         app = web.Application(client_max_size=64 << 20)
         app.router.add_post("/v1/chat/completions", self._chat)
         app.router.add_post("/v1/embeddings", self._embeddings)
+        app.router.add_get("/v1/models", self._models)
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
         await self._runner.setup()
         await web.TCPSite(self._runner, "127.0.0.1", 0).start()
@@ -111,6 +112,7 @@ class ScriptedModel:
         self.calls = []
         self.embedding_calls = []
         self.dimensions = 64
+        self.listed = []
         # Sees each call first, and may answer it with a refusal.
         self.intercept = lambda call: None
         self.intercept_embedding = lambda body: None
@@ -142,6 +144,9 @@ class ScriptedModel:
             return reply
         text = reply if isinstance(reply, str) else json.dumps(reply)
         return _streamed(text) if call.body.get("stream") else completion({"content": text})
+
+    async def _models(self, request):
+        return web.json_response({"object": "list", "data": [{"id": name} for name in self.listed]})
 
     async def _embeddings(self, request):
         body = await request.json()

@@ -7,10 +7,12 @@ import sys
 import typer
 
 from peerage_cli import keys, mcp_stdio, servers
-from peerage_cli.commands import backups, browsing, doctor, hermes, mending, operating, talking
+from peerage_cli.commands import backups, browsing, hermes, mending, operating, talking
 from peerage_cli.demo.command import demo
+from peerage_cli.doctor.command import doctor
 from peerage_cli.evaluation.command import evaluate
 from peerage_cli.importing.commands import export, import_history
+from peerage_cli.init.command import init
 
 # gRPC reads this when it is first imported.
 os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
@@ -29,7 +31,7 @@ def escape_what_the_terminal_cannot_encode() -> None:
 
 
 PANELS = {
-    "Run": (demo, servers.up, servers.serve, servers.migrate),
+    "Run": (init, demo, servers.up, servers.serve, servers.migrate),
     "Use": (
         talking.add,
         talking.brief,
@@ -46,7 +48,7 @@ PANELS = {
         operating.reindex,
         backups.backup,
         backups.restore,
-        doctor.doctor,
+        doctor,
     ),
     "Connect": (mcp_stdio.mcp,),
 }

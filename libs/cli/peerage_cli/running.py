@@ -13,7 +13,10 @@ from peerage_domain.errors import StartupError
 if TYPE_CHECKING:
     from peerage_runtime.settings import Settings
 
-ConfigOption = Annotated[Path | None, typer.Option(help="A TOML file of settings.")]
+ConfigOption = Annotated[
+    Path | None,
+    typer.Option(help="A TOML file of settings.", show_default="~/.config/peerage/config.toml"),
+]
 DataDirOption = Annotated[Path | None, typer.Option(help="Where the database and index are kept.")]
 
 

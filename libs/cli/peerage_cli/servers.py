@@ -103,10 +103,7 @@ async def _up(settings: "Settings") -> None:
 
     cancel_on_signals()
     async with whole_stack(settings, say) as ports:
-        memory = (
-            settings.llm_model
-            or "none, so memory is verbatim (set PEERAGE_LLM_BASE_URL and PEERAGE_LLM_MODEL)"
-        )
+        memory = settings.llm_model or "none, so memory is verbatim (`peerage init` sets one)"
         typer.echo(
             f"Peerage is ready.\n  HTTP   {ports.http_url}\n  gRPC   {ports.grpc_address}\n"
             f"  Data   {settings.data_dir}\n  Model  {memory}"

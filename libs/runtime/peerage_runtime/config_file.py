@@ -1,18 +1,42 @@
-"""Where the file of settings is, and which of its values hold once the environment has spoken."""
+"""Where the file of settings is, and which of its values give way when an endpoint is moved."""
 
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from peerage_models.providers import GENERIC, PROVIDERS
 
 Values = dict[str, Any]
-# An endpoint's provider and URL.
-Place = tuple[str, str]
 
-_NOWHERE: Place = ("", "")
-_PREFIXES = ("llm_", "embedding_", "rerank_", "qdrant_")
-# These can hold at another address too. The rest describe the endpoint that was left.
-_PORTABLE = ("model", "timeout_seconds", "ca_file", "query_prefix", "passage_prefix")
+_ENDPOINTS = ("llm_", "embedding_", "rerank_", "qdrant_")
+# These are true of one address only.
+_BOUND = (
+    *("provider", "base_url", "url", "api_key"),
+    *("window_tokens", "reasoning_effort", "extra_body"),
+)
+
+
+class Place(NamedTuple):
+    """Where some settings say that an endpoint is."""
+
+    provider: str
+    url: str
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any], prefix: str) -> "Place":
+        url = values.get(f"{prefix}base_url") or values.get(f"{prefix}url", "")
+        return cls(str(values.get(f"{prefix}provider", "")).lower(), str(url).rstrip("/"))
+
+    @property
+    def address(self) -> str:
+        return self.url or PROVIDERS.get(self.provider, GENERIC).base_url
+
+    def is_moved_by(self, new: "Place") -> bool:
+        """A key that was stored with no address belongs to whichever address is given."""
+        if not (any(self) and any(new)) or new in (self, (self.provider, "")):
+            return False
+        return not self.address or new.address != self.address
 
 
 def named_config(flag: Path | None) -> Path | None:
@@ -32,51 +56,34 @@ def config_in_use(flag: Path | None) -> Path | None:
 
 
 def without_moved_endpoints(stored: Values, given: Values) -> Values:
-    """Leaves out the file's key and tuning for each endpoint that `given` moves elsewhere."""
+    """Leaves out the address, key and tuning of each endpoint that `given` moves elsewhere."""
     kept = dict(stored)
-    for prefix in _PREFIXES:
-        if is_moved(place_of(stored, prefix), place_of(given, prefix)):
-            kept = _portable(kept, prefix)
+    for prefix in _ENDPOINTS:
+        if Place.of(stored, prefix).is_moved_by(Place.of(given, prefix)):
+            kept = _unbound(kept, prefix)
     if isinstance(tasks := stored.get("models"), Mapping):
+        shared = Place.of(stored, "llm_"), Place.of(given, "llm_")
         kept["models"] = {
-            task: _task_values(own, given.get("models", {}).get(task, {}), stored, given)
+            task: _task_values(own, given.get("models", {}).get(task, {}), *shared)
             for task, own in tasks.items()
         }
     return kept
 
 
-def place_of(values: Mapping[str, Any], prefix: str) -> Place:
-    url = values.get(f"{prefix}base_url") or values.get(f"{prefix}url", "")
-    return str(values.get(f"{prefix}provider", "")), str(url).rstrip("/")
-
-
-def is_moved(old: Place, new: Place) -> bool:
-    """A key that was stored with no address belongs to whichever address is given."""
-    return old != _NOWHERE and any(now and now != was for was, now in zip(old, new, strict=True))
-
-
-def _task_values(own: Any, given_own: Any, stored: Values, given: Values) -> Any:
+def _task_values(stored: Any, given: Any, old: Place, new: Place) -> Any:
     """A task with no address uses the shared one, and its fallback uses the task's."""
-    if not (isinstance(own, dict) and isinstance(given_own, dict)):
-        return own
-    old = place_of(stored, "llm_")
-    moved = is_moved(old, place_of(given, "llm_"))
+    if not (isinstance(stored, dict) and isinstance(given, dict)):
+        return stored
     for prefix in ("", "fallback_"):
-        if (place := place_of(own, prefix)) != _NOWHERE:
-            old, moved = place, False
-        if (new := place_of(given_own, prefix)) != _NOWHERE:
-            moved = is_moved(old, new)
-        if moved:
-            own = _portable(own, prefix)
-    return own
+        if any(own := Place.of(stored, prefix)):
+            old = new = own
+        if any(own := Place.of(given, prefix)):
+            new = own
+        if old.is_moved_by(new):
+            stored = _unbound(stored, prefix)
+    return stored
 
 
-def _portable(values: Values, prefix: str) -> Values:
-    """A task's fallback is an endpoint of its own, and is judged apart."""
-    return {
-        name: value
-        for name, value in values.items()
-        if not name.startswith(prefix)
-        or name.removeprefix(prefix).startswith("fallback_")
-        or name.removeprefix(prefix) in _PORTABLE
-    }
+def _unbound(values: Values, prefix: str) -> Values:
+    bound = {prefix + name for name in _BOUND}
+    return {name: value for name, value in values.items() if name not in bound}

@@ -4,7 +4,8 @@ import difflib
 import ipaddress
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -219,6 +220,12 @@ class Settings(BaseSettings):
         return sources["env_settings"], sources["init_settings"]
 
 
+class _GivenSettings(Settings):
+    @classmethod
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
+        return (sources["init_settings"],)
+
+
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """`flags` come from the command line and beat the rest; None means not given."""
     for variable in os.environ:
@@ -230,15 +237,23 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
         ):
             _check_known(name, f"variable {variable}")
     config = config_in_use(config)
-    try:
-        stored = read_file(config) if config else {}
-        settings = Settings(**without_moved_endpoints(stored, EnvSettingsSource(Settings)()))
-    except ValidationError as problems:
-        where = f" Settings come from the environment and {config}." if stored else ""
-        raise StartupError(_first_problem(problems) + where) from None
-    except ValueError as problem:
-        raise StartupError(f"Bad settings: {problem}.") from None
+    stored = read_file(config) if config else {}
+    values = without_moved_endpoints(stored, environment_values())
+    where = f" Settings come from the environment and {config}." if stored else ""
+    with _one_line_problems(where):
+        settings = Settings(**values)
     return settings.model_copy(update={k: v for k, v in flags.items() if v is not None})
+
+
+def settings_from(values: dict[str, Any]) -> Settings:
+    """These values alone, whatever the environment holds."""
+    with _one_line_problems():
+        return _GivenSettings(**values)
+
+
+def environment_values() -> dict[str, Any]:
+    with _one_line_problems():
+        return EnvSettingsSource(Settings)()
 
 
 def read_file(path: Path) -> dict[str, Any]:
@@ -261,6 +276,16 @@ def _check_known(name: str, shown: str) -> None:
     if name not in Settings.model_fields:
         close = difflib.get_close_matches(name, Settings.model_fields, n=1, cutoff=0.5)
         raise StartupError(f"Unknown {shown}." + (f" Did you mean {close[0]}?" if close else ""))
+
+
+@contextmanager
+def _one_line_problems(where: str = "") -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as problems:
+        raise StartupError(_first_problem(problems) + where) from None
+    except ValueError as problem:
+        raise StartupError(f"Bad settings: {problem}.") from None
 
 
 def _first_problem(problems: ValidationError) -> str:

@@ -154,9 +154,8 @@ class Teller:
         self._block(grid)
         if not self._model:
             advice = (
-                "No chat model was used, so the briefing quotes what was said. Set "
-                "PEERAGE_LLM_BASE_URL and PEERAGE_LLM_MODEL, and a model writes short notes "
-                "instead and keeps them up to date."
+                "No chat model was used, so the briefing quotes what was said. Choose one with "
+                "`peerage init`, and it writes short notes instead and keeps them up to date."
             )
             self._block(plain(advice, "dim"))
 

@@ -30,11 +30,11 @@ _TALK = (
 
 @dataclass(frozen=True, slots=True)
 class Trial:
-    kept_fact: bool
+    # Empty if the fact was not kept.
+    fact_note: str
     replaced_old_note: bool
     dropped_joke: bool
-    # Those that passed the checks that every note must pass.
-    notes: list[str]
+    # Notes that failed the checks which every note must pass.
     refused: int
 
 
@@ -51,11 +51,10 @@ def _judged(extractions: list[Extraction]) -> Trial:
     notes = [note for extraction in extractions for note in extraction.notes]
     held = [note.finding.statement for note in notes if not note.finding.statement.ending]
     return Trial(
-        kept_fact=any("peanut" in statement.content.casefold() for statement in held),
+        fact_note=next((s.content for s in held if "peanut" in s.content.casefold()), ""),
         replaced_old_note=any(note.links.get(_OLD) is Verdict.REPLACES for note in notes),
         # A sentence that any note cites stays in memory, even if the note is refused.
         dropped_joke=all(line.text != JOKE for done in extractions for line in done.cited),
-        notes=[statement.content for statement in held],
         refused=sum(extraction.ungrounded for extraction in extractions),
     )
 

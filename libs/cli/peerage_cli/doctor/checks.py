@@ -3,22 +3,22 @@
 import asyncio
 import os
 import shutil
+import stat
 from collections.abc import Awaitable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import peerage
 from peerage_cli.commands.backups import running_database
+from peerage_cli.doctor.chat_models import chat_findings
+from peerage_cli.doctor.findings import Finding, Verdict
 from peerage_domain.errors import PeerageError, StartupError
 from peerage_models import local_embedder
-from peerage_models.chat import Prompt
 from peerage_models.embedder import Embedder
 from peerage_models.endpoint import Endpoint
 from peerage_models.reranker import Reranker
-from peerage_runtime.chat_models import ChatModels
+from peerage_runtime.config_file import Values, config_in_use
 from peerage_runtime.endpoints import embedding_endpoint
-from peerage_runtime.settings import Settings, Task, load_settings
+from peerage_runtime.settings import Settings, load_settings, read_file
 from peerage_runtime.tls import trusting
 from peerage_store.database import open_pool
 from peerage_store.migrator import missing_migrations
@@ -26,16 +26,6 @@ from peerage_store.upgrade import why_unfinished
 
 LEAST_FREE_BYTES = 1 << 30
 PROBE = "Reply with the word ok."
-
-State = Literal["ok", "note", "failed"]
-Verdict = tuple[State, str]
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    part: str
-    state: State
-    detail: str
 
 
 async def examine(
@@ -52,10 +42,24 @@ async def examine(
         _finding("Qdrant", _qdrant(settings)),
         _finding("Embedder", _embedder(settings), "Check the PEERAGE_EMBEDDING_ settings."),
         _finding("Reranker", _reranker(settings), "Check the PEERAGE_RERANK_ settings."),
-        *_chat_checks(settings),
         _finding("Server", _server(url, workspace)),
     ]
-    return [Finding("Settings", "ok", "All are known and valid."), *await asyncio.gather(*checks)]
+    parts, models = await asyncio.gather(asyncio.gather(*checks), chat_findings(settings))
+    return [Finding("Settings", *_settings(config_in_use(config))), *parts, *models]
+
+
+def _settings(file: Path | None) -> Verdict:
+    if not (file and file.is_file()):
+        return "ok", "All are known and valid."
+    detail = f"All are known and valid, in the environment and in {file}."
+    has_key = any(name.endswith("api_key") for name in _names_in(read_file(file)))
+    if has_key and file.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH):
+        return "note", f"{detail} It holds a key, and others may read it. Run chmod 600 on it."
+    return "ok", detail
+
+
+def _names_in(values: Values) -> list[str]:
+    return [*values, *(name for own in values.get("models", {}).values() for name in own)]
 
 
 async def _finding(part: str, check: Awaitable[Verdict], advice: str = "") -> Finding:
@@ -135,36 +139,6 @@ async def _reranker(settings: Settings) -> Verdict:
     finally:
         await reranker.close()
     return "ok", f"{reranker.name} answers."
-
-
-def _chat_checks(settings: Settings) -> list[Awaitable[Finding]]:
-    """The shared model and each task's own, one by one, so that no fallback hides a failure."""
-    alone: dict[str, object] = {"models": {}, "llm_fallback_model": ""}
-    variants = {"Chat model": alone}
-    if settings.llm_fallback_model:
-        variants["Fallback model"] = alone | {"llm_model": settings.llm_fallback_model}
-    for task, own in settings.models.items():
-        first = own.model_copy(update={"fallback_model": ""})
-        variants[f"Model for {task}"] = alone | {"models": {Task.LOW: first}}
-    advice = "Check its base URL, model name and key."
-    return [
-        _finding(part, _chat(settings.model_copy(update=changes)), advice)
-        for part, changes in variants.items()
-    ]
-
-
-async def _chat(settings: Settings) -> Verdict:
-    models = ChatModels(settings)
-    if (model := models.for_task(Task.LOW)) is None:
-        return (
-            "note",
-            "None, so memory is verbatim. Set PEERAGE_LLM_BASE_URL and PEERAGE_LLM_MODEL.",
-        )
-    try:
-        reply = await model.complete(Prompt.of("This is a connection test.", PROBE, 200))
-    finally:
-        await models.close()
-    return "ok", f"{reply.model} answers."
 
 
 async def _server(url: str | None, workspace: str | None) -> Verdict:

@@ -1,0 +1,1 @@
+"""`peerage doctor`: tries each part, and says how to mend what fails."""

@@ -1,0 +1,96 @@
+"""The checks of chat models. Each is called alone, so that no fallback hides a failure."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+
+from peerage_cli.doctor.findings import Finding, any_failed
+from peerage_cli.doctor.ollama import loaded_window
+from peerage_cli.doctor.trial import trial_findings
+from peerage_domain.errors import ModelUnavailable, StartupError
+from peerage_models.chat import Prompt
+from peerage_models.endpoint import Endpoint
+from peerage_models.openai_chat import OpenAIChat
+from peerage_runtime.endpoints import chat_endpoints
+from peerage_runtime.settings import Settings, Task
+
+# It holds the instructions, a full window of conversation and the notes on it.
+GOOD_WINDOW_TOKENS = 8192
+
+_WITHOUT_TOOLS = {Task.EXTRACT, Task.RECONCILE, Task.SUMMARIZE, Task.DREAM}
+_QUESTION = (
+    {"role": "system", "content": "This is a connection test."},
+    {"role": "user", "content": "Reply with the word ok."},
+)
+_TOOL = {
+    "type": "function",
+    "function": {
+        "name": "search",
+        "description": "Searches memory.",
+        "parameters": {"type": "object", "properties": {"query": {"type": "string"}}},
+    },
+}
+
+
+async def chat_findings(settings: Settings) -> list[Finding]:
+    """One call at a time, because a local server makes the others wait until they time out."""
+    try:
+        parts = list(_parts(settings))
+        untried = chat_endpoints(settings, Task.EXTRACT)[:1]
+    except StartupError as problem:
+        return [Finding("Chat model", "failed", str(problem))]
+    findings = []
+    if not settings.llm_model:
+        advice = "None, so memory is verbatim. Run `peerage init` to set one."
+        findings.append(Finding("Chat model", "note", advice))
+    for part, endpoint, task in parts:
+        async with opened(endpoint) as model:
+            own = [await _answers(part, model, task)]
+            if endpoint in untried and not any_failed(own):
+                own += await trial_findings(model, endpoint, settings)
+                untried.clear()
+            findings += own + limit_findings(model, endpoint, await loaded_window(endpoint))
+    return findings
+
+
+@asynccontextmanager
+async def opened(endpoint: Endpoint) -> AsyncIterator[OpenAIChat]:
+    model = OpenAIChat(endpoint)
+    try:
+        yield model
+    finally:
+        await model.close()
+
+
+def limit_findings(model: OpenAIChat, endpoint: Endpoint, window: int) -> list[Finding]:
+    """What the model was seen to lack. `window` is the server's own figure, or 0."""
+    findings = [Finding("Step down", "note", found.description) for found in model.step_downs]
+    if not window:
+        return findings
+    size = f"{endpoint.quirks.title} gives {endpoint.model} {window:,} tokens"
+    if endpoint.window_tokens not in (0, window):
+        detail = f"{size}, but window_tokens is {endpoint.window_tokens:,}. Run `peerage init`."
+        return [*findings, Finding("Window", "note", detail)]
+    if window < GOOD_WINDOW_TOKENS:
+        detail = f"{size}, so prompts are split. {endpoint.quirks.window_advice}"
+        return [*findings, Finding("Window", "note", detail)]
+    return [*findings, Finding("Window", "ok", f"{size}.")]
+
+
+def _parts(settings: Settings) -> Iterator[tuple[str, Endpoint, Task]]:
+    shared = chat_endpoints(settings.model_copy(update={"models": {}}), Task.LOW)
+    for part, endpoint in zip(("Chat model", "Fallback model"), shared, strict=False):
+        yield part, endpoint, Task.LOW
+    for task, own in settings.models.items():
+        first, *fallback = chat_endpoints(settings, task)
+        yield f"Model for {task}", first, task
+        if own.fallback_model:
+            yield f"Fallback for {task}", fallback[0], task
+
+
+async def _answers(part: str, model: OpenAIChat, task: Task) -> Finding:
+    tools = () if task in _WITHOUT_TOOLS else (_TOOL,)
+    try:
+        reply = await model.complete(Prompt(_QUESTION, 200, tools=tools))
+    except ModelUnavailable as problem:
+        return Finding(part, "failed", str(problem))
+    return Finding(part, "ok", f"{reply.model} answers.")

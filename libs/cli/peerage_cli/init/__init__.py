@@ -1,0 +1,1 @@
+"""`peerage init`: chooses a chat model, tries it, and saves it in the file of settings."""

@@ -1,0 +1,76 @@
+"""The order of things: read the file, choose, try the model, save, and say what follows."""
+
+import asyncio
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import typer
+
+from peerage_cli.doctor.chat_models import limit_findings, opened
+from peerage_cli.doctor.findings import Finding, any_failed, show_findings
+from peerage_cli.doctor.ollama import loaded_window
+from peerage_cli.doctor.trial import trial_findings
+from peerage_cli.init.choice import Choice, Flags, choose
+from peerage_cli.init.config_writer import write_config
+from peerage_cli.init.questions import at_terminal
+from peerage_cli.running import say
+from peerage_cli.terminal import console, plain, printable
+from peerage_domain.errors import StartupError
+from peerage_runtime.config_file import Place, Values, default_config, named_config
+from peerage_runtime.settings import PREFIX, environment_values, read_file
+
+
+def set_up(flags: Flags, config: Path | None, *, check: bool) -> None:
+    path = named_config(config) or default_config()
+    if path.exists() and not path.is_file():
+        raise StartupError(f"{path} is not a file that settings can be saved in.")
+    old = read_file(path) if path.exists() else {}
+    choice = choose(flags, old)
+    if check:
+        _try(choice)
+    else:
+        choice.settings()  # Nothing is saved that could not be read again.
+    write_config(path, old, choice.stored)
+    typer.echo(f"Saved in {printable(str(path))}, which only you can read.")
+    for warning in _warnings(old, choice):
+        say(warning)
+    option = f" --config {shlex.quote(str(config))}" if config else ""
+    typer.echo(f"Next, run `peerage demo{option}` to see it work, or `peerage up{option}`.")
+
+
+def _try(choice: Choice) -> None:
+    doing = f"{choice.endpoint().model} is reading a short, invented conversation"
+    with console(stderr=True).status(plain(doing)):
+        findings = asyncio.run(_findings(choice))
+    show_findings(findings)
+    if any_failed(findings) and not (at_terminal() and typer.confirm("Save it anyway?", err=True)):
+        raise StartupError("Nothing was saved. To save without trying, add --no-check.")
+
+
+async def _findings(choice: Choice) -> list[Finding]:
+    """Also notes the window that an Ollama reports, in place of one that it reported before."""
+    endpoint = choice.endpoint()
+    if endpoint.quirks.name == "ollama":
+        endpoint = replace(endpoint, window_tokens=0)
+    async with opened(endpoint) as model:
+        findings = await trial_findings(model, endpoint, choice.settings())
+        if window := await loaded_window(endpoint):
+            choice.chosen["llm_window_tokens"] = window
+        return findings + limit_findings(model, endpoint, window)
+
+
+def _warnings(old: Values, choice: Choice) -> list[str]:
+    new, warnings = choice.stored, []
+    for name, value in environment_values().items():
+        differs = str(value) != str(new.get(name, ""))
+        if differs and (name in new or name in ("llm_provider", "llm_base_url")):
+            warnings += [f"{PREFIX}{name.upper()} is set in this shell, and wins over the file."]
+    if Place.of(old, "llm_").is_moved_by(Place.of(new, "llm_")) and (
+        new.get("llm_fallback_model") or new.get("models")
+    ):
+        warnings += [
+            "The file names other models too, which may be the old provider's. "
+            "`peerage doctor` tries each of them."
+        ]
+    return warnings
