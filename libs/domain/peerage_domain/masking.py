@@ -92,8 +92,12 @@ _EXPRESSION = re.compile(r"[A-Za-z_][\w.]*[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]+)+$|[~.
 _PUNCTUATION = ".,;)]}\\"
 
 
+def may_hold_secret(text: str) -> bool:
+    return bool(_ANY_SIGN.search(text.encode(errors="replace")))
+
+
 def mask_secrets(text: str) -> str:
-    if not _ANY_SIGN.search(text.encode(errors="replace")):
+    if not may_hold_secret(text):
         return text
     for rule in (_PRIVATE_KEY, _KEY, _IN_A_URL, _IN_A_COMMAND, _HEADER, _SHORT_CODE):
         text = _masked(text, rule, lambda found, value: True)

@@ -13,6 +13,9 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 
 MAX_BATCH = 100
+# A batch that is all one document. The longest upload is cut into fewer pieces than this.
+MAX_DOCUMENT_PIECES = 1000
+MAX_JOINING = 1000
 MAX_MESSAGE_CHARS = 25_000
 MAX_ID_CHARS = 512
 MAX_METADATA_KEYS = 100

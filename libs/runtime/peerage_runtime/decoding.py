@@ -5,6 +5,7 @@ agent re-sends a refused batch for ever, so such text is cleaned rather than ref
 """
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
@@ -13,6 +14,8 @@ from google.protobuf.message import DecodeError, Message
 from google.protobuf.unknown_fields import UnknownFieldSet
 
 from peerage_domain.errors import InvalidArgument
+from peerage_runtime.offload import SMALL_INPUT
+from peerage_runtime.value_counts import check_protobuf_counts
 
 _SURROGATE = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")
 # As long as what it replaces, so the lengths written around it stay true.
@@ -21,12 +24,12 @@ _REPLACEMENT = "\ufffd".encode()
 
 def decode(kind: type[Message], body: bytes) -> Message:
     try:
-        return kind.FromString(body)
-    except DecodeError:
-        pass
-    try:
+        if len(body) > SMALL_INPUT:
+            check_protobuf_counts(kind.DESCRIPTOR, body)
+        with suppress(DecodeError):
+            return kind.FromString(body)
         return kind.FromString(_mended(kind.DESCRIPTOR, body))
-    except DecodeError:
+    except (DecodeError, LookupError):
         raise InvalidArgument(
             f"The request is not a valid {kind.__name__}; check that its strings are UTF-8."
         ) from None

@@ -1,8 +1,8 @@
-"""Serves RPCs. Every call passes, in order: tracing, error mapping, decoding, the handler."""
+"""Serves RPCs. A call passes tracing, error mapping, admission, decoding, and then the handler."""
 
 import socket
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Mapping
-from contextlib import aclosing
+from contextlib import AbstractContextManager, aclosing
 from itertools import groupby
 from typing import Any, NoReturn, Protocol, TypeAlias
 
@@ -16,6 +16,7 @@ from peerage_runtime.deadline import set_time_remaining
 from peerage_runtime.decoding import decode
 from peerage_runtime.failures import explain, trailers_for
 from peerage_runtime.methods import Method
+from peerage_runtime.offload import offload
 from peerage_runtime.tls import Tls
 from peerage_runtime.tracing import span
 
@@ -29,6 +30,9 @@ _Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 
 class Handler(Protocol):
+    async def admit(self, headers: Headers, size: int) -> AbstractContextManager[object]:
+        """Refuses a call before its `size` bytes are decoded, or gives what it holds meanwhile."""
+
     async def call(self, method: Method, request: Any, headers: Headers) -> Message: ...
 
     def stream(
@@ -90,19 +94,24 @@ def _grpc_handler(method: Method, handler: Handler) -> "grpc.RpcMethodHandler[by
     async def unary(body: bytes, context: _Context) -> bytes:
         headers = _begin(context)
         try:
-            with span(name, SpanKind.SERVER, parent=headers.get("traceparent")):
-                reply = await handler.call(method, decode(method.request_type, body), headers)
-                return reply.SerializeToString()
+            with (
+                span(name, SpanKind.SERVER, parent=headers.get("traceparent")),
+                await handler.admit(headers, len(body)),
+            ):
+                request = await offload(len(body), decode, method.request_type, body)
+                return (await handler.call(method, request, headers)).SerializeToString()
         except Exception as problem:
             await _abort(context, problem)
 
     async def streaming(body: bytes, context: _Context) -> None:
         headers = _begin(context)
         try:
-            with span(name, SpanKind.SERVER, parent=headers.get("traceparent")):
-                async with aclosing(
-                    handler.stream(method, decode(method.request_type, body), headers)
-                ) as steps:
+            with (
+                span(name, SpanKind.SERVER, parent=headers.get("traceparent")),
+                await handler.admit(headers, len(body)),
+            ):
+                request = await offload(len(body), decode, method.request_type, body)
+                async with aclosing(handler.stream(method, request, headers)) as steps:
                     await _write_all(context, steps)
         except Exception as problem:
             await _abort(context, problem)

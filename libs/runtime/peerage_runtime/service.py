@@ -2,6 +2,7 @@
 
 import hmac
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,6 +66,10 @@ class InternalHandler:
     def __init__(self, servicers: Servicers, token: str) -> None:
         self._servicers = servicers
         self._token = token.encode()
+
+    async def admit(self, headers: Headers, size: int) -> AbstractContextManager[None]:
+        """The gateway has counted the call already."""
+        return nullcontext()
 
     async def call(self, method: Method, request: Any, headers: Headers) -> Any:
         self._admit(headers)

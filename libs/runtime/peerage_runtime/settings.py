@@ -120,7 +120,9 @@ class Settings(BaseSettings):
     rate_limit_per_minute: int = Field(60_000, ge=0)
     max_calls: int = Field(256, ge=1)
     max_long_calls: int = Field(256, ge=1)
+    max_request_mib_at_once: int = Field(256, ge=20)
     body_timeout_seconds: float = Field(120, gt=0)
+    file_timeout_seconds: float = Field(120, gt=0)
     webhook_secret: SecretStr = SecretStr("")
     webhook_allow_private: bool = False
 

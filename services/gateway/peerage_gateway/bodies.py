@@ -1,16 +1,26 @@
 """Reads request bodies, within their limits."""
 
+import asyncio
 import json
 import re
+from collections.abc import Coroutine
 from typing import Any
 
 from starlette.requests import Request
+from starlette.responses import Response
 
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.validation import clean_strings
+from peerage_runtime.offload import SMALL_INPUT
 from peerage_runtime.rpc_server import MAX_REQUEST_BYTES
+from peerage_runtime.value_counts import check_json_counts, check_json_lists
 
-_NEEDS_CLEANING = re.compile(rb"\\u(?:0000|[dD][89a-fA-F])|\xed[\xa0-\xbf]|\x00")
+CLIENT_LEFT = 499
+
+# Apart, each starts with a literal, which is found far sooner than any one of several.
+_UNCLEAN = [
+    re.compile(form) for form in (rb"\\u(?:0000|[dD][89a-fA-F])", rb"\xed[\xa0-\xbf]", b"\0")
+]
 
 
 class BodyTooLarge(LimitExceeded):
@@ -31,16 +41,39 @@ async def read_body(request: Request, most: int = MAX_REQUEST_BYTES) -> bytes:
     return bytes(body)
 
 
-async def read_json(request: Request) -> Any:
-    return parse_json(await read_body(request))
+async def while_connected(http: Request, work: Coroutine[Any, Any, Response]) -> Response:
+    """Cancels the work if its caller hangs up. The body must have been read."""
+    working, leaving = asyncio.create_task(work), asyncio.ensure_future(http.receive())
+    try:
+        await asyncio.wait((working, leaving), return_when=asyncio.FIRST_COMPLETED)
+        return working.result() if working.done() else Response(status_code=CLIENT_LEFT)
+    finally:
+        working.cancel()
+        leaving.cancel()
 
 
 def parse_json(body: bytes) -> Any:
     """None for an empty body. Its strings hold no NUL or lone surrogate."""
     try:
-        value = json.loads(body) if body.strip() else None
-        return clean_strings(value) if _NEEDS_CLEANING.search(body) else value
+        if not body or body.isspace():
+            return None
+        value = _parse_large(body) if len(body) > SMALL_INPUT else json.loads(body)
+        return clean_strings(value) if any(form.search(body) for form in _UNCLEAN) else value
     except RecursionError:
         raise LimitExceeded("The body is nested too deeply; flatten it.") from None
     except ValueError as problem:
         raise InvalidArgument(f"The body is not valid JSON: {problem}.") from None
+
+
+def _parse_large(body: bytes) -> Any:
+    text = body.decode(json.detect_encoding(body), "surrogatepass")
+    check_json_counts(text.encode(errors="surrogatepass"))
+    # The parser keeps the GIL from the event loop, except while it is calling Python.
+    value = json.loads(
+        text,
+        object_hook=lambda found: found,
+        parse_int=lambda digits: int(digits),
+        parse_float=lambda digits: float(digits),
+    )
+    check_json_lists(value)
+    return value

@@ -1,10 +1,10 @@
 """The one way in. Every view of the API passes each call through here."""
 
 from collections.abc import AsyncGenerator
-from contextlib import AbstractContextManager, aclosing, nullcontext
+from contextlib import ExitStack, aclosing
 from typing import Any
 
-from peerage_gateway.admission import Place, Rooms, http_place, is_long
+from peerage_gateway.admission import Place, Rooms, current_place, is_long
 from peerage_gateway.auth.keyring import Keyring
 from peerage_gateway.auth.keys import calling_key
 from peerage_gateway.auth.policy import Policy, withhold
@@ -12,6 +12,7 @@ from peerage_gateway.auth.rates import RateLimiter
 from peerage_gateway.auth.tokens import Key
 from peerage_runtime.actor import set_actor
 from peerage_runtime.methods import Method
+from peerage_runtime.offload import SMALL_INPUT
 from peerage_runtime.rpc_client import Dispatcher
 from peerage_runtime.rpc_server import Headers
 
@@ -33,12 +34,23 @@ class Gate:
         self._rates = rates
         self._rooms = rooms
 
+    async def admit(self, headers: Headers, size: int) -> Place:
+        """For gRPC. Over HTTP the front door takes the place, before the body has come."""
+        place = Place(self._rooms.calls, self._rooms.bodies)
+        if size > SMALL_INPUT:  # It will wait its turn to be decoded.
+            with ExitStack() as on_refusal:
+                on_refusal.push(place)
+                place.count_for((await self.screen(headers)).workspace)
+                place.hold_body(size)
+                on_refusal.pop_all()
+        current_place.set(place)
+        return place
+
     async def call(self, method: Method, request: Any, headers: Headers) -> Any:
-        with self._place() as place:
-            key = await self._authorize(method, request, headers)
-            if is_long(method, request):
-                place.move_to(self._rooms.long_calls)
-            reply = await self._owner_of(method).call(method, request)
+        key = await self._authorize(method, request, headers)
+        if is_long(method, request):
+            current_place.get().move_to(self._rooms.long_calls)
+        reply = await self._owner_of(method).call(method, request)
         if "erasure" in reply.DESCRIPTOR.fields_by_name:  # Keys go with what they are for.
             self._keyring.forget_checks()
         withhold(key, reply)
@@ -47,26 +59,24 @@ class Gate:
     async def stream(
         self, method: Method, request: Any, headers: Headers
     ) -> AsyncGenerator[Any, None]:
-        with self._place() as place:
-            await self._authorize(method, request, headers)
-            place.move_to(self._rooms.long_calls)
-            async with aclosing(self._owner_of(method).stream(method, request)) as replies:
-                async for reply in replies:
-                    await self._keyring.identify(headers)  # A stream can outlast its key.
-                    yield reply
+        await self._authorize(method, request, headers)
+        current_place.get().move_to(self._rooms.long_calls)
+        async with aclosing(self._owner_of(method).stream(method, request)) as replies:
+            async for reply in replies:
+                await self._keyring.identify(headers)  # A stream can outlast its key.
+                yield reply
 
-    async def screen(self, headers: Headers) -> None:
+    async def screen(self, headers: Headers) -> Key:
         """Refuses early, before a body is read, a caller whose every call would be refused."""
-        self._rates.check((await self._keyring.identify(headers)).id)
-
-    def _place(self) -> AbstractContextManager[Place]:
-        held = http_place.get()
-        return nullcontext(held) if held else Place(self._rooms.calls)
+        key = await self._keyring.identify(headers)
+        self._rates.check(key.id)
+        return key
 
     async def _authorize(self, method: Method, request: Any, headers: Headers) -> Key:
         key = await self._keyring.identify(headers)
         self._rates.spend(key.id)
         await self._policy.confine(key, method, request)
+        current_place.get().count_for(key.workspace or getattr(request, "workspace_id", ""))
         calling_key.set(key)
         set_actor(key.id)
         return key

@@ -11,13 +11,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from peerage_gateway.api import AsCaller, caller_headers
 from peerage_gateway.json_rpc import json_routes
 from peerage_gateway.rest.app import rest_app
+from peerage_gateway.rest.file_readers import FileReaders
 from peerage_runtime.rpc_client import Backend
 from peerage_runtime.tracing import span
 
 
-def build_app(caller: AsCaller, backend: Backend) -> ASGIApp:
+def build_app(caller: AsCaller, backend: Backend, file_readers: FileReaders) -> ASGIApp:
     routes = [Route("/health", partial(_health, backend), name="health"), *json_routes(caller)]
-    app = rest_app(caller)
+    app = rest_app(caller, file_readers)
     app.router.routes.extend(routes)
     return _WithCaller(app)
 

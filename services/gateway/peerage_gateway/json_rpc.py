@@ -13,10 +13,12 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from peerage_domain.errors import InvalidArgument, PeerageError
+from peerage_gateway.admission import is_long
 from peerage_gateway.api import AsCaller
-from peerage_gateway.bodies import BodyTooLarge, read_json
+from peerage_gateway.bodies import BodyTooLarge, parse_json, read_body, while_connected
 from peerage_runtime.failures import explain
 from peerage_runtime.methods import Method, public_methods
+from peerage_runtime.offload import offload
 
 HTTP_STATUS = {
     "INVALID_ARGUMENT": 400,
@@ -40,9 +42,11 @@ def json_routes(caller: AsCaller) -> list[Route]:
 
 async def _serve(caller: AsCaller, method: Method, http: Request) -> Response:
     try:
-        request = _parse(method, await read_json(http))
+        body = await read_body(http)
+        request = await offload(len(body), _parse, method, body)
         if not method.streams:
-            return JSONResponse(_as_json(await caller.call(method, request)))
+            answer = _answer(caller, method, request)
+            return await (while_connected(http, answer) if is_long(method, request) else answer)
         replies = caller.stream(method, request)
         # Awaited here, so that a refusal gets its HTTP status.
         first = await anext(replies)
@@ -51,6 +55,11 @@ async def _serve(caller: AsCaller, method: Method, http: Request) -> Response:
         error = explain(problem)
         status = 413 if isinstance(error, BodyTooLarge) else HTTP_STATUS.get(error.status, 500)
         return JSONResponse(_error_json(error), status)
+
+
+async def _answer(caller: AsCaller, method: Method, request: Message) -> Response:
+    reply = await caller.call(method, request)
+    return await offload(reply.ByteSize(), lambda: JSONResponse(_as_json(reply)))
 
 
 async def _lines(first: Message, rest: AsyncGenerator[Message, None]) -> AsyncIterator[str]:
@@ -63,7 +72,8 @@ async def _lines(first: Message, rest: AsyncGenerator[Message, None]) -> AsyncIt
             yield json.dumps(_error_json(explain(problem))) + "\n"
 
 
-def _parse(method: Method, body: Any) -> Message:
+def _parse(method: Method, given: bytes) -> Message:
+    body = parse_json(given)
     if not isinstance(body, dict | None):
         raise InvalidArgument("The body must be a JSON object.")
     try:

@@ -22,6 +22,7 @@ from peerage_gateway.console.endpoint import ConsoleEndpoint
 from peerage_gateway.gate import Gate
 from peerage_gateway.http_app import build_app
 from peerage_gateway.mcp.endpoint import McpEndpoint
+from peerage_gateway.rest.file_readers import FileReaders
 from peerage_gateway.watching import Watcher
 from peerage_gateway.webhooks.delivering import delivery_loops
 from peerage_gateway.webhooks.registry import Webhooks
@@ -87,7 +88,8 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     await ports.grpc.start()
     try:
         caller = AsCaller(gate)
-        app = McpEndpoint(ConsoleEndpoint(build_app(caller, resources.backend), caller), gate)
+        api = build_app(caller, resources.backend, FileReaders(settings.file_timeout_seconds))
+        app = McpEndpoint(ConsoleEndpoint(api, caller), gate)
         async with _serving(guarded(app, gate, rooms, settings), ports.http, settings):
             yield [app.run, *delivery_loops(resources)]
     finally:

@@ -14,6 +14,7 @@ from peerage_domain.write_tokens import WriteToken
 from peerage_ingest.drafts import Checked, Draft, check_batch, draft_batch
 from peerage_ingest.session_views import SessionView, SessionViews, lock_view
 from peerage_ingest.tool_messages import require_finished_upgrade
+from peerage_runtime.offload import offload_each
 from peerage_runtime.traffic import Traffic
 from peerage_store.catalog import Reach
 from peerage_store.database import transaction
@@ -41,7 +42,7 @@ class Appender:
 
     async def AddMessages(self, request: pb.AddMessagesRequest) -> pb.AddMessagesResponse:
         began = time.monotonic()
-        batch = check_batch(request.messages)
+        batch = await offload_each(request.ByteSize(), check_batch(request.messages))
         if any(message.tool for message in batch):
             await require_finished_upgrade(self._pool)
         response = await self._append_fresh(request, batch) or await self._append(request, batch)
@@ -58,7 +59,7 @@ class Appender:
         view = self._views.cached(request.workspace_id, request.session_id, authors)
         if view is None or any(message.created_at for message in batch):
             return None
-        drafts = draft_batch(batch, view)
+        drafts = await offload_each(request.ByteSize(), draft_batch(batch, view))
         keyed = KeyedRequest.of(view.workspace, request.request_id, request)
         try:
             last = await _insert(self._pool, view, drafts, keyed, [d.public_id for d in drafts])
@@ -93,7 +94,8 @@ async def _append_locked(
     ids = await keyed.earlier_results(tx)
     fresh: list[Draft] = []
     if ids is None:
-        ids, fresh = await _sort_out_replays(tx, view, draft_batch(batch, view))
+        drafts = await offload_each(request.ByteSize(), draft_batch(batch, view))
+        ids, fresh = await _sort_out_replays(tx, view, drafts)
         if fresh:
             await _insert(tx, view, fresh, keyed, ids)
     rows = await MessageView(Reach(view.workspace), session=view.session).by_public_ids(tx, ids)

@@ -1,7 +1,7 @@
 """Checks a batch, and turns it into the rows to store."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -42,12 +42,15 @@ class Draft(NamedTuple):
     fingerprint: bytes
 
 
-def check_batch(messages: Sequence[NewMessage]) -> list[Checked]:
-    validation.check_size("messages", messages, validation.MAX_BATCH, least=1)
-    return [_check(message, f"messages[{at}]") for at, message in enumerate(messages)]
+def check_batch(messages: Sequence[NewMessage]) -> Iterator[Checked]:
+    most = validation.MAX_BATCH
+    if len(messages) > most and all(message.from_document for message in messages):
+        most = validation.MAX_DOCUMENT_PIECES
+    validation.check_size("messages", messages, most, least=1)
+    return (_check(message, f"messages[{at}]") for at, message in enumerate(messages))
 
 
-def draft_batch(batch: list[Checked], view: SessionView) -> list[Draft]:
+def draft_batch(batch: list[Checked], view: SessionView) -> Iterator[Draft]:
     now = datetime.now(UTC)
     layers = view.workspace.stored_configuration, view.stored_configuration
     masking = configuration.effective(*layers).mask_secrets
@@ -59,11 +62,10 @@ def draft_batch(batch: list[Checked], view: SessionView) -> list[Draft]:
         )
         for author, own in {(given.author, given.configuration) for given in batch}
     }
-    drafts = []
     for given in map(_masked, batch) if masking else batch:
         content = tool_messages.readable(given.tool) if given.tool else given.content
         created_at, key = given.created_at or now, view.workspace.hash_key
-        drafts.append(
+        yield (
             Draft(
                 given=given,
                 public_id=validation.new_id(),
@@ -75,7 +77,6 @@ def draft_batch(batch: list[Checked], view: SessionView) -> list[Draft]:
                 fingerprint=fingerprint(key, given.author, created_at, content, given.tool),
             )
         )
-    return drafts
 
 
 def fingerprint(

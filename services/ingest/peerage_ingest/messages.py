@@ -6,6 +6,7 @@ from peerage.v1 import messages_pb2 as pb
 from peerage_domain.errors import NotFound
 from peerage_domain.metadata_masking import mask_metadata
 from peerage_domain.validation import optional_metadata, optional_moment
+from peerage_runtime.offload import offload
 from peerage_store.catalog import Reach, locate
 from peerage_store.filters import Resource, compile_filter
 from peerage_store.messages import MessageView, message_from
@@ -41,7 +42,7 @@ class Messages:
         if metadata is not None:
             place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
             if place.configuration(request.session_id).mask_secrets:
-                metadata = mask_metadata(metadata)
+                metadata = await offload(len(metadata), mask_metadata, metadata)
             await SQL.set_metadata.run(self._pool, message=row["id"], metadata=metadata)
             message.metadata_json = metadata
         return pb.UpdateMessageResponse(message=message)

@@ -25,12 +25,12 @@ class Peers:
         name, metadata = check_id("peer_id", request.peer_id), optional_metadata(request)
         given = request.HasField("configuration")
         stored = configuration.checked_for_peer(request.configuration) if given else None
-        profile = _profile_of(request)
+        profile, kept = _profile_of(request), list(request.keep_configuration)
         async with transaction(self._pool) as tx:
             workspace = (await ensure_workspace(tx, request.workspace_id))["id"]
             created = await SQL.create_missing.column(tx, workspace=workspace, names=[name])
             key = (await ensure_peers(tx, workspace, [name]))[name]
-            await SQL.update.run(tx, peer=key, metadata=metadata, configuration=stored)
+            await SQL.update.run(tx, peer=key, metadata=metadata, configuration=stored, kept=kept)
             if any(value is not None for value in profile.values()):
                 await SQL.set_profile.run(
                     tx, peer=key, keep=request.keep_existing_profile, **profile

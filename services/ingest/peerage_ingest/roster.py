@@ -8,14 +8,12 @@ from peerage.v1.sessions_pb2 import Session
 from peerage_domain.audience import MAX_OBSERVERS
 from peerage_domain.configuration import from_stored
 from peerage_domain.errors import TooManyObservers
-from peerage_domain.validation import check_id, check_size
+from peerage_domain.validation import MAX_JOINING, check_id, check_size
 from peerage_ingest.peers import ensure_peers
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements("peerage_ingest", "roster")
-
-MAX_JOINING = 1000
 
 
 @dataclass(frozen=True, slots=True)

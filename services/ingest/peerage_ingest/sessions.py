@@ -3,7 +3,7 @@
 from peerage.v1 import sessions_pb2 as pb
 from peerage_domain.validation import check_id, check_size
 from peerage_ingest.roster import Roster, session_from
-from peerage_ingest.workspaces import settings_in
+from peerage_ingest.workspaces import changed_extra, settings_in
 from peerage_store.catalog import MAX_SCOPES, locate
 from peerage_store.database import transaction
 from peerage_store.filters import Resource, compile_filter
@@ -23,13 +23,18 @@ class Sessions:
         scopes = sorted({check_id("scope_id", name) for name in request.scope_ids})
         async with transaction(self._pool) as tx:
             roster = await Roster.lock(tx, request.workspace_id, request.session_id, **settings)
+            created = roster.created
+            if extra := changed_extra(request, roster.row):
+                roster = await Roster.lock(
+                    tx, request.workspace_id, request.session_id, configuration=extra
+                )
             await roster.join(request.members)
             if scopes:
                 await SQL.join_scopes.run(
                     tx, workspace=roster.workspace, session=roster.session, scopes=scopes
                 )
         session = session_from(roster.row, request.workspace_id)
-        return pb.EnsureSessionResponse(session=session, created=roster.created)
+        return pb.EnsureSessionResponse(session=session, created=created)
 
     async def GetSession(self, request: pb.GetSessionRequest) -> pb.GetSessionResponse:
         place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])

@@ -1,12 +1,14 @@
 """Workspaces."""
 
+import json
 from typing import Any
 
 from peerage.v1 import workspaces_pb2 as pb
 from peerage.v1.configuration_pb2 import Configuration
 from peerage_domain import configuration
 from peerage_domain.errors import NotFound
-from peerage_domain.validation import check_id, optional_metadata
+from peerage_domain.validation import check_id, clean_metadata, optional_metadata
+from peerage_store.database import transaction
 from peerage_store.filters import Resource, compile_filter
 from peerage_store.paging import page_of
 from peerage_store.statements import Executor, Pool, Row, Statements
@@ -34,7 +36,11 @@ class Workspaces:
         self, request: pb.UpdateWorkspaceRequest
     ) -> pb.UpdateWorkspaceResponse:
         name = check_id("workspace_id", request.workspace_id)
-        row = await SQL.upsert.one(self._pool, name=name, **settings_in(request))
+        settings = settings_in(request)
+        async with transaction(self._pool) as tx:
+            row = await SQL.upsert.one(tx, name=name, **settings)
+            if extra := changed_extra(request, row):
+                row = await SQL.upsert.one(tx, name=name, metadata=None, configuration=extra)
         return pb.UpdateWorkspaceResponse(workspace=_workspace_from(row))
 
     async def ListWorkspaces(self, request: pb.ListWorkspacesRequest) -> pb.ListWorkspacesResponse:
@@ -45,11 +51,23 @@ class Workspaces:
 
 def settings_in(request: Any) -> dict[str, Any]:
     """A request's checked metadata and configuration; None for one that it does not set."""
+    if getattr(request, "extra_changes_json", ""):
+        request.configuration.ClearField("extra_json")
     stored = configuration.checked(request.configuration)
     return {
         "metadata": optional_metadata(request),
         "configuration": None if stored == "{}" else stored,
     }
+
+
+def changed_extra(request: Any, locked: Row) -> str | None:
+    """The stored form of the row's `extra_json` with the request's changes, if it has any."""
+    if not request.extra_changes_json:
+        return None
+    changes = json.loads(clean_metadata("extra_changes_json", request.extra_changes_json))
+    stored = configuration.from_stored(Configuration, locked["configuration"]).extra_json
+    merged = json.loads(clean_metadata("extra_json", stored)) | changes
+    return configuration.checked(Configuration(extra_json=json.dumps(merged, ensure_ascii=False)))
 
 
 async def ensure_workspace(

@@ -280,7 +280,7 @@ class AddMessagesRequest(_message.Message):
     """Reuse it on a retry, within 24 hours, and the write counts once. Up to 256 characters."""
     @_builtins.property
     def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___NewMessage]:
-        """1 to 100 turns, in order."""
+        """1 to 100 turns, in order; or up to 1,000 if every one is `from_document`."""
 
     def __init__(
         self,

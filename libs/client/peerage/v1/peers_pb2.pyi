@@ -124,6 +124,7 @@ class EnsurePeerRequest(_message.Message):
     ROLE_FIELD_NUMBER: _builtins.int
     DISPLAY_NAME_FIELD_NUMBER: _builtins.int
     KEEP_EXISTING_PROFILE_FIELD_NUMBER: _builtins.int
+    KEEP_CONFIGURATION_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     peer_id: _builtins.str
@@ -142,6 +143,10 @@ class EnsurePeerRequest(_message.Message):
     def configuration(self) -> _configuration_pb2.PeerConfiguration:
         """Replaces the stored one."""
 
+    @_builtins.property
+    def keep_configuration(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Fields of the stored configuration, such as "time_zone", that stay if `configuration` lacks them."""
+
     def __init__(
         self,
         *,
@@ -152,10 +157,11 @@ class EnsurePeerRequest(_message.Message):
         role: Global___PeerRole.ValueType | None = ...,
         display_name: _builtins.str | None = ...,
         keep_existing_profile: _builtins.bool = ...,
+        keep_configuration: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_display_name", b"_display_name", "_metadata_json", b"_metadata_json", "_role", b"_role", "configuration", b"configuration", "display_name", b"display_name", "metadata_json", b"metadata_json", "role", b"role"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_display_name", b"_display_name", "_metadata_json", b"_metadata_json", "_role", b"_role", "configuration", b"configuration", "display_name", b"display_name", "keep_existing_profile", b"keep_existing_profile", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "role", b"role", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_display_name", b"_display_name", "_metadata_json", b"_metadata_json", "_role", b"_role", "configuration", b"configuration", "display_name", b"display_name", "keep_configuration", b"keep_configuration", "keep_existing_profile", b"keep_existing_profile", "metadata_json", b"metadata_json", "peer_id", b"peer_id", "role", b"role", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__display_name: _TypeAlias = _typing.Literal["display_name"]  # noqa: Y015
     _WhichOneofArgType__display_name: _TypeAlias = _typing.Literal["_display_name", b"_display_name"]  # noqa: Y015

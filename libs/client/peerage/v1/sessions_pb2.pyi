@@ -140,12 +140,17 @@ class EnsureSessionRequest(_message.Message):
     CONFIGURATION_FIELD_NUMBER: _builtins.int
     MEMBERS_FIELD_NUMBER: _builtins.int
     SCOPE_IDS_FIELD_NUMBER: _builtins.int
+    EXTRA_CHANGES_JSON_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     session_id: _builtins.str
     """The session."""
     metadata_json: _builtins.str
     """A JSON object of up to 100 keys, 5 levels and 64 KiB. It replaces the stored one."""
+    extra_changes_json: _builtins.str
+    """A JSON object whose keys are set in the stored `extra_json`, while its other keys stay. If it
+    is given, `configuration.extra_json` is not read.
+    """
     @_builtins.property
     def configuration(self) -> _configuration_pb2.Configuration:
         """Each top-level field that is set replaces the stored one."""
@@ -167,13 +172,19 @@ class EnsureSessionRequest(_message.Message):
         configuration: _configuration_pb2.Configuration | None = ...,
         members: _abc.Mapping[_builtins.str, _configuration_pb2.MemberConfiguration] | None = ...,
         scope_ids: _abc.Iterable[_builtins.str] | None = ...,
+        extra_changes_json: _builtins.str | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json", "configuration", b"configuration", "metadata_json", b"metadata_json"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_extra_changes_json", b"_extra_changes_json", "_metadata_json", b"_metadata_json", "configuration", b"configuration", "extra_changes_json", b"extra_changes_json", "metadata_json", b"metadata_json"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json", "configuration", b"configuration", "members", b"members", "metadata_json", b"metadata_json", "scope_ids", b"scope_ids", "session_id", b"session_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_extra_changes_json", b"_extra_changes_json", "_metadata_json", b"_metadata_json", "configuration", b"configuration", "extra_changes_json", b"extra_changes_json", "members", b"members", "metadata_json", b"metadata_json", "scope_ids", b"scope_ids", "session_id", b"session_id", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__extra_changes_json: _TypeAlias = _typing.Literal["extra_changes_json"]  # noqa: Y015
+    _WhichOneofArgType__extra_changes_json: _TypeAlias = _typing.Literal["_extra_changes_json", b"_extra_changes_json"]  # noqa: Y015
     _WhichOneofReturnType__metadata_json: _TypeAlias = _typing.Literal["metadata_json"]  # noqa: Y015
     _WhichOneofArgType__metadata_json: _TypeAlias = _typing.Literal["_metadata_json", b"_metadata_json"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__extra_changes_json) -> _WhichOneofReturnType__extra_changes_json | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__metadata_json) -> _WhichOneofReturnType__metadata_json | None: ...
 
 Global___EnsureSessionRequest: _TypeAlias = EnsureSessionRequest  # noqa: Y015

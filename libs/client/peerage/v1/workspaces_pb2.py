@@ -29,7 +29,7 @@ from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
 from peerage.v1 import paging_pb2 as peerage_dot_v1_dot_paging__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bpeerage/v1/workspaces.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1epeerage/v1/configuration.proto\x1a\x18peerage/v1/erasure.proto\x1a\x18peerage/v1/options.proto\x1a\x17peerage/v1/paging.proto\"\x9d\x01\n\tWorkspace\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0b\n\x03uid\x18\x02 \x01(\t\x12\x15\n\rmetadata_json\x18\x03 \x01(\t\x12\x30\n\rconfiguration\x18\x04 \x01(\x0b\x32\x19.peerage.v1.Configuration\x12.\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x8e\x01\n\x16\x45nsureWorkspaceRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x1a\n\rmetadata_json\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x30\n\rconfiguration\x18\x03 \x01(\x0b\x32\x19.peerage.v1.ConfigurationB\x10\n\x0e_metadata_json\"T\n\x17\x45nsureWorkspaceResponse\x12(\n\tworkspace\x18\x01 \x01(\x0b\x32\x15.peerage.v1.Workspace\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"+\n\x13GetWorkspaceRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\"@\n\x14GetWorkspaceResponse\x12(\n\tworkspace\x18\x01 \x01(\x0b\x32\x15.peerage.v1.Workspace\"\x8e\x01\n\x16UpdateWorkspaceRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x1a\n\rmetadata_json\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x30\n\rconfiguration\x18\x03 \x01(\x0b\x32\x19.peerage.v1.ConfigurationB\x10\n\x0e_metadata_json\"C\n\x17UpdateWorkspaceResponse\x12(\n\tworkspace\x18\x01 \x01(\x0b\x32\x15.peerage.v1.Workspace\"S\n\x15ListWorkspacesRequest\x12\x13\n\x0b\x66ilter_json\x18\x01 \x01(\t\x12%\n\x04page\x18\x02 \x01(\x0b\x32\x17.peerage.v1.PageRequest\"g\n\x16ListWorkspacesResponse\x12)\n\nworkspaces\x18\x01 \x03(\x0b\x32\x15.peerage.v1.Workspace\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"E\n\x16\x44\x65leteWorkspaceRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\ronly_if_empty\x18\x02 \x01(\x08\"?\n\x17\x44\x65leteWorkspaceResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure2\x86\x04\n\x10WorkspaceService\x12\x62\n\x0f\x45nsureWorkspace\x12\".peerage.v1.EnsureWorkspaceRequest\x1a#.peerage.v1.EnsureWorkspaceResponse\"\x06\xca\xf3\x18\x02\x08\x03\x12Y\n\x0cGetWorkspace\x12\x1f.peerage.v1.GetWorkspaceRequest\x1a .peerage.v1.GetWorkspaceResponse\"\x06\xca\xf3\x18\x02\x08\x03\x12\x62\n\x0fUpdateWorkspace\x12\".peerage.v1.UpdateWorkspaceRequest\x1a#.peerage.v1.UpdateWorkspaceResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12_\n\x0eListWorkspaces\x12!.peerage.v1.ListWorkspacesRequest\x1a\".peerage.v1.ListWorkspacesResponse\"\x06\xca\xf3\x18\x02\x08\x01\x12\x62\n\x0f\x44\x65leteWorkspace\x12\".peerage.v1.DeleteWorkspaceRequest\x1a#.peerage.v1.DeleteWorkspaceResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bpeerage/v1/workspaces.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1epeerage/v1/configuration.proto\x1a\x18peerage/v1/erasure.proto\x1a\x18peerage/v1/options.proto\x1a\x17peerage/v1/paging.proto\"\x9d\x01\n\tWorkspace\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0b\n\x03uid\x18\x02 \x01(\t\x12\x15\n\rmetadata_json\x18\x03 \x01(\t\x12\x30\n\rconfiguration\x18\x04 \x01(\x0b\x32\x19.peerage.v1.Configuration\x12.\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x8e\x01\n\x16\x45nsureWorkspaceRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x1a\n\rmetadata_json\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x30\n\rconfiguration\x18\x03 \x01(\x0b\x32\x19.peerage.v1.ConfigurationB\x10\n\x0e_metadata_json\"T\n\x17\x45nsureWorkspaceResponse\x12(\n\tworkspace\x18\x01 \x01(\x0b\x32\x15.peerage.v1.Workspace\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"+\n\x13GetWorkspaceRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\"@\n\x14GetWorkspaceResponse\x12(\n\tworkspace\x18\x01 \x01(\x0b\x32\x15.peerage.v1.Workspace\"\xc6\x01\n\x16UpdateWorkspaceRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x1a\n\rmetadata_json\x18\x02 \x01(\tH\x00\x88\x01\x01\x12\x30\n\rconfiguration\x18\x03 \x01(\x0b\x32\x19.peerage.v1.Configuration\x12\x1f\n\x12\x65xtra_changes_json\x18\x04 \x01(\tH\x01\x88\x01\x01\x42\x10\n\x0e_metadata_jsonB\x15\n\x13_extra_changes_json\"C\n\x17UpdateWorkspaceResponse\x12(\n\tworkspace\x18\x01 \x01(\x0b\x32\x15.peerage.v1.Workspace\"S\n\x15ListWorkspacesRequest\x12\x13\n\x0b\x66ilter_json\x18\x01 \x01(\t\x12%\n\x04page\x18\x02 \x01(\x0b\x32\x17.peerage.v1.PageRequest\"g\n\x16ListWorkspacesResponse\x12)\n\nworkspaces\x18\x01 \x03(\x0b\x32\x15.peerage.v1.Workspace\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"E\n\x16\x44\x65leteWorkspaceRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\ronly_if_empty\x18\x02 \x01(\x08\"?\n\x17\x44\x65leteWorkspaceResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure2\x86\x04\n\x10WorkspaceService\x12\x62\n\x0f\x45nsureWorkspace\x12\".peerage.v1.EnsureWorkspaceRequest\x1a#.peerage.v1.EnsureWorkspaceResponse\"\x06\xca\xf3\x18\x02\x08\x03\x12Y\n\x0cGetWorkspace\x12\x1f.peerage.v1.GetWorkspaceRequest\x1a .peerage.v1.GetWorkspaceResponse\"\x06\xca\xf3\x18\x02\x08\x03\x12\x62\n\x0fUpdateWorkspace\x12\".peerage.v1.UpdateWorkspaceRequest\x1a#.peerage.v1.UpdateWorkspaceResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12_\n\x0eListWorkspaces\x12!.peerage.v1.ListWorkspacesRequest\x1a\".peerage.v1.ListWorkspacesResponse\"\x06\xca\xf3\x18\x02\x08\x01\x12\x62\n\x0f\x44\x65leteWorkspace\x12\".peerage.v1.DeleteWorkspaceRequest\x1a#.peerage.v1.DeleteWorkspaceResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -60,17 +60,17 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETWORKSPACERESPONSE']._serialized_start=621
   _globals['_GETWORKSPACERESPONSE']._serialized_end=685
   _globals['_UPDATEWORKSPACEREQUEST']._serialized_start=688
-  _globals['_UPDATEWORKSPACEREQUEST']._serialized_end=830
-  _globals['_UPDATEWORKSPACERESPONSE']._serialized_start=832
-  _globals['_UPDATEWORKSPACERESPONSE']._serialized_end=899
-  _globals['_LISTWORKSPACESREQUEST']._serialized_start=901
-  _globals['_LISTWORKSPACESREQUEST']._serialized_end=984
-  _globals['_LISTWORKSPACESRESPONSE']._serialized_start=986
-  _globals['_LISTWORKSPACESRESPONSE']._serialized_end=1089
-  _globals['_DELETEWORKSPACEREQUEST']._serialized_start=1091
-  _globals['_DELETEWORKSPACEREQUEST']._serialized_end=1160
-  _globals['_DELETEWORKSPACERESPONSE']._serialized_start=1162
-  _globals['_DELETEWORKSPACERESPONSE']._serialized_end=1225
-  _globals['_WORKSPACESERVICE']._serialized_start=1228
-  _globals['_WORKSPACESERVICE']._serialized_end=1746
+  _globals['_UPDATEWORKSPACEREQUEST']._serialized_end=886
+  _globals['_UPDATEWORKSPACERESPONSE']._serialized_start=888
+  _globals['_UPDATEWORKSPACERESPONSE']._serialized_end=955
+  _globals['_LISTWORKSPACESREQUEST']._serialized_start=957
+  _globals['_LISTWORKSPACESREQUEST']._serialized_end=1040
+  _globals['_LISTWORKSPACESRESPONSE']._serialized_start=1042
+  _globals['_LISTWORKSPACESRESPONSE']._serialized_end=1145
+  _globals['_DELETEWORKSPACEREQUEST']._serialized_start=1147
+  _globals['_DELETEWORKSPACEREQUEST']._serialized_end=1216
+  _globals['_DELETEWORKSPACERESPONSE']._serialized_start=1218
+  _globals['_DELETEWORKSPACERESPONSE']._serialized_end=1281
+  _globals['_WORKSPACESERVICE']._serialized_start=1284
+  _globals['_WORKSPACESERVICE']._serialized_end=1802
 # @@protoc_insertion_point(module_scope)

@@ -1,6 +1,7 @@
 """What is refused over HTTP before a route sees it: by load, site, key, rate and size."""
 
 import asyncio
+import re
 from contextlib import suppress
 
 from starlette.middleware.cors import CORSMiddleware
@@ -8,7 +9,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from peerage_domain.errors import LimitExceeded, PeerageError
-from peerage_gateway.admission import Overloaded, Place, Rooms, http_place
+from peerage_gateway.admission import Overloaded, Place, Rooms, current_place
 from peerage_gateway.auth.browsers import BrowserRules
 from peerage_gateway.gate import Gate
 from peerage_runtime.failures import explain
@@ -17,6 +18,7 @@ from peerage_runtime.settings import Settings
 
 API_PATHS = ("/v3/", "/peerage.v1.", "/mcp")
 
+_WORKSPACE_PATH = re.compile(r"/v3/workspaces/([^/]+)")
 _STATUS = {
     "UNAUTHENTICATED": 401,
     "PERMISSION_DENIED": 403,
@@ -56,7 +58,7 @@ class _FrontDoor:
             return await self._app(scope, receive, send)
         is_api = scope["path"].startswith(API_PATHS)
         try:
-            place = Place(self._rooms.calls if is_api else self._rooms.pages)
+            place = Place(self._rooms.calls if is_api else self._rooms.pages, self._rooms.bodies)
         except Overloaded as error:
             return await _refusal(scope, error)(scope, receive, send)
         with place:
@@ -64,20 +66,25 @@ class _FrontDoor:
                 await self._screen(scope, place, is_api)
             except Exception as problem:
                 return await _refusal(scope, explain(problem))(scope, receive, send)
-            http_place.set(place)
+            current_place.set(place)
             exchange = _Exchange(scope, receive, send, place, self._body_seconds)
-            with suppress(LimitExceeded, _BodyStalled):
+            with suppress(LimitExceeded, Overloaded, _BodyStalled):
                 await self._app(scope, exchange.receive, exchange.send)
 
     async def _screen(self, scope: Scope, place: Place, is_api: bool) -> None:
         headers = {k.decode("latin-1"): v.decode("latin-1") for k, v in scope["headers"]}
         self._rules.check(headers, is_page=scope["method"] == "GET" and not is_api)
+        size = int(headers.get("content-length", 0))
         if is_api:
-            await self._gate.screen(headers)
+            key = await self._gate.screen(headers)
+            named = _WORKSPACE_PATH.match(scope["path"])
+            place.count_for(key.workspace or (named[1] if named else ""))
             if headers.get("mcp-method") == "subscriptions/listen":  # A stream, but of no RPC.
                 place.move_to(self._rooms.long_calls)
-        if int(headers.get("content-length", 0)) > MAX_REQUEST_BYTES:
+        if size > MAX_REQUEST_BYTES:
             raise _too_large()
+        if is_api:
+            place.hold_body(size)
 
 
 class _Exchange:
@@ -101,7 +108,7 @@ class _Exchange:
             raise self._refusal
         try:
             return await self._next_piece()
-        except (LimitExceeded, _BodyStalled) as error:
+        except (LimitExceeded, Overloaded, _BodyStalled) as error:
             self._refusal = error
             await _refusal(self._scope, error)(self._scope, self._receive, self._send)
             raise
@@ -122,6 +129,8 @@ class _Exchange:
         self._received += len(message.get("body", b""))
         if self._received > MAX_REQUEST_BYTES:
             raise _too_large()
+        if self._place.workspace is not None:  # A page has no key yet, and reads 1 MiB at most.
+            self._place.hold_body(self._received)
         if not message.get("more_body"):
             self._due = None
         return message

@@ -13,15 +13,17 @@ from peerage.v1.erasure_pb2_grpc import ErasureServiceStub
 from peerage.v1.keys_pb2 import GetCallerResponse
 from peerage.v1.paging_pb2 import PageRequest
 from peerage.v1.usage_pb2_grpc import UsageServiceStub
-from peerage_domain.errors import InvalidArgument
+from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.validation import clean_text
 from peerage_gateway.api import AsCaller
 from peerage_gateway.bodies import read_body
 from peerage_gateway.console.rendering import TEMPLATES
 from peerage_gateway.rest.stubs import Stubs
+from peerage_runtime.offload import offload
 
 PAGE_SIZE = 50
 MAX_FORM_BYTES = 1 << 20
+MAX_FORM_FIELDS = 1000
 
 
 class ConsoleStubs(Stubs):
@@ -34,7 +36,10 @@ class ConsoleStubs(Stubs):
 
 async def read_fields(request: Request) -> dict[str, str]:
     """The query and the posted form together. Browsers send a line break as CRLF."""
-    form = QueryParams(await read_body(request, MAX_FORM_BYTES))
+    body = await read_body(request, MAX_FORM_BYTES)
+    if body.count(b"&") >= MAX_FORM_FIELDS:
+        raise LimitExceeded(f"The form has over {MAX_FORM_FIELDS:,} fields.")
+    form = await offload(len(body), QueryParams, body)
     given = {**request.query_params, **form}
     return {name: clean_text(value).replace("\r\n", "\n") for name, value in given.items()}
 

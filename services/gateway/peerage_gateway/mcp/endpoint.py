@@ -5,16 +5,21 @@ import importlib
 from collections.abc import AsyncGenerator
 from typing import Any
 
-from starlette.requests import Request
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from peerage.values import sendable
+from peerage_domain.errors import InvalidArgument
+from peerage_gateway.bodies import parse_json, read_body
 from peerage_gateway.gate import Gate
 from peerage_gateway.mcp.caller import Defaults, Rpcs
 from peerage_runtime.methods import Method, public_methods
+from peerage_runtime.offload import SMALL_INPUT, offload
 from peerage_runtime.rpc_server import MAX_REQUEST_BYTES, Headers
 
 PATHS = ("/mcp", "/mcp/")
+INVALID_REQUEST = -32600
 
 
 class McpEndpoint:
@@ -31,7 +36,17 @@ class McpEndpoint:
         if scope["path"] not in PATHS:
             return await self._app(scope, receive, send)
         self._wanted.set()
-        return await (await asyncio.shield(self._handler))(scope, receive, send)
+        try:
+            body = await read_body(Request(scope, receive))
+            if len(body) > SMALL_INPUT:  # The SDK would parse any number of values, on the loop.
+                await offload(len(body), parse_json, body)
+        except ClientDisconnect:
+            return None
+        except InvalidArgument as refusal:
+            error = {"code": INVALID_REQUEST, "message": str(refusal)}
+            refused = JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 400)
+            return await refused(scope, receive, send)
+        return await (await asyncio.shield(self._handler))(scope, _replaying(body, receive), send)
 
     async def run(self) -> None:
         """Loads the SDK at the first request, then holds the task group that it serves in."""
@@ -57,6 +72,15 @@ class McpEndpoint:
     def _connect(self, request: Request) -> tuple[Rpcs, Defaults]:
         named = (request.query_params.get(name, "") for name in ("workspace", "peer", "session"))
         return _ThroughGate(self._gate, self._methods, request.headers), Defaults(*named)
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    unread = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    return replay
 
 
 class _ThroughGate:

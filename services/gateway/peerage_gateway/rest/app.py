@@ -20,6 +20,7 @@ from peerage_gateway.rest import (
     webhooks,
     workspaces,
 )
+from peerage_gateway.rest.file_readers import FileReaders
 from peerage_gateway.rest.stubs import Stubs
 
 # Routes are tried in order, so those that an agent calls on every turn come first.
@@ -27,7 +28,7 @@ _AREAS = (messages, recall, search, chat, queue, sessions, peers, workspaces)
 _AREAS_LESS_USED = (conclusions, uploads, scopes, keys, webhooks)
 
 
-def rest_app(caller: AsCaller) -> FastAPI:
+def rest_app(caller: AsCaller, file_readers: FileReaders) -> FastAPI:
     app = FastAPI(
         title="Peerage",
         version="3",
@@ -40,6 +41,7 @@ def rest_app(caller: AsCaller) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.stubs = Stubs(caller)
+    app.state.file_readers = file_readers
     describe = app.openapi
     app.openapi = lambda: _with_bearer_keys(describe())  # type: ignore[method-assign]
     return app

@@ -1,7 +1,6 @@
 """Questions, answered whole or as server-sent events."""
 
-import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Coroutine
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from datetime import datetime
 from typing import Any, Literal, NotRequired, cast
@@ -13,11 +12,12 @@ from pydantic_core import to_json
 from typing_extensions import TypedDict
 
 from peerage.v1 import dialectic_pb2 as pb
+from peerage_gateway.bodies import while_connected
 from peerage_gateway.rest import shapes
 from peerage_gateway.rest.fields import JsonObject, PeerId, json_text
 from peerage_gateway.rest.limits import Limited, PeerLimited
 from peerage_gateway.rest.peers import creating_peers
-from peerage_gateway.rest.routing import CLIENT_LEFT, PEER, WORKSPACE, new_router, reply
+from peerage_gateway.rest.routing import PEER, WORKSPACE, new_router, reply
 from peerage_gateway.rest.stubs import Api, Stubs
 from peerage_gateway.rest.times import Moment, placed
 from peerage_runtime.deadline import set_time_remaining
@@ -87,14 +87,14 @@ async def ask_peer(
     """Answers from what the peer believes about `target`, and from what it was present for."""
     asked = await _request(api, workspace_id, peer_id, body)
     asked.observer_id, asked.observed_id = body.observer(peer_id), body.target or ""
-    return await _while_connected(http, _answer(api, asked, body))
+    return await while_connected(http, _answer(api, asked, body))
 
 
 @router.post(WORKSPACE + "/chat", response_model=Answer, responses=_MAY_STREAM)
 async def ask_workspace(api: Api, http: Request, workspace_id: str, body: Question) -> Response:
     """Answers from all the peers and sessions."""
     asked = await _request(api, workspace_id, "", body)
-    return await _while_connected(http, _answer(api, asked, body))
+    return await while_connected(http, _answer(api, asked, body))
 
 
 async def _request(api: Stubs, workspace: str, peer: str, body: Question) -> pb.ChatRequest:
@@ -151,17 +151,6 @@ async def _events(step: pb.ChatResponse, rest: _Steps, with_evidence: bool) -> A
 
 def _event(data: object) -> bytes:
     return b"data: " + to_json(data) + b"\n\n"
-
-
-async def _while_connected(http: Request, work: Coroutine[Any, Any, Response]) -> Response:
-    """A model's time is not spent on a caller that has gone."""
-    working, leaving = asyncio.create_task(work), asyncio.ensure_future(http.receive())
-    try:
-        await asyncio.wait((working, leaving), return_when=asyncio.FIRST_COMPLETED)
-        return working.result() if working.done() else Response(status_code=CLIENT_LEFT)
-    finally:
-        working.cancel()
-        leaving.cancel()
 
 
 def _evidence(answer: pb.Answer) -> Evidence:

@@ -88,8 +88,12 @@ class Configuration(_Guided):
     def own_keys(self) -> JsonObject:
         return {key: value for key, value in (self.model_extra or {}).items() if value is not None}
 
+    @property
+    def own_keys_json(self) -> str | None:
+        return json_text(self.own_keys or None)
+
     def proto(self, stored: pb.Configuration | None = None) -> pb.Configuration:
-        """The application's keys travel as one field, so they are merged with `stored` here."""
+        """`stored` is merged in for an ingest of 0.1.0, which knows no `extra_changes_json`."""
         known = self.model_dump(exclude_none=True, include=set(Configuration.model_fields))
         if self.own_keys:
             known["extra_json"] = json_text(_own_keys_in(stored) | self.own_keys)
@@ -103,6 +107,12 @@ class Configuration(_Guided):
 class PeerConfiguration(BaseModel):
     observe_me: bool | None = None
     time_zone: str | None = None
+
+    @property
+    def unnamed(self) -> list[str]:
+        """The settings to leave as they are. Honcho's SDKs clear a configuration by sending {}."""
+        named = self.model_fields_set
+        return sorted(set(PeerConfiguration.model_fields) - named) if named else []
 
     def proto(self) -> pb.PeerConfiguration:
         return pb.PeerConfiguration(observe_me=self.observe_me, time_zone=self.time_zone)

@@ -31,10 +31,15 @@ class UnsupportedType(InvalidArgument):
     pass
 
 
-def text_of(data: bytes, content_type: str, name: str) -> str:
+def kind_of(content_type: str, name: str) -> str:
     kind = content_type.partition(";")[0].strip().lower()
     if kind in _VAGUE_TYPES:
-        kind = _TYPE_BY_SUFFIX.get(PurePath(name).suffix.lower(), kind)
+        return _TYPE_BY_SUFFIX.get(PurePath(name).suffix.lower(), kind)
+    return kind
+
+
+def text_of(data: bytes, content_type: str, name: str) -> str:
+    kind = kind_of(content_type, name)
     if kind == "application/pdf":
         return _pdf_text(data)
     if kind == "application/json":
@@ -107,7 +112,7 @@ def _pdf_text(data: bytes) -> str:
 
     try:
         pages = _pdf_pages(data)
-    except PeerageError:
+    except (PeerageError, MemoryError):
         raise
     except FileNotDecryptedError:
         raise InvalidArgument("The PDF needs a password; upload a copy without one.") from None

@@ -22,6 +22,7 @@ from peerage_gateway.rest.paging import Page, Paging
 from peerage_gateway.rest.routing import SESSION, new_router, or_empty, read_by, reply
 from peerage_gateway.rest.stubs import Api, Stubs
 from peerage_gateway.rest.times import Moment, offset_minutes, stamp, zone_of
+from peerage_runtime.offload import offload_each
 
 router = new_router("messages")
 
@@ -60,7 +61,11 @@ class NewMessages(BaseModel):
 
 async def _batch_in(request: Request) -> dict[str, Any]:
     body = NewMessages.model_validate(await request.json())
-    return {"body": body, "idempotency_key": request.headers.get("idempotency-key", "")}
+    return {
+        "http": request,
+        "body": body,
+        "idempotency_key": request.headers.get("idempotency-key", ""),
+    }
 
 
 @router.post(MESSAGES + "/", status_code=201, include_in_schema=False)
@@ -68,13 +73,15 @@ async def _batch_in(request: Request) -> dict[str, Any]:
 @read_by(_batch_in)
 async def add_messages(
     api: Api,
+    http: Request,
     workspace_id: str,
     session_id: str,
     body: NewMessages,
     idempotency_key: IdempotencyKey = "",
 ) -> Response:
     """A message with the author, time and content of a stored one is not stored again."""
-    return stored([await store(api, workspace_id, session_id, body.messages, idempotency_key)])
+    size = len(await http.body())
+    return await store(api, workspace_id, session_id, body.messages, idempotency_key, size)
 
 
 @router.post(MESSAGES + "/list", response_model=Page[shapes.Message])
@@ -88,7 +95,8 @@ async def list_messages(
         page=paging.request(),
     )
     listed = await or_empty(api.messages.ListMessages(asked), pb.ListMessagesResponse)
-    return paging.reply(map(shapes.message, listed.messages), listed.page.total)
+    shown = await offload_each(listed.ByteSize(), map(shapes.message, listed.messages))
+    return paging.reply(shown, listed.page.total)
 
 
 @router.get(MESSAGE, response_model=shapes.Message)
@@ -122,24 +130,25 @@ async def delete_message(api: Api, workspace_id: str, session_id: str, message_i
 
 
 async def store(
-    api: Stubs, workspace: str, session: str, messages: Sequence[NewMessage], request_id: str
-) -> pb.AddMessagesResponse:
+    api: Stubs,
+    workspace: str,
+    session: str,
+    messages: Sequence[NewMessage],
+    request_id: str,
+    size: int,
+) -> Response:
+    """`size` is about how many bytes the messages have."""
     zones = {}
     for message in messages:
         if message.created_at and not message.created_at.tzinfo:
             if (author := message.peer_id) not in zones:
                 zones[author] = await zone_of(api, workspace, peer=author, session=session)
             message.created_at = message.created_at.replace(tzinfo=zones[author])
-    return await api.messages.AddMessages(
+    protos = await offload_each(size, (message.proto() for message in messages))
+    added = await api.messages.AddMessages(
         pb.AddMessagesRequest(
-            workspace_id=workspace,
-            session_id=session,
-            messages=[message.proto() for message in messages],
-            request_id=request_id,
+            workspace_id=workspace, session_id=session, messages=protos, request_id=request_id
         )
     )
-
-
-def stored(batches: Sequence[pb.AddMessagesResponse]) -> Response:
-    messages = [shapes.message(message) for batch in batches for message in batch.messages]
-    return reply(messages, 201, {WRITE_TOKEN_HEADER: batches[-1].write_token})
+    shown = await offload_each(size, map(shapes.message, added.messages))
+    return reply(shown, 201, {WRITE_TOKEN_HEADER: added.write_token})

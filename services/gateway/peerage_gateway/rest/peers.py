@@ -90,7 +90,7 @@ async def list_peers(
 
 @router.put(PEER, response_model=shapes.Peer)
 async def update_peer(api: Api, workspace_id: str, peer_id: PeerId, body: PeerChanges) -> Response:
-    """Metadata and configuration are each replaced whole."""
+    """Metadata is replaced whole. Configuration is merged by key, and an empty one clears it."""
     return reply(shapes.peer((await _ensure(api, workspace_id, peer_id, body)).peer))
 
 
@@ -157,6 +157,7 @@ async def _ensure(
             peer_id=peer,
             metadata_json=json_text(given.metadata),
             configuration=given.configuration.proto() if given.configuration else None,
+            keep_configuration=given.configuration.unnamed if given.configuration else None,
         )
     )
 

@@ -1,6 +1,7 @@
 """What all routes share: their paths, how a body is read, and how a reply or a failure is sent."""
 
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Mapping
 from typing import Any, TypeVar
 
 from fastapi import APIRouter, Request, Response
@@ -11,10 +12,11 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from peerage_domain.errors import InvalidArgument, PeerageError
-from peerage_gateway.bodies import BodyTooLarge, parse_json, read_body
+from peerage_gateway.bodies import CLIENT_LEFT, BodyTooLarge, parse_json, read_body
 from peerage_gateway.json_rpc import HTTP_STATUS
 from peerage_gateway.rest.shapes import Failure
 from peerage_runtime.failures import explain
+from peerage_runtime.offload import SMALL_INPUT, offload
 from peerage_runtime.rpc_server import MAX_REQUEST_BYTES
 
 WORKSPACES = "/v3/workspaces"
@@ -25,7 +27,6 @@ SCOPE = WORKSPACE + "/scopes/{scope_id}"
 
 # For a get-or-create route, whose usual status is 200.
 MAY_CREATE: dict[int | str, dict[str, Any]] = {201: {"description": "It was created."}}
-CLIENT_LEFT = 499
 
 _STATUS = HTTP_STATUS | {"INVALID_ARGUMENT": 422, "PERMISSION_DENIED": 401}
 _STATUS_BY_REASON = {"WORKSPACE_NOT_EMPTY": 409}
@@ -79,13 +80,21 @@ class _ReadRequest(Request):
     async def read(self, most: int) -> None:
         self._body = await read_body(self, most)
 
-    def parse(self) -> None:
+    async def stream(self) -> AsyncGenerator[bytes, None]:
+        """In pieces, so that other requests are served while a large form is being parsed."""
+        async for chunk in super().stream():
+            yield chunk[:SMALL_INPUT]
+            for start in range(SMALL_INPUT, len(chunk), SMALL_INPUT):
+                await asyncio.sleep(0)
+                yield chunk[start : start + SMALL_INPUT]
+
+    async def parse(self) -> None:
         kind = self.headers.get("content-type", "application/json")
         if self._body and "json" not in kind.lower():
             raise InvalidArgument(
                 f"The body is marked as {kind[:100]!r}; send `Content-Type: application/json`."
             )
-        self._json = parse_json(self._body)
+        self._json = await offload(len(self._body), parse_json, self._body)
 
 
 class V3Route(APIRoute):
@@ -101,7 +110,7 @@ class V3Route(APIRoute):
                 if self.body_field:
                     await request.read(self.most_bytes)
                     if self.takes_json:
-                        request.parse()
+                        await request.parse()
                 if arguments := await self._arguments(request):
                     return await self._call(request, arguments)
                 return await handle(request)

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from peerage.v1 import configuration_pb2
 from peerage.v1 import sessions_pb2 as pb
+from peerage_domain.validation import MAX_JOINING, check_size
 from peerage_gateway.rest import shapes
 from peerage_gateway.rest.configuration import Configuration, MemberConfiguration
 from peerage_gateway.rest.fields import (
@@ -178,6 +179,7 @@ async def _ensuring(
         session_id=session,
         metadata_json=json_text(given.metadata),
         configuration=given.configuration.proto(stored) if given.configuration else None,
+        extra_changes_json=given.configuration.own_keys_json if given.configuration else None,
     )
 
 
@@ -196,4 +198,5 @@ async def _change(api: Stubs, asked: pb.ChangeMembersRequest) -> Response:
 
 
 def _members(given: Members | None) -> dict[str, configuration_pb2.MemberConfiguration]:
+    check_size("peers", given or {}, MAX_JOINING)
     return {peer: (part or MemberConfiguration()).proto() for peer, part in (given or {}).items()}

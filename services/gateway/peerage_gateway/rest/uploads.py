@@ -1,10 +1,9 @@
 """Files, stored as messages."""
 
-import asyncio
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Annotated
 
-from fastapi import Form, HTTPException, Response, UploadFile
+from fastapi import Form, HTTPException, Request, Response, UploadFile
 from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
@@ -16,16 +15,20 @@ from peerage_domain.validation import (
     clean_text,
     json_object,
 )
-from peerage_gateway.bodies import BodyTooLarge
+from peerage_gateway.bodies import BodyTooLarge, while_connected
 from peerage_gateway.rest import documents, shapes
 from peerage_gateway.rest.configuration import MessageConfiguration
 from peerage_gateway.rest.fields import IdempotencyKey, JsonObject, PeerId
-from peerage_gateway.rest.messages import MESSAGES, NewMessage, store, stored
+from peerage_gateway.rest.file_readers import FileReaders
+from peerage_gateway.rest.messages import MESSAGES, NewMessage, store
 from peerage_gateway.rest.routing import V3Route, new_router
 from peerage_gateway.rest.stubs import Api
 from peerage_gateway.rest.times import Moment
+from peerage_runtime.offload import offload
 
 MAX_FILE_BYTES = 5 * 1024 * 1024
+# The pieces are stored in one call, which must stay within the size of a request.
+MAX_STORED_BYTES = 19 * 1024 * 1024
 
 
 class _UploadRoute(V3Route):
@@ -47,6 +50,7 @@ router = new_router("messages", _UploadRoute)
 @router.post(MESSAGES + "/upload", response_model=list[shapes.Message], status_code=201)
 async def upload_file(
     api: Api,
+    http: Request,
     workspace_id: str,
     session_id: str,
     file: UploadFile,
@@ -64,28 +68,40 @@ async def upload_file(
         configuration=_configuration(configuration),
         created_at=created_at,
     )
-    pieces = documents.cut(await _text_of(file), MAX_MESSAGE_CHARS)
-    batches = []
-    for number, start in enumerate(range(0, len(pieces), MAX_BATCH)):
-        # At one time, a piece that repeats one of an earlier batch would be taken for a replay.
-        said_at = created_at and created_at + timedelta(microseconds=number)
-        messages = [
-            pattern.model_copy(update={"content": piece, "created_at": said_at})
-            for piece in pieces[start : start + MAX_BATCH]
-        ]
-        key = f"{idempotency_key}/{number}" if idempotency_key and number else idempotency_key
-        batches.append(await store(api, workspace_id, session_id, messages, key))
-    return stored(batches)
+
+    async def read_and_store() -> Response:
+        text = await _text_of(file, http.app.state.file_readers)
+        pieces = await offload(len(text), _pieces_of, text, pattern)
+        return await store(api, workspace_id, session_id, pieces, idempotency_key, len(text))
+
+    return await while_connected(http, read_and_store())
 
 
-async def _text_of(file: UploadFile) -> str:
+def _pieces_of(text: str, pattern: _Piece) -> list[_Piece]:
+    pieces = documents.cut(text, MAX_MESSAGE_CHARS)
+    size = sum(len(piece.encode()) for piece in pieces) + len(pieces) * pattern.proto().ByteSize()
+    if size > MAX_STORED_BYTES:
+        raise BodyTooLarge(
+            "The text, with a copy of the metadata for each piece, is over "
+            f"{MAX_STORED_BYTES >> 20} MiB; upload it in parts."
+        )
+    return [
+        pattern.model_copy(update={"content": piece, "created_at": _time_of(pattern, number)})
+        for number, piece in enumerate(pieces)
+    ]
+
+
+def _time_of(pattern: _Piece, number: int) -> datetime | None:
+    """As 0.1.0 dated a piece, so that a file which it stored is known when it is sent again."""
+    return pattern.created_at and pattern.created_at + timedelta(microseconds=number // MAX_BATCH)
+
+
+async def _text_of(file: UploadFile, readers: FileReaders) -> str:
     data = await file.read()
     if len(data) > MAX_FILE_BYTES:
         raise BodyTooLarge(f"The file is over {MAX_FILE_BYTES >> 20} MiB; upload it in parts.")
     try:
-        return await asyncio.to_thread(
-            documents.text_of, data, file.content_type or "", file.filename or ""
-        )
+        return await readers.read(data, file.content_type or "", file.filename or "")
     except documents.UnsupportedType as refusal:
         raise HTTPException(415, str(refusal)) from None
 

@@ -64,6 +64,7 @@ async def update_workspace(api: Api, workspace_id: str, body: WorkspaceChanges) 
             workspace_id=workspace_id,
             metadata_json=json_text(body.metadata),
             configuration=body.configuration.proto(stored) if body.configuration else None,
+            extra_changes_json=body.configuration.own_keys_json if body.configuration else None,
         )
     )
     return reply(shapes.workspace(updated.workspace))

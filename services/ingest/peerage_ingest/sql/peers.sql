@@ -11,7 +11,11 @@ WHERE named.workspace_id = $workspace AND named.name = ANY($names) AND named.era
 ORDER BY p.id FOR KEY SHARE OF p;
 
 -- name: update
-UPDATE peers SET metadata = coalesce($metadata, metadata), configuration = coalesce($configuration, configuration)
+UPDATE peers SET metadata = coalesce($metadata, metadata), configuration = coalesce(
+    (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(configuration) WHERE key = ANY($kept::text[]))
+    || $configuration::jsonb,
+    configuration
+)
 WHERE id = $peer;
 
 -- name: set_profile
