@@ -11,9 +11,10 @@ from peerage_dialectic.background.standing import StandingQuestions
 from peerage_dialectic.cache import expire_cache
 from peerage_dialectic.chat import Chats
 from peerage_dialectic.purging import purge_answers
-from peerage_domain.work import WorkKind
+from peerage_queue.kinds import WorkKind
+from peerage_queue.worker import worker
+from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
-from peerage_runtime.workers import every, worker
 
 EXPIRY_SECONDS = 600
 
@@ -24,7 +25,11 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
     answerer = Answerer(resources)
     operations, standing = Operations(resources, answerer), StandingQuestions(resources)
     yield Service(
-        servicers=[Chats(pool, answerer), operations, standing],
+        servicers=[
+            Chats(pool, answerer, resources.settings.heartbeat_seconds),
+            operations,
+            standing,
+        ],
         loops=[
             worker(resources, WorkKind.ANSWER, operations.work, concurrency=4),
             worker(resources, WorkKind.STANDING_QUESTION, standing.work),
