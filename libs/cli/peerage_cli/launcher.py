@@ -44,7 +44,7 @@ Say = Callable[[str], None]
 
 @asynccontextmanager
 async def whole_stack(settings: Settings, say: Say) -> AsyncIterator[Ports]:
-    """All five services in this process. They still talk to each other over gRPC."""
+    """All five services in this process. They still meet only through their RPCs."""
     async with AsyncExitStack() as stack:
         stack.enter_context(folder_lock(settings.data_dir))
         ports = Ports.take(settings)
@@ -210,7 +210,9 @@ async def _internal_services(
             service: Service = await stack.enter_async_context(opener(resources))
             methods = [method for method in all_methods().values() if method.owner == name]
             token = settings.internal_token.get_secret_value()
-            server.add(methods, InternalHandler(Servicers(methods, service.servicers), token))
+            servicers = Servicers(methods, service.servicers)
+            server.add(methods, InternalHandler(servicers, token))
+            resources.backend.serve_locally(methods, servicers)
             loops += service.loops
         await server.start()
         stack.push_async_callback(server.stop)

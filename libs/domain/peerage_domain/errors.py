@@ -66,6 +66,13 @@ class RateLimited(PeerageError):
     reason = "RATE_LIMITED"
 
 
+class DeadlineExceeded(PeerageError):
+    status = reason = "DEADLINE_EXCEEDED"
+
+    def __init__(self) -> None:
+        super().__init__("The call ran out of time; try again with a longer deadline.")
+
+
 class Unavailable(PeerageError):
     status = reason = "UNAVAILABLE"
 

@@ -7,7 +7,7 @@ import asyncpg
 import grpc
 from google.rpc import error_details_pb2, status_pb2
 
-from peerage_domain.errors import InvalidArgument, PeerageError, Unavailable
+from peerage_domain.errors import DeadlineExceeded, InvalidArgument, PeerageError, Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ def explain(problem: Exception) -> PeerageError:
     if isinstance(problem, PeerageError):
         return problem
     if isinstance(problem, grpc.aio.AioRpcError):
-        return _relayed(problem)
+        return _from_grpc(problem)
     if isinstance(
         problem, asyncpg.CharacterNotInRepertoireError | asyncpg.UntranslatableCharacterError
     ):
@@ -49,14 +49,16 @@ def trailers_for(error: PeerageError) -> tuple[tuple[str, str | bytes], ...]:
     return (REASON_TRAILER, error.reason), ("grpc-status-details-bin", status.SerializeToString())
 
 
-def _relayed(problem: grpc.aio.AioRpcError) -> PeerageError:
-    reason = (problem.trailing_metadata() or grpc.aio.Metadata()).get(REASON_TRAILER)
-    if reason:
-        error = PeerageError(problem.details())
-        error.status, error.reason = problem.code().name, str(reason)
-    elif problem.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
-        error = PeerageError("The call ran out of time; try again with a longer deadline.")
-        error.status = error.reason = "DEADLINE_EXCEEDED"
-    else:
-        error = Unavailable(f"A Peerage service did not answer ({problem.code().name}); try again.")
+def relayed(message: str, status: str, reason: str) -> PeerageError:
+    """Another service's error."""
+    error = PeerageError(message)
+    error.status, error.reason = status, reason
     return error
+
+
+def _from_grpc(problem: grpc.aio.AioRpcError) -> PeerageError:
+    if reason := (problem.trailing_metadata() or grpc.aio.Metadata()).get(REASON_TRAILER):
+        return relayed(problem.details() or "", problem.code().name, str(reason))
+    if problem.code() is grpc.StatusCode.DEADLINE_EXCEEDED:
+        return DeadlineExceeded()
+    return Unavailable(f"A Peerage service did not answer ({problem.code().name}); try again.")

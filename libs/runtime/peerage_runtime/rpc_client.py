@@ -1,8 +1,9 @@
 """Calls from one service to another."""
 
+import asyncio
 import json
 import time
-from collections.abc import AsyncGenerator, Iterator, Mapping
+from collections.abc import AsyncGenerator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, Protocol, cast
@@ -13,9 +14,10 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from opentelemetry import metrics
 from opentelemetry.trace import SpanKind
 
+from peerage_domain.errors import DeadlineExceeded, PeerageError
 from peerage_runtime.actor import ACTOR_HEADER, current_actor
 from peerage_runtime.deadline import time_remaining
-from peerage_runtime.failures import explain
+from peerage_runtime.failures import explain, relayed
 from peerage_runtime.methods import Method, all_methods
 from peerage_runtime.tls import Tls
 from peerage_runtime.tracing import span
@@ -59,9 +61,19 @@ class Backend:
             for method in all_methods().values()
             if method.owner in addresses
         }
+        self._local: dict[Method, Dispatcher] = {}
+
+    def serve_locally(self, methods: Iterable[Method], servicers: Dispatcher) -> None:
+        """Skips the socket for a service in this process: the hop costs as much as a small call.
+
+        Streams keep to gRPC, which runs each in a task of its own and holds back a fast writer.
+        """
+        self._local.update(dict.fromkeys(methods, servicers))
 
     async def call(self, method: Method, request: Message) -> Any:
         with span(method.path[1:], SpanKind.CLIENT), _timed(method):
+            if servicers := self._local.get(method):
+                return await _call_locally(servicers, method, request)
             return await self._start(method, request)
 
     async def stream(self, method: Method, request: Message) -> AsyncGenerator[Any, None]:
@@ -105,6 +117,18 @@ class Backend:
         )
 
 
+async def _call_locally(servicers: Dispatcher, method: Method, request: Message) -> Any:
+    deadline = asyncio.timeout(time_remaining())
+    try:
+        with span(method.path[1:], SpanKind.SERVER):
+            async with deadline:
+                return await servicers.call(method, request)
+    except Exception as problem:
+        error = DeadlineExceeded() if deadline.expired() else explain(problem)
+        # Only what would cross the wire, so that a caller behaves the same however it is deployed.
+        raise relayed(str(error), error.status, error.reason) from None
+
+
 def _open(address: str, tls: Tls | None) -> grpc.aio.Channel:
     if tls:
         return grpc.aio.secure_channel(address, tls.for_channel(), _OPTIONS)
@@ -117,7 +141,7 @@ def _timed(method: Method) -> Iterator[None]:
     began, status = time.perf_counter(), "OK"
     try:
         yield
-    except grpc.aio.AioRpcError as problem:
+    except (grpc.aio.AioRpcError, PeerageError) as problem:
         error = explain(problem)
         status = error.status
         raise error from None
