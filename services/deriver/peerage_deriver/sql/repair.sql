@@ -55,13 +55,15 @@ SELECT * FROM beliefs WHERE conclusion_id = $conclusion AND observer_id = ANY($o
 -- name: is_cited
 -- Whether a model's conclusion that the head stands for cites the belief's words.
 SELECT EXISTS (
-    SELECT FROM beliefs own
-    JOIN derivations d ON d.conclusion_id = own.conclusion_id
-    JOIN supports said ON said.derivation_id = d.id
-    JOIN supports cited ON cited.message_id = said.message_id AND NOT cited.borrowed
-     AND said.span_start >= cited.span_start AND said.span_start < cited.span_end
-    JOIN derivations citing ON citing.id = cited.derivation_id
-    JOIN beliefs note ON note.conclusion_id = citing.conclusion_id AND NOT note.verbatim
+    SELECT FROM beliefs own,
+    LATERAL (SELECT id FROM derivations WHERE conclusion_id = own.conclusion_id OFFSET 0) d,
+    LATERAL (SELECT * FROM supports WHERE derivation_id = d.id OFFSET 0) said,
+    LATERAL (
+        SELECT derivation_id FROM supports WHERE message_id = said.message_id AND NOT borrowed
+          AND said.span_start >= span_start AND said.span_start < span_end OFFSET 0
+    ) cited,
+    LATERAL (SELECT conclusion_id FROM derivations WHERE id = cited.derivation_id OFFSET 0) citing,
+    LATERAL (SELECT * FROM beliefs WHERE conclusion_id = citing.conclusion_id AND NOT verbatim OFFSET 0) note
     WHERE own.id = $belief AND coalesce(note.merged_into, note.id) = $head
 );
 

@@ -20,18 +20,23 @@ WITH fallen AS (
 ), resting AS (
     SELECT derivation_id FROM supports WHERE premise_id IN (SELECT conclusion_id FROM fallen) AND NOT borrowed
     UNION
-    SELECT same.derivation_id FROM fallen
-    JOIN conclusions c ON c.id = fallen.conclusion_id AND c.level = 'explicit'
-    JOIN derivations d USING (conclusion_id)
-    JOIN supports said ON said.derivation_id = d.id AND NOT said.borrowed
-    JOIN supports same ON (same.message_id, same.span_start) = (said.message_id, said.span_start) AND NOT same.borrowed
+    SELECT same.derivation_id FROM fallen,
+    LATERAL (SELECT id FROM conclusions WHERE id = fallen.conclusion_id AND level = 'explicit' OFFSET 0) c,
+    LATERAL (SELECT id FROM derivations WHERE conclusion_id = c.id OFFSET 0) d,
+    LATERAL (SELECT * FROM supports WHERE derivation_id = d.id AND NOT borrowed OFFSET 0) said,
+    LATERAL (
+        SELECT derivation_id FROM supports
+        WHERE message_id = said.message_id AND span_start = said.span_start AND NOT borrowed OFFSET 0
+    ) same
 ), heads AS (
-    SELECT DISTINCT coalesce(b.merged_into, b.id) AS id FROM resting
-    JOIN derivations d ON d.id = resting.derivation_id
-    JOIN conclusions c ON c.id = d.conclusion_id AND c.level <> 'explicit'
-    JOIN beliefs b ON b.conclusion_id = c.id AND b.observer_id = $observer
+    SELECT DISTINCT coalesce(b.merged_into, b.id) AS id FROM resting,
+    LATERAL (SELECT conclusion_id FROM derivations WHERE id = resting.derivation_id OFFSET 0) d,
+    LATERAL (SELECT id FROM conclusions WHERE id = d.conclusion_id AND level <> 'explicit' OFFSET 0) c,
+    LATERAL (SELECT * FROM beliefs WHERE conclusion_id = c.id AND observer_id = $observer OFFSET 0) b
 )
-SELECT head.id FROM heads JOIN beliefs head USING (id) JOIN conclusions c ON c.id = head.conclusion_id
+SELECT head.id FROM heads,
+LATERAL (SELECT * FROM beliefs WHERE id = heads.id OFFSET 0) head,
+LATERAL (SELECT level FROM conclusions WHERE id = head.conclusion_id OFFSET 0) c
 WHERE head.replaced_by IS NULL AND head.retracted_at IS NULL AND NOT head.pinned AND head.id <> $successor
   AND NOT EXISTS (
       SELECT FROM beliefs member

@@ -100,23 +100,31 @@ SELECT DISTINCT observed_id FROM queued ORDER BY 1;
 
 -- name: cover_verbatim
 -- A sentence brings along those that were merged into it. What was kept verbatim may be only a
--- clause of the sentence that a model cites.
-WITH covered AS (
+-- clause of the sentence that a model cites. Each table is probed from the one before: left to choose
+-- with the statistics of emptied tables, Postgres joins them in an order that takes minutes for 16 notes.
+WITH covered AS MATERIALIZED (
     SELECT DISTINCT ON (sentence.id) sentence.id, coalesce(distilled.merged_into, distilled.id) AS head
-    FROM beliefs distilled
-    JOIN derivations d ON d.conclusion_id = distilled.conclusion_id AND distilled.observer_id = ANY(d.audience)
-    JOIN supports cited ON cited.derivation_id = d.id AND NOT cited.borrowed
-    JOIN supports same ON same.message_id = cited.message_id AND NOT same.borrowed
-     AND same.span_start >= cited.span_start AND same.span_start < cited.span_end
-    JOIN derivations kept ON kept.id = same.derivation_id
-    JOIN beliefs sentence ON sentence.conclusion_id = kept.conclusion_id AND sentence.observer_id = distilled.observer_id
-    WHERE distilled.conclusion_id = ANY($conclusions) AND sentence.verbatim
+    FROM (SELECT * FROM beliefs WHERE conclusion_id = ANY($conclusions) OFFSET 0) distilled,
+    LATERAL (
+        SELECT id FROM derivations
+        WHERE conclusion_id = distilled.conclusion_id AND distilled.observer_id = ANY(audience) OFFSET 0
+    ) d,
+    LATERAL (SELECT * FROM supports WHERE derivation_id = d.id AND NOT borrowed OFFSET 0) cited,
+    LATERAL (
+        SELECT derivation_id FROM supports WHERE message_id = cited.message_id AND NOT borrowed
+          AND span_start >= cited.span_start AND span_start < cited.span_end OFFSET 0
+    ) same,
+    LATERAL (SELECT conclusion_id FROM derivations WHERE id = same.derivation_id OFFSET 0) kept,
+    LATERAL (
+        SELECT * FROM beliefs WHERE conclusion_id = kept.conclusion_id AND observer_id = distilled.observer_id OFFSET 0
+    ) sentence
+    WHERE sentence.verbatim
       AND sentence.merged_into IS NULL AND sentence.retracted_at IS NULL AND NOT sentence.pinned
       AND sentence.id IS DISTINCT FROM distilled.merged_into
     -- Of several notes on one sentence, it goes to one that is shown, and that it may have to stand in for.
     ORDER BY sentence.id, (SELECT ending IS NOT NULL FROM conclusions WHERE id = distilled.conclusion_id),
              NOT EXISTS (SELECT FROM supports WHERE derivation_id = d.id AND premise_id IS NOT NULL), distilled.id
-), moved AS (
+), moved AS MATERIALIZED (
     SELECT id, head FROM covered
     UNION ALL
     SELECT member.id, covered.head FROM covered JOIN beliefs member ON member.merged_into = covered.id
@@ -133,9 +141,10 @@ LATERAL (
            min(d.said_at) AS first, max(d.said_at) AS last,
            (array_agg(CASE WHEN cardinality(d.session_ids) = 1 THEN d.session_ids[1]
                            ELSE (SELECT session_id FROM messages WHERE id = d.telling) END ORDER BY d.id))[1] AS session
-    FROM beliefs member
-    JOIN derivations d ON d.conclusion_id = member.conclusion_id AND member.observer_id = ANY(d.audience)
-    WHERE member.id = touched.id OR member.merged_into = touched.id
+    FROM (SELECT * FROM beliefs WHERE id = touched.id OR merged_into = touched.id OFFSET 0) member,
+    LATERAL (
+        SELECT * FROM derivations WHERE conclusion_id = member.conclusion_id AND member.observer_id = ANY(audience) OFFSET 0
+    ) d
 ) sum
 WHERE b.id = touched.id AND sum.times > 0
   AND (b.times, b.valid_from, b.last_said_at, b.session_id) IS DISTINCT FROM (sum.times::integer, sum.first, sum.last, sum.session);
