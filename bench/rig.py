@@ -45,24 +45,30 @@ class Rig:
         return (await process.stdout.readline()).decode().strip()
 
     async def stack(self, **settings):
-        stack = Stack(self._new_folder(), database_url=await self.database(), **settings)
+        stack = Stack(self.new_folder(), database_url=await self.database(), **settings)
         self._opened.push_async_callback(stack.stop)
         return await stack.start()
 
-    async def cluster(self, derivers, **settings):
-        nats = await Nats(self._new_folder()).start()
+    async def nats(self):
+        nats = await Nats(self.new_folder()).start()
         self._opened.push_async_callback(nats.stop)
-        stores = {"database_url": await self.database(), "nats_url": nats.url}
-        cluster = Cluster(self._new_folder(), derivers, **stores, **settings)
+        return nats.url
+
+    async def cluster(self, derivers, **settings):
+        stores = {"database_url": await self.database(), "nats_url": await self.nats()}
+        return await self.unstarted_cluster(derivers, **stores, **settings).start()
+
+    def unstarted_cluster(self, derivers, **settings):
+        cluster = Cluster(self.new_folder(), derivers, **settings)
         self._opened.push_async_callback(cluster.stop)
-        return await cluster.start()
+        return cluster
 
     def channel(self, address):
         channel = grpc.aio.insecure_channel(address)
         self._opened.push_async_callback(channel.close)
         return channel
 
-    def _new_folder(self):
+    def new_folder(self):
         return Path(tempfile.mkdtemp(dir=self._folder))
 
 

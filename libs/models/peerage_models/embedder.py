@@ -1,5 +1,6 @@
 """The one interface to embedders."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import Protocol, TypeAlias
 
@@ -18,3 +19,8 @@ class Embedder(Protocol):
         """One unit vector for each text. Raises ModelUnavailable."""
 
     async def close(self) -> None: ...
+
+
+def digest(text: str) -> bytes:
+    """The key of a kept vector, so that a cache holds no text that may be erased."""
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()

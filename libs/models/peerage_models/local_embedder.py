@@ -1,8 +1,12 @@
 """An embedder in this process: all-MiniLM-L6-v2, or a model from Hugging Face or a folder."""
 
 import asyncio
+import os
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -10,11 +14,15 @@ import numpy as np
 
 from peerage_domain.errors import StartupError
 from peerage_models import model_files
-from peerage_models.embedder import Vector
+from peerage_models.embedder import Vector, digest
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 # A query waits behind at most this many texts of a backlog.
-TEXTS_PER_TURN = 8
+TEXTS_PER_TURN = 4
+# More threads than this would wait for the event loop, which stores what they make.
+MOST_THREADS = 4
+# A short message and the excerpt of it are the same text, and are embedded moments apart.
+RECENT_TEXTS = 4096
 
 Encode: TypeAlias = Callable[[str], Vector]
 
@@ -23,24 +31,38 @@ class LocalEmbedder:
     def __init__(self, name: str, encode: Encode) -> None:
         self.name = name
         self._encode = encode
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="embedder")
+        self._width = min(os.cpu_count() or 1, MOST_THREADS)
+        self._threads = ThreadPoolExecutor(self._width, thread_name_prefix="embedder")
+        self._recent: OrderedDict[bytes, Vector] = OrderedDict()
 
     @classmethod
     async def load(cls, cache: Path, model: str = "") -> "LocalEmbedder":
         return cls(model or MODEL, await asyncio.to_thread(load_model, cache, model))
 
     async def embed(self, texts: Sequence[str]) -> list[Vector]:
-        loop, vectors = asyncio.get_running_loop(), []
-        for at in range(0, len(texts), TEXTS_PER_TURN):
-            some = texts[at : at + TEXTS_PER_TURN]
-            vectors += await loop.run_in_executor(self._thread, self._embed, some)
+        vectors, step = [], self._width * TEXTS_PER_TURN
+        for at in range(0, len(texts), step):
+            vectors += await self._turn(texts[at : at + step])
         return vectors
 
     async def close(self) -> None:
-        self._thread.shutdown(cancel_futures=True)
+        self._threads.shutdown(cancel_futures=True)
+
+    async def _turn(self, texts: Sequence[str]) -> list[Vector]:
+        known = {text: self._recent.get(digest(text)) for text in texts}
+        new = [text for text, vector in known.items() if vector is None]
+        shares = [new[at :: self._width] for at in range(min(self._width, len(new)))]
+        run = partial(asyncio.get_running_loop().run_in_executor, self._threads, self._embed)
+        made = await asyncio.gather(*map(run, shares))
+        for text, vector in zip(chain(*shares), chain(*made), strict=True):
+            known[text] = self._recent[digest(text)] = vector
+        while len(self._recent) > RECENT_TEXTS:
+            self._recent.popitem(last=False)
+        return [vector for text in texts if (vector := known[text]) is not None]
 
     def _embed(self, texts: Sequence[str]) -> list[Vector]:
-        # One at a time: a quantized model's output depends on the rest of its batch.
+        # One at a time. A batch takes a quarter less, but a quantized model's vector for a text
+        # then depends on the rest of the batch, and would not match the same text as a query.
         return [self._encode(text) for text in texts]
 
 

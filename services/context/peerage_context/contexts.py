@@ -1,11 +1,13 @@
 """Serves representations and session contexts."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from peerage.v1 import context_pb2 as pb
 from peerage.v1.cards_pb2 import Card
 from peerage.v1.configuration_pb2 import CardConfiguration
 from peerage_context.brief.briefer import Briefer
+from peerage_context.brief.material import Turn
 from peerage_context.brief.representation import OPENING_LINES, RepresentationPage
 from peerage_context.brief.turns import last_words, turn_of_selection
 from peerage_context.budget import MAX_TOKENS, max_tokens_in
@@ -16,7 +18,7 @@ from peerage_store.beliefs import BeliefView
 from peerage_store.cards import read_card
 from peerage_store.catalog import Place, Reach, locate, reach_of
 from peerage_store.messages import MessageView, message_from
-from peerage_store.statements import Pool
+from peerage_store.statements import Executor, Pool
 from peerage_store.summaries import latest_summaries
 
 DEFAULT_CONCLUSIONS = 25
@@ -25,6 +27,13 @@ MAX_CONCLUSIONS = 100
 # the summary and the messages leave.
 REPRESENTATION_SHARE = 0.4
 CARD_SHARE = 0.15
+
+
+class _Subject(NamedTuple):
+    """Whose memory a context holds, and for which turn."""
+
+    view: BeliefView
+    turn: Turn
 
 
 class Contexts:
@@ -41,7 +50,7 @@ class Contexts:
         view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]), brief=request.text_only)
         turn = turn_of_selection(request.selection, place, reach.as_of)
         cards = place.configuration().peer_card
-        card = await self._card(view, cards) if request.include_card else Card()
+        card = await _card(self._pool, view, cards) if request.include_card else Card()
         most = _most_in(request.selection, DEFAULT_CONCLUSIONS)
         # A caller who wants whole conclusions is not left with a card's bare lines for them.
         page = RepresentationPage(most, card, opening=OPENING_LINES if request.text_only else most)
@@ -66,6 +75,8 @@ class Contexts:
             session=session,
             witness=place.peer_if_named(request.observer_id),
         )
+        subject = await self._subject(request, place) if request.observed_id else None
+        cards = place.configuration(request.session_id).peer_card
         async with self._pool.acquire() as db:
             short = long = None
             if not request.skip_summary:
@@ -74,9 +85,12 @@ class Contexts:
                 )
             conversation = Conversation(view, short, long)
             fitted = await conversation.fit(db, total)
+            card = await _card(db, subject.view, cards) if subject else Card()
         response = pb.GetContextResponse()
-        if request.observed_id:
-            response = await self._memory(request, place, total, fitted)
+        if subject:
+            response = await self._memory(request, subject, card, total, fitted)
+            if not cards.use:
+                response.ClearField("card")
             fitted = await conversation.fit(self._pool, total - response.token_count)
         if fitted.summary:
             response.summary.CopyFrom(fitted.summary)
@@ -86,19 +100,26 @@ class Contexts:
         await reach_back_to_call(self._pool, response, view, total)
         return response
 
-    async def _memory(
-        self, request: pb.GetContextRequest, place: Place, total: int, alone: Fitted
-    ) -> pb.GetContextResponse:
-        """`alone` is the conversation as it would be with the whole budget."""
+    async def _subject(self, request: pb.GetContextRequest, place: Place) -> _Subject:
         observed = place.peer(request.observed_id)
         observer = place.peer(request.observer_id or request.observed_id)
         reach = await reach_of(self._pool, place.workspace, request.limits)
-        view = BeliefView(reach, observer, observed, brief=request.text_only)
         turn = turn_of_selection(request.selection, place, reach.as_of, request.session_id)
-        if not turn.text:
-            turn = replace(turn, text=last_words(alone.newest_first, observed), spoken=True)
-        cards = place.configuration(request.session_id).peer_card
-        card = await self._card(view, cards)
+        self._briefer.expect(turn)
+        return _Subject(BeliefView(reach, observer, observed, brief=request.text_only), turn)
+
+    async def _memory(
+        self,
+        request: pb.GetContextRequest,
+        subject: _Subject,
+        card: Card,
+        total: int,
+        alone: Fitted,
+    ) -> pb.GetContextResponse:
+        """`alone` is the conversation as it would be with the whole budget."""
+        view, turn = subject
+        if not turn.text and view.observed is not None:
+            turn = replace(turn, text=last_words(alone.newest_first, view.observed), spoken=True)
         share = REPRESENTATION_SHARE + CARD_SHARE * bool(card.lines or card.fields)
         default = MAX_CONCLUSIONS if request.HasField("max_tokens") else DEFAULT_CONCLUSIONS
         room = max(int(total * share), total - alone.room_needed)
@@ -106,15 +127,10 @@ class Contexts:
         briefed = await self._briefer.brief(page, view, card, turn)
         return pb.GetContextResponse(
             representation=await self._representation(view, page),
-            card=page.card(briefed.barred) if cards.use else None,
+            card=page.card(briefed.barred),
             token_count=page.tokens,
             lag=briefed.lag,
         )
-
-    async def _card(self, view: BeliefView, settings: CardConfiguration) -> Card:
-        if not settings.use:
-            return Card()
-        return await read_card(self._pool, view, from_beliefs=settings.create)
 
     async def _representation(
         self, view: BeliefView, page: RepresentationPage, sources: bool = False
@@ -122,6 +138,10 @@ class Contexts:
         rows = [] if view.brief else page.rows()
         conclusions = await view.conclusions(self._pool, rows, sources=sources)
         return pb.Representation(text=page.text(), conclusions=conclusions)
+
+
+async def _card(db: Executor, view: BeliefView, settings: CardConfiguration) -> Card:
+    return await read_card(db, view, from_beliefs=settings.create) if settings.use else Card()
 
 
 def _most_in(selection: pb.Selection, default: int) -> int:

@@ -41,9 +41,11 @@ async def nominate_conclusions(
     by_keyword = await search.by_keyword(where, size)
     among = replace(where, sessions=ONE_EACH if with_cues else WORDINGS)
     nominees = Nominees(by_keyword, await search.by_meaning(among, size))
-    found = Where(where.workspace, keys=nominees.keys(), sessions=[WORDING])
-    if not (with_cues and (wordings := await search.by_meaning(found, 4 * size))):
+    # A blend is never a conclusion's first point. Memory that no model has worded has none.
+    if not (with_cues and any(match.address.chunk for match in nominees.by_meaning)):
         return nominees, []
+    found = Where(where.workspace, keys=nominees.keys(), sessions=[WORDING])
+    wordings = await search.by_meaning(found, 4 * size)
     cued = {match.address.key for match in wordings}
     plain = [match for match in nominees.by_meaning if match.address.key not in cued]
     nominees.by_meaning = sorted(plain + wordings, key=lambda match: -match.score)

@@ -81,6 +81,10 @@ class Recall:
             hits = await rerank(reranker, query, hits, search.lag)
         return Recalled(hits[:limit], search)
 
+    def expect(self, query: str) -> None:
+        """Says that `conclusions` will be asked for it, so that it is embedded meanwhile."""
+        self._index.conclusions.dense.encoder.expect(query)
+
     async def conclusions(
         self, view: BeliefView, query: str, limit: int, max_distance: float | None = None
     ) -> Recalled:

@@ -25,6 +25,10 @@ class Briefer:
         self._pool = pool
         self._recall = recall
 
+    def expect(self, turn: Turn) -> None:
+        if turn.text:
+            self._recall.expect(turn.text)
+
     async def brief(self, page: Page, view: BeliefView, card: Card, turn: Turn) -> Briefed:
         """Fills the page with what the view holds and the card says."""
         material = await gather(self._pool, self._recall, view, turn, page.places)

@@ -33,6 +33,9 @@ class Encoder(Protocol):
 
     async def query(self, text: str) -> Encoded: ...
 
+    def expect(self, text: str) -> None:
+        """Starts on a query that is about to be asked for."""
+
 
 class KeywordEncoder:
     # Change it when queries would no longer match what is indexed. The index is then rebuilt, and
@@ -62,6 +65,9 @@ class KeywordEncoder:
     async def query(self, text: str) -> Sparse:
         vector = self._bm25.embed_query(" ".join(terms_to_find(text)))
         return Sparse(vector.indices, vector.values)
+
+    def expect(self, text: str) -> None:
+        """There is nothing to wait for."""
 
 
 class DenseEncoder:
@@ -93,3 +99,6 @@ class DenseEncoder:
 
     async def query(self, text: str) -> Vector:
         return await self._queries.vector_of(text)
+
+    def expect(self, text: str) -> None:
+        self._queries.expect(text)

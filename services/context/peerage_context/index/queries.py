@@ -1,13 +1,12 @@
 """Embeds the queries of reads: each once, several to a call, and without waiting long."""
 
 import asyncio
-import hashlib
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable
 
 from peerage_domain.errors import ModelUnavailable
-from peerage_models.embedder import Vector
+from peerage_models.embedder import Vector, digest
 
 CACHED_QUERIES = 1024
 # A read waits this long for the embedder and, once it has failed, leaves it alone this long.
@@ -19,46 +18,61 @@ GATHER_SECONDS = 0.025
 # And then for so many turns of the event loop, which take no time unless the process is busy.
 GATHER_TURNS = 30
 
+_Call = asyncio.Task[list[Vector]]
+
 
 class QueryVectors:
     def __init__(self, model: str, embed: Callable[[list[str]], Awaitable[list[Vector]]]) -> None:
         self._model = model
         self._embed = embed
         self._known: OrderedDict[bytes, Vector] = OrderedDict()
+        # The call that will give each query that is on its way, and its place in that call.
+        self._awaited: dict[bytes, tuple[_Call, int]] = {}
         self._failed_at = -float("inf")
         self._unsent: list[str] = []
-        self._last_call: asyncio.Task[list[Vector]] | None = None
+        self._last_call: _Call | None = None
+
+    def expect(self, text: str) -> None:
+        """Starts on it now, so that the embedder works while the reader does something else."""
+        text = text[:MAX_QUERY_CHARS]
+        key, cooling = digest(text), time.monotonic() - self._failed_at <= COOL_OFF_SECONDS
+        if key in self._known or key in self._awaited or cooling:
+            return
+        if self._last_call is None or not self._unsent:
+            self._last_call = asyncio.create_task(self._call(after=self._last_call))
+        self._awaited[key] = self._last_call, len(self._unsent)
+        self._unsent.append(text)
 
     async def vector_of(self, text: str) -> Vector:
-        text = text[:MAX_QUERY_CHARS]
-        key = hashlib.blake2b(text.encode(), digest_size=16).digest()
-        if key not in self._known:
-            self._known[key] = await self._from_the_next_call(text)
-            if len(self._known) > CACHED_QUERIES:
-                self._known.popitem(last=False)
-        return self._known[key]
-
-    async def _from_the_next_call(self, text: str) -> Vector:
-        if time.monotonic() - self._failed_at > COOL_OFF_SECONDS:
-            place = len(self._unsent)
-            self._unsent.append(text)
-            if self._last_call is None or not place:
-                self._last_call = asyncio.create_task(self._call(after=self._last_call))
+        self.expect(text)
+        key = digest(text[:MAX_QUERY_CHARS])
+        if key in self._known:
+            return self._known[key]
+        if key in self._awaited:
+            call, place = self._awaited[key]
             # A reader who leaves must not cancel the others' call.
-            if vectors := await asyncio.shield(self._last_call):
+            if vectors := await asyncio.shield(call):
                 return vectors[place]
         raise ModelUnavailable(f"Model {self._model} is not answering.")
 
-    async def _call(self, after: asyncio.Task[list[Vector]] | None) -> list[Vector]:
+    async def _call(self, after: _Call | None) -> list[Vector]:
         """Returns nothing if it fails."""
         if after and not after.done():
             await asyncio.wait([after], timeout=GATHER_SECONDS)
             for _ in range(GATHER_TURNS):
                 await asyncio.sleep(0)
         texts, self._unsent = self._unsent, []
+        keys = [digest(text) for text in texts]
         try:
             async with asyncio.timeout(READ_PATIENCE_SECONDS):
-                return await self._embed(texts)
+                vectors = await self._embed(texts)
         except (ModelUnavailable, TimeoutError):
             self._failed_at = time.monotonic()
             return []
+        finally:
+            for key in keys:
+                del self._awaited[key]
+        self._known.update(zip(keys, vectors, strict=True))
+        while len(self._known) > CACHED_QUERIES:
+            self._known.popitem(last=False)
+        return vectors
