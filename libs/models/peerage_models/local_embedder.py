@@ -5,7 +5,6 @@ import os
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
@@ -52,10 +51,10 @@ class LocalEmbedder:
         known = {text: self._recent.get(digest(text)) for text in texts}
         new = [text for text, vector in known.items() if vector is None]
         shares = [new[at :: self._width] for at in range(min(self._width, len(new)))]
-        run = partial(asyncio.get_running_loop().run_in_executor, self._threads, self._embed)
-        made = await asyncio.gather(*map(run, shares))
-        for text, vector in zip(chain(*shares), chain(*made), strict=True):
-            known[text] = self._recent[digest(text)] = vector
+        run = asyncio.get_running_loop().run_in_executor
+        made = await asyncio.gather(*(run(self._threads, self._embed, share) for share in shares))
+        for text, fresh in zip(chain(*shares), chain(*made), strict=True):
+            known[text] = self._recent[digest(text)] = fresh
         while len(self._recent) > RECENT_TEXTS:
             self._recent.popitem(last=False)
         return [vector for text in texts if (vector := known[text]) is not None]
