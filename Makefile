@@ -4,6 +4,8 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 # Without cached bytecode, every start of Peerage compiles all of its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
+TYPESCRIPT := sdk/typescript
+NODE_MODULES := $(TYPESCRIPT)/node_modules/.installed
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 .PHONY: demo up test test-slow lint format stubs baseline fixtures checksums fuzz
@@ -14,10 +16,10 @@ demo: .venv/.installed
 up: .venv/.installed
 	@$(BIN)/peerage up
 
-test: .venv/.installed-dev .tools/.installed
+test: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
 	$(BIN)/pytest
 
-test-slow: .venv/.installed-dev .tools/.installed
+test-slow: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
 	$(BIN)/pytest -m slow
 
 lint: .venv/.installed-dev .tools/.installed
@@ -66,4 +68,8 @@ $(BIN)/uv:
 
 .tools/.installed: scripts/install_tools.py | .venv/.installed-dev
 	$(BIN)/python scripts/install_tools.py
+	@touch $@
+
+$(NODE_MODULES): $(TYPESCRIPT)/package.json | .tools/.installed
+	cd $(TYPESCRIPT) && npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
 	@touch $@

@@ -10,7 +10,7 @@ from pathlib import Path
 import rattler
 
 TOOLS = Path(__file__).resolve().parent.parent / ".tools"
-FROM_CONDA_FORGE = ["buf 1.66.*", "grpcurl"]
+FROM_CONDA_FORGE = ["buf 1.66.*", "grpcurl", "nodejs 24.*"]
 # conda-forge has no build of these.
 FROM_THE_SYSTEM = ["nats-server", "pgbouncer"]
 
@@ -41,3 +41,5 @@ if __name__ == "__main__":
     asyncio.run(install_from_conda_forge())
     for program in FROM_THE_SYSTEM:
         install_from_system(program)
+    # On a busy machine a thread of rattler's can outlive the interpreter, and crash its shutdown.
+    os._exit(0)

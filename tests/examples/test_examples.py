@@ -1,13 +1,10 @@
 import json
-import os
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
-import rattler
 
-from tests.harness.programs import ROOT, TOOLS, run
+from tests.harness.programs import ROOT, TOOLS, TOOLS_PATH, run
 from tests.harness.scripted_model import completion
 
 EXAMPLES = ROOT / "examples"
@@ -19,31 +16,20 @@ def aimed(stack, api):
 
 
 async def test_grpcurl_writes_and_recalls(aimed):
-    path = f"{TOOLS / 'bin'}:{os.environ['PATH']}"
-    printed = await run(EXAMPLES / "grpcurl.sh", PATH=path, **aimed)
+    printed = await run(EXAMPLES / "grpcurl.sh", PATH=TOOLS_PATH, **aimed)
 
     assert "peerage.v1.DialecticService" in printed
     assert '"quote": "I keep bees on my roof."' in printed
 
 
-async def node_programs():
-    if npm := shutil.which("npm"):
-        return Path(npm).parent
-    if not (TOOLS / "node" / "bin" / "npm").exists():
-        virtual = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], ["nodejs 22.*"], virtual_packages=virtual)
-        await rattler.install(records, TOOLS / "node", show_progress=False)
-    return TOOLS / "node" / "bin"
-
-
 async def test_the_node_client_writes_and_recalls_with_only_the_protos(aimed):
-    path, cache = f"{await node_programs()}:{os.environ['PATH']}", TOOLS / "node-example"
+    cache = TOOLS / "node-example"
     cache.mkdir(exist_ok=True)
     shutil.copy(EXAMPLES / "node" / "package.json", cache)
-    await run("npm", "install", "--no-audit", "--prefer-offline", cwd=cache, PATH=path)
+    await run("npm", "install", "--no-audit", "--prefer-offline", cwd=cache, PATH=TOOLS_PATH)
 
     client = EXAMPLES / "node" / "client.js"
-    printed = await run("node", client, PATH=path, NODE_PATH=cache / "node_modules", **aimed)
+    printed = await run("node", client, PATH=TOOLS_PATH, NODE_PATH=cache / "node_modules", **aimed)
     assert "source [1]: I sail a small wooden boat on weekends." in printed
 
 

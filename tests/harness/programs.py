@@ -1,6 +1,7 @@
 """Runs other programs, with none of this shell's Peerage settings."""
 
 import asyncio
+import os
 import socket
 import sys
 from contextlib import contextmanager
@@ -10,6 +11,10 @@ from tests.harness.stack import environment
 
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
+# Its node_modules holds the npm packages that tests use, such as `openai`.
+TYPESCRIPT = ROOT / "sdk" / "typescript"
+# Node, npm, buf and grpcurl, as the Makefile installs them.
+TOOLS_PATH = f"{TOOLS / 'bin'}{os.pathsep}{os.environ['PATH']}"
 UV = (sys.executable, "-m", "uv", "--quiet")
 
 

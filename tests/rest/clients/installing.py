@@ -6,7 +6,6 @@ import shutil
 import sys
 from pathlib import Path
 
-import rattler
 from filelock import AsyncFileLock
 
 HERE = Path(__file__).parent
@@ -46,7 +45,7 @@ async def python_with(requirement):
 
 async def node_with(package):
     """The node program, and the folder that holds the package."""
-    programs = await _node_programs()
+    programs = TOOLS.parent / "bin"
 
     async def install(folder):
         env = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
@@ -54,18 +53,6 @@ async def node_with(package):
         await run(programs / "npm", "install", *options, package, env=env)
 
     return programs / "node", await _once(package, install)
-
-
-async def _node_programs():
-    if npm := shutil.which("npm"):
-        return Path(npm).parent
-
-    async def install(folder):
-        virtual = rattler.VirtualPackage.detect()
-        records = await rattler.solve(["conda-forge"], ["nodejs 22.*"], virtual_packages=virtual)
-        await rattler.install(records, folder, show_progress=False)
-
-    return await _once("nodejs", install) / "bin"
 
 
 async def _once(name, install):
