@@ -3,13 +3,19 @@
 import json
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta, timezone
+from os import PathLike
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from peerage.errors import InvalidArgument
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import Message, NewMessage
 
+MAX_FILE_BYTES = 5 * 1024 * 1024
+
 Json = Mapping[str, Any]
+# A path, or a file's content.
+File = str | PathLike[str] | bytes
 Level = Literal["minimal", "low", "medium", "high", "max"]
 Kind = Literal["fact", "event", "preference", "directive", "lesson"]
 Role = Literal["person", "assistant"]
@@ -71,6 +77,18 @@ def said_at(stored: Message) -> datetime:
 
 def metadata(record: HasMetadata) -> dict[str, Any]:
     return dict(json.loads(record.metadata_json or "{}"))
+
+
+def file_fields(file: File) -> dict[str, Any]:
+    """No more is read than it takes for the server to refuse a file that is too large."""
+    if isinstance(file, bytes):
+        return {"content": file[: MAX_FILE_BYTES + 1]}
+    try:
+        with Path(file).open("rb") as opened:
+            return {"content": opened.read(MAX_FILE_BYTES + 1), "file_name": Path(file).name}
+    except (OSError, ValueError) as problem:
+        cause = getattr(problem, "strerror", problem)
+        raise InvalidArgument(f"Cannot read the file {str(file)[:200]!r}: {cause}.") from None
 
 
 def id_of(thing: Ref | None) -> str | None:

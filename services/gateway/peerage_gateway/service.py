@@ -19,6 +19,7 @@ from peerage_gateway.auth.keys import Keys
 from peerage_gateway.auth.policy import Policy
 from peerage_gateway.auth.rates import rate_limiter
 from peerage_gateway.console.endpoint import ConsoleEndpoint
+from peerage_gateway.documents import Documents
 from peerage_gateway.gate import Gate
 from peerage_gateway.http_app import build_app
 from peerage_gateway.mcp.endpoint import McpEndpoint
@@ -71,7 +72,9 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     """Serves until the block ends, and yields the background loops to run meanwhile."""
     settings, pool, methods = resources.settings, resources.pool, public_methods()
     keyring = Keyring(pool, settings.auth_secret.get_secret_value())
+    readers = FileReaders(settings.file_timeout_seconds)
     servicers = [
+        Documents(resources.backend, readers),
         Watcher(pool, resources.bus),
         Keys(pool, resources.backend, keyring),
         Webhooks(resources),
@@ -88,7 +91,7 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     await ports.grpc.start()
     try:
         caller = AsCaller(gate)
-        api = build_app(caller, resources.backend, FileReaders(settings.file_timeout_seconds))
+        api = build_app(caller, resources.backend, readers)
         app = McpEndpoint(ConsoleEndpoint(api, caller), gate)
         async with _serving(guarded(app, gate, rooms, settings), ports.http, settings):
             yield [app.run, *delivery_loops(resources)]

@@ -27,7 +27,7 @@ WORK = [WorkKind.VERBATIM, WorkKind.INDEX_MESSAGES, WorkKind.EMBED_MESSAGES]
 ATTEMPTS = 5
 
 
-class _StaleView(Exception):
+class StaleView(Exception):
     """The session's or the workspace's settings changed since they were read."""
 
 
@@ -56,8 +56,8 @@ class Appender:
         drafts = await offload_each(request.ByteSize(), draft_batch(batch, view))
         keyed = KeyedRequest.of(view.workspace, request.request_id, request)
         try:
-            last = await _insert(self._pool, view, drafts, keyed, [d.public_id for d in drafts])
-        except (_StaleView, asyncpg.UniqueViolationError):
+            last = await insert(self._pool, view, drafts, keyed, [d.public_id for d in drafts])
+        except (StaleView, asyncpg.UniqueViolationError):
             return None
         response = pb.AddMessagesResponse(write_token=WriteToken(view.session, last).encode())
         _add_messages(response, request, drafts, first_position=last - len(drafts) + 1)
@@ -72,7 +72,7 @@ class Appender:
                 async with transaction(self._pool) as tx:
                     view = await lock_view(tx, request.workspace_id, request.session_id, authors)
                     response = await _append_locked(tx, view, request, batch)
-            except _StaleView:
+            except StaleView:
                 continue
             except asyncpg.UniqueViolationError:  # The same request id, in another session.
                 raise RequestIdReused from None
@@ -91,7 +91,7 @@ async def _append_locked(
         drafts = await offload_each(request.ByteSize(), draft_batch(batch, view))
         ids, fresh = await _sort_out_replays(tx, view, drafts)
         if fresh:
-            await _insert(tx, view, fresh, keyed, ids)
+            await insert(tx, view, fresh, keyed, ids)
     rows = await MessageView(Reach(view.workspace), session=view.session).by_public_ids(tx, ids)
     stored = {row["public_id"]: message_from(row, request.workspace_id) for row in rows}
     last = max((row["position"] for row in rows), default=0)
@@ -133,7 +133,7 @@ async def _sort_out_replays(
     return ids, fresh
 
 
-async def _insert(
+async def insert(
     db: Executor, view: SessionView, drafts: list[Draft], keyed: KeyedRequest, results: list[str]
 ) -> int:
     """Returns the last position."""
@@ -163,7 +163,7 @@ async def _insert(
         request_work=session_request(WORK, view.workspace.key, view.session),
     )
     if last is None:
-        raise _StaleView
+        raise StaleView
     return last
 
 

@@ -24,11 +24,11 @@ class Checked(NamedTuple):
     author: str
     content: str
     metadata: str
-    configuration: str
-    created_at: datetime | None
-    utc_offset_minutes: int | None
-    tool: ToolActivity | None
-    from_document: bool
+    configuration: str = "{}"
+    created_at: datetime | None = None
+    utc_offset_minutes: int | None = None
+    tool: ToolActivity | None = None
+    from_document: bool = False
 
 
 class Draft(NamedTuple):
@@ -50,10 +50,23 @@ def check_batch(messages: Sequence[NewMessage]) -> Iterator[Checked]:
     return (_check(message, f"messages[{at}]") for at, message in enumerate(messages))
 
 
+def masks_secrets(view: SessionView) -> bool:
+    layers = view.workspace.stored_configuration, view.stored_configuration
+    return configuration.effective(*layers).mask_secrets
+
+
 def draft_batch(batch: list[Checked], view: SessionView) -> Iterator[Draft]:
+    return _drafts(batch, view, masking=masks_secrets(view))
+
+
+def draft_masked(batch: list[Checked], view: SessionView) -> Iterator[Draft]:
+    """For messages whose secrets have been masked already."""
+    return _drafts(batch, view, masking=False)
+
+
+def _drafts(batch: list[Checked], view: SessionView, *, masking: bool) -> Iterator[Draft]:
     now = datetime.now(UTC)
     layers = view.workspace.stored_configuration, view.stored_configuration
-    masking = configuration.effective(*layers).mask_secrets
     audiences = {
         (author, own): audience_of(
             view.members[author],

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from peerage_ingest.tombstones import AlreadyGone, Target, lay_tombstone
+from peerage_ingest.tombstones import RETENTION, AlreadyGone, Target, lay_tombstone
 from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.statements import Pool, Statements
@@ -15,7 +15,6 @@ POLL_SECONDS = 2
 # Each erasure has model work in flight start over, so they are kept apart.
 SWEEP_SECONDS = 3600
 BATCH = 5000
-ACTOR = "retention"
 
 
 class Retention:
@@ -42,6 +41,6 @@ class Retention:
             with suppress(AlreadyGone):  # Another replica was first.
                 async with transaction(self._pool) as tx:
                     target = Target(workspace, "message", overdue)
-                    await lay_tombstone(tx, target, ACTOR, for_good=True)
+                    await lay_tombstone(tx, target, RETENTION, for_good=True)
             self._wake_dispatcher()
         return len(overdue) < BATCH

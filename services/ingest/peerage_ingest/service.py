@@ -7,6 +7,7 @@ from functools import partial
 from peerage_ingest.appending import Appender
 from peerage_ingest.audit import AuditLog
 from peerage_ingest.cloning import Cloner
+from peerage_ingest.documents import Documents
 from peerage_ingest.erasing import Eraser
 from peerage_ingest.exporting import Exporter
 from peerage_ingest.members import Members
@@ -17,6 +18,7 @@ from peerage_ingest.purging import purge_records
 from peerage_ingest.relay import relay_events
 from peerage_ingest.restoring import Restorer
 from peerage_ingest.retention import POLL_SECONDS, Retention
+from peerage_ingest.revising import Reviser
 from peerage_ingest.scopes import Scopes
 from peerage_ingest.sessions import Sessions
 from peerage_ingest.usage import Usage
@@ -33,6 +35,7 @@ from peerage_store.requests import drop_expired_requests
 async def open_service(resources: Resources) -> AsyncIterator[Service]:
     pool = resources.pool
     dispatcher = Dispatcher(pool, resources.bus, partial(relay_events, pool, resources.bus))
+    reviser = Reviser(pool, dispatcher.wake)
     yield Service(
         servicers=[
             Workspaces(pool),
@@ -44,6 +47,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
             Cloner(pool, dispatcher.wake),
             Appender(pool, dispatcher.wake),
             Messages(pool),
+            Documents(reviser),
             Usage(pool, resources.settings),
             AuditLog(pool),
             Eraser(pool, dispatcher.wake),

@@ -14,6 +14,9 @@ from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements("peerage_ingest", "erasing")
 
+# The actor when messages are forgotten for their age.
+RETENTION = "retention"
+
 
 class AlreadyGone(PeerageError):
     status = reason = "NOT_FOUND"
@@ -66,6 +69,8 @@ async def mark(tx: Connection, target: Target, erasure: Row) -> None:
         raise AlreadyGone(target.kind)
     if erasure["for_good"] and target.kind in ("message", "session"):
         await SQL.mark_copies.run(tx, erasure=erasure["id"])
+        if target.kind == "message" and erasure["actor"] != RETENTION:
+            await SQL.keep_resent_fingerprints.run(tx, erasure=erasure["id"])
 
 
 async def keep_fingerprints(tx: Connection, erasure: int, unmarked: list[int]) -> None:

@@ -11,11 +11,12 @@ from peerage.v1 import peers_pb2, sessions_pb2
 from peerage.v1.conclusions_pb2 import Conclusion
 from peerage.v1.context_pb2 import BriefResponse, ConclusionHit, MessageHit
 from peerage.v1.dialectic_pb2 import Answer
+from peerage.v1.documents_pb2 import UploadDocumentResponse
 from peerage.v1.entities_pb2 import Entity, GetEntityResponse
 from peerage.v1.erasure_pb2 import Erasure, ForgetResponse
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import NewMessage
-from peerage.values import Json, Kind, Ref, Role, enum_name, id_of, json_text
+from peerage.values import File, Json, Kind, Ref, Role, enum_name, file_fields, id_of, json_text
 
 
 class AsyncPeer:
@@ -61,6 +62,28 @@ class AsyncPeer:
     async def get(self) -> peers_pb2.Peer:
         reply: peers_pb2.GetPeerResponse = await self._connection.call("GetPeer", peer_id=self.id)
         return reply.peer
+
+    async def upload_document(
+        self,
+        document_id: str,
+        file: File,
+        *,
+        content_type: str = "",
+        metadata: Json | None = None,
+    ) -> UploadDocumentResponse:
+        """Stores a file for this peer, in place of the one that had this id.
+
+        `file` is a path, or the content as bytes: text, Markdown, JSON or PDF, of up to 5 MiB.
+        """
+        reply: UploadDocumentResponse = await self._connection.call(
+            "UploadDocument",
+            document_id=document_id,
+            peer_id=self.id,
+            content_type=content_type,
+            metadata_json=json_text(metadata),
+            **file_fields(file),
+        )
+        return reply
 
     async def chat(self, query: str, **options: Unpack[ChatOptions]) -> Answer:
         """Answers from what this peer believes and was present for, with citations."""

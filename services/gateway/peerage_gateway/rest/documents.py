@@ -10,6 +10,8 @@ from pathlib import PurePath
 from peerage_domain.errors import InvalidArgument, LimitExceeded, PeerageError
 from peerage_domain.validation import clean_text
 
+MAX_FILE_BYTES = 5 * 1024 * 1024
+TOO_LARGE = f"The file is over {MAX_FILE_BYTES >> 20} MiB; upload it in parts."
 MAX_PDF_PAGES = 2000
 MAX_PDF_CHARS = 5_000_000
 

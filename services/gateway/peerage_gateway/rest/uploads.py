@@ -26,14 +26,13 @@ from peerage_gateway.rest.stubs import Api
 from peerage_gateway.rest.times import Moment
 from peerage_runtime.offload import offload
 
-MAX_FILE_BYTES = 5 * 1024 * 1024
 # The pieces are stored in one call, which must stay within the size of a request.
 MAX_STORED_BYTES = 19 * 1024 * 1024
 
 
 class _UploadRoute(V3Route):
     # The form's other fields need room too.
-    most_bytes = MAX_FILE_BYTES + 256 * 1024
+    most_bytes = documents.MAX_FILE_BYTES + 256 * 1024
     takes_json = False
 
 
@@ -98,8 +97,8 @@ def _time_of(pattern: _Piece, number: int) -> datetime | None:
 
 async def _text_of(file: UploadFile, readers: FileReaders) -> str:
     data = await file.read()
-    if len(data) > MAX_FILE_BYTES:
-        raise BodyTooLarge(f"The file is over {MAX_FILE_BYTES >> 20} MiB; upload it in parts.")
+    if len(data) > documents.MAX_FILE_BYTES:
+        raise BodyTooLarge(documents.TOO_LARGE)
     try:
         return await readers.read(data, file.content_type or "", file.filename or "")
     except documents.UnsupportedType as refusal:

@@ -42,6 +42,16 @@ WHERE e.id = $erasure AND e.for_good AND e.target_kind <> 'workspace'
 ORDER BY m.fingerprint
 ON CONFLICT DO NOTHING;
 
+-- name: keep_resent_fingerprints
+-- A document's pieces and a conversation's turns are sent again without their times. This hash takes
+-- the session's time instead, so it is of no use in another session, or once that one is erased.
+INSERT INTO forgotten_fingerprints (workspace_id, fingerprint)
+SELECT m.workspace_id, identity_fingerprint(m.workspace_id, 'message', m.content, s.created_at)
+FROM messages m JOIN sessions s ON s.id = m.session_id
+WHERE m.erasure_id = $erasure
+  AND (m.from_document AND starts_with(s.name, 'document:') OR m.metadata ?| ARRAY['peerage_turn', 'peerage_reply_to'])
+ON CONFLICT DO NOTHING;
+
 -- name: raise_epoch
 UPDATE workspaces SET erasure_epoch = erasure_epoch + 1, revision = revision + 1 WHERE id = $workspace;
 

@@ -1,0 +1,108 @@
+"""Documents: each is a session whose messages are the pieces of the newest upload."""
+
+import json
+from collections import defaultdict, deque
+from dataclasses import dataclass, field
+
+from peerage.internal.v1 import documents_pb2 as internal
+from peerage.v1.documents_pb2 import UploadDocumentRequest, UploadDocumentResponse
+from peerage_domain.errors import FailedPrecondition, InvalidArgument
+from peerage_domain.masking import mask_secrets
+from peerage_domain.pieces import pieces_of
+from peerage_domain.validation import check_id, check_size, clean_text, optional_metadata
+from peerage_domain.write_tokens import WriteToken
+from peerage_ingest.drafts import Checked, draft_masked, masks_secrets
+from peerage_ingest.revising import Reviser, Revision
+from peerage_runtime.offload import offload, offload_each
+from peerage_store.statements import Row, Statements
+
+SQL = Statements("peerage_ingest", "documents")
+
+SESSION_PREFIX = "document:"
+MAX_ID_CHARS = 500
+
+
+class Documents:
+    def __init__(self, reviser: Reviser) -> None:
+        self._reviser = reviser
+
+    async def SetDocumentText(
+        self, request: internal.SetDocumentTextRequest
+    ) -> internal.SetDocumentTextResponse:
+        upload = _Upload(request.upload, clean_text(request.text))
+        return internal.SetDocumentTextResponse(changes=await self._reviser.run(upload.store))
+
+
+@dataclass(slots=True)
+class _Difference:
+    """Pieces go by their numbers in the new text, from 1, and messages by their keys."""
+
+    kept: dict[int, int] = field(default_factory=dict)
+    new: dict[int, str] = field(default_factory=dict)
+    retired: list[int] = field(default_factory=list)
+
+
+class _Upload:
+    def __init__(self, request: UploadDocumentRequest, text: str) -> None:
+        check_size("document_id", request.document_id, MAX_ID_CHARS)
+        self._session = SESSION_PREFIX + check_id("document_id", request.document_id)
+        self._workspace = request.workspace_id
+        self._peer = check_id("peer_id", request.peer_id)
+        self._metadata = optional_metadata(request)
+        if not text or text.isspace():
+            raise InvalidArgument(
+                "The file holds no text. To remove a document, delete its session."
+            )
+        self._text = text
+        # By whether secrets are masked, and kept for the next attempt.
+        self._cuts: dict[bool, list[str]] = {}
+
+    async def store(self, revision: Revision) -> UploadDocumentResponse:
+        tx, size = revision.tx, len(self._text)
+        view = await revision.lock(self._workspace, self._session, [self._peer])
+        stored = await SQL.pieces.rows(tx, session=view.session)
+        if any(row["peer_id"] != view.members[self._peer].peer for row in stored):
+            raise FailedPrecondition(
+                "Another peer has a document with this id; choose another id, or delete that one."
+            )
+        change = await offload(size, _compare, await self._pieces(masks_secrets(view)), stored)
+        revision.will_retire(view, change.retired)
+        forgotten = await revision.forgotten([view.session], list(change.new.values()))
+        fresh = [self._message(*piece) for piece in change.new.items() if piece[1] not in forgotten]
+        drafts = await offload_each(size, draft_masked(fresh, view))
+        await SQL.renumber.run(tx, messages=list(change.kept), numbers=list(change.kept.values()))
+        last = await SQL.describe.value(tx, session=view.session, metadata=self._metadata)
+        return UploadDocumentResponse(
+            session_id=self._session,
+            added_count=len(drafts),
+            kept_count=len(change.kept),
+            retired_count=len(change.retired),
+            forgotten_count=len(change.new) - len(drafts),
+            write_token=WriteToken(view.session, last + len(drafts)).encode(),
+            erasure_id=await revision.apply(view, drafts, change.retired),
+        )
+
+    async def _pieces(self, masking: bool) -> list[str]:
+        """It is masked whole, or a cut could part a secret from what gives it away."""
+        if masking not in self._cuts:
+            size = len(self._text)
+            text = await offload(size, mask_secrets, self._text) if masking else self._text
+            self._cuts[masking] = await offload_each(size, pieces_of(text))
+        return self._cuts[masking]
+
+    def _message(self, number: int, piece: str) -> Checked:
+        return Checked(self._peer, piece, json.dumps({"piece": number}), from_document=True)
+
+
+def _compare(pieces: list[str], stored: list[Row]) -> _Difference:
+    unclaimed: defaultdict[str, deque[int]] = defaultdict(deque)
+    for row in stored:
+        unclaimed[row["content"]].append(row["id"])
+    change = _Difference()
+    for number, piece in enumerate(pieces, start=1):
+        if same := unclaimed.get(piece):
+            change.kept[same.popleft()] = number
+        else:
+            change.new[number] = piece
+    change.retired = [key for keys in unclaimed.values() for key in keys]
+    return change
