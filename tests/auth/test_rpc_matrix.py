@@ -80,7 +80,7 @@ def own_ids(method, ids):
     return {
         path: ids[kind][0]
         for path, kind in fields
-        if len(path) == 1 and kind in ids and not path[0].endswith("s")
+        if len(path) == 1 and kind in ids and not path[0].endswith(("s", "named_session_id"))
     }
 
 

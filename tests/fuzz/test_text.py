@@ -14,8 +14,8 @@ from peerage_domain.dates import day_spoken_of, expiry_of
 from peerage_domain.markers import blanked, carry, foreign_spans
 from peerage_domain.masking import mask_secrets
 from peerage_domain.metadata_masking import mask_metadata
+from peerage_domain.pieces import cut
 from peerage_domain.sentences import own_sentences, sentences
-from peerage_gateway.rest.documents import cut
 from tests.fuzz.strategies import fuzz, moments, spliced
 
 PROSE = spliced(

@@ -29,7 +29,7 @@ CHANNEL_OPTIONS = (
 _TLS_BY_SCHEME = {"grpc": False, "http": False, "grpcs": True, "https": True}
 # A second run of these leaves the same state and gives the same answer as the first.
 _READS = ("Get", "List", "Search", "Explain", "Wait", "Watch", "Chat", "Brief")
-_REPEATABLE = (*_READS, "Ensure", "Update", "Set", "Change", "Pin", "Upload")
+_REPEATABLE = (*_READS, "Ensure", "Update", "Set", "Change", "Pin", "Upload", "Finish")
 
 
 @dataclass(frozen=True, slots=True)

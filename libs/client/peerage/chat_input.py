@@ -94,10 +94,15 @@ class ChatReader:
         result = {
             "call_id": call_id,
             "name": given.get("name") or self._tool_names.get(call_id),
-            "output": _shortened(_text(_parts(given.get("content")))),
+            "output": shortened(text_of(given.get("content")), MAX_OUTPUT_CHARS),
             "is_error": bool(given.get("is_error")) or given.get("status") == "failed",
         }
         return {"peer_id": self._peers["assistant"], "tool": {"result": result}}
+
+
+def text_of(content: Any) -> str:
+    """The words in a message's `content`."""
+    return _text(_parts(content))
 
 
 def _fields(given: Any) -> Json:
@@ -140,9 +145,9 @@ def _arguments(call: Json) -> str:
     return given if isinstance(given, str) else json.dumps(given or {}, ensure_ascii=False)
 
 
-def _shortened(output: str) -> str:
+def shortened(output: str, most: int) -> str:
     """A caller does not choose how much a tool prints, so that must not fail the whole write."""
-    if (over := len(output) - MAX_OUTPUT_CHARS) <= 0:
+    if (over := len(output) - most) <= 0:
         return output
-    half = MAX_OUTPUT_CHARS // 2
+    half = most // 2
     return f"{output[:half]}\n[{over:,} characters left out]\n{output[-half:]}"

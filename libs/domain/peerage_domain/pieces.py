@@ -1,7 +1,4 @@
-"""Cuts a document into pieces in such a way that an edit changes only the pieces beside it.
-
-Whether a break ends a piece depends on the text near it alone, and never on where the piece began.
-"""
+"""Cuts a long text into pieces that each fit a message."""
 
 import re
 import zlib
@@ -18,10 +15,32 @@ HASHED_CHARS = 32
 _PARAGRAPH = re.compile(r"\n[^\S\n]*+\n\s*+")
 # From the best place to cut a long paragraph to the worst.
 _BREAKS = tuple(map(re.compile, (r"[.?!।؟]\s++|[。？！]", r"\n\s*+", r"\s++|[，、,]")))
+_MARKS = (("\n\n",), ("\n",), (". ", "? ", "! ", "。"), (" ",))
+
+
+def cut(text: str, most: int) -> list[str]:
+    """Into few pieces, which, joined, are the text. An empty text is one empty piece."""
+    pieces, start = [], 0
+    while len(text) - start > most:
+        end = _last_break(text, start + most // 2, start + most)
+        pieces.append(text[start:end])
+        start = end
+    return [*pieces, text[start:]]
+
+
+def _last_break(text: str, earliest: int, latest: int) -> int:
+    for marks in _MARKS:
+        found = [(text.rfind(mark, earliest, latest), mark) for mark in marks]
+        if ends := [at + len(mark) for at, mark in found if at >= 0]:
+            return max(ends)
+    return latest
 
 
 def pieces_of(text: str) -> Iterator[str]:
-    """In order, without the white space between them."""
+    """Into small pieces, of which an edit changes only those beside it.
+
+    Whether a break ends a piece depends on the text near it, and never on where the piece began.
+    """
     for paragraphs in _split(text, _PARAGRAPH, PARAGRAPH_CHARS):
         yield from filter(None, (piece.strip() for piece in _fitted(paragraphs, _BREAKS)))
 

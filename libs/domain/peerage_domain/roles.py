@@ -10,6 +10,8 @@ from peerage_domain.memory import Role
 from peerage_domain.validation import check_size
 
 MAX_DISPLAY_NAME_CHARS = 100
+# The author of the replies that ConversationService stores.
+ASSISTANT_PEER = "assistant"
 
 ROLE_TO_PROTO = {Role.PERSON: pb.PEER_ROLE_PERSON, Role.ASSISTANT: pb.PEER_ROLE_ASSISTANT}
 

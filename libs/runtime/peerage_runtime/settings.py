@@ -167,6 +167,14 @@ class Settings(BaseSettings):
     rerank_model: str = ""
     rerank_api_key: SecretStr = SecretStr("")
 
+    proxy_base_url: str = ""
+    proxy_api_key: SecretStr = SecretStr("")
+    proxy_workspace: str = "default"
+    proxy_peer: str = ""
+    proxy_briefing_tokens: int = Field(800, ge=1, le=100_000)
+    proxy_memory_seconds: float = Field(2, gt=0)
+    proxy_timeout_seconds: float = Field(600, gt=0)
+
     auth_secret: SecretStr = SecretStr("")
     insecure: bool = False
     internal_token: SecretStr = SecretStr("")
@@ -225,6 +233,7 @@ class Settings(BaseSettings):
             # An embedder that has no address runs in this process.
             if bool(url) != bool(model) and (url or kind != "embedding"):
                 raise ValueError(f"set both {names[0]} and {names[1]}; there is no default vendor")
+        _address("", self.proxy_base_url, f"{PREFIX}PROXY_BASE_URL")
         if bool(self.tls_cert_file) != bool(self.tls_key_file):
             raise ValueError(f"set both {PREFIX}TLS_CERT_FILE and {PREFIX}TLS_KEY_FILE")
         for task, override in self.models.items():

@@ -72,6 +72,14 @@ class Gate:
         self._rates.check(key.id)
         return key
 
+    async def admit_to_proxy(self, headers: Headers, seconds: float) -> Key:
+        """A completion costs one call, and may wait long for its provider."""
+        key = await self._keyring.identify_despite_outage(headers, seconds)
+        self._rates.spend(key.id)
+        current_place.get().count_for(key.workspace)
+        current_place.get().move_to(self._rooms.long_calls)
+        return key
+
     async def _authorize(self, method: Method, request: Any, headers: Headers) -> Key:
         key = await self._keyring.identify(headers)
         self._rates.spend(key.id)

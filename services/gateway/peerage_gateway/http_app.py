@@ -16,10 +16,12 @@ from peerage_runtime.rpc_client import Backend
 from peerage_runtime.tracing import span
 
 
-def build_app(caller: AsCaller, backend: Backend, file_readers: FileReaders) -> ASGIApp:
+def build_app(
+    caller: AsCaller, backend: Backend, file_readers: FileReaders, proxy: Route
+) -> ASGIApp:
     routes = [Route("/health", partial(_health, backend), name="health"), *json_routes(caller)]
     app = rest_app(caller, file_readers)
-    app.router.routes.extend(routes)
+    app.router.routes.extend([*routes, proxy])
     return _WithCaller(app)
 
 

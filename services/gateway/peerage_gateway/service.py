@@ -23,6 +23,7 @@ from peerage_gateway.documents import Documents
 from peerage_gateway.gate import Gate
 from peerage_gateway.http_app import build_app
 from peerage_gateway.mcp.endpoint import McpEndpoint
+from peerage_gateway.proxy.endpoint import proxy_route
 from peerage_gateway.rest.file_readers import FileReaders
 from peerage_gateway.watching import Watcher
 from peerage_gateway.webhooks.delivering import delivery_loops
@@ -90,11 +91,12 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     reflection.enable_server_reflection(sorted(services), ports.grpc.server)
     await ports.grpc.start()
     try:
-        caller = AsCaller(gate)
-        api = build_app(caller, resources.backend, readers)
-        app = McpEndpoint(ConsoleEndpoint(api, caller), gate)
-        async with _serving(guarded(app, gate, rooms, settings), ports.http, settings):
-            yield [app.run, *delivery_loops(resources)]
+        async with proxy_route(gate, settings) as proxy:
+            caller = AsCaller(gate)
+            api = build_app(caller, resources.backend, readers, proxy)
+            app = McpEndpoint(ConsoleEndpoint(api, caller), gate)
+            async with _serving(guarded(app, gate, rooms, settings), ports.http, settings):
+                yield [app.run, *delivery_loops(resources)]
     finally:
         await ports.grpc.stop()
 

@@ -13,7 +13,7 @@ from peerage_domain.errors import Unavailable
 from peerage_ingest.appending import StaleView, insert
 from peerage_ingest.drafts import Draft
 from peerage_ingest.session_views import SessionView, lock_view
-from peerage_ingest.tombstones import Target, lay_tombstone
+from peerage_ingest.tombstones import AlreadyGone, Target, lay_tombstone
 from peerage_runtime.actor import current_actor
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers
@@ -75,7 +75,7 @@ class Reviser:
     async def run(self, work: Callable[[Revision], Awaitable[_T]]) -> _T:
         excluded = None
         for _ in range(ATTEMPTS):
-            with suppress(StaleView):
+            with suppress(StaleView, AlreadyGone):
                 try:
                     return await self._attempt(work, excluded)
                 except _MustExclude as needed:

@@ -7,6 +7,8 @@ from functools import partial
 from peerage_ingest.appending import Appender
 from peerage_ingest.audit import AuditLog
 from peerage_ingest.cloning import Cloner
+from peerage_ingest.conversations.beginning import TurnBeginner
+from peerage_ingest.conversations.finishing import TurnFinisher
 from peerage_ingest.documents import Documents
 from peerage_ingest.erasing import Eraser
 from peerage_ingest.exporting import Exporter
@@ -48,6 +50,8 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
             Appender(pool, dispatcher.wake),
             Messages(pool),
             Documents(reviser),
+            TurnBeginner(reviser),
+            TurnFinisher(reviser),
             Usage(pool, resources.settings),
             AuditLog(pool),
             Eraser(pool, dispatcher.wake),

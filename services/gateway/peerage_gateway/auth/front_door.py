@@ -16,7 +16,9 @@ from peerage_runtime.failures import explain
 from peerage_runtime.rpc_server import MAX_REQUEST_BYTES
 from peerage_runtime.settings import Settings
 
-API_PATHS = ("/v3/", "/peerage.v1.", "/mcp")
+# The proxy checks the key itself, before it reads the body.
+PROXY_PATH = "/v1/"
+API_PATHS = ("/v3/", "/peerage.v1.", "/mcp", PROXY_PATH)
 
 _WORKSPACE_PATH = re.compile(r"/v3/workspaces/([^/]+)")
 _STATUS = {
@@ -39,7 +41,7 @@ def guarded(app: ASGIApp, gate: Gate, rooms: Rooms, settings: Settings) -> ASGIA
         allow_origins=sorted(rules.origins),
         allow_methods=["*"],
         allow_headers=["*"],
-        expose_headers=["Retry-After"],
+        expose_headers=["Retry-After", "X-Peerage-Memory", "X-Peerage-Session"],
     )
 
 
@@ -75,7 +77,7 @@ class _FrontDoor:
         headers = {k.decode("latin-1"): v.decode("latin-1") for k, v in scope["headers"]}
         self._rules.check(headers, is_page=scope["method"] == "GET" and not is_api)
         size = int(headers.get("content-length", 0))
-        if is_api:
+        if is_api and not scope["path"].startswith(PROXY_PATH):
             key = await self._gate.screen(headers)
             named = _WORKSPACE_PATH.match(scope["path"])
             place.count_for(key.workspace or (named[1] if named else ""))

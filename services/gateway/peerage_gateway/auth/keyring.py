@@ -1,11 +1,13 @@
 """Turns a call's authorization header into a key that is still good."""
 
+import asyncio
 import logging
 import time
 from datetime import UTC, datetime
 
 from peerage_domain.errors import Unauthenticated
 from peerage_gateway.auth.tokens import Key, sign, verify
+from peerage_runtime.failures import explain
 from peerage_runtime.rpc_server import Headers
 from peerage_store.statements import Pool, Statements
 
@@ -15,6 +17,8 @@ SQL = Statements("peerage_gateway", "keys")
 
 # A busy key costs one query this often, and another replica's revocation takes this long.
 TRUST_SECONDS = 2
+# While Postgres does not answer, the proxy takes a key that was found good this recently.
+OUTAGE_TRUST_SECONDS = 3600
 MAX_REMEMBERED = 10_000
 SOUND_SECRET_BYTES = 32
 
@@ -43,9 +47,20 @@ class Keyring:
         key, trusted_until = self._checked.get(header, (_ANYONE, 0))
         if time.monotonic() >= trusted_until:
             key = await self._check(header)
-        if key.expires_at and key.expires_at <= datetime.now(UTC):
-            raise Unauthenticated(f"The key expired on {key.expires_at:%Y-%m-%d at %H:%M} UTC.")
-        return key
+        return _unexpired(key)
+
+    async def identify_despite_outage(self, headers: Headers, seconds: float) -> Key:
+        """For a call that reads no memory by itself, and must not depend on it."""
+        try:
+            async with asyncio.timeout(seconds):
+                return await self.identify(headers)
+        except Unauthenticated:
+            raise
+        except Exception as problem:
+            known = self._checked.get(headers.get("authorization", ""))
+            if known is None or time.monotonic() >= known[1] + OUTAGE_TRUST_SECONDS:
+                raise explain(problem) from None
+            return _unexpired(known[0])
 
     def forget_checks(self) -> None:
         # A new dictionary, so that a check that is under way is stored in the old one.
@@ -67,6 +82,13 @@ class Keyring:
         checked, begun = self._checked, time.monotonic()
         stands = SQL.issued_key_stands if key.issued else SQL.token_stands
         if not await stands.value(self._pool, id=key.id):
+            checked.pop(header, None)
             raise Unauthenticated("The key was revoked, or what it was for has been erased.")
         checked[header] = key, begun + TRUST_SECONDS
         return key
+
+
+def _unexpired(key: Key) -> Key:
+    if key.expires_at and key.expires_at <= datetime.now(UTC):
+        raise Unauthenticated(f"The key expired on {key.expires_at:%Y-%m-%d at %H:%M} UTC.")
+    return key

@@ -1,4 +1,4 @@
-"""Turns an uploaded file into text, and text into pieces that each fit a message."""
+"""Turns an uploaded file into text."""
 
 import io
 import json
@@ -22,7 +22,6 @@ _TYPE_BY_SUFFIX = {
     ".json": "application/json",
     ".pdf": "application/pdf",
 }
-_BREAKS = (("\n\n",), ("\n",), (". ", "? ", "! ", "。"), (" ",))
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[,:]|\s+')
 
 # Its warnings quote the document.
@@ -49,24 +48,6 @@ def text_of(data: bytes, content_type: str, name: str) -> str:
     if kind.startswith("text/"):
         return _decoded(data, content_type)
     raise UnsupportedType(f"Cannot read a file of type {kind[:100]!r}; send text, JSON or PDF.")
-
-
-def cut(text: str, most: int) -> list[str]:
-    """The pieces, joined, are the text. An empty text is one empty piece."""
-    pieces, start = [], 0
-    while len(text) - start > most:
-        end = _last_break(text, start + most // 2, start + most)
-        pieces.append(text[start:end])
-        start = end
-    return [*pieces, text[start:]]
-
-
-def _last_break(text: str, earliest: int, latest: int) -> int:
-    for marks in _BREAKS:
-        found = [(text.rfind(mark, earliest, latest), mark) for mark in marks]
-        if ends := [at + len(mark) for at, mark in found if at >= 0]:
-            return max(ends)
-    return latest
 
 
 def _decoded(data: bytes, content_type: str) -> str:

@@ -8,6 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
 from peerage.v1 import messages_pb2 as pb
+from peerage_domain.pieces import cut
 from peerage_domain.validation import (
     MAX_BATCH,
     MAX_MESSAGE_CHARS,
@@ -77,7 +78,7 @@ async def upload_file(
 
 
 def _pieces_of(text: str, pattern: _Piece) -> list[_Piece]:
-    pieces = documents.cut(text, MAX_MESSAGE_CHARS)
+    pieces = cut(text, MAX_MESSAGE_CHARS)
     size = sum(len(piece.encode()) for piece in pieces) + len(pieces) * pattern.proto().ByteSize()
     if size > MAX_STORED_BYTES:
         raise BodyTooLarge(

@@ -1,0 +1,69 @@
+"""The provider that the operator named. A caller chooses neither its address nor its key."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import httpx
+
+from peerage_runtime.rpc_server import Headers
+from peerage_runtime.settings import Settings
+
+CONNECT_SECONDS = 10
+# A shorter one is a placeholder, such as "ollama", and may be a word in any message.
+SHORTEST_KEY = 12
+
+# Lists of what may pass, so that a key or a cookie in a header that nobody thought of cannot.
+_SENT = ("accept", "user-agent", "openai-beta", "anthropic-beta", "http-referer", "x-title")
+_RETURNED = (
+    "content-type",
+    "retry-after",
+    "x-should-retry",
+    "x-request-id",
+    "x-ratelimit-",
+    "openai-processing-ms",
+)
+
+
+class Upstream:
+    def __init__(self, settings: Settings) -> None:
+        self._key = settings.proxy_api_key.get_secret_value().strip()
+        self._base_url = httpx.URL(settings.proxy_base_url)
+        self._client = httpx.AsyncClient(
+            timeout=httpx.Timeout(settings.proxy_timeout_seconds, connect=CONNECT_SECONDS),
+            # The gateway's limit on streams and waits bounds them.
+            limits=httpx.Limits(max_connections=None),
+        )
+
+    @asynccontextmanager
+    async def call(
+        self, path: str, headers: Headers, body: bytes | None = None
+    ) -> AsyncIterator[httpx.Response]:
+        """Leaving the block hangs up, so that the provider stops writing."""
+        sent = {name: headers[name].encode("latin-1") for name in _SENT if name in headers}
+        if self._key:
+            sent["authorization"] = f"Bearer {self._key}".encode()
+        if body is not None:
+            sent["content-type"] = b"application/json"
+        url = self._base_url.copy_with(path=f"{self._base_url.path.rstrip('/')}/{path}")
+        # Not built by the client, which would add the cookies that other callers were sent.
+        request = httpx.Request("GET" if body is None else "POST", url, headers=sent, content=body)
+        request.extensions["timeout"] = self._client.timeout.as_dict()
+        response = await self._client.send(request, stream=True)
+        try:
+            yield response
+        finally:
+            await response.aclose()
+
+    async def read(self, response: httpx.Response) -> bytes:
+        """A provider's refusal may quote the key that it was sent."""
+        body = await response.aread()
+        quotes_key = response.is_error and len(self._key) >= SHORTEST_KEY
+        return body.replace(self._key.encode(), b"[secret]") if quotes_key else body
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+
+def returned_headers(response: httpx.Response) -> dict[str, str]:
+    pairs = ((n.decode("latin-1").lower(), v.decode("latin-1")) for n, v in response.headers.raw)
+    return {name: value for name, value in pairs if name.startswith(_RETURNED)}

@@ -1,0 +1,99 @@
+"""A peer's turns in a session, as its messages' metadata marks them."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from peerage_domain.histories import Stored
+from peerage_domain.masking import mask_secrets
+from peerage_domain.pieces import cut
+from peerage_domain.validation import MAX_MESSAGE_CHARS, check_size, clean_text
+from peerage_store.statements import Connection, Row, Statements
+
+SQL = Statements("peerage_ingest", "conversations")
+
+# How the ids begin of the sessions that are made for one peer's conversations.
+FOUND_PREFIX, KNOWN_PREFIX = "chat:", "conversation:"
+MAX_TEXT_CHARS = 500_000
+# How far back in a session a turn can be found.
+RECENT_MESSAGES = 5000
+
+# It tells the deriver that a block which one piece opens goes on in the next.
+_CONTINUED = "[continued] "
+
+
+@dataclass(slots=True)
+class Turn:
+    said: list[Row] = field(default_factory=list)
+    replies: list[Row] = field(default_factory=list)
+
+    @property
+    def said_at(self) -> datetime:
+        moment: datetime = self.said[0]["created_at"]
+        return moment
+
+    @property
+    def attempted_at(self) -> datetime:
+        """An attempt's first reply is dated when the attempt began."""
+        moment: datetime = (self.replies or self.said)[0]["created_at"]
+        return moment
+
+    def stored(self) -> Stored:
+        said, replies = ([row["text"] for row in rows] for rows in (self.said, self.replies))
+        return Stored(said, replies, self.said[0]["branched"])
+
+
+class Texts:
+    """Numbers the texts of a request in the form in which they would be stored."""
+
+    def __init__(self, *, masking: bool) -> None:
+        self._masking = masking
+        self._numbers: dict[str, int] = {}
+
+    def number(self, piece: str) -> int:
+        stored = mask_secrets(piece) if self._masking else piece
+        return self._numbers.setdefault(stored, len(self._numbers) + 1)
+
+    def listed(self) -> list[str]:
+        return list(self._numbers)
+
+
+async def load_turns(tx: Connection, session: int, peer: int, texts: Texts) -> dict[int, Turn]:
+    """By number. Each row's `text` is its number among `texts`."""
+    turns: dict[int, Turn] = {}
+    by_position: dict[int, Turn] = {}
+    for row in await SQL.turns.rows(
+        tx, session=session, peer=peer, texts=texts.listed(), recent=RECENT_MESSAGES
+    ):
+        if row["turn"] is not None:
+            by_position[row["position"]] = turns.setdefault(row["turn"], Turn())
+            turns[row["turn"]].said.append(row)
+        elif turn := by_position.get(row["reply_to"]):
+            turn.replies.append(row)
+    return turns
+
+
+async def take_turn(tx: Connection, workspace: str, peer: str) -> None:
+    """One call at a time for a peer, so that a retry finds what the first try stored."""
+    await SQL.take_turn.run(tx, workspace=workspace, peer=peer)
+
+
+def keys_of(turns: Iterable[Turn]) -> list[int]:
+    return [row["id"] for turn in turns for row in (*turn.said, *turn.replies)]
+
+
+def message_texts(name: str, text: str) -> list[str]:
+    """A text that is too long for one message takes several."""
+    check_size(name, text, MAX_TEXT_CHARS)
+    first, *rest = cut(clean_text(text).strip(), MAX_MESSAGE_CHARS - len(_CONTINUED))
+    return [first, *(_CONTINUED + piece for piece in rest)]
+
+
+def turn_mark(number: int, *, branched: bool) -> str:
+    return json.dumps({"peerage_turn": number} | ({"peerage_branch": True} if branched else {}))
+
+
+def reply_mark(turn: Turn) -> str:
+    """By position, which an import keeps. It may give a message another id."""
+    return json.dumps({"peerage_reply_to": turn.said[0]["position"]})

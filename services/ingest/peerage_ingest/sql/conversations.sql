@@ -1,0 +1,37 @@
+-- name: take_turn
+-- Locks with two keys never meet those with one, which memory and erasure use.
+SELECT pg_advisory_xact_lock(hashtext($workspace), hashtext($peer));
+
+-- name: turns
+-- A caller may have put anything in the metadata, so only a whole number counts.
+SELECT id, public_id, position, created_at, array_position($texts::text[], content) AS text,
+       CASE WHEN peer_id = $peer THEN substring(metadata->>'peerage_turn' FROM '^[0-9]{1,15}$')::bigint END AS turn,
+       substring(metadata->>'peerage_reply_to' FROM '^[0-9]{1,15}$')::bigint AS reply_to,
+       metadata ? 'peerage_branch' AS branched,
+       tool->'calls'->0->>'id' AS call_id, tool->'result'->>'call_id' AS result_id
+FROM live_turns
+WHERE session_id = $session AND position > (SELECT last_position - $recent FROM sessions WHERE id = $session)
+  AND metadata ?| ARRAY['peerage_turn', 'peerage_reply_to']
+ORDER BY position;
+
+-- name: turn
+SELECT session_name, substring(metadata->>'peerage_turn' FROM '^[0-9]{1,15}$')::bigint AS turn
+FROM live_messages WHERE public_id = $message AND peer_id = $peer;
+
+-- name: likely_sessions
+SELECT s.id, s.name, found.newest
+FROM (
+    SELECT session_id, max(id) AS newest, count(*) FILTER (WHERE content = ANY($texts::text[])) AS same
+    FROM (
+        SELECT id, session_id, content FROM messages
+        WHERE peer_id = $peer AND erasure_id IS NULL AND NOT from_document ORDER BY id DESC LIMIT $recent
+    ) recent
+    GROUP BY session_id
+) found
+JOIN sessions s ON s.id = found.session_id AND s.erasure_id IS NULL AND starts_with(s.name, $prefix)
+WHERE found.same > 0
+ORDER BY found.same DESC, found.newest DESC LIMIT $limit;
+
+-- name: last_sessions
+SELECT s.id FROM memberships m JOIN sessions s ON s.id = m.session_id AND starts_with(s.name, $prefix)
+WHERE m.peer_id = $peer ORDER BY m.session_id DESC LIMIT $limit;
