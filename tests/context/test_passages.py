@@ -86,3 +86,14 @@ async def test_conclusions_have_a_relevance_and_a_floor_too(api):
     (hit,) = (await api.SearchConclusions(query="musical instrument", min_relevance=FLOOR)).hits
 
     assert (hit.conclusion.content, FLOOR <= hit.relevance < 1) == ("Plays the cello", True)
+
+
+async def test_skipping_passages_changes_no_hit(busy):
+    await busy.say("s", "ada", "My greyhound sleeps on the sofa.", "The log shows ERR-4012 twice.")
+
+    whole = (await busy.SearchMessages(query="greyhound")).hits
+    quick = (await busy.SearchMessages(query="greyhound", skip_passages=True)).hits
+
+    assert [(hit.message, hit.score) for hit in quick] == [(h.message, h.score) for h in whole]
+    assert whole[0].passage.text
+    assert not any(hit.HasField("passage") or hit.relevance for hit in quick)

@@ -60,8 +60,9 @@ class Recall:
         limit: int,
         asked_at: datetime | None,
         skipped: frozenset[Step],
-        floor: float = 0,
+        floor: float | None = 0,
     ) -> Recalled:
+        """With no floor at all, the hits get neither a passage nor a relevance."""
         workspace = view.reach.workspace
         peers = {} if Step.SPEAKER in skipped else await self._named_peers(workspace, query)
         question = read_question(query, peers, day_in(workspace, asked_at))
@@ -143,7 +144,7 @@ class Recall:
         search: Search,
         candidates: list[Candidate],
         limit: int,
-        floor: float,
+        floor: float | None,
     ) -> list[Hit]:
         hits: list[Hit] = []
         for some in (candidates[:limit], candidates[limit:]):
@@ -151,7 +152,9 @@ class Recall:
                 places = [(c.address.session, c.address.position) for c in some]
                 rows = {row["id"]: row for row in await view.at(self._pool, places)}
                 visible = [(rows[c.address.key], c) for c in some if c.address.key in rows]
-                hits += await relevant(search, view.reach.workspace.key, visible, floor)
+                if floor is not None:
+                    visible = await relevant(search, view.reach.workspace.key, visible, floor)
+                hits += visible
         return hits[:limit]
 
     async def _confirm_conclusions(

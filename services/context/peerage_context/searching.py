@@ -47,9 +47,9 @@ class Searches:
         )
         if not query:
             return pb.SearchMessagesResponse()
-        recalled = await self._recall.messages(
-            view, query, limit, optional_moment(request, "asked_at"), skipped, floor
-        )
+        asked_at = optional_moment(request, "asked_at")
+        measured = floor if floor or not request.skip_passages else None
+        recalled = await self._recall.messages(view, query, limit, asked_at, skipped, measured)
         return pb.SearchMessagesResponse(
             hits=[_message_hit(hit, request.workspace_id) for hit in recalled.hits],
             lag=recalled.lag,
@@ -96,7 +96,7 @@ def _message_hit(hit: Hit, workspace: str) -> pb.MessageHit:
         score=candidate.score,
         reasons=candidate.reasons,
         relevance=candidate.relevance,
-        passage=Passage(start=start, end=end, text=row["content"][start:end]),
+        passage=Passage(start=start, end=end, text=row["content"][start:end]) if end else None,
     )
 
 

@@ -128,6 +128,7 @@ class SearchMessagesRequest(_message.Message):
     ASKED_AT_FIELD_NUMBER: _builtins.int
     SKIP_STEPS_FIELD_NUMBER: _builtins.int
     MIN_RELEVANCE_FIELD_NUMBER: _builtins.int
+    SKIP_PASSAGES_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     query: _builtins.str
@@ -144,6 +145,8 @@ class SearchMessagesRequest(_message.Message):
     """A filter, as in ListMessages."""
     min_relevance: _builtins.float
     """Leave out hits whose relevance is lower, from 0 to 1."""
+    skip_passages: _builtins.bool
+    """Leave `relevance` and `passage` unset in each hit, which is quicker. Ignored with a floor."""
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
         """What it may draw on."""
@@ -170,10 +173,11 @@ class SearchMessagesRequest(_message.Message):
         asked_at: _timestamp_pb2.Timestamp | None = ...,
         skip_steps: _abc.Iterable[_builtins.str] | None = ...,
         min_relevance: _builtins.float = ...,
+        skip_passages: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "limits", b"limits"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "author_id", b"author_id", "filter_json", b"filter_json", "limit", b"limit", "limits", b"limits", "min_relevance", b"min_relevance", "query", b"query", "session_id", b"session_id", "skip_steps", b"skip_steps", "witness_id", b"witness_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asked_at", b"asked_at", "author_id", b"author_id", "filter_json", b"filter_json", "limit", b"limit", "limits", b"limits", "min_relevance", b"min_relevance", "query", b"query", "session_id", b"session_id", "skip_passages", b"skip_passages", "skip_steps", b"skip_steps", "witness_id", b"witness_id", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

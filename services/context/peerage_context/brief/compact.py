@@ -5,10 +5,10 @@ from datetime import date
 from zoneinfo import ZoneInfo
 
 from peerage.v1 import context_pb2 as pb
+from peerage_context.brief.line_tokens import line_tokens
 from peerage_context.brief.lines import Line
 from peerage_domain.memory import Kind, Level
 from peerage_domain.words import one_line, without_subject
-from peerage_models.tokens import count_tokens
 from peerage_store.statements import Row
 
 TYPICAL_LINE_TOKENS = 10
@@ -47,9 +47,9 @@ class CompactPage:
     def add(self, line: Line, up_to: float = 1) -> bool:
         key = line.stable, bool(line.row and line.row["verbatim"])
         text = self._worded(line.row) if line.row else one_line(line.text)
-        cost = count_tokens(f"- {text}\n")
+        cost = line_tokens(f"- {text}\n")
         if not self._sections[key]:
-            cost += count_tokens(f"{self._headings[key]}\n") + 1
+            cost += line_tokens(f"{self._headings[key]}\n") + 1
         if self._used + cost > self._room * up_to:
             return False
         self._used += cost

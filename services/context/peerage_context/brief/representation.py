@@ -6,11 +6,11 @@ of the cost of a context.
 
 from peerage.v1 import conclusions_pb2 as pb
 from peerage.v1.cards_pb2 import Card, CardLine
+from peerage_context.brief.line_tokens import line_tokens
 from peerage_context.brief.lines import Line
 from peerage_context.budget import PART_FRAMING
 from peerage_domain import representation
 from peerage_domain.memory import Level, Origin, Standing
-from peerage_models.tokens import count_tokens
 from peerage_store.statements import Row
 
 # Some clients keep only the first five lines: these hits, and the stable lines that follow them.
@@ -98,7 +98,7 @@ class RepresentationPage:
             return not line.slot
         framing = 0 if self._card.lines or self._card.fields else PART_FRAMING
         if not self._spend(
-            count_tokens(card_line.text) + CARD_LINE_FRAMING + framing, self._room, up_to
+            line_tokens(card_line.text) + CARD_LINE_FRAMING + framing, self._room, up_to
         ):
             return False
         if line.slot:
@@ -108,9 +108,9 @@ class RepresentationPage:
         return True
 
     def _cost(self, row: Row, text: str) -> int:
-        cost = count_tokens(text) + 1 + (0 if self._levels else PART_FRAMING)
+        cost = line_tokens(text) + 1 + (0 if self._levels else PART_FRAMING)
         if row["level"] not in self._levels:
-            cost += count_tokens(representation.HEADINGS[_LEVELS[row["level"]]]) + 2
+            cost += line_tokens(representation.HEADINGS[_LEVELS[row["level"]]]) + 2
         return cost
 
     def _spend(self, cost: int, room: int, up_to: float) -> bool:

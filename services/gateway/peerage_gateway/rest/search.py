@@ -59,6 +59,7 @@ async def _search(
         filter_json=json_text(filters) or "",
         limits=limits_of(None, body.scope, as_of),
         asked_at=await placed(api, body.asked_at, workspace, peer=peer, session=session),
+        skip_passages=True,
     )
     found = await or_empty(api.context.SearchMessages(asked), pb.SearchMessagesResponse)
     return reply([shapes.message(hit.message) for hit in found.hits])
