@@ -8,6 +8,7 @@ from opentelemetry import trace
 
 from peerage_domain.errors import ModelUnavailable
 from peerage_models import genai
+from peerage_models.answers import note_answer
 from peerage_models.chat import ChatModel, Prompt, PromptTooLong, Reply
 
 tracer = trace.get_tracer(__name__)
@@ -38,6 +39,7 @@ class TracedModel:
                     yield step
 
     def _record(self, span: trace.Span, reply: Reply, began: float) -> None:
+        note_answer()
         span.set_attributes(genai.reply_attributes(reply))
         genai.record_call(reply, self._task, time.perf_counter() - began)
 

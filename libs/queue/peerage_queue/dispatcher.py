@@ -10,12 +10,14 @@ from opentelemetry.trace import SpanKind
 
 from peerage_bus.bus import Bus, Notice
 from peerage_queue import policy
-from peerage_queue.store import take_due
+from peerage_queue.kinds import WorkKind
 from peerage_runtime.tracing import span
-from peerage_store.statements import Pool
+from peerage_store.statements import Executor, Pool, Row, Statements
 from peerage_store.trace_context import current_traceparent
 
 log = logging.getLogger(__name__)
+
+SQL = Statements("peerage_queue", "dispatcher")
 
 NUDGE_TOPIC = "work-due"
 POLL_SECONDS = 0.25
@@ -37,6 +39,7 @@ class Dispatcher:
         self._bus = bus
         self._after_pass = after_pass
         self._woken = asyncio.Event()
+        self._after: dict[str, int] = {}
 
     def wake(self) -> None:
         self._woken.set()
@@ -64,9 +67,31 @@ class Dispatcher:
                     await self._woken.wait()
 
     async def _publish_work(self) -> None:
-        for row in await take_due(self._pool, share=policy.SHARE, overdue=policy.OVERDUE):
-            if row["place"] == policy.SHARE:  # Idle workers may take these at once, and want more.
+        due, self._after = await take_due(self._pool, self._after)
+        for row in due:
+            # Idle workers may take these at once and want more, or other workspaces have some too.
+            if row["place"] == policy.SHARE or row["kind"] in self._after:
                 self.wake()
             with span(f"send {row['kind']}", SpanKind.PRODUCER, parent=row["trace"]):
                 notice = Notice(row["subject"], current_traceparent() or row["trace"])
                 await self._bus.offer(row["kind"], notice)
+
+
+async def take_due(db: Executor, after: dict[str, int]) -> tuple[list[Row], dict[str, int]]:
+    """Marks due work as published, with at most a share queued for each workspace and kind.
+
+    Workspaces take turns. For each kind whose round is unfinished, `after` and the second result
+    name the last workspace that had its turn.
+    """
+    rows = await SQL.take_due.rows(
+        db,
+        in_turn=SQL.in_turn.clause(),
+        kinds=list(WorkKind),
+        after=[after.get(kind, 0) for kind in WorkKind],
+        workspaces=policy.WORKSPACES_PER_PASS,
+        wakes=policy.WAKES_PER_PASS,
+        share=policy.SHARE,
+        overdue=policy.OVERDUE,
+    )
+    reached = {row["kind"]: row["workspace_id"] for row in rows if row["subject"] is None}
+    return [row for row in rows if row["subject"] is not None], reached

@@ -37,7 +37,7 @@ PURGE_ORDER = (
 
 
 class Waiting(StrEnum):
-    """Why work is set aside. It is reported apart, and is not pending."""
+    """Why work is parked. It is reported apart, and is not pending."""
 
     MODEL = "model"
     BUDGET = "budget"

@@ -8,6 +8,8 @@ from peerage.v1 import queue_pb2 as pb
 from peerage_bus.bus import Bus
 from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_queue.kinds import WorkKind
+from peerage_queue.runners import can_wake, wake_for_model
+from peerage_queue.set_aside import newest_set_aside
 from peerage_store.statements import Clause, Executor, Pool, Row, Statements
 
 SQL = Statements("peerage_queue", "status")
@@ -33,8 +35,11 @@ class WorkspaceQueue:
         self._scope = _scope(workspace, session, peers)
 
     async def status(self) -> pb.GetQueueStatusResponse:
-        total, *sessions = await SQL.counts.rows(self._pool, scope=self._scope)
+        total, *sessions = await SQL.counts.rows(self._pool, scope=self._scope, can_wake=can_wake())
+        set_aside, count = await newest_set_aside(self._pool, self._scope)
         return pb.GetQueueStatusResponse(
+            set_aside=set_aside,
+            set_aside_count=count,
             counts=_counts_in(total),
             sessions={row["name"]: _counts_in(row) for row in sessions},
             failures=await self.failures() if total["failing"] else [],
@@ -45,8 +50,9 @@ class WorkspaceQueue:
         return [pb.WorkFailure(**row) for row in rows]
 
     async def hurry(self) -> None:
-        """Starts work that is only resting, or waiting for a quiet period."""
-        if await SQL.hurry.rows(self._pool, scope=self._scope):
+        """Starts work that is resting, in a quiet period, or parked for a model that is there."""
+        woken = await wake_for_model(self._pool, self._scope)
+        if await SQL.hurry.rows(self._pool, scope=self._scope) or woken:
             await nudge_dispatcher(self._bus)
 
     async def retry(self) -> int:
@@ -58,12 +64,17 @@ class WorkspaceQueue:
         """Returns whether the work that is open now, up to `position`, was done in time."""
         give_up = time.monotonic() + seconds
         for _ in range(GENERATIONS):
-            rows = await SQL.open.rows(self._pool, scope=self._scope, position=position)
+            rows = await self._open(position)
             if not (awaited := {(row["kind"], row["subject"]): row["revision"] for row in rows}):
                 break
             if not await self._outwait(awaited, position, give_up):
                 return False
         return True
+
+    async def _open(self, position: int | None) -> list[Row]:
+        return await SQL.open.rows(
+            self._pool, scope=self._scope, position=position, can_wake=can_wake()
+        )
 
     async def _outwait(
         self, awaited: dict[tuple[str, int], int], position: int | None, give_up: float
@@ -72,7 +83,7 @@ class WorkspaceQueue:
         while time.monotonic() < give_up:
             await self.hurry()
             await asyncio.sleep(pause := min(pause * 1.3, 0.25))
-            rows = await SQL.open.rows(self._pool, scope=self._scope, position=position)
+            rows = await self._open(position)
             if all(r["done_revision"] >= awaited.get((r["kind"], r["subject"]), 0) for r in rows):
                 return True
         return False

@@ -1,4 +1,4 @@
-"""The work queue. Postgres holds all of it; the bus only says which row to look at."""
+"""Asks for work, and moves or drops it, inside the caller's transaction."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,32 +16,6 @@ from peerage_store.usage import allowance_of
 
 SQL = Statements("peerage_queue", "store")
 
-_LATENCY = metrics.get_meter("peerage").create_histogram(
-    "peerage.work.latency",
-    "s",
-    "From a write to its work being done. For verbatim and distill, from message to memory",
-    explicit_bucket_boundaries_advisory=[
-        0.05,
-        0.1,
-        0.25,
-        0.5,
-        1,
-        2,
-        5,
-        15,
-        60,
-        120,
-        300,
-        900,
-        3600,
-    ],
-)
-
-
-class LeaseLost(Exception):
-    """Another worker has the work now, or it was reset. This worker's result must not commit."""
-
-
 @dataclass(frozen=True, slots=True)
 class Subject:
     key: int
@@ -56,64 +30,6 @@ class Subject:
     @classmethod
     def of_peer(cls, workspace: int, peer: int) -> "Subject":
         return cls(peer, workspace, peer=peer)
-
-
-@dataclass(frozen=True, slots=True)
-class Job:
-    """One worker's lease on one row of work."""
-
-    kind: WorkKind
-    subject: int
-    workspace: int
-    cursor: int
-    revision: int
-    attempts: int
-    lease: UUID
-    traces: list[str]
-    opened_at: datetime
-    claimed_at: datetime
-
-    async def advance(self, tx: Connection, cursor: int) -> None:
-        """Call it last in the transaction that stores the result: it locks out writers."""
-        if not await SQL.advance.value(tx, **self._identity(), cursor=cursor):
-            raise LeaseLost
-
-    async def note_later_causes(self, db: Executor) -> None:
-        """Call it after reading the inputs, which may hold writes that came after the claim."""
-        if self.traces:
-            note_causes(await SQL.traces.value(db, kind=self.kind, subject=self.subject) or [])
-
-    async def renew(self, db: Executor, lease: timedelta) -> bool:
-        return bool(await SQL.renew.value(db, **self._identity(), period=lease))
-
-    async def finish(self, db: Executor, *, more: bool) -> None:
-        """`more` says that the step left some of the work that it was asked for."""
-        await SQL.finish.run(
-            db,
-            **self._identity(),
-            revision=self.revision,
-            claimed_at=self.claimed_at,
-            traces=self.traces,
-            more=more,
-            longest_rest=policy.longest_rest(self.kind),
-        )
-        if not more:
-            _LATENCY.record(
-                (datetime.now(UTC) - self.opened_at).total_seconds(), {"kind": self.kind.value}
-            )
-
-    async def fail(self, db: Executor, cause: str, backoff: timedelta) -> None:
-        await SQL.fail.run(db, **self._identity(), cause=cause, backoff=backoff)
-
-    async def set_aside(
-        self, db: Executor, waiting: Waiting | None, delay: timedelta | None
-    ) -> None:
-        await SQL.set_aside.run(
-            db, **self._identity(), waiting=waiting, delay=delay, revision=self.revision
-        )
-
-    def _identity(self) -> dict[str, object]:
-        return {"kind": self.kind, "subject": self.subject, "lease": self.lease}
 
 
 async def request_work(
@@ -157,21 +73,6 @@ async def pass_on(db: Executor, erasure: Erasure, *, done: WorkKind) -> None:
     """Hands the erasure to the next service that has something to purge."""
     following = PURGE_ORDER[PURGE_ORDER.index(done) + 1]
     await request_work(db, [following], Subject(erasure.key, erasure.workspace))
-
-
-async def claim(db: Executor, kind: WorkKind, subject: int, lease: timedelta) -> Job | None:
-    """None if the work is not due or is taken, as after a redelivery."""
-    row = await SQL.claim.row(db, kind=kind, subject=subject, period=lease)
-    return Job(kind, subject, *row) if row else None
-
-
-async def take_due(db: Executor, *, share: int, overdue: timedelta) -> list[Row]:
-    """Marks due work as published, with at most `share` queued for each workspace and kind."""
-    return await SQL.take_due.rows(db, share=share, overdue=overdue)
-
-
-async def resume(db: Executor, waiting: Waiting) -> None:
-    await SQL.resume.run(db, waiting=waiting)
 
 
 async def resume_if_affordable(db: Executor, workspace: int) -> None:

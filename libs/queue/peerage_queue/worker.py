@@ -7,13 +7,17 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import TypeAlias
 
-from opentelemetry.trace import SpanKind
+from opentelemetry.trace import SpanKind, StatusCode
 
 from peerage_bus.bus import Notice
-from peerage_queue import policy
+from peerage_domain.errors import ModelUnavailable, PeerageError, Unavailable
+from peerage_models.answers import Answers, counting
+from peerage_models.chat import InputRefused
 from peerage_queue.dispatcher import nudge_dispatcher
+from peerage_queue.job import Job, LeaseLost, TrialPassed, claim
 from peerage_queue.kinds import Waiting, WorkKind
-from peerage_queue.store import Job, LeaseLost, claim, resume_if_affordable
+from peerage_queue.outcomes import Fault, Outcome, Parked, Retry, Stale
+from peerage_queue.transitions import put_back, record, record_trial
 from peerage_runtime.billing import BudgetSpent, billed_to
 from peerage_runtime.failures import explain
 from peerage_runtime.periodic import Loop
@@ -26,20 +30,10 @@ log = logging.getLogger(__name__)
 
 # The model work whose subject is a peer.
 ON_A_PEER = (WorkKind.RECONCILE, WorkKind.DREAM)
+ABANDONED = Retry("Its worker crashed or stopped answering, and the lease ran out.")
 
-# Does one bounded step of a job, and returns whether there is more to do.
-Step: TypeAlias = Callable[[Job], Awaitable[bool]]
-
-
-class SetAside(Exception):
-    """Raised by a step that cannot run yet. With no delay, it waits to be resumed.
-
-    With no reason for `waiting` it stays pending, and those who wait for memory wait for it.
-    """
-
-    def __init__(self, waiting: Waiting | None, delay: timedelta | None = None) -> None:
-        self.waiting = waiting
-        self.delay = delay
+# Does one bounded part of a job.
+Step: TypeAlias = Callable[[Job], Awaitable[Outcome]]
 
 
 def worker(resources: Resources, kind: WorkKind, step: Step, concurrency: int = 2) -> Loop:
@@ -65,7 +59,10 @@ class _Worker:
 
     async def _handle(self, notice: Notice) -> None:
         try:
-            if job := await claim(self._pool, self._kind, notice.subject, self._lease):
+            job = await claim(self._pool, self._kind, notice.subject, self._lease)
+            if job and job.abandoned:
+                await record(self._pool, job, ABANDONED)
+            elif job:
                 await self._attempt(job, notice)
             await nudge_dispatcher(self._bus)
         except Exception as problem:
@@ -75,47 +72,58 @@ class _Worker:
             self._slots.release()
 
     async def _attempt(self, job: Job, notice: Notice) -> None:
-        renewing = asyncio.create_task(self._keep_lease(job))
+        renewing, answers = asyncio.create_task(self._keep_lease(job)), Answers()
         try:
-            more = await self._traced_step(job, notice)
-        except (Outdated, LeaseLost):
-            await job.finish(self._pool, more=True)
-        except SetAside as reason:
-            await job.set_aside(self._pool, reason.waiting, reason.delay)
-        except BudgetSpent as spent:
-            await job.set_aside(self._pool, Waiting.BUDGET, spent.renews_in)
-            await resume_if_affordable(self._pool, job.workspace)  # It may just have been raised.
+            with counting(answers):
+                outcome = await self._traced_step(job, notice)
         except asyncio.CancelledError:
             with suppress(Exception):  # Hands the work over now, not when the lease runs out.
-                await asyncio.wait_for(job.finish(self._pool, more=True), 2)
+                await asyncio.wait_for(put_back(self._pool, job), 2)
             raise
-        except Exception as problem:
-            pause = policy.backoff(job.attempts, getattr(problem, "retry_after", None))
-            await job.fail(self._pool, str(explain(problem)), pause)
-        else:
-            await job.finish(self._pool, more=more)
         finally:
             renewing.cancel()
+        if outcome:
+            await record(self._pool, job, outcome)
+        elif job.search:
+            verdict = job.search.passed(job.screen.seen, answered=answers.count > 0)
+            await record_trial(self._pool, job, verdict)
 
-    async def _traced_step(self, job: Job, notice: Notice) -> bool:
+    async def _traced_step(self, job: Job, notice: Notice) -> Outcome | None:
+        """None for a trial that passed."""
         note_causes(job.traces)
         name, parent = f"process {job.kind}", notice.traceparent
         with (
-            span(name, SpanKind.CONSUMER, parent=parent, links=job.traces),
+            span(name, SpanKind.CONSUMER, parent=parent, links=job.traces) as current,
             billed_to(self._pool, job.workspace, job.subject if job.kind in ON_A_PEER else None),
         ):
             try:
                 return await self._step(job)
-            except (Outdated, LeaseLost, SetAside, BudgetSpent):
-                raise
+            except TrialPassed:
+                return None
+            except (Outdated, LeaseLost):
+                return Stale()
+            except BudgetSpent as spent:
+                return Parked(Waiting.BUDGET, spent.renews_in)
             except Exception as problem:
                 # Logged inside the span, so that the line carries the trace id.
                 error = explain(problem)
                 log.warning("%s work failed and will be retried: %s", job.kind, error)
-                raise error from None
+                current.set_status(StatusCode.ERROR)
+                current.set_attribute("error.type", error.reason)
+                return _retry_for(error)
 
     async def _keep_lease(self, job: Job) -> None:
         while True:
             await asyncio.sleep(self._lease.total_seconds() / 3)
             with suppress(Exception):
                 await job.renew(self._pool, self._lease)
+
+
+def _retry_for(error: PeerageError) -> Retry:
+    """A 5xx or a timeout may be an outage or may come from one text, so only a search can tell."""
+    after = timedelta(seconds=min(getattr(error, "retry_after", None) or 0, 1e9))
+    if after or getattr(error, "rate_limited", False) or error.reason == Unavailable.reason:
+        fault = Fault.OUTSIDE
+    else:
+        fault = Fault.INPUT if isinstance(error, InputRefused) else Fault.UNKNOWN
+    return Retry(str(error), after, fault, of_model=error.reason == ModelUnavailable.reason)

@@ -1,0 +1,85 @@
+"""One worker's lease on one row of work, as a step sees it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import TypeVar
+from uuid import UUID
+
+from peerage_queue.items import Screen
+from peerage_queue.kinds import WorkKind
+from peerage_queue.search import Search
+from peerage_queue.set_aside import items_to_pass
+from peerage_store.statements import Connection, Executor, Statements
+from peerage_store.trace_context import note_causes
+
+SQL = Statements("peerage_queue", "job")
+
+_T = TypeVar("_T")
+
+
+class LeaseLost(Exception):
+    """Another worker has the work now, or it was reset. This worker's result must not commit."""
+
+
+class TrialPassed(Exception):
+    """A trial got as far as committing. Its result must not commit."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    kind: WorkKind
+    subject: int
+    workspace: int
+    cursor: int
+    revision: int
+    attempts: int
+    stale_runs: int
+    halvings: int
+    lease: UUID
+    traces: list[str]
+    opened_at: datetime
+    claimed_at: datetime
+    # The worker before this one let its lease run out.
+    abandoned: bool
+    search: Search | None
+    screen: Screen
+
+    @property
+    def is_trial(self) -> bool:
+        """Then the step must change nothing outside the transaction that calls `advance`."""
+        return self.search is not None
+
+    @property
+    def identity(self) -> dict[str, object]:
+        return {"kind": self.kind, "subject": self.subject, "lease": self.lease}
+
+    def fit(self, batch: list[_T]) -> list[_T]:
+        """The start of a batch: all of it, unless it has kept failing for its size."""
+        return batch[: max(1, len(batch) >> self.halvings)]
+
+    async def advance(self, tx: Connection, cursor: int) -> None:
+        """Call it last in the transaction that stores the result: it locks out writers."""
+        if self.is_trial:
+            raise TrialPassed
+        if not await SQL.advance.value(tx, **self.identity, cursor=cursor):
+            raise LeaseLost
+
+    async def note_later_causes(self, db: Executor) -> None:
+        """Call it after reading the inputs, which may hold writes that came after the claim."""
+        if self.traces:
+            note_causes(await SQL.traces.value(db, kind=self.kind, subject=self.subject) or [])
+
+    async def renew(self, db: Executor, lease: timedelta) -> None:
+        await SQL.renew.run(db, **self.identity, period=lease)
+
+
+async def claim(db: Executor, kind: WorkKind, subject: int, lease: timedelta) -> Job | None:
+    """None if the work is not due or is taken, as after a redelivery."""
+    if (row := await SQL.claim.row(db, kind=kind, subject=subject, period=lease)) is None:
+        return None
+    fields = dict(row)
+    stored, has_set_aside = fields.pop("search"), fields.pop("has_set_aside")
+    search = Search.from_json(stored) if stored else None
+    passed = await items_to_pass(db, row["workspace"], kind) if has_set_aside else []
+    screen = Screen(frozenset(passed), frozenset(search.on_trial) if search else None)
+    return Job(kind, subject, **fields, search=search, screen=screen)

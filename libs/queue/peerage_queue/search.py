@@ -1,0 +1,83 @@
+"""Finds the item that makes a step fail, one trial at a time.
+
+A trial is a run of the real step whose result is rolled back, and in which harmless text stands in
+for all items but those on trial. In a control, none is on trial. If a control fails, then
+everything fails, and no item is to blame. The state is kept in the row of work, so the search
+also finds an item that crashes its worker.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from enum import Enum, auto
+from typing import TypeAlias
+
+from peerage_queue.items import Item
+from peerage_queue.outcomes import Fault, Retry
+
+# The last suspect must fail at each S, and a control must pass at each C. The order is irregular so
+# that a provider which fails at random, or on every other call, is most unlikely to match it.
+PROOF = "SCCSSCSCCSSC"
+# A provider that says that it refuses the text has only to be shown to accept another.
+PROOF_OF_REFUSAL = PROOF[:2]
+
+
+@dataclass(frozen=True, slots=True)
+class Culprit:
+    item: Item
+    cause: str
+
+
+class NoCulprit(Enum):
+    CONTROL_FAILED = auto()
+    EACH_ITEM_PASSES = auto()
+
+
+Verdict: TypeAlias = "Search | Culprit | NoCulprit"
+
+
+@dataclass(frozen=True, slots=True)
+class Search:
+    # A model failed, so a control that called none has shown nothing.
+    needs_answer: bool
+    # Empty until the first control has shown what the step reads.
+    suspects: tuple[Item, ...] = ()
+    # The steps of the proof that the last suspect has been through, and how it failed.
+    proved: int = 0
+    cause: str = ""
+    refused: bool = False
+
+    @classmethod
+    def from_json(cls, stored: str) -> "Search":
+        fields = json.loads(stored)
+        return cls(**fields | {"suspects": tuple(Item(*item) for item in fields["suspects"])})
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @property
+    def on_trial(self) -> tuple[Item, ...]:
+        if len(self.suspects) == 1:
+            return self.suspects if PROOF[self.proved] == "S" else ()
+        return self.suspects[: len(self.suspects) // 2]
+
+    def passed(self, seen: Iterable[Item], *, answered: bool) -> Verdict:
+        if not self.on_trial and self.needs_answer and not answered:
+            return NoCulprit.CONTROL_FAILED
+        if len(self.suspects) == 1:
+            return NoCulprit.EACH_ITEM_PASSES if self.on_trial else self._next_step_of_proof()
+        rest = self.suspects[len(self.on_trial) :] or tuple(seen)
+        return replace(self, suspects=rest) if rest else NoCulprit.EACH_ITEM_PASSES
+
+    def failed(self, failure: Retry) -> Verdict:
+        if not self.on_trial or failure.fault is Fault.OUTSIDE:
+            return NoCulprit.CONTROL_FAILED
+        if len(self.suspects) > 1:
+            return replace(self, suspects=self.on_trial)
+        refused = failure.fault is Fault.INPUT
+        return replace(self, cause=failure.cause, refused=refused)._next_step_of_proof()
+
+    def _next_step_of_proof(self) -> Verdict:
+        if self.proved + 1 >= len(PROOF_OF_REFUSAL if self.refused else PROOF):
+            return Culprit(self.suspects[0], self.cause)
+        return replace(self, proved=self.proved + 1)

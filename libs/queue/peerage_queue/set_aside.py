@@ -1,0 +1,59 @@
+"""The items that work passes over because they always fail."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from peerage.v1 import queue_pb2 as pb
+from peerage_queue import policy
+from peerage_queue.items import Item
+from peerage_queue.kinds import WorkKind
+from peerage_store.statements import Clause, Connection, Executor, Statements
+
+SQL = Statements("peerage_queue", "set_aside")
+
+
+@dataclass(frozen=True, slots=True)
+class Released:
+    """An item that is no longer set aside. Only a message has a session and a position."""
+
+    kind: WorkKind
+    item: Item
+    public_id: str
+    peer: int
+    session: int
+    position: int
+
+
+async def set_aside(tx: Connection, kind: WorkKind, item: Item, cause: str) -> None:
+    await SQL.add.run(tx, kind=kind, type=item.type, key=item.key, cause=cause)
+
+
+async def items_to_pass(db: Executor, workspace: int, kind: WorkKind) -> list[Item]:
+    calls_model = kind in policy.CALL_A_MODEL
+    rows = await SQL.to_pass.rows(db, workspace=workspace, kind=kind, calls_model=calls_model)
+    return [Item(*row) for row in rows]
+
+
+async def newest_set_aside(db: Executor, scope: Clause) -> tuple[list[pb.SetAsideItem], int]:
+    """With the number of them all."""
+    rows = await SQL.listing.rows(db, visible=SQL.visible.clause(), scope=scope)
+    items = [pb.SetAsideItem(**{k: v for k, v in row.items() if k != "total"}) for row in rows]
+    return items, rows[0]["total"] if rows else 0
+
+
+async def release(tx: Connection, workspace: int, ids: Sequence[str] | None) -> list[Released]:
+    """All of them, if `ids` is None. The caller has their work done again in the same `tx`."""
+    rows = await SQL.release.rows(
+        tx, visible=SQL.visible.clause(), workspace=workspace, all=ids is None, ids=ids or []
+    )
+    return [
+        Released(
+            WorkKind(kind),
+            Item.message(message) if message else Item.conclusion(conclusion),
+            public_id,
+            peer,
+            session or 0,
+            position or 0,
+        )
+        for kind, message, conclusion, session, position, peer, public_id in rows
+    ]

@@ -1,0 +1,126 @@
+"""What the queue does with each outcome. Every change holds only while the job's lease does."""
+
+import logging
+from datetime import UTC, datetime, timedelta
+
+from opentelemetry import metrics
+
+from peerage_queue import policy
+from peerage_queue.job import Job
+from peerage_queue.kinds import Waiting
+from peerage_queue.outcomes import Done, Fault, More, Outcome, Parked, Retry, Stale
+from peerage_queue.search import Culprit, NoCulprit, Search, Verdict
+from peerage_queue.set_aside import set_aside
+from peerage_queue.store import resume_if_affordable
+from peerage_store.database import transaction
+from peerage_store.statements import Pool, Statements
+
+log = logging.getLogger(__name__)
+
+SQL = Statements("peerage_queue", "transitions")
+
+AT_ONCE = timedelta(0)
+KEEPS_CHANGING = "What this work reads keeps being erased or changed before it can store its result."
+
+_LATENCY_BUCKETS = [0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60, 120, 300, 900, 3600]
+_LATENCY = metrics.get_meter("peerage").create_histogram(
+    "peerage.work.latency",
+    "s",
+    "From a write to its work being done. For verbatim and distill, from message to memory",
+    explicit_bucket_boundaries_advisory=_LATENCY_BUCKETS,
+)
+
+
+async def record(pool: Pool, job: Job, outcome: Outcome) -> None:
+    match outcome:
+        case Retry() if job.search:
+            await record_trial(pool, job, job.search.failed(outcome), outcome.after)
+        case Retry():
+            await _retry(pool, job, outcome)
+        case Stale():
+            await _run_again(pool, job)
+        case Parked(waiting, delay):
+            await SQL.park.run(
+                pool, **job.identity, waiting=waiting, delay=delay, revision=job.revision
+            )
+            if waiting is Waiting.BUDGET:  # It may just have been raised.
+                await resume_if_affordable(pool, job.workspace)
+        case More(after) if after:
+            await put_back(pool, job, after)
+        case _ if job.is_trial:  # It found nothing to try, which a real run has to confirm.
+            await put_back(pool, job)
+        case _:
+            await _finish(pool, job, more=outcome != Done())
+
+
+async def record_trial(
+    pool: Pool, job: Job, verdict: Verdict, at_least: timedelta = AT_ONCE
+) -> None:
+    if isinstance(verdict, Culprit):
+        await _pass_item(pool, job, verdict)
+        return
+    search = verdict.to_json() if isinstance(verdict, Search) else None
+    await SQL.fail.run(
+        pool,
+        **job.identity,
+        attempts=job.attempts,
+        cause=None,
+        search=search,
+        halvings=job.halvings + (verdict is NoCulprit.EACH_ITEM_PASSES),
+        pause=AT_ONCE if search else policy.backoff(job.kind, job.attempts, at_least),
+    )
+
+
+async def put_back(pool: Pool, job: Job, pause: timedelta = AT_ONCE) -> None:
+    """Gives up the lease, and counts neither a run nor a failure."""
+    await SQL.put_back.run(pool, **job.identity, pause=pause)
+
+
+async def _finish(pool: Pool, job: Job, *, more: bool) -> None:
+    await SQL.finish.run(
+        pool,
+        **job.identity,
+        revision=job.revision,
+        claimed_at=job.claimed_at,
+        traces=job.traces,
+        more=more,
+        longest_rest=policy.longest_rest(job.kind),
+    )
+    if not more:
+        seconds = (datetime.now(UTC) - job.opened_at).total_seconds()
+        _LATENCY.record(seconds, {"kind": job.kind.value})
+
+
+async def _retry(pool: Pool, job: Job, failure: Retry) -> None:
+    attempts, search = job.attempts + 1, _search_after(job, failure)
+    await SQL.fail.run(
+        pool,
+        **job.identity,
+        attempts=attempts,
+        cause=failure.cause,
+        search=search and search.to_json(),
+        halvings=job.halvings,
+        pause=AT_ONCE if search else policy.backoff(job.kind, attempts, failure.after),
+    )
+
+
+def _search_after(job: Job, failure: Retry) -> Search | None:
+    if job.kind not in policy.PASS_ITEMS or job.halvings >= policy.MAX_HALVINGS:
+        return None
+    persistent = job.attempts + 1 >= policy.FAILURES_BEFORE_SEARCH
+    if failure.fault is Fault.INPUT or (failure.fault is Fault.UNKNOWN and persistent):
+        return Search(needs_answer=failure.of_model and job.kind in policy.CALL_A_MODEL)
+    return None
+
+
+async def _run_again(pool: Pool, job: Job) -> None:
+    pause = policy.stale_pause(job.kind, job.stale_runs + 1)
+    await SQL.stale.run(pool, **job.identity, pause=pause, cause=KEEPS_CHANGING if pause else None)
+
+
+async def _pass_item(pool: Pool, job: Job, culprit: Culprit) -> None:
+    async with transaction(pool) as tx:
+        # The item is locked before the row of work, as in a step that stores a result.
+        await set_aside(tx, job.kind, culprit.item, culprit.cause)
+        await SQL.pass_item.run(tx, **job.identity)
+    log.warning("%s work set a %s aside: %s", job.kind, culprit.item.type, culprit.cause)
