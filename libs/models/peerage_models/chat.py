@@ -18,6 +18,8 @@ class ModelFailed(ModelUnavailable):
 
     # Holds the counts, if the provider reported any tokens for the failed call.
     spent: "Reply | None" = None
+    # It answered 429. A small call may get through where a large one does not.
+    rate_limited = False
 
 
 class InputRefused(ModelFailed):

@@ -66,10 +66,12 @@ class Endpoint:
         if isinstance(problem, ModelFailed):
             return problem
         if (complaint := complaint_in(problem)) and complaint.status != 200:
-            return ModelFailed(
+            failure = ModelFailed(
                 f"Model {self.model} answered HTTP {complaint.status}; {complaint.advice}.",
                 complaint.retry_after,
             )
+            failure.rate_limited = complaint.status == 429
+            return failure
         if isinstance(problem, TimeoutError | openai.APITimeoutError):
             return ModelFailed(f"Model {self.model} gave no answer in {self.timeout:g} s.")
         if isinstance(problem, openai.APIConnectionError):

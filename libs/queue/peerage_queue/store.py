@@ -2,19 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from uuid import UUID
+from datetime import timedelta
 
-from opentelemetry import metrics
-
-from peerage_queue import policy
 from peerage_queue.kinds import PURGE_ORDER, Waiting, WorkKind
 from peerage_store.erasures import Erasure
-from peerage_store.statements import Clause, Connection, Executor, Row, Statements
-from peerage_store.trace_context import note_causes, traces_behind
+from peerage_store.statements import Clause, Connection, Executor, Statements
+from peerage_store.trace_context import traces_behind
 from peerage_store.usage import allowance_of
 
 SQL = Statements("peerage_queue", "store")
+
 
 @dataclass(frozen=True, slots=True)
 class Subject:

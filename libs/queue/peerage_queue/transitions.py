@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 SQL = Statements("peerage_queue", "transitions")
 
 AT_ONCE = timedelta(0)
-KEEPS_CHANGING = "What this work reads keeps being erased or changed before it can store its result."
+KEEPS_CHANGING = "What this work reads keeps changing before it can store its result."
 
 _LATENCY_BUCKETS = [0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60, 120, 300, 900, 3600]
 _LATENCY = metrics.get_meter("peerage").create_histogram(

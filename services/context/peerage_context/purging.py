@@ -2,7 +2,9 @@
 
 from peerage_context.index.index import Index, Indexers
 from peerage_context.index.store import Where
-from peerage_queue.store import Job, pass_on
+from peerage_queue.job import Job
+from peerage_queue.outcomes import Done, More, Outcome
+from peerage_queue.store import pass_on
 from peerage_store.database import transaction
 from peerage_store.erasures import Erasure, open_erasure
 from peerage_store.statements import Pool, Statements
@@ -12,21 +14,21 @@ SQL = Statements("peerage_context", "purging")
 BATCH = 5000
 
 
-async def purge_index(pool: Pool, index: Index, job: Job) -> bool:
+async def purge_index(pool: Pool, index: Index, job: Job) -> Outcome:
     erasure = await open_erasure(pool, job.subject)
     if erasure is None:
-        return False
+        return Done()
     async with transaction(pool) as tx:
         dropped = await SQL.take_dropped.column(tx, workspace=erasure.workspace, limit=BATCH)
         await _delete(index.conclusions, Where(erasure.workspace, keys=dropped))
     if dropped:
-        return True
+        return More()
     marked = await SQL.marked_messages.column(pool, erasure=erasure.key)
     await _delete(index.messages, Where(erasure.workspace, keys=marked))
     if whole := _all_of_target(erasure):
         await _delete(index.messages, whole)
     await pass_on(pool, erasure, done=job.kind)
-    return False
+    return Done()
 
 
 async def sweep_dropped(pool: Pool, index: Index) -> None:

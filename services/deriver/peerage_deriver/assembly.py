@@ -1,5 +1,7 @@
 """Assembles the deriver's model work."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import partial
 
@@ -13,9 +15,11 @@ from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.model_room import FittedModel
 from peerage_deriver.reconciliation.judge import Judge
 from peerage_deriver.reconciliation.worker import ReconciliationWorker
+from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
-from peerage_queue.store import Job
-from peerage_queue.worker import SetAside, Step, worker
+from peerage_queue.outcomes import More, Outcome, Parked
+from peerage_queue.runners import running_models
+from peerage_queue.worker import Step, worker
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
 from peerage_store import upgrade
@@ -24,8 +28,15 @@ from peerage_store.statements import Pool
 UPGRADE_RECHECK = timedelta(seconds=5)
 
 
-def learning(resources: Resources) -> Service:
-    steps, concurrency = _steps(resources), resources.settings.deriver_concurrency
+@asynccontextmanager
+async def learning(resources: Resources) -> AsyncIterator[Service]:
+    steps = _steps(resources)
+    async with running_models(resources.pool, list(steps)) as loops:
+        yield _service(resources, steps) + Service([], loops)
+
+
+def _service(resources: Resources, steps: dict[WorkKind, Step]) -> Service:
+    concurrency = resources.settings.deriver_concurrency
     return Service(
         [Cards(resources.pool), Dreams(resources.pool, has_model=WorkKind.DREAM in steps)],
         [
@@ -56,10 +67,10 @@ def _steps(resources: Resources) -> dict[WorkKind, Step]:
     return steps
 
 
-async def _when_ready(pool: Pool, step: Step | None, job: Job) -> bool:
+async def _when_ready(pool: Pool, step: Step | None, job: Job) -> Outcome:
     if step is None:
-        raise SetAside(Waiting.MODEL)
+        return Parked(Waiting.MODEL)
     # Version 0.1.0 would misread endings, and would not read a window again after an erasure.
     if not await upgrade.is_finished(pool):
-        raise SetAside(None, UPGRADE_RECHECK)
+        return More(UPGRADE_RECHECK)
     return await step(job)

@@ -3,6 +3,7 @@
 from peerage.v1 import queue_pb2 as pb
 from peerage_bus.bus import Bus
 from peerage_deriver.extraction.trust import doubted_models
+from peerage_deriver.set_aside import retry_set_aside
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.validation import check_size
 from peerage_domain.write_tokens import WriteToken
@@ -67,8 +68,13 @@ class Queue:
 
     async def RetryWork(self, request: pb.RetryWorkRequest) -> pb.RetryWorkResponse:
         workspace = (await locate(self._pool, request.workspace_id)).workspace
+        check_size("set_aside_ids", request.set_aside_ids, 100)
+        released = 0
+        if request.all_set_aside or request.set_aside_ids:
+            ids = None if request.all_set_aside else list(request.set_aside_ids)
+            released = await retry_set_aside(self._pool, workspace, ids)
         retried = await WorkspaceQueue(self._pool, self._bus, workspace.key).retry()
-        return pb.RetryWorkResponse(retried_count=retried)
+        return pb.RetryWorkResponse(retried_count=retried, released_count=released)
 
     async def Reindex(self, request: pb.ReindexRequest) -> pb.ReindexResponse:
         workspace = (await locate(self._pool, request.workspace_id)).workspace

@@ -13,8 +13,7 @@ from peerage_deriver.queue import Queue
 from peerage_deriver.repeats.repair import CHECK_SECONDS, repair_repeats, request_repairs
 from peerage_deriver.restore.servicer import MemoryRestorer
 from peerage_deriver.summaries.assembly import summaries
-from peerage_queue.kinds import Waiting, WorkKind
-from peerage_queue.store import resume
+from peerage_queue.kinds import WorkKind
 from peerage_queue.worker import worker
 from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
@@ -28,8 +27,6 @@ GAUGE_SECONDS = 10
 @asynccontextmanager
 async def open_service(resources: Resources) -> AsyncIterator[Service]:
     has_model = resources.models.for_task(Task.EXTRACT) is not None
-    if has_model:
-        await resume(resources.pool, Waiting.MODEL)
     quiet = timedelta(seconds=resources.settings.quiet_seconds)
     reader = ExcerptWorker(resources.pool, quiet, has_model=has_model)
     core = Service(
@@ -41,4 +38,5 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
     core += Service([], [repairer, every(CHECK_SECONDS, partial(request_repairs, resources.pool))])
     if resources.settings.exports_metrics:
         core += Service([], [every(GAUGE_SECONDS, Gauges(resources.pool).measure)])
-    yield core + learning(resources) + summaries(resources) + control(resources)
+    async with learning(resources) as model_work:
+        yield core + model_work + summaries(resources) + control(resources)

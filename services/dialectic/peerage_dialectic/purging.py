@@ -2,7 +2,9 @@
 
 from peerage_dialectic.background import kept, questions
 from peerage_dialectic.cache import clear_cache
-from peerage_queue.store import Job, pass_on
+from peerage_queue.job import Job
+from peerage_queue.outcomes import Done, Outcome
+from peerage_queue.store import pass_on
 from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers
@@ -10,11 +12,11 @@ from peerage_store.erasures import open_erasure
 from peerage_store.statements import Pool
 
 
-async def purge_answers(pool: Pool, job: Job) -> bool:
+async def purge_answers(pool: Pool, job: Job) -> Outcome:
     async with transaction(pool) as tx:
         erasure = await open_erasure(tx, job.subject)
         if erasure is None:
-            return False
+            return Done()
         await exclude_writers(tx, erasure.workspace)
         workspace = await workspace_by_key(tx, erasure.workspace)
         # The cache knows its inputs only by their hash, and costs little to fill again.
@@ -22,4 +24,4 @@ async def purge_answers(pool: Pool, job: Job) -> bool:
         await questions.purge(tx, erasure.workspace, workspace)
         await kept.purge(tx, erasure.workspace, whole=workspace is None)
         await pass_on(tx, erasure, done=job.kind)
-    return False
+    return Done()

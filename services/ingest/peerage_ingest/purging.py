@@ -5,9 +5,10 @@ from datetime import timedelta
 from peerage.v1.events_pb2 import Event
 from peerage_ingest.session_views import fence_appends
 from peerage_ingest.tombstones import keep_fingerprints
+from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting
-from peerage_queue.store import Job, drop_work
-from peerage_queue.worker import SetAside
+from peerage_queue.outcomes import Done, More, Outcome, Parked
+from peerage_queue.store import drop_work
 from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasures import Erasure, open_erasure
@@ -30,24 +31,24 @@ _NAME_FIELDS = {
 }
 
 
-async def purge_records(pool: Pool, job: Job) -> bool:
+async def purge_records(pool: Pool, job: Job) -> Outcome:
     erasure = await open_erasure(pool, job.subject)
     if erasure is None:
-        return False
+        return Done()
     if job.cursor < FENCED:
         await _outwait_writes(pool, erasure, job)
     async with transaction(pool) as tx:
         if await SQL.delete_messages.value(tx, erasure=erasure.key, limit=BATCH) == BATCH:
-            return True
+            return More()
         if erasure.target_kind == "peer" and await _drop_witness(tx, erasure.target, job):
-            return True
+            return More()
     async with transaction(pool) as tx:
         if await SQL.awaits_earlier.value(tx, workspace=erasure.workspace, erasure=erasure.key):
-            raise SetAside(Waiting.SCHEDULE, PATIENCE)
+            return Parked(Waiting.SCHEDULE, PATIENCE)
         if await SQL.delete_messages.value(tx, erasure=erasure.key, limit=BATCH):
-            return True
+            return More()
         await _complete(tx, erasure)
-    return False
+    return Done()
 
 
 async def _outwait_writes(pool: Pool, erasure: Erasure, job: Job) -> None:

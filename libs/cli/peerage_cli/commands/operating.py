@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from peerage.v1.queue_pb2 import GetQueueStatusResponse
 from peerage_cli import views
 from peerage_cli.commands.connecting import JsonOption, UrlOption, WorkspaceOption, connected, fail
 from peerage_cli.terminal import counted, plain, show, show_json, table
@@ -19,13 +20,22 @@ DOUBTED = (
 
 def status(
     retry: Annotated[bool, typer.Option("--retry", help="Try failing work again now.")] = False,
+    retry_set_aside: Annotated[
+        bool, typer.Option("--retry-set-aside", help="Try every set-aside item again.")
+    ] = False,
+    items: Annotated[
+        list[str] | None,
+        typer.Option("--retry-item", help="Try this set-aside message or conclusion again."),
+    ] = None,
     workspace: WorkspaceOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Show background work, and why any of it is failing."""
     with connected(url, workspace) as client:
-        retried = client.call("RetryWork").retried_count if retry else 0
+        retried = None
+        if retry or retry_set_aside or items:
+            retried = client.retry_work(*items or (), all_set_aside=retry_set_aside)
         queue = client.queue_status()
     if as_json:
         return show_json(queue)
@@ -38,6 +48,8 @@ def status(
             for f in queue.failures
         )
         show("", table(("Failing", "On", "Tries", "Next try", "Cause"), failures))
+    if queue.set_aside:
+        _show_set_aside(queue)
     for model in queue.doubted_models:
         show("", DOUBTED.format(model=model))
     if queue.upgrade_unfinished:
@@ -46,8 +58,24 @@ def status(
             "The upgrade from 0.1.0 is not finished, so model work and new kinds of data wait.",
             "Run `peerage doctor` on the server to see why.",
         )
-    if retry:
-        show("", f"Retrying {counted(retried, 'unit')}.")
+    if retried:
+        released = retried.released_count
+        also = f" and {counted(released, 'set-aside item')}" if released else ""
+        show("", f"Retrying {counted(retried.retried_count, 'unit')}{also}.")
+
+
+def _show_set_aside(queue: GetQueueStatusResponse) -> None:
+    rows = (
+        (
+            item.kind,
+            item.message_id or item.conclusion_id,
+            item.session_id or item.peer_id,
+            item.cause,
+        )
+        for item in queue.set_aside
+    )
+    show("", table(("Set aside by", "Id", "In", "Cause"), rows))
+    show(f"{counted(queue.set_aside_count, 'item')} set aside. Try again with --retry-set-aside.")
 
 
 def usage(

@@ -23,7 +23,7 @@ from peerage.v1.dialectic_pb2 import Answer
 from peerage.v1.events_pb2 import Event
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import AddMessagesResponse
-from peerage.v1.queue_pb2 import GetQueueStatusResponse
+from peerage.v1.queue_pb2 import GetQueueStatusResponse, RetryWorkResponse
 from peerage.values import Json, Ref, id_of, json_text
 
 
@@ -164,6 +164,13 @@ class AsyncClient:
 
     async def queue_status(self) -> GetQueueStatusResponse:
         reply: GetQueueStatusResponse = await self.call("GetQueueStatus")
+        return reply
+
+    async def retry_work(self, *ids: str, all_set_aside: bool = False) -> RetryWorkResponse:
+        """Tries failing work again now, and the set-aside messages or conclusions named."""
+        reply: RetryWorkResponse = await self.call(
+            "RetryWork", set_aside_ids=ids, all_set_aside=all_set_aside
+        )
         return reply
 
     async def events(self, *types: str) -> AsyncIterator[Event]:

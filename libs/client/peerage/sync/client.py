@@ -24,7 +24,7 @@ from peerage.v1.dialectic_pb2 import Answer
 from peerage.v1.events_pb2 import Event
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.messages_pb2 import AddMessagesResponse
-from peerage.v1.queue_pb2 import GetQueueStatusResponse
+from peerage.v1.queue_pb2 import GetQueueStatusResponse, RetryWorkResponse
 from peerage.values import Json, Ref, id_of, json_text
 
 
@@ -163,6 +163,13 @@ class Client:
 
     def queue_status(self) -> GetQueueStatusResponse:
         reply: GetQueueStatusResponse = self.call("GetQueueStatus")
+        return reply
+
+    def retry_work(self, *ids: str, all_set_aside: bool = False) -> RetryWorkResponse:
+        """Tries failing work again now, and the set-aside messages or conclusions named."""
+        reply: RetryWorkResponse = self.call(
+            "RetryWork", set_aside_ids=ids, all_set_aside=all_set_aside
+        )
         return reply
 
     def events(self, *types: str) -> Iterator[Event]:

@@ -26,7 +26,7 @@ from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__
 from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16peerage/v1/queue.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18peerage/v1/options.proto\"\xa0\x01\n\nWorkCounts\x12\x0f\n\x07pending\x18\x01 \x01(\x03\x12\x13\n\x0bin_progress\x18\x02 \x01(\x03\x12\x11\n\tcompleted\x18\x03 \x01(\x03\x12\x0f\n\x07\x66\x61iling\x18\x04 \x01(\x03\x12\x19\n\x11waiting_for_model\x18\x05 \x01(\x03\x12\x1a\n\x12waiting_for_budget\x18\x06 \x01(\x03\x12\x11\n\tscheduled\x18\x07 \x01(\x03\"\x8f\x01\n\x0bWorkFailure\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\x12\r\n\x05\x63\x61use\x18\x04 \x01(\t\x12\x10\n\x08\x61ttempts\x18\x05 \x01(\x05\x12,\n\x08retry_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"b\n\x15GetQueueStatusRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x10\n\x08peer_ids\x18\x03 \x03(\t\x12\r\n\x05hurry\x18\x04 \x01(\x08\"\xc6\x02\n\x16GetQueueStatusResponse\x12&\n\x06\x63ounts\x18\x01 \x01(\x0b\x32\x16.peerage.v1.WorkCounts\x12\x42\n\x08sessions\x18\x02 \x03(\x0b\x32\x30.peerage.v1.GetQueueStatusResponse.SessionsEntry\x12)\n\x08\x66\x61ilures\x18\x03 \x03(\x0b\x32\x17.peerage.v1.WorkFailure\x12\x18\n\x10ungrounded_count\x18\x04 \x01(\x03\x12\x1a\n\x12upgrade_unfinished\x18\x05 \x01(\x08\x12\x16\n\x0e\x64oubted_models\x18\x06 \x03(\t\x1aG\n\rSessionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.peerage.v1.WorkCounts:\x02\x38\x01\"n\n\x14WaitForMemoryRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x13\n\x0bwrite_token\x18\x03 \x01(\t\x12\x17\n\x0ftimeout_seconds\x18\x04 \x01(\x01\"Q\n\x15WaitForMemoryResponse\x12\r\n\x05ready\x18\x01 \x01(\x08\x12)\n\x08\x66\x61ilures\x18\x02 \x03(\x0b\x32\x17.peerage.v1.WorkFailure\"(\n\x10RetryWorkRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\"*\n\x11RetryWorkResponse\x12\x15\n\rretried_count\x18\x01 \x01(\x03\"&\n\x0eReindexRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\"\'\n\x0fReindexResponse\x12\x14\n\x0cqueued_count\x18\x01 \x01(\x03\x32\x84\x03\n\x0cQueueService\x12_\n\x0eGetQueueStatus\x12!.peerage.v1.GetQueueStatusRequest\x1a\".peerage.v1.GetQueueStatusResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12h\n\rWaitForMemory\x12 .peerage.v1.WaitForMemoryRequest\x1a!.peerage.v1.WaitForMemoryResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12P\n\tRetryWork\x12\x1c.peerage.v1.RetryWorkRequest\x1a\x1d.peerage.v1.RetryWorkResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12J\n\x07Reindex\x12\x1a.peerage.v1.ReindexRequest\x1a\x1b.peerage.v1.ReindexResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\x0b\xd2\xf3\x18\x07\x64\x65riverB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16peerage/v1/queue.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x18peerage/v1/options.proto\"\xa0\x01\n\nWorkCounts\x12\x0f\n\x07pending\x18\x01 \x01(\x03\x12\x13\n\x0bin_progress\x18\x02 \x01(\x03\x12\x11\n\tcompleted\x18\x03 \x01(\x03\x12\x0f\n\x07\x66\x61iling\x18\x04 \x01(\x03\x12\x19\n\x11waiting_for_model\x18\x05 \x01(\x03\x12\x1a\n\x12waiting_for_budget\x18\x06 \x01(\x03\x12\x11\n\tscheduled\x18\x07 \x01(\x03\"\x8f\x01\n\x0bWorkFailure\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\x12\r\n\x05\x63\x61use\x18\x04 \x01(\t\x12\x10\n\x08\x61ttempts\x18\x05 \x01(\x05\x12,\n\x08retry_at\x18\x06 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xad\x01\n\x0cSetAsideItem\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x12\n\nmessage_id\x18\x02 \x01(\t\x12\x15\n\rconclusion_id\x18\x03 \x01(\t\x12\x12\n\nsession_id\x18\x04 \x01(\t\x12\x0f\n\x07peer_id\x18\x05 \x01(\t\x12\r\n\x05\x63\x61use\x18\x06 \x01(\t\x12\x30\n\x0cset_aside_at\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"b\n\x15GetQueueStatusRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x10\n\x08peer_ids\x18\x03 \x03(\t\x12\r\n\x05hurry\x18\x04 \x01(\x08\"\x8c\x03\n\x16GetQueueStatusResponse\x12&\n\x06\x63ounts\x18\x01 \x01(\x0b\x32\x16.peerage.v1.WorkCounts\x12\x42\n\x08sessions\x18\x02 \x03(\x0b\x32\x30.peerage.v1.GetQueueStatusResponse.SessionsEntry\x12)\n\x08\x66\x61ilures\x18\x03 \x03(\x0b\x32\x17.peerage.v1.WorkFailure\x12\x18\n\x10ungrounded_count\x18\x04 \x01(\x03\x12\x1a\n\x12upgrade_unfinished\x18\x05 \x01(\x08\x12\x16\n\x0e\x64oubted_models\x18\x06 \x03(\t\x12+\n\tset_aside\x18\x07 \x03(\x0b\x32\x18.peerage.v1.SetAsideItem\x12\x17\n\x0fset_aside_count\x18\x08 \x01(\x03\x1aG\n\rSessionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12%\n\x05value\x18\x02 \x01(\x0b\x32\x16.peerage.v1.WorkCounts:\x02\x38\x01\"n\n\x14WaitForMemoryRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x13\n\x0bwrite_token\x18\x03 \x01(\t\x12\x17\n\x0ftimeout_seconds\x18\x04 \x01(\x01\"Q\n\x15WaitForMemoryResponse\x12\r\n\x05ready\x18\x01 \x01(\x08\x12)\n\x08\x66\x61ilures\x18\x02 \x03(\x0b\x32\x17.peerage.v1.WorkFailure\"V\n\x10RetryWorkRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x15\n\rall_set_aside\x18\x02 \x01(\x08\x12\x15\n\rset_aside_ids\x18\x03 \x03(\t\"B\n\x11RetryWorkResponse\x12\x15\n\rretried_count\x18\x01 \x01(\x03\x12\x16\n\x0ereleased_count\x18\x02 \x01(\x03\"&\n\x0eReindexRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\"\'\n\x0fReindexResponse\x12\x14\n\x0cqueued_count\x18\x01 \x01(\x03\x32\x84\x03\n\x0cQueueService\x12_\n\x0eGetQueueStatus\x12!.peerage.v1.GetQueueStatusRequest\x1a\".peerage.v1.GetQueueStatusResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12h\n\rWaitForMemory\x12 .peerage.v1.WaitForMemoryRequest\x1a!.peerage.v1.WaitForMemoryResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12P\n\tRetryWork\x12\x1c.peerage.v1.RetryWorkRequest\x1a\x1d.peerage.v1.RetryWorkResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12J\n\x07Reindex\x12\x1a.peerage.v1.ReindexRequest\x1a\x1b.peerage.v1.ReindexResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\x0b\xd2\xf3\x18\x07\x64\x65riverB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -50,24 +50,26 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_WORKCOUNTS']._serialized_end=258
   _globals['_WORKFAILURE']._serialized_start=261
   _globals['_WORKFAILURE']._serialized_end=404
-  _globals['_GETQUEUESTATUSREQUEST']._serialized_start=406
-  _globals['_GETQUEUESTATUSREQUEST']._serialized_end=504
-  _globals['_GETQUEUESTATUSRESPONSE']._serialized_start=507
-  _globals['_GETQUEUESTATUSRESPONSE']._serialized_end=833
-  _globals['_GETQUEUESTATUSRESPONSE_SESSIONSENTRY']._serialized_start=762
-  _globals['_GETQUEUESTATUSRESPONSE_SESSIONSENTRY']._serialized_end=833
-  _globals['_WAITFORMEMORYREQUEST']._serialized_start=835
-  _globals['_WAITFORMEMORYREQUEST']._serialized_end=945
-  _globals['_WAITFORMEMORYRESPONSE']._serialized_start=947
-  _globals['_WAITFORMEMORYRESPONSE']._serialized_end=1028
-  _globals['_RETRYWORKREQUEST']._serialized_start=1030
-  _globals['_RETRYWORKREQUEST']._serialized_end=1070
-  _globals['_RETRYWORKRESPONSE']._serialized_start=1072
-  _globals['_RETRYWORKRESPONSE']._serialized_end=1114
-  _globals['_REINDEXREQUEST']._serialized_start=1116
-  _globals['_REINDEXREQUEST']._serialized_end=1154
-  _globals['_REINDEXRESPONSE']._serialized_start=1156
-  _globals['_REINDEXRESPONSE']._serialized_end=1195
-  _globals['_QUEUESERVICE']._serialized_start=1198
-  _globals['_QUEUESERVICE']._serialized_end=1586
+  _globals['_SETASIDEITEM']._serialized_start=407
+  _globals['_SETASIDEITEM']._serialized_end=580
+  _globals['_GETQUEUESTATUSREQUEST']._serialized_start=582
+  _globals['_GETQUEUESTATUSREQUEST']._serialized_end=680
+  _globals['_GETQUEUESTATUSRESPONSE']._serialized_start=683
+  _globals['_GETQUEUESTATUSRESPONSE']._serialized_end=1079
+  _globals['_GETQUEUESTATUSRESPONSE_SESSIONSENTRY']._serialized_start=1008
+  _globals['_GETQUEUESTATUSRESPONSE_SESSIONSENTRY']._serialized_end=1079
+  _globals['_WAITFORMEMORYREQUEST']._serialized_start=1081
+  _globals['_WAITFORMEMORYREQUEST']._serialized_end=1191
+  _globals['_WAITFORMEMORYRESPONSE']._serialized_start=1193
+  _globals['_WAITFORMEMORYRESPONSE']._serialized_end=1274
+  _globals['_RETRYWORKREQUEST']._serialized_start=1276
+  _globals['_RETRYWORKREQUEST']._serialized_end=1362
+  _globals['_RETRYWORKRESPONSE']._serialized_start=1364
+  _globals['_RETRYWORKRESPONSE']._serialized_end=1430
+  _globals['_REINDEXREQUEST']._serialized_start=1432
+  _globals['_REINDEXREQUEST']._serialized_end=1470
+  _globals['_REINDEXRESPONSE']._serialized_start=1472
+  _globals['_REINDEXRESPONSE']._serialized_end=1511
+  _globals['_QUEUESERVICE']._serialized_start=1514
+  _globals['_QUEUESERVICE']._serialized_end=1902
 # @@protoc_insertion_point(module_scope)

@@ -41,11 +41,11 @@ class WorkCounts(_message.Message):
     failing: _builtins.int
     """The pending or running units whose last run failed."""
     waiting_for_model: _builtins.int
-    """Set aside until a chat model is set."""
+    """Parked until a chat model is set."""
     waiting_for_budget: _builtins.int
-    """Set aside until the token budget allows."""
+    """Parked until the token budget allows."""
     scheduled: _builtins.int
-    """Set aside until its date."""
+    """Parked until its date."""
     def __init__(
         self,
         *,
@@ -108,6 +108,56 @@ class WorkFailure(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___WorkFailure: _TypeAlias = WorkFailure  # noqa: Y015
+
+@_typing.final
+class SetAsideItem(_message.Message):
+    """A message or a conclusion that one kind of work passes over, because it kept failing on that item
+    while it succeeded on other text. The item itself stays as it is.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KIND_FIELD_NUMBER: _builtins.int
+    MESSAGE_ID_FIELD_NUMBER: _builtins.int
+    CONCLUSION_ID_FIELD_NUMBER: _builtins.int
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    PEER_ID_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
+    SET_ASIDE_AT_FIELD_NUMBER: _builtins.int
+    kind: _builtins.str
+    """The kind of work, such as "distill" or "embed_messages"."""
+    message_id: _builtins.str
+    """The message, if it is one."""
+    conclusion_id: _builtins.str
+    """The conclusion, if it is one."""
+    session_id: _builtins.str
+    """The message's session."""
+    peer_id: _builtins.str
+    """The message's author, or the peer that the conclusion is about."""
+    cause: _builtins.str
+    """What went wrong. It never holds message text."""
+    @_builtins.property
+    def set_aside_at(self) -> _timestamp_pb2.Timestamp:
+        """When it was set aside."""
+
+    def __init__(
+        self,
+        *,
+        kind: _builtins.str = ...,
+        message_id: _builtins.str = ...,
+        conclusion_id: _builtins.str = ...,
+        session_id: _builtins.str = ...,
+        peer_id: _builtins.str = ...,
+        cause: _builtins.str = ...,
+        set_aside_at: _timestamp_pb2.Timestamp | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["set_aside_at", b"set_aside_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "conclusion_id", b"conclusion_id", "kind", b"kind", "message_id", b"message_id", "peer_id", b"peer_id", "session_id", b"session_id", "set_aside_at", b"set_aside_at"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SetAsideItem: _TypeAlias = SetAsideItem  # noqa: Y015
 
 @_typing.final
 class GetQueueStatusRequest(_message.Message):
@@ -178,10 +228,14 @@ class GetQueueStatusResponse(_message.Message):
     UNGROUNDED_COUNT_FIELD_NUMBER: _builtins.int
     UPGRADE_UNFINISHED_FIELD_NUMBER: _builtins.int
     DOUBTED_MODELS_FIELD_NUMBER: _builtins.int
+    SET_ASIDE_FIELD_NUMBER: _builtins.int
+    SET_ASIDE_COUNT_FIELD_NUMBER: _builtins.int
     ungrounded_count: _builtins.int
     """Statements that a model offered and its sources did not bear out."""
     upgrade_unfinished: _builtins.bool
     """A process of the version before may still be running, so model work and new kinds of data wait."""
+    set_aside_count: _builtins.int
+    """How many there are in all. An item counts once for each kind of work that passes it."""
     @_builtins.property
     def counts(self) -> Global___WorkCounts:
         """All the work asked about."""
@@ -200,6 +254,10 @@ class GetQueueStatusResponse(_message.Message):
         not remove or replace anything in this workspace.
         """
 
+    @_builtins.property
+    def set_aside(self) -> _containers.RepeatedCompositeFieldContainer[Global___SetAsideItem]:
+        """The newest 100 items that were set aside."""
+
     def __init__(
         self,
         *,
@@ -209,10 +267,12 @@ class GetQueueStatusResponse(_message.Message):
         ungrounded_count: _builtins.int = ...,
         upgrade_unfinished: _builtins.bool = ...,
         doubted_models: _abc.Iterable[_builtins.str] | None = ...,
+        set_aside: _abc.Iterable[Global___SetAsideItem] | None = ...,
+        set_aside_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "doubted_models", b"doubted_models", "failures", b"failures", "sessions", b"sessions", "ungrounded_count", b"ungrounded_count", "upgrade_unfinished", b"upgrade_unfinished"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "doubted_models", b"doubted_models", "failures", b"failures", "sessions", b"sessions", "set_aside", b"set_aside", "set_aside_count", b"set_aside_count", "ungrounded_count", b"ungrounded_count", "upgrade_unfinished", b"upgrade_unfinished"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -287,16 +347,26 @@ class RetryWorkRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    ALL_SET_ASIDE_FIELD_NUMBER: _builtins.int
+    SET_ASIDE_IDS_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
+    all_set_aside: _builtins.bool
+    """Also try again every item that was set aside."""
+    @_builtins.property
+    def set_aside_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Also try again these messages and conclusions, which must be set aside; up to 100."""
+
     def __init__(
         self,
         *,
         workspace_id: _builtins.str = ...,
+        all_set_aside: _builtins.bool = ...,
+        set_aside_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_set_aside", b"all_set_aside", "set_aside_ids", b"set_aside_ids", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -309,16 +379,20 @@ class RetryWorkResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RETRIED_COUNT_FIELD_NUMBER: _builtins.int
+    RELEASED_COUNT_FIELD_NUMBER: _builtins.int
     retried_count: _builtins.int
     """Units that were failing."""
+    released_count: _builtins.int
+    """Items that are no longer set aside. One that still fails is set aside again."""
     def __init__(
         self,
         *,
         retried_count: _builtins.int = ...,
+        released_count: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["retried_count", b"retried_count"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["released_count", b"released_count", "retried_count", b"retried_count"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -62,7 +62,7 @@ class QueueServiceServicer:
     """
 
     def GetQueueStatus(self, request, context):
-        """Counts work, and lists what is failing.
+        """Counts work, and lists what is failing or has been set aside.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -76,7 +76,7 @@ class QueueServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RetryWork(self, request, context):
-        """Tries failing work again now, without waiting for its backoff.
+        """Tries failing work again now, without waiting for its backoff; or items that were set aside.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -34,11 +34,11 @@ class QueueServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> QueueServiceAsyncStub: ...
     GetQueueStatus: _grpc.UnaryUnaryMultiCallable[_queue_pb2.GetQueueStatusRequest, _queue_pb2.GetQueueStatusResponse]
-    """Counts work, and lists what is failing."""
+    """Counts work, and lists what is failing or has been set aside."""
     WaitForMemory: _grpc.UnaryUnaryMultiCallable[_queue_pb2.WaitForMemoryRequest, _queue_pb2.WaitForMemoryResponse]
     """Starts the work behind a write at once, and returns when it is done."""
     RetryWork: _grpc.UnaryUnaryMultiCallable[_queue_pb2.RetryWorkRequest, _queue_pb2.RetryWorkResponse]
-    """Tries failing work again now, without waiting for its backoff."""
+    """Tries failing work again now, without waiting for its backoff; or items that were set aside."""
     Reindex: _grpc.UnaryUnaryMultiCallable[_queue_pb2.ReindexRequest, _queue_pb2.ReindexResponse]
     """Indexes the workspace's messages and conclusions again, in the background. Search goes on."""
 
@@ -48,11 +48,11 @@ class QueueServiceAsyncStub(QueueServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetQueueStatus: _aio.UnaryUnaryMultiCallable[_queue_pb2.GetQueueStatusRequest, _queue_pb2.GetQueueStatusResponse]  # type: ignore[assignment]
-    """Counts work, and lists what is failing."""
+    """Counts work, and lists what is failing or has been set aside."""
     WaitForMemory: _aio.UnaryUnaryMultiCallable[_queue_pb2.WaitForMemoryRequest, _queue_pb2.WaitForMemoryResponse]  # type: ignore[assignment]
     """Starts the work behind a write at once, and returns when it is done."""
     RetryWork: _aio.UnaryUnaryMultiCallable[_queue_pb2.RetryWorkRequest, _queue_pb2.RetryWorkResponse]  # type: ignore[assignment]
-    """Tries failing work again now, without waiting for its backoff."""
+    """Tries failing work again now, without waiting for its backoff; or items that were set aside."""
     Reindex: _aio.UnaryUnaryMultiCallable[_queue_pb2.ReindexRequest, _queue_pb2.ReindexResponse]  # type: ignore[assignment]
     """Indexes the workspace's messages and conclusions again, in the background. Search goes on."""
 
@@ -65,7 +65,7 @@ class QueueServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _queue_pb2.GetQueueStatusRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_queue_pb2.GetQueueStatusResponse, _abc.Awaitable[_queue_pb2.GetQueueStatusResponse]]:
-        """Counts work, and lists what is failing."""
+        """Counts work, and lists what is failing or has been set aside."""
 
     @_abc_1.abstractmethod
     def WaitForMemory(
@@ -81,7 +81,7 @@ class QueueServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _queue_pb2.RetryWorkRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_queue_pb2.RetryWorkResponse, _abc.Awaitable[_queue_pb2.RetryWorkResponse]]:
-        """Tries failing work again now, without waiting for its backoff."""
+        """Tries failing work again now, without waiting for its backoff; or items that were set aside."""
 
     @_abc_1.abstractmethod
     def Reindex(

@@ -30,7 +30,7 @@ FROM set_aside a
 LEFT JOIN live_turns m ON m.id = a.message_id
 LEFT JOIN LATERAL (
     SELECT public_id, observed_id FROM beliefs
-    WHERE conclusion_id = a.conclusion_id AND conclusion_stands(conclusion_id, observer_id, '{}')
+    WHERE conclusion_id = a.conclusion_id AND still_supported(conclusion_id, observer_id)
     ORDER BY observer_id <> observed_id, id LIMIT 1
 ) b ON true
 WHERE m.id IS NOT NULL OR b.public_id IS NOT NULL

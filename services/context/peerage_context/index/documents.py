@@ -9,6 +9,7 @@ from peerage_context.index.cues import MAX_CUES, PLAIN
 from peerage_context.index.store import Address
 from peerage_context.index.traits import Trait, states_preference, traits_of
 from peerage_domain.markers import without_injected
+from peerage_queue.items import Item, Screen
 from peerage_store.statements import Executor, Row, Statement, Statements
 
 SQL = Statements("peerage_context", "documents")
@@ -51,6 +52,17 @@ class Source:
 
     async def existing(self, db: Executor, keys: list[int]) -> set[int]:
         return set(await self._existing.column(db, keys=keys))
+
+
+def screened(screen: Screen, documents: list[Document]) -> list[Document]:
+    """Those that the queue has set aside are left out."""
+    kept = []
+    for document in documents:
+        item = (Item.message if document.speaker else Item.conclusion)(document.address.key)
+        if item not in screen.set_aside:
+            bare = document._replace(cues=(), labels=()) if screen.hides(item) else document
+            kept.append(bare._replace(text=screen.text(item, document.text)))
+    return kept
 
 
 def _message_from(row: Row) -> Document:

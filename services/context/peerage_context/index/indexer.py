@@ -5,7 +5,7 @@ from itertools import accumulate
 
 from peerage_context.index.collection import Collection
 from peerage_context.index.cues import CUE, WORDING, blends_of
-from peerage_context.index.documents import Document, Source
+from peerage_context.index.documents import Document, Source, screened
 from peerage_context.index.encoders import Encoder
 from peerage_context.index.store import (
     MAX_CHUNKS,
@@ -16,8 +16,9 @@ from peerage_context.index.store import (
     VectorStore,
     Where,
 )
+from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
-from peerage_queue.store import Job
+from peerage_queue.outcomes import Done, Outcome, more_if
 from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import confirm_unerased
@@ -49,22 +50,23 @@ class Indexer:
     async def search(self, query: Encoded, where: Where, limit: int) -> list[Match]:
         return await self.collection.search(query, where, limit, self._source.keys_only)
 
-    async def step(self, job: Job) -> bool:
+    async def step(self, job: Job) -> Outcome:
         workspace = await workspace_by_key(self._pool, job.workspace)
         if workspace is None:
-            return False
+            return Done()
         await self.open()
         backlog = await self._source.documents(
             self._pool, job.subject, after=job.cursor, limit=DOCUMENTS_PER_STEP
         )
         if not backlog:
-            return False
+            return Done()
         sizes = accumulate(len(self._keys(document)) for document in backlog)
-        batch = backlog[: max(1, sum(size <= CHUNKS_PER_STEP for size in sizes))]
-        await self._put(workspace, self._uncovered(job.subject, batch), (job, batch[-1].cursor))
+        batch = job.fit(backlog[: max(1, sum(size <= CHUNKS_PER_STEP for size in sizes))])
+        documents = screened(job.screen, self._uncovered(job.subject, batch))
+        await self._put(workspace, documents, (job, batch[-1].cursor))
         if batch[-1].cursor + 1 >= self._covered_run(job.subject).stop:
             self._covered.pop((self.collection.generation, job.subject), None)
-        return len(batch) < len(backlog) or len(backlog) == DOCUMENTS_PER_STEP
+        return more_if(len(batch) < len(backlog) or len(backlog) == DOCUMENTS_PER_STEP)
 
     async def cover(self, workspace: Workspace, backlog: Sequence[Row]) -> int:
         """Indexes the unindexed tail for a read, and returns how many items are still left out."""
@@ -108,7 +110,8 @@ class Indexer:
             if workspace.erasing:  # The purge may have passed while these were being encoded.
                 kept = await self._source.existing(tx, [d.address.key for d in documents])
                 points = [point for point in points if point.address.key in kept]
-            await self.collection.write(tx, points)
+            if not (progress and progress[0].is_trial):
+                await self.collection.write(tx, points)
             if progress:
                 await progress[0].advance(tx, progress[1])
 

@@ -14,11 +14,13 @@ from peerage_deriver.extraction.numbers import numbers_are_found
 from peerage_deriver.memory.beliefs import Belief, Observed
 from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.model_room import FittedModel
+from peerage_deriver.screening import screened_beliefs
 from peerage_domain.configuration import instructions_for
 from peerage_domain.memory import Finding, Standing
 from peerage_domain.words import content_words, one_line
 from peerage_models.chat import Json, Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt, with_guidance
+from peerage_queue.items import Screen
 from peerage_store.cards import MAX_LINES
 from peerage_store.catalog import Workspace
 from peerage_store.events import emit
@@ -61,7 +63,7 @@ class SlotFiller:
         self._similarity = similarity
         self._model = model
 
-    async def fill(self, observed: Observed, observer: int) -> list[Entry]:
+    async def fill(self, observed: Observed, observer: int, screen: Screen) -> list[Entry]:
         slots = observed.workspace.configuration.peer_card.slots
         alike = await self._similarity.neighbours(
             observed, [f"{slot.name} {slot.description}" for slot in slots]
@@ -74,6 +76,7 @@ class SlotFiller:
         wanted += [row["conclusion_id"] for row in (*card, *await view.newest(self._pool, NEWEST))]
         held = await held_by(self._pool, observed, observer, wanted)
         shown = [belief for belief in held if not (belief.inferred or belief.from_document)]
+        shown = screened_beliefs(screen, shown)
         while shown:
             try:
                 return await self._ask(observed, sorted(shown, key=lambda belief: belief.order))

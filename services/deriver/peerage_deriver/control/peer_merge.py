@@ -2,7 +2,9 @@
 
 from peerage_deriver.memory.writer import INDEXING, refresh_beliefs, request_reconciling
 from peerage_deriver.repeats.variants import link_variants
-from peerage_queue.store import Job, Subject, drop_peer_work, request_work, rewind
+from peerage_queue.job import Job
+from peerage_queue.outcomes import Done, Outcome
+from peerage_queue.store import Subject, drop_peer_work, request_work, rewind
 from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers
@@ -11,13 +13,13 @@ from peerage_store.statements import Connection, Pool, Statements
 SQL = Statements("peerage_deriver", "peer_merge")
 
 
-async def merge_memory(pool: Pool, job: Job) -> bool:
+async def merge_memory(pool: Pool, job: Job) -> Outcome:
     async with transaction(pool) as tx:
         await exclude_writers(tx, job.workspace)
         if workspace := await workspace_by_key(tx, job.workspace):
             moved = await fold_aliases(tx, workspace.key, job.subject)
             await request_reconciling(tx, workspace, set(moved))
-    return False
+    return Done()
 
 
 async def fold_aliases(tx: Connection, workspace: int, kept: int) -> list[int]:

@@ -2,8 +2,10 @@
 
 from peerage_deriver.control.peer_merge import fold_aliases
 from peerage_deriver.memory.support import drop_derivations, lock_observed, settle
+from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
-from peerage_queue.store import Job, pass_on, rewind
+from peerage_queue.outcomes import Done, More, Outcome
+from peerage_queue.store import pass_on, rewind
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import exclude_writers, join_writers
 from peerage_store.erasures import Erasure, open_erasure, tally
@@ -16,26 +18,26 @@ BATCH = 1000
 DONE = 1
 
 
-async def purge_memory(pool: Pool, job: Job) -> bool:
+async def purge_memory(pool: Pool, job: Job) -> Outcome:
     """Batches lock only the peers that they touch, so the rest of the workspace goes on."""
     erasure = await open_erasure(pool, job.subject)
     if erasure is None or job.cursor == DONE:
-        return False
+        return Done()
     async with transaction(pool) as tx:
         await join_writers(tx, erasure.workspace)
         if await _purge_batch(tx, erasure):
-            return True
+            return More()
     async with transaction(pool) as tx:
         # Outwaits an indexer that read a conclusion before a batch took it.
         await exclude_writers(tx, erasure.workspace)
         if erasure.aliases:
             await fold_aliases(tx, erasure.workspace, erasure.target)
         if await _purge_batch(tx, erasure):
-            return True
+            return More()
         await _drop_digests(tx, erasure)
         await pass_on(tx, erasure, done=job.kind)
         await job.advance(tx, DONE)
-    return False
+    return Done()
 
 
 async def _purge_batch(tx: Connection, erasure: Erasure) -> bool:

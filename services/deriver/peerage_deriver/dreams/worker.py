@@ -1,6 +1,6 @@
 """Decides whose memory of a peer is due for a dream, and takes it one model call further."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from peerage_deriver.cards.slots import SlotFiller, card_inputs, store_slots
@@ -10,18 +10,16 @@ from peerage_deriver.memory.beliefs import Observed
 from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.memory.writer import lock_memory
 from peerage_deriver.model_room import FittedModel
-from peerage_domain.errors import ModelUnavailable
+from peerage_deriver.screening import screened_beliefs
+from peerage_queue.items import Item
+from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting
-from peerage_queue.store import Job
-from peerage_queue.worker import SetAside
+from peerage_queue.outcomes import Done, More, Outcome, Parked
 from peerage_store.database import transaction
 from peerage_store.statements import Clause, Connection, Pool, Row, Statements
 
 SQL = Statements("peerage_deriver", "dreams")
 
-# Nobody waits on a dream, so one that keeps failing ends up being tried once a day.
-FIRST_BACKOFF_SECONDS = 60
-BACKOFF_FACTOR = 4
 BUSY_RECHECK = timedelta(seconds=30)
 
 
@@ -41,41 +39,37 @@ class DreamWorker:
         self._slots = SlotFiller(pool, similarity, model)
         self._schedule = schedule
 
-    async def step(self, job: Job) -> bool:
+    async def step(self, job: Job) -> Outcome:
         observed = await Observed.load(self._pool, job.subject)
         due = await self._due(observed) if observed else []
+        if isinstance(due, Parked):
+            return due
         if observed is None or not due:
-            return False
+            return Done()
         digests = {
             row["observer_id"]: row
             for row in await SQL.digests.rows(self._pool, listing=observed.view().listing())
         }
         twins = _twins(due, digests)
-        try:
-            if _wants_inferences(twins[0]):
-                await self._infer(job, observed, twins)
-            else:
-                digest = digests.get(twins[0]["observer_id"])
-                await self._refresh_card(job, observed, twins, digest)
-        except ModelUnavailable as failure:
-            backoff = FIRST_BACKOFF_SECONDS * BACKOFF_FACTOR ** min(job.attempts, 10)
-            failure.retry_after = max(failure.retry_after or 0, backoff)
-            raise
-        return True
+        if _wants_inferences(twins[0]):
+            await self._infer(job, observed, twins)
+        else:
+            await self._refresh_card(job, observed, twins, digests.get(twins[0]["observer_id"]))
+        return More()
 
-    async def _due(self, observed: Observed) -> list[Row]:
-        """Raises SetAside when there is something to dream about, but not yet."""
+    async def _due(self, observed: Observed) -> list[Row] | Parked:
+        """Parked when there is something to dream about, but not yet."""
         waiting = await SQL.dreamers.rows(self._pool, fresh=_fresh(observed))
         if not waiting or waiting[0]["asked"]:
             return [row for row in waiting if row["asked"] or self._ripe(row)]
         if not (ripe := [row for row in waiting if self._ripe(row)]):
             longest: timedelta = max(row["idle"] for row in waiting)
-            raise SetAside(Waiting.SCHEDULE, self._schedule.idle - longest)
+            return Parked(Waiting.SCHEDULE, self._schedule.idle - longest)
         # Under backlog, dreams coalesce: what is about to be learned belongs in this one.
         if await observed.is_being_read(self._pool) or await SQL.unreconciled.value(
             self._pool, observed=observed.key
         ):
-            raise SetAside(Waiting.SCHEDULE, BUSY_RECHECK)
+            return Parked(Waiting.SCHEDULE, BUSY_RECHECK)
         return ripe
 
     def _ripe(self, dreamer: Row) -> bool:
@@ -91,9 +85,13 @@ class DreamWorker:
             self._pool, fresh=_fresh(observed), observer=observers[0], limit=limit
         )
         unhurried = first["asked"] is not None or self._idle(first)
+        new = [
+            row for row in page if Item.conclusion(row["conclusion_id"]) not in job.screen.set_aside
+        ]
         topics = await self._topics.find(
-            observed, observers[0], page, session=first["session_id"], unhurried=unhurried
+            observed, observers[0], new, session=first["session_id"], unhurried=unhurried
         )
+        topics = replace(topics, beliefs=screened_beliefs(job.screen, job.fit(topics.beliefs)))
         dream = await self._dreamer.dream(observed, topics)
         # A card's lines keep up by themselves; only its slots need a model.
         card = "card" if observed.workspace.configuration.peer_card.slots else None
@@ -116,7 +114,7 @@ class DreamWorker:
         observers = [row["observer_id"] for row in twins]
         inputs = card_inputs(observed, digest["explicit"] if digest else None)
         changed = inputs is not None and inputs != twins[0]["card_inputs"]
-        entries = await self._slots.fill(observed, observers[0]) if changed else None
+        entries = await self._slots.fill(observed, observers[0], job.screen) if changed else None
         async with transaction(self._pool) as tx:
             await lock_memory(tx, observed.workspace, [observed.key])
             if entries is not None:

@@ -7,12 +7,15 @@ from peerage_deriver.excerpts.selection import verbatim_findings
 from peerage_deriver.extraction.window import DUE_TOKENS, TOOL_TOKENS, leading_turns
 from peerage_deriver.memory.writer import lock_memory, remember
 from peerage_deriver.repeats.variants import link_variants
+from peerage_deriver.screening import screened_turns
 from peerage_deriver.sessions.own_words import claim_entries
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.markers import is_memory_file
 from peerage_domain.memory import MessageKind, Turn
+from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
-from peerage_queue.store import Job, Subject, cursor_of, request_work
+from peerage_queue.outcomes import Done, Outcome, more_if
+from peerage_queue.store import Subject, cursor_of, request_work
 from peerage_store.database import transaction
 from peerage_store.events import emit
 from peerage_store.statements import Connection, Pool, Statements
@@ -29,24 +32,25 @@ class ExcerptWorker:
         self._quiet = quiet
         self._has_model = has_model
 
-    async def step(self, job: Job) -> bool:
+    async def step(self, job: Job) -> Outcome:
         thread = await Thread.load(self._pool, job.subject)
         if thread is None:
-            return False
+            return Done()
         # The last turn of the step before is read too, for the question that it may have asked.
         recent = await thread.turns(
             self._pool, after=job.cursor - 1, through=thread.last_position, limit=TURNS_PER_STEP
         )
         backlog = [turn for turn in recent if turn.position > job.cursor]
         if not backlog:
-            return False
+            return Done()
         await job.note_later_causes(self._pool)
-        turns = leading_turns(backlog, TOKENS_PER_STEP)
+        turns = screened_turns(job.screen, job.fit(leading_turns(backlog, TOKENS_PER_STEP)))
+        lead = screened_turns(job.screen, recent[: len(recent) - len(backlog)])
         ignored = tuple(thread.configuration().ignore_patterns)
         said = [turn for turn in turns if turn.kind is MessageKind.TEXT]
         files = [turn for turn in said if is_memory_file(turn.content)]
         talk = [turn for turn in said if not is_memory_file(turn.content)]
-        before = {turn.position + 1: turn for turn in recent}
+        before = {turn.position + 1: turn for turn in (*lead, *turns)}
         findings = [f for t in talk for f in verbatim_findings(t, ignored, before.get(t.position))]
         observed = [finding.observed for finding in findings] + [turn.author for turn in files]
         async with transaction(self._pool) as tx:
@@ -64,7 +68,7 @@ class ExcerptWorker:
                 await self._schedule_distilling(tx, thread)
             await _schedule_summary(tx, thread, job.cursor, turns[-1].position)
             await job.advance(tx, turns[-1].position)
-        return turns[-1].position < thread.last_position
+        return more_if(turns[-1].position < thread.last_position)
 
     def _events(self, job: Job, thread: Thread, turns: list[Turn]) -> list[Event]:
         added = _event(thread, "messages.added", [turn.public_id for turn in turns])

@@ -1,7 +1,7 @@
 """The slow speed: a model reads a session, one window at a time."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
@@ -10,11 +10,13 @@ from peerage_deriver.extraction.remembered import Recall
 from peerage_deriver.extraction.store import store_extraction
 from peerage_deriver.extraction.window import LEAD_TURNS, next_turns, window_of
 from peerage_deriver.memory.writer import lock_memory, request_reconciling
+from peerage_deriver.screening import screened_beliefs, screened_turns
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.memory import Turn
+from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
-from peerage_queue.store import Job, cursor_of
-from peerage_queue.worker import SetAside
+from peerage_queue.outcomes import Done, More, Outcome, more_if
+from peerage_queue.store import cursor_of
 from peerage_runtime.billing import shared_among
 from peerage_store.database import transaction
 from peerage_store.events import emit
@@ -43,12 +45,18 @@ class ExtractionWorker:
         self._recall = recall
         self._extractor = extractor
 
-    async def step(self, job: Job) -> bool:
+    async def step(self, job: Job) -> Outcome:
         thread = await Thread.load(self._pool, job.subject)
-        stretch = thread and (await self._unread(job, thread) or await self._again(job, thread))
-        if not (thread and stretch):
-            return False
-        extractions = await self._extract(thread, stretch)
+        if thread is None:
+            return Done()
+        # Never ahead of the excerpts, which the notes replace.
+        through = await cursor_of(self._pool, WorkKind.VERBATIM, thread.key)
+        stretch = await self._stretch(job, thread, after=job.cursor, through=through)
+        if stretch and not stretch.more and await self._awaits_excerpts(thread, through):
+            return More(FILLING_RECHECK)
+        if not (stretch := stretch or await self._again(job, thread)):
+            return Done()
+        extractions = await self._extract(job, thread, stretch)
         async with transaction(self._pool) as tx:
             await _store(tx, thread, stretch, extractions)
             more = stretch.more or await SQL.has_rereads.value(tx, session=thread.key)
@@ -58,15 +66,7 @@ class ExtractionWorker:
                 drained.ids.append(job.kind)
                 await emit(tx, job.workspace, [drained])
             await job.advance(tx, max(job.cursor, stretch.through))
-        return bool(more)
-
-    async def _unread(self, job: Job, thread: Thread) -> _Stretch | None:
-        # Never ahead of the excerpts, which the notes replace.
-        through = await cursor_of(self._pool, WorkKind.VERBATIM, thread.key)
-        stretch = await self._stretch(thread, after=job.cursor, through=through)
-        if stretch and not stretch.more and await self._awaits_excerpts(thread, through):
-            raise SetAside(None, FILLING_RECHECK)
-        return stretch
+        return more_if(more)
 
     async def _again(self, job: Job, thread: Thread) -> _Stretch | None:
         """The first run of messages whose notes lost something that they drew on."""
@@ -75,17 +75,20 @@ class ExtractionWorker:
         )
         if first is None:
             return None
-        found = await self._stretch(thread, after=first - 1, through=last)
+        found = await self._stretch(job, thread, after=first - 1, through=last)
         return found or _Stretch([], [], last, more=False)
 
-    async def _stretch(self, thread: Thread, *, after: int, through: int) -> _Stretch | None:
+    async def _stretch(
+        self, job: Job, thread: Thread, *, after: int, through: int
+    ) -> _Stretch | None:
         loaded = await thread.turns(
             self._pool, after=after - LEAD_TURNS, through=through, limit=MAX_WINDOW_TURNS
         )
         earlier = [turn for turn in loaded if turn.position <= after]
         if not (backlog := loaded[len(earlier) :]):
             return None
-        turns = next_turns(backlog, MAX_WINDOW_TOKENS)
+        turns = screened_turns(job.screen, job.fit(next_turns(backlog, MAX_WINDOW_TOKENS)))
+        earlier = screened_turns(job.screen, earlier)
         return _Stretch(earlier, turns, turns[-1].position, turns[-1].position < through)
 
     async def _awaits_excerpts(self, thread: Thread, read: int) -> bool:
@@ -95,12 +98,17 @@ class ExtractionWorker:
             await thread.turns(self._pool, after=read, through=last, limit=1)
         )
 
-    async def _extract(self, thread: Thread, stretch: _Stretch) -> list[Extraction]:
+    async def _extract(self, job: Job, thread: Thread, stretch: _Stretch) -> list[Extraction]:
         ignored = tuple(thread.configuration().ignore_patterns)
         window = window_of(stretch.turns, stretch.earlier, ignored)
         if not window.citable:
             return []
         remembered = await self._recall.notes_for(thread.workspace, window)
+        remembered = [
+            replace(note, belief=belief)
+            for note in remembered
+            for belief in screened_beliefs(job.screen, [note.belief])
+        ]
         configuration = thread.configuration(window.citable[0].turn)
         with shared_among(_tokens_by_author(stretch.turns)):
             return await self._extractor.extract(window, remembered, configuration)

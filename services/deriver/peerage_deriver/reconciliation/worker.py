@@ -1,5 +1,6 @@
 """Compares a peer's new conclusions with those that the model could not see when it wrote them."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from peerage_deriver.memory.beliefs import Belief, Observed
@@ -8,9 +9,12 @@ from peerage_deriver.memory.writer import lock_memory
 from peerage_deriver.reconciliation.candidates import Arrival, candidates_for
 from peerage_deriver.reconciliation.judge import Judge
 from peerage_deriver.reconciliation.revision import Revision, Ruling
+from peerage_deriver.screening import screened_beliefs
+from peerage_queue.items import Item, Screen
+from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
-from peerage_queue.store import Job, request_work
-from peerage_queue.worker import SetAside
+from peerage_queue.outcomes import Done, More, Outcome, more_if
+from peerage_queue.store import request_work
 from peerage_store.database import transaction
 from peerage_store.statements import Pool, Row, Statements
 
@@ -30,17 +34,24 @@ class ReconciliationWorker:
         self._similarity = similarity
         self._judge = judge
 
-    async def step(self, job: Job) -> bool:
+    async def step(self, job: Job) -> Outcome:
         observed = await Observed.load(self._pool, job.subject)
         queued = await SQL.next.rows(self._pool, observed=job.subject, limit=BATCH)
         if observed is None or not queued:
-            return False
+            return Done()
         more = len(queued) == BATCH
         patient = job.claimed_at - job.opened_at < LONGEST_WAIT
         if not more and patient and await observed.is_being_read(self._pool):
-            raise SetAside(None, FILLING_RECHECK)
-        arrivals = await self._arrivals(observed, queued)
-        rulings = await self._rule(observed, arrivals)
+            return More(FILLING_RECHECK)
+        batch = job.fit(queued)
+        # Left out before the search for neighbours, since an embedder may be what refuses them.
+        new = [
+            row
+            for row in batch
+            if Item.conclusion(row["conclusion_id"]) not in job.screen.set_aside
+        ]
+        arrivals = await self._arrivals(observed, new)
+        rulings = await self._rule(observed, arrivals, job.screen)
         async with transaction(self._pool) as tx:
             await lock_memory(tx, observed.workspace, [observed.key])
             await Revision(tx, observed).apply(rulings)
@@ -49,10 +60,10 @@ class ReconciliationWorker:
                 beliefs=[arrival.around.belief.key for arrival in arrivals],
                 similarities=[arrival.around.familiarity() for arrival in arrivals],
             )
-            await SQL.done.run(tx, ids=[row["id"] for row in queued])
+            await SQL.done.run(tx, ids=[row["id"] for row in batch])
             await request_work(tx, [WorkKind.DREAM], observed.subject)
-            await job.advance(tx, max(row["id"] for row in queued))
-        return more
+            await job.advance(tx, batch[-1]["id"])
+        return more_if(more or len(batch) < len(queued))
 
     async def _arrivals(self, observed: Observed, queued: list[Row]) -> list[Arrival]:
         held = await observed.heads(self._pool, (row["conclusion_id"] for row in queued))
@@ -63,10 +74,14 @@ class ReconciliationWorker:
             for row in [rows[around.belief]]
         ]
 
-    async def _rule(self, observed: Observed, arrivals: list[Arrival]) -> list[Ruling]:
+    async def _rule(
+        self, observed: Observed, arrivals: list[Arrival], screen: Screen
+    ) -> list[Ruling]:
         topical = await self._topical(observed, arrivals)
         candidates = candidates_for(observed.name, arrivals, topical)
-        quotes = await SQL.quotes.rows(self._pool, beliefs=[b.key for b in candidates.beliefs])
+        candidates = replace(candidates, beliefs=screened_beliefs(screen, candidates.beliefs))
+        quoted = [b for b in candidates.beliefs if not screen.hides(Item.conclusion(b.conclusion))]
+        quotes = await SQL.quotes.rows(self._pool, beliefs=[b.key for b in quoted])
         said = {row["conclusion_id"]: row["quote"] for row in quotes}
         return await self._judge.rule(observed.name, candidates, said)
 

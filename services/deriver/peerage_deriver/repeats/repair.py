@@ -16,9 +16,10 @@ from peerage_deriver.sessions.threads import Thread
 from peerage_domain.memory import Finding, Kind, Level, Origin, Span, Standing, Statement
 from peerage_domain.variants import key_in_0_1_0, variant_key
 from peerage_domain.words import repeat_key
+from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
-from peerage_queue.store import Job, Subject, request_work
-from peerage_queue.worker import SetAside
+from peerage_queue.outcomes import Done, Outcome, Parked, more_if
+from peerage_queue.store import Subject, request_work
 from peerage_store import upgrade
 from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
@@ -57,11 +58,11 @@ async def repair_after_import(db: Executor, workspace: int, peers: Iterable[int]
             )
 
 
-async def repair_repeats(pool: Pool, job: Job) -> bool:
+async def repair_repeats(pool: Pool, job: Job) -> Outcome:
     if not await upgrade.is_finished(pool):
-        raise SetAside(Waiting.SCHEDULE, timedelta(seconds=CHECK_SECONDS))
+        return Parked(Waiting.SCHEDULE, timedelta(seconds=CHECK_SECONDS))
     if (workspace := await workspace_by_key(pool, job.workspace)) is None:
-        return False
+        return Done()
     async with transaction(pool) as tx:
         await lock_memory(tx, workspace, [job.subject])
         batch = await SQL.unrepaired.rows(tx, observed=job.subject, limit=BATCH)
@@ -74,7 +75,7 @@ async def repair_repeats(pool: Pool, job: Job) -> bool:
                 split += await _split(tx, workspace, conclusion, found)
         await SQL.set_keys.run(tx, ids=ids, keys=[repeat_key(c["content"]) for c in batch])
         await link_variants(tx, ids + split)
-    return len(batch) == BATCH
+    return more_if(len(batch) == BATCH)
 
 
 async def would_join_again(db: Executor, belief: int, head: int) -> bool:

@@ -1,13 +1,18 @@
 """Rolls a session's summaries forward."""
 
+from dataclasses import replace
+
 from peerage.v1.events_pb2 import Event
+from peerage_deriver.screening import screened_turns
 from peerage_deriver.sessions.threads import Thread
 from peerage_deriver.summaries.material import Digest, Material
 from peerage_deriver.summaries.store import store
 from peerage_deriver.summaries.writer import written
-from peerage_models.chat import ChatModel, PromptTooLong, UnreadableReply
+from peerage_models.chat import ChatModel, InputRefused, PromptTooLong, UnreadableReply
+from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
-from peerage_queue.store import Job, cursor_of
+from peerage_queue.outcomes import Done, More, Outcome
+from peerage_queue.store import cursor_of
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
@@ -25,24 +30,25 @@ class Summarizer:
         self._pool = pool
         self._model = model
 
-    async def step(self, job: Job) -> bool:
+    async def step(self, job: Job) -> Outcome:
         thread = await Thread.load(self._pool, job.subject)
         if thread is None or not thread.configuration().summary.enabled:
-            return False
+            return Done()
         if thread.workspace.erasing and await SQL.awaits_purge.value(
             self._pool, session=thread.key
         ):
-            return False  # The purge drops the summaries that are tainted, then asks again.
+            return Done()  # The purge drops the summaries that are tainted, then asks again.
         material = await self._next(thread)
         if material is None:
             if not await self._long_is_coming(thread):
                 await self._announce_drained(job, thread)
-            return False
-        digest = await self._write(thread, material, job.attempts)
+            return Done()
+        material = replace(material, turns=screened_turns(job.screen, job.fit(material.turns)))
+        digest = await self._write(thread, material, 0 if job.is_trial else job.attempts)
         async with transaction(self._pool) as tx:
             await store(tx, thread, digest)
             await job.advance(tx, digest.last_position)
-        return True
+        return More()
 
     async def _next(self, thread: Thread) -> Material | None:
         """A long summary waits for the short ones that would supersede it at once."""
@@ -91,7 +97,7 @@ class Summarizer:
         if self._model:
             try:
                 return await written(self._model, thread.configuration(), material)
-            except (UnreadableReply, PromptTooLong):
+            except (UnreadableReply, PromptTooLong, InputRefused):
                 if failures < PATIENCE:
                     raise
         return material.extracted()

@@ -11,7 +11,8 @@ from peerage_dialectic.background.asking import resolve_for_keeping, unerased
 from peerage_dialectic.question import observed_in, resolve
 from peerage_domain.errors import InvalidArgument, ModelUnavailable, NotFound, PeerageError
 from peerage_queue.dispatcher import nudge_dispatcher
-from peerage_queue.store import Job
+from peerage_queue.job import Job
+from peerage_queue.outcomes import Done, Outcome
 from peerage_runtime.deadline import time_to_work
 from peerage_runtime.service import Resources
 from peerage_store.catalog import locate, workspace_by_key
@@ -62,14 +63,14 @@ class Operations:
         advice = "it may have expired, or drawn on something since erased or retracted"
         raise NotFound("operation", request.operation_id, advice)
 
-    async def work(self, job: Job) -> bool:
+    async def work(self, job: Job) -> Outcome:
         workspace = await workspace_by_key(self._pool, job.workspace)
         row = await kept.by_key(self._pool, job.workspace, job.subject)
         if workspace is None or row is None:
             await kept.remove(self._pool, job.subject)
-            return False
+            return Done()
         if row["completed_at"]:
-            return False
+            return Done()
         chat = pb.ChatRequest.FromString(row["request"])
         answer, error = await self._outcome(chat, row, patient=job.attempts < RETRIES_FOR_MODEL)
         done = Event(
@@ -85,7 +86,7 @@ class Operations:
             await kept.complete(tx, row, answer, error)
             await emit(tx, workspace.key, [done])
             await job.advance(tx, 1)
-        return False
+        return Done()
 
     async def _outcome(
         self, chat: pb.ChatRequest, row: Row, *, patient: bool

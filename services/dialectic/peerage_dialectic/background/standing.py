@@ -9,9 +9,10 @@ from peerage_dialectic.background.schedule import next_run
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.validation import check_id
 from peerage_queue.dispatcher import nudge_dispatcher
+from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
-from peerage_queue.store import Job, Subject, request_work, rewind
-from peerage_queue.worker import SetAside
+from peerage_queue.outcomes import Done, Outcome, Parked
+from peerage_queue.store import Subject, request_work, rewind
 from peerage_runtime.service import Resources
 from peerage_store.catalog import locate, workspace_by_key
 from peerage_store.database import transaction
@@ -88,22 +89,22 @@ class StandingQuestions:
         rows, page = await page_of(self._pool, listing, request.page, newest_first=True)
         return pb.ListStandingAnswersResponse(operations=map(kept.operation_from, rows), page=page)
 
-    async def work(self, job: Job) -> bool:
+    async def work(self, job: Job) -> Outcome:
         """A run and the move of its due time commit together, so that no replica repeats it."""
         workspace = await workspace_by_key(self._pool, job.workspace)
         if workspace is None:
-            return False
+            return Done()
         async with transaction(self._pool) as tx:
             await confirm_unerased(tx, workspace)
             row = await questions.lock(tx, job.subject)
             if row is None or (due := row["next_run_at"]) is None:
-                return False
+                return Done()
             if due <= row["now"]:
                 definition = questions.question_from(row)
                 due = next_run(definition.cron, definition.time_zone, row["now"])
                 await questions.run(tx, workspace, row, due)
         # The time that a long run took must not delay the next one.
-        raise SetAside(Waiting.SCHEDULE, max(due - datetime.now(UTC), timedelta(seconds=1)))
+        return Parked(Waiting.SCHEDULE, max(due - datetime.now(UTC), timedelta(seconds=1)))
 
 
 def _checked(definition: pb.StandingQuestion) -> pb.StandingQuestion:

@@ -19,7 +19,10 @@ async def queue(visit: Visit) -> Response:
 
 
 async def retry(visit: Visit) -> Response:
-    await visit.api.queue.RetryWork(RetryWorkRequest(workspace_id=visit.workspace))
+    items = filter(None, [visit.text("item")])
+    await visit.api.queue.RetryWork(
+        RetryWorkRequest(workspace_id=visit.workspace, set_aside_ids=items)
+    )
     return visit.go("queue", done="retried")
 
 

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from peerage.v1.events_pb2 import Event
 from peerage_gateway.webhooks.payloads import body_of, signatures
+from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
-from peerage_queue.store import Job
-from peerage_queue.worker import SetAside, worker
+from peerage_queue.outcomes import Done, Outcome, Parked
+from peerage_queue.worker import worker
 from peerage_runtime.periodic import Loop, every
 from peerage_runtime.service import Resources
 from peerage_store.statements import Row, Statements
@@ -25,7 +26,7 @@ TURN_SECONDS = 2
 MAX_BACKOFF_SECONDS = 3600
 GIVE_UP_AFTER = timedelta(hours=24)
 KEEP_FOR = timedelta(days=3)
-# Setting work aside overrides a request that came during the run, so it is never for long.
+# Parking work overrides a request that came during the run, so it is never for long.
 LONGEST_SLEEP = timedelta(seconds=5)
 
 
@@ -41,14 +42,14 @@ class _Courier:
         self._pool = resources.pool
         self._settings = resources.settings
 
-    async def step(self, job: Job) -> bool:
+    async def step(self, job: Job) -> Outcome:
         turn_ends = time.monotonic() + TURN_SECONDS
         # One at a time, so that an erasure or a removed webhook counts from the next POST on.
         while delivery := await SQL.next_open.row(self._pool, webhook=job.subject):
             if delivery["wait"] > timedelta(0) or time.monotonic() > turn_ends:
-                raise SetAside(Waiting.SCHEDULE, min(delivery["wait"], LONGEST_SLEEP))
+                return Parked(Waiting.SCHEDULE, min(delivery["wait"], LONGEST_SLEEP))
             await self._attempt(delivery)
-        return False
+        return Done()
 
     async def _attempt(self, delivery: Row) -> None:
         from peerage_gateway.webhooks.posting import Undelivered
