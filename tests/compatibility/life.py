@@ -1,7 +1,7 @@
 """A short life of one workspace, which leaves a row in every table."""
 
 from tests.harness.api import eventually
-from tests.harness.scripted_model import stating
+from tests.harness.scripted_model import refusal, stating
 from tests.memory.scripts import dream, dreaming, gather, judging, on, tell
 
 WORKSPACE = "kept"
@@ -37,7 +37,9 @@ async def live_with_a_model(api, model):
     model.on("deriver", "dream", dreaming({"ada may care about the climate": ["bus", "ice caps"]}))
     model.on("deriver", "reconcile", judging(("Oslo", "Bergen", "replaced")))
     model.on("deriver", "card", _fill_slot)
+    model.intercept = lambda call: refusal(400, "flagged") if "lockpick" in call.user else None
     await _talk(api)
+    await tell(api, "bob", "Where is my lockpick?", on(3, 4), "refused")
     await _edit(api)
     await dream(api, "ada")
     # An erasure empties the tables of answers and dropped conclusions, so these come after it.

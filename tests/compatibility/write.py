@@ -35,7 +35,7 @@ async def write(scratch, folder):
         client = {"url": stack.grpc_address, "workspace": life.WORKSPACE}
         await _peerage("export", folder / "export.jsonl", api_key=signed(ad=True), **client)
         await stack.stop()
-        await _leave_an_event_unsent(stack)
+        await _leave_what_a_crash_would(stack)
         await _check_no_table_is_empty(stack)
         await _peerage("backup", folder / "database.dump", database_url=url)
 
@@ -56,11 +56,12 @@ async def _live(stack):
     return {"working_key": working, "revoked_keys": [ended, leaked], "reads": await record(api)}
 
 
-async def _leave_an_event_unsent(stack):
-    """As a crash would. A running relay empties the table."""
+async def _leave_what_a_crash_would(stack):
+    """A running relay empties `events`, and a deriver that stops empties `model_runners`."""
     event = Event(type="card.changed", workspace_id=life.WORKSPACE)
     insert = "INSERT INTO events (workspace_id, body) SELECT id, $1 FROM workspaces"
     await stack.sql(insert, event.SerializeToString())
+    await stack.sql("INSERT INTO model_runners VALUES (gen_random_uuid(), '{distill}', now())")
 
 
 async def _check_no_table_is_empty(stack):

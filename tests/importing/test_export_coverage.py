@@ -21,6 +21,8 @@ LEFT_OUT = {
     "ungrounded_counts": "A statistic of this server's model.",
     "model_records": "A statistic of this server's models.",
     "rereads": "Work for a model. The sentences that stand in meanwhile are exported.",
+    "set_aside": "What this server's models failed on. `Rederive` has a copy's model read it.",
+    "model_runners": "The server's own.",
     "applied_migrations": "The server's own.",
     "upgrades": "The server's own.",
 }

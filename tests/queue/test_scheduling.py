@@ -1,0 +1,125 @@
+"""The dispatcher and the outcomes on a real database, with no service running."""
+
+import json
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+
+from peerage_queue import policy
+from peerage_queue.dispatcher import take_due
+from peerage_queue.job import claim
+from peerage_queue.kinds import WorkKind
+from peerage_queue.outcomes import Done, Stale
+from peerage_queue.store import Subject, request_work
+from peerage_queue.transitions import record
+from peerage_store.database import open_pool
+from peerage_store.migrator import migrate
+from tests.harness.stack import new_database
+
+LEASE = timedelta(minutes=1)
+FILL = """INSERT INTO work (kind, subject, workspace_id, due_at, waiting)
+SELECT $1, n, $2::bigint + n % $3, now() + $4::interval, $5 FROM generate_series($6::bigint, $7) n"""
+
+
+@pytest.fixture(scope="module")
+async def database(postgres):
+    async with open_pool(await new_database(postgres), 3) as pool:
+        await migrate(pool, lambda _: None)
+        # It drops the work of a workspace that does not exist.
+        await pool.execute("ALTER TABLE work DISABLE TRIGGER on_erased")
+        yield pool
+
+
+@pytest.fixture
+async def pool(database):
+    await database.execute("TRUNCATE work")
+    return database
+
+
+async def fill(pool, subjects, *, first=1, workspaces=1, kind="verbatim", hours=0, waiting=None):
+    delay = timedelta(hours=hours)
+    await pool.execute(FILL, kind, first, workspaces, delay, waiting, subjects[0], subjects[-1])
+
+
+class Explaining:
+    """Runs a statement, and notes how many pages it read."""
+
+    def __init__(self, pool):
+        self._pool = pool
+
+    async def fetch(self, sql, *values):
+        plan = await self._pool.fetchval(f"EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) {sql}", *values)
+        (top,) = json.loads(plan)
+        self.pages = top["Plan"]["Shared Hit Blocks"] + top["Plan"]["Shared Read Blocks"]
+        return []
+
+
+@pytest.mark.parametrize(
+    "others",
+    [
+        {},
+        {"workspaces": 10**6},
+        {"workspaces": 10**6, "hours": 1},
+        {"workspaces": 10**6, "hours": 1, "waiting": "schedule"},
+    ],
+    ids=["one backlog", "many backlogs", "many backing off", "many scheduled"],
+)
+async def test_a_pass_does_not_grow_with_other_tenants_work(pool, others):
+    pages, explaining = [], Explaining(pool)
+    for subjects in (range(1, 1001), range(1001, 20_001)):
+        await fill(pool, subjects, **others)
+        await pool.execute("UPDATE work SET published_at = NULL WHERE published_at IS NOT NULL")
+        await take_due(explaining, {})
+        pages.append(explaining.pages)
+
+    assert pages[1] < 2 * pages[0] + 50
+
+
+async def test_every_workspace_gets_its_share_and_no_more(pool):
+    workspaces = 2 * policy.WORKSPACES_PER_PASS + 7
+    await fill(pool, range(1, 10 * workspaces + 1), workspaces=workspaces)
+
+    published, after = Counter(), {}
+    for _ in range(6):
+        due, after = await take_due(pool, after)
+        published.update(row["workspace_id"] for row in due)
+
+    assert published == dict.fromkeys(range(1, workspaces + 1), policy.SHARE)
+
+
+async def test_running_first_readings_count_against_the_share(pool):
+    await fill(pool, range(1, 11))
+    due, _ = await take_due(pool, {})
+    jobs = [await claim(pool, WorkKind.VERBATIM, row["subject"], LEASE) for row in due]
+    assert (await take_due(pool, {}))[0] == []
+
+    await record(pool, jobs[0], Done())
+
+    assert len((await take_due(pool, {}))[0]) == 1
+
+
+async def test_parked_work_wakes_at_its_date(pool):
+    await fill(pool, [1], kind="dream", waiting="schedule", hours=-1)
+    await fill(pool, [2], kind="dream", waiting="schedule", hours=1)
+    await fill(pool, [3], kind="distill", waiting="budget", hours=-1)
+
+    published = [row["subject"] for _ in range(2) for row in (await take_due(pool, {}))[0]]
+
+    assert sorted(published) == [1, 3]
+
+
+async def test_stale_work_slows_down_and_shows_until_it_succeeds(pool):
+    await fill(pool, [1], kind="distill")
+    pauses = []
+    for _ in range(10):
+        await record(pool, await claim(pool, WorkKind.DISTILL, 1, LEASE), Stale())
+        await request_work(pool, [WorkKind.DISTILL], Subject(1, 1))
+        pause, cause = await pool.fetchrow("SELECT due_at - now(), last_error FROM work")
+        pauses.append(pause.total_seconds())
+        await pool.execute("UPDATE work SET due_at = now()")
+
+    assert pauses[0] <= 0 and 50 < pauses[-1] <= 60
+    assert "keeps changing" in cause
+    await record(pool, await claim(pool, WorkKind.DISTILL, 1, LEASE), Done())
+    assert tuple(await pool.fetchrow("SELECT stale_runs, last_error FROM work")) == (0, None)
