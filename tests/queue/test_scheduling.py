@@ -24,8 +24,8 @@ SELECT $1, n, $2::bigint + n % $3, now() + $4::interval, $5 FROM generate_series
 
 @pytest.fixture(scope="module")
 async def database(postgres):
-    async with open_pool(await new_database(postgres), 3) as pool:
-        await migrate(pool, lambda _: None)
+    await migrate(url := await new_database(postgres), lambda _: None)
+    async with open_pool(url, 3) as pool:
         # It drops the work of a workspace that does not exist.
         await pool.execute("ALTER TABLE work DISABLE TRIGGER on_erased")
         yield pool

@@ -13,7 +13,7 @@ from peerage_queue.policy import FAILURES_BEFORE_SEARCH
 from tests.harness.api import eventually, refused
 from tests.harness.scripted_model import NUMBERED, completion, refusal
 from tests.harness.stack import run_cli
-from tests.memory.scripts import dream
+from tests.memory.scripts import dream, tell
 
 POISON = "I keep a lockpick."
 BEFORE, AFTER = ["I live in Oslo.", "I own a kayak."], ["I keep bees.", "I play the oboe."]
@@ -202,11 +202,11 @@ async def test_a_summary_passes_a_message_and_takes_it_in_when_retried(model_api
 async def test_work_on_a_peer_passes_a_conclusion(model_api, model, task, kind):
     refuse(model, task=task)
     await model_api.UpdateWorkspace(configuration={"peer_card": {"slots": [{"name": "hobby"}]}})
-    await model_api.EnsurePeer(peer_id="ada")
+    await tell(model_api, "ada", "I keep wasps.")
     texts = [f"Ada keeps {thing}." for thing in ("bees", "a lockpick", "a hive", "honey bees")]
     told = [{"observed_id": "ada", "content": text} for text in texts]
     poison = (await model_api.CreateConclusions(conclusions=told)).conclusions[1]
-    await model_api.settle()
+    await settle(model_api)
     await model_api.ScheduleDream(
         observer_id="ada", **{"type": DREAM_TYPE_CARD_REFRESH} if task == "card" else {}
     )
