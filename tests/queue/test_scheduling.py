@@ -19,7 +19,8 @@ from tests.harness.stack import new_database
 
 LEASE = timedelta(minutes=1)
 FILL = """INSERT INTO work (kind, subject, workspace_id, due_at, waiting)
-SELECT $1, n, $2::bigint + n % $3, now() + $4::interval, $5 FROM generate_series($6::bigint, $7) n"""
+SELECT $1, n, $2::bigint + n % $3, now() + $4::interval, $5
+FROM generate_series($6::bigint, $7) n"""
 
 
 @pytest.fixture(scope="module")

@@ -92,12 +92,11 @@ class _Worker:
         """None for a trial that passed."""
         note_causes(job.traces)
         name, parent = f"process {job.kind}", notice.traceparent
-        with (
-            span(name, SpanKind.CONSUMER, parent=parent, links=job.traces) as current,
-            billed_to(self._pool, job.workspace, job.subject if job.kind in ON_A_PEER else None),
-        ):
+        peer = job.subject if job.kind in ON_A_PEER else None
+        with span(name, SpanKind.CONSUMER, parent=parent, links=job.traces) as current:
             try:
-                return await self._step(job)
+                with billed_to(self._pool, job.workspace, peer):
+                    return await self._step(job)
             except TrialPassed:
                 return None
             except (Outdated, LeaseLost):

@@ -13,6 +13,7 @@ from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, More, Outcome
 from peerage_queue.store import cursor_of
+from peerage_runtime.billing import abandon_last_call
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
@@ -98,6 +99,7 @@ class Summarizer:
             try:
                 return await written(self._model, thread.configuration(), material)
             except (UnreadableReply, PromptTooLong, InputRefused):
+                abandon_last_call()
                 if failures < PATIENCE:
                     raise
         return material.extracted()
