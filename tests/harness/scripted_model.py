@@ -70,6 +70,12 @@ def restating(call):
     return {"notes": [{"from": [int(n)], "text": t} for n, _, t in sentences if PERSONAL.search(t)]}
 
 
+def summarizing(call):
+    """The default script: the opening of the summary so far, and the last of what is new."""
+    so_far, new = call.user.removeprefix("Summary so far:\n").split("\n\nNew:\n", 1)
+    return " ".join(dict.fromkeys([*so_far.replace("(none)", "").split()[:60], *new.split()[-60:]]))
+
+
 def lettered(number):
     """A word for a number, since a note with digits that nobody said is refused."""
     return "r" + "".join(chr(ord("a") + int(digit)) for digit in str(number))
@@ -120,6 +126,8 @@ class ScriptedModel:
             ("deriver", "reconcile"): lambda call: {"replaced": []},
             ("deriver", "dream"): lambda call: {"inferred": []},
             ("deriver", "card"): lambda call: {"slots": []},
+            ("deriver", "summarize_short"): summarizing,
+            ("deriver", "summarize_long"): summarizing,
         }
 
     def on(self, package, prompt, script):

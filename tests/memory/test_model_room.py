@@ -22,16 +22,8 @@ async def extract(extractor, talk="ada: I keep bees."):
     return await extractor.extract(window_from(talk), [], effective("{}"))
 
 
-async def test_a_reply_has_room_for_a_model_that_thinks_first():
-    model = Limited(128_000)
-
-    await extract(Extractor(FittedModel(model)))
-
-    assert model.rooms[0] > 4000
-
-
 async def test_a_small_window_is_asked_for_less_and_only_for_a_while():
-    model, now = Limited(4096), [0]
+    model, now = Limited(3000), [0]
     extractor = Extractor(FittedModel(model, lambda: now[0]))
     await extract(extractor)
     generous, *_, fitted = model.rooms

@@ -157,7 +157,6 @@ async def test_a_model_summarizes_tool_activity_marked_and_cut(model_api, model)
     await model_api.EnsureSession(
         session_id="s", configuration={"ignore_patterns": ["ticket \\d+"]}
     )
-    model.on("deriver", "summarize_short", lambda call: "The migration failed.")
     await migrate(model_api)
 
     await model_api.Compact(session_id="s", structured=False)

@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from peerage_models.tokens import count_tokens
 from tests.harness.api import eventually, refused
 from tests.harness.scripted_model import refusal
@@ -55,8 +57,8 @@ async def test_a_model_folds_the_previous_summary_in_as_configured(model_api, mo
         "ignore_patterns": ["number 7\\."],
     }
     await model_api.EnsureSession(session_id="s", configuration=configuration)
-    model.on("deriver", "summarize_short", lambda call: f"Up to {call.user.split()[-1]}")
-    model.on("deriver", "summarize_long", lambda call: "The long one.")
+    model.on("deriver", "summarize_short", lambda call: f"Operâu ada: {call.user.split()[-1]}")
+    model.on("deriver", "summarize_long", lambda call: "Operâu ada i gyd.")
     for start in (0, 20, 40):
         await model_api.say("s", "ada", *operas(start, start + 20))
         held = await summaries(model_api)
@@ -64,23 +66,31 @@ async def test_a_model_folds_the_previous_summary_in_as_configured(model_api, mo
     first, second, _ = model.calls_to("deriver", "summarize_short")
     assert "Welsh" in first.system and "Name every opera." in first.system
     assert "number 7." not in first.user
-    assert "Up to 19." in second.user and "number 19." not in second.user
-    assert (held.short_summary.content, held.long_summary.content) == ("Up to 59.", "The long one.")
+    assert "Operâu ada: 19." in second.user and "number 19." not in second.user
+    assert held.short_summary.content == "Operâu ada: 59."
+    assert held.long_summary.content == "Operâu ada i gyd."
 
 
-async def test_a_summary_that_loops_is_rejected_and_the_previous_one_stays(model_api, model):
-    model.on("deriver", "summarize_short", lambda call: "A sound summary.")
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [("她喜欢歌剧，" * 100, "loops"), ("I'm sorry, but I can't help with that.", "other than")],
+    ids=["a loop", "a refusal"],
+)
+async def test_what_is_no_summary_is_rejected_and_the_previous_one_stays(
+    model_api, model, reply, cause
+):
+    model.on("deriver", "summarize_short", lambda call: "ada likes operas by their numbers.")
     await model_api.say("s", "ada", *operas(0, 20))
     await model_api.settle()
-    model.on("deriver", "summarize_short", lambda call: "她喜欢歌剧，" * 100)
+    model.on("deriver", "summarize_short", lambda call: reply)
     await model_api.say("s", "ada", *operas(20, 40))
 
     async def failure_shows():
-        return "loops" in str(await model_api.GetQueueStatus())
+        return cause in str(await model_api.GetQueueStatus())
 
     await eventually(failure_shows)
     held = await model_api.GetSummaries(session_id="s")
-    assert held.short_summary.content == "A sound summary."
+    assert held.short_summary.content == "ada likes operas by their numbers."
 
 
 async def test_a_model_with_a_small_window_reads_everything_in_parts(model_api, model):
@@ -91,7 +101,7 @@ async def test_a_model_with_a_small_window_reads_everything_in_parts(model_api, 
         if count_tokens(call.system + call.user) + room > 1024:
             return refusal(400, "This model's maximum context length is 1024 tokens.")
         read.append(call.user)
-        return "A summary."
+        return "On each topic the weather was mild."
 
     model.on("deriver", "summarize_short", summarize)
     texts = [f"Topic {n}: " + "the weather was mild and " * 15 for n in range(20)]

@@ -42,6 +42,7 @@ class Abilities:
         self.dialect = self._first
         # 0 if it is not known.
         self.window = endpoint.window_tokens
+        self.longest_read = 0
         self.step_downs: dict[StepDownKind, StepDown] = {}
         self._forget_at = 0.0
 

@@ -85,7 +85,10 @@ class ChatModel(Protocol):
 def read_json(reply: Reply, parse: Callable[[Any], _T]) -> _T:
     """Finds the JSON in a reply, fenced or among prose. `parse` raises ValueError to refuse it."""
     if reply.truncated:
-        raise ReplyTooLong(f"Model {reply.model} ran out of output tokens before it finished.")
+        raise ReplyTooLong(
+            f"Model {reply.model} ran out of output tokens before it finished. If it thinks first, "
+            "lower PEERAGE_LLM_REASONING_EFFORT or raise PEERAGE_LLM_THINKING_TOKENS."
+        )
     try:
         return parse(clean_strings(json_repair.loads(reply.text)))
     except (ValueError, RecursionError):

@@ -1,11 +1,9 @@
 """One prompt's way to a reply: the requests that it takes, and what they cost together."""
 
 import asyncio
-import json
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import asdict
-from typing import cast
 
 import openai
 
@@ -14,13 +12,12 @@ from peerage_models.abilities import Abilities
 from peerage_models.chat import InputRefused, Json, ModelFailed, Prompt, PromptTooLong, Reply
 from peerage_models.complaints import Complaint
 from peerage_models.completion import Completion, Usage
-from peerage_models.endpoint import Endpoint, complaint_in
-from peerage_models.thinking import StreamFilter, final_answer, thinks_unannounced
+from peerage_models.endpoint import Endpoint
+from peerage_models.thinking import StreamFilter, final_answer, is_json, thinks_unannounced
+from peerage_models.transport import FAILURES, failure_of, post_for_chunks, post_json
 from peerage_models.window import reply_room, window_that_cut
 
-# The client hands over whatever the server sent, so a malformed reply shows as one of these.
-_ODD_REPLY = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
-_FAILURES = (openai.OpenAIError, Complaint, TimeoutError, *_ODD_REPLY)
+_PATH = "/chat/completions"
 # A stream with more than this for each token allowed comes from a server that ignores the limit.
 _MOST_CHARACTERS_PER_TOKEN = 16
 _LEAST_THINKING_TOKENS = 1000
@@ -48,8 +45,8 @@ class ChatCall:
             async with aclosing(self._until_answered(stream)) as steps:
                 async for step in steps:
                     yield step
-        except (ModelFailed, *_FAILURES) as problem:
-            failure = self._endpoint.failure(problem)
+        except FAILURES as problem:
+            failure = failure_of(problem, self._endpoint)
             spent = self._reply("")
             failure.spent = spent if spent.input_tokens or spent.output_tokens else None
             raise failure from None
@@ -89,41 +86,21 @@ class ChatCall:
     async def _request(self, body: Json, completion: Completion) -> AsyncGenerator[str, None]:
         """Fills in `completion`, and yields its raw text. Raises Complaint."""
         self._completions.append(completion)
-        try:
-            if body.get("stream"):
-                async with aclosing(self._read_stream(body, completion)) as pieces:
-                    async for piece in pieces:
-                        yield piece
-            else:
-                yield await self._read_whole(body, completion)
-        except openai.APIError as problem:
-            raise complaint_in(problem) or problem from None
+        if body.get("stream"):
+            most = (self._prompt.max_tokens + self._thinking_room) * _MOST_CHARACTERS_PER_TOKEN
+            async with aclosing(post_for_chunks(self._client, _PATH, body)) as chunks:
+                async for chunk in chunks:
+                    yield completion.read(chunk)
+                    if completion.characters > most:
+                        completion.finish_reason = "length"
+                        break
+        else:
+            async with asyncio.timeout(self._endpoint.timeout):
+                reply = await post_json(self._client, _PATH, body)
+            yield completion.read(reply)
+            completion.finish_reason = completion.finish_reason or "stop"
         if not completion.has_choice:
             raise Complaint(200, "")
-
-    async def _read_whole(self, body: Json, completion: Completion) -> str:
-        async with asyncio.timeout(self._endpoint.timeout):
-            sent = await self._client.post("/chat/completions", body=body, cast_to=bytes)
-        text = completion.read(json.loads(sent))
-        completion.finish_reason = completion.finish_reason or "stop"
-        return text
-
-    async def _read_stream(self, body: Json, completion: Completion) -> AsyncGenerator[str, None]:
-        most = (self._prompt.max_tokens + self._thinking_room) * _MOST_CHARACTERS_PER_TOKEN
-        # Untyped, because building the client's typed chunks costs more than all the rest.
-        chunks = await self._client.post(
-            "/chat/completions",
-            body=body,
-            cast_to=object,
-            stream=True,
-            stream_cls=openai.AsyncStream[object],
-        )
-        async with chunks:
-            async for chunk in chunks:
-                yield completion.read(cast(Json, chunk))
-                if completion.characters > most:
-                    completion.finish_reason = "length"
-                    return
 
     async def _adapt_to(self, complaint: Complaint, sent: Json) -> None:
         """Changes the next request so that it may be accepted, or raises."""
@@ -166,8 +143,10 @@ class ChatCall:
             raise self._refused()
         if not self._endpoint.quirks.cuts_prompts:
             return
-        if window := window_that_cut(sent, completion.usage.input_tokens):
-            self._abilities.overflowed(window)
+        abilities, read = self._abilities, completion.usage.input_tokens
+        abilities.longest_read = max(abilities.longest_read, read)
+        if window := window_that_cut(sent, read, abilities.longest_read):
+            abilities.overflowed(window)
             if self._begun:
                 raise ModelFailed(f"Model {self._endpoint.model} read only part of the prompt.")
             raise self._too_long()
@@ -182,6 +161,10 @@ class ChatCall:
 
     def _answer_in(self, completion: Completion) -> str:
         raw, abilities = completion.text, self._abilities
+        # LM Studio applies a schema to a model's thinking, which then holds the whole answer.
+        if self._prompt.schema and not raw and not completion.truncated:
+            misplaced = str(completion.turn.get("reasoning_content"))
+            return clean_text(misplaced) if is_json(misplaced) else ""
         unannounced = thinks_unannounced(raw)
         if not (completion.truncated or completion.broken):
             if raw:

@@ -1,6 +1,8 @@
 """The one interface to embedders."""
 
+import hashlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -18,3 +20,21 @@ class Embedder(Protocol):
         """One unit vector for each text. Raises ModelUnavailable."""
 
     async def close(self) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Prefixes:
+    """Some embedders were trained to find these words before each query and each passage."""
+
+    query: str = ""
+    passage: str = ""
+
+    def name_of(self, embedder: Embedder) -> str:
+        """With other prefixes it counts as another embedder, so that vectors are never mixed."""
+        if self == NO_PREFIXES:
+            return embedder.name
+        digest = hashlib.blake2b(f"{self.query}\0{self.passage}".encode(), digest_size=4)
+        return f"{embedder.name} (prefixes {digest.hexdigest()})"
+
+
+NO_PREFIXES = Prefixes()

@@ -1,4 +1,4 @@
-"""A connection to an OpenAI-compatible endpoint, and what its failures mean."""
+"""A connection to an OpenAI-compatible endpoint."""
 
 import ipaddress
 import ssl
@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
-from peerage_models.chat import Json, ModelFailed
-from peerage_models.complaints import Complaint
+from peerage_models.chat import Json
 from peerage_models.providers import PROVIDERS, Provider, provider_at
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ class Endpoint:
         path = url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
         # A key that was read from a file often ends in a line break, which no header can hold.
         key = self.api_key.strip()
-        return openai.AsyncOpenAI(
+        client = openai.AsyncOpenAI(
             base_url=f"{url.scheme}://{url.netloc}{path or quirks.path}",
             default_query=dict(parse_qsl(url.query)),
             # Always given, or the client would send OPENAI_API_KEY to this endpoint.
@@ -52,39 +51,15 @@ class Endpoint:
             max_retries=0,
             http_client=openai.DefaultAsyncHttpxClient(**self.http_options()),
         )
+        if quirks.name != "openai":  # The client takes these from the environment.
+            client.organization = client.project = None
+        return client
 
     def http_options(self) -> dict[str, Any]:
         """A model on this machine is called directly, whatever HTTP_PROXY says."""
         if not _is_this_machine(urlsplit(self.base_url).hostname or ""):
             return {}
         return {"trust_env": False, "verify": ssl.create_default_context()}
-
-    def failure(self, problem: Exception) -> ModelFailed:
-        """Leaves out the provider's own words, which may quote the prompt."""
-        import openai
-
-        if isinstance(problem, ModelFailed):
-            return problem
-        if (complaint := complaint_in(problem)) and complaint.status != 200:
-            return ModelFailed(
-                f"Model {self.model} answered HTTP {complaint.status}; {complaint.advice}.",
-                complaint.retry_after,
-            )
-        if isinstance(problem, TimeoutError | openai.APITimeoutError):
-            return ModelFailed(f"Model {self.model} gave no answer in {self.timeout:g} s.")
-        if isinstance(problem, openai.APIConnectionError):
-            return ModelFailed(f"Model {self.model} cannot be reached; check the base URL.")
-        return ModelFailed(f"Model {self.model} sent a reply that is not in OpenAI's format.")
-
-
-def complaint_in(problem: Exception) -> Complaint | None:
-    import openai
-
-    if isinstance(problem, openai.APIStatusError):
-        return Complaint(problem.status_code, problem.message, problem.response.headers)
-    if isinstance(problem, openai.APIError) and problem.body:
-        return Complaint.inside_reply(problem.body)
-    return problem if isinstance(problem, Complaint) else None
 
 
 def _is_this_machine(host: str) -> bool:

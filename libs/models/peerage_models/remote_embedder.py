@@ -1,22 +1,21 @@
 """An embedder behind any OpenAI-compatible endpoint."""
 
 import base64
-import json
 from collections.abc import Sequence
 
 import numpy as np
-import openai
 from opentelemetry import trace
 
 from peerage_models import genai
+from peerage_models.complaints import Complaint
 from peerage_models.embedder import Vector
 from peerage_models.endpoint import Endpoint
+from peerage_models.transport import FAILURES, ODD_REPLY, failure_of, post_json
 
 tracer = trace.get_tracer(__name__)
 
 SHORTEST_CUT = 200
 
-_ODD_REPLY = (AttributeError, LookupError, TypeError, ValueError)
 _REFUSED_FORMAT = (400, 422, 500, 501)
 
 
@@ -32,8 +31,8 @@ class RemoteEmbedder:
     async def embed(self, texts: Sequence[str]) -> list[Vector]:
         try:
             return await self._in_batches(texts, self._batch)
-        except (openai.OpenAIError, *_ODD_REPLY) as problem:
-            raise self._endpoint.failure(problem) from None
+        except FAILURES as problem:
+            raise failure_of(problem, self._endpoint) from None
 
     async def close(self) -> None:
         await self._client.close()
@@ -47,9 +46,9 @@ class RemoteEmbedder:
     async def _batch_or_halves(self, texts: Sequence[str]) -> list[Vector]:
         try:
             return await self._in_known_format(texts)
-        except openai.APIStatusError as refusal:
+        except Complaint as complaint:
             is_smallest = len(texts) == 1 and len(texts[0]) <= SHORTEST_CUT
-            if refusal.status_code not in (400, 413, 422) or is_smallest:
+            if is_smallest or not (complaint.status in (400, 422) or complaint.is_too_long):
                 raise
         if len(texts) == 1:
             self._cuts += 1
@@ -67,8 +66,8 @@ class RemoteEmbedder:
             return await self._request(texts, self._format)
         try:
             vectors, self._format = await self._request(texts, "base64"), "base64"
-        except (openai.APIStatusError, *_ODD_REPLY) as problem:
-            if getattr(problem, "status_code", 400) not in _REFUSED_FORMAT:
+        except (Complaint, *ODD_REPLY) as problem:
+            if getattr(problem, "status", 400) not in _REFUSED_FORMAT:
                 raise
             vectors, self._format = await self._request(texts, "float"), "float"
         return vectors
@@ -82,10 +81,10 @@ class RemoteEmbedder:
             record_exception=False,
             set_status_on_exception=False,
         ):
-            # Raw bytes, because the client's typed reply costs far more than the call.
             body = {"model": self.name, "input": list(texts), "encoding_format": encoding}
-            reply = await self._client.post("/embeddings", body=body, cast_to=bytes)
-        items = sorted(json.loads(reply)["data"], key=lambda item: item.get("index", 0))
+            reply = await post_json(self._client, "/embeddings", body)
+        # Gemini leaves out an index of 0.
+        items = sorted(reply["data"], key=lambda item: item.get("index") or 0)
         matrix = np.array([_numbers(item["embedding"]) for item in items], np.float32)
         if matrix.ndim != 2 or len(matrix) != len(texts) or not matrix.size:
             raise ValueError("not one vector for each text")

@@ -32,12 +32,12 @@ def _closing_json(reply: str) -> str:
     """The JSON that is the whole reply or follows its thinking. A tag inside it is a user's."""
     first_close = _CLOSE.search(reply)
     for rest in (reply, reply[first_close.end() :] if first_close else ""):
-        if _TAG.search(rest) and _is_json(rest.strip().removeprefix("```json").strip("`")):
+        if _TAG.search(rest) and is_json(rest.strip().removeprefix("```json").strip("`")):
             return rest
     return ""
 
 
-def _is_json(text: str) -> bool:
+def is_json(text: str) -> bool:
     try:
         return isinstance(json.loads(text), dict | list)
     except (ValueError, RecursionError):

@@ -10,8 +10,8 @@ _MARGIN = 1.15
 _TOKENS_PER_MESSAGE = 8
 # A server that reports less than this share of our count has not read the whole prompt.
 _LEAST_SHARE = 0.7
-# Windows are multiples of this, so a prompt of just such a length was cut to fit.
-_WINDOW_STEP = 512
+# A prompt that is just as long as a usual window was cut to fit it.
+_USUAL_WINDOWS = {2**power for power in range(11, 21)}
 
 
 def estimated_tokens(body: Json) -> int:
@@ -26,11 +26,14 @@ def reply_room(body: Json, wanted: int, window: int) -> int:
     return min(wanted, left) if left >= min(wanted, window // 4) else 0
 
 
-def window_that_cut(body: Json, reported_tokens: int) -> int:
-    """About how large the window is, if the server's count shows a cut. Otherwise 0."""
+def window_that_cut(body: Json, reported_tokens: int, longest_read: int) -> int:
+    """About how large the window is, if the server's count shows a cut. Otherwise 0.
+
+    `longest_read` is the most tokens that the server has reported for any prompt.
+    """
     if not reported_tokens:
         return 0
-    if reported_tokens % _WINDOW_STEP == 0:
+    if reported_tokens in _USUAL_WINDOWS and reported_tokens >= longest_read:
         return reported_tokens
     if reported_tokens < _text_tokens(body) * _LEAST_SHARE:
         # It dropped whole messages, or half of the window, so the size has to be found in steps.

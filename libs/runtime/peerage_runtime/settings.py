@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -68,6 +69,10 @@ def _address(provider: str, base_url: str, name: str) -> str:
         raise ValueError(f"{provider} has no fixed address; set {name}")
     if url and not url.startswith(("http://", "https://")):
         raise ValueError(f"{name} must start with http:// or https://")
+    try:
+        urlsplit(url).port  # noqa: B018 (reading it checks the host and the port)
+    except ValueError:
+        raise ValueError(f"{name} has a bad host or port") from None
     return url
 
 
@@ -148,6 +153,8 @@ class Settings(BaseSettings):
     embedding_model: str = ""
     embedding_api_key: SecretStr = SecretStr("")
     embedding_timeout_seconds: float = Field(30, gt=0)
+    embedding_query_prefix: str = ""
+    embedding_passage_prefix: str = ""
 
     rerank_base_url: str = ""
     rerank_model: str = ""

@@ -16,7 +16,7 @@ from peerage_context.purging import purge_index, sweep_dropped
 from peerage_context.recall import Recall
 from peerage_context.searching import Searches
 from peerage_context.similar import Similar
-from peerage_models.embedder import Embedder
+from peerage_models.embedder import Embedder, Prefixes
 from peerage_models.endpoint import Endpoint
 from peerage_models.local_embedder import LocalEmbedder
 from peerage_models.reranker import Reranker
@@ -35,17 +35,18 @@ RERANK_SECONDS = 5
 
 @asynccontextmanager
 async def open_service(resources: Resources) -> AsyncIterator[Service]:
-    pool = resources.pool
+    pool, settings = resources.pool, resources.settings
     async with AsyncExitStack() as opened:
-        store = await _open_store(resources.settings)
+        store = await _open_store(settings)
         opened.push_async_callback(store.close)
-        embedder = await _open_embedder(resources.settings)
+        embedder = await _open_embedder(settings)
         opened.push_async_callback(embedder.close)
-        index = Index(pool, store, KeywordEncoder(), DenseEncoder(embedder))
+        prefixes = Prefixes(settings.embedding_query_prefix, settings.embedding_passage_prefix)
+        index = Index(pool, store, KeywordEncoder(), DenseEncoder(embedder, prefixes))
         # The dense indexers open on first use, so that a silent embedder cannot stop a start.
         await index.messages.keyword.open()
         await index.conclusions.keyword.open()
-        recall = Recall(pool, index, await _open_reranker(resources.settings, opened))
+        recall = Recall(pool, index, await _open_reranker(settings, opened))
         briefer = Briefer(pool, recall)
         yield Service(
             servicers=[

@@ -1,6 +1,7 @@
 """Turns texts into the two kinds of vector."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Protocol
 
 from qdrant_edge import Bm25, Bm25Config, TokenizerType
@@ -11,7 +12,7 @@ from peerage_context.index.queries import QueryVectors
 from peerage_context.index.store import MAX_CHUNKS, Encoded, Sparse
 from peerage_context.index.terms import terms_of, terms_to_find
 from peerage_domain.errors import ModelUnavailable
-from peerage_models.embedder import Embedder, Vector
+from peerage_models.embedder import NO_PREFIXES, Embedder, Prefixes, Vector
 
 PROBE_SENTENCE = "The quick brown fox jumps over the lazy dog."
 
@@ -65,11 +66,12 @@ class KeywordEncoder:
 
 
 class DenseEncoder:
-    def __init__(self, embedder: Embedder) -> None:
-        self.name = embedder.name
+    def __init__(self, embedder: Embedder, prefixes: Prefixes = NO_PREFIXES) -> None:
+        self.name = prefixes.name_of(embedder)
         self._embedder = embedder
+        self._prefixes = prefixes
         self._probe: list[float] = []
-        self._queries = QueryVectors(self.name, self.documents)
+        self._queries = QueryVectors(self.name, partial(self._embedded, prefixes.query))
 
     async def probe(self) -> list[float]:
         if not self._probe:
@@ -84,7 +86,11 @@ class DenseEncoder:
         return document.cues
 
     async def documents(self, texts: Sequence[str]) -> list[Vector]:
-        vectors, width = await self._embedder.embed(texts), len(await self.probe())
+        return await self._embedded(self._prefixes.passage, texts)
+
+    async def _embedded(self, prefix: str, texts: Sequence[str]) -> list[Vector]:
+        vectors = await self._embedder.embed([prefix + text for text in texts])
+        width = len(await self.probe())
         if any(len(vector) != width for vector in vectors):
             raise ModelUnavailable(
                 f"Model {self.name} changed the width of its vectors; restart to re-index."

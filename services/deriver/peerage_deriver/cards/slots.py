@@ -30,7 +30,7 @@ SQL = Statements("peerage_deriver", "slots")
 NEAREST_PER_SLOT = 8
 NEWEST = 15
 MAX_ENTRIES_PER_SLOT = 8
-OUTPUT_TOKENS = replies.THINKING_TOKENS + 1000
+OUTPUT_TOKENS = replies.SPARE_TOKENS + 1000
 
 
 class Entry(NamedTuple):
@@ -135,13 +135,13 @@ def _described(slot: CardSlot) -> str:
 
 
 def _schema(slots: dict[str, CardSlot]) -> Json:
-    entry = {"name": {"enum": list(slots)}, "from": replies.NUMBER, "value": replies.TEXT}
+    entry = {"name": replies.one_of(slots), "from": replies.NUMBER, "value": replies.TEXT}
     most = sum(MAX_ENTRIES_PER_SLOT if slot.type == "list" else 1 for slot in slots.values())
     return replies.record({"slots": replies.listing(replies.record(entry), most)})
 
 
 def _offers_in(reply: Any) -> list[Json]:
-    return [replies.fields_of(item) for item in replies.list_under(reply, "slots")]
+    return [replies.fields_of(item) for item in replies.list_under(reply, "slots", "value")]
 
 
 def _entries(offer: Json, slots: dict[str, CardSlot], shown: list[Belief]) -> list[Entry]:

@@ -29,12 +29,12 @@ from peerage_store.statements import Connection
 MAX_INFERENCES = 6
 MAX_PREMISES = 6
 MAX_PAIRS = 4
-OUTPUT_TOKENS = replies.THINKING_TOKENS + 600
+OUTPUT_TOKENS = replies.SPARE_TOKENS + 600
 
 _INFERENCE = {
     "from": replies.listing(replies.NUMBER, MAX_PREMISES),
     "text": replies.TEXT,
-    "level": {"enum": [Level.DEDUCTIVE, Level.INDUCTIVE]},
+    "level": replies.one_of([Level.DEDUCTIVE, Level.INDUCTIVE]),
 }
 _SCHEMA = replies.record(
     {
@@ -124,7 +124,7 @@ def _related(one: Belief, other: Belief, name: str, topics: Topics) -> bool:
 
 
 def _offers_in(reply: Any) -> tuple[list[Inference], list[tuple[Verdict, tuple[int, ...]]]]:
-    found = replies.object_with(reply, "inferred")
+    found = replies.object_with(reply, "inferred", "text")
     offers = [
         Inference(
             replies.text_of(fields.get("text")),

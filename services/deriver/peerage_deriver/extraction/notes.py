@@ -64,8 +64,8 @@ def schema_for(sentences: int, *, remembered: bool) -> Json:
     required = {
         "from": replies.listing(replies.NUMBER, MAX_CITATIONS),
         "text": replies.TEXT,
-        "kind": {"enum": list(NoteKind)},
-        "importance": {"enum": list(_IMPORTANCE)},
+        "kind": replies.one_of(NoteKind),
+        "importance": replies.one_of(_IMPORTANCE),
         "attribute": replies.TEXT,
         "cues": replies.listing(replies.TEXT, MAX_CUES),
     }
@@ -82,7 +82,8 @@ def schema_for(sentences: int, *, remembered: bool) -> Json:
 
 
 def notes_in(reply: Any) -> list[Note]:
-    notes = [_note_from(replies.fields_of(item)) for item in replies.list_under(reply, "notes")]
+    listed = replies.list_under(reply, "notes", "text")
+    notes = [_note_from(replies.fields_of(item)) for item in listed]
     if notes and not any(note.sentences and note.text for note in notes):
         raise ValueError("no note has both a text and sentence numbers")
     return list(dict.fromkeys(notes))

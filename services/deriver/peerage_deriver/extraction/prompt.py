@@ -27,7 +27,7 @@ def prompt_for(window: Window, shown: list[Remembered], configuration: Configura
         parts += ["", "Remembered:", *_remembered(window, shown)]
     parts += ["", "Conversation:", *_transcript(window)]
     sentences = len(window.citable)
-    room = min(replies.THINKING_TOKENS + OUTPUT_TOKENS_PER_SENTENCE * sentences, MAX_OUTPUT_TOKENS)
+    room = min(replies.SPARE_TOKENS + OUTPUT_TOKENS_PER_SENTENCE * sentences, MAX_OUTPUT_TOKENS)
     schema = schema_for(sentences, remembered=bool(shown))
     return Prompt.of(instructions(configuration), "\n".join(parts), room, schema)
 

@@ -50,7 +50,7 @@ class Judge:
         prompt = Prompt.of(
             load_prompt("peerage_deriver", "reconcile"),
             listed(name, shown, new, quotes),
-            replies.THINKING_TOKENS + OUTPUT_TOKENS_PER_NOTE * len(shown),
+            replies.SPARE_TOKENS + OUTPUT_TOKENS_PER_NOTE * len(shown),
             replies.record(dict.fromkeys(("replaced", "same", "conflicts"), pairs_schema(most))),
         )
         reply = await self._model.complete(prompt, divisible=len(shown) >= 4)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.summaries import extracts, outlines
+from peerage_deriver.summaries.coverage import covers
 from peerage_deriver.summaries.material import Digest, Material
 from peerage_domain.configuration import instructions_for
 from peerage_models.chat import ChatModel, Prompt, PromptTooLong, Reply, UnreadableReply
@@ -23,7 +24,8 @@ async def written(model: ChatModel, configuration: Configuration, material: Mate
         instructions=instructions_for(configuration, "summary"),
         language=configuration.language,
     )
-    writer = _Writer(model, system, material.structured, material.max_tokens)
+    translated = bool(configuration.language)
+    writer = _Writer(model, system, material.structured, translated, material.max_tokens)
     return material.digest(*await writer.fold(previous.content, lines))
 
 
@@ -32,6 +34,7 @@ class _Writer:
     model: ChatModel
     system: str
     structured: bool
+    translated: bool
     max_tokens: int
     # The model's window has no room for a summary of the full length.
     cramped: bool = False
@@ -51,7 +54,7 @@ class _Writer:
                 raise
             self.max_tokens, self.cramped = prompt.max_tokens // 2, True
             return await self.fold(self._shortened(so_far), lines)
-        return self._accepted(reply), reply.model
+        return self._accepted(reply, so_far, lines), reply.model
 
     def _prompt(self, so_far: str, lines: list[str]) -> Prompt:
         user = "\n".join(["Summary so far:", so_far or "(none)", "", "New:", *lines])
@@ -65,13 +68,15 @@ class _Writer:
             return outlines.render(outlines.parse(summary), self.max_tokens, count_tokens)
         return extracts.fold(summary, [], self.max_tokens, count_tokens)
 
-    def _accepted(self, reply: Reply) -> str:
+    def _accepted(self, reply: Reply, so_far: str, lines: list[str]) -> str:
         text = reply.text.strip()
         if reply.truncated or not text or extracts.loops(text):
             raise UnreadableReply(
                 f"Model {reply.model} wrote a summary that is empty, loops or is cut off."
             )
         if not self.structured:
+            if not covers(text, so_far, lines, translated=self.translated):
+                raise UnreadableReply(f"Model {reply.model} wrote something other than a summary.")
             return clip_to_tokens(text, self.max_tokens)
         if not (content := outlines.render(outlines.parse(text), self.max_tokens, count_tokens)):
             raise UnreadableReply(f"Model {reply.model} wrote a summary without the headings.")

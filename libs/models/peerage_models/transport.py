@@ -1,0 +1,70 @@
+"""Posts to an endpoint, and says what its failures mean."""
+
+import json
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import openai
+
+from peerage_models.chat import Json, ModelFailed
+from peerage_models.complaints import Complaint
+from peerage_models.endpoint import Endpoint
+
+# Replies are read as they were sent, so a malformed one shows as one of these.
+ODD_REPLY = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
+FAILURES = (ModelFailed, Complaint, openai.OpenAIError, TimeoutError, *ODD_REPLY)
+
+
+async def post_json(client: openai.AsyncOpenAI, path: str, body: Json) -> Any:
+    """Raises Complaint. The reply is untyped, as the client's types cost more than the call."""
+    with _as_complaints():
+        reply = json.loads(await client.post(path, body=body, cast_to=bytes))
+    if error := reply.get("error"):
+        raise Complaint.inside_reply(error)
+    return reply
+
+
+async def post_for_chunks(
+    client: openai.AsyncOpenAI, path: str, body: Json
+) -> AsyncGenerator[Any, None]:
+    """Raises Complaint."""
+    with _as_complaints():
+        chunks = await client.post(
+            path, body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
+        )
+        async with chunks:
+            # An error, or the whole reply of a server that does not stream.
+            if chunks.response.headers.get("content-type", "").startswith("application/json"):
+                yield json.loads(await chunks.response.aread())
+                return
+            async for chunk in chunks:
+                yield chunk
+
+
+def failure_of(problem: Exception, endpoint: Endpoint) -> ModelFailed:
+    """Leaves out the provider's own words, which may quote the prompt."""
+    model = endpoint.model
+    if isinstance(problem, ModelFailed):
+        return problem
+    if isinstance(problem, Complaint) and problem.status != 200:
+        return ModelFailed(
+            f"Model {model} answered HTTP {problem.status}; {problem.advice}.", problem.retry_after
+        )
+    if isinstance(problem, TimeoutError | openai.APITimeoutError):
+        return ModelFailed(f"Model {model} gave no answer in {endpoint.timeout:g} s.")
+    if isinstance(problem, openai.APIConnectionError):
+        return ModelFailed(f"Model {model} cannot be reached; check the base URL.")
+    return ModelFailed(f"Model {model} sent a reply that is not in OpenAI's format.")
+
+
+@contextmanager
+def _as_complaints() -> Iterator[None]:
+    try:
+        yield
+    except openai.APIStatusError as refusal:
+        raise Complaint(refusal.status_code, refusal.message, refusal.response.headers) from None
+    except openai.APIError as problem:
+        if problem.body:
+            raise Complaint.inside_reply(problem.body) from None
+        raise

@@ -1,0 +1,30 @@
+"""Tells a summary from a refusal or an apology, in any language, by the words that it reuses."""
+
+from collections.abc import Sequence
+
+from peerage_domain.words import content_words
+
+# A rewrite keeps a quarter of the earlier summary's words, or this many of a long one's.
+_KEPT_WORDS = 16
+# One that words everything afresh says as much as the earlier one, or has this many words.
+_FRESH_WORDS = 40
+# A refusal has few words that the conversation also has.
+_LEAST_REUSED = 3
+
+
+def covers(summary: str, earlier: str, lines: Sequence[str], *, translated: bool) -> bool:
+    """Whether `summary` can stand for the earlier one and the new lines."""
+    words, before, new = _words(summary), _words(earlier), _words("\n".join(lines))
+    if before and len(words & before) >= min(len(before) / 4, _KEPT_WORDS):
+        return True
+    if len(words) < min(len(before), _FRESH_WORDS):
+        return False
+    if translated:  # Only names and numbers are written as they were.
+        return bool(content_words(summary) & content_words("\n".join([earlier, *lines])))
+    reused = len(words & (before | new))
+    return reused >= len(words) / 3 and reused >= min(len(new) // 4, _LEAST_REUSED)
+
+
+def _words(text: str) -> set[str]:
+    """In a script with capitals, the short words are those that every text has."""
+    return {word for word in content_words(text) if len(word) > 3 or word == word.upper()}
