@@ -1,7 +1,6 @@
 """Questions, answered whole or as server-sent events."""
 
-import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Coroutine
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
 from datetime import datetime
 from typing import Any, Literal, NotRequired, cast
@@ -13,11 +12,12 @@ from pydantic_core import to_json
 from typing_extensions import TypedDict
 
 from peerage.v1 import dialectic_pb2 as pb
+from peerage_gateway.bodies import while_connected
 from peerage_gateway.rest import shapes
 from peerage_gateway.rest.fields import JsonObject, PeerId, json_text
 from peerage_gateway.rest.limits import Limited, PeerLimited
 from peerage_gateway.rest.peers import creating_peers
-from peerage_gateway.rest.routing import CLIENT_LEFT, PEER, WORKSPACE, new_router, reply
+from peerage_gateway.rest.routing import PEER, WORKSPACE, new_router, reply
 from peerage_gateway.rest.stubs import Api, Stubs
 from peerage_gateway.rest.times import Moment, placed
 from peerage_runtime.deadline import set_time_remaining
@@ -27,6 +27,7 @@ router = new_router("chat")
 
 _Steps = AsyncGenerator[pb.ChatResponse, None]
 _MAY_STREAM: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-stream": {}}}}
+_UNBUFFERED = {"cache-control": "no-cache", "x-accel-buffering": "no"}
 
 
 class Question(Limited):
@@ -87,14 +88,14 @@ async def ask_peer(
     """Answers from what the peer believes about `target`, and from what it was present for."""
     asked = await _request(api, workspace_id, peer_id, body)
     asked.observer_id, asked.observed_id = body.observer(peer_id), body.target or ""
-    return await _while_connected(http, _answer(api, asked, body))
+    return await while_connected(http, _answer(api, asked, body))
 
 
 @router.post(WORKSPACE + "/chat", response_model=Answer, responses=_MAY_STREAM)
 async def ask_workspace(api: Api, http: Request, workspace_id: str, body: Question) -> Response:
     """Answers from all the peers and sessions."""
     asked = await _request(api, workspace_id, "", body)
-    return await _while_connected(http, _answer(api, asked, body))
+    return await while_connected(http, _answer(api, asked, body))
 
 
 async def _request(api: Stubs, workspace: str, peer: str, body: Question) -> pb.ChatRequest:
@@ -120,25 +121,48 @@ async def _answer(api: Stubs, asked: pb.ChatRequest, body: Question) -> Response
     peers: list[str | None] = [asked.observer_id, asked.observed_id]
     step, rest = await creating_peers(api, asked.workspace_id, peers, begin)
     if body.stream:
-        return StreamingResponse(
-            _events(step, rest, body.include_evidence),
-            media_type="text/event-stream",
-            headers={"cache-control": "no-cache", "x-accel-buffering": "no"},
-        )
+        events = _events(step, rest, body.include_evidence)
+        return StreamingResponse(events, media_type="text/event-stream", headers=_UNBUFFERED)
+    step = await _past_text(step, rest)
+    if _is_heartbeat(step):
+        padded = _padded(step, rest, body.include_evidence)
+        return StreamingResponse(padded, media_type="application/json", headers=_UNBUFFERED)
+    await rest.aclose()
+    return reply(_whole(step.answer, body.include_evidence))
+
+
+def _is_heartbeat(step: pb.ChatResponse) -> bool:
+    return not step.delta and not step.HasField("answer")
+
+
+async def _past_text(step: pb.ChatResponse, rest: _Steps) -> pb.ChatResponse:
+    while step.delta:
+        step = await anext(rest)
+    return step
+
+
+def _whole(answer: pb.Answer, with_evidence: bool) -> Answer:
+    whole = Answer(content=answer.text or None)
+    if with_evidence:
+        whole["evidence"] = _evidence(answer)
+    return whole
+
+
+async def _padded(step: pb.ChatResponse, rest: _Steps, with_evidence: bool) -> AsyncIterator[bytes]:
+    """JSON may begin with white space. The status has gone, so a failure breaks the connection."""
     async with aclosing(rest):
-        while not step.HasField("answer"):
-            step = await anext(rest)
-    answer = Answer(content=step.answer.text or None)
-    if body.include_evidence:
-        answer["evidence"] = _evidence(step.answer)
-    return reply(answer)
+        while _is_heartbeat(step):
+            yield b"\n"
+            step = await _past_text(await anext(rest), rest)
+    yield to_json(_whole(step.answer, with_evidence))
 
 
 async def _events(step: pb.ChatResponse, rest: _Steps, with_evidence: bool) -> AsyncIterator[bytes]:
     async with aclosing(rest):
         try:
             while not step.HasField("answer"):
-                yield _event({"delta": {"content": step.delta}, "done": False})
+                piece = {"delta": {"content": step.delta}, "done": False}
+                yield _event(piece) if step.delta else b": heartbeat\n\n"
                 step = await anext(rest)
         except Exception as problem:
             error = explain(problem)
@@ -151,17 +175,6 @@ async def _events(step: pb.ChatResponse, rest: _Steps, with_evidence: bool) -> A
 
 def _event(data: object) -> bytes:
     return b"data: " + to_json(data) + b"\n\n"
-
-
-async def _while_connected(http: Request, work: Coroutine[Any, Any, Response]) -> Response:
-    """A model's time is not spent on a caller that has gone."""
-    working, leaving = asyncio.create_task(work), asyncio.ensure_future(http.receive())
-    try:
-        await asyncio.wait((working, leaving), return_when=asyncio.FIRST_COMPLETED)
-        return working.result() if working.done() else Response(status_code=CLIENT_LEFT)
-    finally:
-        working.cancel()
-        leaving.cancel()
 
 
 def _evidence(answer: pb.Answer) -> Evidence:
