@@ -1,12 +1,15 @@
 """A real Ollama from conda-forge, with a real model so small that its words are junk."""
 
 import asyncio
+import json
 import os
 import signal
 from contextlib import suppress
+from dataclasses import dataclass
 
 import httpx
 import rattler
+from aiohttp import web
 from huggingface_hub import snapshot_download
 
 from tests.harness.api import eventually
@@ -18,12 +21,13 @@ WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FILES = ["config.json", "tokenizer*.json", "special_tokens_map.json", "model.safetensors"]
 FOLDER = TOOLS / "ollama"
 MODEL = "smollm2"
+TEMPLATE = (
+    "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}"
+    "<|im_start|>assistant\n"
+)
 # Ollama converts the weights itself. With more threads it stalls beside any other work.
-MODELFILE = '''FROM .
-TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
-{{ .Content }}<|im_end|>
-{{ end }}<|im_start|>assistant
-"""
+MODELFILE = f'''FROM .
+TEMPLATE """{TEMPLATE}"""
 PARAMETER stop <|im_end|>
 PARAMETER num_thread 1
 '''
@@ -71,10 +75,10 @@ class Ollama:
             os.killpg(self._process.pid, signal.SIGKILL)
             await self._process.wait()
 
-    async def variant(self, name, **parameters):
-        """MODEL under another name, with these Modelfile parameters."""
-        made = {"model": name, "from": MODEL, "parameters": parameters, "stream": False}
-        await self.call("POST", "/api/create", made)
+    async def variant(self, name, opening="", **parameters):
+        """MODEL under another name. Each of its replies goes on from the words of `opening`."""
+        made = {"model": name, "from": MODEL, "template": TEMPLATE + opening, "stream": False}
+        await self.call("POST", "/api/create", made | {"parameters": parameters})
         return name
 
     async def call(self, method, path, body=None):
@@ -93,3 +97,44 @@ class Ollama:
                 stderr=log,
                 start_new_session=True,
             )
+
+
+@dataclass
+class Exchange:
+    request: dict
+    response: str
+
+    @property
+    def last(self):
+        """The reply, or the last chunk of a stream. Either holds the server's own counts."""
+        lines = [line.removeprefix("data: ") for line in self.response.split("\n")]
+        return json.loads([line for line in lines if line.startswith("{")][-1])
+
+
+class Wiretap:
+    """Passes chat calls on unchanged, and keeps those that Ollama answered."""
+
+    async def start(self, ollama):
+        self.exchanges = []
+        self._client = httpx.AsyncClient(
+            base_url=f"http://{ollama.address}", timeout=None, trust_env=False
+        )
+        app = web.Application()
+        app.router.add_post("/v1/chat/completions", self._pass_on)
+        self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}/v1"
+        return self
+
+    async def stop(self):
+        await self._runner.cleanup()
+        await self._client.aclose()
+
+    async def _pass_on(self, request):
+        body = await request.json()
+        reply = await self._client.post(request.path, json=body)
+        if reply.is_success:
+            self.exchanges.append(Exchange(body, reply.text))
+        kind = {"Content-Type": reply.headers["Content-Type"]}
+        return web.Response(body=reply.content, status=reply.status_code, headers=kind)
