@@ -196,12 +196,16 @@ class OpenAI(Mock):
 class Azure(OpenAI):
     """https://learn.microsoft.com/en-us/azure/foundry/openai/api-version-lifecycle
     https://learn.microsoft.com/en-gb/azure/foundry/openai/concepts/content-streaming
+    https://learn.microsoft.com/en-us/microsoft-cloud/dev/dev-proxy/concepts/azure-openai-429-token-rate-limit
     """
 
     name, model, key_variable, path = "azure", "my-deployment", "AZURE_OPENAI_API_KEY", "/openai/v1"
 
     def is_authorized(self, request):
         return request.headers.get("api-key") == KEY
+
+    def busy(self):
+        return self.error(429, "Rate limit is exceeded.", {"retry-after-ms": "20000"})
 
     def flagged(self, body):
         inner = {"code": "ResponsibleAIPolicyViolation"}
@@ -336,6 +340,9 @@ class OpenRouter(Mock):
             return events(delta("", "error") | {"error": error})
         return web.json_response({"error": error})
 
+    def too_long(self, body):
+        return self.error(400, "Provider returned error", raw="prompt is too long")
+
     def flagged(self, body):
         return self.error(403, "Your input was flagged", flagged_input=FLAGGED, reasons=["other"])
 
@@ -407,9 +414,17 @@ class VLLM(Local):
 
 
 class LMStudio(Local):
-    """https://github.com/lmstudio-ai/lmstudio-bug-tracker/issues/1773"""
+    """https://github.com/lmstudio-ai/lmstudio-bug-tracker/issues/1773
+    https://github.com/lmstudio-ai/lmstudio-bug-tracker/issues/2322
+    """
 
     name, model, window = "lmstudio", "qwen3.5-9b", 32_768
+
+    def too_long(self, body):
+        error = {"error": "The number of tokens to keep is greater than the context length."}
+        if body.get("stream"):
+            return events(f"event: error\ndata: {json.dumps(error)}")
+        return web.json_response(error, status=400)
 
     def message(self, message, body):
         if "response_format" in body:

@@ -141,12 +141,13 @@ async def test_a_wrong_key_is_not_taken_for_refused_text(provider, models_from):
     assert type(failed.value) is ModelFailed and models.heard == []
 
 
-@each([*HOSTED, mocks.VLLM])
-async def test_a_prompt_that_is_too_long_is_recognized(provider, models_from):
+@pytest.mark.parametrize("stream", [False, True])
+@each([*HOSTED, mocks.VLLM, mocks.LMStudio])
+async def test_a_prompt_that_is_too_long_is_recognized(provider, models_from, stream):
     provider.window = 300
 
     with pytest.raises(PromptTooLong):
-        await models_from(**provider.settings()).for_task(Task.LOW).complete(QUESTION)
+        await reply_to(models_from(**provider.settings()).for_task(Task.LOW), QUESTION, stream)
 
 
 HIVES = "\n".join(f"ada: I keep hive number {n} behind the old barn." for n in range(240))

@@ -37,9 +37,10 @@ def chat(models):
         ["data: [DONE]"],
         [delta(finish_reason="content_filter")],
         [delta(finish_reason="error")],
+        [delta(finish_reason="function_call_filter: MALFORMED_FUNCTION_CALL")],
         [{"error": {"code": 502, "message": "It went away."}}],
     ],
-    ids=["nothing", "no finish_reason", "content_filter", "error", "an error event"],
+    ids=["nothing", "no finish_reason", "content_filter", "error", "malformed", "an error event"],
 )
 async def test_a_stream_that_breaks_off_is_a_shortfall_and_is_not_cached(model_api, model, ending):
     await model_api.say("s", "ada", "I am allergic to nothing but nuts.")

@@ -48,7 +48,9 @@ class ChatCall:
         except FAILURES as problem:
             failure = failure_of(problem, self._endpoint)
             spent = self._reply("")
-            failure.spent = spent if spent.input_tokens or spent.output_tokens else None
+            timed_out = isinstance(problem, TimeoutError | openai.APITimeoutError)
+            read = timed_out or any(completion.has_choice for completion in self._completions)
+            failure.spent = spent if read or spent.input_tokens or spent.output_tokens else None
             raise failure from None
 
     async def _until_answered(self, stream: bool) -> AsyncGenerator[str | Reply, None]:

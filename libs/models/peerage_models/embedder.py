@@ -33,8 +33,13 @@ class Prefixes:
         """With other prefixes it counts as another embedder, so that vectors are never mixed."""
         if self == NO_PREFIXES:
             return embedder.name
-        digest = hashlib.blake2b(f"{self.query}\0{self.passage}".encode(), digest_size=4)
-        return f"{embedder.name} (prefixes {digest.hexdigest()})"
+        both = digest(f"{self.query}\0{self.passage}")
+        return f"{embedder.name} (prefixes {both[:4].hex()})"
 
 
 NO_PREFIXES = Prefixes()
+
+
+def digest(text: str) -> bytes:
+    """The key of a kept vector, so that a cache holds no text that may be erased."""
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()

@@ -63,7 +63,10 @@ def _as_complaints() -> Iterator[None]:
     try:
         yield
     except openai.APIStatusError as refusal:
-        raise Complaint(refusal.status_code, refusal.message, refusal.response.headers) from None
+        # The client's own message leaves out Gemini's errors, which come in a list, and the
+        # upstream provider's words that OpenRouter passes on.
+        words = json.dumps(refusal.body, ensure_ascii=False)
+        raise Complaint(refusal.status_code, words, refusal.response.headers) from None
     except openai.APIError as problem:
         if problem.body:
             raise Complaint.inside_reply(problem.body) from None

@@ -34,6 +34,9 @@ class Encoder(Protocol):
 
     async def query(self, text: str) -> Encoded: ...
 
+    def expect(self, text: str) -> None:
+        """Starts on a query that is about to be asked for."""
+
 
 class KeywordEncoder:
     # Change it when queries would no longer match what is indexed. The index is then rebuilt, and
@@ -63,6 +66,9 @@ class KeywordEncoder:
     async def query(self, text: str) -> Sparse:
         vector = self._bm25.embed_query(" ".join(terms_to_find(text)))
         return Sparse(vector.indices, vector.values)
+
+    def expect(self, text: str) -> None:
+        """There is nothing to wait for."""
 
 
 class DenseEncoder:
@@ -99,3 +105,6 @@ class DenseEncoder:
 
     async def query(self, text: str) -> Vector:
         return await self._queries.vector_of(text)
+
+    def expect(self, text: str) -> None:
+        self._queries.expect(text)

@@ -20,9 +20,11 @@ def covers(summary: str, earlier: str, lines: Sequence[str], *, translated: bool
     if len(words) < min(len(before), _FRESH_WORDS):
         return False
     if translated:  # Only names and numbers are written as they were.
-        return bool(content_words(summary) & content_words("\n".join([earlier, *lines])))
+        names = content_words(summary) & content_words("\n".join([earlier, *lines]))
+        # A refusal may name the speaker, so one name is too little to replace a summary with.
+        return len(names) > (1 if before and len(words) < _FRESH_WORDS else 0)
     reused = len(words & (before | new))
-    return reused >= len(words) / 3 and reused >= min(len(new) // 4, _LEAST_REUSED)
+    return reused >= len(words) / 3 and reused >= min(len(new) // 2, _LEAST_REUSED)
 
 
 def _words(text: str) -> set[str]:
