@@ -8,6 +8,7 @@ services:
     environment:
       PEERAGE_AUTH_SECRET: ${PEERAGE_AUTH_SECRET:?Set PEERAGE_AUTH_SECRET, and keep it}
       PEERAGE_DATABASE_URL: postgresql://peerage:peerage@postgres/peerage
+      PEERAGE_LLM_PROVIDER: ${PEERAGE_LLM_PROVIDER:-}
       PEERAGE_LLM_BASE_URL: ${PEERAGE_LLM_BASE_URL:-}
       PEERAGE_LLM_MODEL: ${PEERAGE_LLM_MODEL:-}
       PEERAGE_LLM_API_KEY: ${PEERAGE_LLM_API_KEY:-}

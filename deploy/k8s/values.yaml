@@ -10,15 +10,25 @@ image:
 auth:
   existingSecret: ""  # auth-secret, internal-token. Generated when empty, and kept across upgrades.
 
+# With no provider and no baseUrl, memory is verbatim and no text leaves the cluster.
 llm:
-  baseUrl: ""  # Empty: memory is verbatim, and no text leaves the cluster.
+  provider: ""  # openai, anthropic, gemini, azure, openrouter, ollama, vllm or lmstudio.
+  baseUrl: ""  # Needed unless the provider is openai, anthropic, gemini or openrouter.
   model: ""
   existingSecret: ""  # api-key
+  windowTokens: 0  # The model's window. Set it for ollama, vllm and lmstudio.
+  thinkingTokens: 8000  # Room that a thinking model is given besides its answer.
+  reasoningEffort: ""  # Such as none, low or high. Empty leaves it to the provider.
+  extraBody: {}  # More fields for each request.
 
+# With no provider and no baseUrl, the embedder inside the image is used.
 embedding:
-  baseUrl: ""  # Empty: the embedder inside the image.
+  provider: ""
+  baseUrl: ""
   model: ""
   existingSecret: ""  # api-key
+  queryPrefix: ""  # For e5 it is "query: ".
+  passagePrefix: ""  # For e5 it is "passage: ".
 
 # More variables for every service, such as PEERAGE_LOG_LEVEL or OTEL_EXPORTER_OTLP_ENDPOINT.
 env: {}

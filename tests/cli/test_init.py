@@ -220,6 +220,13 @@ async def test_the_doctor_says_what_the_model_missed(doctor, own_model, tmp_path
     assert not (tmp_path / "data").exists()
 
 
+async def test_the_trial_shows_money_if_the_model_has_a_price(peerage, doctor, config, good):
+    written(config, "currency = 'EUR'\n[prices.m]\ninput = 10\noutput = 100")
+
+    assert "0.0020 EUR" in await peerage("init", "--base-url", good.url, "--model", "m")
+    assert "0.0020 EUR" in (await doctor())["Cost"][1]
+
+
 async def test_the_doctor_fails_a_model_that_answers_but_cannot_extract(doctor, own_model):
     thought = {"content": "", "reasoning": "Hmm."}
     own_model.on("deriver", "extract", lambda call: completion(thought, "length"))

@@ -78,7 +78,11 @@ async def test_it_installs_and_upgrades_under_restricted_pod_security(
 
 @pytest.mark.parametrize(
     ("value", "saying"),
-    [("llm.modle=x", "modle"), ("llm.model=x", "Set both llm.baseUrl and llm.model")],
+    [
+        ("llm.modle=x", "modle"),
+        ("llm.model=x", "Set both llm.baseUrl and llm.model"),
+        ("llm.provider=ollama,llm.model=x", "Set both llm.baseUrl and llm.model"),
+    ],
 )
 async def test_a_bad_value_is_named(kubernetes_tools, value, saying):
     code, _, errors = await run("helm", "template", CHART, "--set", value, check=False)

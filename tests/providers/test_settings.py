@@ -137,6 +137,7 @@ async def test_openais_own_variables_go_to_no_other_server(models_from, own_mode
     assert "leak" not in str(own_model.calls[0].headers)
 
 
+@pytest.mark.slow
 async def test_prefixes_are_added_and_a_changed_one_embeds_everything_again(start_stack, own_model):
     def embedded():
         return [text for call in own_model.embedding_calls for text in call["input"]]

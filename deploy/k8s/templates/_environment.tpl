@@ -60,10 +60,16 @@
 {{- define "peerage.modelEnv" -}}
 {{- $prefix := first . }}
 {{- with last . }}
-{{- if ne (empty .baseUrl) (empty .model) }}{{ fail (printf "Set both %s.baseUrl and %s.model." (lower $prefix) (lower $prefix)) }}{{ end }}
-{{- if .baseUrl }}
-- {name: PEERAGE_{{ $prefix }}_BASE_URL, value: {{ .baseUrl | quote }}}
-- {name: PEERAGE_{{ $prefix }}_MODEL, value: {{ .model | quote }}}
+{{- $address := or .baseUrl (has .provider (list "openai" "anthropic" "gemini" "openrouter")) }}
+{{- if and (or .provider .baseUrl .model) (not (and $address .model)) }}
+{{- fail (printf "Set both %[1]s.baseUrl and %[1]s.model. For openai, anthropic, gemini and openrouter, %[1]s.provider gives the address." (lower $prefix)) }}
+{{- end }}
+{{- if .model }}
+{{- range $name, $value := omit . "existingSecret" }}
+{{- if toString $value }}
+- {name: PEERAGE_{{ $prefix }}_{{ snakecase $name | upper }}, value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}}
+{{- end }}
+{{- end }}
 {{- if .existingSecret }}
 {{ include "peerage.fromSecret" (list (printf "PEERAGE_%s_API_KEY" $prefix) .existingSecret "api-key") }}
 {{- end }}

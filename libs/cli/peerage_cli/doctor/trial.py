@@ -7,6 +7,7 @@ from peerage_cli.doctor.findings import Finding
 from peerage_cli.terminal import counted
 from peerage_deriver.extraction import trial
 from peerage_domain.errors import ModelUnavailable
+from peerage_domain.money import cost_of, money
 from peerage_models.chat import (
     ChatModel,
     ModelFailed,
@@ -17,6 +18,7 @@ from peerage_models.chat import (
     UnreadableReply,
 )
 from peerage_models.endpoint import Endpoint
+from peerage_runtime.prices import model_prices
 from peerage_runtime.settings import Settings
 
 # A full window of conversation takes several times as long as the trial does.
@@ -86,10 +88,7 @@ def _mark(part: str, passed: bool, praise: str, fault: str) -> Finding:
 
 def _advice(problem: ModelUnavailable, endpoint: Endpoint, seconds: float) -> str:
     if isinstance(problem, ReplyTooLong):
-        return (
-            "If it thinks, raise PEERAGE_LLM_THINKING_TOKENS or lower "
-            "PEERAGE_LLM_REASONING_EFFORT. Otherwise it may be repeating itself. " + STRONGER
-        )
+        return f"Otherwise it may be repeating itself. {STRONGER}"
     if isinstance(problem, PromptTooLong):
         return endpoint.quirks.window_advice
     if isinstance(problem, UnreadableReply):
@@ -107,6 +106,9 @@ def _cost(replies: list[Reply], seconds: float, endpoint: Endpoint, settings: Se
     thinking = sum(reply.thinking_tokens for reply in replies)
     tokens = f"{sent:,} tokens in and {written:,} out" if sent else "Tokens were not reported"
     tokens += f", of which {thinking:,} were thinking" if thinking else ""
+    if sent and (price := model_prices(settings).get(endpoint.model.lower())):
+        cached = sum(reply.cached_tokens for reply in replies)
+        tokens += f"; {money(cost_of(price, sent, written, cached), settings.currency)}"
     detail = f"{tokens}; {seconds:.1f} s."
     if seconds * TIMEOUT_MARGIN > endpoint.timeout * len(replies):
         slow = f"A long conversation may not be read in {endpoint.timeout:g} s."

@@ -44,7 +44,8 @@ class Choice:
     def settings(self, **more: str) -> Settings:
         """Those of the shared chat model alone."""
         values = self.kept | self.environment | self.chosen | more
-        return settings_from({k: v for k, v in values.items() if k.startswith("llm_")})
+        wanted = ("llm_", "prices", "currency")
+        return settings_from({k: v for k, v in values.items() if k.startswith(wanted)})
 
     def endpoint(self, **more: str) -> Endpoint:
         return chat_endpoints(self.settings(**more), Task.EXTRACT)[0]

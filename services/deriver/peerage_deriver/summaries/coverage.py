@@ -22,7 +22,7 @@ def covers(summary: str, earlier: str, lines: Sequence[str], *, translated: bool
     if translated:  # Only names and numbers are written as they were.
         names = content_words(summary) & content_words("\n".join([earlier, *lines]))
         # A refusal may name the speaker, so one name is too little to replace a summary with.
-        return len(names) > (1 if before and len(words) < _FRESH_WORDS else 0)
+        return len(names) >= (_LEAST_REUSED if before and len(words) < _FRESH_WORDS else 1)
     reused = len(words & (before | new))
     return reused >= len(words) / 3 and reused >= min(len(new) // 2, _LEAST_REUSED)
 
