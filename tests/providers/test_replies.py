@@ -232,3 +232,9 @@ def test_a_first_summary_must_draw_on_the_conversation():
     assert covers("Ada signed a lease in Tøyen.", "", lines, translated=False)
     assert covers("Adaはトイエンで部屋を契約しました。", "", lines, translated=True)
     assert not covers(apology, "", lines, translated=False)
+
+
+def test_a_summary_can_change_its_language():
+    earlier, lines, *_ = SUMMARIES["English"]
+
+    assert covers(SUMMARIES["Spanish"][2], earlier, lines, translated=True)

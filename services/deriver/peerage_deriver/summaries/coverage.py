@@ -1,5 +1,6 @@
 """Tells a summary from a refusal or an apology, in any language, by the words that it reuses."""
 
+import re
 from collections.abc import Sequence
 
 from peerage_domain.words import content_words
@@ -10,6 +11,7 @@ _KEPT_WORDS = 16
 _FRESH_WORDS = 40
 # A refusal has few words that the conversation also has.
 _LEAST_REUSED = 3
+_NAME = re.compile(r"[A-Z\d]\w*")
 
 
 def covers(summary: str, earlier: str, lines: Sequence[str], *, translated: bool) -> bool:
@@ -20,9 +22,10 @@ def covers(summary: str, earlier: str, lines: Sequence[str], *, translated: bool
     if len(words) < min(len(before), _FRESH_WORDS):
         return False
     if translated:  # Only names and numbers are written as they were.
-        names = content_words(summary) & content_words("\n".join([earlier, *lines]))
-        # A refusal may name the speaker, so one name is too little to replace a summary with.
-        return len(names) >= (_LEAST_REUSED if before and len(words) < _FRESH_WORDS else 1)
+        source = content_words("\n".join([earlier, *lines]))
+        if before and len(words) < _FRESH_WORDS:  # A refusal may name the speaker too.
+            return len(source & content_words(" ".join(_NAME.findall(summary)))) > 1
+        return bool(source & content_words(summary))
     reused = len(words & (before | new))
     return reused >= len(words) / 3 and reused >= min(len(new) // 2, _LEAST_REUSED)
 
