@@ -19,7 +19,7 @@ _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
 _ADVICE = {
     400: "check the API key, the account's credit, the model's name and any extra body",
     401: "check the API key",
-    402: "the account has no credit",
+    402: "the account has too little credit",
     403: "check the API key and its rights",
     404: "check the base URL and the model's name",
     429: "it is limiting the rate, or the quota is spent",
@@ -61,6 +61,8 @@ class Complaint(Exception):
 
     @property
     def retry_after(self) -> float | None:
+        if (milliseconds := self._headers.get("retry-after-ms", "")).isdecimal():  # Azure's.
+            return float(milliseconds) / 1000
         in_body = _RETRY_DELAY.search(self.words)
         given = self._headers.get("retry-after") or (in_body[1] if in_body else "")
         try:

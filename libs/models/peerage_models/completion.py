@@ -8,8 +8,11 @@ from peerage_models.complaints import Complaint
 from peerage_models.thinking import has_thinking
 
 _CUT_BY_LIMIT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
-_REFUSED = ("content_filter", "refusal", "safety", "prohibited_content", "recitation", "sensitive")
-_BROKEN = ("error", "abort", "insufficient_system_resource", "network_error")
+_REFUSED = (
+    *("content_filter", "refusal", "sensitive"),
+    *("safety", "prohibited_content", "recitation", "blocklist", "spii"),
+)
+_BROKEN = ("error", "abort", "insufficient_system_resource", "malformed_function_call")
 _THINKING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details")
 _MOST_TOKENS = 2**31 - 1
 
@@ -80,7 +83,7 @@ class Completion:
 
     @property
     def broken(self) -> bool:
-        return not self.finish_reason or self.finish_reason in _BROKEN
+        return not self.finish_reason or self.finish_reason.endswith(_BROKEN)
 
     @property
     def thought(self) -> bool:
