@@ -56,8 +56,8 @@ class Grpc:
         await self.say("history", "ada", count)
         await self.settle()
 
-    async def settle(self):
-        while not (waited := await self.call("WaitForMemory", timeout_seconds=60)).ready:
+    async def settle(self, **scope):
+        while not (waited := await self.call("WaitForMemory", timeout_seconds=60, **scope)).ready:
             if waited.failures:
                 raise SystemExit(f"Background work failed: {waited.failures[0].cause}")
 

@@ -9,12 +9,11 @@ The client shares the machine with the server.
 import argparse
 import asyncio
 import time
-from functools import partial
 
 import psutil
 
 from bench import floor
-from bench.load import BATCH, Grpc, Rest, Timing, measure, print_heading, print_row
+from bench.load import Grpc, Rest, Timing, measure, print_heading, print_row
 from bench.rig import MODEL_URL_HELP, chatting_with, embedding_with, open_rig
 from tests.harness.stack import free_port
 
@@ -74,19 +73,6 @@ def faces_of(rig, stack):
     return Grpc(rig.channel(stack.grpc_address), "bench"), Rest(rig.http, stack.http_url, "bench")
 
 
-async def report_writes(rig, settings):
-    """Each on a new server, since the backlog of the last would take minutes to clear."""
-    for count, clients in ((1, 1), (1, MANY), (BATCH, MANY)):
-        cells = []
-        for protocol in range(2):
-            stack = await rig.stack(**settings)
-            write = partial(faces_of(rig, stack)[protocol].write, count=count)
-            timing = await measure(write, clients, SECONDS)
-            cells.append(f"{timing.spread}, {timing.rate * count:,.0f} messages/s")
-            await stack.stop()
-        print_row(f"Write {count}", clients, *cells)
-
-
 async def main(options):
     async with open_rig() as rig:
         settings = {}
@@ -98,9 +84,6 @@ async def main(options):
         await faces[0].seed(HISTORY_MESSAGES)
         await report_background(Grpc(rig.channel(stack.grpc_address), "other"))
         await report_reads(bare, faces)
-        await stack.stop()
-        if not options.local:
-            await report_writes(rig, settings)
 
 
 if __name__ == "__main__":
