@@ -16,7 +16,7 @@ from tests.harness.api import eventually
 from tests.harness.programs import TOOLS
 from tests.harness.stack import free_port
 
-PACKAGE = "ollama 0.24.0 cpu*"
+PACKAGE = "ollama ==0.24.0 cpu*"
 WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
 FILES = ["config.json", "tokenizer*.json", "special_tokens_map.json", "model.safetensors"]
 FOLDER = TOOLS / "ollama"
