@@ -18,6 +18,8 @@ class ModelFailed(ModelUnavailable):
 
     # Set if the model worked on the failed call. It holds any counts that the provider reported.
     spent: "Reply | None" = None
+    # It answered 429. A small call may get through where a large one does not.
+    rate_limited = False
 
 
 class InputRefused(ModelFailed):

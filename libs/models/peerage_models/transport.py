@@ -48,9 +48,11 @@ def failure_of(problem: Exception, endpoint: Endpoint) -> ModelFailed:
     if isinstance(problem, ModelFailed):
         return problem
     if isinstance(problem, Complaint) and problem.status != 200:
-        return ModelFailed(
+        failure = ModelFailed(
             f"Model {model} answered HTTP {problem.status}; {problem.advice}.", problem.retry_after
         )
+        failure.rate_limited = problem.status == 429
+        return failure
     if isinstance(problem, TimeoutError | openai.APITimeoutError):
         return ModelFailed(f"Model {model} gave no answer in {endpoint.timeout:g} s.")
     if isinstance(problem, openai.APIConnectionError):
