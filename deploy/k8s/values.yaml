@@ -17,6 +17,7 @@ llm:
   model: ""
   existingSecret: ""  # api-key
   windowTokens: 0  # The model's window. Set it for ollama, vllm and lmstudio.
+  callsAtOnce: 0  # For each pod. 0 is no limit, or 1 for ollama.
   thinkingTokens: 8000  # Room that a thinking model is given besides its answer.
   reasoningEffort: ""  # Such as none, low or high. Empty leaves it to the provider.
   extraBody: {}  # More fields for each request.

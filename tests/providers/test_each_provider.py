@@ -153,16 +153,19 @@ async def test_a_prompt_that_is_too_long_is_recognized(provider, models_from, st
 HIVES = "\n".join(f"ada: I keep hive number {n} behind the old barn." for n in range(240))
 
 
+@pytest.mark.parametrize("window", [4096, 4500])
 @each([mocks.Ollama, mocks.LaterOllama])
-async def test_a_prompt_that_ollama_cut_is_noticed_and_read_again_in_parts(provider, models_from):
-    provider.window = 4096
+async def test_a_prompt_that_ollama_cut_is_noticed_and_read_again_in_parts(
+    provider, models_from, window
+):
+    provider.window = window
     models = models_from(**provider.settings())
 
     assert len(await notes_on(models, HIVES)) == 240
 
     (step_down,) = models.heard
     assert step_down.kind == "smaller_window" and "OLLAMA_CONTEXT_LENGTH" in step_down.description
-    assert sum(mocks.prompt_tokens(call.body) > 4096 for call in provider.calls) == 1
+    assert sum(mocks.prompt_tokens(call.body) > window for call in provider.calls) == 1
 
 
 @each([mocks.Ollama])

@@ -17,7 +17,7 @@ SECONDS = 280
 SMALL_WINDOW = 512
 QUESTION = {"query": "What is ada allergic to?", "observer_id": "ada", "timeout_seconds": SECONDS}
 # A level can have a model of its own, so one stack serves every test.
-COUNTING, CRAMPED, TAPPED = (
+COUNTING, TAPPED, CRAMPED = (
     QUESTION | {"reasoning_level": level}
     for level in (pb.REASONING_LEVEL_MINIMAL, pb.REASONING_LEVEL_LOW, pb.REASONING_LEVEL_MEDIUM)
 )
@@ -56,8 +56,8 @@ async def stack(postgres, tmp_path_factory, ollama, wiretap):
         models=json.dumps(
             {
                 "minimal": {"model": "counting", "provider": "ollama", "base_url": ollama.url},
-                "low": {"model": "cramped"},
-                "medium": {"model": "counting"},
+                "low": {"model": "counting"},
+                "medium": {"model": "cramped"},
             }
         ),
     )

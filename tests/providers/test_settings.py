@@ -1,5 +1,7 @@
 """Where settings send text and keys."""
 
+import asyncio
+
 import pytest
 
 from peerage_domain.errors import StartupError
@@ -107,6 +109,29 @@ async def test_a_model_that_loops_at_temperature_0_is_not_given_it(
     await models_from(llm_base_url=own_model.url, llm_model=name).for_task(Task.LOW).complete(HELLO)
 
     assert own_model.calls[0].body.get("temperature") == temperature
+
+
+@pytest.mark.parametrize(("given", "most"), [({}, 1), ({"llm_calls_at_once": 3}, 3)])
+async def test_calls_wait_here_for_a_server_that_takes_few_at_once(
+    models_from, own_model, given, most
+):
+    models = models_from(llm_provider="ollama", llm_base_url=own_model.url, llm_model="m", **given)
+    answered, in_flight, full = [], [], asyncio.Event()
+
+    async def held(call):
+        in_flight.append(len(own_model.calls) - len(answered))
+        if len(own_model.calls) >= most:
+            full.set()
+        await full.wait()
+        return "Yes."
+
+    async def ask(task):
+        answered.append(await models.for_task(task).complete(HELLO))
+
+    own_model.otherwise = held
+    await asyncio.gather(*map(ask, Task))
+
+    assert (len(answered), max(in_flight)) == (len(Task), most)
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])

@@ -24,6 +24,8 @@ class Endpoint:
     provider: str = ""
     # 0 if it is not known.
     window_tokens: int = 0
+    # 0 leaves it to the provider's row in the table.
+    calls_at_once: int = 0
     thinking_tokens: int = THINKING_TOKENS
     reasoning_effort: str = ""
     extra_body: Json = field(default_factory=dict, hash=False)

@@ -29,6 +29,8 @@ class Provider:
     cuts_prompts: bool = False
     window_advice: str = "Set PEERAGE_LLM_WINDOW_TOKENS to the model's window."
     embedding_batch: int = 128
+    # How many calls it works on at once, if it makes the rest wait.
+    calls_at_once: int = 0
 
     @property
     def needs_url(self) -> bool:
@@ -98,6 +100,7 @@ PROVIDERS = {
             base_url="http://127.0.0.1:11434/v1",
             path="/v1",
             address_pattern=r":11434\b",
+            calls_at_once=1,
             cuts_prompts=True,
             window_advice=(
                 "Start Ollama with OLLAMA_CONTEXT_LENGTH=16384, and set "

@@ -12,6 +12,8 @@ _TOKENS_PER_MESSAGE = 8
 _LEAST_SHARE = 0.7
 # A prompt that is just as long as a usual window was cut to fit it.
 _USUAL_WINDOWS = {2**power for power in range(11, 21)}
+# So was one whose count is a multiple of one of these, if we counted more.
+_ROUND_STEPS = (256, 500)
 
 
 def estimated_tokens(body: Json) -> int:
@@ -33,9 +35,12 @@ def window_that_cut(body: Json, reported_tokens: int, longest_read: int) -> int:
     """
     if not reported_tokens:
         return 0
-    if reported_tokens in _USUAL_WINDOWS and reported_tokens >= longest_read:
+    sent = _text_tokens(body)
+    is_round = any(reported_tokens % step == 0 for step in _ROUND_STEPS)
+    is_a_window = reported_tokens in _USUAL_WINDOWS or (is_round and reported_tokens < sent)
+    if is_a_window and reported_tokens >= longest_read:
         return reported_tokens
-    if reported_tokens < _text_tokens(body) * _LEAST_SHARE:
+    if reported_tokens < sent * _LEAST_SHARE:
         # It dropped whole messages, or half of the window, so the size has to be found in steps.
         return estimated_tokens(body) * 3 // 4
     return 0

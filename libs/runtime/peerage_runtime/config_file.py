@@ -13,7 +13,7 @@ _ENDPOINTS = ("llm_", "embedding_", "rerank_", "qdrant_")
 # These are true of one address only.
 _BOUND = (
     *("provider", "base_url", "url", "api_key"),
-    *("window_tokens", "reasoning_effort", "extra_body"),
+    *("window_tokens", "calls_at_once", "reasoning_effort", "extra_body"),
 )
 
 

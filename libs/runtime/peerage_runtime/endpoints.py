@@ -10,7 +10,7 @@ from peerage_models.endpoint import Endpoint
 from peerage_models.providers import GENERIC, PROVIDERS
 from peerage_runtime.settings import ModelOverride, Settings, Task
 
-_TUNING = {"window_tokens", "thinking_tokens", "reasoning_effort", "extra_body"}
+_TUNING = {"window_tokens", "calls_at_once", "thinking_tokens", "reasoning_effort", "extra_body"}
 
 
 def chat_endpoints(settings: Settings, task: Task) -> list[Endpoint]:

@@ -86,6 +86,7 @@ class ModelOverride(BaseModel):
     base_url: str = ""
     api_key: SecretStr = SecretStr("")
     window_tokens: NonNegativeInt | None = None
+    calls_at_once: NonNegativeInt | None = None
     thinking_tokens: NonNegativeInt | None = None
     reasoning_effort: str | None = None
     extra_body: ExtraBody | None = None
@@ -155,6 +156,7 @@ class Settings(BaseSettings):
     llm_fallback_model: str = ""
     llm_timeout_seconds: float = Field(120, gt=0)
     llm_window_tokens: int = Field(0, ge=0)
+    llm_calls_at_once: int = Field(0, ge=0)
     llm_thinking_tokens: int = Field(THINKING_TOKENS, ge=0)
     llm_reasoning_effort: str = ""
     llm_extra_body: ExtraBody = {}
