@@ -9,6 +9,7 @@ import openai
 
 from peerage_domain.validation import clean_text
 from peerage_models.chat import Prompt, PromptTooLong, Reply
+from peerage_models.clearance import await_clearance
 from peerage_models.dialect import Dialect, is_too_long
 from peerage_models.endpoint import Endpoint
 from peerage_models.thinking import StreamFilter, final_answer, thinks_unannounced
@@ -58,6 +59,7 @@ class OpenAIChat:
         while True:
             tried.add(dialect)
             body = dialect.body(prompt, stream=stream)
+            await await_clearance()
             try:
                 response = await self._client.chat.completions.create(
                     model=self._endpoint.model, **body

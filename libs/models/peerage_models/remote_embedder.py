@@ -9,6 +9,7 @@ import openai
 from opentelemetry import trace
 
 from peerage_models import genai
+from peerage_models.clearance import await_clearance
 from peerage_models.embedder import Vector
 from peerage_models.endpoint import Endpoint
 
@@ -75,6 +76,7 @@ class RemoteEmbedder:
         return vectors
 
     async def _request(self, texts: Sequence[str], encoding: str) -> list[Vector]:
+        await await_clearance()
         attributes = genai.request_attributes("embeddings", self.name)
         with tracer.start_as_current_span(
             f"embeddings {self.name}",

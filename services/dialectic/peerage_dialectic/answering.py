@@ -19,8 +19,8 @@ from peerage_dialectic.reasoning.prompting import Window
 from peerage_dialectic.reasoning.reasoner import Reasoner
 from peerage_dialectic.spans import agent_span
 from peerage_domain.errors import ModelUnavailable
+from peerage_models.clearance import cleared_by
 from peerage_runtime.billing import BudgetSpent, billed_to
-from peerage_runtime.deadline import time_to_work
 from peerage_runtime.rpc_client import channel_to
 from peerage_runtime.service import Resources
 from peerage_runtime.settings import Task
@@ -46,9 +46,13 @@ class Answerer:
         self._channel = channel_to(resources.backend)
         self._windows = {task: Window() for task in Task}
 
-    async def answer(self, question: Question, send: Send, *, insist: bool = False) -> pb.Answer:
-        """`send` gets the text in pieces. With `insist`, a model's failure is raised."""
-        ends_at = time.monotonic() + time_to_work(question.seconds)
+    async def answer(
+        self, question: Question, ends_at: float, send: Send, *, insist: bool = False
+    ) -> pb.Answer:
+        """`send` gets the text in pieces. With `insist`, a model's failure is raised.
+
+        The caller confirms `question.inputs` before it passes on or stores any of the text.
+        """
         with agent_span(f"dialectic.{question.level.task}") as span:
             reader = Reader(self._pool, self._channel, question)
             dossier = await brief(reader, question)
@@ -86,9 +90,13 @@ class Answerer:
         consultation = Consultation(model, self._windows[task], question, dossier, ends_at)
         toolbox = Toolbox(reader, question, dossier)
         reasoner = Reasoner(consultation, toolbox, send)
-        with billed_to(self._pool, question.workspace.key, question.observed):
+        with (
+            billed_to(self._pool, question.workspace.key, question.observed),
+            cleared_by(reader.confirm_inputs),
+        ):
             # A placeholder for JSON would hide the failure from a client that reads only the text.
             answer = await _outcome(reasoner, ends_at, insist or question.schema is not None)
+        await reader.note_inputs(dossier)  # The deadline may have cut a tool short.
         answer.MergeFrom(consultation.spent)
         answer.tool_calls.extend(toolbox.calls)
         if answer.text:

@@ -13,7 +13,7 @@ from peerage_dialectic.question import Question
 from peerage_dialectic.reasoning.prompting import setting_of
 from peerage_domain.configuration import instructions_for
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import Outdated, confirm_unerased
+from peerage_store.erasure_guard import Outdated
 from peerage_store.statements import Executor, Pool, Statements
 
 SQL = Statements("peerage_dialectic", "cache")
@@ -59,7 +59,7 @@ class CacheSlot:
         )
         with suppress(Outdated):
             async with transaction(self._pool) as tx:
-                await confirm_unerased(tx, self._question.workspace)
+                await self._question.inputs.lock(tx)
                 await SQL.keep.run(
                     tx,
                     workspace=self._question.workspace.key,

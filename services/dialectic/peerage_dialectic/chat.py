@@ -1,11 +1,14 @@
 """Serves Chat."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, suppress
 
 from peerage.v1 import dialectic_pb2 as pb
 from peerage_dialectic.answering import Answerer
-from peerage_dialectic.question import resolve
+from peerage_dialectic.question import Question, resolve
+from peerage_domain.errors import Unavailable
+from peerage_store.erasure_guard import ATTEMPTS, Outdated
 from peerage_store.statements import Pool
 
 
@@ -15,14 +18,38 @@ class Chats:
         self._answerer = answerer
 
     async def Chat(self, request: pb.ChatRequest) -> AsyncIterator[pb.ChatResponse]:
-        question = await resolve(self._pool, request)
+        """If its evidence is erased, it starts over, unless some of the text has been sent."""
+        ends_at, begun = 0.0, False
+        for _ in range(ATTEMPTS):
+            question = await resolve(self._pool, request)
+            ends_at = ends_at or question.deadline()
+            with suppress(Outdated):
+                async with aclosing(self._steps(question, ends_at)) as steps:
+                    async for step in steps:
+                        begun = True
+                        yield step
+                return
+            if begun:
+                break
+        raise Unavailable("Something that the answer drew on has just been erased; ask again.")
+
+    async def _steps(
+        self, question: Question, ends_at: float
+    ) -> AsyncGenerator[pb.ChatResponse, None]:
         # The work has a task of its own, so that its timeout never fires in the caller's code.
-        pieces: asyncio.Queue[str | None] = asyncio.Queue()
-        work = asyncio.create_task(self._answerer.answer(question, pieces.put_nowait))
-        work.add_done_callback(lambda _: pieces.put_nowait(None))
+        pieces: asyncio.Queue[str] = asyncio.Queue()
+        work = asyncio.create_task(self._answerer.answer(question, ends_at, pieces.put_nowait))
+        work.add_done_callback(lambda _: pieces.put_nowait(""))
         try:
-            while (piece := await pieces.get()) is not None:
-                yield pb.ChatResponse(delta=piece)
-            yield pb.ChatResponse(answer=work.result())
+            while not (work.done() and pieces.empty()):
+                # All that has gathered goes as one delta, so that one check covers it.
+                gathered = [await pieces.get()]
+                gathered += [pieces.get_nowait() for _ in range(pieces.qsize())]
+                if delta := "".join(gathered):
+                    await question.inputs.confirm(self._pool)
+                    yield pb.ChatResponse(delta=delta)
+            answer = work.result()
+            await question.inputs.confirm(self._pool)
+            yield pb.ChatResponse(answer=answer)
         finally:
             work.cancel()

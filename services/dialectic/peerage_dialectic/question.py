@@ -1,5 +1,6 @@
 """A question, checked, with the bounds that every read made for it keeps to."""
 
+import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -10,7 +11,9 @@ from peerage_dialectic.levels import Level, level_for
 from peerage_dialectic.schemas import ResponseSchema
 from peerage_domain.masking import mask_secrets
 from peerage_domain.validation import bounded, check_size, clean_text, optional_moment
+from peerage_runtime.deadline import time_to_work
 from peerage_store.catalog import Reach, Workspace, locate, reach_of
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Executor
 
 MAX_QUERY_CHARS = 10_000
@@ -30,6 +33,8 @@ class Question:
     observed: int | None
     session: int | None
     asked_at: datetime
+    # What it names, and the evidence as that is found.
+    inputs: Inputs
     # When a standing question was last asked.
     since: datetime | None = None
 
@@ -48,6 +53,10 @@ class Question:
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.configuration.time_zone)
+
+    def deadline(self) -> float:
+        """On the monotonic clock, for an answer that is begun now."""
+        return time.monotonic() + time_to_work(self.seconds)
 
 
 def observed_in(request: ChatRequest) -> str:
@@ -86,5 +95,6 @@ async def resolve(db: Executor, request: ChatRequest, since: datetime | None = N
         observed=place.peer_if_named(observed),
         session=place.session_if_named(request.session_id),
         asked_at=optional_moment(request, "asked_at") or reach.as_of or datetime.now(UTC),
+        inputs=Inputs.of(place),
         since=since,
     )

@@ -9,7 +9,8 @@ from peerage_domain.work import WorkKind
 from peerage_ingest.roster import session_from
 from peerage_store.catalog import Place, Reach, locate
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import confirm_unerased, despite_erasures
+from peerage_store.erasure_guard import despite_erasures
+from peerage_store.inputs import Inputs
 from peerage_store.messages import MessageView
 from peerage_store.requests import KeyedRequest
 from peerage_store.statements import Connection, Pool, Row, Statements
@@ -35,8 +36,7 @@ class Cloner:
 
 
 async def _clone(tx: Connection, place: Place, request: pb.CloneSessionRequest) -> Row:
-    workspace, original = place.workspace, place.session(request.session_id)
-    await confirm_unerased(tx, workspace)
+    workspace, original = await Inputs.of(place).lock(tx), place.session(request.session_id)
     through = await SQL.lock_original.value(tx, session=original)
     keyed = KeyedRequest.of(workspace, request.request_id, request)
     if earlier := await keyed.earlier_results(tx):

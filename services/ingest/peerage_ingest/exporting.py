@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from datetime import datetime
 from typing import Any
 
@@ -14,9 +15,10 @@ from peerage.v1.standing_questions_pb2 import StandingQuestion
 from peerage_domain import exports
 from peerage_domain.errors import RateLimited, Unavailable
 from peerage_ingest.drafts import fingerprint
-from peerage_store.catalog import Workspace, locate
+from peerage_ingest.export_guard import ExportGuard
+from peerage_store.catalog import Place, Workspace, locate
 from peerage_store.statements import Connection, Pool, Statements
-from peerage_store.transfers import UNSETTLED, is_settled, settled_workspace
+from peerage_store.transfers import POLL_SECONDS, POLLS, UNSETTLED, is_settled
 
 SQL = Statements("peerage_ingest", "exporting")
 
@@ -32,26 +34,37 @@ class Exporter:
     async def ExportWorkspace(
         self, request: pb.ExportWorkspaceRequest
     ) -> AsyncIterator[pb.ExportWorkspaceResponse]:
-        await settled_workspace(self._pool, request.workspace_id)
         if self._slots.locked():
             raise RateLimited(f"{MAX_AT_ONCE} exports are running; try again when one ends.")
-        async with (
-            self._slots,
-            self._pool.acquire() as tx,
-            tx.transaction(isolation="repeatable_read", readonly=True),
-        ):
-            now = await SQL.begin.value(tx)
-            place = await locate(tx, request.workspace_id, peers=[request.peer_id])
+        async with self._slots, self._settled_snapshot(request) as (tx, place, now):
             peer = place.peer_if_named(request.peer_id)
-            if not await is_settled(tx, place.workspace):
-                raise Unavailable(UNSETTLED)
+            guard = ExportGuard(self._pool, tx, place.workspace, peer)
             yield _header(request, now)
             count = 0
             async for entries in _entries(tx, place.workspace, peer):
                 count += len(entries)
+                await guard.confirm()
                 yield pb.ExportWorkspaceResponse(entries=entries)
+            await guard.confirm()
         end = pb.ExportEntry(end=pb.ExportEnd(entry_count=count))
         yield pb.ExportWorkspaceResponse(entries=[end])
+
+    @asynccontextmanager
+    async def _settled_snapshot(
+        self, request: pb.ExportWorkspaceRequest
+    ) -> AsyncIterator[tuple[Connection, Place, datetime]]:
+        for _ in range(POLLS):
+            async with (
+                self._pool.acquire() as tx,
+                tx.transaction(isolation="repeatable_read", readonly=True),
+            ):
+                now = await SQL.begin.value(tx)
+                place = await locate(tx, request.workspace_id, peers=[request.peer_id])
+                if await is_settled(tx, place.workspace):
+                    yield tx, place, now
+                    return
+            await asyncio.sleep(POLL_SECONDS)
+        raise Unavailable(UNSETTLED)
 
 
 def _header(request: pb.ExportWorkspaceRequest, now: datetime) -> pb.ExportWorkspaceResponse:
@@ -69,6 +82,7 @@ async def _entries(
 ) -> AsyncIterator[list[pb.ExportEntry]]:
     whose = {"workspace": workspace.key, "peer": peer}
     parts = {"sessions": SQL.its_sessions.clause(), "beliefs": SQL.its_beliefs.clause()}
+    parts["peers"] = SQL.its_peers.clause(**parts)
     for kind in (*exports.RECORDS, *exports.MEMORY):
         await SQL.open.run(tx, query=getattr(SQL, kind).clause(**whose, **parts))
         while rows := await SQL.fetch.column(tx):

@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager
 from peerage.v1.dialectic_pb2 import ChatRequest
 from peerage_dialectic.question import Question, resolve
 from peerage_domain.errors import InvalidArgument, Unavailable
-from peerage_store.catalog import Workspace
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import Outdated, confirm_unerased
+from peerage_store.erasure_guard import Outdated
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Connection, Pool
 
 
@@ -24,11 +24,11 @@ async def resolve_for_keeping(pool: Pool, chat: ChatRequest, **enclosing: str) -
 
 
 @asynccontextmanager
-async def unerased(pool: Pool, workspace: Workspace) -> AsyncIterator[Connection]:
+async def unerased(pool: Pool, named: Inputs) -> AsyncIterator[Connection]:
     """A transaction for an RPC, in which what the request names is known to be there still."""
     async with transaction(pool) as tx:
         try:
-            await confirm_unerased(tx, workspace)
+            await named.lock(tx)
         except Outdated:
-            raise Unavailable("An erasure began during the call; try again.") from None
+            raise Unavailable("Something that the call names has just been erased; try again.") from None
         yield tx

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from peerage.v1 import dialectic_pb2 as pb
-from peerage_dialectic.evidence.wording import messages_behind
+from peerage_dialectic.evidence.wording import beliefs_in, messages_in
 from peerage_domain.validation import new_id
 from peerage_domain.work import WorkKind
 from peerage_store.statements import Clause, Connection, Executor, Row, Statements
@@ -51,8 +51,8 @@ async def complete(tx: Connection, row: Row, answer: pb.Answer | None, error: st
         key=row["id"],
         answer=answer.SerializeToString() if answer else None,
         error=error,
-        messages=list({m for e in evidence for m in (*messages_behind(e), e.question.id)} - {""}),
-        beliefs=list({c.id for e in evidence for c in (e.conclusion, *e.replaced)} - {""}),
+        messages=list(messages_in(evidence)),
+        beliefs=list(beliefs_in(evidence)),
     )
     await SQL.trim.run(
         tx, question=row["question_id"], observed=row["observed_id"], kept=KEPT_FOR_EACH_PEER

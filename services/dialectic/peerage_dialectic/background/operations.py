@@ -15,8 +15,8 @@ from peerage_runtime.service import Resources
 from peerage_runtime.workers import nudge_relay
 from peerage_store.catalog import locate, workspace_by_key
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Row
 from peerage_store.work import Job
 
@@ -41,7 +41,7 @@ class Operations:
             observer_id=request.observer_id or chat.observer_id,
         )
         asking = kept.Asking(chat, question.observer, question.observed, question.session)
-        async with unerased(self._pool, question.workspace) as tx:
+        async with unerased(self._pool, question.inputs) as tx:
             public_id = await kept.enqueue(tx, question.workspace.key, asking)
             row = await kept.by_public_id(tx, question.workspace.key, public_id)
         await nudge_relay(self._bus)
@@ -71,7 +71,9 @@ class Operations:
         if row["completed_at"]:
             return False
         chat = pb.ChatRequest.FromString(row["request"])
-        answer, error = await self._outcome(chat, row, patient=job.attempts < RETRIES_FOR_MODEL)
+        named = Inputs(workspace, {row["session_id"]} - {None}, set(row["peer_ids"]))
+        patient = job.attempts < RETRIES_FOR_MODEL
+        answer, error, inputs = await self._outcome(chat, row, named, patient=patient)
         done = Event(
             type="answer.completed",
             workspace_id=workspace.name,
@@ -81,21 +83,25 @@ class Operations:
             ids=filter(None, [row["public_id"], row["question_name"]]),
         )
         async with transaction(self._pool) as tx:
-            await confirm_unerased(tx, workspace)
+            await inputs.lock(tx)
             await kept.complete(tx, row, answer, error)
             await emit(tx, workspace.key, [done])
             await job.advance(tx, 1)
         return False
 
     async def _outcome(
-        self, chat: pb.ChatRequest, row: Row, *, patient: bool
-    ) -> tuple[pb.Answer | None, str]:
+        self, chat: pb.ChatRequest, row: Row, named: Inputs, *, patient: bool
+    ) -> tuple[pb.Answer | None, str, Inputs]:
         """The answer, or why there will be none. A fault that may pass is raised, to be retried."""
         try:
             question = await resolve(self._pool, chat, row["since"])
-            return await self._answerer.answer(question, lambda _: None, insist=patient), ""
+            await named.confirm(self._pool)  # Or the names may be those of newer rows.
+            answer = await self._answerer.answer(
+                question, question.deadline(), lambda _: None, insist=patient
+            )
+            return answer, "", question.inputs
         except PeerageError as problem:
             given_up = isinstance(problem, ModelUnavailable) and not patient
             if given_up or isinstance(problem, NotFound | InvalidArgument):
-                return None, str(problem)
+                return None, str(problem), named
             raise

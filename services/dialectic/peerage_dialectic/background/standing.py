@@ -13,7 +13,7 @@ from peerage_runtime.service import Resources
 from peerage_runtime.workers import SetAside, nudge_relay
 from peerage_store.catalog import locate, workspace_by_key
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import confirm_unerased
+from peerage_store.inputs import Inputs
 from peerage_store.paging import page_of
 from peerage_store.work import Job, Subject, request_work, rewind
 
@@ -34,7 +34,7 @@ class StandingQuestions:
         questions.peer_filter(definition, workspace)
         definition.time_zone = definition.time_zone or workspace.configuration.time_zone
         due = next_run(definition.cron, definition.time_zone, datetime.now(UTC))
-        async with unerased(self._pool, workspace) as tx:
+        async with unerased(self._pool, asked.inputs) as tx:
             row = await questions.put(tx, definition, asked, None if definition.paused else due)
             await request_work(tx, [WorkKind.STANDING_QUESTION], Subject(row["id"], workspace.key))
             # Shuts out a worker that has read the old schedule.
@@ -71,7 +71,7 @@ class StandingQuestions:
     ) -> pb.RunStandingQuestionResponse:
         workspace = (await locate(self._pool, request.workspace_id)).workspace
         key = (await questions.named(self._pool, workspace.key, request.question_id))["id"]
-        async with unerased(self._pool, workspace) as tx:
+        async with unerased(self._pool, Inputs(workspace)) as tx:
             row = await questions.lock(tx, key)
             started = await questions.run(tx, workspace, row, row["next_run_at"]) if row else []
         await nudge_relay(self._bus)
@@ -93,7 +93,7 @@ class StandingQuestions:
         if workspace is None:
             return False
         async with transaction(self._pool) as tx:
-            await confirm_unerased(tx, workspace)
+            await Inputs(workspace).lock(tx)
             row = await questions.lock(tx, job.subject)
             if row is None or (due := row["next_run_at"]) is None:
                 return False

@@ -58,6 +58,7 @@ async def brief(reader: Reader, question: Question) -> Dossier:
         dossier.add(hits, query, room)
         dossier.add(turns, query, total - dossier.tokens, "recent turn")
         dossier.add(profile, query, total - dossier.tokens)
+    await reader.note_inputs(dossier)
     return dossier
 
 

@@ -10,7 +10,9 @@ from peerage.v1 import context_pb2
 from peerage.v1.conclusions_pb2 import Conclusion
 from peerage.v1.context_pb2_grpc import ContextServiceStub
 from peerage.v1.dialectic_pb2 import Evidence
+from peerage_dialectic.evidence.dossier import Dossier
 from peerage_dialectic.evidence.messages import prepared
+from peerage_dialectic.evidence.wording import beliefs_in, messages_in
 from peerage_dialectic.question import Question
 from peerage_dialectic.spans import retrieval_span
 from peerage_store.beliefs import BeliefView
@@ -35,6 +37,15 @@ class Reader:
         self._beliefs = BeliefView(
             question.reach, observer=question.observer, self_knowledge=question.observer is None
         )
+
+    async def note_inputs(self, dossier: Dossier) -> None:
+        """Call it as soon as the dossier has grown."""
+        inputs, items = self._question.inputs, [entry.item for entry in dossier.entries]
+        inputs.messages.update(messages_in(items))
+        await inputs.add_beliefs(self._pool, beliefs_in(items))
+
+    async def confirm_inputs(self) -> None:
+        await self._question.inputs.confirm(self._pool)
 
     async def conclusions(self, query: str, limit: int) -> list[Evidence]:
         search = context_pb2.SearchConclusionsRequest(

@@ -65,6 +65,8 @@ class Toolbox:
 
     async def run(self, name: str, arguments: Json) -> tuple[str, list[Entry]]:
         """What to tell the model, and the entries that this shows it."""
+        # The arguments may quote the evidence, and a search sends them to the embedder.
+        await self._reader.confirm_inputs()
         try:
             with tool_span(_known(name)):
                 result = await (
@@ -72,6 +74,7 @@ class Toolbox:
                 )
         except BadToolCall as problem:
             return f"Error: {problem}", []
+        await self._reader.note_inputs(self.dossier)
         self.calls.append(ToolCall(name=name, arguments_json=json.dumps(arguments)))
         return result
 

@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -59,6 +60,14 @@ def is_verbatim(item: Evidence) -> bool:
 
 def messages_behind(item: Evidence) -> set[str]:
     return {item.message.id, *(source.message_id for source in item.conclusion.sources)} - {""}
+
+
+def messages_in(items: Iterable[Evidence]) -> set[str]:
+    return {m for item in items for m in (*messages_behind(item), item.question.id)} - {""}
+
+
+def beliefs_in(items: Iterable[Evidence]) -> set[str]:
+    return {held.id for item in items for held in (item.conclusion, *item.replaced)} - {""}
 
 
 def statement(item: Evidence, text: str) -> str:

@@ -24,6 +24,26 @@ SELECT * FROM sessions s WHERE workspace_id = $workspace AND (
 -- name: its_beliefs
 SELECT * FROM beliefs WHERE workspace_id = $workspace AND ($peer::bigint IS NULL OR $peer IN (observer_id, observed_id));
 
+-- name: its_peers
+SELECT * FROM peers WHERE workspace_id = $workspace AND merged_into IS NULL AND (
+    id = coalesce($peer::bigint, id)
+    OR id IN (SELECT m.peer_id FROM (/*sessions*/) s JOIN memberships m ON m.session_id = s.id)
+    OR id IN (SELECT unnest(ARRAY[observer_id, observed_id]) FROM (/*beliefs*/) b)
+    OR id IN (SELECT unnest(ARRAY[observer_id, observed_id]) FROM cards
+              WHERE workspace_id = $workspace AND $peer IN (observer_id, observed_id))
+);
+
+-- name: contents
+-- One peer's beliefs may rest on messages that it did not witness. A whole export has them all.
+SELECT ARRAY(SELECT (id, last_position) FROM (/*sessions*/) s) AS sessions,
+       ARRAY(SELECT id FROM (/*peers*/) p) AS peers,
+       ARRAY(SELECT public_id FROM (/*beliefs*/) b WHERE $peer IS NOT NULL) AS beliefs;
+
+-- name: count_messages
+SELECT count(*) FROM unnest($sessions::bigint[], $ends::bigint[]) AS held (session, last)
+JOIN live_messages m ON m.session_id = held.session AND m.position <= held.last
+WHERE $peer::bigint IS NULL OR $peer = ANY(m.witnesses);
+
 -- name: workspace
 SELECT metadata::text AS metadata_json, configuration, created_at,
        CASE WHEN $peer::bigint IS NULL THEN encode(hash_key, 'base64') END AS hash_key
@@ -41,13 +61,7 @@ SELECT name AS id, configuration, created_at,
        CASE WHEN id = coalesce($peer, id) THEN aliases END AS aliases,
        'PEER_ROLE_' || upper(nullif(role, '')) AS role,
        CASE WHEN id = coalesce($peer, id) THEN display_name END AS display_name
-FROM peers p LEFT JOIN peer_profiles f ON f.peer_id = p.id WHERE workspace_id = $workspace AND merged_into IS NULL AND (
-    id = coalesce($peer, id)
-    OR id IN (SELECT m.peer_id FROM (/*sessions*/) s JOIN memberships m ON m.session_id = s.id)
-    OR id IN (SELECT unnest(ARRAY[observer_id, observed_id]) FROM (/*beliefs*/) b)
-    OR id IN (SELECT unnest(ARRAY[observer_id, observed_id]) FROM cards
-              WHERE workspace_id = $workspace AND $peer IN (observer_id, observed_id))
-) ORDER BY p.id;
+FROM (/*peers*/) p LEFT JOIN peer_profiles f ON f.peer_id = p.id ORDER BY p.id;
 
 -- name: session
 SELECT name AS id, metadata::text AS metadata_json, configuration, created_at, last_position, ARRAY(

@@ -1,0 +1,26 @@
+"""Lets a caller stop a request at the last moment, since one call may send several of them."""
+
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeAlias
+
+Check: TypeAlias = Callable[[], Awaitable[object]]
+
+_check: ContextVar[Check | None] = ContextVar("check", default=None)
+
+
+@contextmanager
+def cleared_by(check: Check) -> Iterator[None]:
+    """Inside, `check` runs before each request to a provider, and raises to stop it."""
+    token = _check.set(check)
+    try:
+        yield
+    finally:
+        _check.reset(token)
+
+
+async def await_clearance() -> None:
+    """Call it just before a request is sent, after any wait."""
+    if check := _check.get():
+        await check()

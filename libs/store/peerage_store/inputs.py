@@ -1,0 +1,93 @@
+"""What a piece of work has read, so that an erasure stops only the work that it touches."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import NamedTuple
+
+from peerage_store.catalog import Place, Workspace
+from peerage_store.erasure_guard import Outdated, join_writers
+from peerage_store.statements import Connection, Executor, Statements
+
+SQL = Statements("peerage_store", "inputs")
+
+
+class SummaryRead(NamedTuple):
+    session: int
+    last_position: int
+    created_at: datetime
+
+
+@dataclass(slots=True)
+class Inputs:
+    """`workspace` was read before the rest. The sets only grow."""
+
+    workspace: Workspace
+    sessions: set[int] = field(default_factory=set)
+    peers: set[int] = field(default_factory=set)
+    # Their public ids.
+    messages: set[str] = field(default_factory=set)
+    summaries: set[SummaryRead] = field(default_factory=set)
+    _beliefs: set[str] = field(default_factory=set, init=False)
+    # A belief went before its sources could be looked up, so any erasure may have taken it.
+    _untraced: bool = field(default=False, init=False)
+    _last_confirmed: tuple[int, ...] = field(default=(), init=False)
+
+    @classmethod
+    def of(cls, place: Place) -> "Inputs":
+        return cls(place.workspace, set(place.sessions.values()), set(place.peers.values()))
+
+    async def add_beliefs(self, db: Executor, public_ids: Iterable[str]) -> None:
+        """Adds all that they rest on. A belief may itself go for reasons other than erasure."""
+        if not (new := set(public_ids) - self._beliefs):
+            return
+        found = await SQL.sources.one(db, beliefs=list(new))
+        self.sessions.update(found["sessions"])
+        self.peers.update(found["peers"])
+        self.messages.update(found["messages"])
+        self._untraced |= found["beliefs"] < len(new)
+        self._beliefs |= new
+
+    async def confirm(self, db: Executor) -> Workspace:
+        """Raises Outdated if any has been erased. Call it just before their text is sent out.
+
+        It returns the workspace to read with from now on, which knows of any purge under way.
+        """
+        now = await SQL.workspace.row(db, workspace=self.workspace.key)
+        if now is None:
+            raise Outdated
+        sizes = map(len, (self.sessions, self.peers, self.messages, self.summaries, self._beliefs))
+        state = (epoch := now["erasure_epoch"], *sizes)
+        if epoch != self.workspace.erasure_epoch and state != self._last_confirmed:
+            if self._untraced or not await self._are_intact(db):
+                raise Outdated
+            self._last_confirmed = state
+        return replace(self.workspace, erasure_epoch=epoch, erasing=now["erasing"])
+
+    async def lock(self, tx: Connection) -> Workspace:
+        """As `confirm`. Call it first in the transaction that stores the result.
+
+        An erasure that commits after this check is no danger: its purge waits for the lock, and so
+        finds what this transaction wrote.
+        """
+        await join_writers(tx, self.workspace.key)
+        now = await self.confirm(tx)
+        # A merge raises the epoch too, and nothing may be filed under the peer that it ended.
+        changed = now.erasure_epoch != self.workspace.erasure_epoch
+        if changed and await SQL.any_merged.value(tx, peers=list(self.peers)):
+            raise Outdated
+        return now
+
+    async def _are_intact(self, db: Executor) -> bool:
+        summaries = list(self.summaries)
+        return bool(
+            await SQL.intact.value(
+                db,
+                sessions=list(self.sessions),
+                peers=list(self.peers),
+                messages=list(self.messages),
+                summarized=[summary.session for summary in summaries],
+                positions=[summary.last_position for summary in summaries],
+                times=[summary.created_at for summary in summaries],
+            )
+        )
