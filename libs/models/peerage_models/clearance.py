@@ -3,17 +3,19 @@
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeAlias
+from functools import partial
+from typing import TypeAlias, TypeVarTuple
 
-Check: TypeAlias = Callable[[], Awaitable[object]]
+Check: TypeAlias = Callable[[], Awaitable[None]]
+_Ts = TypeVarTuple("_Ts")
 
 _check: ContextVar[Check | None] = ContextVar("check", default=None)
 
 
 @contextmanager
-def cleared_by(check: Check) -> Iterator[None]:
+def cleared_by(check: Callable[[*_Ts], Awaitable[None]], *arguments: *_Ts) -> Iterator[None]:
     """Inside, `check` runs before each request to a provider, and raises to stop it."""
-    token = _check.set(check)
+    token = _check.set(partial(check, *arguments))
     try:
         yield
     finally:

@@ -1,11 +1,10 @@
-"""Keeps a result that was derived before an erasure from being stored after it."""
+"""The lock that orders an erasure and the results being stored. `inputs` tells which to refuse."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
 
 from peerage_domain.errors import Unavailable
-from peerage_store.catalog import Workspace
 from peerage_store.statements import Connection, Statements
 
 SQL = Statements("peerage_store", "erasure_guard")
@@ -16,18 +15,7 @@ _T = TypeVar("_T")
 
 
 class Outdated(Exception):
-    """Something was erased since the inputs were read. Read them again and start over."""
-
-
-async def confirm_unerased(tx: Connection, workspace: Workspace) -> None:
-    """Call it first in the transaction that stores the result; `workspace` predates the inputs.
-
-    An erasure that commits after this check is no danger: its purge waits for the lock, and so
-    finds what this transaction wrote.
-    """
-    await SQL.share.run(tx, workspace=workspace.key)
-    if await SQL.epoch.value(tx, workspace=workspace.key) != workspace.erasure_epoch:
-        raise Outdated
+    """One of the inputs was erased or changed since it was read. Read them again and start over."""
 
 
 async def despite_erasures(attempt: Callable[[], Awaitable[_T]]) -> _T:
@@ -44,5 +32,5 @@ async def exclude_writers(tx: Connection, workspace: int) -> None:
 
 
 async def join_writers(tx: Connection, workspace: int) -> None:
-    """For a purge's batches, which run beside other writers but not beside `exclude_writers`."""
+    """Writers and a purge's batches run beside each other, but not beside `exclude_writers`."""
     await SQL.share.run(tx, workspace=workspace)

@@ -20,7 +20,7 @@ class SummaryRead(NamedTuple):
 
 @dataclass(slots=True)
 class Inputs:
-    """`workspace` was read before the rest. The sets only grow."""
+    """`workspace` is read before the rest. The sets only grow."""
 
     workspace: Workspace
     sessions: set[int] = field(default_factory=set)
@@ -31,7 +31,11 @@ class Inputs:
     _beliefs: set[str] = field(default_factory=set, init=False)
     # A belief went before its sources could be looked up, so any erasure may have taken it.
     _untraced: bool = field(default=False, init=False)
+    _first_epoch: int = field(init=False)
     _last_confirmed: tuple[int, ...] = field(default=(), init=False)
+
+    def __post_init__(self) -> None:
+        self._first_epoch = self.workspace.erasure_epoch
 
     @classmethod
     def of(cls, place: Place) -> "Inputs":
@@ -48,21 +52,21 @@ class Inputs:
         self._untraced |= found["beliefs"] < len(new)
         self._beliefs |= new
 
-    async def confirm(self, db: Executor) -> Workspace:
+    async def confirm(self, db: Executor) -> None:
         """Raises Outdated if any has been erased. Call it just before their text is sent out.
 
-        It returns the workspace to read with from now on, which knows of any purge under way.
+        From then on `workspace` knows of any purge under way, so later reads hide what it takes.
         """
         now = await SQL.workspace.row(db, workspace=self.workspace.key)
         if now is None:
             raise Outdated
         sizes = map(len, (self.sessions, self.peers, self.messages, self.summaries, self._beliefs))
         state = (epoch := now["erasure_epoch"], *sizes)
-        if epoch != self.workspace.erasure_epoch and state != self._last_confirmed:
+        if epoch != self._first_epoch and state != self._last_confirmed:
             if self._untraced or not await self._are_intact(db):
                 raise Outdated
             self._last_confirmed = state
-        return replace(self.workspace, erasure_epoch=epoch, erasing=now["erasing"])
+        self.workspace = replace(self.workspace, erasure_epoch=epoch, erasing=now["erasing"])
 
     async def lock(self, tx: Connection) -> Workspace:
         """As `confirm`. Call it first in the transaction that stores the result.
@@ -71,12 +75,12 @@ class Inputs:
         finds what this transaction wrote.
         """
         await join_writers(tx, self.workspace.key)
-        now = await self.confirm(tx)
+        await self.confirm(tx)
         # A merge raises the epoch too, and nothing may be filed under the peer that it ended.
-        changed = now.erasure_epoch != self.workspace.erasure_epoch
+        changed = self.workspace.erasure_epoch != self._first_epoch
         if changed and await SQL.any_merged.value(tx, peers=list(self.peers)):
             raise Outdated
-        return now
+        return self.workspace
 
     async def _are_intact(self, db: Executor) -> bool:
         summaries = list(self.summaries)

@@ -9,7 +9,8 @@ import asyncpg
 from peerage_domain.errors import InvalidArgument, Unavailable
 from peerage_store.catalog import Workspace, locate
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import Outdated, confirm_unerased
+from peerage_store.erasure_guard import Outdated
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Connection, Executor, Pool, Statements
 
 SQL = Statements("peerage_store", "transfers")
@@ -40,7 +41,9 @@ async def restoring(pool: Pool, name: str) -> AsyncIterator[tuple[Connection, Wo
     try:
         async with transaction(pool) as tx:
             await SQL.lock.run(tx, workspace=workspace.key)
-            await confirm_unerased(tx, workspace)
+            now = await Inputs(workspace).lock(tx)
+            if now.erasure_epoch != workspace.erasure_epoch:  # It is no longer known to be settled.
+                raise Outdated
             yield tx, workspace
     except (Outdated, asyncpg.DeadlockDetectedError):
         raise Unavailable("The workspace changed meanwhile; send the batch again.") from None

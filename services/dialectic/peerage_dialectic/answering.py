@@ -19,7 +19,6 @@ from peerage_dialectic.reasoning.prompting import Window
 from peerage_dialectic.reasoning.reasoner import Reasoner
 from peerage_dialectic.spans import agent_span
 from peerage_domain.errors import ModelUnavailable
-from peerage_models.clearance import cleared_by
 from peerage_runtime.billing import BudgetSpent, billed_to
 from peerage_runtime.rpc_client import channel_to
 from peerage_runtime.service import Resources
@@ -87,13 +86,12 @@ class Answerer:
         if cached := await slot.find(reader):
             send(cached.text)
             return cached
-        consultation = Consultation(model, self._windows[task], question, dossier, ends_at)
+        consultation = Consultation(
+            model, self._windows[task], question, dossier, ends_at, reader.confirm_inputs
+        )
         toolbox = Toolbox(reader, question, dossier)
         reasoner = Reasoner(consultation, toolbox, send)
-        with (
-            billed_to(self._pool, question.workspace.key, question.observed),
-            cleared_by(reader.confirm_inputs),
-        ):
+        with billed_to(self._pool, question.workspace.key, question.observed):
             # A placeholder for JSON would hide the failure from a client that reads only the text.
             answer = await _outcome(reasoner, ends_at, insist or question.schema is not None)
         await reader.note_inputs(dossier)  # The deadline may have cut a tool short.

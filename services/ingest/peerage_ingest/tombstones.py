@@ -73,7 +73,7 @@ async def keep_fingerprints(tx: Connection, erasure: int, unmarked: list[int]) -
 
 
 async def raise_epoch(tx: Connection, workspace: int) -> None:
-    """Refuses every result whose inputs were read before now. Call it under `exclude_writers`."""
+    """Has all running work check its inputs again. Call it under `exclude_writers`."""
     await SQL.raise_epoch.run(tx, workspace=workspace)
 
 

@@ -5,6 +5,3 @@ SELECT pg_advisory_xact_lock_shared(-$workspace::bigint);
 
 -- name: exclude
 SELECT pg_advisory_xact_lock(-$workspace::bigint);
-
--- name: epoch
-SELECT erasure_epoch FROM workspaces WHERE id = $workspace AND erasure_id IS NULL;

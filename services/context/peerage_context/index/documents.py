@@ -9,6 +9,8 @@ from peerage_context.index.cues import MAX_CUES, PLAIN
 from peerage_context.index.store import Address
 from peerage_context.index.traits import Trait, states_preference, traits_of
 from peerage_domain.markers import without_injected
+from peerage_store.catalog import Workspace, workspace_by_key
+from peerage_store.erasure_guard import Outdated
 from peerage_store.statements import Executor, Row, Statement, Statements
 
 SQL = Statements("peerage_context", "documents")
@@ -32,7 +34,7 @@ class Document(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Source:
     _read: Statement
-    _existing: Statement
+    _unerased: Statement
     _document_from: Callable[[Row], Document]
     # Whether ranking needs no more of an address than its key.
     keys_only: bool = False
@@ -49,8 +51,14 @@ class Source:
                 await asyncio.sleep(0)
         return documents
 
-    async def existing(self, db: Executor, keys: list[int]) -> set[int]:
-        return set(await self._existing.column(db, keys=keys))
+    async def confirm(self, db: Executor, workspace: Workspace, documents: list[Document]) -> None:
+        """Raises Outdated if one of them is erased. `workspace` was read before they were."""
+        now = await workspace_by_key(db, workspace.key)
+        if now and not now.erasing and now.erasure_epoch == workspace.erasure_epoch:
+            return
+        keys = [document.address.key for document in documents]
+        if now is None or await self._unerased.value(db, keys=keys) < len(keys):
+            raise Outdated
 
 
 def _message_from(row: Row) -> Document:
@@ -75,6 +83,6 @@ def _conclusion_from(row: Row) -> Document:
     return Document(address, row["cursor"], "", row["content"], cues, labels)
 
 
-MESSAGES = Source(SQL.messages, SQL.existing_messages, _message_from)
-MESSAGES_TO_EMBED = Source(SQL.messages, SQL.existing_messages, _message_to_embed)
-CONCLUSIONS = Source(SQL.conclusions, SQL.existing_conclusions, _conclusion_from, keys_only=True)
+MESSAGES = Source(SQL.messages, SQL.unerased_messages, _message_from)
+MESSAGES_TO_EMBED = Source(SQL.messages, SQL.unerased_messages, _message_to_embed)
+CONCLUSIONS = Source(SQL.conclusions, SQL.unerased_conclusions, _conclusion_from, keys_only=True)

@@ -16,11 +16,12 @@ from peerage_context.index.store import (
     VectorStore,
     Where,
 )
+from peerage_models.clearance import cleared_by
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Job
 from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import confirm_unerased
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Pool, Row
 
 DOCUMENTS_PER_STEP = 256
@@ -96,7 +97,8 @@ class Indexer:
             for d in documents
             for number, (address, text) in enumerate(self._keys(d))
         ]
-        vectors = await self.encoder.documents([text for _, _, text in chunks]) if chunks else []
+        with cleared_by(self._source.confirm, self._pool, workspace, documents):
+            vectors = await self.encoder.documents([text for *_, text in chunks]) if chunks else []
         points = [
             Point(address.key * MAX_CHUNKS + number, vector, workspace.key, address)
             for (address, number, _), vector in zip(chunks, vectors, strict=True)
@@ -104,10 +106,8 @@ class Indexer:
         cued = {d.address.key for d in documents if self.encoder.cues(d)}
         points = [*points, *blends_of(points, cued)]
         async with transaction(self._pool) as tx:
-            await confirm_unerased(tx, workspace)
-            if workspace.erasing:  # The purge may have passed while these were being encoded.
-                kept = await self._source.existing(tx, [d.address.key for d in documents])
-                points = [point for point in points if point.address.key in kept]
+            await Inputs(workspace, peers={d.address.peer for d in documents}).lock(tx)
+            await self._source.confirm(tx, workspace, documents)
             await self.collection.write(tx, points)
             if progress:
                 await progress[0].advance(tx, progress[1])

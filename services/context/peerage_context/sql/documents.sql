@@ -7,11 +7,12 @@ FROM live_messages WHERE session_id = $subject AND position > $after ORDER BY /*
 SELECT observed_id AS peer, id AS cursor, content, attribute, entities, project, cues
 FROM conclusions WHERE observed_id = $subject AND id > $after ORDER BY /*order*/ LIMIT $limit;
 
--- name: existing_messages
-SELECT id FROM messages WHERE id = ANY($keys);
+-- name: unerased_messages
+SELECT count(*) FROM live_messages WHERE id = ANY($keys);
 
--- name: existing_conclusions
-SELECT id FROM conclusions WHERE id = ANY($keys);
+-- name: unerased_conclusions
+SELECT count(DISTINCT conclusion_id) FROM beliefs
+WHERE conclusion_id = ANY($keys) AND still_supported(conclusion_id, observer_id);
 
 -- name: oldest_first
 cursor

@@ -18,6 +18,7 @@ from peerage_domain.configuration import instructions_for
 from peerage_domain.memory import Finding, Standing
 from peerage_domain.words import content_words, one_line
 from peerage_models.chat import Json, Prompt, PromptTooLong, read_json
+from peerage_models.clearance import cleared_by
 from peerage_models.prompts import load_prompt, with_guidance
 from peerage_store.cards import MAX_LINES
 from peerage_store.catalog import Workspace
@@ -64,7 +65,7 @@ class SlotFiller:
     async def fill(self, observed: Observed, observer: int) -> list[Entry]:
         slots = observed.workspace.configuration.peer_card.slots
         alike = await self._similarity.neighbours(
-            observed, [f"{slot.name} {slot.description}" for slot in slots]
+            self._pool, observed, [f"{slot.name} {slot.description}" for slot in slots]
         )
         topics = _topics(observed.workspace)
         wanted = await observed.with_attributes(self._pool, topics, 2 * MAX_ENTRIES_PER_SLOT)
@@ -74,6 +75,7 @@ class SlotFiller:
         wanted += [row["conclusion_id"] for row in (*card, *await view.newest(self._pool, NEWEST))]
         held = await held_by(self._pool, observed, observer, wanted)
         shown = [belief for belief in held if not (belief.inferred or belief.from_document)]
+        await observed.note_inputs(self._pool, shown)
         while shown:
             try:
                 return await self._ask(observed, sorted(shown, key=lambda belief: belief.order))
@@ -93,7 +95,8 @@ class SlotFiller:
         notes = (f"[{n}] {_dated(belief)}" for n, belief in enumerate(shown, start=1))
         user = "\n".join([f"Peer: {observed.name}", *notes, *map(_described, slots.values())])
         prompt = Prompt.of(system, user, OUTPUT_TOKENS, _schema(slots))
-        reply = await self._model.complete(prompt, divisible=len(shown) > 1)
+        with cleared_by(observed.inputs.confirm, self._pool):
+            reply = await self._model.complete(prompt, divisible=len(shown) > 1)
         return [e for offer in read_json(reply, _offers_in) for e in _entries(offer, slots, shown)]
 
 

@@ -17,6 +17,7 @@ from peerage_store import upgrade
 from peerage_store.audit import Action, audit
 from peerage_store.catalog import Place, Workspace, locate
 from peerage_store.database import transaction
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements("peerage_deriver", "rederive")
@@ -69,7 +70,7 @@ class Rederiver:
 
 async def _reset(session: int, tx: Connection, place: Place, *, summaries: bool) -> int:
     peers = await SQL.members.column(tx, session=session)
-    await lock_memory(tx, place.workspace, peers)
+    await lock_memory(tx, Inputs.of(place), peers)
     dropped = await settle(tx, await SQL.drop_unedited.column(tx, session=session, peers=peers))
     await rewind(tx, WorkKind.DISTILL, [session])
     if summaries:

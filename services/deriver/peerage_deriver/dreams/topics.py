@@ -49,6 +49,7 @@ class TopicFinder:
         new.sort(key=lambda belief: (session not in belief.sessions, familiarity[belief.key]))
         least = NEW_STATEMENTS_UNHURRIED if unhurried else NEW_STATEMENTS
         new = new[: max(least, len(page) // CONCLUSIONS_PER_NEW_STATEMENT)]
+        await observed.note_inputs(self._pool, new)
         view = observed.view(observer)
         questions = await SQL.open_questions.rows(
             self._pool, listing=view.listing(), limit=OLDER_STATEMENTS // 2
@@ -64,6 +65,7 @@ class TopicFinder:
         older = await held_by(self._pool, observed, observer, wanted)
         older = [belief for belief in older if belief not in new]
         room = OLDER_STATEMENTS * (2 if unhurried and topical else 1)
+        await observed.note_inputs(self._pool, older[:room])
         return Topics([*new, *older[:room]], _disputed(questions))
 
     async def _familiarity(self, observed: Observed, new: list[Belief]) -> dict[int, float]:

@@ -11,6 +11,7 @@ from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.memory.writer import lock_memory
 from peerage_deriver.model_room import FittedModel
 from peerage_domain.errors import ModelUnavailable
+from peerage_models.clearance import cleared_by
 from peerage_queue.kinds import Waiting
 from peerage_queue.store import Job
 from peerage_queue.worker import SetAside
@@ -51,6 +52,7 @@ class DreamWorker:
             for row in await SQL.digests.rows(self._pool, listing=observed.view().listing())
         }
         twins = _twins(due, digests)
+        observed.inputs.peers.update(row["observer_id"] for row in twins)
         try:
             if _wants_inferences(twins[0]):
                 await self._infer(job, observed, twins)
@@ -94,11 +96,12 @@ class DreamWorker:
         topics = await self._topics.find(
             observed, observers[0], page, session=first["session_id"], unhurried=unhurried
         )
-        dream = await self._dreamer.dream(observed, topics)
+        with cleared_by(observed.inputs.confirm, self._pool):
+            dream = await self._dreamer.dream(observed, topics)
         # A card's lines keep up by themselves; only its slots need a model.
         card = "card" if observed.workspace.configuration.peer_card.slots else None
         async with transaction(self._pool) as tx:
-            await lock_memory(tx, observed.workspace, [observed.key])
+            await lock_memory(tx, observed.inputs, [observed.key])
             await store_dream(tx, observed, dream, observers)
             await SQL.read_through.run(
                 tx,
@@ -118,7 +121,7 @@ class DreamWorker:
         changed = inputs is not None and inputs != twins[0]["card_inputs"]
         entries = await self._slots.fill(observed, observers[0]) if changed else None
         async with transaction(self._pool) as tx:
-            await lock_memory(tx, observed.workspace, [observed.key])
+            await lock_memory(tx, observed.inputs, [observed.key])
             if entries is not None:
                 await store_slots(tx, observed, entries, observers)
             await _move_on(tx, observed, twins, None, inputs)

@@ -49,8 +49,9 @@ class ExcerptWorker:
         before = {turn.position + 1: turn for turn in recent}
         findings = [f for t in talk for f in verbatim_findings(t, ignored, before.get(t.position))]
         observed = [finding.observed for finding in findings] + [turn.author for turn in files]
+        thread.note_inputs([turn for turn in recent if turn.position <= turns[-1].position])
         async with transaction(self._pool) as tx:
-            await lock_memory(tx, thread.workspace, observed)
+            await lock_memory(tx, thread.inputs, observed)
             for file in files:
                 unread = await claim_entries(tx, thread.workspace, file)
                 findings += verbatim_findings(unread, ignored)

@@ -8,7 +8,7 @@ from peerage_deriver.extraction.window import Window
 from peerage_deriver.memory.beliefs import Belief, Observed, sessions_behind
 from peerage_deriver.memory.similarity import Similarity
 from peerage_domain.memory import Standing, Turn
-from peerage_store.catalog import Workspace
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Pool, Statements
 
 SQL = Statements("peerage_deriver", "extraction")
@@ -30,6 +30,8 @@ class Remembered:
     about: int
     belief: Belief
     holders: frozenset[int]
+    # The public ids of their beliefs.
+    held_as: tuple[str, ...]
 
 
 class Recall:
@@ -37,14 +39,16 @@ class Recall:
         self._pool = pool
         self._similarity = similarity
 
-    async def notes_for(self, workspace: Workspace, window: Window) -> list[Remembered]:
-        """Most worth showing first."""
+    async def notes_for(self, inputs: Inputs, window: Window) -> list[Remembered]:
+        """Most worth showing first. They are added to the inputs."""
         speakers = {line.turn.author: line.turn for line in window.citable}.values()
-        each = [await self._about(workspace, window, speaker) for speaker in speakers]
-        return [note for note in chain(*zip_longest(*each)) if note][:MAX_NOTES]
+        each = [await self._about(inputs, window, speaker) for speaker in speakers]
+        notes = [note for note in chain(*zip_longest(*each)) if note][:MAX_NOTES]
+        await inputs.add_beliefs(self._pool, (held for note in notes for held in note.held_as))
+        return notes
 
-    async def _about(self, workspace: Workspace, window: Window, speaker: Turn) -> list[Remembered]:
-        observed = Observed(workspace, speaker.author, speaker.author_name)
+    async def _about(self, inputs: Inputs, window: Window, speaker: Turn) -> list[Remembered]:
+        observed = Observed(inputs, speaker.author, speaker.author_name)
         wanted = await self._candidates(observed, window)
         heads = await observed.heads(self._pool, wanted)
         since = min(line.turn.said_at for line in window.citable)
@@ -67,7 +71,9 @@ class Recall:
             if len(rows) <= MAX_NOTES or rows[-1]["verbatim"]:
                 return newest
         profile = await views[0].with_standing(self._pool, Standing.PROFILE, PROFILE_NOTES)
-        found = await self._similarity.neighbours(observed, _queries(window, observed.key))
+        found = await self._similarity.neighbours(
+            self._pool, observed, _queries(window, observed.key)
+        )
         nearest = [key for key in chain(*zip_longest(*found)) if key]
         mixed = zip_longest(nearest, [row["conclusion_id"] for row in profile])
         return [*newest[:NEWEST_NOTES], *(key for key in chain(*mixed) if key)]
@@ -99,4 +105,5 @@ def _shared(about: int, held: list[Belief], readers: set[int]) -> Remembered | N
     same = [belief for belief in held if belief.conclusion == own[0].conclusion]
     # Observers may have heard it in different sessions, and what draws on it draws on them all.
     belief = replace(own[0], sessions=sessions_behind(same))
-    return Remembered(about, belief, frozenset(belief.observer for belief in same))
+    holders = {each.observer: each.public_id for each in same}
+    return Remembered(about, belief, frozenset(holders), tuple(holders.values()))

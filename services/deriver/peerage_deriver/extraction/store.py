@@ -25,6 +25,7 @@ from peerage_queue.kinds import WorkKind
 from peerage_queue.store import rewind
 from peerage_store.catalog import Workspace
 from peerage_store.erasure_guard import Outdated
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Clause, Connection, Statements, array_text
 
 SQL = Statements("peerage_deriver", "extraction")
@@ -113,7 +114,7 @@ async def _rate(tx: Connection, chosen: list[tuple[Finding, int]]) -> None:
 async def _link(
     tx: Connection, workspace: Workspace, kept: list[tuple[Grounded, int]], extraction: Extraction
 ) -> None:
-    rulings: defaultdict[Observed, list[Ruling]] = defaultdict(list)
+    rulings: defaultdict[tuple[int, str], list[Ruling]] = defaultdict(list)
     rivals, ended = {key: list(note.rivals) for note, key in kept}, 0
     for note, key in kept:
         author = note.finding.spans[0].turn
@@ -122,10 +123,10 @@ async def _link(
             if verdict is Verdict.REPLACES and ended > MAX_ENDINGS:
                 rivals[key].append(old)
             else:
-                observed = Observed(workspace, author.author, author.author_name)
-                rulings[observed].append(Ruling(old, key, verdict, extraction.model))
-    for observed, own in rulings.items():
-        await Revision(tx, observed).apply(own)
+                ruling = Ruling(old, key, verdict, extraction.model)
+                rulings[author.author, author.author_name].append(ruling)
+    for peer, own in rulings.items():
+        await Revision(tx, Observed(Inputs(workspace), *peer)).apply(own)
     await link_variants(tx, list(rivals))
     shown = [old.belief.conclusion for old in extraction.shown]
     compared = {

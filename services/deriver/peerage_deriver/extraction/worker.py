@@ -12,6 +12,7 @@ from peerage_deriver.extraction.window import LEAD_TURNS, next_turns, window_of
 from peerage_deriver.memory.writer import lock_memory, request_reconciling
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.memory import Turn
+from peerage_models.clearance import cleared_by
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Job, cursor_of
 from peerage_queue.worker import SetAside
@@ -48,6 +49,7 @@ class ExtractionWorker:
         stretch = thread and (await self._unread(job, thread) or await self._again(job, thread))
         if not (thread and stretch):
             return False
+        thread.note_inputs([*stretch.earlier, *stretch.turns])
         extractions = await self._extract(thread, stretch)
         async with transaction(self._pool) as tx:
             await _store(tx, thread, stretch, extractions)
@@ -100,17 +102,20 @@ class ExtractionWorker:
         window = window_of(stretch.turns, stretch.earlier, ignored)
         if not window.citable:
             return []
-        remembered = await self._recall.notes_for(thread.workspace, window)
+        remembered = await self._recall.notes_for(thread.inputs, window)
         configuration = thread.configuration(window.citable[0].turn)
-        with shared_among(_tokens_by_author(stretch.turns)):
+        with (
+            shared_among(_tokens_by_author(stretch.turns)),
+            cleared_by(thread.inputs.confirm, self._pool),
+        ):
             return await self._extractor.extract(window, remembered, configuration)
 
 
 async def _store(
     tx: Connection, thread: Thread, stretch: _Stretch, extractions: list[Extraction]
 ) -> None:
+    await lock_memory(tx, thread.inputs, (turn.author for turn in stretch.turns))
     workspace, messages = thread.workspace, [turn.key for turn in stretch.turns]
-    await lock_memory(tx, workspace, (turn.author for turn in stretch.turns))
     await SQL.drop_rereads.run(tx, session=thread.key, messages=messages, through=stretch.through)
     for extraction in extractions:
         await store_extraction(tx, workspace, thread.key, extraction)

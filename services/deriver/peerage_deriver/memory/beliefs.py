@@ -9,6 +9,7 @@ from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Statemen
 from peerage_queue.store import Subject
 from peerage_store.beliefs import BeliefView
 from peerage_store.catalog import Reach, Workspace, workspace_by_key
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Executor, Row, Statements
 
 SQL = Statements("peerage_deriver", "beliefs")
@@ -23,6 +24,7 @@ class Belief:
     """An unmerged belief. Its dates take in those of the beliefs merged into it."""
 
     key: int
+    public_id: str
     conclusion: int
     observer: int
     content: str
@@ -73,9 +75,9 @@ class Belief:
 
 @dataclass(frozen=True, slots=True)
 class Observed:
-    """A peer, and its workspace as it stood before any belief was read."""
+    """A peer, and the inputs of the work that is being done on it."""
 
-    workspace: Workspace
+    inputs: Inputs
     key: int
     name: str
 
@@ -83,11 +85,20 @@ class Observed:
     async def load(cls, db: Executor, peer: int) -> "Observed | None":
         row = await SQL.peer.row(db, peer=peer)
         workspace = await workspace_by_key(db, row["workspace_id"]) if row else None
-        return cls(workspace, peer, row["name"]) if row and workspace else None
+        return (
+            cls(Inputs(workspace, peers={peer}), peer, row["name"]) if row and workspace else None
+        )
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.inputs.workspace
 
     @property
     def subject(self) -> Subject:
         return Subject.of_peer(self.workspace.key, self.key)
+
+    async def note_inputs(self, db: Executor, beliefs: Iterable[Belief]) -> None:
+        await self.inputs.add_beliefs(db, (belief.public_id for belief in beliefs))
 
     def view(self, observer: int | None = None, *, history: bool = False) -> BeliefView:
         return BeliefView(Reach(self.workspace), observer, self.key, history=history)
@@ -148,6 +159,7 @@ async def conclusion_of(db: Executor, belief: int) -> int:
 def _belief_from(row: Row) -> Belief:
     return Belief(
         key=row["id"],
+        public_id=row["public_id"],
         conclusion=row["conclusion_id"],
         observer=row["observer_id"],
         content=row["content"],

@@ -1,12 +1,14 @@
 """The transaction in which a user changes memory."""
 
 from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
 from typing import TypeVar
 
 from peerage_deriver.memory.writer import lock_memory
 from peerage_store.catalog import Place, locate
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import despite_erasures
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Connection, Pool
 
 _T = TypeVar("_T")
@@ -20,12 +22,13 @@ async def edit_memory(
     peers: Collection[str] = (),
     sessions: Collection[str] = (),
 ) -> _T:
-    """Runs `edit` with the named peers' memory locked, again if an erasure gets in first."""
+    """Runs `edit` with the named peers' memory locked, again if one of the names is erased."""
 
     async def attempt() -> _T:
         place = await locate(pool, workspace, sessions=sessions, peers=peers)
+        named = Inputs.of(place)
         async with transaction(pool) as tx:
-            await lock_memory(tx, place.workspace, place.peers.values())
-            return await edit(tx, place)
+            await lock_memory(tx, named, place.peers.values())
+            return await edit(tx, replace(place, workspace=named.workspace))
 
     return await despite_erasures(attempt)

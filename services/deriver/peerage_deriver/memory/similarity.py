@@ -40,7 +40,7 @@ class Similarity:
         if not beliefs:
             return []
         texts = list({belief.content: None for belief in beliefs})
-        alike = dict(zip(texts, await self.neighbours(observed, texts), strict=True))
+        alike = dict(zip(texts, await self.neighbours(db, observed, texts), strict=True))
         heads = await observed.heads(db, (key for found in alike.values() for key in found))
         found = [Neighbourhood(belief, {}) for belief in beliefs]
         for around in found:
@@ -50,10 +50,13 @@ class Similarity:
                     around.neighbours.setdefault(other, similarity)
         return found
 
-    async def neighbours(self, observed: Observed, texts: list[str]) -> list[dict[int, float]]:
+    async def neighbours(
+        self, db: Executor, observed: Observed, texts: list[str]
+    ) -> list[dict[int, float]]:
         """For each text, conclusions and their similarity to it, most alike first."""
         if not texts:
             return []
+        await observed.inputs.confirm(db)  # The texts go to the embedder.
         found = await self._index.FindSimilar(
             FindSimilarRequest(
                 workspace_key=observed.workspace.key,

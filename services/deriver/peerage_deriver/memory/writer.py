@@ -11,8 +11,8 @@ from peerage_domain.words import repeat_key
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work
 from peerage_store.catalog import Workspace
-from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Connection, Row, Statements, array_text
 from peerage_store.trace_context import current_trace_id
 
@@ -21,9 +21,9 @@ SQL = Statements("peerage_deriver", "writer")
 INDEXING = [WorkKind.INDEX_CONCLUSIONS, WorkKind.EMBED_CONCLUSIONS]
 
 
-async def lock_memory(tx: Connection, workspace: Workspace, observed: Iterable[int]) -> None:
+async def lock_memory(tx: Connection, inputs: Inputs, observed: Iterable[int]) -> None:
     """Changes to what is believed about a peer are made one at a time. Call it first."""
-    await confirm_unerased(tx, workspace)
+    await inputs.lock(tx)
     if peers := sorted(set(observed)):
         await SQL.lock_peers.run(tx, peers=peers)
 

@@ -8,6 +8,7 @@ from peerage_deriver.memory.writer import lock_memory
 from peerage_deriver.reconciliation.candidates import Arrival, candidates_for
 from peerage_deriver.reconciliation.judge import Judge
 from peerage_deriver.reconciliation.revision import Revision, Ruling
+from peerage_models.clearance import cleared_by
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Job, request_work
 from peerage_queue.worker import SetAside
@@ -42,7 +43,7 @@ class ReconciliationWorker:
         arrivals = await self._arrivals(observed, queued)
         rulings = await self._rule(observed, arrivals)
         async with transaction(self._pool) as tx:
-            await lock_memory(tx, observed.workspace, [observed.key])
+            await lock_memory(tx, observed.inputs, [observed.key])
             await Revision(tx, observed).apply(rulings)
             await SQL.note_familiarity.run(
                 tx,
@@ -57,6 +58,7 @@ class ReconciliationWorker:
     async def _arrivals(self, observed: Observed, queued: list[Row]) -> list[Arrival]:
         held = await observed.heads(self._pool, (row["conclusion_id"] for row in queued))
         rows = {b: row for row in queued for b in held[row["conclusion_id"]].values() if b.is_brief}
+        await observed.note_inputs(self._pool, rows)
         return [
             Arrival(around, frozenset(row["compared"]), frozenset(row["rivals"]))
             for around in await self._similarity.around(self._pool, observed, list(rows))
@@ -66,9 +68,12 @@ class ReconciliationWorker:
     async def _rule(self, observed: Observed, arrivals: list[Arrival]) -> list[Ruling]:
         topical = await self._topical(observed, arrivals)
         candidates = candidates_for(observed.name, arrivals, topical)
+        await observed.note_inputs(self._pool, candidates.beliefs)
         quotes = await SQL.quotes.rows(self._pool, beliefs=[b.key for b in candidates.beliefs])
         said = {row["conclusion_id"]: row["quote"] for row in quotes}
-        return await self._judge.rule(observed.name, candidates, said)
+        observed.inputs.messages.update(row["message_id"] for row in quotes)
+        with cleared_by(observed.inputs.confirm, self._pool):
+            return await self._judge.rule(observed.name, candidates, said)
 
     async def _topical(self, observed: Observed, arrivals: list[Arrival]) -> list[Belief]:
         keys = [key for arrival in arrivals for key in arrival.rivals]

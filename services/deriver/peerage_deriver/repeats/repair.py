@@ -23,6 +23,7 @@ from peerage_store import upgrade
 from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import Outdated
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Connection, Executor, Pool, Row, Statements
 
 SQL = Statements("peerage_deriver", "repair")
@@ -62,8 +63,9 @@ async def repair_repeats(pool: Pool, job: Job) -> bool:
         raise SetAside(Waiting.SCHEDULE, timedelta(seconds=CHECK_SECONDS))
     if (workspace := await workspace_by_key(pool, job.workspace)) is None:
         return False
+    inputs = Inputs(workspace, peers={job.subject})
     async with transaction(pool) as tx:
-        await lock_memory(tx, workspace, [job.subject])
+        await lock_memory(tx, inputs, [job.subject])
         batch = await SQL.unrepaired.rows(tx, observed=job.subject, limit=BATCH)
         ids = [conclusion["id"] for conclusion in batch]
         await _unlink_false_repeats(tx, ids)
@@ -71,7 +73,7 @@ async def repair_repeats(pool: Pool, job: Job) -> bool:
         split = []
         for conclusion in batch:
             if found := strays.get(conclusion["id"]):
-                split += await _split(tx, workspace, conclusion, found)
+                split += await _split(tx, inputs.workspace, conclusion, found)
         await SQL.set_keys.run(tx, ids=ids, keys=[repeat_key(c["content"]) for c in batch])
         await link_variants(tx, ids + split)
     return len(batch) == BATCH

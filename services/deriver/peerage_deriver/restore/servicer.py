@@ -14,6 +14,7 @@ from peerage_models.tokens import count_tokens
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work, skip_to
 from peerage_store.catalog import Place, locate
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.transfers import restoring
 
@@ -32,7 +33,7 @@ class MemoryRestorer:
         async with restoring(self._pool, request.workspace_id) as (tx, workspace):
             place = await locate(tx, workspace.name, **exports.names_in(request.entries))
             observed = await _observed_in(tx, place, entries)
-            await lock_memory(tx, workspace, observed)
+            await lock_memory(tx, Inputs.of(place), observed)
             for at, (kind, given) in enumerate(entries):
                 if kind == "conclusion":
                     outcome, awaits = await restore_conclusion(tx, place, given)

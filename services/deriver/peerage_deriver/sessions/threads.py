@@ -10,6 +10,7 @@ from peerage_domain.configuration import effective
 from peerage_domain.memory import MessageKind, Turn
 from peerage_domain.roles import effective_role
 from peerage_store.catalog import Workspace
+from peerage_store.inputs import Inputs
 from peerage_store.statements import Executor, Row, Statements
 
 SQL = Statements("peerage_deriver", "threads")
@@ -19,7 +20,7 @@ SQL = Statements("peerage_deriver", "threads")
 class Thread:
     """A session as it stood before its messages were read."""
 
-    workspace: Workspace
+    inputs: Inputs
     key: int
     name: str
     stored_configuration: str
@@ -31,7 +32,15 @@ class Thread:
         if row is None:
             return None
         own = row["session_name"], row["session_configuration"], row["last_position"]
-        return cls(Workspace.from_row(row), session, *own)
+        return cls(Inputs(Workspace.from_row(row), sessions={session}), session, *own)
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.inputs.workspace
+
+    def note_inputs(self, turns: list[Turn]) -> None:
+        self.inputs.messages.update(turn.public_id for turn in turns)
+        self.inputs.peers.update(peer for turn in turns for peer in (turn.author, *turn.witnesses))
 
     def configuration(self, turn: Turn | None = None) -> Configuration:
         own = turn.configuration if turn else "{}"

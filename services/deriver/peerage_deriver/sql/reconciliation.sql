@@ -10,9 +10,9 @@ GROUP BY 1 ORDER BY max(b.last_said_at) DESC, 1 DESC LIMIT $most;
 
 -- name: quotes
 -- The first words behind each belief's own wording.
-SELECT b.conclusion_id, said.quote FROM beliefs b,
+SELECT b.conclusion_id, said.quote, said.message_id FROM beliefs b,
 LATERAL (
-    SELECT substr(m.content, s.span_start + 1, s.span_end - s.span_start) AS quote
+    SELECT substr(m.content, s.span_start + 1, s.span_end - s.span_start) AS quote, m.public_id AS message_id
     FROM derivations d
     JOIN supports s ON s.derivation_id = d.id AND NOT s.borrowed
     JOIN live_messages m ON m.id = s.message_id

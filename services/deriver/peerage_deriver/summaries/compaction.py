@@ -10,12 +10,13 @@ from peerage_deriver.summaries.store import store
 from peerage_deriver.summaries.writer import written
 from peerage_domain.errors import InvalidArgument, NotFound, PeerageError
 from peerage_models.chat import ChatModel
+from peerage_models.clearance import cleared_by
 from peerage_models.tokens import count_tokens
 from peerage_runtime.billing import billed_to
 from peerage_runtime.deadline import time_to_work
 from peerage_store.catalog import Reach, locate
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import confirm_unerased, despite_erasures
+from peerage_store.erasure_guard import despite_erasures
 from peerage_store.messages import MessageView, message_from
 from peerage_store.statements import Pool, Statements
 
@@ -54,8 +55,8 @@ class Compactor:
         through = (kept[-1]["position"] if kept else end) - 1
         structured = request.structured or not request.HasField("structured")
         digest, reason = await self._summarize(thread, through, until, structured=structured)
-        async with transaction(self._pool) as tx:
-            await confirm_unerased(tx, thread.workspace)
+        thread.inputs.messages.update(row["public_id"] for row in kept)
+        await thread.inputs.confirm(self._pool)
         summary = _summary(digest)
         return pb.CompactResponse(
             summary=summary if digest.last_position else None,
@@ -75,7 +76,7 @@ class Compactor:
             structured=structured,
             erasing=thread.workspace.erasing,
         )
-        digest, reason = Digest.from_row(row), ""
+        digest, reason = Digest.read(thread, row), ""
         while material := await Material.after(
             self._pool, thread, digest, through, structured=structured
         ):
@@ -93,7 +94,8 @@ class Compactor:
             return material.extracted(), ""
         try:
             async with asyncio.timeout_at(until):
-                return await written(self._model, thread.configuration(), material), ""
+                with cleared_by(thread.inputs.confirm, self._pool):
+                    return await written(self._model, thread.configuration(), material), ""
         except TimeoutError:
             reason = "The model did not finish in time; call again to let it go on."
         except PeerageError as problem:

@@ -14,6 +14,7 @@ from peerage_domain.memory import MessageKind, Turn
 from peerage_domain.sentences import own_sentences
 from peerage_domain.words import one_line
 from peerage_models.tokens import count_tokens
+from peerage_store.inputs import SummaryRead
 from peerage_store.statements import Pool, Row
 
 # Under backlog, one call covers this much.
@@ -37,9 +38,14 @@ class Digest:
     witnesses: frozenset[int] | None = None
 
     @classmethod
-    def from_row(cls, row: Row | None) -> "Digest":
+    def read(cls, thread: Thread, row: Row | None) -> "Digest":
+        """A stored summary, which is added to the thread's inputs."""
         if row is None:
             return cls()
+        thread.inputs.summaries.add(
+            SummaryRead(thread.key, row["last_position"], row["created_at"])
+        )
+        thread.inputs.peers.update(row["witnesses"])
         form = row["content"], row["model"], row["long"], row["structured"]
         ending = row["last_position"], row["last_message_id"], row["last_said_at"]
         return cls(*form, *ending, frozenset(row["witnesses"]))
@@ -68,6 +74,7 @@ class Material:
             return None
         ignored = tuple(thread.configuration().ignore_patterns)
         turns = await without_withdrawn(pool, thread.key, leading_turns(backlog, TOKENS_PER_STEP))
+        thread.note_inputs(turns)
         return cls(previous, structured, turns, ignore_patterns=ignored)
 
     def skimming(self, *, through: int) -> "Material":

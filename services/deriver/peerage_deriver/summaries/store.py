@@ -6,7 +6,6 @@ from peerage.v1.events_pb2 import Event
 from peerage_deriver.sessions.threads import Thread
 from peerage_deriver.summaries.material import Digest
 from peerage_models.tokens import count_tokens
-from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
 from peerage_store.statements import Connection, Statements
 
@@ -14,8 +13,7 @@ SQL = Statements("peerage_deriver", "summaries")
 
 
 async def store(tx: Connection, thread: Thread, digest: Digest) -> None:
-    workspace = thread.workspace
-    await confirm_unerased(tx, workspace)
+    workspace = await thread.inputs.lock(tx)
     await SQL.store.run(
         tx,
         **asdict(digest) | {"witnesses": sorted(digest.witnesses or ())},

@@ -6,10 +6,10 @@ from peerage_deriver.summaries.material import Digest, Material
 from peerage_deriver.summaries.store import store
 from peerage_deriver.summaries.writer import written
 from peerage_models.chat import ChatModel, PromptTooLong, UnreadableReply
+from peerage_models.clearance import cleared_by
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Job, cursor_of
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
 from peerage_store.statements import Pool, Statements
 
@@ -78,19 +78,20 @@ class Summarizer:
         rows = await SQL.shorts_after.rows(
             self._pool, session=thread.key, after=after, limit=SHORTS_PER_LONG
         )
-        shorts = [Digest.from_row(row) for row in rows]
+        shorts = [Digest.read(thread, row) for row in rows]
         due = shorts and shorts[-1].last_position // step > after // step
         # A backlog of shorts is folded a few at a time, but only once a long one is due.
         behind = len(shorts) == SHORTS_PER_LONG and thread.last_position // step > after // step
         return Material(previous, settings.structured, shorts=shorts) if due or behind else None
 
     async def _latest(self, thread: Thread, *, long: bool) -> Digest:
-        return Digest.from_row(await SQL.latest.row(self._pool, session=thread.key, long=long))
+        return Digest.read(thread, await SQL.latest.row(self._pool, session=thread.key, long=long))
 
     async def _write(self, thread: Thread, material: Material, failures: int) -> Digest:
         if self._model:
             try:
-                return await written(self._model, thread.configuration(), material)
+                with cleared_by(thread.inputs.confirm, self._pool):
+                    return await written(self._model, thread.configuration(), material)
             except (UnreadableReply, PromptTooLong):
                 if failures < PATIENCE:
                     raise
@@ -100,6 +101,6 @@ class Summarizer:
         drained = Event(type="queue.empty", workspace_id=thread.workspace.name, ids=[job.kind])
         drained.session_id = thread.name
         async with transaction(self._pool) as tx:
-            await confirm_unerased(tx, thread.workspace)
+            await thread.inputs.lock(tx)
             await emit(tx, job.workspace, [drained])
             await job.advance(tx, job.cursor)

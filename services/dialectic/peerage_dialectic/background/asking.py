@@ -30,5 +30,5 @@ async def unerased(pool: Pool, named: Inputs) -> AsyncIterator[Connection]:
         try:
             await named.lock(tx)
         except Outdated:
-            raise Unavailable("Something that the call names has just been erased; try again.") from None
+            raise Unavailable("Something that it names has just been erased; try again.") from None
         yield tx

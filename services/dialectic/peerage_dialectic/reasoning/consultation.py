@@ -10,6 +10,7 @@ from peerage_dialectic.evidence.dossier import Dossier, Entry
 from peerage_dialectic.question import Question
 from peerage_dialectic.reasoning.prompting import Step, Window, write
 from peerage_models.chat import ChatModel, Prompt, PromptTooLong, Reply
+from peerage_models.clearance import Check, cleared_by
 
 _T = TypeVar("_T")
 
@@ -20,7 +21,13 @@ _TIME_MARGIN = 1.2
 
 class Consultation:
     def __init__(
-        self, model: ChatModel, window: Window, question: Question, dossier: Dossier, ends_at: float
+        self,
+        model: ChatModel,
+        window: Window,
+        question: Question,
+        dossier: Dossier,
+        ends_at: float,
+        check: Check,
     ) -> None:
         self.question = question
         self.shown: dict[int, str] = {}
@@ -30,6 +37,7 @@ class Consultation:
         self._window = window
         self._dossier = dossier
         self._ends_at = ends_at
+        self._check = check
         self._slowest = 0.0
 
     @property
@@ -62,18 +70,20 @@ class Consultation:
 
     async def complete(self, prompt: Prompt) -> Reply:
         started = time.monotonic()
-        reply = await self._model.complete(prompt)
+        with cleared_by(self._check):
+            reply = await self._model.complete(prompt)
         self._slowest = max(self._slowest, time.monotonic() - started)
         self._count(reply)
         return reply
 
     async def stream(self, prompt: Prompt, take: Callable[[str], None]) -> None:
-        async with aclosing(self._model.stream(prompt)) as steps:
-            async for step in steps:
-                if isinstance(step, Reply):
-                    self._count(step)
-                else:
-                    take(step)
+        with cleared_by(self._check):
+            async with aclosing(self._model.stream(prompt)) as steps:
+                async for step in steps:
+                    if isinstance(step, Reply):
+                        self._count(step)
+                    else:
+                        take(step)
 
     def _count(self, reply: Reply) -> None:
         self.spent.model, self.spent.truncated = reply.model, reply.truncated
