@@ -184,6 +184,10 @@ async def rewind(db: Executor, kind: WorkKind, subjects: list[int] | None, curso
     await SQL.rewind.run(db, kind=kind, subjects=subjects, cursor=cursor)
 
 
+async def is_open(db: Executor, kind: WorkKind, subject: int) -> bool:
+    return bool(await SQL.is_open.value(db, kind=kind, subject=subject))
+
+
 async def cursor_of(db: Executor, kind: WorkKind, subject: int) -> int:
     return await SQL.cursor.value(db, kind=kind, subject=subject) or 0
 

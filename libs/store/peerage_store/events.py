@@ -4,9 +4,16 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 from peerage.v1.events_pb2 import Event
+from peerage_store.erasures import Erasure
 from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements("peerage_store", "events")
+
+_NAME_FIELDS = {
+    "session": ("session_id",),
+    "peer": ("observer_id", "observed_id"),
+    "workspace": ("workspace_id",),
+}
 
 
 async def emit(tx: Connection, workspace: int, events: Iterable[Event]) -> None:
@@ -21,6 +28,20 @@ async def emit(tx: Connection, workspace: int, events: Iterable[Event]) -> None:
 async def take_events(tx: Connection, limit: int) -> list[Row]:
     """Removes the oldest events. Commit only after publishing them."""
     return sorted(await SQL.take.rows(tx, limit=limit), key=lambda row: row["id"])
+
+
+async def drop_unsent_events(tx: Connection, erasure: Erasure) -> None:
+    """Those that name the erasure's target."""
+    rows = await SQL.naming.rows(
+        tx, workspace=erasure.workspace, kind=erasure.target_kind, target=erasure.target
+    )
+    naming = [
+        row["id"]
+        for row in rows
+        for field in _NAME_FIELDS[erasure.target_kind]
+        if getattr(Event.FromString(row["body"]), field) == row["name"]
+    ]
+    await SQL.delete.run(tx, ids=naming)
 
 
 async def queue_deliveries(tx: Connection, taken: Sequence[Row]) -> list[tuple[int, int]]:

@@ -11,7 +11,7 @@ from peerage_ingest.peers import read_peer
 from peerage_ingest.session_views import fence_appends
 from peerage_ingest.tombstones import raise_epoch
 from peerage_queue.kinds import WorkKind
-from peerage_queue.store import Subject, request_work, rewind
+from peerage_queue.store import Subject, is_open, request_work, rewind
 from peerage_runtime.actor import current_actor
 from peerage_runtime.deadline import time_to_work
 from peerage_store.audit import Action, audit
@@ -48,7 +48,7 @@ class Merger:
 
     async def _outwait_memory(self, kept: int) -> bool:
         give_up = time.monotonic() + time_to_work(LONGEST_WAIT_SECONDS)
-        while not await SQL.memory_has_followed.value(self._pool, kept=kept):
+        while await is_open(self._pool, WorkKind.MERGE_MEMORY, kept):
             if time.monotonic() >= give_up:
                 return False
             await asyncio.sleep(0.05)

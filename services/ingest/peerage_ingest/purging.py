@@ -11,7 +11,7 @@ from peerage_queue.worker import SetAside
 from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasures import Erasure, open_erasure
-from peerage_store.events import emit
+from peerage_store.events import drop_unsent_events, emit
 from peerage_store.requests import drop_requests_of
 from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.usage import reassign_usage
@@ -22,12 +22,6 @@ BATCH = 2000
 # The job's cursor once no write can add to the target. From there it follows sessions' ids.
 FENCED = 1
 PATIENCE = timedelta(milliseconds=250)
-
-_NAME_FIELDS = {
-    "session": ("session_id",),
-    "peer": ("observer_id", "observed_id"),
-    "workspace": ("workspace_id",),
-}
 
 
 async def purge_records(pool: Pool, job: Job) -> bool:
@@ -71,7 +65,7 @@ async def _drop_witness(tx: Connection, peer: int, job: Job) -> bool:
 
 
 async def _complete(tx: Connection, erasure: Erasure) -> None:
-    await _drop_unsent_events(tx, erasure)
+    await drop_unsent_events(tx, erasure)
     if erasure.target_kind == "peer":
         await reassign_usage(tx, erasure.workspace, erasure.target)
     if erasure.target_kind == "workspace":
@@ -82,16 +76,3 @@ async def _complete(tx: Connection, erasure: Erasure) -> None:
     if workspace := await workspace_by_key(tx, erasure.workspace):
         done = Event(type="erasure.completed", workspace_id=workspace.name, ids=[erasure.id])
         await emit(tx, workspace.key, [done])
-
-
-async def _drop_unsent_events(tx: Connection, erasure: Erasure) -> None:
-    rows = await SQL.events_naming.rows(
-        tx, workspace=erasure.workspace, kind=erasure.target_kind, target=erasure.target
-    )
-    naming = [
-        row["id"]
-        for row in rows
-        for field in _NAME_FIELDS[erasure.target_kind]
-        if getattr(Event.FromString(row["body"]), field) == row["name"]
-    ]
-    await SQL.delete_events.run(tx, ids=naming)

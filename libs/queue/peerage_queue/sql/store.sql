@@ -96,6 +96,9 @@ UPDATE work SET cursor = least(cursor, $cursor), revision = revision + 1, due_at
                 attempts = 0, last_error = NULL
 WHERE kind = $kind AND ($subjects::bigint[] IS NULL OR subject = ANY($subjects));
 
+-- name: is_open
+SELECT due_at IS NOT NULL FROM work WHERE kind = $kind AND subject = $subject;
+
 -- name: cursor
 SELECT cursor FROM work WHERE kind = $kind AND subject = $subject;
 

@@ -40,6 +40,3 @@ WITH moved AS (
     WHERE session_id = ANY($sessions) AND $old = ANY(witnesses)
 )
 SELECT DISTINCT session_id FROM messages WHERE peer_id = $old;
-
--- name: memory_has_followed
-SELECT NOT EXISTS (SELECT FROM work WHERE kind = 'merge_memory' AND subject = $kept AND due_at IS NOT NULL);

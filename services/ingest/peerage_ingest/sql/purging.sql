@@ -33,19 +33,6 @@ SELECT EXISTS (
       AND (e.target_kind = 'session' OR EXISTS (SELECT FROM messages WHERE erasure_id = e.id))
 );
 
--- name: events_naming
-SELECT e.id, e.body, named.name FROM events e JOIN (
-    SELECT name FROM sessions WHERE $kind = 'session' AND id = $target
-    UNION ALL
-    SELECT name FROM peers WHERE $kind = 'peer' AND (id = $target OR merged_into = $target)
-    UNION ALL
-    SELECT name FROM workspaces WHERE $kind = 'workspace' AND id = $target
-) named ON position(convert_to(named.name, 'UTF8') IN e.body) > 0
-WHERE e.workspace_id = $workspace;
-
--- name: delete_events
-DELETE FROM events WHERE id = ANY($ids);
-
 -- name: delete_target
 WITH session AS (DELETE FROM sessions WHERE $kind = 'session' AND id = $target),
      peer AS (DELETE FROM peers WHERE $kind = 'peer' AND id = $target)
