@@ -12,20 +12,28 @@ import asyncpg
 
 from peerage_cli.local_postgres import local_postgres
 from peerage_runtime.settings import Settings
+from tests.faults.leaks import Leaks
+from tests.faults.model import MISBEHAVIOURS, StormModel
 from tests.harness.api import eventually
 from tests.harness.cluster import Cluster
 from tests.harness.nats import Nats
-from tests.harness.scripted_model import NUMBERED, ScriptedModel, lettered, refusal
+from tests.harness.scripted_model import ScriptedModel
 
 LEASE_SECONDS = 3
-SPELL_SECONDS = 3
-
-_replies = itertools.count()
+MODEL_TIMEOUT_SECONDS = 2
+# A busy one, if there is any.
+CUT_CONNECTION = """
+    SELECT pg_terminate_backend(pid) FROM (
+        SELECT pid FROM pg_stat_activity WHERE application_name LIKE 'peerage-%'
+        ORDER BY state = 'idle', random() LIMIT 1
+    ) chosen"""
 
 
 class Site:
     def __init__(self, folder):
         self.folder = folder
+        self.leaks = Leaks()
+        self._derivers = itertools.cycle(("deriver", "deriver2"))
 
     @asynccontextmanager
     async def running(self):
@@ -36,18 +44,18 @@ class Site:
             )
             self.nats = await Nats(self.folder / "nats").start()
             stack.push_async_callback(self.nats.stop)
-            self.model = await ScriptedModel().start()
-            stack.push_async_callback(self.model.stop)
-            self.model.on("deriver", "extract", _restate)
+            scripted = await ScriptedModel().start()
+            stack.push_async_callback(scripted.stop)
+            self.model = StormModel(scripted, self.leaks)
             self.cluster = Cluster(
                 self.folder,
                 derivers=2,
                 database_url=self.database_url,
                 nats_url=self.nats.url,
-                llm_base_url=self.model.url,
+                llm_base_url=scripted.url,
                 llm_model="scripted",
-                llm_timeout_seconds=2,
-                embedding_base_url=self.model.url,
+                llm_timeout_seconds=MODEL_TIMEOUT_SECONDS,
+                embedding_base_url=scripted.url,
                 embedding_model="hashed",
                 lease_seconds=LEASE_SECONDS,
                 quiet_seconds=0.5,
@@ -56,21 +64,27 @@ class Site:
             await self.cluster.start()
             yield self
 
-    def faults(self):
-        async def hang(_):
-            await asyncio.Event().wait()
-
+    def outages(self):
+        """The faults that take something away for seconds."""
         return {
             **{f"kill {name}": partial(self._kill, name) for name in self.cluster.processes},
             "crash postgres": self._crash_postgres,
             "wipe nats": self.nats.wipe,
             "wipe index": self._wipe_index,
             "freeze deriver": self._freeze_deriver,
-            "model hangs": partial(self._spell, hang),
-            "model limits": partial(
-                self._spell, lambda _: refusal(429, "slow", **{"Retry-After": "1"})
-            ),
-            "model babbles": partial(self._spell, lambda _: "la " * 200),
+            **{
+                f"model {name} for a spell": partial(self.model.spell, MISBEHAVIOURS[name])
+                for name in ("hangs", "limits", "babbles")
+            },
+        }
+
+    def mishaps(self):
+        """The faults that strike one call or connection. Each returns whether it found one."""
+        spoil = self.model.spoil_next
+        return {
+            **{f"model {n} once": partial(spoil, "chat", how) for n, how in MISBEHAVIOURS.items()},
+            "embedder fails once": partial(spoil, "embedding", MISBEHAVIOURS["fails"]),
+            "cut a connection": self._cut_connection,
         }
 
     async def sql(self, query):
@@ -103,36 +117,21 @@ class Site:
 
         await eventually(recovered)
 
+    async def _cut_connection(self):
+        with suppress(OSError, asyncpg.PostgresError, asyncpg.InterfaceError):
+            return bool(await self.sql(CUT_CONNECTION))
+        return False
+
     async def _freeze_deriver(self):
         """It is stopped in the middle of a model call, and wakes holding a result and no lease."""
-        derivers = [self.cluster.processes[name].process for name in ("deriver", "deriver2")]
-        called = asyncio.Event()
+        process = self.cluster.processes[next(self._derivers)].process
 
-        async def slow(call):
-            if call.uses("deriver", "extract"):
-                called.set()
-            await asyncio.sleep(0.3)
-
-        self.model.intercept = slow
-        for process in derivers:
-            called.clear()
-            await called.wait()
+        async def stop(_):
             process.send_signal(signal.SIGSTOP)
-            await asyncio.sleep(2 * LEASE_SECONDS)
+
+        with self.leaks.freeze():
+            # The call may be the other deriver's, or none may come. It is stopped all the same.
+            if not await self.model.spoil_next("chat", stop):
+                await stop(None)
+            await asyncio.sleep(1.5 * LEASE_SECONDS)
             process.send_signal(signal.SIGCONT)
-        self.model.intercept = lambda call: None
-
-    async def _spell(self, misbehave):
-        self.model.intercept = misbehave
-        await asyncio.sleep(SPELL_SECONDS)
-        self.model.intercept = lambda call: None
-
-
-def _restate(call):
-    """Each reply is worded apart, so that a window that is stored twice shows twice."""
-    mark = next(_replies)
-    notes = [
-        {"from": [int(number)], "text": f"owns the {text.split()[-1]} {lettered(mark)}"}
-        for number, _, text in NUMBERED.findall(call.user)
-    ]
-    return {"notes": notes}
