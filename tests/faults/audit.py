@@ -5,24 +5,50 @@ from collections import Counter
 from peerage.v1.conclusions_pb2 import ORIGIN_MODEL
 from peerage_context.index.edge import EdgeStore
 from peerage_context.index.store import Where
+from tests.faults.model import POISON
 from tests.harness.api import eventually
+
+PATIENCE_SECONDS = 280
+SET_ASIDE = """
+    SELECT a.kind, coalesce(m.content, c.content) FROM set_aside a
+    LEFT JOIN messages m ON m.id = a.message_id LEFT JOIN conclusions c ON c.id = a.conclusion_id"""
 
 
 async def audit(site, load):
-    """Counts of what went wrong, by kind. All are zero after a clean run."""
-
-    async def settled():
-        await load.call("RetryWork")
-        return (await load.call("WaitForMemory", timeout_seconds=5)).ready
-
-    await eventually(settled, 280)
+    """Counts of what went wrong, which are all zero after a clean run, and of what is set aside."""
     problems = Counter(dict.fromkeys(("lost", "doubled", "out_of_order", "not_derived_once"), 0))
+    problems["stuck"] = await _count_stuck(site, load)
     for session, messages in load.acknowledged.items():
         kept = [message.content for message in messages if message.id not in load.forgotten]
         problems.update(await _audit_session(load, session, kept))
+    set_aside = await site.sql(SET_ASIDE)
+    problems["wrongly_set_aside"] = sum(POISON not in text for _, text in set_aside)
+    unread = {text for kind, text in set_aside if kind == "distill"}
+    poisons = await site.sql(f"SELECT content FROM messages WHERE content ~ '{POISON}'")
+    problems["poison_not_named"] = sum(text not in unread for (text,) in poisons)
+    problems["leaked"] = len(site.leaks.found)
     problems["came_back"] = await _count_remnants(site, load.forgotten.values())
     problems["index_differs"] = await _count_index_differences(site)
-    return dict(problems)
+    return dict(problems), dict(Counter(kind for kind, _ in set_aside))
+
+
+async def _count_stuck(site, load):
+    """Work and erasures that are still open, however long they are given."""
+
+    async def count():
+        counts = (await load.call("GetQueueStatus")).counts
+        erasing = await site.sql("SELECT FROM erasures WHERE completed_at IS NULL")
+        return counts.pending + counts.in_progress + counts.waiting_for_model + len(erasing)
+
+    async def settled():
+        await load.call("RetryWork")
+        return (await load.call("WaitForMemory", timeout_seconds=2)).ready and not await count()
+
+    try:
+        await eventually(settled, PATIENCE_SECONDS)
+    except TimeoutError:
+        return max(1, await count())
+    return 0
 
 
 async def _audit_session(load, session, kept):
@@ -35,12 +61,13 @@ async def _audit_session(load, session, kept):
         )
     ]
     distilled = [b.sources[0].quote for b in reversed(beliefs) if b.origin == ORIGIN_MODEL]
+    readable = [text for text in kept if POISON not in text]
     once = {text for text, times in Counter(distilled).items() if times == 1}
     return {
         "lost": len(set(kept) - set(stored)),
         "doubled": len(stored) - len(set(stored)),
-        "out_of_order": int(stored != kept) + int(distilled != kept),
-        "not_derived_once": len(set(kept) - once) + sum(b.times_derived != 1 for b in beliefs),
+        "out_of_order": int(stored != kept) + int(distilled != readable),
+        "not_derived_once": len(set(readable) - once) + sum(b.times_derived != 1 for b in beliefs),
     }
 
 

@@ -1,4 +1,4 @@
-"""Writers that retry as a careful client does, and a user who asks questions and forgets messages."""
+"""Writers that retry as a careful client does, and a user who chats and forgets messages."""
 
 import asyncio
 import itertools

@@ -1,4 +1,4 @@
-"""The storm's model. It misbehaves on request, refuses poison, and repeats every word it is shown."""
+"""The storm's model. It misbehaves on request, refuses poison, and repeats what it is shown."""
 
 import asyncio
 import itertools

@@ -24,7 +24,7 @@ WEIGHTS = {"erase during a chat": 4, "poison": 1}
 
 
 async def storm(folder, seed, faults, only=None, sabotage=None):
-    """Returns a report. Only a fault that struck something is counted."""
+    """Returns a report. It goes on until every outage, and so many faults in all, have struck."""
     dice, struck, began = random.Random(seed), Counter(), time.monotonic()
     async with Site(folder).running() as site:
         if sabotage:
@@ -35,7 +35,7 @@ async def storm(folder, seed, faults, only=None, sabotage=None):
         order = _shuffled_for_ever(sorted(outages), dice)
         async with load.running():
             await load.progress()
-            while struck.total() < faults:
+            while struck.total() < faults or not struck.keys() >= outages.keys():
                 struck.update(await _strike(outages, next(order), mishaps, dice))
                 await load.progress()
         stormed = time.monotonic()

@@ -1,6 +1,6 @@
 """What a piece of work has read, so that an erasure stops only the work that it touches."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -60,8 +60,8 @@ class Inputs:
         now = await SQL.workspace.row(db, workspace=self.workspace.key)
         if now is None:
             raise Outdated
-        sizes = map(len, (self.sessions, self.peers, self.messages, self.summaries, self._beliefs))
-        state = (epoch := now["erasure_epoch"], *sizes)
+        sets: list[Sized] = [self.sessions, self.peers, self.messages, self.summaries]
+        state = (epoch := now["erasure_epoch"], len(self._beliefs), *map(len, sets))
         if epoch != self._first_epoch and state != self._last_confirmed:
             if self._untraced or not await self._are_intact(db):
                 raise Outdated

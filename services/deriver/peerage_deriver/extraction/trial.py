@@ -78,5 +78,5 @@ def _turn(number: int, author: int, words: str, now: datetime) -> Turn:
 
 
 def _old_note(said: datetime) -> Remembered:
-    belief = Belief(_OLD, _OLD, _ADA, OLD_NOTE, Level.EXPLICIT, Origin.MODEL, said, said, said)
-    return Remembered(_ADA, belief, frozenset({_ADA}))
+    belief = Belief(_OLD, "", _OLD, _ADA, OLD_NOTE, Level.EXPLICIT, Origin.MODEL, said, said, said)
+    return Remembered(_ADA, belief, frozenset({_ADA}), ())
