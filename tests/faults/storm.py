@@ -26,6 +26,7 @@ WEIGHTS = {"erase during a chat": 4, "poison": 1}
 async def storm(folder, seed, faults, only=None, sabotage=None):
     """Returns a report. It goes on until every outage, and so many faults in all, have struck."""
     dice, struck, began = random.Random(seed), Counter(), time.monotonic()
+    folder.mkdir(parents=True, exist_ok=True)
     async with Site(folder).running() as site:
         if sabotage:
             await site.sql(sabotage)
