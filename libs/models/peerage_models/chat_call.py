@@ -10,6 +10,7 @@ import openai
 from peerage_domain.validation import clean_text
 from peerage_models.abilities import Abilities
 from peerage_models.chat import InputRefused, Json, ModelFailed, Prompt, PromptTooLong, Reply
+from peerage_models.clearance import await_clearance
 from peerage_models.complaints import Complaint
 from peerage_models.completion import Completion, Usage
 from peerage_models.endpoint import Endpoint
@@ -87,6 +88,7 @@ class ChatCall:
 
     async def _request(self, body: Json, completion: Completion) -> AsyncGenerator[str, None]:
         """Fills in `completion`, and yields its raw text. Raises Complaint."""
+        await await_clearance()
         self._completions.append(completion)
         if body.get("stream"):
             most = (self._prompt.max_tokens + self._thinking_room) * _MOST_CHARACTERS_PER_TOKEN

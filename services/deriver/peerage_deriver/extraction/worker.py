@@ -13,6 +13,7 @@ from peerage_deriver.memory.writer import lock_memory, request_reconciling
 from peerage_deriver.screening import screened_beliefs, screened_turns
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.memory import Turn
+from peerage_models.clearance import cleared_by
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, More, Outcome, more_if
@@ -56,6 +57,7 @@ class ExtractionWorker:
             return More(FILLING_RECHECK)
         if not (stretch := stretch or await self._again(job, thread)):
             return Done()
+        thread.note_inputs([*stretch.earlier, *stretch.turns])
         extractions = await self._extract(job, thread, stretch)
         async with transaction(self._pool) as tx:
             await _store(tx, thread, stretch, extractions)
@@ -103,22 +105,25 @@ class ExtractionWorker:
         window = window_of(stretch.turns, stretch.earlier, ignored)
         if not window.citable:
             return []
-        remembered = await self._recall.notes_for(thread.workspace, window)
+        remembered = await self._recall.notes_for(thread.inputs, window)
         remembered = [
             replace(note, belief=belief)
             for note in remembered
             for belief in screened_beliefs(job.screen, [note.belief])
         ]
         configuration = thread.configuration(window.citable[0].turn)
-        with shared_among(_tokens_by_author(stretch.turns)):
+        with (
+            shared_among(_tokens_by_author(stretch.turns)),
+            cleared_by(thread.inputs.confirm, self._pool),
+        ):
             return await self._extractor.extract(window, remembered, configuration)
 
 
 async def _store(
     tx: Connection, thread: Thread, stretch: _Stretch, extractions: list[Extraction]
 ) -> None:
+    await lock_memory(tx, thread.inputs, (turn.author for turn in stretch.turns))
     workspace, messages = thread.workspace, [turn.key for turn in stretch.turns]
-    await lock_memory(tx, workspace, (turn.author for turn in stretch.turns))
     await SQL.drop_rereads.run(tx, session=thread.key, messages=messages, through=stretch.through)
     for extraction in extractions:
         await store_extraction(tx, workspace, thread.key, extraction)

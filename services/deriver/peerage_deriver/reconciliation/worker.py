@@ -10,6 +10,7 @@ from peerage_deriver.reconciliation.candidates import Arrival, candidates_for
 from peerage_deriver.reconciliation.judge import Judge
 from peerage_deriver.reconciliation.revision import Revision, Ruling
 from peerage_deriver.screening import screened_beliefs
+from peerage_models.clearance import cleared_by
 from peerage_queue.items import Item, Screen
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
@@ -53,7 +54,7 @@ class ReconciliationWorker:
         arrivals = await self._arrivals(observed, new)
         rulings = await self._rule(observed, arrivals, job.screen)
         async with transaction(self._pool) as tx:
-            await lock_memory(tx, observed.workspace, [observed.key])
+            await lock_memory(tx, observed.inputs, [observed.key])
             await Revision(tx, observed).apply(rulings)
             await SQL.note_familiarity.run(
                 tx,
@@ -68,6 +69,7 @@ class ReconciliationWorker:
     async def _arrivals(self, observed: Observed, queued: list[Row]) -> list[Arrival]:
         held = await observed.heads(self._pool, (row["conclusion_id"] for row in queued))
         rows = {b: row for row in queued for b in held[row["conclusion_id"]].values() if b.is_brief}
+        await observed.note_inputs(self._pool, rows)
         return [
             Arrival(around, frozenset(row["compared"]), frozenset(row["rivals"]))
             for around in await self._similarity.around(self._pool, observed, list(rows))
@@ -80,10 +82,13 @@ class ReconciliationWorker:
         topical = await self._topical(observed, arrivals)
         candidates = candidates_for(observed.name, arrivals, topical)
         candidates = replace(candidates, beliefs=screened_beliefs(screen, candidates.beliefs))
+        await observed.note_inputs(self._pool, candidates.beliefs)
         quoted = [b for b in candidates.beliefs if not screen.hides(Item.conclusion(b.conclusion))]
         quotes = await SQL.quotes.rows(self._pool, beliefs=[b.key for b in quoted])
         said = {row["conclusion_id"]: row["quote"] for row in quotes}
-        return await self._judge.rule(observed.name, candidates, said)
+        observed.inputs.messages.update(row["message_id"] for row in quotes)
+        with cleared_by(observed.inputs.confirm, self._pool):
+            return await self._judge.rule(observed.name, candidates, said)
 
     async def _topical(self, observed: Observed, arrivals: list[Arrival]) -> list[Belief]:
         keys = [key for arrival in arrivals for key in arrival.rivals]
