@@ -8,9 +8,15 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 from peerage_models.embedder import Vector
 
 VECTOR_NAME = "v"
-MARKER_ID = 0
 # A point's id is its row's id times this, plus the chunk's number.
 MAX_CHUNKS = 256
+# Row ids start at 1, which leaves these for markers.
+MARKER_IDS = range(MAX_CHUNKS)
+# With the workspace, every field that a filter can name.
+INTEGER_FIELDS = "peer", "session", "key", "day", "traits"
+# Raise it when a point's id, vector or payload changes its meaning. The index is then rebuilt, and
+# the old one is searched meanwhile, so the code must still read the layout before.
+LAYOUT = 1
 
 
 class Sparse(NamedTuple):
@@ -58,8 +64,14 @@ class Match(NamedTuple):
 
 
 class Marker(NamedTuple):
+    """A point that counts the writes made through one slot. Its id is the slot's number."""
+
     generation: str
     watermark: int
+    slot: int = 0
+
+    def payload(self) -> dict[str, int | str]:
+        return {"generation": self.generation, "watermark": self.watermark}
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,14 +92,9 @@ class Where:
         return Where(self.workspace, self.peers if self.peer_statistics else None)
 
     def conditions(self) -> dict[str, list[int]]:
-        fields = {
-            "peer": self.peers,
-            "session": self.sessions,
-            "key": self.keys,
-            "day": self.days,
-            "traits": self.traits,
-        }
-        return {name: list(values) for name, values in fields.items() if values is not None}
+        wanted = self.peers, self.sessions, self.keys, self.days, self.traits
+        fields = zip(INTEGER_FIELDS, wanted, strict=True)
+        return {name: list(values) for name, values in fields if values is not None}
 
     def matches_nothing(self) -> bool:
         return not all(self.conditions().values())
@@ -97,14 +104,19 @@ class VectorStore(Protocol):
     async def create(self, collection: str, dimensions: int | None) -> None:
         """Sparse when `dimensions` is None, scored with each workspace's own word statistics."""
 
+    async def index_fields(self, collection: str) -> None:
+        """Adds the payload indexes that an older version did not make."""
+
     async def drop(self, collection: str) -> None: ...
 
     async def collections(self) -> list[str]: ...
 
-    async def marker(self, collection: str) -> Marker | None:
-        """None if the collection is missing or was never written to."""
+    async def watermarks(self, collection: str, slots: Sequence[int]) -> dict[int, int]:
+        """Of those slots that have a marker. A collection that is missing has none."""
 
-    async def upsert(self, collection: str, points: Sequence[Point], marker: Marker) -> None: ...
+    async def upsert(
+        self, collection: str, points: Sequence[Point], marker: Marker | None = None
+    ) -> None: ...
 
     async def search(
         self, collection: str, query: Encoded, where: Where, limit: int, keys_only: bool = False
@@ -114,6 +126,9 @@ class VectorStore(Protocol):
     async def delete(self, collection: str, where: Where) -> None: ...
 
     async def count(self, collection: str, where: Where) -> int: ...
+
+    async def optimize(self) -> bool:
+        """Builds the graphs that are due, which can take minutes. Returns whether any was."""
 
     async def flush(self) -> None: ...
 

@@ -1,0 +1,81 @@
+"""Builds a finished shard in a process of its own, since building holds the GIL for minutes."""
+
+import asyncio
+import fcntl
+import os
+import pickle
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import qdrant_edge as edge
+
+from peerage_context.index.edge_shard import Shard, Stored, vector_of
+from peerage_context.index.store import VECTOR_NAME, Sparse
+from peerage_context.index.word_counts import WordCounter
+from peerage_domain.errors import Unavailable
+
+NICENESS = 10
+
+
+async def build_shard(
+    folder: Path, dimensions: int | None, batches: Iterable[list[Stored]]
+) -> None:
+    lifeline, held = os.pipe()
+    with open(lifeline, "rb"), open(held, "wb"):  # noqa: ASYNC230
+        builder = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", __name__, folder, str(dimensions or 0), str(lifeline)),
+            stdin=asyncio.subprocess.PIPE,
+            pass_fds=[lifeline],
+            start_new_session=True,  # Ctrl-C is for the server, which then ends the builder.
+        )
+        try:
+            await _send(builder, batches)
+            await builder.wait()
+        finally:
+            with suppress(ProcessLookupError):
+                builder.kill()
+            status = await builder.wait()
+    if status:
+        raise Unavailable(f"The process that builds {folder} ended with status {status}.")
+
+
+async def _send(builder: asyncio.subprocess.Process, batches: Iterable[list[Stored]]) -> None:
+    assert builder.stdin
+    with suppress(ConnectionError):  # Its exit status tells of that.
+        for batch in batches:
+            builder.stdin.write(pickle.dumps(batch))
+            await builder.stdin.drain()
+            await asyncio.sleep(0)
+            if builder.stdin.is_closing():
+                return
+        builder.stdin.write(pickle.dumps(None))
+
+
+def _build(folder: Path, dimensions: int | None) -> None:
+    shard, counter = Shard.create(folder, dimensions, finished=True), WordCounter()
+    while (batch := pickle.load(sys.stdin.buffer)) is not None:
+        points = []
+        for point_id, vector, payload in batch:
+            points.append(edge.Point(point_id, {VECTOR_NAME: vector_of(vector)}, payload))
+            words = vector.indices if isinstance(vector, Sparse) else []
+            counter.add(int(payload["workspace"]), payload["peer"], words)
+        shard.engine.update(edge.UpdateOperation.upsert_points(points))
+    counter.save(folder)
+    del counter
+    shard.engine.optimize()
+    shard.engine.flush()
+    shard.engine.close()
+
+
+def _end_with_server(lifeline: int) -> None:
+    """When the server's end of the pipe closes, Linux sends SIGIO, which needs no GIL to kill."""
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+if __name__ == "__main__":
+    _end_with_server(int(sys.argv[3]))
+    os.nice(NICENESS)
+    _build(Path(sys.argv[1]), int(sys.argv[2]) or None)
