@@ -106,3 +106,12 @@ async def nats(tmp_path):
     server = await Nats(tmp_path / "nats").start()
     yield server
     await server.stop()
+
+
+@pytest.fixture
+async def qdrant():
+    from tests.harness.qdrant import Qdrant  # qdrant_client takes seconds to import.
+
+    server = await Qdrant().start()
+    yield server
+    await server.stop()

@@ -36,6 +36,7 @@ async def write(scratch, folder):
         await _peerage("export", folder / "export.jsonl", api_key=signed(ad=True), **client)
         await stack.stop()
         await _leave_an_event_unsent(stack)
+        await _leave_a_rebuild_unfinished(stack)
         await _check_no_table_is_empty(stack)
         await _peerage("backup", folder / "database.dump", database_url=url)
 
@@ -61,6 +62,14 @@ async def _leave_an_event_unsent(stack):
     event = Event(type="card.changed", workspace_id=life.WORKSPACE)
     insert = "INSERT INTO events (workspace_id, body) SELECT id, $1 FROM workspaces"
     await stack.sql(insert, event.SerializeToString())
+
+
+async def _leave_a_rebuild_unfinished(stack):
+    """The table is empty unless the index is being rebuilt."""
+    await stack.sql(
+        "INSERT INTO index_rebuilds SELECT kind, subject, cursor, cursor FROM work "
+        "WHERE kind = 'index_messages'"
+    )
 
 
 async def _check_no_table_is_empty(stack):

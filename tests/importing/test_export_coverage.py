@@ -16,6 +16,8 @@ LEFT_OUT = {
     "cached_answers": "A cache.",
     "answers": "Standing questions are asked again.",
     "index_collections": "The index is rebuilt.",
+    "index_rebuilds": "The index is rebuilt.",
+    "index_slots": "The index is rebuilt.",
     "dropped_conclusions": "Work for the index.",
     "familiarity": "Scores of this server's embedder, which only order a dream's reading.",
     "ungrounded_counts": "A statistic of this server's model.",

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.filterwarnings(
     "ignore:Payload indexes have no effect", "ignore:Local mode"
 )
 
-MARKER = Marker("generation", 7)
+MARKER = Marker("generation", 7, slot=9)
 SERVER = os.environ.get("PEERAGE_TEST_QDRANT_URL")
 
 
@@ -71,7 +71,7 @@ async def test_words_can_be_weighed_among_one_peer_alone(store, name):
     # Word 1 is rare for peer 10 and common in the workspace. Word 2 is the other way round.
     said = [(10, 1), (10, 2), (10, 2), *[(11, 1)] * 8]
     points = [
-        Point(key, Sparse([word], [1.0]), 1, Address(key, peer))
+        Point(key * MAX_CHUNKS, Sparse([word], [1.0]), 1, Address(key, peer))
         for key, (peer, word) in enumerate(said, start=1)
     ]
     await store.upsert(name, points, MARKER)
@@ -101,7 +101,7 @@ async def test_deleting_takes_only_what_the_filter_names(store, name):
     await store.delete(name, Where(1, keys=[]))
     await store.delete(name, Where(1, sessions=[100]))
     assert [await store.count(name, Where(workspace)) for workspace in (1, 2)] == [1, 1]
-    assert await store.marker(name) == MARKER
+    assert await store.watermarks(name, [0, 9]) == {9: 7}
 
 
 async def test_a_rare_word_outweighs_a_common_one(store, name):
@@ -120,5 +120,5 @@ async def test_a_dropped_collection_has_no_marker(store, name):
     assert name in await store.collections()
 
     await store.drop(name)
-    assert await store.marker(name) is None
+    assert await store.watermarks(name, [9]) == {}
     assert name not in await store.collections()

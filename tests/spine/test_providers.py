@@ -199,6 +199,5 @@ async def test_embedders_may_be_picky_down_or_changed(start_stack, own_model):
         await api.RetryWork()
         await api.settle()
         assert len(await by_meaning("unrelated")) == 37
-        assert len(list((stack.data_dir / "index").glob("embed_messages_*"))) == 1
         embedded = " ".join(text for call in own_model.embedding_calls for text in call["input"])
         assert all(text in embedded for text in texts)

@@ -130,6 +130,7 @@ class Settings(BaseSettings):
     qdrant_url: str = ""
     qdrant_ca_file: Path | None = None
     qdrant_api_key: SecretStr = SecretStr("")
+    qdrant_timeout_seconds: int = Field(30, gt=0)
 
     llm_provider: ProviderName = ""
     llm_base_url: str = ""
@@ -148,6 +149,8 @@ class Settings(BaseSettings):
     embedding_model: str = ""
     embedding_api_key: SecretStr = SecretStr("")
     embedding_timeout_seconds: float = Field(30, gt=0)
+    previous_embedding_base_url: str = ""
+    previous_embedding_api_key: SecretStr = SecretStr("")
 
     rerank_base_url: str = ""
     rerank_model: str = ""

@@ -76,8 +76,7 @@ async def _cosines(search: Search, workspace: int, hits: list[Hit]) -> dict[int,
             cosines[candidate.address.key][0] = candidate.similarity
     if missing and search.dense is not None:
         where, most = Where(workspace, keys=list(missing)), len(missing) * MAX_CHUNKS
-        collection = search.indexers.dense.collection
-        for address, cosine in await collection.search(search.dense, where, most, keys_only=True):
+        for address, cosine in await search.by_meaning(where, most, keys_only=True):
             cosines[address.key][address.chunk] = cosine
     return cosines
 

@@ -1,7 +1,8 @@
 """Assembles the context service."""
 
+import logging
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
 from peerage_context.brief.briefer import Briefer
@@ -11,14 +12,16 @@ from peerage_context.entities import Entities
 from peerage_context.index.edge import EdgeStore
 from peerage_context.index.encoders import DenseEncoder, KeywordEncoder
 from peerage_context.index.index import Index
+from peerage_context.index.previous_embedders import PreviousEmbedders
 from peerage_context.index.store import VectorStore
 from peerage_context.purging import purge_index, sweep_dropped
 from peerage_context.recall import Recall
 from peerage_context.searching import Searches
 from peerage_context.similar import Similar
+from peerage_domain.errors import StartupError, Unavailable
 from peerage_models.embedder import Embedder
 from peerage_models.endpoint import Endpoint
-from peerage_models.local_embedder import LocalEmbedder
+from peerage_models.local_embedder import LocalEmbedder, is_on_disk
 from peerage_models.reranker import Reranker
 from peerage_queue.kinds import WorkKind
 from peerage_queue.worker import worker
@@ -27,8 +30,11 @@ from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Settings
 
+log = logging.getLogger(__name__)
+
 VERIFY_SECONDS = 10
 SWEEP_SECONDS = 5
+OPTIMIZE_SECONDS = 10
 FLUSH_SECONDS = 30
 RERANK_SECONDS = 5
 
@@ -41,10 +47,12 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
         opened.push_async_callback(store.close)
         embedder = await _open_embedder(resources.settings)
         opened.push_async_callback(embedder.close)
-        index = Index(pool, store, KeywordEncoder(), DenseEncoder(embedder))
-        # The dense indexers open on first use, so that a silent embedder cannot stop a start.
-        await index.messages.keyword.open()
-        await index.conclusions.keyword.open()
+        previous = PreviousEmbedders(partial(_open_previous_embedder, resources.settings, opened))
+        index = Index(pool, store, KeywordEncoder(), DenseEncoder(embedder), previous.find)
+        # A silent embedder or a full disk must not stop a start. The rest opens on first use.
+        with suppress(Unavailable):
+            await index.messages.keyword.collection.verify()
+            await index.conclusions.keyword.collection.verify()
         recall = Recall(pool, index, await _open_reranker(resources.settings, opened))
         briefer = Briefer(pool, recall)
         yield Service(
@@ -60,6 +68,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
                 worker(resources, WorkKind.PURGE_INDEX, partial(purge_index, pool, index), 1),
                 every(VERIFY_SECONDS, index.verify),
                 every(SWEEP_SECONDS, partial(sweep_dropped, pool, index)),
+                every(OPTIMIZE_SECONDS, store.optimize),
                 every(FLUSH_SECONDS, store.flush),
             ],
         )
@@ -70,9 +79,7 @@ async def _open_store(settings: Settings) -> VectorStore:
         return EdgeStore(settings.data_dir / "index")
     from peerage_context.index.server import ServerStore  # qdrant_client is large.
 
-    return await ServerStore.connect(
-        settings.qdrant_url, settings.qdrant_api_key.get_secret_value(), settings.qdrant_ca_file
-    )
+    return await ServerStore.connect(settings)
 
 
 async def _open_embedder(settings: Settings) -> Embedder:
@@ -81,6 +88,28 @@ async def _open_embedder(settings: Settings) -> Embedder:
     from peerage_models.remote_embedder import RemoteEmbedder  # So is openai.
 
     return RemoteEmbedder(endpoint)
+
+
+async def _open_previous_embedder(
+    settings: Settings, opened: AsyncExitStack, name: str
+) -> Embedder | None:
+    """Text goes only to an address that the settings still name, and nothing is downloaded."""
+    url, key = settings.previous_embedding_base_url, settings.previous_embedding_api_key
+    if not (url or is_on_disk(settings.cache_dir / "models", name)):
+        return None
+    previous = Settings.model_construct(
+        cache_dir=settings.cache_dir,
+        embedding_model=name,
+        embedding_base_url=url,
+        embedding_api_key=key,
+    )
+    try:
+        embedder = await _open_embedder(previous)
+    except StartupError as problem:
+        log.warning("The previous embedder cannot serve during the rebuild. %s", problem)
+        return None
+    opened.push_async_callback(embedder.close)
+    return embedder
 
 
 async def _open_reranker(settings: Settings, opened: AsyncExitStack) -> Reranker | None:

@@ -2,7 +2,7 @@
 
 from peerage.internal.v1 import index_pb2 as pb
 from peerage_context.index.cues import WORDINGS
-from peerage_context.index.index import Index, cover
+from peerage_context.index.index import Index
 from peerage_context.index.store import Where
 from peerage_domain.errors import NotFound
 from peerage_store.catalog import workspace_by_key
@@ -19,11 +19,11 @@ class Similar:
         if workspace is None:
             raise NotFound("workspace", str(request.workspace_key))
         indexer, peers = self._index.conclusions.dense, [request.observed_key]
-        await indexer.open()
-        await cover(indexer, workspace, await self._index.backlog(workspace, [indexer], peers))
+        generation = (await indexer.collection.readable(workspace.key))[0]
+        await self._index.cover(workspace, {indexer: generation}, peers)
         response, wordings = pb.FindSimilarResponse(), Where(workspace.key, peers, WORDINGS)
-        for vector in await indexer.encoder.documents(request.texts):
-            matches = await indexer.search(vector, wordings, request.limit)
+        for vector in await generation.encoder.documents(request.texts):
+            matches = await indexer.search(generation, vector, wordings, request.limit)
             response.results.add(
                 conclusion_keys=[match.address.key for match in matches],
                 similarities=[match.score for match in matches],

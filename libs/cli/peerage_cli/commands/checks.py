@@ -103,8 +103,7 @@ async def _qdrant(settings: Settings) -> Verdict:
         return "ok", "Not set: Qdrant Edge keeps the index in the data folder."
     from peerage_context.index.server import ServerStore
 
-    key = settings.qdrant_api_key.get_secret_value()
-    await (await ServerStore.connect(settings.qdrant_url, key, settings.qdrant_ca_file)).close()
+    await (await ServerStore.connect(settings)).close()
     return "ok", "It answers."
 
 

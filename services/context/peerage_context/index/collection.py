@@ -1,13 +1,18 @@
-"""One collection, and the generation and watermark that prove it matches Postgres."""
+"""One collection and its generations: the current one and, during a rebuild, the one before."""
 
+import asyncio
 import logging
 import secrets
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from peerage_context.index.encoders import Encoder
-from peerage_context.index.store import Encoded, Marker, Match, Point, VectorStore, Where
+from peerage_context.index.markers import Markers, collection_name
+from peerage_context.index.store import LAYOUT, Encoded, Marker, Match, Point, VectorStore, Where
 from peerage_domain.errors import ModelUnavailable
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import rewind
@@ -20,78 +25,164 @@ SQL = Statements("peerage_context", "collection")
 log = logging.getLogger(__name__)
 
 SAME_MODEL_SIMILARITY = 0.98
+PREVIOUS_PROBE_SECONDS = 3
+SUPERSEDED = "Another replica has switched the index to a new embedder or layout."
+
+# The encoder of that name that was in use before, if it can still be had.
+FindEncoder: TypeAlias = Callable[[str], Awaitable[Encoder | None]]
+
+
+@dataclass(frozen=True, slots=True)
+class Generation:
+    """A collection in the store, with the encoder that makes its vectors."""
+
+    id: str
+    encoder: Encoder
+    is_previous: bool = False
 
 
 class Collection:
-    def __init__(self, pool: Pool, store: VectorStore, kind: WorkKind, encoder: Encoder) -> None:
-        self.generation = ""
+    def __init__(
+        self,
+        pool: Pool,
+        store: VectorStore,
+        kind: WorkKind,
+        encoder: Encoder,
+        find_encoder: FindEncoder | None = None,
+    ) -> None:
+        # Each is None unless this process can encode for it.
+        self.current: Generation | None = None
+        self.previous: Generation | None = None
         self._pool = pool
         self._store = store
         self._kind = kind
         self._encoder = encoder
+        self._find_encoder = find_encoder
         self._started = False
 
     async def verify(self) -> None:
-        """Starts a new generation if the index was wiped or restored, or the encoder is new."""
+        """Starts a rebuild if the index was wiped or restored, or its encoder or layout is new."""
         probe = await self._encoder.probe()
         async with transaction(self._pool) as tx:
             row = await SQL.lock.one(tx, kind=self._kind)
-            same_encoder = row["encoder"] == self._encoder.name and _alike(row["probe"], probe)
-            if self._started and row["generation"] and not same_encoder:
-                # Taking the collection back would start a tug of war during a rolling upgrade.
-                self.generation = ""
-                raise ModelUnavailable("Another replica has switched the index to a new embedder.")
-            if same_encoder and await self._in_step(row):
-                generation = row["generation"]
-            else:
-                generation = await self._start_over(tx, probe, first=not row["generation"])
-        self.generation, self._started = generation, True
+            # Only now, so that reads that began before the last round have ended.
+            await self._drop_all_but(row["generation"], row["previous_generation"])
+            ours = row["layout"] == LAYOUT and await _made(self._encoder, row)
+            # Taking it back from a newer replica would start a tug of war in a rolling upgrade.
+            if not ours and row["generation"] and (self._started or row["layout"] > LAYOUT):
+                pass
+            elif not (ours and await self._markers(row["generation"]).in_step(tx, row)):
+                row, ours = await self._start_over(tx, row, probe), True
+            elif row["previous_generation"] and not await self._still_serves(tx, row):
+                log.info("The index for %s has been rebuilt.", self._kind)
+                row = await SQL.forget_previous.one(tx, kind=self._kind)
+        current = Generation(row["generation"], self._encoder) if ours else None
+        previous = await self._previous_in(row)
+        for generation in {current, previous} - {self.current, self.previous}:
+            if generation:
+                await self._store.index_fields(self._name(generation.id))
+        self.current, self.previous, self._started = current, previous, True
 
-    async def write(self, tx: Connection, points: Sequence[Point]) -> None:
-        row = await SQL.lock.one(tx, kind=self._kind)
-        if row["generation"] != self.generation or not await self._in_step(row):
-            self.generation = ""
+    async def writable(self) -> Generation:
+        if not self.current:
+            await self.verify()
+        if not self.current:
+            raise ModelUnavailable(SUPERSEDED)
+        return self.current
+
+    async def readable(self, workspace: int) -> list[Generation]:
+        """The one to search first. A workspace switches as soon as its own part is rebuilt."""
+        if not self.current:
+            await self.verify()
+        current, previous = self.current, self.previous
+        if not (current or previous):
+            raise ModelUnavailable(SUPERSEDED)
+        if current and previous and not await self._is_rebuilding(workspace):
+            previous = None
+        return [generation for generation in (previous, current) if generation]
+
+    async def write(self, tx: Connection, generation: Generation, points: Sequence[Point]) -> None:
+        marker = None
+        if not (generation.is_previous or (marker := await self._markers(generation.id).next(tx))):
+            self.current = None
             raise Outdated
-        marker = Marker(self.generation, row["watermark"] + 1)
-        await self._store.upsert(self._name(self.generation), points, marker)
-        await SQL.raise_watermark.run(tx, kind=self._kind)
+        await self._store.upsert(self._name(generation.id), points, marker)
+
+    async def previous_cursor(self, subject: int) -> int:
+        return await SQL.previous_cursor.value(self._pool, kind=self._kind, subject=subject) or 0
+
+    async def advance_previous(self, subject: int, cursor: int) -> None:
+        await SQL.advance_previous.run(self._pool, kind=self._kind, subject=subject, cursor=cursor)
 
     async def search(
-        self, query: Encoded, where: Where, limit: int, keys_only: bool
+        self, generation: Generation, query: Encoded, where: Where, limit: int, keys_only: bool
     ) -> list[Match]:
-        return await self._store.search(self._name(self.generation), query, where, limit, keys_only)
+        return await self._store.search(self._name(generation.id), query, where, limit, keys_only)
 
     async def delete(self, where: Where) -> None:
         """From whichever generations exist: an erasure must not wait for the embedder."""
-        for name in await self._own_collections():
-            if await self._store.marker(name):
-                await self._store.delete(name, where)
+        for generation in await self._stored():
+            if await self._opens(generation):
+                await self._store.delete(self._name(generation), where)
 
-    async def _in_step(self, row: Row) -> bool:
-        marker = await self._store.marker(self._name(row["generation"]))
-        # One ahead is a write whose transaction did not commit; it is simply made again.
-        return marker is not None and marker.watermark - row["watermark"] in (0, 1)
-
-    async def _start_over(self, tx: Connection, probe: list[float], *, first: bool) -> str:
-        if not first:
-            log.info("The index for %s is out of step, and is being rebuilt.", self._kind)
-        for name in await self._own_collections():
-            await self._store.drop(name)
+    async def _start_over(self, tx: Connection, row: Row, probe: list[float]) -> Row:
         generation = secrets.token_hex(6)
         await self._store.create(self._name(generation), len(probe) or None)
         await self._store.upsert(self._name(generation), [], Marker(generation, 0))
-        await SQL.start_over.run(
-            tx, kind=self._kind, generation=generation, encoder=self._encoder.name, probe=probe
-        )
+        await self._markers(generation).make_slots(tx)
+        if row["generation"]:
+            log.info("The index for %s is out of step, and is being rebuilt.", self._kind)
+        # A rebuild that starts again keeps the generation that was whole, and not its own half.
+        if not await self._still_serves(tx, row):
+            await SQL.forget_previous.run(tx, kind=self._kind)
+            if await self._opens(row["generation"]):
+                await SQL.keep_as_previous.run(tx, kind=self._kind)
         await rewind(tx, self._kind, None)
-        return generation
+        made = {"encoder": self._encoder.name, "probe": probe, "layout": LAYOUT}
+        return await SQL.start_over.one(tx, kind=self._kind, generation=generation, **made)
 
-    async def _own_collections(self) -> list[str]:
-        return [name for name in await self._store.collections() if name.startswith(self._name(""))]
+    async def _still_serves(self, tx: Connection, row: Row) -> bool:
+        if not await self._opens(row["previous_generation"]):
+            return False
+        return bool(await SQL.is_rebuilding.value(tx, kind=self._kind))
+
+    async def _is_rebuilding(self, workspace: int) -> bool:
+        asked = {"kind": self._kind, "workspace": workspace}
+        return bool(await SQL.is_rebuilding_workspace.value(self._pool, **asked))
+
+    async def _previous_in(self, row: Row) -> Generation | None:
+        if not (generation := row["previous_generation"]):
+            return None
+        if await _made(self._encoder, row, "previous_"):
+            return Generation(generation, self._encoder, is_previous=True)
+        if self._find_encoder and (found := await self._find_encoder(row["previous_encoder"])):
+            with suppress(ModelUnavailable, TimeoutError):
+                async with asyncio.timeout(PREVIOUS_PROBE_SECONDS):
+                    if await _made(found, row, "previous_"):
+                        return Generation(generation, found, is_previous=True)
+        return None
+
+    async def _drop_all_but(self, *kept: str) -> None:
+        for generation in set(await self._stored()) - set(kept):
+            await self._store.drop(self._name(generation))
+
+    async def _opens(self, generation: str) -> bool:
+        return bool(generation and await self._store.watermarks(self._name(generation), [0]))
+
+    async def _stored(self) -> list[str]:
+        prefix, names = self._name(""), await self._store.collections()
+        return [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
+
+    def _markers(self, generation: str) -> Markers:
+        return Markers(self._store, self._kind, generation)
 
     def _name(self, generation: str) -> str:
-        return f"{self._kind}_{generation}"
+        return collection_name(self._kind, generation)
 
 
-def _alike(one: list[float], other: list[float]) -> bool:
+async def _made(encoder: Encoder, row: Row, prefix: str = "") -> bool:
+    """Whether it made that generation's vectors. A name alone does not tell two models apart."""
+    if row[f"{prefix}encoder"] != encoder.name:
+        return False
+    one, other = row[f"{prefix}probe"], await encoder.probe()
     return len(one) == len(other) and (not one or np.dot(one, other) >= SAME_MODEL_SIMILARITY)

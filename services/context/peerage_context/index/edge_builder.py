@@ -23,7 +23,7 @@ async def build_shard(
     folder: Path, dimensions: int | None, batches: Iterable[list[Stored]]
 ) -> None:
     lifeline, held = os.pipe()
-    with open(lifeline, "rb"), open(held, "wb"):  # noqa: ASYNC230
+    with os.fdopen(lifeline, "rb"), os.fdopen(held, "wb"):
         builder = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", __name__, folder, str(dimensions or 0), str(lifeline)),
             stdin=asyncio.subprocess.PIPE,

@@ -147,7 +147,7 @@ class EdgeCollection:
         self._list([*self._shards, new])
 
     def _due(self) -> list[Shard]:
-        """The shards that need a build, and the finished ones that are no larger than its result."""
+        """The shards that need a build, and finished ones that are about as large."""
         older = self._shards[:-1]
         due = [s for s in older if not s.counts or s.size < LEAST_ALIVE * s.counts.points()]
         for shard in sorted(set(older) - set(due), key=lambda shard: shard.size):
@@ -204,7 +204,7 @@ class EdgeCollection:
 
 
 def _weighted(query: Sparse, corpus: Where, shards: list[Shard]) -> Sparse:
-    """Weighs each word by its rarity in all the shards, with the formula that Qdrant uses in one."""
+    """Weighs each word by its rarity in all the shards, as Qdrant does in one."""
     counts = np.add.reduce([shard.frequencies(corpus, query.indices) for shard in shards])
     rarity = np.log((counts[0] + 1) / (counts[1:] + 0.5))
     return Sparse(query.indices, (rarity * query.values / WEIGHT_WITHOUT_CORPUS).tolist())

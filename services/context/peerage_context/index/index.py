@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from peerage.v1.context_pb2 import IndexLag
 from peerage_context.index import documents
+from peerage_context.index.collection import FindEncoder, Generation
 from peerage_context.index.encoders import Encoder
 from peerage_context.index.indexer import Indexer
 from peerage_context.index.store import Encoded, Match, VectorStore, Where
 from peerage_context.ranking.question import Question
-from peerage_domain.errors import ModelUnavailable
+from peerage_domain.errors import ModelUnavailable, Unavailable
 from peerage_queue.kinds import WorkKind
 from peerage_store.catalog import Workspace
 from peerage_store.erasure_guard import Outdated
@@ -38,26 +40,32 @@ class Search:
     keyword: Encoded
     dense: Encoded | None = None
     lag: IndexLag = field(default_factory=IndexLag)
+    # What each indexer searches. During a rebuild it may be the generation before.
+    generations: dict[Indexer, Generation] = field(default_factory=dict)
 
     async def by_keyword(self, where: Where, limit: int) -> list[Match]:
-        return await self.indexers.keyword.search(self.keyword, where, limit)
+        indexer = self.indexers.keyword
+        return await indexer.search(self.generations[indexer], self.keyword, where, limit)
 
-    async def by_meaning(self, where: Where, limit: int) -> list[Match]:
+    async def by_meaning(self, where: Where, limit: int, keys_only: bool = False) -> list[Match]:
         if self.dense is None:
             return []
-        return await self.indexers.dense.search(self.dense, where, limit)
+        indexer = self.indexers.dense
+        return await indexer.search(self.generations[indexer], self.dense, where, limit, keys_only)
 
 
 class Index:
-    def __init__(self, pool: Pool, store: VectorStore, keywords: Encoder, dense: Encoder) -> None:
+    def __init__(
+        self, pool: Pool, store: VectorStore, keywords: Encoder, dense: Encoder, find: FindEncoder
+    ) -> None:
         self._pool = pool
         self.messages = Indexers(
             Indexer(pool, store, WorkKind.INDEX_MESSAGES, documents.MESSAGES, keywords),
-            Indexer(pool, store, WorkKind.EMBED_MESSAGES, documents.MESSAGES_TO_EMBED, dense),
+            Indexer(pool, store, WorkKind.EMBED_MESSAGES, documents.MESSAGES_TO_EMBED, dense, find),
         )
         self.conclusions = Indexers(
             Indexer(pool, store, WorkKind.INDEX_CONCLUSIONS, documents.CONCLUSIONS, keywords),
-            Indexer(pool, store, WorkKind.EMBED_CONCLUSIONS, documents.CONCLUSIONS, dense),
+            Indexer(pool, store, WorkKind.EMBED_CONCLUSIONS, documents.CONCLUSIONS, dense, find),
         )
 
     @property
@@ -79,35 +87,55 @@ class Index:
     ) -> Search:
         """`subjects` are the only sessions, or peers, whose unindexed tail matters to the read."""
         words = question.keywords
-        search = Search(indexers, words, await indexers.keyword.encoder.query(words))
-        await indexers.keyword.open()
+        generation, keyword = await _encoded(indexers.keyword, workspace, words)
+        search = Search(indexers, words, keyword, generations={indexers.keyword: generation})
         try:
-            search.dense = await indexers.dense.encoder.query(question.meaning)
-            await indexers.dense.open()
+            generation, search.dense = await _encoded(indexers.dense, workspace, question.meaning)
+            search.generations[indexers.dense] = generation
         except ModelUnavailable:
-            search.dense, search.lag.embedder_failed = None, True
-        backlog = await self.backlog(workspace, [indexers.keyword, indexers.dense], subjects)
-        search.lag.keyword_items = await cover(indexers.keyword, workspace, backlog)
-        if search.dense is not None:
-            search.lag.dense_items = await cover(indexers.dense, workspace, backlog)
+            search.lag.embedder_failed = True
+        behind = await self.cover(workspace, search.generations, subjects)
+        search.lag.keyword_items = behind[indexers.keyword]
+        search.lag.dense_items = behind.get(indexers.dense, 0)
         return search
 
-    async def backlog(
-        self, workspace: Workspace, indexers: list[Indexer], subjects: Sequence[int] | None
-    ) -> list[Row]:
-        kinds = [indexer.kind for indexer in indexers]
-        return await SQL.backlog.rows(
-            self._pool, workspace=workspace.key, kinds=kinds, subjects=subjects
+    async def cover(
+        self,
+        workspace: Workspace,
+        generations: dict[Indexer, Generation],
+        subjects: Sequence[int] | None,
+    ) -> dict[Indexer, int]:
+        """Indexes the unindexed tails, and returns how many items each is still without."""
+        backlog = await SQL.backlog.rows(
+            self._pool,
+            workspace=workspace.key,
+            kinds=[indexer.kind for indexer in generations],
+            previous=[indexer.kind for indexer, read in generations.items() if read.is_previous],
+            subjects=subjects,
         )
+        return {i: await _cover(i, read, workspace, backlog) for i, read in generations.items()}
 
 
-async def cover(indexer: Indexer, workspace: Workspace, backlog: list[Row]) -> int:
+async def _encoded(indexer: Indexer, workspace: Workspace, text: str) -> tuple[Generation, Encoded]:
+    """The first generation whose encoder answers, and the query for it."""
+    if not indexer.collection.current:
+        # Opening the collection needs the encoder too, and would wait longer for it than a query.
+        await indexer.encoder.query(text)
+    *preferred, last = await indexer.collection.readable(workspace.key)
+    for generation in preferred:
+        with suppress(ModelUnavailable):
+            return generation, await generation.encoder.query(text)
+    return last, await last.encoder.query(text)
+
+
+async def _cover(
+    indexer: Indexer, generation: Generation, workspace: Workspace, backlog: list[Row]
+) -> int:
     own = [row for row in backlog if row["kind"] == indexer.kind and row["items"]]
     if not own:
         return 0
     try:
         async with asyncio.timeout(TAIL_SECONDS):
-            return await indexer.cover(workspace, own)
-    except (ModelUnavailable, Outdated, TimeoutError):
-        await indexer.open()
+            return await indexer.cover(generation, workspace, own)
+    except (Unavailable, Outdated, TimeoutError):
         return sum(row["items"] for row in own)

@@ -1,9 +1,11 @@
 """One way of finding one kind of thing: its source, its encoder and its collection."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import accumulate
 
-from peerage_context.index.collection import Collection
+from peerage_context.index.collection import Collection, FindEncoder, Generation
 from peerage_context.index.cues import CUE, WORDING, blends_of
 from peerage_context.index.documents import Document, Source
 from peerage_context.index.encoders import Encoder
@@ -16,6 +18,7 @@ from peerage_context.index.store import (
     VectorStore,
     Where,
 )
+from peerage_domain.errors import Unavailable
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Job
 from peerage_store.catalog import Workspace, workspace_by_key
@@ -28,45 +31,54 @@ CHUNKS_PER_STEP = 256
 # A read indexes this much of its workspace's backlog itself. Past that, only the newest few.
 TAIL = 128
 TAIL_UNDER_BACKLOG = 8
+# How long a step of a rebuild spends on the generation that it replaces.
+PREVIOUS_SECONDS = 30
 
 
 class Indexer:
     def __init__(
-        self, pool: Pool, store: VectorStore, kind: WorkKind, source: Source, encoder: Encoder
+        self,
+        pool: Pool,
+        store: VectorStore,
+        kind: WorkKind,
+        source: Source,
+        encoder: Encoder,
+        find_encoder: FindEncoder | None = None,
     ) -> None:
         self.kind = kind
         self.encoder = encoder
-        self.collection = Collection(pool, store, kind, encoder)
+        self.collection = Collection(pool, store, kind, encoder, find_encoder)
         self._pool = pool
         self._source = source
         # For each subject, the run of cursors that reads have indexed ahead of the worker.
-        self._covered: dict[tuple[str, int], range] = {}
+        self._covered: dict[tuple[Generation, int], range] = {}
 
-    async def open(self) -> None:
-        if not self.collection.generation:
-            await self.collection.verify()
-
-    async def search(self, query: Encoded, where: Where, limit: int) -> list[Match]:
-        return await self.collection.search(query, where, limit, self._source.keys_only)
+    async def search(
+        self,
+        generation: Generation,
+        query: Encoded,
+        where: Where,
+        limit: int,
+        keys_only: bool = False,
+    ) -> list[Match]:
+        keys_only = keys_only or self._source.keys_only
+        return await self.collection.search(generation, query, where, limit, keys_only)
 
     async def step(self, job: Job) -> bool:
         workspace = await workspace_by_key(self._pool, job.workspace)
         if workspace is None:
             return False
-        await self.open()
-        backlog = await self._source.documents(
-            self._pool, job.subject, after=job.cursor, limit=DOCUMENTS_PER_STEP
-        )
-        if not backlog:
-            return False
-        sizes = accumulate(len(self._keys(document)) for document in backlog)
-        batch = backlog[: max(1, sum(size <= CHUNKS_PER_STEP for size in sizes))]
-        await self._put(workspace, self._uncovered(job.subject, batch), (job, batch[-1].cursor))
-        if batch[-1].cursor + 1 >= self._covered_run(job.subject).stop:
-            self._covered.pop((self.collection.generation, job.subject), None)
-        return len(batch) < len(backlog) or len(backlog) == DOCUMENTS_PER_STEP
+        generation = await self.collection.writable()
+        await self._keep_previous_fresh(workspace, job.subject)
+        batch, more = await self._batch(generation, job.subject, job.cursor)
+        if batch:
+            await self._put(generation, workspace, job.subject, batch, job)
+            self._note_passed(generation, job.subject, batch[-1].cursor)
+        return more
 
-    async def cover(self, workspace: Workspace, backlog: Sequence[Row]) -> int:
+    async def cover(
+        self, generation: Generation, workspace: Workspace, backlog: Sequence[Row]
+    ) -> int:
         """Indexes the unindexed tail for a read, and returns how many items are still left out."""
         behind = sum(row["items"] for row in backlog)
         room = TAIL if behind <= TAIL else TAIL_UNDER_BACKLOG
@@ -75,57 +87,90 @@ class Indexer:
             if not limit:
                 break
             room, behind = room - limit, behind - limit
-            if row["head"] in self._covered_run(subject):
+            if row["head"] in self._covered_run(generation, subject):
                 continue
             tail = await self._source.documents(
                 self._pool, subject, after=row["cursor"], limit=limit, newest=True
             )
             if tail:
-                await self._put(workspace, self._uncovered(subject, tail))
-                self._note_covered(subject, range(tail[-1].cursor, tail[0].cursor + 1))
+                await self._put(generation, workspace, subject, tail)
+                self._note_covered(generation, subject, range(tail[-1].cursor, tail[0].cursor + 1))
         return behind
+
+    async def _keep_previous_fresh(self, workspace: Workspace, subject: int) -> None:
+        """It serves until the rebuild ends, but its failures must not hold the rebuild up."""
+        if not (previous := self.collection.previous):
+            return
+        cursor = await self.collection.previous_cursor(subject)
+        with suppress(Unavailable, TimeoutError):
+            async with asyncio.timeout(PREVIOUS_SECONDS):
+                batch, _ = await self._batch(previous, subject, cursor)
+                if batch:
+                    await self._put(previous, workspace, subject, batch)
+                    await self.collection.advance_previous(subject, batch[-1].cursor)
+                    self._note_passed(previous, subject, batch[-1].cursor)
+
+    async def _batch(
+        self, generation: Generation, subject: int, cursor: int
+    ) -> tuple[list[Document], bool]:
+        """One step's documents, and whether there are more."""
+        backlog = await self._source.documents(
+            self._pool, subject, after=cursor, limit=DOCUMENTS_PER_STEP
+        )
+        sizes = accumulate(len(_keys(generation.encoder, document)) for document in backlog)
+        batch = backlog[: max(1, sum(size <= CHUNKS_PER_STEP for size in sizes))]
+        return batch, len(batch) < len(backlog) or len(backlog) == DOCUMENTS_PER_STEP
 
     async def _put(
         self,
+        generation: Generation,
         workspace: Workspace,
-        documents: list[Document],
-        progress: tuple[Job, int] | None = None,
+        subject: int,
+        batch: list[Document],
+        job: Job | None = None,
     ) -> None:
-        chunks = [
-            (address, number, text)
-            for d in documents
-            for number, (address, text) in enumerate(self._keys(d))
-        ]
-        vectors = await self.encoder.documents([text for _, _, text in chunks]) if chunks else []
-        points = [
-            Point(address.key * MAX_CHUNKS + number, vector, workspace.key, address)
-            for (address, number, _), vector in zip(chunks, vectors, strict=True)
-        ]
-        cued = {d.address.key for d in documents if self.encoder.cues(d)}
-        points = [*points, *blends_of(points, cued)]
+        covered = self._covered_run(generation, subject)
+        documents = [document for document in batch if document.cursor not in covered]
+        points = await _points(generation.encoder, workspace.key, documents)
         async with transaction(self._pool) as tx:
             await confirm_unerased(tx, workspace)
             if workspace.erasing:  # The purge may have passed while these were being encoded.
                 kept = await self._source.existing(tx, [d.address.key for d in documents])
                 points = [point for point in points if point.address.key in kept]
-            await self.collection.write(tx, points)
-            if progress:
-                await progress[0].advance(tx, progress[1])
+            await self.collection.write(tx, generation, points)
+            if job:
+                await job.advance(tx, batch[-1].cursor)
 
-    def _keys(self, document: Document) -> list[tuple[Address, str]]:
-        address, cues = document.address, self.encoder.cues(document)
-        own = address._replace(session=WORDING) if cues else address
-        keys = [(own, text) for text in self.encoder.chunks(document)]
-        return keys + [(address._replace(session=CUE), cue) for cue in cues]
+    def _covered_run(self, generation: Generation, subject: int) -> range:
+        return self._covered.get((generation, subject), range(0))
 
-    def _covered_run(self, subject: int) -> range:
-        return self._covered.get((self.collection.generation, subject), range(0))
-
-    def _uncovered(self, subject: int, documents: list[Document]) -> list[Document]:
-        covered = self._covered_run(subject)
-        return [document for document in documents if document.cursor not in covered]
-
-    def _note_covered(self, subject: int, run: range) -> None:
+    def _note_covered(self, generation: Generation, subject: int, run: range) -> None:
         if len(self._covered) > 10_000:  # Left behind when another replica did the work.
             self._covered.clear()
-        self._covered[self.collection.generation, subject] = run
+        self._covered[generation, subject] = run
+
+    def _note_passed(self, generation: Generation, subject: int, cursor: int) -> None:
+        if cursor + 1 >= self._covered_run(generation, subject).stop:
+            self._covered.pop((generation, subject), None)
+
+
+async def _points(encoder: Encoder, workspace: int, documents: list[Document]) -> list[Point]:
+    chunks = [
+        (address, number, text)
+        for d in documents
+        for number, (address, text) in enumerate(_keys(encoder, d))
+    ]
+    vectors = await encoder.documents([text for _, _, text in chunks]) if chunks else []
+    points = [
+        Point(address.key * MAX_CHUNKS + number, vector, workspace, address)
+        for (address, number, _), vector in zip(chunks, vectors, strict=True)
+    ]
+    cued = {d.address.key for d in documents if encoder.cues(d)}
+    return [*points, *blends_of(points, cued)]
+
+
+def _keys(encoder: Encoder, document: Document) -> list[tuple[Address, str]]:
+    address, cues = document.address, encoder.cues(document)
+    own = address._replace(session=WORDING) if cues else address
+    keys = [(own, text) for text in encoder.chunks(document)]
+    return keys + [(address._replace(session=CUE), cue) for cue in cues]

@@ -1,15 +1,15 @@
 """A Qdrant server, 1.19 or later, shared by every context replica."""
 
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
-from pathlib import Path
-from typing import Any
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
 
 from qdrant_client import AsyncQdrantClient, models
-from qdrant_client.http.exceptions import ApiException
+from qdrant_client.common.client_exceptions import QdrantException
+from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from peerage_context.index.store import (
-    MARKER_ID,
+    INTEGER_FIELDS,
     VECTOR_NAME,
     Encoded,
     Marker,
@@ -20,9 +20,29 @@ from peerage_context.index.store import (
     address_of,
 )
 from peerage_domain.errors import StartupError, Unavailable
+from peerage_runtime.settings import Settings
 from peerage_runtime.tls import trusting
 
 PREFIX = "peerage_"
+# Between the tries of one call. After them, background work backs off as for any other failure.
+PAUSES_SECONDS = 0.2, 1
+LONGEST_PAUSE_SECONDS = 5
+PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+class QdrantUnavailable(Unavailable):
+    def __init__(self, problem: ApiException | QdrantException) -> None:
+        # The client raises a QdrantException for a 429 that has Retry-After.
+        self.retry_after: int | None = getattr(problem, "retry_after_s", None)
+        status = 429 if isinstance(problem, QdrantException) else getattr(problem, "status_code", 0)
+        self.may_pass = not status or status in PASSING_STATUSES
+        cause = f"answered HTTP {status}" if status else "did not answer"
+        # Qdrant is sent no text, so its words quote none. They name a limit of strict mode.
+        said = problem.content[:300] if isinstance(problem, UnexpectedResponse) else b""
+        super().__init__(f"Qdrant {cause}. {said.decode(errors='replace')}".strip())
 
 
 class ServerStore:
@@ -30,20 +50,21 @@ class ServerStore:
         self._client = client
 
     @classmethod
-    async def connect(cls, url: str, api_key: str, authority: Path | None = None) -> "ServerStore":
+    async def connect(cls, settings: Settings) -> "ServerStore":
         try:
             store = cls(
                 AsyncQdrantClient(
-                    url=url,
-                    api_key=api_key or None,
+                    url=settings.qdrant_url,
+                    api_key=settings.qdrant_api_key.get_secret_value() or None,
+                    timeout=settings.qdrant_timeout_seconds,
                     check_compatibility=False,
-                    verify=trusting(authority),
+                    verify=trusting(settings.qdrant_ca_file),
                 )
             )
             await store.collections()
         except (Unavailable, ValueError) as problem:
             raise StartupError(
-                f"Cannot use Qdrant at {url}: {problem} Check PEERAGE_QDRANT_URL."
+                f"Cannot use Qdrant at {settings.qdrant_url}: {problem} Check PEERAGE_QDRANT_URL."
             ) from None
         return store
 
@@ -57,41 +78,49 @@ class ServerStore:
             # One graph for each tenant, since no query crosses tenants.
             graphs = models.HnswConfigDiff(m=0, payload_m=16)
             shape = {"vectors_config": {VECTOR_NAME: dense}, "hnsw_config": graphs}
+        await _retried(self._create_if_missing, PREFIX + collection, shape)
+        await self.index_fields(collection)
+
+    async def index_fields(self, collection: str) -> None:
+        """Strict mode, which Qdrant Cloud turns on, refuses a filter on a field with no index."""
         tenant = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True)
-        async with self._reaching() as client:
-            await client.create_collection(PREFIX + collection, **shape)
-            await client.create_payload_index(PREFIX + collection, "workspace", tenant)
-            for field in ("key", "peer", "session"):
-                await client.create_payload_index(
-                    PREFIX + collection, field, models.PayloadSchemaType.INTEGER
+        fields = {
+            "workspace": tenant,
+            **dict.fromkeys(INTEGER_FIELDS, models.PayloadSchemaType.INTEGER),
+        }
+        found = await _retried(self._client.get_collection, PREFIX + collection)
+        for field, schema in fields.items():
+            if field not in found.payload_schema:
+                await _retried(
+                    self._client.create_payload_index, PREFIX + collection, field, schema
                 )
 
     async def drop(self, collection: str) -> None:
-        async with self._reaching() as client:
-            await client.delete_collection(PREFIX + collection)
+        await _retried(self._client.delete_collection, PREFIX + collection)
 
     async def collections(self) -> list[str]:
-        async with self._reaching() as client:
-            names = [found.name for found in (await client.get_collections()).collections]
+        names = [found.name for found in (await _retried(self._client.get_collections)).collections]
         return [name.removeprefix(PREFIX) for name in names if name.startswith(PREFIX)]
 
-    async def marker(self, collection: str) -> Marker | None:
-        async with self._reaching() as client:
-            if not await client.collection_exists(PREFIX + collection):
-                return None
-            found = await client.retrieve(PREFIX + collection, [MARKER_ID])
-        return Marker(**found[0].payload) if found and found[0].payload else None
+    async def watermarks(self, collection: str, slots: Sequence[int]) -> dict[int, int]:
+        if not await _retried(self._client.collection_exists, PREFIX + collection):
+            return {}
+        found = await _retried(self._client.retrieve, PREFIX + collection, list(slots))
+        return {int(marker.id): marker.payload["watermark"] for marker in found if marker.payload}
 
-    async def upsert(self, collection: str, points: Sequence[Point], marker: Marker) -> None:
+    async def upsert(
+        self, collection: str, points: Sequence[Point], marker: Marker | None = None
+    ) -> None:
         made = [
             models.PointStruct(
                 id=p.id, vector={VECTOR_NAME: _vector(p.vector)}, payload=p.payload()
             )
             for p in points
         ]
-        made.append(models.PointStruct(id=MARKER_ID, vector={}, payload=marker._asdict()))
-        async with self._reaching() as client:
-            await client.upsert(PREFIX + collection, made, wait=True)
+        if marker:
+            made.append(models.PointStruct(id=marker.slot, vector={}, payload=marker.payload()))
+        if made:
+            await _retried(self._client.upsert, PREFIX + collection, made, wait=True)
 
     async def search(
         self, collection: str, query: Encoded, where: Where, limit: int, keys_only: bool = False
@@ -99,30 +128,30 @@ class ServerStore:
         if where.matches_nothing():
             return []
         rarity = models.IdfCorpusParams(corpus=_filter(where.corpus()))
-        async with self._reaching() as client:
-            found = await client.query_points(
-                PREFIX + collection,
-                _vector(query),
-                using=VECTOR_NAME,
-                query_filter=_filter(where),
-                search_params=models.SearchParams(idf=rarity)
-                if isinstance(query, Sparse)
-                else None,
-                limit=limit,
-                with_payload=not keys_only,
-            )
+        found = await _retried(
+            self._client.query_points,
+            PREFIX + collection,
+            _vector(query),
+            using=VECTOR_NAME,
+            query_filter=_filter(where),
+            search_params=models.SearchParams(idf=rarity) if isinstance(query, Sparse) else None,
+            limit=limit,
+            with_payload=not keys_only,
+        )
         return [Match(address_of(hit.id, hit.payload), hit.score) for hit in found.points]
 
     async def delete(self, collection: str, where: Where) -> None:
         if not where.matches_nothing():
-            async with self._reaching() as client:
-                await client.delete(PREFIX + collection, _filter(where), wait=True)
+            await _retried(self._client.delete, PREFIX + collection, _filter(where), wait=True)
 
     async def count(self, collection: str, where: Where) -> int:
         if where.matches_nothing():
             return 0
-        async with self._reaching() as client:
-            return (await client.count(PREFIX + collection, _filter(where))).count
+        return (await _retried(self._client.count, PREFIX + collection, _filter(where))).count
+
+    async def optimize(self) -> bool:
+        """The server builds its graphs by itself."""
+        return False
 
     async def flush(self) -> None:
         """The server flushes by itself."""
@@ -130,14 +159,25 @@ class ServerStore:
     async def close(self) -> None:
         await self._client.close()
 
-    @asynccontextmanager
-    async def _reaching(self) -> AsyncIterator[AsyncQdrantClient]:
+    async def _create_if_missing(self, name: str, shape: dict[str, Any]) -> None:
+        """A try that timed out may have made it."""
+        if not await self._client.collection_exists(name):
+            await self._client.create_collection(name, **shape)
+
+
+async def _retried(call: Callable[_P, Awaitable[_T]], *args: _P.args, **kwargs: _P.kwargs) -> _T:
+    """Every call that Peerage makes can be repeated safely."""
+    pauses = iter(PAUSES_SECONDS)
+    while True:
         try:
-            yield self._client
-        except ApiException as problem:
-            status = getattr(problem, "status_code", None)
-            cause = f"answered HTTP {status}" if status else "did not answer"
-            raise Unavailable(f"Qdrant {cause}.") from None
+            return await call(*args, **kwargs)
+        except (ApiException, QdrantException) as problem:
+            failure = QdrantUnavailable(problem)
+        pause = next(pauses, None)
+        asked = failure.retry_after or 0
+        if pause is None or not failure.may_pass or asked > LONGEST_PAUSE_SECONDS:
+            raise failure
+        await asyncio.sleep(max(pause, asked))
 
 
 def _vector(encoded: Encoded) -> Any:

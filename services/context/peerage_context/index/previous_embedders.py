@@ -1,0 +1,21 @@
+"""Finds the embedder that an index was made with, so that it serves until the new one is built."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from peerage_context.index.encoders import DenseEncoder, Encoder
+from peerage_models.embedder import Embedder
+
+
+class PreviousEmbedders:
+    def __init__(self, open_embedder: Callable[[str], Awaitable[Embedder | None]]) -> None:
+        self._open_embedder = open_embedder
+        self._found: dict[str, Encoder | None] = {}
+        self._opening = asyncio.Lock()
+
+    async def find(self, name: str) -> Encoder | None:
+        async with self._opening:
+            if name not in self._found:
+                embedder = await self._open_embedder(name)
+                self._found[name] = embedder and DenseEncoder(embedder)
+        return self._found[name]
