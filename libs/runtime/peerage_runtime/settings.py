@@ -4,7 +4,8 @@ import difflib
 import ipaddress
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -20,11 +21,12 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
 from peerage_domain.errors import StartupError
 from peerage_models.endpoint import THINKING_TOKENS
 from peerage_models.providers import GENERIC, PROVIDERS
+from peerage_runtime.config_file import config_in_use, without_moved_endpoints
 
 PREFIX = "PEERAGE_"
 # Read by clients, by tests, or before the settings are.
@@ -164,7 +166,9 @@ class Settings(BaseSettings):
     rate_limit_per_minute: int = Field(60_000, ge=0)
     max_calls: int = Field(256, ge=1)
     max_long_calls: int = Field(256, ge=1)
+    max_request_mib_at_once: int = Field(256, ge=20)
     body_timeout_seconds: float = Field(120, gt=0)
+    file_timeout_seconds: float = Field(120, gt=0)
     heartbeat_seconds: float = Field(40, gt=0)
     webhook_secret: SecretStr = SecretStr("")
     webhook_allow_private: bool = False
@@ -222,6 +226,12 @@ class Settings(BaseSettings):
         return sources["env_settings"], sources["init_settings"]
 
 
+class _GivenSettings(Settings):
+    @classmethod
+    def settings_customise_sources(cls, *_: Any, **sources: Any) -> tuple[Any, ...]:
+        return (sources["init_settings"],)
+
+
 def load_settings(config: Path | None = None, **flags: Any) -> Settings:
     """`flags` come from the command line and beat the rest; None means not given."""
     for variable in os.environ:
@@ -232,17 +242,27 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
             and name not in _NOT_SETTINGS
         ):
             _check_known(name, f"variable {variable}")
-    config = config or (Path(path) if (path := os.environ.get(f"{PREFIX}CONFIG")) else None)
-    try:
-        settings = Settings(**(_read_file(config) if config else {}))
-    except ValidationError as problems:
-        raise StartupError(_first_problem(problems)) from None
-    except ValueError as problem:
-        raise StartupError(f"Bad settings: {problem}.") from None
+    config = config_in_use(config)
+    stored = read_file(config) if config else {}
+    values = without_moved_endpoints(stored, environment_values())
+    where = f" Settings come from the environment and {config}." if stored else ""
+    with _one_line_problems(where):
+        settings = Settings(**values)
     return settings.model_copy(update={k: v for k, v in flags.items() if v is not None})
 
 
-def _read_file(path: Path) -> dict[str, Any]:
+def settings_from(values: dict[str, Any]) -> Settings:
+    """These values alone, whatever the environment holds."""
+    with _one_line_problems():
+        return _GivenSettings(**values)
+
+
+def environment_values() -> dict[str, Any]:
+    with _one_line_problems():
+        return EnvSettingsSource(Settings)()
+
+
+def read_file(path: Path) -> dict[str, Any]:
     """`model` under `[llm]` is the same as `llm_model`."""
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -262,6 +282,16 @@ def _check_known(name: str, shown: str) -> None:
     if name not in Settings.model_fields:
         close = difflib.get_close_matches(name, Settings.model_fields, n=1, cutoff=0.5)
         raise StartupError(f"Unknown {shown}." + (f" Did you mean {close[0]}?" if close else ""))
+
+
+@contextmanager
+def _one_line_problems(where: str = "") -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as problems:
+        raise StartupError(_first_problem(problems) + where) from None
+    except ValueError as problem:
+        raise StartupError(f"Bad settings: {problem}.") from None
 
 
 def _first_problem(problems: ValidationError) -> str:
