@@ -66,7 +66,7 @@ async def test_the_old_embedder_serves_until_the_new_one_is_ready(filled, own_mo
     gate = Gate(own_model, "second")
     await stack.restart(embedding_model="second", previous_embedding_base_url=own_model.url)
 
-    assert await by_meaning(api, "note7") == "note7 here"
+    assert await by_meaning(api, "note8") == "note8 here"
     await api.say("s", "ada", "fresh words")
     assert await by_meaning(api, "fresh") == "fresh words"
 
@@ -85,11 +85,11 @@ async def test_the_old_embedder_serves_until_the_new_one_is_ready(filled, own_mo
     await api.receipt(await api.Forget(message_id=secret.id))
     assert await count_in_each() == [0, 0]
 
-    assert await by_meaning(api, "note7") == "note7 here"
+    assert await by_meaning(api, "note8") == "note8 here"
     gate.open.set()
     await api.settle()
     own_model.embedding_calls.clear()
-    assert await by_meaning(api, "note8") == "note8 here"
+    assert await by_meaning(api, "note9") == "note9 here"
     assert {call["model"] for call in own_model.embedding_calls} == {"second"}
 
 
@@ -117,14 +117,14 @@ async def test_an_index_that_must_be_rebuilt_serves_meanwhile(filled, own_model,
     gate = Gate(own_model, "first")
     await stack.start()
 
-    assert await by_meaning(api, "note7") == "note7 here"
+    assert await by_meaning(api, "note8") == "note8 here"
     assert len(generations(stack)) == 2
     gate.open.set()
     await api.settle()
     assert await by_meaning(api, "late") == "late words"
     await only_one_is_left(stack)
     assert old not in generations(stack)
-    assert await by_meaning(api, "note7") == "note7 here"
+    assert await by_meaning(api, "note8") == "note8 here"
 
 
 @pytest.mark.slow

@@ -23,8 +23,10 @@ async def test_strict_mode_is_kept_to_and_no_tenant_waits_for_another(start_stac
             writing.set()
             await go_on.wait()
 
-    qdrant.intercept = hold_the_first_tenant
     await slow.say("s", "ada", "I keep bees.")
+    await slow.settle()
+    qdrant.intercept = hold_the_first_tenant
+    await slow.say("s", "ada", "I own a kayak.")
     await writing.wait()
     said = await other.say("s", "bo", "I love spicy food.")
     await other.settle()
@@ -36,7 +38,7 @@ async def test_strict_mode_is_kept_to_and_no_tenant_waits_for_another(start_stac
     for query in ("Can you recommend a restaurant for me?", "What food did I mention today?"):
         assert await other.found(query) == ["I love spicy food."]
     await other.receipt(await other.Forget(message_id=said.messages[0].id))
-    assert [len(qdrant.keys(name)) for name in qdrant.collections()] == [1] * 4
+    assert [len(qdrant.keys(name)) for name in qdrant.collections()] == [2] * 4
     assert "rebuilt" not in stack.log.read_text()
 
 
