@@ -10,6 +10,7 @@ recall is the share of the exact top 10, worked out with numpy, that are in its 
 
 import argparse
 import asyncio
+import resource
 import sys
 import tempfile
 import time
@@ -110,7 +111,7 @@ async def main(options):
     total = int(options.points * sum(SHARES.values()))
     truths = {workspace: Truth() for workspace in SHARES}
     with tempfile.TemporaryDirectory() as folder:
-        store, pause = EdgeStore(Path(folder)), 0
+        store, pause, before = EdgeStore(Path(folder)), 0, private_megabytes()
         await store.create("dense", DIMENSIONS)
         await store.create("sparse", None)
         # Shards of the sizes that growth leaves behind, without the merges that lead to them.
@@ -126,7 +127,9 @@ async def main(options):
             await searches(store, workspace, Truth())  # Other queries, to read the files in.
             print_row(*await searches(store, workspace, truth))
         print(f"\nLongest pause for a build: {pause * 1000:.0f} ms of CPU time")
-        print(f"Private memory: {private_megabytes()} MB", flush=True)
+        print(f"Private memory: {private_megabytes()} MB, of which {before} MB without the index")
+        builder = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1000
+        print(f"The builder at its largest, with mapped files: {builder} MB", flush=True)
         await store.close()
 
 

@@ -19,6 +19,10 @@ embedding:
   baseUrl: ""  # Empty: the embedder inside the image.
   model: ""
   existingSecret: ""  # api-key
+  # The endpoint that you are leaving. Its index serves until the new one is built.
+  previous:
+    baseUrl: ""
+    existingSecret: ""  # api-key
 
 # More variables for every service, such as PEERAGE_LOG_LEVEL or OTEL_EXPORTER_OTLP_ENDPOINT.
 env: {}
@@ -99,6 +103,7 @@ qdrant:
     url: ""  # Qdrant 1.19 or later. Give the port: it is 6333 when left out, even for https.
     existingSecret: ""  # api-key
     caSecret: ""
+  timeoutSeconds: 30  # For one try of a call.
   image: qdrant/qdrant:v1.19.0-unprivileged
   storage: {size: 10Gi, className: ""}
   resources: {requests: {cpu: 100m, memory: 512Mi}}

@@ -1,27 +1,40 @@
-"""The disk that holds the embedded index fills up."""
+"""The disk that holds Peerage's data fills up. It only says so: no real disk is filled."""
 
-import os
 import shutil
-import subprocess
+import signal
 from types import SimpleNamespace
 
+import asyncpg
+import psutil
 import pytest
 
 from peerage_context.index.edge import EdgeStore
 from peerage_context.index.store import MAX_CHUNKS, Address, Marker, Point, Sparse, Where
 from peerage_domain.errors import Unavailable
+from peerage_runtime.failures import explain
 from tests.harness.api import eventually
-from tests.harness.stack import Stack, new_database
+from tests.harness.stack import Stack
+
+PRETENDING = """
+import os, shutil
+real = shutil.disk_usage
+full = os.path.join(os.path.dirname(__file__), "full")
+shutil.disk_usage = lambda path: real(path)._replace(free=0) if os.path.exists(full) else real(path)
+"""
 
 
 @pytest.fixture
-def small_disk(tmp_path):
-    (folder := tmp_path / "disk").mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=400m", "tmpfs", folder]
-    if subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("Only root can make a small disk.")
-    yield folder
-    subprocess.run(["umount", folder], check=True)
+async def up(tmp_path):
+    """With its private PostgreSQL. Its disk is full while the file `full` exists."""
+    (tmp_path / "sitecustomize.py").write_text(PRETENDING)
+    stack = await Stack(tmp_path, PYTHONPATH=tmp_path).start()
+    yield stack
+    await stack.stop()
+
+
+def postgres_of(stack):
+    pid = (stack.data_dir / "postgres" / "postmaster.pid").read_text().split()[0]
+    return psutil.Process(int(pid))
 
 
 async def test_erasure_outlasts_indexing_and_a_full_disk_is_no_lost_index(tmp_path, monkeypatch):
@@ -44,29 +57,49 @@ async def test_erasure_outlasts_indexing_and_a_full_disk_is_no_lost_index(tmp_pa
         await store.watermarks("c", [0])
 
 
+async def test_the_disk_of_the_database_is_named(postgres):
+    connection = await asyncpg.connect(postgres)
+    with pytest.raises(asyncpg.PostgresError) as caught:
+        await connection.execute("DO 'BEGIN RAISE disk_full; END'")
+    await connection.close()
+    assert str(explain(caught.value)) == "The disk that holds the database is full."
+
+
 @pytest.mark.slow
-async def test_indexing_names_the_disk_waits_and_goes_on(postgres, small_disk, tmp_path):
-    (tmp_path / "data").symlink_to(small_disk)
-    stack = await Stack(tmp_path, database_url=await new_database(postgres)).start()
-    api, notes = stack.api(), [f"I keep note{n}." for n in range(20)]
+async def test_indexing_names_the_disk_waits_and_goes_on(up, tmp_path):
+    api, named = up.api(), f"The disk that holds {up.data_dir / 'index'} is full"
 
     async def failures():
         return (await api.GetQueueStatus(hurry=True)).failures
 
-    try:
-        await api.say("s", "ada", "I keep bees.")
-        await api.settle()
-        with (small_disk / "filler").open("wb") as filler:
-            os.posix_fallocate(filler.fileno(), 0, shutil.disk_usage(small_disk).free)
-        await api.say("s", "ada", *notes)
+    await api.say("s", "ada", "I keep bees.")
+    await api.settle()
+    (tmp_path / "full").touch()
+    await api.say("s", "ada", *(f"I keep note{n}." for n in range(20)))
 
-        assert "The disk that holds" in (await eventually(failures))[0].cause
-        assert "The disk that holds" in stack.log.read_text()
-        found = await api.SearchMessages(query="bees")
-        assert (found.hits[0].message.content, found.lag.keyword_items) == ("I keep bees.", 20)
+    assert named in (await eventually(failures))[0].cause
+    assert named in up.log.read_text()
+    found = await api.SearchMessages(query="bees")
+    assert (found.hits[0].message.content, found.lag.keyword_items) == ("I keep bees.", 20)
 
-        (small_disk / "filler").unlink()
-        await api.settle()
-        assert len(await api.found("keep", limit=100)) == 21
-    finally:
-        assert await stack.stop() == 0
+    (tmp_path / "full").unlink()
+    await api.settle()
+    assert len(await api.found("keep", limit=100)) == 21
+
+
+@pytest.mark.slow
+async def test_a_crash_leaves_no_postgres_and_its_own_end_names_the_disk(up, tmp_path):
+    server = postgres_of(up)
+
+    async def has_ended():
+        return not server.is_running() or server.status() == psutil.STATUS_ZOMBIE
+
+    # Like the SIGBUS of a mapped file with no room, but it leaves no core dump.
+    assert await up.stop(signal.SIGKILL) == -signal.SIGKILL
+    await eventually(has_ended)
+
+    await up.start()
+    (tmp_path / "full").touch()
+    postgres_of(up).send_signal(signal.SIGQUIT)
+    assert await up.process.wait() == 1
+    assert f"The disk that holds {up.data_dir} is full." in " ".join(up.log.read_text().split())

@@ -35,7 +35,8 @@
 {{- end }}
 {{- end }}
 
-{{- define "peerage.qdrantEnv" -}}
+{{- define "peerage.qdrantEnv" }}
+- {name: PEERAGE_QDRANT_TIMEOUT_SECONDS, value: {{ .Values.qdrant.timeoutSeconds | quote }}}
 {{- with .Values.qdrant.external }}
 {{- if .url }}
 - {name: PEERAGE_QDRANT_URL, value: {{ .url | quote }}}
@@ -91,6 +92,14 @@
 {{- else if eq $service "context" }}
 {{- include "peerage.qdrantEnv" $ }}
 {{- include "peerage.modelEnv" (list "EMBEDDING" $.Values.embedding) }}
+{{- with $.Values.embedding.previous }}
+{{- if .baseUrl }}
+- {name: PEERAGE_PREVIOUS_EMBEDDING_BASE_URL, value: {{ .baseUrl | quote }}}
+{{- if .existingSecret }}
+{{ include "peerage.fromSecret" (list "PEERAGE_PREVIOUS_EMBEDDING_API_KEY" .existingSecret "api-key") }}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- else if ne $service "ingest" }}
 {{- include "peerage.modelEnv" (list "LLM" $.Values.llm) }}
 {{- end }}

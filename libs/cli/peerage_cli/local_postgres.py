@@ -7,8 +7,8 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -20,6 +20,8 @@ from peerage_domain.errors import StartupError
 
 SPEC = "postgresql 17.*"
 START_SECONDS = 120
+# With less than this free, the disk is the likely cause of a failure. A new cluster takes 40 MB.
+FULL_BELOW_BYTES = 64 << 20
 
 
 @asynccontextmanager
@@ -34,12 +36,24 @@ async def local_postgres(
     with tempfile.TemporaryDirectory(prefix="peerage-", dir="/tmp") as sockets:
         process = server.start(Path(sockets))
         try:
-            await server.wait_until_ready(process)
-            async with server.watched(process):
-                yield f"postgresql://peerage@/postgres?host={quote(sockets)}"
+            with _stopped_if_peerage_dies(process):
+                await server.wait_until_ready(process)
+                async with server.watched(process):
+                    yield f"postgresql://peerage@/postgres?host={quote(sockets)}"
         finally:
             process.send_signal(signal.SIGINT)
             await asyncio.to_thread(process.wait)
+
+
+@contextmanager
+def _stopped_if_peerage_dies(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """A crash runs no code of ours, but it closes the pipe on which this shell waits."""
+    command = ["/bin/sh", "-c", f"read line; kill -INT {process.pid}"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as shell:
+        try:
+            yield
+        finally:
+            shell.kill()
 
 
 async def install_postgres(cache_dir: Path, say: Callable[[str], None]) -> Path:
@@ -82,12 +96,12 @@ class _Server:
         self._user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
 
     async def stop_orphan(self) -> None:
-        """After `kill -9` of Peerage, its server may still be running on this folder."""
+        """After `kill -9` of Peerage, its server may not have stopped yet."""
         pid, *_ = self._lock_lines() or [""]
         if not pid.isdigit():
             return
         if not self._is_ours(int(pid)):
-            (self._folder / "postmaster.pid").unlink()
+            (self._folder / "postmaster.pid").unlink(missing_ok=True)
             return
         with suppress(ProcessLookupError):
             os.kill(int(pid), signal.SIGINT)
@@ -146,7 +160,8 @@ class _Server:
             yield
         except asyncio.CancelledError:
             if watching.done():
-                raise StartupError(f"PostgreSQL stopped (see {self._log}); start again.") from None
+                stopped = f"PostgreSQL stopped (see {self._log}); start again."
+                raise StartupError(stopped + self._about_the_disk()) from None
             raise
         finally:
             watching.cancel()
@@ -196,4 +211,11 @@ class _Server:
 
     def _failure(self) -> StartupError:
         last = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
-        return StartupError(f"PostgreSQL did not start: {last} (see {self._log}).")
+        failed = f"PostgreSQL did not start: {last} (see {self._log})."
+        return StartupError(failed + self._about_the_disk())
+
+    def _about_the_disk(self) -> str:
+        """On a full disk, PostgreSQL cannot say so in its log."""
+        folder = self._folder.parent
+        full = shutil.disk_usage(folder).free < FULL_BELOW_BYTES
+        return f" The disk that holds {folder} is full." if full else ""

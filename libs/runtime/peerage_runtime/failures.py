@@ -34,6 +34,8 @@ def explain(problem: Exception) -> PeerageError:
         return InvalidArgument("A field holds a NUL character; remove it.")
     if isinstance(problem, asyncpg.ForeignKeyViolationError):
         return Unavailable("Something that the call names was erased meanwhile; try again.")
+    if isinstance(problem, asyncpg.DiskFullError):
+        return Unavailable("The disk that holds the database is full.")
     if isinstance(problem, _STORE_DOWN):
         return Unavailable(f"A store did not answer ({type(problem).__name__}); try again.")
     # An exception's own message may quote a user's text, so only its type and place are logged.
