@@ -19,10 +19,11 @@ embedding:
   baseUrl: ""  # Empty: the embedder inside the image.
   model: ""
   existingSecret: ""  # api-key
-  # The endpoint that you are leaving. Its index serves until the new one is built.
-  previous:
-    baseUrl: ""
-    existingSecret: ""  # api-key
+
+# The embedding endpoint that you are leaving. Its index serves until the new one is built.
+previousEmbedding:
+  baseUrl: ""
+  existingSecret: ""  # api-key
 
 # More variables for every service, such as PEERAGE_LOG_LEVEL or OTEL_EXPORTER_OTLP_ENDPOINT.
 env: {}

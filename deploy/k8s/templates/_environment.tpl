@@ -92,7 +92,7 @@
 {{- else if eq $service "context" }}
 {{- include "peerage.qdrantEnv" $ }}
 {{- include "peerage.modelEnv" (list "EMBEDDING" $.Values.embedding) }}
-{{- with $.Values.embedding.previous }}
+{{- with $.Values.previousEmbedding }}
 {{- if .baseUrl }}
 - {name: PEERAGE_PREVIOUS_EMBEDDING_BASE_URL, value: {{ .baseUrl | quote }}}
 {{- if .existingSecret }}

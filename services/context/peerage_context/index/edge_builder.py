@@ -4,10 +4,13 @@ import asyncio
 import fcntl
 import os
 import pickle
+import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
+from typing import IO
 
 import qdrant_edge as edge
 
@@ -24,33 +27,31 @@ async def build_shard(
 ) -> None:
     lifeline, held = os.pipe()
     with os.fdopen(lifeline, "rb"), os.fdopen(held, "wb"):
-        builder = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", __name__, folder, str(dimensions or 0), str(lifeline)),
-            stdin=asyncio.subprocess.PIPE,
+        # Not the event loop's own way, which forks the whole server and so stops it for a while.
+        builder = subprocess.Popen(  # noqa: ASYNC220
+            [sys.executable, "-P", "-m", __name__, folder, str(dimensions or 0), str(lifeline)],
+            stdin=subprocess.PIPE,
             pass_fds=[lifeline],
             start_new_session=True,  # Ctrl-C is for the server, which then ends the builder.
         )
+        assert builder.stdin
         try:
-            await _send(builder, batches)
-            await builder.wait()
+            with suppress(BrokenPipeError):  # Its exit status tells of that.
+                for batch in chain(batches, [None]):
+                    await asyncio.to_thread(_send, builder.stdin, batch)
+            await asyncio.to_thread(builder.wait)
         finally:
-            with suppress(ProcessLookupError):
-                builder.kill()
-            status = await builder.wait()
-    if status:
+            builder.kill()
+            await asyncio.to_thread(builder.wait)
+            with suppress(BrokenPipeError):
+                builder.stdin.close()
+    if status := builder.returncode:
         raise Unavailable(f"The process that builds {folder} ended with status {status}.")
 
 
-async def _send(builder: asyncio.subprocess.Process, batches: Iterable[list[Stored]]) -> None:
-    assert builder.stdin
-    with suppress(ConnectionError):  # Its exit status tells of that.
-        for batch in batches:
-            builder.stdin.write(pickle.dumps(batch))
-            await builder.stdin.drain()
-            await asyncio.sleep(0)
-            if builder.stdin.is_closing():
-                return
-        builder.stdin.write(pickle.dumps(None))
+def _send(pipe: IO[bytes], batch: list[Stored] | None) -> None:
+    pipe.write(pickle.dumps(batch))
+    pipe.flush()
 
 
 def _build(folder: Path, dimensions: int | None) -> None:
