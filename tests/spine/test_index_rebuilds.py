@@ -47,7 +47,10 @@ async def only_one_is_left(stack):
 async def filled(start_stack, own_model):
     own_model.dimensions = 512
     stack = await start_stack(
-        embedding_base_url=own_model.url, embedding_model="first", embedding_timeout_seconds=300
+        embedding_base_url=own_model.url,
+        embedding_model="first",
+        embedding_query_prefix="? ",
+        embedding_timeout_seconds=300,
     )
     api = stack.api()
     await api.say("s", "ada", *NOTES[:100])
@@ -64,9 +67,14 @@ async def test_the_old_embedder_serves_until_the_new_one_is_ready(filled, own_mo
         "SELECT workspace_id, id FROM messages WHERE content = $1", secret.content
     )
     gate = Gate(own_model, "second")
-    await stack.restart(embedding_model="second", previous_embedding_base_url=own_model.url)
+    await stack.restart(
+        embedding_model="second",
+        embedding_query_prefix="",
+        previous_embedding_base_url=own_model.url,
+    )
 
     assert await by_meaning(api, "note8") == "note8 here"
+    assert ("first", ["? note8"]) in [(c["model"], c["input"]) for c in own_model.embedding_calls]
     await api.say("s", "ada", "fresh words")
     assert await by_meaning(api, "fresh") == "fresh words"
 

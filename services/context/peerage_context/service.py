@@ -19,7 +19,7 @@ from peerage_context.recall import Recall
 from peerage_context.searching import Searches
 from peerage_context.similar import Similar
 from peerage_domain.errors import StartupError, Unavailable
-from peerage_models.embedder import Embedder
+from peerage_models.embedder import Embedder, Prefixes
 from peerage_models.endpoint import Endpoint
 from peerage_models.local_embedder import LocalEmbedder, is_on_disk
 from peerage_models.reranker import Reranker
@@ -41,19 +41,22 @@ RERANK_SECONDS = 5
 
 @asynccontextmanager
 async def open_service(resources: Resources) -> AsyncIterator[Service]:
-    pool = resources.pool
+    pool, settings = resources.pool, resources.settings
     async with AsyncExitStack() as opened:
-        store = await _open_store(resources.settings)
+        store = await _open_store(settings)
         opened.push_async_callback(store.close)
-        embedder = await _open_embedder(resources.settings)
+        embedder = await _open_embedder(settings)
         opened.push_async_callback(embedder.close)
-        previous = PreviousEmbedders(partial(_open_previous_embedder, resources.settings, opened))
-        index = Index(pool, store, KeywordEncoder(), DenseEncoder(embedder), previous.find)
+        prefixes = Prefixes(settings.embedding_query_prefix, settings.embedding_passage_prefix)
+        previous = PreviousEmbedders(partial(_open_previous_embedder, settings, opened))
+        index = Index(
+            pool, store, KeywordEncoder(), DenseEncoder(embedder, prefixes), previous.find
+        )
         # A silent embedder or a full disk must not stop a start. The rest opens on first use.
         with suppress(Unavailable):
             await index.messages.keyword.collection.verify()
             await index.conclusions.keyword.collection.verify()
-        recall = Recall(pool, index, await _open_reranker(resources.settings, opened))
+        recall = Recall(pool, index, await _open_reranker(settings, opened))
         briefer = Briefer(pool, recall)
         yield Service(
             servicers=[

@@ -97,7 +97,7 @@ class EdgeCollection:
             query = _weighted(query, where.corpus(), shards)
         found = [(hit.score, hit.id, s) for s in shards for hit in s.search(query, among, limit)]
         best = sorted(found, key=lambda hit: -hit[0])[:limit]
-        payloads = {}
+        payloads: dict[object, dict[str, int]] = {}
         for shard in () if keys_only else shards:
             payloads |= shard.payloads([point for _, point, holder in best if holder is shard])
         return [Match(address_of(point, payloads.get(point)), score) for score, point, _ in best]

@@ -112,7 +112,8 @@ class Shard:
         if self.counts:
             counts, asked = self.counts, [EVERY_POINT, *words]
             owners = corpus.peers or [ALL]
-            return np.add.reduce([counts.of(corpus.workspace, peer, asked) for peer in owners])
+            each = [counts.of(corpus.workspace, peer, asked) for peer in owners]
+            return np.asarray(np.add.reduce(each), np.float64)
         among = filter_of(corpus)
         holding = (len(self.search(Sparse([word], [1]), among, MOST_COUNTED)) for word in words)
         return np.array([self.count(among), *holding], np.float64)

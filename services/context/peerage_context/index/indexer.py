@@ -1,13 +1,13 @@
 """One way of finding one kind of thing: its source, its encoder and its collection."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import accumulate
 
 from peerage_context.index.collection import Collection, FindEncoder, Generation
 from peerage_context.index.cues import CUE, WORDING, blends_of
-from peerage_context.index.documents import Document, Source
+from peerage_context.index.documents import Document, Source, screened
 from peerage_context.index.encoders import Encoder
 from peerage_context.index.store import (
     MAX_CHUNKS,
@@ -18,13 +18,17 @@ from peerage_context.index.store import (
     VectorStore,
     Where,
 )
-from peerage_domain.errors import Unavailable
+from peerage_queue.items import Screen
+from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
-from peerage_queue.store import Job
+from peerage_queue.outcomes import Done, Outcome, more_if
+from peerage_runtime.failures import explain
 from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import confirm_unerased
+from peerage_store.erasure_guard import Outdated, confirm_unerased
 from peerage_store.statements import Pool, Row
+
+log = logging.getLogger(__name__)
 
 DOCUMENTS_PER_STEP = 256
 CHUNKS_PER_STEP = 256
@@ -64,17 +68,19 @@ class Indexer:
         keys_only = keys_only or self._source.keys_only
         return await self.collection.search(generation, query, where, limit, keys_only)
 
-    async def step(self, job: Job) -> bool:
+    async def step(self, job: Job) -> Outcome:
         workspace = await workspace_by_key(self._pool, job.workspace)
         if workspace is None:
-            return False
+            return Done()
         generation = await self.collection.writable()
-        await self._keep_previous_fresh(workspace, job.subject)
-        batch, more = await self._batch(generation, job.subject, job.cursor)
-        if batch:
-            await self._put(generation, workspace, job.subject, batch, job)
+        if not job.is_trial:
+            await self._keep_previous_fresh(workspace, job)
+        whole, more = await self._batch(generation, job.subject, job.cursor)
+        if batch := job.fit(whole):
+            documents = screened(job.screen, self._uncovered(generation, job.subject, batch))
+            await self._put(generation, workspace, documents, (job, batch[-1].cursor))
             self._note_passed(generation, job.subject, batch[-1].cursor)
-        return more
+        return more_if(more or len(batch) < len(whole))
 
     async def cover(
         self, generation: Generation, workspace: Workspace, backlog: Sequence[Row]
@@ -93,22 +99,29 @@ class Indexer:
                 self._pool, subject, after=row["cursor"], limit=limit, newest=True
             )
             if tail:
-                await self._put(generation, workspace, subject, tail)
+                await self._put(generation, workspace, self._uncovered(generation, subject, tail))
                 self._note_covered(generation, subject, range(tail[-1].cursor, tail[0].cursor + 1))
         return behind
 
-    async def _keep_previous_fresh(self, workspace: Workspace, subject: int) -> None:
+    async def _keep_previous_fresh(self, workspace: Workspace, job: Job) -> None:
         """It serves until the rebuild ends, but its failures must not hold the rebuild up."""
         if not (previous := self.collection.previous):
             return
-        cursor = await self.collection.previous_cursor(subject)
-        with suppress(Unavailable, TimeoutError):
+        cursor = await self.collection.previous_cursor(job.subject)
+        try:
             async with asyncio.timeout(PREVIOUS_SECONDS):
-                batch, _ = await self._batch(previous, subject, cursor)
+                batch, _ = await self._batch(previous, job.subject, cursor)
                 if batch:
-                    await self._put(previous, workspace, subject, batch)
-                    await self.collection.advance_previous(subject, batch[-1].cursor)
-                    self._note_passed(previous, subject, batch[-1].cursor)
+                    new = self._uncovered(previous, job.subject, batch)
+                    await self._put(
+                        previous, workspace, screened(Screen(job.screen.set_aside), new)
+                    )
+                    await self.collection.advance_previous(job.subject, batch[-1].cursor)
+                    self._note_passed(previous, job.subject, batch[-1].cursor)
+        except Outdated:
+            raise
+        except Exception as problem:
+            log.warning("The previous index for %s falls behind: %s", self.kind, explain(problem))
 
     async def _batch(
         self, generation: Generation, subject: int, cursor: int
@@ -125,21 +138,25 @@ class Indexer:
         self,
         generation: Generation,
         workspace: Workspace,
-        subject: int,
-        batch: list[Document],
-        job: Job | None = None,
+        documents: list[Document],
+        progress: tuple[Job, int] | None = None,
     ) -> None:
-        covered = self._covered_run(generation, subject)
-        documents = [document for document in batch if document.cursor not in covered]
         points = await _points(generation.encoder, workspace.key, documents)
         async with transaction(self._pool) as tx:
             await confirm_unerased(tx, workspace)
             if workspace.erasing:  # The purge may have passed while these were being encoded.
                 kept = await self._source.existing(tx, [d.address.key for d in documents])
                 points = [point for point in points if point.address.key in kept]
-            await self.collection.write(tx, generation, points)
-            if job:
-                await job.advance(tx, batch[-1].cursor)
+            if not (progress and progress[0].is_trial):
+                await self.collection.write(tx, generation, points)
+            if progress:
+                await progress[0].advance(tx, progress[1])
+
+    def _uncovered(
+        self, generation: Generation, subject: int, documents: list[Document]
+    ) -> list[Document]:
+        covered = self._covered_run(generation, subject)
+        return [document for document in documents if document.cursor not in covered]
 
     def _covered_run(self, generation: Generation, subject: int) -> range:
         return self._covered.get((generation, subject), range(0))

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from peerage_context.index.encoders import DenseEncoder, Encoder
-from peerage_models.embedder import Embedder
+from peerage_models.embedder import Embedder, split_name
 
 
 class PreviousEmbedders:
@@ -16,6 +16,7 @@ class PreviousEmbedders:
     async def find(self, name: str) -> Encoder | None:
         async with self._opening:
             if name not in self._found:
-                embedder = await self._open_embedder(name)
-                self._found[name] = embedder and DenseEncoder(embedder)
+                model, prefixes = split_name(name)
+                embedder = await self._open_embedder(model)
+                self._found[name] = DenseEncoder(embedder, prefixes) if embedder else None
         return self._found[name]

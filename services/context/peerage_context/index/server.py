@@ -84,7 +84,7 @@ class ServerStore:
     async def index_fields(self, collection: str) -> None:
         """Strict mode, which Qdrant Cloud turns on, refuses a filter on a field with no index."""
         tenant = models.KeywordIndexParams(type=models.KeywordIndexType.KEYWORD, is_tenant=True)
-        fields = {
+        fields: dict[str, models.KeywordIndexParams | models.PayloadSchemaType] = {
             "workspace": tenant,
             **dict.fromkeys(INTEGER_FIELDS, models.PayloadSchemaType.INTEGER),
         }
