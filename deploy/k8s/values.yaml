@@ -31,6 +31,11 @@ embedding:
   queryPrefix: ""  # For e5 it is "query: ".
   passagePrefix: ""  # For e5 it is "passage: ".
 
+# The embedding endpoint that you are leaving. Its index serves until the new one is built.
+previousEmbedding:
+  baseUrl: ""
+  existingSecret: ""  # api-key
+
 # More variables for every service, such as PEERAGE_LOG_LEVEL or OTEL_EXPORTER_OTLP_ENDPOINT.
 env: {}
 envFrom: []
@@ -110,6 +115,7 @@ qdrant:
     url: ""  # Qdrant 1.19 or later. Give the port: it is 6333 when left out, even for https.
     existingSecret: ""  # api-key
     caSecret: ""
+  timeoutSeconds: 30  # For one try of a call.
   image: qdrant/qdrant:v1.19.0-unprivileged
   storage: {size: 10Gi, className: ""}
   resources: {requests: {cpu: 100m, memory: 512Mi}}

@@ -16,7 +16,7 @@ def model_variables(manifests):
         entry["name"]: entry.get("value", "from-a-secret")
         for pod in pods
         for entry in pod["containers"][0]["env"]
-        if entry["name"].startswith(("PEERAGE_LLM_", "PEERAGE_EMBEDDING_"))
+        if entry["name"].startswith(("PEERAGE_LLM_", "PEERAGE_EMBEDDING_", "PEERAGE_PREVIOUS_"))
     }
 
 
@@ -24,7 +24,9 @@ def model_variables(manifests):
 async def test_a_named_provider_and_its_tuning_reach_the_services(kubernetes_tools, monkeypatch):
     named = {"provider": "gemini", "model": "m", "existingSecret": "key"}
     tuning = {"windowTokens": 1_048_576, "thinkingTokens": 0, "extraBody": {"top_k": 20}}
-    manifests = await render({"llm": named | tuning, "embedding": named | {"queryPrefix": "q: "}})
+    previous = {"previousEmbedding": {"baseUrl": "http://old/v1", "existingSecret": "key"}}
+    models = {"llm": named | tuning, "embedding": named | {"queryPrefix": "q: "}}
+    manifests = await render(models | previous)
     for name, value in model_variables(manifests).items():
         monkeypatch.setenv(name, value)
 
@@ -33,6 +35,7 @@ async def test_a_named_provider_and_its_tuning_reach_the_services(kubernetes_too
     assert chat.base_url == embedding_endpoint(settings).base_url == PROVIDERS["gemini"].base_url
     assert [chat.window_tokens, chat.thinking_tokens, chat.extra_body] == [*tuning.values()]
     assert (chat.api_key, settings.embedding_query_prefix) == ("from-a-secret", "q: ")
+    assert settings.previous_embedding_base_url == "http://old/v1"
 
 
 def test_the_chart_knows_every_provider():

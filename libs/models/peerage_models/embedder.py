@@ -1,6 +1,7 @@
 """The one interface to embedders."""
 
 import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
@@ -33,11 +34,17 @@ class Prefixes:
         """With other prefixes it counts as another embedder, so that vectors are never mixed."""
         if self == NO_PREFIXES:
             return embedder.name
-        both = digest(f"{self.query}\0{self.passage}")
-        return f"{embedder.name} (prefixes {both[:4].hex()})"
+        return embedder.name + _WITH_PREFIXES + json.dumps([self.query, self.passage])
 
 
 NO_PREFIXES = Prefixes()
+_WITH_PREFIXES = " with the prefixes "
+
+
+def split_name(name: str) -> tuple[str, Prefixes]:
+    """The embedder's own name and its prefixes, from what `Prefixes.name_of` made of them."""
+    model, _, prefixes = name.partition(_WITH_PREFIXES)
+    return model, Prefixes(*json.loads(prefixes or "[]"))
 
 
 def digest(text: str) -> bytes:

@@ -148,6 +148,7 @@ class Settings(BaseSettings):
     qdrant_url: str = ""
     qdrant_ca_file: Path | None = None
     qdrant_api_key: SecretStr = SecretStr("")
+    qdrant_timeout_seconds: int = Field(30, gt=0)
 
     llm_provider: ProviderName = ""
     llm_base_url: str = ""
@@ -171,6 +172,8 @@ class Settings(BaseSettings):
     embedding_timeout_seconds: float = Field(30, gt=0)
     embedding_query_prefix: str = ""
     embedding_passage_prefix: str = ""
+    previous_embedding_base_url: str = ""
+    previous_embedding_api_key: SecretStr = SecretStr("")
 
     rerank_base_url: str = ""
     rerank_model: str = ""
