@@ -10,7 +10,7 @@ NOTE = "Zoë’s café\n\nCosts €5.\n"
 JSON = '{\n "name":"Zo\\u00eb, a:b",\n "n" : [1.10,12345678901234567890.5], "n": {}\n}'
 
 
-def pdf(*pages, password=None):
+def pdf(*pages, password=None, strokes=0):
     def dictionary(**entries):
         return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
 
@@ -18,9 +18,9 @@ def pdf(*pages, password=None):
     writer, saved = PdfWriter(), io.BytesIO()
     for text in pages:
         page, drawing = writer.add_blank_page(600, 800), DecodedStreamObject()
-        drawing.set_data(f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET".encode())
+        drawing.set_data(f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET".encode() + b" 1 1 m" * strokes)
         page[NameObject("/Resources")] = dictionary(Font=dictionary(F1=font))
-        page.replace_contents(drawing)
+        page.replace_contents(drawing.flate_encode())
     if password:
         writer.encrypt(password, algorithm="RC4-128")
     writer.write(saved)

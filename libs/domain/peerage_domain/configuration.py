@@ -4,16 +4,15 @@ import json
 from functools import lru_cache
 from typing import TypeVar
 
-import re2
 from google.protobuf import json_format
 from google.protobuf.message import Message
 
 from peerage.v1.configuration_pb2 import Configuration, PeerConfiguration
 from peerage_domain.errors import InvalidArgument
+from peerage_domain.ignore_patterns import check_patterns
 from peerage_domain.validation import check_size, clean_metadata, time_zone
 
 MAX_INSTRUCTION_CHARS = 4000
-MAX_PATTERNS = 50
 MAX_SLOTS = 20
 MAX_PROJECT_CHARS = 200
 MAX_RETENTION_DAYS = 36_500
@@ -76,7 +75,7 @@ def checked(configuration: Configuration) -> str:
     check_size("project", configuration.project, MAX_PROJECT_CHARS)
     _check_time_zone(configuration)
     _check_summary(configuration)
-    _check_patterns(configuration)
+    check_patterns(configuration.ignore_patterns)
     _check_slots(configuration)
     _check_limits(configuration)
     return to_stored(configuration)
@@ -114,25 +113,6 @@ def _check_summary(configuration: Configuration) -> None:
         raise InvalidArgument(
             "messages_per_short_summary must be less than messages_per_long_summary."
         )
-
-
-def _check_patterns(configuration: Configuration) -> None:
-    check_size("ignore_patterns", configuration.ignore_patterns, MAX_PATTERNS)
-    quiet = re2.Options()
-    quiet.log_errors = False
-    for pattern in configuration.ignore_patterns:
-        check_size("an ignore pattern", pattern, 1000, least=1)
-        try:
-            compiled = re2.compile(pattern, quiet)
-        except re2.error as problem:
-            cause = problem.args[0].decode(errors="replace")
-            raise InvalidArgument(
-                f"Ignore pattern {pattern[:100]!r} is not RE2: {cause}."
-            ) from None
-        if compiled.search(""):
-            raise InvalidArgument(
-                f"Ignore pattern {pattern[:100]!r} matches empty text; use + in place of *."
-            )
 
 
 def _check_slots(configuration: Configuration) -> None:

@@ -1,12 +1,10 @@
 """Finds the parts of a message that are not its author's own words."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import TypeAlias
 
-import re2
-
+from peerage_domain.ignore_patterns import ignored_spans
 from peerage_domain.pasted import pasted_spans
 from peerage_domain.words import one_line
 
@@ -16,9 +14,6 @@ Range: TypeAlias = tuple[int, int]
 TOOL_CALL = "[Tool call]"
 TOOL_RESULT = "[Tool result]"
 TOOL_ERROR = "[Tool error]"
-
-# Each search is linear, but one may read to the end of the text, so their number is bounded.
-MAX_MATCHES_PER_PATTERN = 200
 
 _RECALL_NAMES = """memory[-_]context|(?:relevant|recalled|retrieved|user)[-_]memories|memories
     |(?:honcho|peerage|supermemory|mem0|hindsight)[-_](?:memory|memories|context)"""
@@ -64,7 +59,7 @@ _FENCE = re.compile(r"`{3,}|^[ ]{0,3}~{3,}", re.M)
 def foreign_spans(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[Range]:
     """In order of their starts. They may overlap."""
     marked, pasted = _marked_and_pasted(content)
-    return sorted([*marked, *pasted, *_ignored(content, ignore_patterns)])
+    return sorted([*marked, *pasted, *ignored_spans(content, ignore_patterns)])
 
 
 def pasted_passages(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[tuple[int, str]]:
@@ -72,7 +67,7 @@ def pasted_passages(content: str, ignore_patterns: tuple[str, ...] = ()) -> list
     marked, pasted = _marked_and_pasted(content)
     code = [span for span in marked if _FENCE.match(content, span[0])]
     code = [span for span in code if not _BLOCK_TAG.search(content, *span)]
-    visible = blanked(content, [*set(marked) - set(code), *_ignored(content, ignore_patterns)])
+    visible = blanked(content, [*set(marked) - set(code), *ignored_spans(content, ignore_patterns)])
     runs: list[Range] = []
     for start, end in sorted([*pasted, *code]):
         if runs and not content[runs[-1][1] : start].strip():
@@ -108,7 +103,7 @@ def machine_notes(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[s
 
 def without_hidden(content: str, ignore_patterns: tuple[str, ...]) -> str:
     """Blanks the blocks that a program put in, and what the workspace ignores."""
-    return blanked(content, [*_blocks(content)[0], *_ignored(content, ignore_patterns)])
+    return blanked(content, [*_blocks(content)[0], *ignored_spans(content, ignore_patterns)])
 
 
 def continues(content: str) -> bool:
@@ -206,20 +201,3 @@ def _is_mention(tag: re.Match[str]) -> bool:
     after = tag.string[tag.end() : tag.end() + 1]
     in_a_sentence = before[:1].isalpha() and before[1:] == " " and after not in ("", "\n", "\r")
     return in_a_sentence or before.endswith("`")
-
-
-def _ignored(content: str, patterns: tuple[str, ...]) -> Iterator[Range]:
-    for pattern in patterns:
-        for number, found in enumerate(_compiled(pattern).finditer(content)):
-            last = number == MAX_MATCHES_PER_PATTERN
-            if found.end() > found.start():
-                yield found.start(), len(content) if last else found.end()
-            if last:
-                break
-
-
-@lru_cache(maxsize=512)
-def _compiled(pattern: str) -> Any:
-    options = re2.Options()
-    options.log_errors = False
-    return re2.compile(f"(?m){pattern}", options)

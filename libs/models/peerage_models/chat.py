@@ -4,10 +4,9 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeAlias, TypeVar
 
-import json_repair
-
 from peerage_domain.errors import ModelUnavailable
 from peerage_domain.validation import clean_strings
+from peerage_models.json_repairs import loads_leniently
 
 Json: TypeAlias = dict[str, Any]
 _T = TypeVar("_T")
@@ -87,7 +86,7 @@ def read_json(reply: Reply, parse: Callable[[Any], _T]) -> _T:
     if reply.truncated:
         raise ReplyTooLong(f"Model {reply.model} ran out of output tokens before it finished.")
     try:
-        return parse(clean_strings(json_repair.loads(reply.text)))
+        return parse(clean_strings(loads_leniently(reply.text)))
     except (ValueError, RecursionError):
         raise UnreadableReply(
             f"Model {reply.model} did not reply with the JSON that was asked for."

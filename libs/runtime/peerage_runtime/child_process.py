@@ -8,10 +8,14 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar, cast
 
 MAX_MEMORY_BYTES = 1 << 30
+
+# Apart from the default threads, which these would hold for minutes.
+_WAITERS = ThreadPoolExecutor(16, "child")
 
 _R = TypeVar("_R")
 
@@ -31,7 +35,9 @@ async def run_in_child(seconds: float, work: Callable[..., _R], *arguments: obje
         stderr=subprocess.DEVNULL,  # A traceback may quote the input.
     )
     try:
-        output, _ = await asyncio.shield(asyncio.to_thread(child.communicate, given))
+        output, _ = await asyncio.shield(
+            asyncio.wrap_future(_WAITERS.submit(child.communicate, given))
+        )
     finally:
         child.kill()
     if child.returncode in (-signal.SIGALRM, -signal.SIGKILL):

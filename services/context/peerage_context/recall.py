@@ -22,6 +22,7 @@ from peerage_context.relevance import relevant
 from peerage_context.reranking import SHORTLIST, rerank
 from peerage_domain.ranking_steps import Step
 from peerage_models.reranker import Reranker
+from peerage_runtime.offload import offload
 from peerage_store.beliefs import BeliefView
 from peerage_store.catalog import Workspace
 from peerage_store.messages import MessageView
@@ -86,7 +87,8 @@ class Recall:
     ) -> Recalled:
         workspace = view.reach.workspace
         # Embedded as it stands, so that max_distance is a distance from the caller's own words.
-        question = replace(read_question(query, {}, day_in(workspace, None)), meaning=query)
+        question = await offload(len(query), read_question, query, {}, day_in(workspace, None))
+        question = replace(question, meaning=query)
         observed = None if view.observed is None else [view.observed]
         where = Where(workspace.key, observed, peer_statistics=True)
         search = await self._index.prepare(

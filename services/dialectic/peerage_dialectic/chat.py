@@ -29,7 +29,7 @@ class Chats:
         work.add_done_callback(lambda _: pieces.put_nowait(None))
         try:
             while (piece := await pieces.get()) is not None:
-                yield pb.ChatResponse(delta=piece)
+                yield pb.ChatResponse(delta=piece + _waiting_text(pieces))
             yield pb.ChatResponse(answer=work.result())
         finally:
             work.cancel()
@@ -43,3 +43,11 @@ class Chats:
         while True:
             await asyncio.sleep(self._heartbeat_seconds)
             pieces.put_nowait("")
+
+
+def _waiting_text(pieces: asyncio.Queue[str | None]) -> str:
+    """A model that writes faster than its pieces can be sent has them sent together."""
+    waiting = [pieces.get_nowait() for _ in range(pieces.qsize())]
+    if None in waiting:
+        pieces.put_nowait(None)
+    return "".join(filter(None, waiting))

@@ -1,5 +1,9 @@
 """The JSON Schemas that an answer can be asked to fit."""
 
+import json
+import time
+from collections.abc import Callable
+from itertools import islice
 from typing import Any
 
 from peerage_domain.errors import InvalidArgument, LimitExceeded
@@ -10,6 +14,11 @@ FIELD = "response_schema_json"
 MAX_CHARS = 50_000
 MAX_DEPTH = 20
 MAX_NODES = 500
+# With each reference written out, counting only the names and values that are enforced.
+MAX_EXPANDED_CHARS = 500_000
+# Each choice of an anyOf is tried on each part of an answer, and no size limit keeps that short.
+MAX_CHECK_SECONDS = 1
+_ERRORS_COMPARED = 100
 
 _UNSUPPORTED = ("allOf", "not", "if", "then", "else", "patternProperties")
 _DEFINITIONS = ("$defs", "definitions")
@@ -33,16 +42,23 @@ class ResponseSchema:
     def __init__(self, text: str) -> None:
         check_size(FIELD, text, MAX_CHARS)
         self.given = json_object(FIELD, text)
-        self._nodes = 0
-        self._shape = self._shape_of(self.given, 1, ())
+        self._nodes = self._chars = 0
+        try:
+            self._shape = self._shape_of(self.given, 1, ())
+        except RecursionError:
+            raise LimitExceeded(f"{FIELD} has a value that is nested too deeply.") from None
         if self._shape.get("type") != ["object"]:
             raise InvalidArgument(f'{FIELD} must have "type": "object" at its root.')
 
     def problem_with(self, value: Any) -> str | None:
-        from jsonschema import Draft202012Validator  # Slow to load, and seldom needed.
+        """Call it on a thread."""
+        from jsonschema import Draft202012Validator, validators  # Slow to load, seldom needed.
         from jsonschema.exceptions import best_match
 
-        error = best_match(Draft202012Validator(self._shape).iter_errors(value))
+        ends_at = time.thread_time() + MAX_CHECK_SECONDS
+        rules = {k: _until(ends_at, rule) for k, rule in Draft202012Validator.VALIDATORS.items()}
+        validator = validators.create(Draft202012Validator.META_SCHEMA, rules)(self._shape)
+        error = best_match(islice(validator.iter_errors(value), _ERRORS_COMPARED))
         return None if error is None else f"{error.json_path}: {error.message[:300]}"
 
     def placeholder(self, note: str) -> Any:
@@ -58,6 +74,9 @@ class ResponseSchema:
             reference = node["$ref"]
             return self._shape_of(self._target(reference, within), depth, (*within, reference))
         shape = _own_keywords(node)
+        self._chars += len(json.dumps([shape, *node.get("properties", ())], ensure_ascii=False))
+        if self._chars > MAX_EXPANDED_CHARS:
+            raise LimitExceeded(f"{FIELD} expands to over {MAX_EXPANDED_CHARS:,} characters.")
         if "properties" in node:
             shape["properties"] = {
                 name: self._shape_of(inner, depth + 1, within)
@@ -93,6 +112,15 @@ class ResponseSchema:
         return known[name]
 
 
+def _until(ends_at: float, rule: Callable[..., Any]) -> Callable[..., Any]:
+    def timed(*arguments: Any) -> Any:
+        if time.thread_time() > ends_at:
+            raise LimitExceeded(f"{FIELD} takes too long to check; give it fewer choices.")
+        return rule(*arguments)
+
+    return timed
+
+
 def _check_keywords(node: Any) -> None:
     if not isinstance(node, dict):
         raise InvalidArgument(f"{FIELD} has a {type(node).__name__} where a schema belongs.")
@@ -112,8 +140,9 @@ def _check_keywords(node: Any) -> None:
 
 
 def _own_keywords(node: Json) -> Json:
-    kept = ("enum", "required", "additionalProperties")
-    shape: Json = {key: node[key] for key in kept if key in node}
+    shape: Json = {key: node[key] for key in ("enum", "additionalProperties") if key in node}
+    if "required" in node:
+        shape["required"] = list(dict.fromkeys(node["required"]))
     if "const" in node:
         shape["enum"] = [node["const"]]
     if types := node.get("type", "object" if "properties" in node else None):

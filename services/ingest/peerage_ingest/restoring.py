@@ -12,6 +12,7 @@ from peerage_domain.exports import Outcome, required_moment
 from peerage_domain.validation import check_id, clean_metadata, optional_moment
 from peerage_ingest.restoring_messages import restore_messages
 from peerage_ingest.workspaces import ensure_workspace
+from peerage_runtime.offload import offload
 from peerage_store.catalog import Place, locate
 from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.transfers import restoring
@@ -27,13 +28,15 @@ class Restorer:
         self._wake_dispatcher = wake_dispatcher
 
     async def RestoreRecords(self, request: pb.RestoreRecordsRequest) -> pb.RestoreRecordsResponse:
-        entries = exports.opened(request.entries, exports.RECORDS)
+        size = request.ByteSize()
+        entries = await offload(size, exports.opened, request.entries, exports.RECORDS)
         await ensure_workspace(self._pool, request.workspace_id)
         outcomes = []
         async with restoring(self._pool, request.workspace_id) as (tx, workspace):
             for kind, run in groupby(entries, key=lambda entry: entry[0]):
                 given = [content for _, content in run]
-                place = await locate(tx, workspace.name, **exports.names_in(given))
+                names = await offload(size, exports.names_in, given)
+                place = await locate(tx, workspace.name, **names)
                 if kind == "message":
                     outcomes += await restore_messages(tx, place, given)
                 else:

@@ -13,6 +13,7 @@ from peerage_ingest import tool_messages
 from peerage_ingest.drafts import MAX_OFFSET_MINUTES, fingerprint
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work, rewind
+from peerage_runtime.offload import offload_each
 from peerage_store.catalog import Place
 from peerage_store.statements import Connection, Statements
 
@@ -42,14 +43,15 @@ async def _sort_out(
 ) -> list[Outcome]:
     # The message may have been stored or forgotten under any name that its author has had.
     names = _pairs(await SQL.names.rows(tx, peers=list(place.peers.values())))
-    prints = [
+    each_ones = (
         {
             _fingerprint(place, m, name)
             for name in (m.sent_as, *names[place.peer(m.peer_id)])
             if name
         }
         for m in messages
-    ]
+    )
+    prints = await offload_each(_size_of(messages), each_ones)
     forgotten = await SQL.still_forgotten.column(
         tx, workspace=place.workspace.key, fingerprints=[p for some in prints for p in some]
     )
@@ -74,8 +76,9 @@ async def _insert(tx: Connection, place: Place, messages: list[pb.ExportedMessag
     for session, position in await SQL.rejoined_sessions.rows(tx, **_places(place, messages)):
         for kind in INDEXING:
             await rewind(tx, kind, [session], position - 1)
-    rows = json.dumps([_row(place, message) for message in messages], ensure_ascii=False)
-    await SQL.messages.run(tx, workspace=workspace, rows=rows)
+    written = (json.dumps(_row(place, message), ensure_ascii=False) for message in messages)
+    rows = await offload_each(_size_of(messages), written)
+    await SQL.messages.run(tx, workspace=workspace, rows=f"[{','.join(rows)}]")
     for copy in (message for message in messages if message.copied_from):
         await SQL.lineage.run(tx, workspace=workspace, copy=copy.id, original=copy.copied_from)
     for session in sorted({place.session(message.session_id) for message in messages}):
@@ -117,6 +120,10 @@ def _tool_of(message: pb.ExportedMessage) -> ToolActivity | None:
         return None
     # Masking may have made it longer than a new message can be.
     return tool_messages.checked("message.tool", message.tool, MAX_TEXT_CHARS)
+
+
+def _size_of(messages: list[pb.ExportedMessage]) -> int:
+    return sum(message.ByteSize() for message in messages)
 
 
 def _places(place: Place, messages: list[pb.ExportedMessage]) -> dict[str, list[int]]:

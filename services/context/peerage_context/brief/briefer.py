@@ -9,6 +9,7 @@ from peerage_context.brief.material import Turn, gather
 from peerage_context.brief.projects import is_of_another
 from peerage_context.brief.selection import fill
 from peerage_context.recall import Recall
+from peerage_runtime.offload import offload
 from peerage_store.beliefs import BeliefView
 from peerage_store.statements import Pool
 
@@ -28,8 +29,8 @@ class Briefer:
     async def brief(self, page: Page, view: BeliefView, card: Card, turn: Turn) -> Briefed:
         """Fills the page with what the view holds and the card says."""
         material = await gather(self._pool, self._recall, view, turn, page.places)
-        fill(page, material, card, turn)
         rows = list(material.rows.values())
+        await offload(sum(len(row["content"]) for row in rows), fill, page, material, card, turn)
         on_card = [line.conclusion_id for line in card.lines if line.conclusion_id]
         if material.project and on_card:
             rows += await view.by_public_ids(self._pool, on_card)

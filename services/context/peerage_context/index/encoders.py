@@ -12,6 +12,7 @@ from peerage_context.index.store import MAX_CHUNKS, Encoded, Sparse
 from peerage_context.index.terms import terms_of, terms_to_find
 from peerage_domain.errors import ModelUnavailable
 from peerage_models.embedder import Embedder, Vector
+from peerage_runtime.offload import offload_each
 
 PROBE_SENTENCE = "The quick brown fox jumps over the lazy dog."
 
@@ -57,7 +58,8 @@ class KeywordEncoder:
 
     async def documents(self, texts: Sequence[str]) -> list[Sparse]:
         vectors = (self._bm25.embed_document(" ".join(terms_of(text))) for text in texts)
-        return [Sparse(vector.indices, vector.values) for vector in vectors]
+        sparse = (Sparse(vector.indices, vector.values) for vector in vectors)
+        return await offload_each(sum(map(len, texts)), sparse)
 
     async def query(self, text: str) -> Sparse:
         vector = self._bm25.embed_query(" ".join(terms_to_find(text)))

@@ -13,6 +13,7 @@ from peerage_domain.masking import mask_secrets
 from peerage_domain.memory import Finding, Kind, Level, Origin, Standing, Statement
 from peerage_domain.words import one_line, without_subject
 from peerage_models.tokens import count_tokens
+from peerage_runtime.offload import offload_each
 from peerage_store.catalog import Place
 from peerage_store.statements import Connection, Row, Statements
 
@@ -32,7 +33,9 @@ _STANDINGS = {
 
 async def assert_all(tx: Connection, place: Place, given: list[pb.NewConclusion]) -> list[Row]:
     """Returns the belief that holds each. Call it with the observed peers' memory locked."""
-    stored = await remember(tx, place.workspace, [_finding_from(new, place) for new in given])
+    size = sum(new.ByteSize() for new in given)
+    findings = await offload_each(size, (_finding_from(new, place) for new in given))
+    stored = await remember(tx, place.workspace, findings)
     await link_variants(tx, [conclusion for _, conclusion in stored])
     return await SQL.beliefs_made.rows(
         tx,

@@ -1,5 +1,6 @@
 """Measures the extraction prompts of some sessions, without sending one."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator
 from dataclasses import astuple, dataclass
@@ -46,7 +47,7 @@ async def measure(pool: Pool, sizes: list[Row]) -> Windows:
         if thread := await Thread.load(pool, alike[len(alike) // 2]["session_id"]):
             sample, weight = Windows(), 0
             async for earlier, turns in _stretches(pool, thread, MAX_WINDOWS // count):
-                sample = sample.plus(_measured(thread, earlier, turns))
+                sample = sample.plus(await asyncio.to_thread(_measured, thread, earlier, turns))
                 weight += sum(map(_weight, turns))
             total = total.plus(sample, sum(row["weight"] for row in alike) / max(weight, 1))
     return total

@@ -1,5 +1,6 @@
 """The fast speed: keeps verbatim conclusions, and schedules the slower work."""
 
+import asyncio
 from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
@@ -47,13 +48,14 @@ class ExcerptWorker:
         files = [turn for turn in said if is_memory_file(turn.content)]
         talk = [turn for turn in said if not is_memory_file(turn.content)]
         before = {turn.position + 1: turn for turn in recent}
-        findings = [f for t in talk for f in verbatim_findings(t, ignored, before.get(t.position))]
+        found = (f for t in talk for f in verbatim_findings(t, ignored, before.get(t.position)))
+        findings = await asyncio.to_thread(lambda: list(found))
         observed = [finding.observed for finding in findings] + [turn.author for turn in files]
         async with transaction(self._pool) as tx:
             await lock_memory(tx, thread.workspace, observed)
             for file in files:
                 unread = await claim_entries(tx, thread.workspace, file)
-                findings += verbatim_findings(unread, ignored)
+                findings += await asyncio.to_thread(verbatim_findings, unread, ignored)
             stored = await remember(tx, thread.workspace, findings)
             await link_variants(tx, [conclusion for _, conclusion in stored])
             # What a model has read was announced when its excerpts were first made.

@@ -1,5 +1,6 @@
 """The slow speed: a model reads a session, one window at a time."""
 
+import asyncio
 from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
@@ -97,7 +98,7 @@ class ExtractionWorker:
 
     async def _extract(self, thread: Thread, stretch: _Stretch) -> list[Extraction]:
         ignored = tuple(thread.configuration().ignore_patterns)
-        window = window_of(stretch.turns, stretch.earlier, ignored)
+        window = await asyncio.to_thread(window_of, stretch.turns, stretch.earlier, ignored)
         if not window.citable:
             return []
         remembered = await self._recall.notes_for(thread.workspace, window)

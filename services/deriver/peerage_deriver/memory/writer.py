@@ -10,6 +10,7 @@ from peerage_domain.validation import new_id
 from peerage_domain.words import repeat_key
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work
+from peerage_runtime.offload import offload_each
 from peerage_store.catalog import Workspace
 from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
@@ -87,7 +88,8 @@ async def _conclusions_for(
     tx: Connection, workspace: Workspace, findings: list[Finding]
 ) -> list[int]:
     """An exact repeat joins the conclusion that is held already; the rest are created."""
-    identities = [_identity(finding) for finding in findings]
+    size = sum(len(finding.statement.content) for finding in findings)
+    identities = await offload_each(size, map(_identity, findings))
     held = await SQL.repeatable.rows(
         tx, observed=[i[0] for i in identities], keys=[i[1] for i in identities]
     )
@@ -97,7 +99,7 @@ async def _conclusions_for(
         if identity not in known:
             fresh.setdefault(identity, finding)
     if fresh:
-        known.update(zip(fresh, await _create(tx, workspace, list(fresh.values())), strict=True))
+        known.update(zip(fresh, await _create(tx, workspace, fresh), strict=True))
     return [known[identity] for identity in identities]
 
 
@@ -109,7 +111,10 @@ def _identity(finding: Finding) -> tuple[object, ...]:
     return *wording, s.attribute, s.project, s.ending, from_document, s.entities, s.cues
 
 
-async def _create(tx: Connection, workspace: Workspace, findings: list[Finding]) -> list[int]:
+async def _create(
+    tx: Connection, workspace: Workspace, fresh: dict[tuple[object, ...], Finding]
+) -> list[int]:
+    findings = list(fresh.values())
     statements = [finding.statement for finding in findings]
     ids = await SQL.create_conclusions.column(
         tx,
@@ -117,7 +122,7 @@ async def _create(tx: Connection, workspace: Workspace, findings: list[Finding])
         trace=current_trace_id(),
         observed=[finding.observed for finding in findings],
         contents=[s.content for s in statements],
-        keys=[repeat_key(s.content) for s in statements],
+        keys=[identity[1] for identity in fresh],
         levels=[s.level for s in statements],
         kinds=[s.kind for s in statements],
         origins=[s.origin for s in statements],

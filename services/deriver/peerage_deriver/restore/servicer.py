@@ -13,6 +13,7 @@ from peerage_domain.exports import Outcome, required_moment
 from peerage_models.tokens import count_tokens
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work, skip_to
+from peerage_runtime.offload import offload
 from peerage_store.catalog import Place, locate
 from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.transfers import restoring
@@ -27,10 +28,12 @@ class MemoryRestorer:
         self._pool = pool
 
     async def RestoreMemory(self, request: pb.RestoreMemoryRequest) -> pb.RestoreMemoryResponse:
-        entries = exports.opened(request.entries, exports.MEMORY)
+        size = request.ByteSize()
+        entries = await offload(size, exports.opened, request.entries, exports.MEMORY)
+        names = await offload(size, exports.names_in, request.entries)
         response = pb.RestoreMemoryResponse()
         async with restoring(self._pool, request.workspace_id) as (tx, workspace):
-            place = await locate(tx, workspace.name, **exports.names_in(request.entries))
+            place = await locate(tx, workspace.name, **names)
             observed = await _observed_in(tx, place, entries)
             await lock_memory(tx, workspace, observed)
             for at, (kind, given) in enumerate(entries):

@@ -80,7 +80,7 @@ class Compactor:
             self._pool, thread, digest, through, structured=structured
         ):
             if reason:
-                digest = material.extracted()
+                digest = await material.extracted()
                 continue
             digest, reason = await self._write(thread, material, until)
             if not reason:
@@ -90,7 +90,7 @@ class Compactor:
 
     async def _write(self, thread: Thread, material: Material, until: float) -> tuple[Digest, str]:
         if self._model is None:
-            return material.extracted(), ""
+            return await material.extracted(), ""
         try:
             async with asyncio.timeout_at(until):
                 return await written(self._model, thread.configuration(), material), ""
@@ -98,7 +98,7 @@ class Compactor:
             reason = "The model did not finish in time; call again to let it go on."
         except PeerageError as problem:
             reason = str(problem)
-        return material.extracted(), reason
+        return await material.extracted(), reason
 
 
 def _summary(digest: Digest) -> pb.Summary:

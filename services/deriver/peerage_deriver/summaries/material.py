@@ -1,5 +1,6 @@
 """What one summary is made from, and how it is written with no model."""
 
+import asyncio
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import reduce
@@ -92,7 +93,10 @@ class Material:
             return lines if self.structured else list(dict.fromkeys(lines))
         return [line for turn in self._talk() for line in self._lines_of(turn)]
 
-    def extracted(self) -> Digest:
+    async def extracted(self) -> Digest:
+        return await asyncio.to_thread(self._extracted)
+
+    def _extracted(self) -> Digest:
         so_far = self.previous.content
         if self.structured:
             held = (outlines.outline_of(digest.content) for digest in (self.previous, *self.shorts))

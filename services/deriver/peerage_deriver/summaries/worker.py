@@ -94,7 +94,7 @@ class Summarizer:
             except (UnreadableReply, PromptTooLong):
                 if failures < PATIENCE:
                     raise
-        return material.extracted()
+        return await material.extracted()
 
     async def _announce_drained(self, job: Job, thread: Thread) -> None:
         drained = Event(type="queue.empty", workspace_id=thread.workspace.name, ids=[job.kind])

@@ -1,5 +1,6 @@
 """Has a model fold new material into a summary."""
 
+import asyncio
 from dataclasses import dataclass, replace
 
 from peerage.v1.configuration_pb2 import Configuration
@@ -14,9 +15,9 @@ LEAST_TOKENS = 200
 
 
 async def written(model: ChatModel, configuration: Configuration, material: Material) -> Digest:
-    lines, previous = material.lines(), material.previous
+    lines, previous = await asyncio.to_thread(material.lines), material.previous
     if not lines:
-        return replace(material.extracted(), model=previous.model)
+        return replace(await material.extracted(), model=previous.model)
     form = "structured" if material.structured else "long" if material.shorts else "short"
     system = with_guidance(
         load_prompt("peerage_deriver", f"summarize_{form}"),

@@ -42,11 +42,22 @@ async def brief(reader: Reader, question: Question) -> Dossier:
         reader.recent_turns(level.recent_turns),
     )
     hits = merged_hits(conclusions, messages, level.item_tokens)
-    profile = _profile(card, beliefs)
-    total = level.evidence_tokens
-    turns, turn_tokens = _newest_that_fit(turns, int(total * _RECENT_SHARE), level.item_tokens)
     dossier = Dossier(question.zone, question.asked_at, level.item_tokens)
     dossier.listed = await _listing(reader, question, conclusions)
+    # On a thread, since a hundred of the longest messages take seconds to cut down.
+    await asyncio.to_thread(_fill, dossier, question, hits, _profile(card, beliefs), turns)
+    return dossier
+
+
+def _fill(
+    dossier: Dossier,
+    question: Question,
+    hits: list[Evidence],
+    profile: list[Evidence],
+    turns: list[Evidence],
+) -> None:
+    level, query, total = question.level, question.text, question.level.evidence_tokens
+    turns, turn_tokens = _newest_that_fit(turns, int(total * _RECENT_SHARE), level.item_tokens)
     dossier.add_latest(dossier.listed[0], query, int(total * _LIST_SHARE))
     if is_broad(query, question.observed_name):
         dossier.add(profile, query, int((total - dossier.tokens) * _BROAD_PROFILE_SHARE))
@@ -58,7 +69,6 @@ async def brief(reader: Reader, question: Question) -> Dossier:
         dossier.add(hits, query, room)
         dossier.add(turns, query, total - dossier.tokens, "recent turn")
         dossier.add(profile, query, total - dossier.tokens)
-    return dossier
 
 
 def is_broad(query: str, peer: str) -> bool:

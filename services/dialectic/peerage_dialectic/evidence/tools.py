@@ -83,7 +83,8 @@ class Toolbox:
         items, total = await self._reader.listing(self._topic(arguments), MOST_LISTED)
         if not items:
             return "Nothing found. Try another name or attribute, or search.", []
-        added = self.dossier.add_latest(items, self._question.text, min(self._room, LIST_TOKENS))
+        room = min(self._room, LIST_TOKENS)
+        added = await asyncio.to_thread(self.dossier.add_latest, items, self._question.text, room)
         listed = [entry for entry in map(self.dossier.entry_for, items) if entry]
         order = " ".join(f"[{number}]" for number in dict.fromkeys(e.number for e in listed))
         extent = f"All {total}" if len(listed) == total else f"Only {len(listed)} of {total}"
@@ -94,7 +95,7 @@ class Toolbox:
         known = {entry.number: entry for entry in map(self.dossier.entry_for, items) if entry}
         # What the reasoner finds joins no conversation: the next prompt takes the best that fits.
         room = RESULT_TOKENS if name == SEARCH_ALL else min(self._room, RESULT_TOKENS)
-        added = self.dossier.add(items, query, room)
+        added = await asyncio.to_thread(self.dossier.add, items, query, room)
         lines = [entry.line for entry in added]
         if known:
             lines.append("Already in the evidence: " + " ".join(f"[{n}]" for n in known))

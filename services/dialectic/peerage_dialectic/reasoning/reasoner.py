@@ -1,5 +1,6 @@
 """The steps that each level takes, and the best answer so far."""
 
+import asyncio
 import json
 from collections.abc import Callable
 from dataclasses import replace
@@ -101,7 +102,7 @@ class Reasoner:
             self.citations = CitationCheck(consultation.shown)
             try:
                 text = read_json(reply, self._checked_json)
-                problem = schema.problem_with(json.loads(text))
+                problem = await asyncio.to_thread(schema.problem_with, json.loads(text))
             except (UnreadableReply, ReplyTooLong):
                 problem = "It was not one whole JSON object."
             if problem is None:

@@ -5,12 +5,11 @@ import re
 from dataclasses import replace
 from typing import Any
 
-import json_repair
-
 from peerage_dialectic.evidence.tools import Toolbox, tool_definitions
 from peerage_dialectic.reasoning.consultation import Consultation
 from peerage_dialectic.reasoning.prompting import Step
 from peerage_models.chat import Json, Prompt, PromptTooLong, Reply
+from peerage_models.json_repairs import loads_leniently
 from peerage_models.tokens import count_tokens
 
 MAX_CALLS_A_ROUND = 4
@@ -74,7 +73,7 @@ async def _run(calls: list[Json], consultation: Consultation, toolbox: Toolbox) 
 
 def _arguments(given: Any) -> Json:
     try:
-        value = json_repair.loads(given) if isinstance(given, str) else given
+        value = loads_leniently(given) if isinstance(given, str) else given
     except (ValueError, RecursionError):
         return {}
     return value if isinstance(value, dict) else {}
