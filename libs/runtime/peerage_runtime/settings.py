@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -70,6 +71,10 @@ def _address(provider: str, base_url: str, name: str) -> str:
         raise ValueError(f"{provider} has no fixed address; set {name}")
     if url and not url.startswith(("http://", "https://")):
         raise ValueError(f"{name} must start with http:// or https://")
+    try:
+        urlsplit(url).port  # noqa: B018 (reading it checks the host and the port)
+    except ValueError:
+        raise ValueError(f"{name} has a bad host or port") from None
     return url
 
 
@@ -96,6 +101,16 @@ class ModelOverride(BaseModel):
         if fallback and not self.fallback_model:
             raise ValueError("fallback_base_url or fallback_provider needs a fallback_model")
         return self
+
+
+class ModelPrice(BaseModel):
+    """For a million tokens."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cached_input: float | None = Field(None, ge=0)
 
 
 def _home(variable: str, default: str) -> Path:
@@ -144,12 +159,16 @@ class Settings(BaseSettings):
     llm_reasoning_effort: str = ""
     llm_extra_body: ExtraBody = {}
     models: dict[Task, ModelOverride] = {}
+    prices: dict[str, ModelPrice] = {}
+    currency: str = Field("USD", min_length=1, max_length=8)
 
     embedding_provider: ProviderName = ""
     embedding_base_url: str = ""
     embedding_model: str = ""
     embedding_api_key: SecretStr = SecretStr("")
     embedding_timeout_seconds: float = Field(30, gt=0)
+    embedding_query_prefix: str = ""
+    embedding_passage_prefix: str = ""
 
     rerank_base_url: str = ""
     rerank_model: str = ""
@@ -192,6 +211,9 @@ class Settings(BaseSettings):
     def exports_metrics(self) -> bool:
         endpoints = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT")
         return bool(self.metrics_port or any(map(os.environ.get, endpoints)))
+
+    def model_for(self, task: Task) -> str:
+        return self.models.get(task, ModelOverride()).model or self.llm_model
 
     @field_validator("*")
     @classmethod

@@ -3,6 +3,7 @@
 from peerage.v1 import queue_pb2 as pb
 from peerage_bus.bus import Bus
 from peerage_deriver.extraction.trust import doubted_models
+from peerage_deriver.set_aside import retry_set_aside
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.validation import check_size
 from peerage_domain.write_tokens import WriteToken
@@ -11,6 +12,7 @@ from peerage_queue.kinds import WorkKind
 from peerage_queue.status import WorkspaceQueue, subjects_by_kind
 from peerage_queue.store import rewind
 from peerage_runtime.deadline import time_to_work
+from peerage_runtime.step_downs import StepDownBoard
 from peerage_store import upgrade
 from peerage_store.catalog import locate
 from peerage_store.statements import Pool, Statements
@@ -28,9 +30,10 @@ INDEX_KINDS = [
 
 
 class Queue:
-    def __init__(self, pool: Pool, bus: Bus) -> None:
+    def __init__(self, pool: Pool, bus: Bus, step_downs: StepDownBoard) -> None:
         self._pool = pool
         self._bus = bus
+        self._step_downs = step_downs
 
     async def GetQueueStatus(self, request: pb.GetQueueStatusRequest) -> pb.GetQueueStatusResponse:
         check_size("peer_ids", request.peer_ids, 100)
@@ -44,6 +47,7 @@ class Queue:
             await queue.hurry()
         status = await queue.status()
         status.doubted_models.extend(await doubted_models(self._pool, workspace))
+        status.step_downs.extend(self._step_downs.current())
         status.ungrounded_count = await SQL.ungrounded.value(self._pool, workspace=workspace) or 0
         status.upgrade_unfinished = not await upgrade.is_finished(self._pool)
         return status
@@ -67,8 +71,13 @@ class Queue:
 
     async def RetryWork(self, request: pb.RetryWorkRequest) -> pb.RetryWorkResponse:
         workspace = (await locate(self._pool, request.workspace_id)).workspace
+        check_size("set_aside_ids", request.set_aside_ids, 100)
+        released = 0
+        if request.all_set_aside or request.set_aside_ids:
+            ids = None if request.all_set_aside else list(request.set_aside_ids)
+            released = await retry_set_aside(self._pool, workspace, ids)
         retried = await WorkspaceQueue(self._pool, self._bus, workspace.key).retry()
-        return pb.RetryWorkResponse(retried_count=retried)
+        return pb.RetryWorkResponse(retried_count=retried, released_count=released)
 
     async def Reindex(self, request: pb.ReindexRequest) -> pb.ReindexResponse:
         workspace = (await locate(self._pool, request.workspace_id)).workspace
