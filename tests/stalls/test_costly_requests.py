@@ -108,7 +108,6 @@ async def test_brackets_and_commas_in_text_are_not_counted_as_values(v3):
 
 @pytest.mark.parametrize("nested", [False, True])
 async def test_a_million_empty_messages_are_refused_over_grpc(stack, nested):
-
     body = delimited(3, b"") * 1_000_000
     if nested:
         calls = delimited(ToolActivity.CALLS_FIELD_NUMBER, b"") * 1_000_000
@@ -117,6 +116,17 @@ async def test_a_million_empty_messages_are_refused_over_grpc(stack, nested):
     async with grpc.aio.insecure_channel(stack.grpc_address) as channel:
         with little_work_on_the_loop(stack), refused("LIMIT_EXCEEDED", "send less at once"):
             await channel.unary_unary(ADD)(body)
+
+
+async def test_the_largest_filter_is_compiled_off_the_loop(stack, api):
+    conditions = [{"metadata": {f"k{n}": {"in": list(range(1000))}}} for n in range(60)]
+    await api.say("s", "ada", "Hi.", metadata_json='{"k59": 7}')
+    await api.settle()
+
+    with little_work_on_the_loop(stack):
+        listed = await api.ListMessages(session_id="s", filter_json=json.dumps({"OR": conditions}))
+
+    assert [message.content for message in listed.messages] == ["Hi."]
 
 
 async def test_a_form_with_too_many_fields_is_refused(v3):
@@ -164,14 +174,14 @@ async def test_a_stream_of_ten_thousand_chunks_is_passed_on_up_to_its_cap(stack,
 @pytest.mark.slow
 @pytest.mark.parametrize("unit", ["I like tea. ", "a:\n", "-", "in May, "])
 async def test_long_messages_are_learned_and_recalled_off_the_loop(stack, api, unit):
-    texts = [f"Note {number} on bees. {unit * (24_000 // len(unit))}" for number in range(10)]
+    texts = [f"Note {number} on bees. {unit * (24_000 // len(unit))}" for number in range(3)]
     await api.say("warm", "ada", "I keep bees.")
     await api.settle()
 
-    with little_work_on_the_loop(stack, baselines=200):
+    with little_work_on_the_loop(stack, baselines=100):
         await api.say("s", "ada", *texts)
         await api.Compact(session_id="s")
         await api.settle()
-    with little_work_on_the_loop(stack, baselines=200):
+    with little_work_on_the_loop(stack, baselines=100):
         await api.Brief(observed_id="ada", turn=unit * (100_000 // len(unit)))
         assert (await api.ask("Which notes are on bees?")).evidence

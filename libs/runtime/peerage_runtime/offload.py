@@ -8,6 +8,8 @@ from typing import TypeVar
 
 # In bytes or characters. Work that is linear in an input of this size takes milliseconds.
 SMALL_INPUT = 32 * 1024
+# Reading prose by its sentences, or mending JSON, costs far more for each character.
+SHORT_TEXT = 4096
 SLICE_SECONDS = 0.02
 
 # One, because the event loop waits its turn for the GIL behind each busy thread.
@@ -22,6 +24,13 @@ async def offload(size: int, work: Callable[..., _R], *arguments: object) -> _R:
     if size <= SMALL_INPUT:
         return work(*arguments)
     return await asyncio.get_running_loop().run_in_executor(_THREAD, work, *arguments)
+
+
+async def offload_reading(chars: int, work: Callable[..., _R], *arguments: object) -> _R:
+    """For work that may take seconds. It has a thread to itself, so no request queues behind it."""
+    if chars <= SHORT_TEXT:
+        return work(*arguments)
+    return await asyncio.to_thread(work, *arguments)
 
 
 async def offload_each(size: int, results: Iterable[_T]) -> list[_T]:

@@ -14,9 +14,10 @@ from peerage_domain.validation import (
     clean_text,
     optional_moment,
 )
+from peerage_runtime.request_filters import filter_in
 from peerage_store.beliefs import BeliefView
 from peerage_store.catalog import locate, reach_of
-from peerage_store.filters import Resource, compile_filter
+from peerage_store.filters import Resource
 from peerage_store.messages import MessageView, message_from
 from peerage_store.statements import Pool
 
@@ -43,7 +44,7 @@ class Searches:
             session=place.session_if_named(request.session_id),
             author=place.peer_if_named(request.author_id),
             witness=place.peer_if_named(request.witness_id),
-            filter=compile_filter(Resource.MESSAGE, request.filter_json, request.workspace_id),
+            filter=await filter_in(request, Resource.MESSAGE),
         )
         if not query:
             return pb.SearchMessagesResponse()
@@ -70,7 +71,7 @@ class Searches:
             observer=place.peer_if_named(request.observer_id),
             observed=place.peer_if_named(request.observed_id),
             self_knowledge=not request.observer_id,
-            filter=compile_filter(Resource.CONCLUSION, request.filter_json, request.workspace_id),
+            filter=await filter_in(request, Resource.CONCLUSION),
         )
         if not query:
             return pb.SearchConclusionsResponse()

@@ -14,6 +14,7 @@ from peerage.v1.standing_questions_pb2 import StandingQuestion
 from peerage_domain import exports
 from peerage_domain.errors import RateLimited, Unavailable
 from peerage_ingest.drafts import fingerprint
+from peerage_runtime.offload import offload_each
 from peerage_store.catalog import Workspace, locate
 from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.transfers import UNSETTLED, is_settled, settled_workspace
@@ -72,7 +73,8 @@ async def _entries(
     for kind in (*exports.RECORDS, *exports.MEMORY):
         await SQL.open.run(tx, query=getattr(SQL, kind).clause(**whose, **parts))
         while rows := await SQL.fetch.column(tx):
-            yield [_entry(kind, json.loads(row), workspace) for row in rows]
+            entries = (_entry(kind, json.loads(row), workspace) for row in rows)
+            yield await offload_each(sum(map(len, rows)), entries)
         await SQL.close.run(tx)
     if peer is None and (asked := await SQL.standing_questions.rows(tx, workspace=workspace.key)):
         yield [_standing_question(*row) for row in asked]

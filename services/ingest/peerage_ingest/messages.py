@@ -7,8 +7,9 @@ from peerage_domain.errors import NotFound
 from peerage_domain.metadata_masking import mask_metadata
 from peerage_domain.validation import optional_metadata, optional_moment
 from peerage_runtime.offload import offload
+from peerage_runtime.request_filters import filter_in
 from peerage_store.catalog import Reach, locate
-from peerage_store.filters import Resource, compile_filter
+from peerage_store.filters import Resource
 from peerage_store.messages import MessageView, message_from
 from peerage_store.paging import page_of
 from peerage_store.statements import Clause, Executor, Pool, Row, Statements
@@ -26,7 +27,7 @@ class Messages:
         return pb.GetMessageResponse(message=message_from(row, request.workspace_id))
 
     async def ListMessages(self, request: pb.ListMessagesRequest) -> pb.ListMessagesResponse:
-        where = compile_filter(Resource.MESSAGE, request.filter_json, request.workspace_id)
+        where = await filter_in(request, Resource.MESSAGE)
         view = await self._view(request.workspace_id, request.session_id, request.witness_id, where)
         then = replace(view.reach, as_of=optional_moment(request, "as_of"))
         view = replace(view, reach=then)

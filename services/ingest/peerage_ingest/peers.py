@@ -8,9 +8,10 @@ from peerage_domain import configuration, roles
 from peerage_domain.validation import check_id, optional_metadata
 from peerage_ingest.tombstones import AlreadyGone
 from peerage_ingest.workspaces import ensure_workspace
+from peerage_runtime.request_filters import filter_in
 from peerage_store.catalog import locate
 from peerage_store.database import transaction
-from peerage_store.filters import Resource, compile_filter
+from peerage_store.filters import Resource
 from peerage_store.paging import page_of
 from peerage_store.statements import Connection, Executor, Pool, Row, Statements
 
@@ -46,7 +47,7 @@ class Peers:
         return pb.GetPeerResponse(peer=peer)
 
     async def ListPeers(self, request: pb.ListPeersRequest) -> pb.ListPeersResponse:
-        where = compile_filter(Resource.PEER, request.filter_json, request.workspace_id)
+        where = await filter_in(request, Resource.PEER)
         workspace = (await locate(self._pool, request.workspace_id)).workspace
         listing = SQL.listing.clause(workspace=workspace.key, where=where)
         rows, page = await page_of(self._pool, listing, request.page)

@@ -4,9 +4,10 @@ from peerage.v1 import sessions_pb2 as pb
 from peerage_domain.validation import check_id, check_size
 from peerage_ingest.roster import Roster, session_from
 from peerage_ingest.workspaces import changed_extra, settings_in
+from peerage_runtime.request_filters import filter_in
 from peerage_store.catalog import MAX_SCOPES, locate
 from peerage_store.database import transaction
-from peerage_store.filters import Resource, compile_filter
+from peerage_store.filters import Resource
 from peerage_store.paging import page_of
 from peerage_store.statements import Pool, Statements
 
@@ -42,7 +43,7 @@ class Sessions:
         return pb.GetSessionResponse(session=session_from(row, request.workspace_id))
 
     async def ListSessions(self, request: pb.ListSessionsRequest) -> pb.ListSessionsResponse:
-        where = compile_filter(Resource.SESSION, request.filter_json, request.workspace_id)
+        where = await filter_in(request, Resource.SESSION)
         place = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
         if request.peer_id:
             where &= SQL.joined_by.clause(peer=place.peer(request.peer_id))

@@ -8,8 +8,9 @@ from peerage.v1.configuration_pb2 import Configuration
 from peerage_domain import configuration
 from peerage_domain.errors import NotFound
 from peerage_domain.validation import check_id, clean_metadata, optional_metadata
+from peerage_runtime.request_filters import filter_in
 from peerage_store.database import transaction
-from peerage_store.filters import Resource, compile_filter
+from peerage_store.filters import Resource
 from peerage_store.paging import page_of
 from peerage_store.statements import Executor, Pool, Row, Statements
 
@@ -44,7 +45,8 @@ class Workspaces:
         return pb.UpdateWorkspaceResponse(workspace=_workspace_from(row))
 
     async def ListWorkspaces(self, request: pb.ListWorkspacesRequest) -> pb.ListWorkspacesResponse:
-        listing = SQL.listing.clause(where=compile_filter(Resource.WORKSPACE, request.filter_json))
+        where = await filter_in(request, Resource.WORKSPACE)
+        listing = SQL.listing.clause(where=where)
         rows, page = await page_of(self._pool, listing, request.page)
         return pb.ListWorkspacesResponse(workspaces=map(_workspace_from, rows), page=page)
 

@@ -1,6 +1,5 @@
 """What is indexed: a session's messages, or a peer's conclusions, in order."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,12 +9,10 @@ from peerage_context.index.store import Address
 from peerage_context.index.traits import Trait, states_preference, traits_of
 from peerage_domain.markers import without_injected
 from peerage_queue.items import Item, Screen
+from peerage_runtime.offload import offload_each
 from peerage_store.statements import Executor, Row, Statement, Statements
 
 SQL = Statements("peerage_context", "documents")
-
-# Other requests wait while this many are read.
-DOCUMENTS_PER_TURN = 8
 
 
 class Document(NamedTuple):
@@ -43,12 +40,8 @@ class Source:
     ) -> list[Document]:
         order = (SQL.newest_first if newest else SQL.oldest_first).clause()
         rows = await self._read.rows(db, subject=subject, after=after, limit=limit, order=order)
-        documents = []
-        for row in rows:
-            documents.append(self._document_from(row))
-            if len(documents) % DOCUMENTS_PER_TURN == 0:
-                await asyncio.sleep(0)
-        return documents
+        chars = sum(len(row["content"]) for row in rows)
+        return await offload_each(chars, map(self._document_from, rows))
 
     async def existing(self, db: Executor, keys: list[int]) -> set[int]:
         return set(await self._existing.column(db, keys=keys))

@@ -13,7 +13,7 @@ from peerage_context.index.store import MAX_CHUNKS, Encoded, Sparse
 from peerage_context.index.terms import terms_of, terms_to_find
 from peerage_domain.errors import ModelUnavailable
 from peerage_models.embedder import NO_PREFIXES, Embedder, Prefixes, Vector
-from peerage_runtime.offload import offload_each
+from peerage_runtime.offload import offload, offload_each
 
 PROBE_SENTENCE = "The quick brown fox jumps over the lazy dog."
 
@@ -66,7 +66,7 @@ class KeywordEncoder:
         return await offload_each(sum(map(len, texts)), sparse)
 
     async def query(self, text: str) -> Sparse:
-        vector = self._bm25.embed_query(" ".join(terms_to_find(text)))
+        vector = self._bm25.embed_query(" ".join(await offload(len(text), terms_to_find, text)))
         return Sparse(vector.indices, vector.values)
 
     def expect(self, text: str) -> None:

@@ -19,6 +19,7 @@ from peerage_context.index.store import (
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
+from peerage_runtime.offload import offload_each
 from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import confirm_unerased
@@ -60,7 +61,7 @@ class Indexer:
         )
         if not backlog:
             return Done()
-        sizes = accumulate(len(self._keys(document)) for document in backlog)
+        sizes = accumulate(map(len, await self._keys_of(backlog)))
         batch = job.fit(backlog[: max(1, sum(size <= CHUNKS_PER_STEP for size in sizes))])
         documents = screened(job.screen, self._uncovered(job.subject, batch))
         await self._put(workspace, documents, (job, batch[-1].cursor))
@@ -95,8 +96,8 @@ class Indexer:
     ) -> None:
         chunks = [
             (address, number, text)
-            for d in documents
-            for number, (address, text) in enumerate(self._keys(d))
+            for keys in await self._keys_of(documents)
+            for number, (address, text) in enumerate(keys)
         ]
         vectors = await self.encoder.documents([text for _, _, text in chunks]) if chunks else []
         points = [
@@ -114,6 +115,9 @@ class Indexer:
                 await self.collection.write(tx, points)
             if progress:
                 await progress[0].advance(tx, progress[1])
+
+    async def _keys_of(self, documents: list[Document]) -> list[list[tuple[Address, str]]]:
+        return await offload_each(sum(len(d.text) for d in documents), map(self._keys, documents))
 
     def _keys(self, document: Document) -> list[tuple[Address, str]]:
         address, cues = document.address, self.encoder.cues(document)

@@ -21,6 +21,7 @@ from peerage_domain.words import content_words, one_line
 from peerage_models.chat import Json, Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt, with_guidance
 from peerage_queue.items import Screen
+from peerage_runtime.offload import offload_reading
 from peerage_store.cards import MAX_LINES
 from peerage_store.catalog import Workspace
 from peerage_store.events import emit
@@ -97,7 +98,8 @@ class SlotFiller:
         user = "\n".join([f"Peer: {observed.name}", *notes, *map(_described, slots.values())])
         prompt = Prompt.of(system, user, OUTPUT_TOKENS, _schema(slots))
         reply = await self._model.complete(prompt, divisible=len(shown) > 1)
-        return [e for offer in read_json(reply, _offers_in) for e in _entries(offer, slots, shown)]
+        offers = await offload_reading(len(reply.text), read_json, reply, _offers_in)
+        return [e for offer in offers for e in _entries(offer, slots, shown)]
 
 
 async def store_slots(

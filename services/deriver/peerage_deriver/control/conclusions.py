@@ -10,10 +10,11 @@ from peerage_domain import validation
 from peerage_domain.errors import NotFound
 from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_runtime.actor import current_actor
+from peerage_runtime.request_filters import filter_in
 from peerage_store.audit import Action, audit
 from peerage_store.beliefs import BeliefView
 from peerage_store.catalog import Place, Reach, locate, reach_of
-from peerage_store.filters import Resource, compile_filter
+from peerage_store.filters import Resource
 from peerage_store.paging import page_of
 from peerage_store.requests import KeyedRequest
 from peerage_store.statements import Connection, Executor, Pool, Row
@@ -58,7 +59,7 @@ class Conclusions:
     async def ListConclusions(
         self, request: pb.ListConclusionsRequest
     ) -> pb.ListConclusionsResponse:
-        where = compile_filter(Resource.CONCLUSION, request.filter_json, request.workspace_id)
+        where = await filter_in(request, Resource.CONCLUSION)
         pair = request.observer_id, request.observed_id
         place = await locate(self._pool, request.workspace_id, peers=pair)
         reach = await reach_of(self._pool, place.workspace, request.limits)

@@ -24,6 +24,7 @@ from peerage_domain.configuration import instructions_for
 from peerage_domain.memory import Finding, Level
 from peerage_models.chat import Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt, with_guidance
+from peerage_runtime.offload import offload_reading
 from peerage_store.statements import Connection
 
 MAX_INFERENCES = 6
@@ -78,7 +79,7 @@ class Dreamer:
         shown = [replace(belief, attribute="") for belief in by_topic(topics.beliefs)]
         prompt = Prompt.of(system, listed(observed.name, shown), OUTPUT_TOKENS, _SCHEMA)
         reply = await self._model.complete(prompt, divisible=len(shown) >= 4)
-        offers, pairs = read_json(reply, _offers_in)
+        offers, pairs = await offload_reading(len(reply.text), read_json, reply, _offers_in)
         found = [
             infer(offer, shown, observed=observed.key, name=observed.name, model=reply.model)
             for offer in offers

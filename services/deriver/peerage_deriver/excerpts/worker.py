@@ -17,6 +17,7 @@ from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
 from peerage_queue.store import Subject, cursor_of, request_work
+from peerage_runtime.offload import offload_reading
 from peerage_store.database import transaction
 from peerage_store.events import emit
 from peerage_store.statements import Connection, Pool, Statements
@@ -53,7 +54,11 @@ class ExcerptWorker:
         talk = [turn for turn in said if not is_memory_file(turn.content)]
         before = {turn.position + 1: turn for turn in (*lead, *turns)}
         found = (f for t in talk for f in verbatim_findings(t, ignored, before.get(t.position)))
-        findings = await asyncio.to_thread(lambda: list(found))
+        chars = sum(len(turn.content) for turn in (*lead, *turns))
+        # A workspace's own pattern can be slow on a short text too.
+        findings = await (
+            asyncio.to_thread(list, found) if ignored else offload_reading(chars, list, found)
+        )
         observed = [finding.observed for finding in findings] + [turn.author for turn in files]
         async with transaction(self._pool) as tx:
             await lock_memory(tx, thread.workspace, observed)

@@ -12,6 +12,7 @@ from peerage_deriver.extraction.window import Line, Window
 from peerage_deriver.model_room import FittedModel
 from peerage_domain.markers import is_memory_file
 from peerage_models.chat import PromptTooLong, read_json
+from peerage_runtime.offload import offload_reading
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +64,8 @@ class Extractor:
         shown = sorted(remembered, key=lambda note: (note.belief.worded_at, note.belief.content))
         prompt = prompt_for(window, shown, configuration)
         reply = await self._model.complete(prompt, divisible=divisible)
-        offered = read_json(reply, notes_in)[: NOTES_PER_SENTENCE * len(window.citable)]
+        notes = await offload_reading(len(reply.text), read_json, reply, notes_in)
+        offered = notes[: NOTES_PER_SENTENCE * len(window.citable)]
         translated = bool(configuration.language)
         grounds = Grounds(window, shown, reply.model, attributes_in(configuration), translated)
         checked = await asyncio.to_thread(lambda: [ground(note, grounds) for note in offered])

@@ -16,6 +16,7 @@ from peerage_deriver.reconciliation.listing import (
 from peerage_deriver.reconciliation.revision import Ruling
 from peerage_models.chat import Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt
+from peerage_runtime.offload import offload_reading
 
 OUTPUT_TOKENS_PER_NOTE = 20
 # A model that sets most of a list aside has misread the task.
@@ -54,5 +55,10 @@ class Judge:
             replies.record(dict.fromkeys(("replaced", "same", "conflicts"), pairs_schema(most))),
         )
         reply = await self._model.complete(prompt, divisible=len(shown) >= 4)
-        pairs = read_json(reply, lambda found: pairs_in(replies.object_with(found, "replaced")))
+        pairs = await offload_reading(
+            len(reply.text),
+            read_json,
+            reply,
+            lambda found: pairs_in(replies.object_with(found, "replaced")),
+        )
         return [ruling for _, _, ruling in rulings_on(shown, pairs, reply.model)][:most]

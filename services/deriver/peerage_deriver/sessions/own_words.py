@@ -10,8 +10,9 @@ from itertools import takewhile
 
 from peerage_domain.markers import blanked, carry, continues, is_memory_file
 from peerage_domain.memory import MessageKind, Turn
-from peerage_domain.sentences import own_sentences
+from peerage_domain.sentences import Sentence, own_sentences
 from peerage_domain.variants import key_in_0_1_0, variant_key
+from peerage_runtime.offload import offload_reading
 from peerage_store import upgrade
 from peerage_store.catalog import Workspace
 from peerage_store.statements import Connection, Executor, Row, Statements
@@ -46,10 +47,10 @@ async def claim_entries(tx: Connection, workspace: Workspace, turn: Turn) -> Tur
     """Records a memory file's new entries as learned from it. Call it under `lock_memory`."""
     turn = await _without_learned(tx, workspace, turn)
     if turn.audience:
-        entries = [entry.text for entry in own_sentences(turn.content)]
-        digests = [_digest(workspace, variant_key(entry)) for entry in entries]
+        entries = await _entries_in(turn.content)
+        digests = [_digest(workspace, key) for _, key in entries]
         if not await upgrade.is_finished(tx):  # A worker of 0.1.0 may read the next upload.
-            digests += [_digest(workspace, key_in_0_1_0(entry)) for entry in entries]
+            digests += [_digest(workspace, key_in_0_1_0(entry.text)) for entry, _ in entries]
         await SQL.claim.run(tx, digests=digests, message=turn.key)
     return turn
 
@@ -69,8 +70,15 @@ async def _left_open(db: Executor, turn: Turn) -> str:
     return opening
 
 
+async def _entries_in(content: str) -> list[tuple[Sentence, bytes]]:
+    """Each with the key that its variants share."""
+    return await offload_reading(
+        len(content), lambda: [(entry, variant_key(entry.text)) for entry in own_sentences(content)]
+    )
+
+
 async def _without_learned(db: Executor, workspace: Workspace, turn: Turn) -> Turn:
-    entries = [(entry, variant_key(entry.text)) for entry in own_sentences(turn.content)]
+    entries = await _entries_in(turn.content)
     rows = await _learned_elsewhere(db, workspace, turn, [key for _, key in entries])
     digests = {row["digest"] for row in rows}
     learned = {key for _, key in entries if _digest(workspace, key) in digests}
@@ -89,9 +97,9 @@ async def _learned_by_0_1_0(
         return set()
     claimed = {(row["message_id"], row["digest"]) for row in rows}
     return {
-        variant_key(entry.text)
+        key
         for upload, content in await SQL.uploads.rows(db, messages=[key for key, _ in claimed])
-        for entry in own_sentences(content)
+        for entry, key in await _entries_in(content)
         if (upload, _digest(workspace, key_in_0_1_0(entry.text))) in claimed
     }
 

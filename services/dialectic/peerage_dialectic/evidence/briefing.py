@@ -8,8 +8,10 @@ from peerage_dialectic.evidence import wording
 from peerage_dialectic.evidence.dossier import Dossier, interleaved
 from peerage_dialectic.evidence.reading import Reader
 from peerage_dialectic.evidence.topics import topic_of
+from peerage_dialectic.evidence.wording import chars_in
 from peerage_dialectic.question import Question
 from peerage_domain.words import content_words
+from peerage_runtime.offload import offload_reading
 
 # Words that ask about a person as a whole. Searching for them finds nothing in particular.
 _BROAD_WORDS = content_words(
@@ -44,8 +46,9 @@ async def brief(reader: Reader, question: Question) -> Dossier:
     hits = merged_hits(conclusions, messages, level.item_tokens)
     dossier = Dossier(question.zone, question.asked_at, level.item_tokens)
     dossier.listed = await _listing(reader, question, conclusions)
-    # On a thread, since a hundred of the longest messages take seconds to cut down.
-    await asyncio.to_thread(_fill, dossier, question, hits, _profile(card, beliefs), turns)
+    profile = _profile(card, beliefs)
+    chars = chars_in([*hits, *profile, *turns, *dossier.listed[0]])
+    await offload_reading(chars, _fill, dossier, question, hits, profile, turns)
     return dossier
 
 

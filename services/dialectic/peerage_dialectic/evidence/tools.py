@@ -10,12 +10,14 @@ from peerage.v1.dialectic_pb2 import Evidence, ToolCall
 from peerage_dialectic.evidence.briefing import MOST_LISTED, merged_hits
 from peerage_dialectic.evidence.dossier import Dossier, Entry
 from peerage_dialectic.evidence.reading import Reader
+from peerage_dialectic.evidence.wording import chars_in
 from peerage_dialectic.question import Question
 from peerage_dialectic.spans import tool_span
 from peerage_domain.periods import Period
 from peerage_domain.validation import clean_text
 from peerage_models.chat import Json
 from peerage_models.prompts import load_prompt
+from peerage_runtime.offload import offload_reading
 from peerage_store.topics import Topic
 
 # The reasoner's own search, of conclusions and messages at once. It is not offered to a model.
@@ -84,7 +86,9 @@ class Toolbox:
         if not items:
             return "Nothing found. Try another name or attribute, or search.", []
         room = min(self._room, LIST_TOKENS)
-        added = await asyncio.to_thread(self.dossier.add_latest, items, self._question.text, room)
+        added = await offload_reading(
+            chars_in(items), self.dossier.add_latest, items, self._question.text, room
+        )
         listed = [entry for entry in map(self.dossier.entry_for, items) if entry]
         order = " ".join(f"[{number}]" for number in dict.fromkeys(e.number for e in listed))
         extent = f"All {total}" if len(listed) == total else f"Only {len(listed)} of {total}"
@@ -95,7 +99,7 @@ class Toolbox:
         known = {entry.number: entry for entry in map(self.dossier.entry_for, items) if entry}
         # What the reasoner finds joins no conversation: the next prompt takes the best that fits.
         room = RESULT_TOKENS if name == SEARCH_ALL else min(self._room, RESULT_TOKENS)
-        added = await asyncio.to_thread(self.dossier.add, items, query, room)
+        added = await offload_reading(chars_in(items), self.dossier.add, items, query, room)
         lines = [entry.line for entry in added]
         if known:
             lines.append("Already in the evidence: " + " ".join(f"[{n}]" for n in known))

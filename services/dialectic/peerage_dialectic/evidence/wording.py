@@ -30,6 +30,10 @@ _REPLACED_TOKENS = 25
 _MOST_REPLACED = 3
 
 
+def chars_in(items: list[Evidence]) -> int:
+    return sum(len(content_of(item)) for item in items)
+
+
 def content_of(item: Evidence) -> str:
     text = one_line(item.conclusion.content or item.message.content or item.card_line)
     # In the form of a verbatim conclusion, so that the two are seen to be the same.

@@ -16,6 +16,7 @@ from peerage_dialectic.reasoning.tool_loop import investigate
 from peerage_dialectic.schemas import ResponseSchema
 from peerage_models.chat import Json, ReplyTooLong, UnreadableReply, read_json
 from peerage_runtime.billing import abandon_last_call
+from peerage_runtime.offload import offload_reading
 
 MAX_SEARCHES = 4
 _SEARCHES: Json = {
@@ -79,7 +80,7 @@ class Reasoner:
     async def _search(self, step: Step) -> None:
         reply = await self._consultation.fitted(step, self._consultation.complete)
         try:
-            searches = read_json(reply, _searches_in)
+            searches = await offload_reading(len(reply.text), read_json, reply, _searches_in)
         except (UnreadableReply, ReplyTooLong):
             abandon_last_call()
             # A weak model's draft is still worth searching around.
@@ -103,7 +104,7 @@ class Reasoner:
             reply = await consultation.fitted(step, consultation.complete)
             self.citations = CitationCheck(consultation.shown)
             try:
-                text = read_json(reply, self._checked_json)
+                text = await offload_reading(len(reply.text), read_json, reply, self._checked_json)
                 problem = await asyncio.to_thread(schema.problem_with, json.loads(text))
             except (UnreadableReply, ReplyTooLong):
                 problem = "It was not one whole JSON object."
