@@ -16,6 +16,7 @@ from peerage_domain import exports
 from peerage_domain.errors import RateLimited, Unavailable
 from peerage_ingest.drafts import fingerprint
 from peerage_ingest.export_guard import ExportGuard
+from peerage_runtime.offload import offload_each
 from peerage_store.catalog import Place, Workspace, locate
 from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.transfers import POLL_SECONDS, POLLS, UNSETTLED, is_settled
@@ -86,7 +87,8 @@ async def _entries(
     for kind in (*exports.RECORDS, *exports.MEMORY):
         await SQL.open.run(tx, query=getattr(SQL, kind).clause(**whose, **parts))
         while rows := await SQL.fetch.column(tx):
-            yield [_entry(kind, json.loads(row), workspace) for row in rows]
+            entries = (_entry(kind, json.loads(row), workspace) for row in rows)
+            yield await offload_each(sum(map(len, rows)), entries)
         await SQL.close.run(tx)
     if peer is None and (asked := await SQL.standing_questions.rows(tx, workspace=workspace.key)):
         yield [_standing_question(*row) for row in asked]

@@ -24,6 +24,7 @@ from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
 from peerage_runtime.failures import explain
+from peerage_runtime.offload import offload_each
 from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import Outdated
@@ -132,7 +133,7 @@ class Indexer:
         backlog = await self._source.documents(
             self._pool, subject, after=cursor, limit=DOCUMENTS_PER_STEP
         )
-        sizes = accumulate(len(_keys(generation.encoder, document)) for document in backlog)
+        sizes = accumulate(map(len, await _keys_of(generation.encoder, backlog)))
         batch = backlog[: max(1, sum(size <= CHUNKS_PER_STEP for size in sizes))]
         return batch, len(batch) < len(backlog) or len(backlog) == DOCUMENTS_PER_STEP
 
@@ -175,8 +176,8 @@ class Indexer:
 async def _points(encoder: Encoder, workspace: int, documents: list[Document]) -> list[Point]:
     chunks = [
         (address, number, text)
-        for d in documents
-        for number, (address, text) in enumerate(_keys(encoder, d))
+        for keys in await _keys_of(encoder, documents)
+        for number, (address, text) in enumerate(keys)
     ]
     vectors = await encoder.documents([text for _, _, text in chunks]) if chunks else []
     points = [
@@ -185,6 +186,11 @@ async def _points(encoder: Encoder, workspace: int, documents: list[Document]) -
     ]
     cued = {d.address.key for d in documents if encoder.cues(d)}
     return [*points, *blends_of(points, cued)]
+
+
+async def _keys_of(encoder: Encoder, documents: list[Document]) -> list[list[tuple[Address, str]]]:
+    chars = sum(len(document.text) for document in documents)
+    return await offload_each(chars, (_keys(encoder, document) for document in documents))
 
 
 def _keys(encoder: Encoder, document: Document) -> list[tuple[Address, str]]:

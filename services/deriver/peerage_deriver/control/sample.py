@@ -1,5 +1,6 @@
 """Measures the extraction prompts of some sessions, without sending one."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import astuple, dataclass
@@ -78,7 +79,7 @@ async def measure(samples: Iterable[tuple[Sample, Session]]) -> Windows:
     for sample, session in samples:
         measured, weight = Windows(), 0
         async for earlier, turns in _stretches(session, sample.windows):
-            measured = measured.plus(_measured(session, earlier, turns))
+            measured = measured.plus(await asyncio.to_thread(_measured, session, earlier, turns))
             weight += sum(map(_weight, turns))
         total = total.plus(measured, sample.weight / max(weight, 1))
     return total

@@ -1,5 +1,6 @@
 """The fast speed: keeps verbatim conclusions, and schedules the slower work."""
 
+import asyncio
 from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
@@ -16,6 +17,7 @@ from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
 from peerage_queue.store import Subject, cursor_of, request_work
+from peerage_runtime.offload import offload_reading
 from peerage_store.database import transaction
 from peerage_store.events import emit
 from peerage_store.statements import Connection, Pool, Statements
@@ -51,14 +53,19 @@ class ExcerptWorker:
         files = [turn for turn in said if is_memory_file(turn.content)]
         talk = [turn for turn in said if not is_memory_file(turn.content)]
         before = {turn.position + 1: turn for turn in (*lead, *turns)}
-        findings = [f for t in talk for f in verbatim_findings(t, ignored, before.get(t.position))]
+        found = (f for t in talk for f in verbatim_findings(t, ignored, before.get(t.position)))
+        chars = sum(len(turn.content) for turn in (*lead, *turns))
+        # A workspace's own pattern can be slow on a short text too.
+        findings = await (
+            asyncio.to_thread(list, found) if ignored else offload_reading(chars, list, found)
+        )
         observed = [finding.observed for finding in findings] + [turn.author for turn in files]
         thread.note_inputs([turn for turn in recent if turn.position <= turns[-1].position])
         async with transaction(self._pool) as tx:
             await lock_memory(tx, thread.inputs, observed)
             for file in files:
                 unread = await claim_entries(tx, thread.workspace, file)
-                findings += verbatim_findings(unread, ignored)
+                findings += await asyncio.to_thread(verbatim_findings, unread, ignored)
             stored = await remember(tx, thread.workspace, findings)
             await link_variants(tx, [conclusion for _, conclusion in stored])
             # What a model has read was announced when its excerpts were first made.

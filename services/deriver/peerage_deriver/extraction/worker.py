@@ -1,5 +1,6 @@
 """The slow speed: a model reads a session, one window at a time."""
 
+import asyncio
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -102,7 +103,7 @@ class ExtractionWorker:
 
     async def _extract(self, job: Job, thread: Thread, stretch: _Stretch) -> list[Extraction]:
         ignored = tuple(thread.configuration().ignore_patterns)
-        window = window_of(stretch.turns, stretch.earlier, ignored)
+        window = await asyncio.to_thread(window_of, stretch.turns, stretch.earlier, ignored)
         if not window.citable:
             return []
         remembered = await self._recall.notes_for(thread.inputs, window)

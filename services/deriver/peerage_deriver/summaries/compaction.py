@@ -81,7 +81,7 @@ class Compactor:
             self._pool, thread, digest, through, structured=structured
         ):
             if reason:
-                digest = material.extracted()
+                digest = await material.extracted()
                 continue
             digest, reason = await self._write(thread, material, until)
             if not reason:
@@ -91,7 +91,7 @@ class Compactor:
 
     async def _write(self, thread: Thread, material: Material, until: float) -> tuple[Digest, str]:
         if self._model is None:
-            return material.extracted(), ""
+            return await material.extracted(), ""
         try:
             async with asyncio.timeout_at(until):
                 with cleared_by(thread.inputs.confirm, self._pool):
@@ -100,7 +100,7 @@ class Compactor:
             reason = "The model did not finish in time; call again to let it go on."
         except PeerageError as problem:
             reason = str(problem)
-        return material.extracted(), reason
+        return await material.extracted(), reason
 
 
 def _summary(digest: Digest) -> pb.Summary:

@@ -103,7 +103,7 @@ class Summarizer:
                 abandon_last_call()
                 if failures < PATIENCE:
                     raise
-        return material.extracted()
+        return await material.extracted()
 
     async def _announce_drained(self, job: Job, thread: Thread) -> None:
         drained = Event(type="queue.empty", workspace_id=thread.workspace.name, ids=[job.kind])
