@@ -35,7 +35,8 @@
 {{- end }}
 {{- end }}
 
-{{- define "peerage.qdrantEnv" -}}
+{{- define "peerage.qdrantEnv" }}
+- {name: PEERAGE_QDRANT_TIMEOUT_SECONDS, value: {{ .Values.qdrant.timeoutSeconds | quote }}}
 {{- with .Values.qdrant.external }}
 {{- if .url }}
 - {name: PEERAGE_QDRANT_URL, value: {{ .url | quote }}}
@@ -60,10 +61,16 @@
 {{- define "peerage.modelEnv" -}}
 {{- $prefix := first . }}
 {{- with last . }}
-{{- if ne (empty .baseUrl) (empty .model) }}{{ fail (printf "Set both %s.baseUrl and %s.model." (lower $prefix) (lower $prefix)) }}{{ end }}
-{{- if .baseUrl }}
-- {name: PEERAGE_{{ $prefix }}_BASE_URL, value: {{ .baseUrl | quote }}}
-- {name: PEERAGE_{{ $prefix }}_MODEL, value: {{ .model | quote }}}
+{{- $address := or .baseUrl (has .provider (list "openai" "anthropic" "gemini" "openrouter")) }}
+{{- if and (or .provider .baseUrl .model) (not (and $address .model)) }}
+{{- fail (printf "Set both %[1]s.baseUrl and %[1]s.model. For openai, anthropic, gemini and openrouter, %[1]s.provider gives the address." (lower $prefix)) }}
+{{- end }}
+{{- if .model }}
+{{- range $name, $value := omit . "existingSecret" }}
+{{- if toString $value }}
+- {name: PEERAGE_{{ $prefix }}_{{ snakecase $name | upper }}, value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}}
+{{- end }}
+{{- end }}
 {{- if .existingSecret }}
 {{ include "peerage.fromSecret" (list (printf "PEERAGE_%s_API_KEY" $prefix) .existingSecret "api-key") }}
 {{- end }}
@@ -91,6 +98,14 @@
 {{- else if eq $service "context" }}
 {{- include "peerage.qdrantEnv" $ }}
 {{- include "peerage.modelEnv" (list "EMBEDDING" $.Values.embedding) }}
+{{- with $.Values.previousEmbedding }}
+{{- if .baseUrl }}
+- {name: PEERAGE_PREVIOUS_EMBEDDING_BASE_URL, value: {{ .baseUrl | quote }}}
+{{- if .existingSecret }}
+{{ include "peerage.fromSecret" (list "PEERAGE_PREVIOUS_EMBEDDING_API_KEY" .existingSecret "api-key") }}
+{{- end }}
+{{- end }}
+{{- end }}
 {{- else if ne $service "ingest" }}
 {{- include "peerage.modelEnv" (list "LLM" $.Values.llm) }}
 {{- end }}

@@ -1,7 +1,9 @@
 """The one interface to embedders."""
 
 import hashlib
+import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -19,6 +21,30 @@ class Embedder(Protocol):
         """One unit vector for each text. Raises ModelUnavailable."""
 
     async def close(self) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Prefixes:
+    """Some embedders were trained to find these words before each query and each passage."""
+
+    query: str = ""
+    passage: str = ""
+
+    def name_of(self, embedder: Embedder) -> str:
+        """With other prefixes it counts as another embedder, so that vectors are never mixed."""
+        if self == NO_PREFIXES:
+            return embedder.name
+        return embedder.name + _WITH_PREFIXES + json.dumps([self.query, self.passage])
+
+
+NO_PREFIXES = Prefixes()
+_WITH_PREFIXES = " with the prefixes "
+
+
+def split_name(name: str) -> tuple[str, Prefixes]:
+    """The embedder's own name and its prefixes, from what `Prefixes.name_of` made of them."""
+    model, _, prefixes = name.partition(_WITH_PREFIXES)
+    return model, Prefixes(*json.loads(prefixes or "[]"))
 
 
 def digest(text: str) -> bytes:

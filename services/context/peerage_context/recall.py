@@ -22,6 +22,7 @@ from peerage_context.relevance import relevant
 from peerage_context.reranking import SHORTLIST, rerank
 from peerage_domain.ranking_steps import Step
 from peerage_models.reranker import Reranker
+from peerage_runtime.offload import offload
 from peerage_store.beliefs import BeliefView
 from peerage_store.catalog import Workspace
 from peerage_store.messages import MessageView
@@ -60,8 +61,9 @@ class Recall:
         limit: int,
         asked_at: datetime | None,
         skipped: frozenset[Step],
-        floor: float = 0,
+        floor: float | None = 0,
     ) -> Recalled:
+        """With no floor at all, the hits get neither a passage nor a relevance."""
         workspace = view.reach.workspace
         peers = {} if Step.SPEAKER in skipped else await self._named_peers(workspace, query)
         question = read_question(query, peers, day_in(workspace, asked_at))
@@ -90,7 +92,8 @@ class Recall:
     ) -> Recalled:
         workspace = view.reach.workspace
         # Embedded as it stands, so that max_distance is a distance from the caller's own words.
-        question = replace(read_question(query, {}, day_in(workspace, None)), meaning=query)
+        question = await offload(len(query), read_question, query, {}, day_in(workspace, None))
+        question = replace(question, meaning=query)
         observed = None if view.observed is None else [view.observed]
         where = Where(workspace.key, observed, peer_statistics=True)
         search = await self._index.prepare(
@@ -143,7 +146,7 @@ class Recall:
         search: Search,
         candidates: list[Candidate],
         limit: int,
-        floor: float,
+        floor: float | None,
     ) -> list[Hit]:
         hits: list[Hit] = []
         for some in (candidates[:limit], candidates[limit:]):
@@ -151,7 +154,9 @@ class Recall:
                 places = [(c.address.session, c.address.position) for c in some]
                 rows = {row["id"]: row for row in await view.at(self._pool, places)}
                 visible = [(rows[c.address.key], c) for c in some if c.address.key in rows]
-                hits += await relevant(search, view.reach.workspace.key, visible, floor)
+                if floor is not None:
+                    visible = await relevant(search, view.reach.workspace.key, visible, floor)
+                hits += visible
         return hits[:limit]
 
     async def _confirm_conclusions(

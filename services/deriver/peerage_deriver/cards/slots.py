@@ -14,11 +14,15 @@ from peerage_deriver.extraction.numbers import numbers_are_found
 from peerage_deriver.memory.beliefs import Belief, Observed
 from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.model_room import FittedModel
+from peerage_deriver.screening import screened_beliefs
 from peerage_domain.configuration import instructions_for
 from peerage_domain.memory import Finding, Standing
 from peerage_domain.words import content_words, one_line
 from peerage_models.chat import Json, Prompt, PromptTooLong, read_json
+from peerage_models.clearance import cleared_by
 from peerage_models.prompts import load_prompt, with_guidance
+from peerage_queue.items import Screen
+from peerage_runtime.offload import offload_reading
 from peerage_store.cards import MAX_LINES
 from peerage_store.catalog import Workspace
 from peerage_store.events import emit
@@ -30,7 +34,7 @@ SQL = Statements("peerage_deriver", "slots")
 NEAREST_PER_SLOT = 8
 NEWEST = 15
 MAX_ENTRIES_PER_SLOT = 8
-OUTPUT_TOKENS = replies.THINKING_TOKENS + 1000
+OUTPUT_TOKENS = replies.SPARE_TOKENS + 1000
 
 
 class Entry(NamedTuple):
@@ -61,10 +65,10 @@ class SlotFiller:
         self._similarity = similarity
         self._model = model
 
-    async def fill(self, observed: Observed, observer: int) -> list[Entry]:
+    async def fill(self, observed: Observed, observer: int, screen: Screen) -> list[Entry]:
         slots = observed.workspace.configuration.peer_card.slots
         alike = await self._similarity.neighbours(
-            observed, [f"{slot.name} {slot.description}" for slot in slots]
+            self._pool, observed, [f"{slot.name} {slot.description}" for slot in slots]
         )
         topics = _topics(observed.workspace)
         wanted = await observed.with_attributes(self._pool, topics, 2 * MAX_ENTRIES_PER_SLOT)
@@ -74,6 +78,8 @@ class SlotFiller:
         wanted += [row["conclusion_id"] for row in (*card, *await view.newest(self._pool, NEWEST))]
         held = await held_by(self._pool, observed, observer, wanted)
         shown = [belief for belief in held if not (belief.inferred or belief.from_document)]
+        shown = screened_beliefs(screen, shown)
+        await observed.note_inputs(self._pool, shown)
         while shown:
             try:
                 return await self._ask(observed, sorted(shown, key=lambda belief: belief.order))
@@ -93,8 +99,10 @@ class SlotFiller:
         notes = (f"[{n}] {_dated(belief)}" for n, belief in enumerate(shown, start=1))
         user = "\n".join([f"Peer: {observed.name}", *notes, *map(_described, slots.values())])
         prompt = Prompt.of(system, user, OUTPUT_TOKENS, _schema(slots))
-        reply = await self._model.complete(prompt, divisible=len(shown) > 1)
-        return [e for offer in read_json(reply, _offers_in) for e in _entries(offer, slots, shown)]
+        with cleared_by(observed.inputs.confirm, self._pool):
+            reply = await self._model.complete(prompt, divisible=len(shown) > 1)
+        offers = await offload_reading(len(reply.text), read_json, reply, _offers_in)
+        return [e for offer in offers for e in _entries(offer, slots, shown)]
 
 
 async def store_slots(
@@ -135,13 +143,13 @@ def _described(slot: CardSlot) -> str:
 
 
 def _schema(slots: dict[str, CardSlot]) -> Json:
-    entry = {"name": {"enum": list(slots)}, "from": replies.NUMBER, "value": replies.TEXT}
+    entry = {"name": replies.one_of(slots), "from": replies.NUMBER, "value": replies.TEXT}
     most = sum(MAX_ENTRIES_PER_SLOT if slot.type == "list" else 1 for slot in slots.values())
     return replies.record({"slots": replies.listing(replies.record(entry), most)})
 
 
 def _offers_in(reply: Any) -> list[Json]:
-    return [replies.fields_of(item) for item in replies.list_under(reply, "slots")]
+    return [replies.fields_of(item) for item in replies.list_under(reply, "slots", "value")]
 
 
 def _entries(offer: Json, slots: dict[str, CardSlot], shown: list[Belief]) -> list[Entry]:

@@ -8,8 +8,10 @@ from peerage_dialectic.evidence import wording
 from peerage_dialectic.evidence.dossier import Dossier, interleaved
 from peerage_dialectic.evidence.reading import Reader
 from peerage_dialectic.evidence.topics import topic_of
+from peerage_dialectic.evidence.wording import chars_in
 from peerage_dialectic.question import Question
 from peerage_domain.words import content_words
+from peerage_runtime.offload import offload_reading
 
 # Words that ask about a person as a whole. Searching for them finds nothing in particular.
 _BROAD_WORDS = content_words(
@@ -42,11 +44,24 @@ async def brief(reader: Reader, question: Question) -> Dossier:
         reader.recent_turns(level.recent_turns),
     )
     hits = merged_hits(conclusions, messages, level.item_tokens)
-    profile = _profile(card, beliefs)
-    total = level.evidence_tokens
-    turns, turn_tokens = _newest_that_fit(turns, int(total * _RECENT_SHARE), level.item_tokens)
     dossier = Dossier(question.zone, question.asked_at, level.item_tokens)
     dossier.listed = await _listing(reader, question, conclusions)
+    profile = _profile(card, beliefs)
+    chars = chars_in([*hits, *profile, *turns, *dossier.listed[0]])
+    await offload_reading(chars, _fill, dossier, question, hits, profile, turns)
+    await reader.note_inputs(dossier)
+    return dossier
+
+
+def _fill(
+    dossier: Dossier,
+    question: Question,
+    hits: list[Evidence],
+    profile: list[Evidence],
+    turns: list[Evidence],
+) -> None:
+    level, query, total = question.level, question.text, question.level.evidence_tokens
+    turns, turn_tokens = _newest_that_fit(turns, int(total * _RECENT_SHARE), level.item_tokens)
     dossier.add_latest(dossier.listed[0], query, int(total * _LIST_SHARE))
     if is_broad(query, question.observed_name):
         dossier.add(profile, query, int((total - dossier.tokens) * _BROAD_PROFILE_SHARE))
@@ -58,7 +73,6 @@ async def brief(reader: Reader, question: Question) -> Dossier:
         dossier.add(hits, query, room)
         dossier.add(turns, query, total - dossier.tokens, "recent turn")
         dossier.add(profile, query, total - dossier.tokens)
-    return dossier
 
 
 def is_broad(query: str, peer: str) -> bool:
