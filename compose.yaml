@@ -12,6 +12,8 @@ services:
       PEERAGE_LLM_BASE_URL: ${PEERAGE_LLM_BASE_URL:-}
       PEERAGE_LLM_MODEL: ${PEERAGE_LLM_MODEL:-}
       PEERAGE_LLM_API_KEY: ${PEERAGE_LLM_API_KEY:-}
+      PEERAGE_PROXY_BASE_URL: ${PEERAGE_PROXY_BASE_URL:-}
+      PEERAGE_PROXY_API_KEY: ${PEERAGE_PROXY_API_KEY:-}
     volumes: ["index:/data"]
     depends_on:
       postgres: {condition: service_healthy}

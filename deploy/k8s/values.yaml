@@ -36,6 +36,14 @@ previousEmbedding:
   baseUrl: ""
   existingSecret: ""  # api-key
 
+# The proxy that gives OpenAI's chat API a memory. It is off until baseUrl names the provider.
+proxy:
+  baseUrl: ""  # Such as https://api.openai.com/v1.
+  existingSecret: ""  # api-key
+  peer: ""  # The user of a request that names none. When empty, such a request is refused.
+  briefingTokens: 800
+  memorySeconds: 2  # How long a completion waits for memory.
+
 # More variables for every service, such as PEERAGE_LOG_LEVEL or OTEL_EXPORTER_OTLP_ENDPOINT.
 env: {}
 envFrom: []

@@ -26,9 +26,11 @@ from peerage_domain.errors import InvalidArgument
 from peerage_domain.markers import pasted_passages, without_injected
 from peerage_domain.masking import mask_secrets
 from peerage_domain.metadata_masking import mask_metadata
+from peerage_domain.pieces import pieces_of
 from peerage_domain.sentences import own_sentences
 from peerage_domain.words import content_words, repeat_key
 from peerage_gateway.bodies import parse_json
+from peerage_gateway.proxy.history import read_history
 from peerage_gateway.rest.documents import text_of
 from peerage_ingest.tool_messages import masked, readable
 from peerage_models.json_repairs import loads_leniently
@@ -42,6 +44,7 @@ from tests.harness.cpu import baseline, cpu_of
 
 CHARS = 8000
 NOW = datetime(2025, 1, 1, tzinfo=UTC)
+ROLES = "system", "user", "assistant", "user"
 PIECES = [
     *"a1 \n\t\r.,:;-*_=/\\'\"`()[]{}<>“”。我😀\u0301",
     *("I ", "Aa ", "and ", "not ", "Dr. ", "```", "<pre>", "</pre>", "<think>", "</think>"),
@@ -66,6 +69,10 @@ def as_filter(text):
     compile_filter(Resource.MESSAGE, json.dumps(conditions))
 
 
+def as_chat(text):
+    read_history({"messages": [{"role": role, "content": text} for role in ROLES]})
+
+
 def as_note(text):
     for note in notes_in({"notes": [NOTE | {"text": text, "cues": [text], "entities": [text]}]}):
         ground(note, GROUNDS)
@@ -87,6 +94,8 @@ READERS = {
     "question": (lambda text: read_question(text, {}, NOW.date()), 20),
     "evidence": (lambda text: excerpt(text, "bees", 50), 30),
     "filter": (as_filter, 10),
+    "proxied chat": (as_chat, 10),
+    "document": (lambda text: list(pieces_of(text)), 30),
     "JSON body": (lambda text: parse_json(text.encode() * 5), 10),
     "JSON file": (lambda text: text_of(text.encode(), "application/json", ""), 10),
     "Protobuf body": (lambda text: decode(AddMessagesRequest, text.encode() * 5), 20),

@@ -33,7 +33,7 @@ class Call:
         return [m for m in self.body["messages"] if m["role"] == "user"][-1]["content"]
 
     def uses(self, package, prompt):
-        return self.system.startswith(load_prompt(f"peerage_{package}", prompt)[:80])
+        return str(self.system).startswith(load_prompt(f"peerage_{package}", prompt)[:80])
 
     def number_of(self, words):
         """The number of the first numbered sentence that holds these words, or None."""

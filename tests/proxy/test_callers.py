@@ -60,7 +60,7 @@ async def test_a_peers_key_talks_as_that_peer_in_its_own_sessions(client, provid
 
 
 async def test_the_rpcs_let_a_peers_key_into_no_shared_session(proxy, admin):
-    turn = {"peer_id": "ada", "text": OSLO, "named_session_id": "group"}
+    turn = {"peer_id": "ada", "text": OSLO, "named_session_id": "chat:42"}
     begun = await admin.BeginTurn(**turn)
     own = proxy.api(admin.workspace, signed(w=admin.workspace, p="ada"))
     reply = {
@@ -74,7 +74,7 @@ async def test_the_rpcs_let_a_peers_key_into_no_shared_session(proxy, admin):
     assert (await own.FinishTurn(peer_id="ada", **reply)).added_count == 0
 
     for added in (1, 0):
-        finished = await admin.FinishTurn(peer_id="ada", named_session_id="group", **reply)
+        finished = await admin.FinishTurn(peer_id="ada", named_session_id="chat:42", **reply)
         assert finished.added_count == added
 
 

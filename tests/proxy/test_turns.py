@@ -6,7 +6,6 @@ import pytest
 
 from tests.harness.api import eventually
 from tests.harness.scripted_model import stating
-from tests.memory.scripts import judging
 from tests.proxy.chats import (
     Chat,
     briefing_in,
@@ -71,14 +70,13 @@ async def test_an_edit_retires_its_turn_and_those_after_it(chat, provider, admin
     assert sorted(await admin.believed("ada")) == [BEES, BERGEN]
 
 
+@pytest.mark.slow
 async def test_what_an_edited_turn_had_replaced_comes_back(start_stack, own_model, client):
     models = {"llm_base_url": own_model.url, "llm_model": "m", "proxy_base_url": own_model.url}
     stack = await start_stack(**models, proxy_peer="ada", proxy_memory_seconds=60)
     api, alone = stack.api("default"), client.with_options(base_url=f"{stack.http_url}/v1")
-    own_model.on(
-        "deriver", "extract", stating({c: f"ada lives in {c}" for c in ("Oslo", "Bergen")})
-    )
-    own_model.on("deriver", "reconcile", judging(("Oslo", "Bergen", "replaced")))
+    moved = {"text": "ada lives in Bergen", "replaces": ["Oslo"]}
+    own_model.on("deriver", "extract", stating({"Oslo": "ada lives in Oslo", "Bergen": moved}))
     await Chat(alone, None).say(OSLO)
     await api.settle()
     chat = await Chat(alone, None).say("Good day to you.", "I have moved to Bergen.")
@@ -229,6 +227,38 @@ async def test_a_forgotten_turn_stays_gone_as_the_chat_goes_on(chat, proxy, admi
     assert await proxy.tables_holding("Timbuktuville") == []
     said = [message.content for message in await said_by(admin, "ada")]
     assert said == [*before, OSLO, "I play the cello."]
+
+
+async def test_an_edit_also_retires_the_reply_to_a_later_turn_that_was_forgotten(chat, admin):
+    await chat.say(BEES, OSLO, "I play the cello.")
+    await admin.receipt(await admin.Forget(message_id=(await said_by(admin, "ada"))[-1].id))
+
+    await chat.back_to(OSLO).say(BERGEN)
+
+    assert await transcripts(admin) == [[BEES, "Reply 1.", BERGEN, "Reply 4."]]
+
+
+async def test_an_edit_in_a_shared_session_leaves_the_turns_of_others(client, admin):
+    ada, bob = (Chat(client, name, {"X-Peerage-Session": "group"}) for name in ("ada", "bob"))
+    await ada.say(BEES, OSLO)
+    await bob.say("I play the cello.")
+
+    await ada.back_to(OSLO).say(BERGEN)
+
+    kept = [BEES, "Reply 1.", "I play the cello.", "Reply 3."]
+    assert await transcripts(admin) == [[*kept, BERGEN, "Reply 4."]]
+
+
+@pytest.mark.parametrize("target", ["session_id", "peer_id"])
+async def test_a_chat_goes_on_without_its_past_once_that_is_forgotten(chat, proxy, admin, target):
+    await chat.say("I hid a spare key in Ouarzazatia.", BEES)
+    name = chat.session if target == "session_id" else "ada"
+    await admin.receipt(await admin.Forget(**{target: name}))
+
+    await chat.say(OSLO)
+
+    assert [message.content for message in await said_by(admin, "ada")] == [OSLO]
+    assert await proxy.tables_holding("Ouarzazatia") == []
 
 
 async def test_a_turn_forgotten_while_it_is_answered_gets_no_reply_stored(client, provider, admin):

@@ -66,6 +66,15 @@
 {{- fail (printf "Set both %[1]s.baseUrl and %[1]s.model. For openai, anthropic, gemini and openrouter, %[1]s.provider gives the address." (lower $prefix)) }}
 {{- end }}
 {{- if .model }}
+{{- include "peerage.endpointEnv" (list $prefix .) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{/* Takes (list prefix values), and makes a variable of each value. */}}
+{{- define "peerage.endpointEnv" -}}
+{{- $prefix := first . }}
+{{- with last . }}
 {{- range $name, $value := omit . "existingSecret" }}
 {{- if toString $value }}
 - {name: PEERAGE_{{ $prefix }}_{{ snakecase $name | upper }}, value: {{ kindIs "string" $value | ternary $value (toJson $value) | quote }}}
@@ -73,7 +82,6 @@
 {{- end }}
 {{- if .existingSecret }}
 {{ include "peerage.fromSecret" (list (printf "PEERAGE_%s_API_KEY" $prefix) .existingSecret "api-key") }}
-{{- end }}
 {{- end }}
 {{- end }}
 {{- end }}
@@ -95,6 +103,9 @@
 {{- if eq $service "gateway" }}
 - {name: PEERAGE_HTTP_PORT, value: "8000"}
 {{ include "peerage.fromSecret" (list "PEERAGE_AUTH_SECRET" (include "peerage.authSecret" $) "auth-secret") }}
+{{- if $.Values.proxy.baseUrl }}
+{{- include "peerage.endpointEnv" (list "PROXY" $.Values.proxy) }}
+{{- end }}
 {{- else if eq $service "context" }}
 {{- include "peerage.qdrantEnv" $ }}
 {{- include "peerage.modelEnv" (list "EMBEDDING" $.Values.embedding) }}

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from peerage_cli import keys, mcp_stdio, servers
-from peerage_cli.commands import backups, browsing, hermes, mending, operating, talking, uploading
+from peerage_cli.commands import backups, browsing, documents, hermes, mending, operating, talking
 from peerage_cli.demo.command import demo
 from peerage_cli.doctor.command import doctor
 from peerage_cli.evaluation.command import evaluate
@@ -34,7 +34,7 @@ PANELS = {
     "Run": (init, demo, servers.up, servers.serve, servers.migrate),
     "Use": (
         talking.add,
-        uploading.upload,
+        documents.upload,
         talking.brief,
         talking.ask,
         talking.search,

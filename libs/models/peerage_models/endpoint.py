@@ -34,16 +34,21 @@ class Endpoint:
     def quirks(self) -> Provider:
         return PROVIDERS.get(self.provider) or provider_at(self.base_url)
 
+    @property
+    def path(self) -> str:
+        """Azure's portal shows the address of the whole call, not its base."""
+        path = urlsplit(self.base_url).path.rstrip("/")
+        path = path.removesuffix("/chat/completions").removesuffix("/embeddings")
+        return path or self.quirks.path
+
     def connect(self) -> "openai.AsyncOpenAI":
         import openai  # Slow to load, and not needed until a model is set.
 
         url, quirks = urlsplit(self.base_url), self.quirks
-        # Azure's portal shows the address of the whole call, not its base.
-        path = url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
         # A key that was read from a file often ends in a line break, which no header can hold.
         key = self.api_key.strip()
         client = openai.AsyncOpenAI(
-            base_url=f"{url.scheme}://{url.netloc}{path or quirks.path}",
+            base_url=f"{url.scheme}://{url.netloc}{self.path}",
             default_query=dict(parse_qsl(url.query)),
             # Always given, or the client would send OPENAI_API_KEY to this endpoint.
             api_key=key or "unset",

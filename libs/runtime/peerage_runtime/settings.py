@@ -19,12 +19,14 @@ from pydantic import (
     NonNegativeInt,
     SecretStr,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict
 
-from peerage_domain.errors import StartupError
+from peerage_domain.errors import InvalidArgument, StartupError
+from peerage_domain.validation import check_id
 from peerage_models.endpoint import THINKING_TOKENS
 from peerage_models.providers import GENERIC, PROVIDERS
 from peerage_runtime.config_file import config_in_use, without_moved_endpoints
@@ -233,6 +235,17 @@ class Settings(BaseSettings):
     def _expand_home(cls, value: object) -> object:
         """No shell reads the file, so `~/memory` would be a folder named `~`."""
         return value.expanduser() if isinstance(value, Path) else value
+
+    @field_validator("proxy_workspace", "proxy_peer")
+    @classmethod
+    def _is_an_id(cls, value: str, field: ValidationInfo) -> str:
+        """Or the proxy would start, and then store nothing."""
+        if field.field_name == "proxy_peer" and not value:
+            return value
+        try:
+            return check_id("The id", value)
+        except InvalidArgument as refusal:
+            raise ValueError(str(refusal)) from None
 
     @model_validator(mode="after")
     def _endpoints_are_whole(self) -> Self:

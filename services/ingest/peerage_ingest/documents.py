@@ -12,7 +12,7 @@ from peerage_domain.pieces import pieces_of
 from peerage_domain.validation import check_id, check_size, clean_text, optional_metadata
 from peerage_domain.write_tokens import WriteToken
 from peerage_ingest.drafts import Checked, draft_masked, masks_secrets
-from peerage_ingest.revising import Reviser, Revision
+from peerage_ingest.revisions import Reviser, Revision
 from peerage_runtime.offload import offload, offload_each
 from peerage_store.statements import Row, Statements
 

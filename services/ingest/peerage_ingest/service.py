@@ -7,8 +7,8 @@ from functools import partial
 from peerage_ingest.appending import Appender
 from peerage_ingest.audit import AuditLog
 from peerage_ingest.cloning import Cloner
-from peerage_ingest.conversations.beginning import TurnBeginner
-from peerage_ingest.conversations.finishing import TurnFinisher
+from peerage_ingest.conversations.begin_turn import TurnBeginner
+from peerage_ingest.conversations.finish_turn import TurnFinisher
 from peerage_ingest.documents import Documents
 from peerage_ingest.erasing import Eraser
 from peerage_ingest.exporting import Exporter
@@ -20,7 +20,7 @@ from peerage_ingest.purging import purge_records
 from peerage_ingest.relay import relay_events
 from peerage_ingest.restoring import Restorer
 from peerage_ingest.retention import POLL_SECONDS, Retention
-from peerage_ingest.revising import Reviser
+from peerage_ingest.revisions import Reviser
 from peerage_ingest.scopes import Scopes
 from peerage_ingest.sessions import Sessions
 from peerage_ingest.usage import Usage

@@ -5,9 +5,8 @@ import logging
 import time
 from datetime import UTC, datetime
 
-from peerage_domain.errors import Unauthenticated
+from peerage_domain.errors import Unauthenticated, Unavailable
 from peerage_gateway.auth.tokens import Key, sign, verify
-from peerage_runtime.failures import explain
 from peerage_runtime.rpc_server import Headers
 from peerage_store.statements import Pool, Statements
 
@@ -59,7 +58,8 @@ class Keyring:
         except Exception as problem:
             known = self._checked.get(headers.get("authorization", ""))
             if known is None or time.monotonic() >= known[1] + OUTAGE_TRUST_SECONDS:
-                raise explain(problem) from None
+                cause = type(problem).__name__
+                raise Unavailable(f"The key cannot be checked now ({cause}); try again.") from None
             return _unexpired(known[0])
 
     def forget_checks(self) -> None:

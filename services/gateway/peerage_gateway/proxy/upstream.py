@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 import httpx
 
+from peerage_models.endpoint import Endpoint
 from peerage_runtime.rpc_server import Headers
 from peerage_runtime.settings import Settings
 
@@ -27,11 +28,12 @@ _RETURNED = (
 class Upstream:
     def __init__(self, settings: Settings) -> None:
         self._key = settings.proxy_api_key.get_secret_value().strip()
-        self._base_url = httpx.URL(settings.proxy_base_url)
+        self._endpoint = Endpoint(settings.proxy_base_url, model="")
         self._client = httpx.AsyncClient(
             timeout=httpx.Timeout(settings.proxy_timeout_seconds, connect=CONNECT_SECONDS),
             # The gateway's limit on streams and waits bounds them.
             limits=httpx.Limits(max_connections=None),
+            **self._endpoint.http_options(),
         )
 
     @asynccontextmanager
@@ -42,9 +44,11 @@ class Upstream:
         sent = {name: headers[name].encode("latin-1") for name in _SENT if name in headers}
         if self._key:
             sent["authorization"] = f"Bearer {self._key}".encode()
+            if key_header := self._endpoint.quirks.key_header:
+                sent[key_header] = self._key.encode()
         if body is not None:
             sent["content-type"] = b"application/json"
-        url = self._base_url.copy_with(path=f"{self._base_url.path.rstrip('/')}/{path}")
+        url = httpx.URL(self._endpoint.base_url, path=f"{self._endpoint.path}/{path}")
         # Not built by the client, which would add the cookies that other callers were sent.
         request = httpx.Request("GET" if body is None else "POST", url, headers=sent, content=body)
         request.extensions["timeout"] = self._client.timeout.as_dict()

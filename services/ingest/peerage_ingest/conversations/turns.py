@@ -13,8 +13,9 @@ from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements("peerage_ingest", "conversations")
 
-# How the ids begin of the sessions that are made for one peer's conversations.
-FOUND_PREFIX, KNOWN_PREFIX = "chat:", "conversation:"
+# How the ids begin of the sessions that are made for one peer's conversations. That peer's key
+# may write to them, so an application's own ids, such as "chat:42", must not begin alike.
+FOUND_PREFIX, KNOWN_PREFIX = "peerage-chat:", "peerage-conversation:"
 MAX_TEXT_CHARS = 500_000
 # How far back in a session a turn can be found.
 RECENT_MESSAGES = 5000
@@ -27,6 +28,8 @@ _CONTINUED = "[continued] "
 class Turn:
     said: list[Row] = field(default_factory=list)
     replies: list[Row] = field(default_factory=list)
+    # The replies that follow it, to later turns that have been forgotten.
+    orphans: list[Row] = field(default_factory=list)
 
     @property
     def said_at(self) -> datetime:
@@ -62,15 +65,21 @@ class Texts:
 async def load_turns(tx: Connection, session: int, peer: int, texts: Texts) -> dict[int, Turn]:
     """By number. Each row's `text` is its number among `texts`."""
     turns: dict[int, Turn] = {}
-    by_position: dict[int, Turn] = {}
+    # None for another peer's turn.
+    by_position: dict[int, Turn | None] = {}
+    latest = None
     for row in await SQL.turns.rows(
         tx, session=session, peer=peer, texts=texts.listed(), recent=RECENT_MESSAGES
     ):
         if row["turn"] is not None:
-            by_position[row["position"]] = turns.setdefault(row["turn"], Turn())
-            turns[row["turn"]].said.append(row)
+            latest = by_position[row["position"]] = turns.setdefault(row["turn"], Turn())
+            latest.said.append(row)
+        elif row["reply_to"] is None:
+            by_position[row["position"]] = latest = None
         elif turn := by_position.get(row["reply_to"]):
             turn.replies.append(row)
+        elif latest and row["reply_to"] not in by_position:
+            latest.orphans.append(row)
     return turns
 
 
@@ -80,7 +89,7 @@ async def take_turn(tx: Connection, workspace: str, peer: str) -> None:
 
 
 def keys_of(turns: Iterable[Turn]) -> list[int]:
-    return [row["id"] for turn in turns for row in (*turn.said, *turn.replies)]
+    return [row["id"] for turn in turns for row in (*turn.said, *turn.replies, *turn.orphans)]
 
 
 def message_texts(name: str, text: str) -> list[str]:

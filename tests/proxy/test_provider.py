@@ -7,7 +7,10 @@ import httpx
 import openai
 import pytest
 
+from peerage_domain.errors import StartupError
 from peerage_gateway.proxy.completions import StreamedMessage
+from peerage_gateway.proxy.upstream import Upstream
+from peerage_runtime.settings import Settings, load_settings
 from tests.auth.keys import SECRET, signed
 from tests.harness.api import eventually
 from tests.harness.programs import dead_address
@@ -61,6 +64,29 @@ async def test_the_provider_gets_its_own_key_and_none_of_the_callers(client, pro
     assert sent["authorization"] == f"Bearer {PROVIDER_KEY}"
     assert key not in str(provider.calls) and "b.example" not in str(sent)
     assert "cookie" not in sent and "set-cookie" not in chat.headers
+
+
+@pytest.mark.parametrize("ending", ["", "/", "/chat/completions"])
+async def test_a_provider_on_this_machine_is_called_directly(provider, monkeypatch, ending):
+    with dead_address() as address:
+        monkeypatch.setenv("http_proxy", f"http://{address}")
+        monkeypatch.setenv("no_proxy", "")
+        upstream = Upstream(Settings(proxy_base_url=provider.url + ending))
+
+        async with upstream.call("models", {}) as reply:
+            assert reply.status_code == 200
+
+    await upstream.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("PEER", "a/b"), ("WORKSPACE", ".."), ("BASE_URL", "example/v1")]
+)
+def test_a_bad_setting_stops_the_start(monkeypatch, name, value):
+    monkeypatch.setenv(f"PEERAGE_PROXY_{name}", value)
+
+    with pytest.raises(StartupError, match=f"(?i)PROXY_{name}"):
+        load_settings()
 
 
 async def test_the_providers_models_are_listed(client, provider):
@@ -129,6 +155,7 @@ async def test_the_proxy_is_off_until_a_provider_is_named(stack):
     assert "PEERAGE_PROXY_BASE_URL" in reply.json()["error"]["message"]
 
 
+@pytest.mark.slow
 async def test_a_completion_goes_through_while_memory_is_slow_or_down(
     start_stack, postgres, provider, client, admin
 ):
@@ -163,7 +190,7 @@ async def test_a_completion_goes_through_while_memory_is_slow_or_down(
         "unavailable",
     )
     stranger = client.with_options(base_url=f"{stack.http_url}/v1", api_key=signed(w="unseen"))
-    with pytest.raises(openai.InternalServerError, match="store did not answer"):
+    with pytest.raises(openai.InternalServerError, match="key cannot be checked"):
         await Chat(stranger, "ada").say(OSLO)
 
 

@@ -67,6 +67,7 @@ async def test_what_a_file_no_longer_says_stops_being_served(stack, api):
     assert counts(await upload(api, KAYAK, BEES, CELLO, LOCKER)) == (1, 3, 0)
 
 
+@pytest.mark.slow
 async def test_unchanged_text_costs_no_model_call_and_no_embedding(start_stack, own_model):
     stack = await start_stack(
         llm_base_url=own_model.url,
@@ -162,6 +163,16 @@ async def test_a_forgotten_piece_stays_out_also_after_export_and_import(stack, a
         reply = await upload(workspace, KAYAK, BEES, secret, CELLO)
         assert (*counts(reply), reply.forgotten_count) == (1, 2, 0, 1)
     assert await stack.tables_holding("Quagadougou") == []
+
+
+@pytest.mark.parametrize("forget", [True, False])
+async def test_a_document_goes_with_its_session_and_can_be_uploaded_anew(api, forget):
+    await settled(api, await upload(api, BEES))
+
+    await (api.Forget if forget else api.DeleteSession)(session_id="document:about")
+
+    assert await api.believed("ada") == []
+    assert counts(await upload(api, BEES, CELLO, peer_id="bob")) == (2, 0, 0)
 
 
 async def test_the_sdk_and_the_command_upload_the_same_document(stack, api, tmp_path):

@@ -23,7 +23,7 @@ from peerage_ingest.conversations.turns import (
     turn_mark,
 )
 from peerage_ingest.drafts import Checked, draft_batch
-from peerage_ingest.revising import Reviser, Revision
+from peerage_ingest.revisions import Reviser, Revision
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_runtime.offload import offload, offload_each
 from peerage_store.catalog import Place, locate

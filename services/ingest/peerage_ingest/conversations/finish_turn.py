@@ -22,7 +22,7 @@ from peerage_ingest.conversations.turns import (
     take_turn,
 )
 from peerage_ingest.drafts import Checked, draft_batch, masks_secrets
-from peerage_ingest.revising import Reviser, Revision
+from peerage_ingest.revisions import Reviser, Revision
 from peerage_runtime.offload import offload_each
 from peerage_store.catalog import locate
 from peerage_store.statements import Row
@@ -68,7 +68,7 @@ async def _finish(
     await take_turn(tx, request.workspace_id, request.peer_id)
     peer = place.peer(request.peer_id)
     found = await SQL.turn.row(tx, peer=peer, message=request.message_id)
-    if not (found and _may_write_to(found["session_name"], request)):
+    if not (found and found["turn"] and _may_write_to(found["session_name"], request)):
         return pb.FinishTurnResponse()
     view = await revision.lock(request.workspace_id, found["session_name"], [ASSISTANT_PEER])
     texts = Texts(masking=masks_secrets(view))

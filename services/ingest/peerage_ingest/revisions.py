@@ -20,7 +20,7 @@ from peerage_store.erasure_guard import exclude_writers
 from peerage_store.requests import KeyedRequest
 from peerage_store.statements import Connection, Pool, Statements
 
-SQL = Statements("peerage_ingest", "revising")
+SQL = Statements("peerage_ingest", "revisions")
 
 ATTEMPTS = 6
 
