@@ -12,8 +12,8 @@ import time
 from bench.load import Grpc, Timing, print_heading, print_row, turns
 from bench.rig import open_rig
 
-HISTORY_MESSAGES = 1000
-CONVERSATIONS = 6
+HISTORY_MESSAGES = 500
+CONVERSATIONS = 4
 TURNS = 12
 
 
