@@ -146,6 +146,7 @@ async def test_a_secret_is_masked_and_does_not_count_as_a_change(api):
     assert counts(await upload(api, text)) == (0, 1, 0)
 
 
+@pytest.mark.slow
 async def test_a_forgotten_piece_stays_out_also_after_export_and_import(stack, api, tmp_path):
     secret = f"I hid a spare key in Quagadougou. {MORE}"
     await upload(api, BEES, secret, CELLO)

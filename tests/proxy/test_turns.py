@@ -249,6 +249,7 @@ async def test_an_edit_in_a_shared_session_leaves_the_turns_of_others(client, ad
     assert await transcripts(admin) == [[*kept, BERGEN, "Reply 4."]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", ["session_id", "peer_id"])
 async def test_a_chat_goes_on_without_its_past_once_that_is_forgotten(chat, proxy, admin, target):
     await chat.say("I hid a spare key in Ouarzazatia.", BEES)

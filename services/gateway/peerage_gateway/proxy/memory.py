@@ -77,10 +77,8 @@ class Turn:
                     self.headers[SESSION_HEADER] = quote(begun.session_id, safe=":@")
                 briefed = await _logging_failure("brief", self._brief(begun or BeginTurnResponse()))
                 failed = begun is None or briefed is None
-                self.headers[STATE_HEADER], text = (
-                    "unavailable" if failed else "used",
-                    briefed or "",
-                )
+                self.headers[STATE_HEADER] = "unavailable" if failed else "used"
+                text = briefed or ""
         return text
 
     async def finish(self, message: Json | None) -> None:

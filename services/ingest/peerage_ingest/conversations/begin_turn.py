@@ -83,11 +83,8 @@ async def _begin(request: pb.BeginTurnRequest, revision: Revision) -> pb.BeginTu
     spot = await (search.within(named) if named else search.everywhere())
     occupant = spot.turns.get(spot.number)
     if occupant and occupant.stored().said == history.said:
-        return pb.BeginTurnResponse(
-            message_id=occupant.said[0]["public_id"],
-            session_id=spot.session,
-            began_at=occupant.attempted_at if request.resumed else now,
-        )
+        began_at = occupant.attempted_at if request.resumed else now
+        return _begun(occupant.said[0]["public_id"], spot, began_at)
     is_aside = request.may_be_aside and history.number == 1 and spot.turns
     if request.resumed or is_aside or await search.was_forgotten(revision, spot):
         return pb.BeginTurnResponse()
@@ -101,19 +98,18 @@ async def _store(
     view = await revision.lock(
         request.workspace_id, spot.session, [request.peer_id, ASSISTANT_PEER]
     )
-    mark, pieces = (
-        turn_mark(spot.number, branched=spot.branched),
-        message_texts("text", request.text),
-    )
+    mark = turn_mark(spot.number, branched=spot.branched)
+    pieces = message_texts("text", request.text)
     said = [Checked(request.peer_id, piece, mark, created_at=now) for piece in pieces]
     drafts = await offload_each(len(request.text), draft_batch(said, view))
     replaced = keys_of(turn for number, turn in spot.turns.items() if number >= spot.number)
-    return pb.BeginTurnResponse(
-        message_id=drafts[0].public_id,
-        session_id=spot.session,
-        began_at=now,
-        erasure_id=await revision.apply(view, drafts, replaced),
-    )
+    return _begun(drafts[0].public_id, spot, now, await revision.apply(view, drafts, replaced))
+
+
+def _begun(message: str, spot: _Spot, at: datetime, erasure: str = "") -> pb.BeginTurnResponse:
+    begun = pb.BeginTurnResponse(message_id=message, session_id=spot.session, erasure_id=erasure)
+    begun.began_at.FromDatetime(at)
+    return begun
 
 
 def _session_named(request: pb.BeginTurnRequest, key: bytes) -> str:
