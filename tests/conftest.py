@@ -80,6 +80,13 @@ async def model_stack(postgres, tmp_path_factory, shared_model):
     await shared.stop()
 
 
+@pytest.fixture(scope="module")
+async def restart_afterwards(model_stack):
+    """For a module that shows the server a model that thinks or is small. It remembers that."""
+    yield
+    await model_stack.restart()
+
+
 @pytest.fixture
 def model(shared_model):
     """The model behind `model_api`, with no scripts and no calls yet."""

@@ -19,6 +19,8 @@ from tests.dialectic.scripts import (
 from tests.harness.api import refused
 from tests.harness.scripted_model import refusal
 
+pytestmark = pytest.mark.usefixtures("restart_afterwards")
+
 WHERE = "Where does ada live?"
 NOTES = [f"Field note {n}: " + "the hive by the fence was calm and heavy. " * 9 for n in range(18)]
 

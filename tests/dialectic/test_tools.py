@@ -5,6 +5,8 @@ import pytest
 from tests.dialectic.scripts import calling, chat_calls, level, number_of, results, sent, using
 from tests.harness.scripted_model import stating
 
+pytestmark = pytest.mark.usefixtures("restart_afterwards")
+
 MARCH, JUNE = datetime(2024, 3, 5, tzinfo=UTC), datetime(2024, 6, 5, tzinfo=UTC)
 # The model also names what it is after in arguments that no tool has.
 BEYOND = {"observer_id": "bob", "session_id": "private"}

@@ -9,6 +9,8 @@ from tests.erasure.scenes import SECRET, TOLD, Hold, erase_bystanders, tells
 from tests.harness.scripted_model import refusal, stating
 from tests.memory.scripts import dreaming, gather, tell
 
+pytestmark = pytest.mark.usefixtures("restart_afterwards")
+
 SHORT_SUMMARIES = {"summary": {"messages_per_short_summary": 10}}
 CHATTER = [f"Topic {n} is the weather." for n in range(10)]
 

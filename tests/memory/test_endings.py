@@ -63,7 +63,7 @@ async def test_forget_that_takes_a_fact_out_of_memory_and_summaries_but_erases_n
 ):
     forget = {"text": "u1 asked to forget the salary", "kind": "forget", "replaces": ["61,000"]}
     model.on("deriver", "extract", stating({"salary is": "u1 earns 61,000", "forget": forget}))
-    model.otherwise = lambda call: call.user
+    model.on("deriver", "summarize_short", lambda call: call.user)
     chatter = [("u1", f"What is the capital of country {n}?") for n in range(18)]
     told = ("u1", "My salary is 61,000."), ("assistant", "Noted: 61,000 a year. Anything else?")
     await converse(model_api, *told, *chatter, at=on(1))
@@ -83,7 +83,7 @@ async def test_a_summary_is_written_again_without_what_is_retracted(model_api, m
         await model_api.settle()
         return (await model_api.GetSummaries(session_id="s")).short_summary.content
 
-    model.otherwise = lambda call: call.user
+    model.on("deriver", "summarize_short", lambda call: call.user)
     chatter = [("u1", f"What is the capital of country {n}?") for n in range(19)]
     await converse(model_api, ("u1", "I drive a red Volvo."), *chatter)
     (volvo,) = await model_api.beliefs("u1")

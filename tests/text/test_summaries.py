@@ -41,6 +41,7 @@ async def test_with_no_model_summaries_roll_forward_as_extracts_within_their_siz
     await api.say("s", "ada", *operas(0, 19))
     assert not (await summaries(api)).HasField("short_summary")
     await api.say("s", "ada", *operas(19, 110))
+    await api.settle()
     await api.say("s", "ada", *operas(110, 205))
 
     held = await summaries(api)
