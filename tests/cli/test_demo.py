@@ -80,7 +80,7 @@ async def test_a_real_model_gives_distilled_grounded_conclusions_and_a_written_a
 
 
 def turns(scenes):
-    return [(scene.title, turn.speaker, turn.words) for scene in scenes for turn in scene.turns]
+    return [(scene.title, turn.peer, turn.content) for scene in scenes for turn in scene.turns]
 
 
 @pytest.mark.parametrize(
@@ -100,24 +100,24 @@ def test_a_transcript_reads_the_same_however_it_is_typed(tmp_path, saved):
 
 
 def test_a_name_may_be_in_any_script():
-    told = turns(parse_transcript("प्रिया: a\nZoe\u0308: b\nzoë: c\n李明：d", "t"))
+    told = turns(parse_transcript("प्रिया: a\nZoe\u0308: b\nzoë: c\n李明：d".encode(), "t"))
     assert [speaker for _, speaker, _ in told] == ["प्रिया", "Zoë", "Zoë", "李明"]
 
 
 def test_links_and_code_name_no_speaker():
     words = "See\nhttps://example.org\n```\n# note\nkey: value\n```"
-    assert turns(parse_transcript(f"# a/b\nBo: {words}", "t")) == [("a-b", "Bo", words)]
+    assert turns(parse_transcript(f"# a/b\nBo: {words}".encode(), "t")) == [("a-b", "Bo", words)]
 
 
 @pytest.mark.parametrize(
     ("saved", "cause"),
     [
         (b"", "has no turns"),
-        (b'\n{"role": "user"}', "Line 2 .* names no speaker"),
-        ("Bo: Hi".encode("utf-16"), "not UTF-8"),
+        (b'\n{"role": "user"}', "line 2 names no speaker"),
+        ("Bo: Café".encode("cp1252"), "not UTF-8"),
         (b"Bo: " + b"x" * 2**20, "over 1 MiB"),
     ],
-    ids=["empty", "json", "utf-16", "huge"],
+    ids=["empty", "json", "cp1252", "huge"],
 )
 def test_an_unreadable_transcript_is_refused_with_the_cause(tmp_path, saved, cause):
     (tmp_path / "t").write_bytes(saved)

@@ -17,6 +17,8 @@ Outcome: TypeAlias = RestoreOutcome.ValueType
 VERSION = 1
 MAX_ENTRIES = 500
 MAX_TEXT_CHARS = 100_000
+# Postgres writes 1e308 out in full, so 64 KiB of metadata can come back this long.
+MAX_METADATA_CHARS = 4_000_000
 MAX_POSITION = 2**40
 DIGEST_BYTES = 16
 
@@ -97,6 +99,7 @@ def _check(field: str, value: Any) -> None:
     if isinstance(value, str):
         if "\0" in value:
             raise InvalidArgument(f"{field} holds a NUL character.")
-        validation.check_size(field, value, MAX_TEXT_CHARS)
+        most = MAX_METADATA_CHARS if field.endswith("metadata_json") else MAX_TEXT_CHARS
+        validation.check_size(field, value, most)
     elif isinstance(value, int) and field.endswith("position") and not 0 <= value <= MAX_POSITION:
         raise InvalidArgument(f"{field} must be from 0 to {MAX_POSITION:,}.")

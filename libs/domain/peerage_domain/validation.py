@@ -111,11 +111,22 @@ def json_object(field: str, text: str) -> dict[str, Any]:
 def clean_metadata(field: str, text: str) -> str:
     if text in ("", "{}"):
         return "{}"
-    if len(text.encode()) > MAX_METADATA_BYTES:
+    if _size_without_spacing(text) > MAX_METADATA_BYTES:
         raise LimitExceeded(f"{field} is over 64 KiB; put long text in a message.")
     value = json_object(field, text)
     check_size(field, value, MAX_METADATA_KEYS)
     return json.dumps(_cleaned(field, value, 1), ensure_ascii=False)
+
+
+def restored_metadata(text: str) -> str:
+    """Masking, a merge of peers or a number written out can take stored metadata past a limit."""
+    value = json_object("metadata", text or "{}")
+    return json.dumps(_cleaned("metadata", value, 1), ensure_ascii=False)
+
+
+def _size_without_spacing(text: str) -> int:
+    """Metadata is returned with a space after each comma and colon, and may be sent back so."""
+    return len(text.encode()) - text.count(", ") - text.count(": ")
 
 
 def optional_metadata(message: Any) -> str | None:

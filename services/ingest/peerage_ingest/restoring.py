@@ -9,7 +9,7 @@ from peerage.v1 import transfer_pb2 as pb
 from peerage_domain import configuration, exports, roles
 from peerage_domain.errors import FailedPrecondition, InvalidArgument, NotFound
 from peerage_domain.exports import Outcome, required_moment
-from peerage_domain.validation import check_id, clean_metadata, optional_moment
+from peerage_domain.validation import check_id, restored_metadata, optional_moment
 from peerage_ingest.restoring_messages import restore_messages
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_runtime.offload import offload
@@ -146,7 +146,7 @@ async def _was_forgotten(tx: Connection, place: Place, kind: str, given: Any) ->
 def _common(place: Place, given: Any) -> dict[str, Any]:
     return {
         "workspace": place.workspace.key,
-        "metadata": clean_metadata("metadata", given.metadata_json),
+        "metadata": restored_metadata(given.metadata_json),
         "created_at": required_moment(given, "created_at"),
     }
 

@@ -8,7 +8,7 @@ from peerage.v1.messages_pb2 import ToolActivity
 from peerage_domain import configuration
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.exports import MAX_TEXT_CHARS, Outcome, generated_id, required_moment
-from peerage_domain.validation import clean_metadata
+from peerage_domain.validation import restored_metadata
 from peerage_ingest import tool_messages
 from peerage_ingest.drafts import MAX_OFFSET_MINUTES, fingerprint
 from peerage_queue.kinds import WorkKind
@@ -98,7 +98,7 @@ def _row(place: Place, message: pb.ExportedMessage) -> dict[str, Any]:
         "tokens": tool_messages.token_count(message.content, tool),
         "tool": configuration.to_stored(tool) if tool else None,
         "from_document": message.from_document,
-        "metadata": clean_metadata("metadata", message.metadata_json),
+        "metadata": restored_metadata(message.metadata_json),
         "configuration": configuration.checked_for_message(message.configuration),
         "time": required_moment(message, "created_at").isoformat(),
         "minutes": message.utc_offset_minutes if message.HasField("utc_offset_minutes") else None,

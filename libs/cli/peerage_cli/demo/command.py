@@ -37,7 +37,7 @@ def demo(
         if transcript:
             scenes = read_transcript(transcript)
         else:
-            story = (files(__package__) / "story.txt").read_text("utf-8")
+            story = (files(__package__) / "story.txt").read_bytes()
             scenes = parse_transcript(story, "the story")
             turn = turn or STORY_TURN
         given = load_settings(config)
@@ -51,7 +51,7 @@ def demo(
 
 def _first_person(scenes: list[Scene]) -> str:
     turns = [turn for scene in scenes for turn in scene.turns]
-    return next((turn for turn in turns if not turn.by_assistant), turns[0]).speaker
+    return next((turn for turn in turns if not turn.by_assistant), turns[0]).peer
 
 
 async def _run(settings: "Settings", scenes: list[Scene], turn: str, question: str) -> None:

@@ -67,7 +67,7 @@ class Teller:
     async def _write(self, scene: Scene) -> list[Message]:
         at = datetime.now(UTC) - scene.age if scene.age else None
         turns = (
-            peerage.message(turn.speaker, turn.words, at=at, learn=not turn.by_assistant)
+            peerage.message(turn.peer, turn.content, at=at, learn=not turn.by_assistant)
             for turn in scene.turns
         )
         return list((await self._client.session(scene.title).add_messages(turns)).messages)

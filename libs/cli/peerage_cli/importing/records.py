@@ -129,7 +129,16 @@ class Skip:
     where: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class Unread(Skip):
+    """A column or key of a message that is kept. `reason` is its name."""
+
+
 Record: TypeAlias = Profile | Thread | Turn | Departure | Fact | Withdrawal | Card | Scope | Skip
+
+
+def is_assistant(role: str) -> bool:
+    return role.casefold() in ("assistant", "ai", "bot", "chatbot", "gpt", "model", "system")
 
 
 def legal_id(given: object) -> str:

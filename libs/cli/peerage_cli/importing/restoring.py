@@ -7,11 +7,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from peerage import Client, NotFound, Unavailable
+from peerage import Client, InvalidArgument, NotFound, Unavailable
 from peerage.v1 import transfer_pb2 as pb
 from peerage_cli.importing import export_file
 from peerage_cli.importing.export_file import kind_of
 from peerage_cli.importing.progress import progress
+from peerage_cli.importing.records import Unreadable
 from peerage_domain.exports import RECORDS, Outcome, survives
 
 BATCH_ENTRIES = 200
@@ -98,6 +99,25 @@ def _batches(entries: Iterable[pb.ExportEntry]) -> Iterator[list[pb.ExportEntry]
 
 
 def _send(client: Client, rpc: str, batch: list[pb.ExportEntry]) -> Any:
+    """A batch is refused whole, so its halves are sent until one entry is left to be named."""
+    try:
+        return _call(client, rpc, batch)
+    except InvalidArgument as problem:
+        if len(batch) == 1:
+            raise Unreadable(f"{_named(batch[0])} cannot be restored: {str(problem).rstrip('.')}") from None
+        _send(client, rpc, batch[: len(batch) // 2])
+        _send(client, rpc, batch[len(batch) // 2 :])
+        raise
+
+
+def _named(entry: pb.ExportEntry) -> str:
+    kind = kind_of(entry)
+    holders = entry.conclusion.beliefs or [getattr(entry, kind)]
+    ids = (getattr(holders[0], field, "") for field in ("id", "session_id", "observed_id"))
+    return f"The {kind.replace('_', ' ')} {next(filter(None, ids), '')}".rstrip()
+
+
+def _call(client: Client, rpc: str, batch: list[pb.ExportEntry]) -> Any:
     for _ in range(ATTEMPTS - 1):
         try:
             return client.call(rpc, entries=batch)

@@ -11,13 +11,17 @@ from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from peerage_cli.importing import streams
-from peerage_cli.importing.readers import chatgpt, claude, claude_code, hermes, mem0, plain
+from peerage_cli.importing import streams, tables
+from peerage_cli.importing.readers import chatgpt, claude, claude_code, hermes, mem0, plain, transcript
 from peerage_cli.importing.records import Json, Options, Record, Skip, Unreadable
 
-_TABLES = (".csv", ".tsv", ".txt")
+_TABLES = (".csv", ".tsv")
+# A table, if it has a header, or else a transcript. In a folder only WhatsApp's are read.
+_TEXTS = (".txt", ".md")
 _LINES = (".jsonl", ".ndjson")
 _SUFFIXES = (".json", *_LINES, ".csv", ".tsv", ".zip")
+_EXPORTED = ("conversations*.json", "memories.json", "memories/*.json")
+_WHATSAPP = ("_chat.txt", "WhatsApp*.txt")
 # Folders beside a Claude Code transcript.
 _NOT_SESSIONS = {"subagents", "tool-results"}
 _UUID_CHARS = 36
@@ -68,13 +72,15 @@ def _is_hidden(part: str) -> bool:
 
 
 def _is_exported(path: PurePath) -> bool:
-    transcript = path.suffix == ".jsonl" and len(path.stem) == _UUID_CHARS
-    return transcript or path.match("conversations*.json") or path.name == "memories.json"
+    of_claude_code = path.suffix == ".jsonl" and len(path.stem) == _UUID_CHARS
+    return of_claude_code or any(map(path.match, _EXPORTED))
 
 
 def _why_not(path: PurePath, beside_export: bool) -> str:
     if _NOT_SESSIONS.intersection(path.parts):
         return "subagent's or tool's file"
+    if any(map(path.match, _WHATSAPP)):
+        return ""
     if path.suffix.lower() not in _SUFFIXES:
         return "file of another type"
     # Such JSON is mostly the account's settings, or copies of messages with ratings.
@@ -92,22 +98,34 @@ def _read_archive(path: Path, options: Options) -> Iterator[Record]:
             if name.lower().endswith(".zip") or members[name].flag_bits & 1:
                 raise Unreadable(f"{name} is zipped again or encrypted; unpack the archive first")
             with _blaming(name), archive.open(members[name]) as file:
-                yield from _read_file(file, PurePath(name), options)
+                # Every chat that an iPhone exports has the same name inside its zip.
+                named = f"{path.stem}.txt" if name == _WHATSAPP[0] else name
+                yield from _read_file(file, PurePath(named), options)
 
 
 def _read_file(file: IO[bytes], path: PurePath, options: Options) -> Iterator[Record]:
     text, suffix = streams.decoded(file, options.encoding), path.suffix.lower()
     if (name := path.stem.upper() + suffix) in hermes.MEMORY_FILES:
         return hermes.read_notes(name, "".join(streams.lines(text)), options)
-    if suffix in (*_TABLES, ".json", *_LINES) and not text.peek(1):
+    if suffix in (*_TABLES, *_TEXTS, ".json", *_LINES) and not text.peek(1):
         return iter([Skip("empty file", where=path.name)])
-    if suffix in _TABLES:
-        return _read_values(plain.table_rows(streams.lines(text)), path, options)
+    if suffix in (*_TABLES, *_TEXTS):
+        return _read_text(streams.lines(text), path, options)
     if suffix in _LINES and not text.peek(1).startswith(b"["):
         return _read_values(streams.json_lines(text), path, options)
     if suffix in (".json", *_LINES):
         return _read_values(streams.json_records(text), path, options)
-    raise Unreadable(f"its type is unknown; the name must end in {', '.join(_SUFFIXES)} or .db")
+    raise Unreadable(f"its type is unknown; the name must end in {', '.join(_SUFFIXES + _TEXTS)} or .db")
+
+
+def _read_text(lines: Iterator[str], path: PurePath, options: Options) -> Iterator[Record]:
+    opening = list(islice(lines, tables.TITLE_ROWS))
+    lines = chain(opening, lines)
+    if header := plain.header_in(opening):
+        return _read_values(tables.rows(lines, header), path, options)
+    if path.suffix.lower() in _TABLES:
+        raise Unreadable("found no header row; name one column `content` and one `peer`")
+    return (_placed(record, path) for record in transcript.read(lines, path.stem, options))
 
 
 def _read_values(
@@ -116,8 +134,13 @@ def _read_values(
     opening = list(islice(values, _ENTRIES_TO_TELL_BY if path.suffix.lower() in _LINES else 0))
     values = chain(opening, values)
     if any(isinstance(value, dict) and claude_code.is_entry(value) for _, value in opening):
-        yield from _read_transcript(values, path, options)
-        return
+        return _read_claude_code(values, path, options)
+    return plain.told_apart(_read_each(values, path, options), options)
+
+
+def _read_each(
+    values: Iterator[tuple[str, Any]], path: PurePath, options: Options
+) -> Iterator[Record]:
     for where, value in values:
         with _blaming(where):
             for part in streams.unwrapped(value) if _may_wrap(value) else [value]:
@@ -134,7 +157,7 @@ def _is_record(value: Json) -> bool:
     return bool(_MARKS_OF_A_RECORD & value.keys()) or plain.has_content(value)
 
 
-def _read_transcript(
+def _read_claude_code(
     values: Iterator[tuple[str, Any]], path: PurePath, options: Options
 ) -> Iterator[Record]:
     broken: list[Record] = []
@@ -162,10 +185,13 @@ def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator
             yield from chatgpt.read(value, options)
         case {"chat_messages": _}:
             yield from claude.read(value, options)
-        case {"conversations_memory": _} | {"project_memories": dict()}:
+        case {"conversations_memory": _} | {"project_memories": dict()} | {"memory_files": list()}:
             yield from claude.read_memories(value, options)
         case {"messages": list(), "started_at": _}:
             yield from hermes.read_exported(value, options)
+        case {"chats": {"list": list(chats)}}:  # All of a Telegram account.
+            for chat in chats:
+                yield from _read_value(chat, stem, where, options)
         case {"messages": list()}:
             yield from plain.read_nested(value, f"{stem}-{where.split()[-1]}", options)
         case {"memory": _} | {"data": str(), "hash": _} if not plain.has_content(value):
@@ -176,8 +202,10 @@ def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator
             yield Skip("value that is not an object")
 
 
-def _placed(record: Record, path: PurePath, where: str) -> Record:
-    return replace(record, where=f"{path.name}, {where}") if isinstance(record, Skip) else record
+def _placed(record: Record, path: PurePath, where: str = "") -> Record:
+    if not isinstance(record, Skip):
+        return record
+    return replace(record, where=f"{path.name}, {where or record.where}")
 
 
 @contextmanager

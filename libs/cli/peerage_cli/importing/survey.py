@@ -2,13 +2,30 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from peerage_cli import terminal
-from peerage_cli.importing.records import Fact, Json, Record, Skip, Thread, Turn
+from peerage_cli.importing.records import Fact, Json, Record, Skip, Thread, Turn, Unread
 from peerage_cli.terminal import counted
 from peerage_models.tokens import count_tokens
 
 BYTES_PER_TOKEN = 4
+MOST_SHOWN = 20
+OPENING_CHARS = 40
+
+
+@dataclass(slots=True)
+class Speaker:
+    opening: str
+    messages: int = 0
+    first: datetime | None = None
+    last: datetime | None = None
+
+    def add(self, turn: Turn) -> None:
+        self.messages += 1
+        if turn.at:
+            self.first = min(self.first or turn.at, turn.at)
+            self.last = max(self.last or turn.at, turn.at)
 
 
 @dataclass(slots=True)
@@ -22,13 +39,18 @@ class Survey:
     # The messages of each session, and their weight for the estimate.
     turns: Counter[int] = field(default_factory=Counter)
     weights: Counter[int] = field(default_factory=Counter)
-    authors: set[str] = field(default_factory=set)
+    authors: dict[str, Speaker] = field(default_factory=dict)
     assistants: set[str] = field(default_factory=set)
     unobserved: set[str] = field(default_factory=set)
     skipped: Counter[str] = field(default_factory=Counter)
     first_skipped: dict[str, str] = field(default_factory=dict)
+    unread: dict[str, None] = field(default_factory=dict)
 
     def add(self, record: Record) -> None:
+        if isinstance(record, Unread):
+            if len(self.unread) < MOST_SHOWN:
+                self.unread[record.reason[:OPENING_CHARS]] = None
+            return
         if isinstance(record, Skip):
             self.skipped[record.reason] += record.count
             self.first_skipped.setdefault(record.reason, record.where)
@@ -51,7 +73,7 @@ class Survey:
         self.undated += turn.at is None
         self.turns[hash(turn.session)] += 1
         self.weights[hash(turn.session)] += 1 + count_tokens(turn.content)
-        self.authors.add(turn.peer)
+        self.authors.setdefault(turn.peer, Speaker(turn.content[:OPENING_CHARS])).add(turn)
         if turn.by_assistant:
             self.assistants.add(turn.peer)
 
@@ -67,6 +89,8 @@ class Survey:
             "facts": self.facts,
             "estimated_tokens": self.tokens,
             "skipped": dict(self.skipped),
+            "unread_columns": list(self.unread),
+            "speakers": self._speakers(),
         }
 
     def as_line(self) -> str:
@@ -78,10 +102,34 @@ class Survey:
             f"Found {counted(self.messages, 'message')} in {counted(len(self.sessions), 'session')}"
             f" and {counted(self.facts, 'fact')}: about {counted(self.tokens, 'token')}."
         )
+        if speakers := self._speakers():
+            headers = "Peer", "Role", "Messages", "From", "To", "First words"
+            terminal.show("", terminal.table(headers, map(dict.values, speakers)), "")
+        if more := len(self.authors) - len(speakers):
+            terminal.show(f"And {counted(more, 'more peer')}.")
+        if self.unread:
+            terminal.show(f"Columns that are not read: {', '.join(self.unread)}.")
         if self.undated:
             terminal.show(f"With no time of their own: {counted(self.undated, 'message')}.")
+        if self.undated and self.unread:
+            terminal.show("If one of those columns holds the time, name it `created_at`.")
         if self.skipped:
             rows = (
                 (f"{n:,}", why, self.first_skipped[why]) for why, n in self.skipped.most_common()
             )
             terminal.show("", terminal.table(("Skipped", "Reason", "First at"), rows), "")
+
+    def _speakers(self) -> list[Json]:
+        """Those who said most."""
+        ranked = sorted(self.authors.items(), key=lambda pair: -pair[1].messages)
+        return [
+            {
+                "peer": peer,
+                "role": "assistant" if peer in self.assistants else "person",
+                "messages": speaker.messages,
+                "from": speaker.first.isoformat(" ", "minutes") if speaker.first else "",
+                "to": speaker.last.isoformat(" ", "minutes") if speaker.last else "",
+                "first_words": " ".join(speaker.opening.split()),
+            }
+            for peer, speaker in ranked[:MOST_SHOWN]
+        ]

@@ -2,25 +2,20 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
-from itertools import product
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+from typing import Any
 
 from peerage_cli.importing.records import DateOrder, Options, Unreadable
 
+MAX_CHARS = 80
+
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
-_CLOCK = re.compile(
-    r"(?:,? at |,? |T)(\d{1,2}):(\d\d(?::\d\d(?:[.,]\d+)?)?) ?([AP]M)? ?"
-    r"(?:(Z|UTC|GMT)|(?:UTC|GMT)?([+-]\d\d(?::?\d\d)?))?$",
-    re.IGNORECASE,
-)
-_NUMERIC_DATE = re.compile(r"(\d{1,4})([./-]) ?(\d{1,2})\2 ?(\d{1,4})")
-_ORDINAL = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
-_WORDED_DATES = [
-    f"{weekday}{order.format(month)} {year}"
-    for weekday, order, month, year in product(
-        ("", "%a ", "%A "), ("%d {}", "{} %d"), ("%b", "%B"), ("%Y", "%y")
-    )
-]
+_COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
+_NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,4})([./-]) ?(\d{1,2})\2 ?(\d{1,4})(?![\d:])")
+_CLOCK = re.compile(r"(?<![\d:+])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
+# Each is the name of several zones. After an offset it does no harm.
+_SHARED_ZONE_NAME = re.compile(r"(?<![+-]\d{4}) (AST|BST|CDT|CST|GST|IST|SST)\b")
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 _SPREADSHEET_DAYS = range(25_569, 73_051)  # 1970 to 2099.
 _EPOCH_SECONDS = range(10**8, 10**10)  # 1973 to 2286.
@@ -31,20 +26,20 @@ def moment(value: object, options: Options) -> datetime | None:
     if not text:
         return None
     try:
-        if len(text) > 80:
+        if len(text) > MAX_CHARS:
             raise ValueError
-        found = _counted(text) if _NUMBER.fullmatch(text) else _written(text, options.date_order)
+        found = _counted(text) if _NUMBER.fullmatch(text) else _written(text, options)
         if not 1 < found.year < 9999:
             raise ValueError
         found = found if found.tzinfo else found.replace(tzinfo=options.zone)
         return found if found.tzinfo else found.astimezone()
     except (ValueError, OverflowError):
-        raise Unreadable(f"{text[:80]!r} is no time; write it as 2024-03-31 14:05") from None
+        raise Unreadable(f"{text[:MAX_CHARS]!r} is no time; write it as 2024-03-31 14:05") from None
 
 
 def _counted(text: str) -> datetime:
-    if len(text) == 8 and text.isdigit():
-        return datetime.fromisoformat(text)
+    if compact := _COMPACT.fullmatch(text):
+        return datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}")
     number = float(text.replace(",", "."))
     if int(number) in _SPREADSHEET_DAYS:
         return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
@@ -54,25 +49,42 @@ def _counted(text: str) -> datetime:
     raise ValueError
 
 
-def _written(text: str, order: DateOrder | None) -> datetime:
+def _written(text: str, options: Options) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(text)
-    if not (clock := _CLOCK.search(text)):
-        return datetime.combine(_day(text, order), time())
-    hours, rest, half, utc, offset = clock.groups("")
-    hour = int(hours) % 12 + 12 * (half.upper() == "PM") if half else int(hours)
-    of_day = time.fromisoformat(f"{hour:02}:{rest}{'Z' if utc else offset}")
-    return datetime.combine(_day(text[: clock.start()], order), of_day)
+    if not (name := _SHARED_ZONE_NAME.search(text)):
+        return _spelled(text, options.date_order)
+    local = _spelled(text.replace(name[0], ""), options.date_order).replace(tzinfo=options.zone)
+    if local.tzname() != name[1]:
+        raise Unreadable(f"several zones are called {name[1]}; say which with --time-zone")
+    return local
 
 
-def _day(text: str, order: DateOrder | None) -> date:
-    if numeric := _NUMERIC_DATE.fullmatch(text):
-        return _numeric_day(text, numeric.group(1, 3, 4), order)
-    words = " ".join(re.sub(r"[,./-]", " ", _ORDINAL.sub("", text)).split())
-    for form in ("%y %b %d", *_WORDED_DATES) if order is DateOrder.YEAR_FIRST else _WORDED_DATES:
-        with suppress(ValueError):
-            return datetime.strptime(words, form).date()  # noqa: DTZ007
-    raise ValueError
+def _spelled(text: str, order: DateOrder | None) -> datetime:
+    """The library takes milliseconds, so it is asked once for each day and half of the day."""
+    past = timedelta(0)
+    if clock := _CLOCK.search(text):
+        hour, seconds = int(clock[1]), float((clock[3] or "0").replace(",", "."))
+        anchor = min(hour, 1 if hour < 12 else 13)
+        past = timedelta(hours=hour - anchor, minutes=int(clock[2]), seconds=seconds)
+        text = f"{text[: clock.start()]}{anchor:02}:00{text[clock.end() :]}"
+    return _parsed(text, order) + past
+
+
+@lru_cache(maxsize=10_000)
+def _parsed(text: str, order: DateOrder | None) -> datetime:
+    import dateparser
+
+    settings: Any = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+    if numeric := _NUMERIC_DATE.search(text):
+        day = _numeric_day(numeric[0], numeric.group(1, 3, 4), order)
+        text, settings["DATE_ORDER"] = text.replace(numeric[0], day.isoformat()), "YMD"
+    elif order is DateOrder.YEAR_FIRST and not re.search(r"(?<![+-])\d{4}", text):
+        settings["DATE_ORDER"] = "YMD"
+    found: datetime | None = dateparser.parse(text, settings=settings)
+    if found is None:
+        raise ValueError
+    return found
 
 
 def _numeric_day(text: str, parts: tuple[str, ...], order: DateOrder | None) -> date:

@@ -4,8 +4,10 @@ import io
 import json
 import logging
 import re
+from collections.abc import Iterator
 from email.message import Message as MimeHeaders
 from pathlib import PurePath
+from typing import Any
 
 from peerage_domain.errors import InvalidArgument, LimitExceeded, PeerageError
 from peerage_domain.validation import clean_text
@@ -13,14 +15,16 @@ from peerage_domain.validation import clean_text
 MAX_FILE_BYTES = 5 * 1024 * 1024
 TOO_LARGE = f"The file is over {MAX_FILE_BYTES >> 20} MiB; upload it in parts."
 MAX_PDF_PAGES = 2000
-MAX_PDF_CHARS = 5_000_000
+MAX_CHARS = 5_000_000
 
 # Clients send these when they do not know the type, and Windows sends the last for a CSV file.
 _VAGUE_TYPES = ("", "application/octet-stream", "application/vnd.ms-excel")
+_WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 _TYPE_BY_SUFFIX = {
     **dict.fromkeys((".txt", ".md", ".markdown", ".csv", ".tsv", ".log"), "text/plain"),
     ".json": "application/json",
     ".pdf": "application/pdf",
+    ".docx": _WORD,
 }
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"|[,:]|\s+')
 
@@ -43,11 +47,15 @@ def text_of(data: bytes, content_type: str, name: str) -> str:
     kind = kind_of(content_type, name)
     if kind == "application/pdf":
         return _pdf_text(data)
+    if kind == _WORD:
+        return _word_text(data)
     if kind == "application/json":
         return _respaced(_decoded(data, content_type))
     if kind.startswith("text/"):
         return _decoded(data, content_type)
-    raise UnsupportedType(f"Cannot read a file of type {kind[:100]!r}; send text, JSON or PDF.")
+    raise UnsupportedType(
+        f"Cannot read a file of type {kind[:100]!r}; send text, JSON, PDF or Word's .docx."
+    )
 
 
 def _decoded(data: bytes, content_type: str) -> str:
@@ -90,6 +98,36 @@ def _respaced_token(found: re.Match[str]) -> str:
     return "" if token.isspace() else token + " "
 
 
+def _word_text(data: bytes) -> str:
+    import docx
+
+    try:
+        text = "\n\n".join(filter(None, _word_blocks(docx.Document(io.BytesIO(data)))))
+    except MemoryError:
+        raise
+    except Exception as problem:  # From zipfile, lxml or python-docx itself.
+        raise InvalidArgument(
+            f"The file cannot be read as a .docx ({type(problem).__name__}); "
+            "save it again, without a password."
+        ) from None
+    if len(text) > MAX_CHARS:
+        raise LimitExceeded(f"The document has over {MAX_CHARS:,} characters; split it.")
+    if not text:
+        raise InvalidArgument("The document holds no text.")
+    return clean_text(text)
+
+
+def _word_blocks(container: Any) -> Iterator[str]:
+    """Paragraphs and tables, in order. A table's row is one line."""
+    for block in container.iter_inner_content():
+        if hasattr(block, "rows"):
+            # A merged cell is listed once for each column that it covers.
+            rows = (dict.fromkeys(row.cells) for row in block.rows)
+            yield "\n".join(" | ".join(" ".join(_word_blocks(c)) for c in row) for row in rows)
+        else:
+            yield block.text.strip()
+
+
 def _pdf_text(data: bytes) -> str:
     from pypdf.errors import FileNotDecryptedError
 
@@ -113,12 +151,12 @@ def _pdf_text(data: bytes) -> str:
 def _pdf_pages(data: bytes) -> list[str]:
     from pypdf import PdfReader
 
-    pages, room = PdfReader(io.BytesIO(data)).pages, MAX_PDF_CHARS
+    pages, room = PdfReader(io.BytesIO(data)).pages, MAX_CHARS
     if len(pages) > MAX_PDF_PAGES:
         raise LimitExceeded(f"The PDF has over {MAX_PDF_PAGES:,} pages; upload it in parts.")
     texts = []
     for page in pages:
         texts.append(page.extract_text().strip())
         if (room := room - len(texts[-1])) < 0:
-            raise LimitExceeded(f"The PDF has over {MAX_PDF_CHARS:,} characters; split it.")
+            raise LimitExceeded(f"The PDF has over {MAX_CHARS:,} characters; split it.")
     return texts

@@ -22,6 +22,7 @@ from peerage_cli.importing.records import (
 from peerage_cli.importing.times import moment
 
 _EMPHASIZED = re.compile(r"\*{1,3}[^*\s][^*]*\*{1,3}")
+_FRONT_MATTER = re.compile(r"\A---\r?\n\w+:.*?\n---\r?$", re.DOTALL | re.MULTILINE)
 
 
 def read(conversation: Json, options: Options) -> Iterator[Record]:
@@ -54,10 +55,17 @@ def read_memories(account: Json, options: Options) -> Iterator[Record]:
     """Each paragraph or list item is a fact. Headings are not."""
     projects = object_of(account.get("project_memories")).values()
     for markdown in (account.get("conversations_memory"), *projects):
-        for line in map(str.strip, text_of(markdown).splitlines()):
-            heading = line.startswith("#") or _EMPHASIZED.fullmatch(line)
-            if not heading and (text := line.removeprefix("* ").lstrip("- ")):
-                yield Fact(options.user, options.user, text)
+        yield from (Fact(options.user, options.user, text) for text in _statements(markdown))
+    for file in map(object_of, list_of(account.get("memory_files"))):
+        at = moment(file.get("updated_at"), options)
+        yield from (Fact(options.user, options.user, t, at) for t in _statements(file.get("content")))
+
+
+def _statements(markdown: object) -> Iterator[str]:
+    for line in map(str.strip, _FRONT_MATTER.sub("", text_of(markdown)).splitlines()):
+        heading = line.startswith("#") or _EMPHASIZED.fullmatch(line)
+        if not heading and (text := line.removeprefix("* ").lstrip("- ")):
+            yield text
 
 
 def _newest_branch(messages: list[Json], options: Options) -> list[Json]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import reduce
 
 from peerage_cli.importing.records import (
     Json,
@@ -20,6 +21,7 @@ from peerage_cli.importing.times import moment
 
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 _MADE_BY_THE_PROGRAM = ("isMeta", "isCompactSummary", "isApiErrorMessage")
+_INSERTED = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _MARKUP = ("<command-", "<local-command-", "<bash-", "<task-notification", "[Request interrupted")
 
 
@@ -32,11 +34,11 @@ def read(entries: Iterable[Json], stem: str, options: Options) -> Iterator[Recor
     turns: list[Turn] = []
     noted: Json = {}
     seen, reply = set(), None
-    for entry in entries:
+    for entry in map(_as_typed, entries):
         kind, message = text_of(entry.get("type")), object_of(entry.get("message"))
         if kind in _TITLES:
             noted[kind] = entry.get(_TITLES[kind])
-        text = without_spans(spoken(message.get("content")), "system-reminder")
+        text = reduce(without_spans, _INSERTED, spoken(message.get("content")))
         uuid = text_of(entry.get("uuid"))
         if reason := "repeated line" if uuid and uuid in seen else _why_not(entry, text):
             yield Skip(reason)
@@ -56,6 +58,16 @@ def read(entries: Iterable[Json], stem: str, options: Options) -> Iterator[Recor
             turns[0].session, options.user, assistant, source="claude-code", **about
         )
     yield from turns
+
+
+def _as_typed(entry: Json) -> Json:
+    """What a person types while the agent is working is written down as an attachment."""
+    queued = object_of(entry.get("attachment"))
+    if queued.get("type") != "queued_command" or queued.get("commandMode", "prompt") != "prompt":
+        return entry
+    by_person = object_of(queued.get("origin")).get("kind", "human") == "human"
+    made = queued.get("isMeta") or not by_person
+    return entry | {"type": "user", "message": {"content": queued.get("prompt")}, "isMeta": made}
 
 
 def _why_not(entry: Json, text: str) -> str | None:

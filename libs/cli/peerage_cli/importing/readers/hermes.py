@@ -76,14 +76,37 @@ def read_database(path: Path, options: Options) -> Iterator[Record]:
         db.row_factory = sqlite3.Row
         db.text_factory = lambda data: data.decode(errors="replace")
         for chain in _conversations(db).values():
-            query = "SELECT * FROM messages WHERE session_id = ? ORDER BY id"
-            rows = (dict(row) for part in chain for row in db.execute(query, [part["id"]]))
+            rows: list[Json] = []
+            for part in chain:
+                own = _messages(db, part["id"])
+                copied = _copied_count(own, _messages(db, part.get("parent_session_id")))
+                yield Skip("copied from an earlier session", copied)
+                rows += own[copied:]
             yield from _read(chain[0], rows, options)
 
 
 def read_exported(session: Json, options: Options) -> Iterator[Record]:
     """A line of `hermes sessions export`."""
     return _read(session, map(object_of, list_of(session["messages"])), options)
+
+
+def _messages(db: sqlite3.Connection, session: object) -> list[Json]:
+    query = "SELECT * FROM messages WHERE session_id = ? ORDER BY id"
+    return [dict(row) for row in db.execute(query, [session])]
+
+
+def _copied_count(own: list[Json], parents: list[Json]) -> int:
+    """A branch or a compressed session opens with whole exchanges of its parent, dated anew."""
+    said = {(message.get("role"), message.get("content")) for message in parents}
+    count = 0
+    for number, message in enumerate(own if said else (), start=1):
+        if _why_not(message, _text(message.get("content"))):
+            continue
+        if (message["role"], message["content"]) not in said:
+            break
+        if message["role"] == "assistant":
+            count = number
+    return count
 
 
 def _conversations(db: sqlite3.Connection) -> dict[str, list[Json]]:

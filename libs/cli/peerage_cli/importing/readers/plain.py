@@ -1,25 +1,28 @@
 """Messages as rows of a table, or as JSON objects with the same names."""
 
-import csv
 import json
-import re
-from collections.abc import Iterator
-from functools import lru_cache
-from itertools import islice
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, repeat
 
+from peerage_cli.importing import tables
 from peerage_cli.importing.records import (
     Json,
     Options,
     Record,
     Skip,
     Turn,
+    Unread,
     Unreadable,
+    is_assistant,
     legal_id,
     list_of,
     object_of,
     spoken,
+    text_of,
 )
-from peerage_cli.importing.streams import MAX_RECORD_CHARS
+from peerage_cli.importing.tables import column_name
 from peerage_cli.importing.times import moment
 
 # The first name that is present wins.
@@ -27,88 +30,96 @@ NAMES = {
     "content": ("content", "text", "message", "body"),
     "peer": ("peer", "peerid", "speaker", "author", "sender", "from", "name", "user", "role"),
     "session": ("session", "sessionid", "conversation", "conversationid", "thread", "threadid"),
-    "time": ("createdat", "timestamp", "datetime", "sentat", "date", "time"),
+    "time": (
+        *("createdat", "timestamp", "datetime", "sentat", "dateunixtime", "date", "time"),
+        *("ts", "created", "createtime", "createdtime"),
+    ),
 }
-TITLE_ROWS = 20
-_NO_HEADER = "found no header row; name one column `content` and one `peer`"
+# An assistant may greet a person so many records before the person first speaks.
+LOOKAHEAD = 200
+
+_KNOWN = {"metadata", *chain(*NAMES.values())}
+_NOT_SPEECH = ("system", "developer", "tool", "function")
 
 
 def read(record: Json, session: str, options: Options) -> Iterator[Record]:
-    fields = {_plain(key): value for key, value in record.items()}
+    fields = {column_name(key): value for key, value in record.items()}
     session = legal_id(_first(fields, "session") or options.session or session)
-    content, peer = _first(fields, "content"), _first(fields, "peer")
-    text = str(content) if isinstance(content, int | float) else spoken(content)
+    role, text = text_of(fields.get("role")).strip().casefold(), _text(fields)
+    if is_assistant(role):
+        fields.pop("user", None)  # It names whom the assistant spoke to.
     if not fields.keys() & NAMES["content"]:
         yield Skip("record with no `content`")
-    elif str(fields.get("role")).casefold() in ("system", "developer", "tool", "function"):
+    elif role in _NOT_SPEECH:
         yield Skip("system or tool message")
     elif not text:
         yield Skip("no spoken text")
-    elif not isinstance(peer, str | int):
+    elif not isinstance(peer := _peer(fields), str | int):
         yield Skip("message with no `peer`")
     else:
         known = {"user": options.user, "assistant": options.assistant or "assistant"}
         name, at = legal_id(peer), moment(_time(fields), options)
         author, metadata = known.get(name.casefold(), name), _metadata(fields.get("metadata"))
-        yield Turn(session, author, text, at, metadata, name.casefold() == "assistant")
+        by_assistant = is_assistant(role) or name.casefold() == "assistant"
+        yield Turn(session, author, text, at, metadata, by_assistant)
+        yield from (Unread(k) for k, v in record.items() if v and column_name(k) not in _KNOWN)
 
 
 def has_content(record: Json) -> bool:
-    return any(_plain(key) in NAMES["content"] for key in record)
+    return any(column_name(key) in NAMES["content"] for key in record)
 
 
 def read_nested(conversation: Json, session: str, options: Options) -> Iterator[Record]:
-    """An object with `messages`, as chat APIs take them."""
-    fields = {_plain(key): value for key, value in conversation.items()}
+    """An object with `messages`, as chat APIs take them and Telegram exports them."""
+    fields = {column_name(key): value for key, value in conversation.items()}
     name = _first(fields, "session") or fields.get("id") or options.session or session
     for message in list_of(conversation["messages"]):
         yield from read({"session": name} | object_of(message), session, options)
 
 
-def table_rows(lines: Iterator[str]) -> Iterator[tuple[str, Json | Skip]]:
-    csv.field_size_limit(MAX_RECORD_CHARS)
-    above, delimiter, header = _header(lines)
-    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = above + 1
-    try:
-        for row in rows:
-            where, line = f"line {line}", above + rows.line_num + 1
-            cells = [cell.strip().replace("\r\n", "\n").replace("\r", "\n") for cell in row]
-            if any(cells[len(header) :]):
-                raise Unreadable(
-                    f"{where} has more cells than the header; quote text that holds {delimiter!r}"
-                )
-            if any(cells) and [_plain(cell) for cell in cells[: len(header)]] != header:
-                yield where, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
-    except csv.Error as problem:
-        raise Unreadable(f"line {line}: {problem}; check its quotation marks") from None
+def header_in(opening: Sequence[str]) -> tables.Header | None:
+    header = tables.find_header(opening, (NAMES["content"], NAMES["peer"]))
+    names = list(map(column_name, header.names if header else ()))
+    if twice := next((name for name in names if name in _KNOWN and names.count(name) > 1), None):
+        raise Unreadable(f"two columns are named {twice!r}; rename one")
+    return header
 
 
-def _header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
-    """The delimiter is the one that makes a line near the top into the needed column names."""
-    for number, line in enumerate(islice(lines, TITLE_ROWS), start=1):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([line[:10_000]], delimiter=delimiter), [])
-            names = [_plain(cell) for cell in cells]
-            if all(set(names) & set(NAMES[needed]) for needed in ("content", "peer")):
-                for name in (name for known in NAMES.values() for name in known):
-                    if names.count(name) > 1:
-                        raise Unreadable(f"two columns are named {name!r}; rename one")
-                return number, delimiter, names
-    raise Unreadable(_NO_HEADER)
-
-
-def _plain(name: str) -> str:
-    return _folded(name) if len(name) < 100 else ""
-
-
-@lru_cache(maxsize=256)
-def _folded(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+def told_apart(records: Iterable[Record], options: Options) -> Iterator[Record]:
+    """Many logs put the person's name on the assistant's rows too. Those go to the assistant."""
+    people: set[str] = set()
+    waiting: deque[Record | None] = deque(repeat(None, LOOKAHEAD))
+    for record in chain(records, repeat(None, LOOKAHEAD)):
+        if isinstance(record, Turn) and not record.by_assistant:
+            people.add(record.peer)
+        waiting.append(record)
+        if isinstance(due := waiting.popleft(), Turn) and due.by_assistant and due.peer in people:
+            yield replace(due, peer=options.assistant or "assistant")
+        elif due:
+            yield due
 
 
 def _first(fields: Json, meaning: str) -> object:
     return next((fields[n] for n in NAMES[meaning] if fields.get(n) not in (None, "")), None)
+
+
+def _peer(fields: Json) -> object:
+    peer = _first(fields, "peer")
+    return peer.get("name") or peer.get("username") if isinstance(peer, dict) else peer
+
+
+def _text(fields: Json) -> str:
+    content = _first(fields, "content")
+    if isinstance(content, list) and content is fields.get("text"):
+        return "".join(map(_inline, content)).strip()
+    return str(content) if isinstance(content, int | float) else spoken(content)
+
+
+def _inline(piece: object) -> str:
+    """Telegram cuts a text at each link and each change of style."""
+    styled = object_of(piece)
+    address = text_of(styled.get("href"))
+    return text_of(piece) + text_of(styled.get("text")) + (address and f" ({address})")
 
 
 def _time(fields: Json) -> object:

@@ -1,0 +1,138 @@
+"""A conversation as text: typed as `name: words`, or exported by WhatsApp."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from unicodedata import normalize
+
+from peerage_cli.importing.records import (
+    Options,
+    Record,
+    Skip,
+    Turn,
+    Unreadable,
+    is_assistant,
+    legal_id,
+)
+from peerage_cli.importing.times import moment
+
+FORM = "write each turn as `name: words`"
+
+# Not \w, which leaves out the vowel signs of many scripts.
+_WORD = r"[^\s\x00-\x1f:：/*`,;!?=()\[\]{}<>\"，。]{1,30}"
+_NAME = rf"(?=[^\W\d]){_WORD}(?:\s{_WORD}){{0,5}}"
+# Pronouns, a role or a time.
+_ASIDE = r"(?:\s?[(\[][^()\[\]]{1,40}[)\]])?"
+_CLOCK = r"(?:\[[\d\s:.,/APMTZapm+-]{4,40}\]\s{0,9})?"
+_TYPED = re.compile(
+    rf"{_CLOCK}\**(?P<name>{_NAME})\**{_ASIDE}\**\s?[:：](?!//)(?:\*\*)?(?P<words>.*)"
+)
+_DAY = r"\d{1,4}[./-]\s?\d{1,2}[./-]\s?\d{1,4}\.?"
+_TIME = r"\d{1,2}[:.]\d\d(?:[:.]\d\d)?(?:\s?[APap]\.?\s?[Mm]\.?)?(?:Z|\s?[+-]\d\d:?\d\d)?"
+_STAMPED = re.compile(
+    rf"\[?(?P<day>{_DAY}),?[\sT](?P<time>{_TIME})(?:\]\s?|\s[-–]\s|\s)"
+    r"(?:(?:~\s)?\**(?P<name>[^:：]{1,60}?)\**[:：](?:\*\*)?(?:\s|$))?(?P<words>.*)"
+)
+_DOT_IN_TIME = re.compile(r"\.(?=\d)")
+_BREAK = re.compile(r"(?:\#{1,6}\s(?P<title>.*)|-{3,})")
+_DIRECTION_MARKS = dict.fromkeys(map(ord, "\u200e\u200f\u202a\u202c"))
+# WhatsApp's own words in a person's place. On an iPhone they follow a direction mark.
+_NOTICE = re.compile(r"[:：] (?:\u200e|<Media omitted>$|This message was deleted$)")
+
+
+@dataclass(slots=True)
+class Speech:
+    line: int
+    session: str
+    # None for a notice from the chat program.
+    speaker: str | None
+    stamp: str
+    lines: list[str]
+
+    @property
+    def words(self) -> str:
+        return "\n".join(self.lines).strip()
+
+
+def read(lines: Iterable[str], stem: str, options: Options) -> Iterator[Record]:
+    known = {"user": options.user, "assistant": options.assistant or "assistant"}
+    for speech in speeches(lines, options.session or stem):
+        where = f"line {speech.line}"
+        if speech.speaker is None or not speech.words:
+            yield Skip("no spoken text" if speech.speaker else "written by the program", 1, where)
+            continue
+        try:
+            at = moment(speech.stamp, options)
+        except Unreadable as problem:
+            raise Unreadable(f"{where}: {problem}") from None
+        peer = known.get(speech.speaker.casefold(), speech.speaker)
+        yield Turn(speech.session, peer, speech.words, at, {}, is_assistant(speech.speaker))
+
+
+def speeches(lines: Iterable[str], stem: str = "") -> Iterator[Speech]:
+    """`# Title` or `---` starts a session. A line with no name goes on with the turn above it."""
+    page, speech, fenced = _Page(stem), None, False
+    for number, line in enumerate((normalize("NFC", line.rstrip()) for line in lines), start=1):
+        bare = line.translate(_DIRECTION_MARKS).strip()
+        heading = None if fenced or page.stamped else _BREAK.fullmatch(bare)
+        opened = None if fenced and not page.stamped else page.opened(number, line, bare)
+        if heading or opened:
+            yield from filter(None, [speech])
+            speech = opened
+            if heading:
+                page.start_session(heading["title"] or "")
+        elif speech:
+            speech.lines.append(line)
+        elif bare:
+            raise Unreadable(f"line {number} names no speaker; {FORM}")
+        fenced ^= line.count("```") % 2 == 1
+    yield from filter(None, [speech])
+
+
+@dataclass(slots=True)
+class _Page:
+    """What the lines so far have shown."""
+
+    stem: str
+    # Its first turn had a date, so only a line with a date starts another.
+    stamped: bool = False
+    _title: str = ""
+    _session: str = ""
+    _sessions: set[str] = field(default_factory=set)
+    _spellings: dict[str, str] = field(default_factory=dict)
+
+    def start_session(self, title: str) -> None:
+        self._title, self._session = re.sub(r"[\x00-\x1f\x7f/]", "-", title.strip())[:80], ""
+
+    def opened(self, number: int, line: str, bare: str) -> Speech | None:
+        if (self.stamped or not self._spellings) and (found := _STAMPED.match(bare)):
+            self.stamped = True
+            name = None if _NOTICE.search(line) else found["name"]
+            stamp = f"{found['day']} {_DOT_IN_TIME.sub(':', found['time'])}"
+        elif not self.stamped and (found := _TYPED.match(bare)) and self._is_speaker(found):
+            name, stamp = found["name"], ""
+        else:
+            return None
+        speaker = name and self._spellings.setdefault(name.casefold(), legal_id(name))
+        return Speech(number, self._session_name(), speaker, stamp, [found["words"]])
+
+    def _is_speaker(self, found: re.Match[str]) -> bool:
+        """Not "For example:", nor "Ingredients:" above a list once two people have spoken."""
+        words = found["name"].split()
+        if found["name"].casefold() in self._spellings:
+            return True
+        if not found["words"].strip() and len(self._spellings) > 1:
+            return False
+        lower = [word.islower() for word in words]
+        if all(lower):
+            return len(words) <= 2
+        return not (lower[0] or lower[-1]) and sum(lower) <= len(words) // 2
+
+    def _session_name(self) -> str:
+        if not self._session:
+            number = len(self._sessions) + 1
+            title = self._title or ("" if self.stem and number == 1 else f"session {number}")
+            name = legal_id(": ".join(filter(None, (self.stem, title))))
+            self._session = f"{name} ({number})" if name in self._sessions else name
+            self._sessions.add(self._session)
+        return self._session
