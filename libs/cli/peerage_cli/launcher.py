@@ -5,6 +5,7 @@ import gc
 import importlib
 import secrets
 import signal
+import sys
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
@@ -172,6 +173,8 @@ def _settle_collector() -> None:
     """What was loaded at the start stays for good, and walking it again would stall requests."""
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
+    import os
+    sys.setswitchinterval(float(os.environ.get("SWI", 0.005)))
 
 
 def _internal_server(settings: Settings, name: str) -> RpcServer:

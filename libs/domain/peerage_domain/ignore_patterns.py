@@ -51,6 +51,8 @@ def check_patterns(patterns: Sequence[str]) -> None:
 
 def ignored_spans(content: str, patterns: Sequence[str]) -> list[tuple[int, int]]:
     """Past a bound more is ignored and never less, since a pattern may guard something private."""
+    if not patterns:
+        return []
     spans, compiled = [], [_compiled(pattern) for pattern in patterns]
     ends_at = time.thread_time() + MAX_CPU_SECONDS
     for rule in compiled:

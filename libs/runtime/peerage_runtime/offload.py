@@ -10,7 +10,9 @@ from typing import TypeVar
 SMALL_INPUT = 32 * 1024
 # Reading prose by its sentences, or mending JSON, costs far more for each character.
 SHORT_TEXT = 4096
-SLICE_SECONDS = 0.02
+# Between two slices of work on the event loop, every waiting request is served.
+LOOP_SLICE_SECONDS = 0.0005
+THREAD_SLICE_SECONDS = 0.02
 
 # One, because the event loop waits its turn for the GIL behind each busy thread.
 _THREAD = ThreadPoolExecutor(1, "offload")
@@ -35,18 +37,18 @@ async def offload_reading(chars: int, work: Callable[..., _R], *arguments: objec
 
 async def offload_each(size: int, results: Iterable[_T]) -> list[_T]:
     """Drains a lazy iterable in slices, between which callers take turns and can be cancelled."""
-    if size <= SMALL_INPUT:
-        return list(results)
     rest, drained = iter(results), list[_T]()
-    while some := await offload(size, _one_slice, rest):
-        drained += some
+    seconds = LOOP_SLICE_SECONDS if size <= SMALL_INPUT else THREAD_SLICE_SECONDS
+    while await offload(size, _drain_slice, rest, drained, seconds):
+        await asyncio.sleep(0)
     return drained
 
 
-def _one_slice(results: Iterator[_T]) -> list[_T]:
-    ends_at, some = time.monotonic() + SLICE_SECONDS, []
+def _drain_slice(results: Iterator[_T], drained: list[_T], seconds: float) -> bool:
+    """Returns whether any may be left."""
+    ends_at = time.monotonic() + seconds
     for result in results:
-        some.append(result)
+        drained.append(result)
         if time.monotonic() > ends_at:
-            break
-    return some
+            return True
+    return False

@@ -3,7 +3,7 @@
 `scripts/scorer` holds its examples, and the script that makes its weights.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from functools import cache
 from importlib.resources import files
@@ -39,7 +39,12 @@ class Label(StrEnum):
 
 
 # The probability of each label.
-Scores = dict[Label, float]
+Scores = Mapping[Label, float]
+
+# Excerpts, summaries and the index score the same sentence moments apart. The keys are hashes, so
+# that no text outlives its erasure here.
+RECENT_SENTENCES = 8192
+_recent: dict[int, Scores] = {}
 
 
 class Scorer:
@@ -58,7 +63,11 @@ class Scorer:
 
 
 def sentence_scores(text: str) -> Scores:
-    return load_scorer("sentences").scores(text)
+    if (scores := _recent.get(key := hash(text))) is None:
+        if len(_recent) >= RECENT_SENTENCES:
+            _recent.clear()
+        scores = _recent[key] = load_scorer("sentences").scores(text)
+    return scores
 
 
 def question_scores(text: str) -> Scores:
