@@ -71,14 +71,17 @@ def test_no_test_reads_the_developers_own_file():
     ],
 )
 def test_a_stored_key_does_not_follow_an_endpoint_that_the_environment_moves(
-    tmp_path, monkeypatch, variable, value, withheld
+    config, monkeypatch, variable, value, withheld
 ):
-    (config := tmp_path / "peerage.toml").write_text(STORED)
+    config.parent.mkdir(parents=True, exist_ok=True)
+    config.write_text(STORED)
     monkeypatch.setenv(f"PEERAGE_{variable}", value)
-    settings = load_settings(config)
+    settings = load_settings()
 
     assert keys_in(settings) == KEYS - withheld
     assert settings.models[Task.MAX].model == "large"
+    if "PROVIDER" not in variable:  # As 0.1.0 read a file that was named.
+        assert keys_in(load_settings(config)) == KEYS
 
 
 @pytest.mark.parametrize(

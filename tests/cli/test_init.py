@@ -242,3 +242,15 @@ async def test_the_doctor_shows_a_step_down_and_tries_the_model_that_extracts(do
 
     assert "Model m refused tools" in checks["Step down"][1]
     assert [call.body["model"] for call in good.calls_to("deriver", "extract")] == ["small"]
+
+
+async def test_a_key_kept_apart_from_the_old_address_is_not_sent(peerage, config, good, nobody):
+    old, move = f"http://{nobody}/v1", ("init", "--base-url", good.url, "--model", "m")
+    written(config, f"[llm]\nbase_url='{old}'\nmodel='old'")
+    assert "Unset it" in await peerage(*move, code=1, PEERAGE_LLM_API_KEY="a")
+
+    config.write_text("[llm]\napi_key='b'")
+    await peerage(*move, PEERAGE_LLM_BASE_URL=old)
+
+    assert keys_sent(good) == {"unset"}
+    assert "api_key" not in config.read_text()

@@ -51,7 +51,6 @@ async def filling_slots(api, model):
 
 
 async def summarizing(api, model):
-    model.otherwise = lambda call: f"They spoke of {SECRET if tells(call) else 'little'}."
     await api.EnsureSession(session_id="secret", configuration=SHORT_SUMMARIES)
     await api.say("secret", "ada", TOLD, *CHATTER[1:])
 

@@ -238,3 +238,21 @@ def test_a_summary_can_change_its_language():
     earlier, lines, *_ = SUMMARIES["English"]
 
     assert covers(SUMMARIES["Spanish"][2], earlier, lines, translated=True)
+
+
+@pytest.mark.parametrize(
+    ("first", "room"),
+    [
+        (lambda: web.json_response({"choices": []}), 1000),
+        (lambda: refusal(400, "Stopped, as max_tokens or model output limit was reached."), 9000),
+    ],
+    ids=["empty once", "all spent on thought"],
+)
+async def test_a_first_reply_with_no_text_is_not_taken_for_a_refusal(chat, own_model, first, room):
+    own_model.intercept = lambda call: first() if len(own_model.calls) == 1 else None
+
+    assert (await chat.complete(HELLO)).text
+
+    assert [(call.user, call.body["max_tokens"]) for call in own_model.calls[1:]] == [
+        ("user", room)
+    ]

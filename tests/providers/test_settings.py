@@ -1,14 +1,17 @@
 """Where settings send text and keys."""
 
 import asyncio
+from importlib.metadata import requires
 
 import pytest
+from packaging.requirements import Requirement
 
 from peerage_domain.errors import StartupError
 from peerage_models.chat import Prompt
 from peerage_models.endpoint import Endpoint
 from peerage_models.providers import PROVIDERS
 from peerage_models.remote_embedder import RemoteEmbedder
+from peerage_runtime.chat_models import BACKGROUND
 from peerage_runtime.endpoints import chat_endpoints, embedding_endpoint
 from peerage_runtime.settings import Task
 from tests.harness.scripted_model import ScriptedModel
@@ -129,9 +132,9 @@ async def test_calls_wait_here_for_a_server_that_takes_few_at_once(
         answered.append(await models.for_task(task).complete(HELLO))
 
     own_model.otherwise = held
-    await asyncio.gather(*map(ask, Task))
+    await asyncio.gather(*map(ask, BACKGROUND))
 
-    assert (len(answered), max(in_flight)) == (len(Task), most)
+    assert (len(answered), max(in_flight)) == (len(BACKGROUND), most)
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
@@ -179,3 +182,32 @@ async def test_prefixes_are_added_and_a_changed_one_embeds_everything_again(star
     await api.found("honey")
 
     assert {"passage: The hives stand behind the barn.", "query: honey"} <= set(embedded())
+
+
+@pytest.mark.parametrize(
+    ("shown", "first", "fallback"),
+    [
+        ("/openai/responses?api-version=2025-04-01-preview", "/openai/v1/", "/openai/v1/"),
+        ("/?api-version=2024-10-21", "/openai/v1/", "/openai/v1/"),
+        (
+            "/openai/deployments/big/chat/completions?api-version=2024-10-21",
+            "/openai/deployments/big/2024-10-21",
+            "/openai/deployments/small/2024-10-21",
+        ),
+    ],
+)
+def test_each_azure_url_leads_to_each_models_deployment(settings_from, shown, first, fallback):
+    models = {"llm_model": "big", "llm_fallback_model": "small", "llm_api_key": "k"}
+    settings = settings_from(llm_base_url=f"https://x.openai.azure.com{shown}", **models)
+
+    clients = [endpoint.connect() for endpoint in chat_endpoints(settings, Task.LOW)]
+
+    called = [c.base_url.path + c.default_query.get("api-version", "") for c in clients]
+    assert called == [first, fallback]
+
+
+def test_the_package_installs_only_what_works():
+    needs = {need.name: need for need in map(Requirement, requires("peerage"))}
+
+    assert "1.26" not in needs["mcp"].specifier
+    assert not needs["uvloop"].marker.evaluate({"sys_platform": "win32"})

@@ -9,8 +9,8 @@ import pytest
 from peerage_queue import policy
 from peerage_queue.dispatcher import take_due
 from peerage_queue.job import claim
-from peerage_queue.kinds import WorkKind
-from peerage_queue.outcomes import Done, Stale
+from peerage_queue.kinds import Waiting, WorkKind
+from peerage_queue.outcomes import Done, Fault, More, Parked, Retry, Stale
 from peerage_queue.store import Subject, request_work
 from peerage_queue.transitions import record
 from peerage_store.database import open_pool
@@ -89,10 +89,12 @@ async def test_every_workspace_gets_its_share_and_no_more(pool):
     assert published == dict.fromkeys(range(1, workspaces + 1), policy.SHARE)
 
 
-async def test_running_first_readings_count_against_the_share(pool):
-    await fill(pool, range(1, 11))
+@pytest.mark.parametrize("kind", [WorkKind.VERBATIM, WorkKind.EMBED_MESSAGES])
+async def test_running_excerpts_and_indexing_count_against_the_share(pool, kind):
+    await fill(pool, range(1, 11), kind=kind)
     due, _ = await take_due(pool, {})
-    jobs = [await claim(pool, WorkKind.VERBATIM, row["subject"], LEASE) for row in due]
+    jobs = [await claim(pool, kind, row["subject"], LEASE) for row in due]
+    await pool.execute("UPDATE work SET published_at = published_at - interval '30 s'")
     assert (await take_due(pool, {}))[0] == []
 
     await record(pool, jobs[0], Done())
@@ -124,3 +126,31 @@ async def test_stale_work_slows_down_and_shows_until_it_succeeds(pool):
     assert "keeps changing" in cause
     await record(pool, await claim(pool, WorkKind.DISTILL, 1, LEASE), Done())
     assert tuple(await pool.fetchrow("SELECT stale_runs, last_error FROM work")) == (0, None)
+
+
+async def test_a_halved_batch_grows_again_and_can_still_be_searched(pool):
+    await fill(pool, [1], kind="distill")
+    await pool.execute("UPDATE work SET halvings = $1", policy.MAX_HALVINGS)
+    for _ in range(2 * policy.RUNS_TO_DOUBLE):
+        await record(pool, await claim(pool, WorkKind.DISTILL, 1, LEASE), More())
+    assert await pool.fetchval("SELECT halvings FROM work") == policy.MAX_HALVINGS - 2
+
+    await pool.execute("UPDATE work SET halvings = $1", policy.MAX_HALVINGS)
+    refusal = Retry("refused", fault=Fault.INPUT)
+    await record(pool, await claim(pool, WorkKind.DISTILL, 1, LEASE), refusal)
+
+    assert (await claim(pool, WorkKind.DISTILL, 1, LEASE)).search
+
+
+@pytest.mark.parametrize(("alive_for", "attempts"), [(LEASE, 1), (-LEASE, 0)])
+async def test_a_replica_with_no_model_leaves_anothers_findings(pool, alive_for, attempts):
+    await fill(pool, [1], kind="distill")
+    await pool.execute("TRUNCATE model_runners")
+    runner = "INSERT INTO model_runners VALUES (gen_random_uuid(), '{distill}', now() + $1)"
+    await pool.execute(runner, alive_for)
+    for outcome in Retry("refused", fault=Fault.INPUT), Parked(Waiting.MODEL):
+        await record(pool, await claim(pool, WorkKind.DISTILL, 1, LEASE), outcome)
+
+    kept = await pool.fetchrow("SELECT attempts, (search IS NOT NULL)::int FROM work")
+
+    assert tuple(kept) == (attempts, attempts)

@@ -115,6 +115,20 @@ async def test_what_changes_during_a_build_holds_after_it_and_after_a_restart(op
     assert await store.watermarks("c", [3]) == {3: 5}
 
 
+async def test_a_point_rewritten_between_two_builds_takes_no_others_with_it(open_store):
+    store = open_store()
+    await store.create("c", 16)
+    await store.upsert("c", points(range(1, 301)), Marker("g", 5))
+    await store.optimize()
+    again = asyncio.create_task(store.optimize())
+    await asyncio.sleep(0)  # The next build has been asked for, and has not begun.
+
+    await store.upsert("c", points([1, *range(301, 501)]))
+
+    assert await again
+    assert await held(store) == list(range(1, 501))
+
+
 async def test_a_crash_in_the_middle_of_a_build_loses_nothing(open_store, tmp_path):
     store = open_store()
     await store.create("c", 16)

@@ -8,6 +8,7 @@ import signal
 import sys
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
@@ -38,6 +39,8 @@ from peerage_store.upgrade import why_unfinished
 INTERNAL = ("ingest", "deriver", "context", "dialectic")
 # Above what one batch allocates, so that most objects are gone before the collector looks.
 YOUNG_OBJECTS = 20_000
+# More than there are workers, so that a tenant's slow texts cannot hold every thread.
+MOST_THREADS = 128
 UPGRADE_CHECK_SECONDS = 1
 
 Say = Callable[[str], None]
@@ -62,7 +65,7 @@ async def whole_stack(settings: Settings, say: Say) -> AsyncIterator[Ports]:
         resources = await stack.enter_async_context(_resources(settings, None))
         await stack.enter_async_context(_internal_services(resources, INTERNAL, internal, say))
         await stack.enter_async_context(_gateway(resources, ports))
-        _settle_collector()
+        _tune_process()
         yield ports
 
 
@@ -81,14 +84,14 @@ async def one_service(settings: Settings, name: str, say: Say) -> AsyncIterator[
         if name == "gateway":
             ports = Ports.take(settings)
             await stack.enter_async_context(_gateway(resources, ports))
-            _settle_collector()
+            _tune_process()
             yield f"{ports.http_url} and gRPC {ports.grpc_address}"
             return
         if name == "context" and not settings.qdrant_url:
             stack.enter_context(folder_lock(settings.data_dir))
         server = _internal_server(settings, name)
         await stack.enter_async_context(_internal_services(resources, [name], server, say))
-        _settle_collector()
+        _tune_process()
         yield f"gRPC {server.host}:{server.port}"
 
 
@@ -169,11 +172,13 @@ async def _resources(settings: Settings, tls: Tls | None) -> AsyncIterator[Resou
         yield Resources(settings, pool, bus, backend, models)
 
 
-def _settle_collector() -> None:
-    """What was loaded at the start stays for good, and walking it again would stall requests."""
+def _tune_process() -> None:
+    # What was loaded at the start stays for good, and walking it again would stall requests.
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MOST_THREADS))
     import os
+
     sys.setswitchinterval(float(os.environ.get("SWI", 0.005)))
 
 

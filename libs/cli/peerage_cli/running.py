@@ -1,6 +1,7 @@
 """Runs a command's coroutine, and shows an expected failure as one line."""
 
 import asyncio
+import os
 from collections.abc import Coroutine, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -34,6 +35,9 @@ def one_line_errors() -> Iterator[None]:
 
 
 def run_until_stopped(main: Coroutine[Any, Any, None], service: str, settings: "Settings") -> None:
+    if os.name != "posix":
+        main.close()
+        raise StartupError("The server does not run on Windows; use WSL. Client commands do.")
     import uvloop
 
     from peerage_runtime.logs import configure_logging

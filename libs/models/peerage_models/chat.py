@@ -32,6 +32,13 @@ class PromptTooLong(ModelFailed):
 class ReplyTooLong(PromptTooLong):
     """The prompt fits, but the reply that it drew does not."""
 
+    @classmethod
+    def of(cls, model: str) -> "ReplyTooLong":
+        return cls(
+            f"Model {model} ran out of output tokens before it finished. If it thinks first, "
+            "lower PEERAGE_LLM_REASONING_EFFORT or raise PEERAGE_LLM_THINKING_TOKENS."
+        )
+
 
 class UnreadableReply(ModelFailed):
     """The model answered, but not in the form that was asked for."""
@@ -86,10 +93,7 @@ class ChatModel(Protocol):
 def read_json(reply: Reply, parse: Callable[[Any], _T]) -> _T:
     """Finds the JSON in a reply, fenced or among prose. `parse` raises ValueError to refuse it."""
     if reply.truncated:
-        raise ReplyTooLong(
-            f"Model {reply.model} ran out of output tokens before it finished. If it thinks first, "
-            "lower PEERAGE_LLM_REASONING_EFFORT or raise PEERAGE_LLM_THINKING_TOKENS."
-        )
+        raise ReplyTooLong.of(reply.model)
     try:
         return parse(clean_strings(loads_leniently(reply.text)))
     except (ValueError, RecursionError):

@@ -9,13 +9,21 @@ import openai
 
 from peerage_domain.validation import clean_text
 from peerage_models.abilities import Abilities
-from peerage_models.chat import InputRefused, Json, ModelFailed, Prompt, PromptTooLong, Reply
+from peerage_models.chat import (
+    InputRefused,
+    Json,
+    ModelFailed,
+    Prompt,
+    PromptTooLong,
+    Reply,
+    ReplyTooLong,
+)
 from peerage_models.clearance import await_clearance
 from peerage_models.complaints import Complaint
 from peerage_models.completion import Completion, Usage
 from peerage_models.endpoint import Endpoint
 from peerage_models.thinking import StreamFilter, final_answer, is_json, thinks_unannounced
-from peerage_models.transport import FAILURES, failure_of, post_for_chunks, post_json
+from peerage_models.transport import FAILURES, failure_of, post_for_chunks, post_json, timed_out
 from peerage_models.window import reply_room, window_that_cut
 
 _PATH = "/chat/completions"
@@ -49,8 +57,9 @@ class ChatCall:
         except FAILURES as problem:
             failure = failure_of(problem, self._endpoint)
             spent = self._reply("")
-            timed_out = isinstance(problem, TimeoutError | openai.APITimeoutError)
-            read = timed_out or any(completion.has_choice for completion in self._completions)
+            read = timed_out(problem) or any(
+                completion.has_choice for completion in self._completions
+            )
             failure.spent = spent if read or spent.input_tokens or spent.output_tokens else None
             raise failure from None
 
@@ -110,6 +119,12 @@ class ChatCall:
         """Changes the next request so that it may be accepted, or raises."""
         if self._begun:
             raise complaint
+        if complaint.is_reply_too_long:
+            if self._start_thinking():
+                return
+            raise ReplyTooLong.of(self._endpoint.model)
+        if complaint.status == 200 and len(self._completions) == 1:
+            return  # A gateway's empty reply is often a passing one.
         if complaint.is_too_long:
             if self._thinking_room > _LEAST_THINKING_TOKENS:
                 self._thinking_room //= 2
@@ -149,7 +164,7 @@ class ChatCall:
             return
         abilities, read = self._abilities, completion.usage.input_tokens
         abilities.longest_read = max(abilities.longest_read, read)
-        if window := window_that_cut(sent, read, abilities.longest_read):
+        if window := window_that_cut(sent, read, abilities.longest_read, abilities.window):
             abilities.overflowed(window)
             if self._begun:
                 raise ModelFailed(f"Model {self._endpoint.model} read only part of the prompt.")
@@ -157,11 +172,16 @@ class ChatCall:
 
     def _make_room_to_think(self, completion: Completion) -> bool:
         """Whether to ask again, because thinking took the room that was meant for the answer."""
-        if self._thinking_room or not completion.thought:
+        has_more_room = completion.thought and self._start_thinking()
+        return bool(has_more_room and completion.truncated and not self._begun)
+
+    def _start_thinking(self) -> bool:
+        """Whether that gives the next request more room."""
+        if self._thinking_room:
             return False
         self._abilities.thinks = True
         self._thinking_room = self._endpoint.thinking_tokens
-        return bool(completion.truncated and self._thinking_room and not self._begun)
+        return bool(self._thinking_room)
 
     def _answer_in(self, completion: Completion) -> str:
         raw, abilities = completion.text, self._abilities

@@ -55,6 +55,11 @@ class Complaint(Exception):
         return worded or self.status == 413
 
     @property
+    def is_reply_too_long(self) -> bool:
+        """OpenAI says so with an error when thinking has left no room for any text."""
+        return self.status == 400 and "model output limit was reached" in self.words
+
+    @property
     def may_be_about_the_text(self) -> bool:
         """Providers answer flagged text with these, but also a bad key or an empty account."""
         return self.status in (200, 400, 403, 422, 451)

@@ -1,10 +1,11 @@
 """A connection to an OpenAI-compatible endpoint."""
 
 import ipaddress
+import re
 import ssl
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, quote, urlsplit
 
 from peerage_models.chat import Json
 from peerage_models.providers import PROVIDERS, Provider, provider_at
@@ -13,6 +14,9 @@ if TYPE_CHECKING:
     import openai
 
 THINKING_TOKENS = 8000
+CONNECT_SECONDS = 10
+
+_CALL = re.compile(r"/(?:chat/completions|embeddings|responses)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,18 +41,16 @@ class Endpoint:
     def connect(self) -> "openai.AsyncOpenAI":
         import openai  # Slow to load, and not needed until a model is set.
 
-        url, quirks = urlsplit(self.base_url), self.quirks
-        # Azure's portal shows the address of the whole call, not its base.
-        path = url.path.rstrip("/").removesuffix("/chat/completions").removesuffix("/embeddings")
+        (url, query), quirks = self._base(), self.quirks
         # A key that was read from a file often ends in a line break, which no header can hold.
         key = self.api_key.strip()
         client = openai.AsyncOpenAI(
-            base_url=f"{url.scheme}://{url.netloc}{path or quirks.path}",
-            default_query=dict(parse_qsl(url.query)),
+            base_url=url,
+            default_query=query,
             # Always given, or the client would send OPENAI_API_KEY to this endpoint.
             api_key=key or "unset",
             default_headers={quirks.key_header: key} if quirks.key_header else None,
-            timeout=self.timeout,
+            timeout=openai.Timeout(self.timeout, connect=min(CONNECT_SECONDS, self.timeout / 2)),
             # Retries are the work queue's: it backs off durably and shows the cause.
             max_retries=0,
             http_client=openai.DefaultAsyncHttpxClient(**self.http_options()),
@@ -57,11 +59,27 @@ class Endpoint:
             client.organization = client.project = None
         return client
 
+    def for_model(self, model: str) -> "Endpoint":
+        """Another model at the same place."""
+        url = self.base_url
+        if (pattern := self.quirks.model_in_path) and model != self.model:
+            url = re.sub(pattern, quote(model, safe=""), url)
+        return replace(self, base_url=url, model=model)
+
     def http_options(self) -> dict[str, Any]:
         """A model on this machine is called directly, whatever HTTP_PROXY says."""
         if not _is_this_machine(urlsplit(self.base_url).hostname or ""):
             return {}
         return {"trust_env": False, "verify": ssl.create_default_context()}
+
+    def _base(self) -> tuple[str, dict[str, str]]:
+        """With the query. A provider's portal may show the address of a whole call."""
+        url, quirks = urlsplit(self.base_url), self.quirks
+        path, query = _CALL.sub("", url.path.rstrip("/")), dict(parse_qsl(url.query))
+        if quirks.model_in_path and quirks.path.startswith(path) and path != quirks.path:
+            path = ""
+            query.pop("api-version", None)
+        return f"{url.scheme}://{url.netloc}{path or quirks.path}", query
 
 
 def _is_this_machine(host: str) -> bool:

@@ -5,6 +5,7 @@ import os
 from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
@@ -32,6 +33,7 @@ class LocalEmbedder:
         self._encode = encode
         self._width = min(os.cpu_count() or 1, MOST_THREADS)
         self._threads = ThreadPoolExecutor(self._width, thread_name_prefix="embedder")
+        self._backlog = asyncio.Lock()
         self._recent: OrderedDict[bytes, Vector] = OrderedDict()
 
     @classmethod
@@ -41,7 +43,8 @@ class LocalEmbedder:
     async def embed(self, texts: Sequence[str]) -> list[Vector]:
         vectors, step = [], self._width * TEXTS_PER_TURN
         for at in range(0, len(texts), step):
-            vectors += await self._turn(texts[at : at + step])
+            async with self._backlog if len(texts) > 1 else nullcontext():
+                vectors += await self._turn(texts[at : at + step])
         return vectors
 
     async def close(self) -> None:

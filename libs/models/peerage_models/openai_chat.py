@@ -1,8 +1,6 @@
 """A chat model behind any OpenAI-compatible endpoint."""
 
-import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import nullcontext
 
 from peerage_models.abilities import Abilities
 from peerage_models.chat import Prompt, Reply
@@ -16,9 +14,6 @@ class OpenAIChat:
         self._endpoint = endpoint
         self._client = endpoint.connect()
         self._abilities = Abilities(endpoint, on_step_down)
-        # In the server's own queue, a call would use up its time before it had begun.
-        most = endpoint.calls_at_once or endpoint.quirks.calls_at_once
-        self._slot = asyncio.Semaphore(most) if most else nullcontext()
 
     @property
     def step_downs(self) -> list[StepDown]:
@@ -28,9 +23,8 @@ class OpenAIChat:
         await self._client.close()
 
     async def complete(self, prompt: Prompt) -> Reply:
-        async with self._slot:
-            steps = self._call(prompt).steps(stream=False)
-            (reply,) = [step async for step in steps if isinstance(step, Reply)]
+        steps = self._call(prompt).steps(stream=False)
+        (reply,) = [step async for step in steps if isinstance(step, Reply)]
         return reply
 
     def stream(self, prompt: Prompt) -> AsyncGenerator[str | Reply, None]:

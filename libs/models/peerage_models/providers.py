@@ -18,6 +18,8 @@ class Provider:
     base_url: str = ""
     # Added to an address that has no path.
     path: str = ""
+    # Where an address may name the model. Its other addresses all stand for `path`.
+    model_in_path: str = ""
     # Recognizes its address when it is not named. That selects its quirks, but never its key.
     address_pattern: str = ""
     key_variable: str = ""
@@ -77,6 +79,7 @@ PROVIDERS = {
             "azure",
             "Azure OpenAI",
             path="/openai/v1",
+            model_in_path=r"(?<=/deployments/)[^/?]+",
             address_pattern=r"\.(?:openai|cognitiveservices|ai)\.azure\.com|[?&]api-version=",
             key_variable="AZURE_OPENAI_API_KEY",
             needs_key=True,

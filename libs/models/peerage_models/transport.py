@@ -42,6 +42,12 @@ async def post_for_chunks(
                 yield chunk
 
 
+def timed_out(problem: Exception) -> bool:
+    """After the request was sent, and not while connecting."""
+    connecting = type(problem.__cause__).__name__ == "ConnectTimeout"
+    return isinstance(problem, TimeoutError | openai.APITimeoutError) and not connecting
+
+
 def failure_of(problem: Exception, endpoint: Endpoint) -> ModelFailed:
     """Leaves out the provider's own words, which may quote the prompt."""
     model = endpoint.model
@@ -53,7 +59,7 @@ def failure_of(problem: Exception, endpoint: Endpoint) -> ModelFailed:
         )
         failure.rate_limited = problem.status == 429
         return failure
-    if isinstance(problem, TimeoutError | openai.APITimeoutError):
+    if timed_out(problem):
         return ModelFailed(f"Model {model} gave no answer in {endpoint.timeout:g} s.")
     if isinstance(problem, openai.APIConnectionError):
         return ModelFailed(f"Model {model} cannot be reached; check the base URL.")

@@ -28,16 +28,18 @@ def reply_room(body: Json, wanted: int, window: int) -> int:
     return min(wanted, left) if left >= min(wanted, window // 4) else 0
 
 
-def window_that_cut(body: Json, reported_tokens: int, longest_read: int) -> int:
+def window_that_cut(body: Json, reported_tokens: int, longest_read: int, known: int) -> int:
     """About how large the window is, if the server's count shows a cut. Otherwise 0.
 
-    `longest_read` is the most tokens that the server has reported for any prompt.
+    `longest_read` is the most tokens that the server has reported for any prompt, and `known` is
+    the window so far, or 0.
     """
     if not reported_tokens:
         return 0
     sent = _text_tokens(body)
     is_round = any(reported_tokens % step == 0 for step in _ROUND_STEPS)
-    is_a_window = reported_tokens in _USUAL_WINDOWS or (is_round and reported_tokens < sent)
+    is_usual = reported_tokens in _USUAL_WINDOWS and not known
+    is_a_window = is_usual or (is_round and reported_tokens < sent)
     if is_a_window and reported_tokens >= longest_read:
         return reported_tokens
     if reported_tokens < sent * _LEAST_SHARE:

@@ -1,5 +1,6 @@
-"""Tracing and fallback, each wrapped around the chat interface."""
+"""Tracing, queueing and fallback, each wrapped around the chat interface."""
 
+import asyncio
 import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -47,6 +48,23 @@ class TracedModel:
         return tracer.start_span(
             f"chat {self._model}", kind=trace.SpanKind.CLIENT, attributes=self._attributes
         )
+
+
+class QueuedModel:
+    """In the server's own queue, a call would use up its time before it had begun."""
+
+    def __init__(self, inner: ChatModel, slots: asyncio.Semaphore) -> None:
+        self._inner = inner
+        self._slots = slots
+
+    async def complete(self, prompt: Prompt) -> Reply:
+        async with self._slots:
+            return await self._inner.complete(prompt)
+
+    async def stream(self, prompt: Prompt) -> AsyncGenerator[str | Reply, None]:
+        async with self._slots, aclosing(self._inner.stream(prompt)) as steps:
+            async for step in steps:
+                yield step
 
 
 class FallbackModel:

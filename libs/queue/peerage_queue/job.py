@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import TypeVar
 from uuid import UUID
 
+from peerage_queue import policy
 from peerage_queue.items import Screen
 from peerage_queue.kinds import WorkKind
 from peerage_queue.search import Search
@@ -75,7 +76,9 @@ class Job:
 
 async def claim(db: Executor, kind: WorkKind, subject: int, lease: timedelta) -> Job | None:
     """None if the work is not due or is taken, as after a redelivery."""
-    if (row := await SQL.claim.row(db, kind=kind, subject=subject, period=lease)) is None:
+    counts = kind in policy.SHARED_WHILE_RUNNING
+    row = await SQL.claim.row(db, kind=kind, subject=subject, period=lease, counts=counts)
+    if row is None:
         return None
     fields = dict(row)
     stored, has_set_aside = fields.pop("search"), fields.pop("has_set_aside")

@@ -22,6 +22,8 @@ FREE_STALE_RUNS = 2
 FAILURES_BEFORE_SEARCH = 4
 # By then any batch is down to one item.
 MAX_HALVINGS = 9
+# The failure may have passed, so a batch that was halved is doubled again every so many runs.
+RUNS_TO_DOUBLE = 16
 
 CALL_A_MODEL = frozenset({WorkKind.DISTILL, WorkKind.SUMMARIZE, WorkKind.RECONCILE, WorkKind.DREAM})
 _INDEXING = frozenset(
@@ -34,6 +36,10 @@ _INDEXING = frozenset(
 )
 # These read their items through `Job.screen`, and can pass one. A purge must never be among them.
 PASS_ITEMS = CALL_A_MODEL | _INDEXING | {WorkKind.VERBATIM}
+
+# These count against a workspace's share while they run too, and have more workers than a share.
+# So one workspace cannot take every worker, and another's new message starts at once.
+SHARED_WHILE_RUNNING = _INDEXING | {WorkKind.VERBATIM}
 
 # Verbatim memory is due within a second, but these can be put off to make larger batches: a read
 # indexes its own tail, and a model's work is slow anyway.

@@ -46,3 +46,7 @@ def can_wake() -> Clause:
 
 async def wake_for_model(db: Executor, scope: Clause) -> bool:
     return bool(await SQL.wake.value(db, can_wake=can_wake(), scope=scope))
+
+
+async def has_runner(db: Executor, kind: WorkKind) -> bool:
+    return bool(await SQL.any_alive.value(db, kind=kind))

@@ -57,3 +57,8 @@ async def release(tx: Connection, workspace: int, ids: Sequence[str] | None) -> 
         )
         for kind, message, conclusion, session, position, peer, public_id in rows
     ]
+
+
+async def release_kind(tx: Connection, kind: WorkKind) -> None:
+    """In every workspace, for a caller that has all such work done again."""
+    await SQL.forget_kind.run(tx, kind=kind)

@@ -9,6 +9,7 @@ from peerage_queue import policy
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting
 from peerage_queue.outcomes import Done, Fault, More, Outcome, Parked, Retry, Stale
+from peerage_queue.runners import has_runner
 from peerage_queue.search import Culprit, NoCulprit, Search, Verdict
 from peerage_queue.set_aside import set_aside
 from peerage_queue.store import resume_if_affordable
@@ -40,9 +41,7 @@ async def record(pool: Pool, job: Job, outcome: Outcome) -> None:
         case Stale():
             await _run_again(pool, job)
         case Parked(waiting, delay):
-            await SQL.park.run(
-                pool, **job.identity, waiting=waiting, delay=delay, revision=job.revision
-            )
+            await _park(pool, job, waiting, delay)
             if waiting is Waiting.BUDGET:  # It may just have been raised.
                 await resume_if_affordable(pool, job.workspace)
         case More(after) if after:
@@ -66,7 +65,7 @@ async def record_trial(
         attempts=job.attempts,
         cause=None,
         search=search,
-        halvings=job.halvings + (verdict is NoCulprit.EACH_ITEM_PASSES),
+        halvings=min(job.halvings + (verdict is NoCulprit.EACH_ITEM_PASSES), policy.MAX_HALVINGS),
         pause=AT_ONCE if search else policy.backoff(job.kind, job.attempts, at_least),
     )
 
@@ -74,6 +73,14 @@ async def record_trial(
 async def put_back(pool: Pool, job: Job, pause: timedelta = AT_ONCE) -> None:
     """Gives up the lease, and counts neither a run nor a failure."""
     await SQL.put_back.run(pool, **job.identity, pause=pause)
+
+
+async def _park(pool: Pool, job: Job, waiting: Waiting, delay: timedelta | None) -> None:
+    """A replica with no model must not wipe out what one with a model has found of a failure."""
+    handed_on = waiting is Waiting.MODEL and await has_runner(pool, job.kind)
+    await SQL.park.run(
+        pool, **job.identity, waiting=waiting, delay=delay, revision=job.revision, keep=handed_on
+    )
 
 
 async def _finish(pool: Pool, job: Job, *, more: bool) -> None:
@@ -84,6 +91,7 @@ async def _finish(pool: Pool, job: Job, *, more: bool) -> None:
         claimed_at=job.claimed_at,
         traces=job.traces,
         more=more,
+        runs_to_double=policy.RUNS_TO_DOUBLE,
         longest_rest=policy.longest_rest(job.kind),
     )
     if not more:
@@ -105,7 +113,7 @@ async def _retry(pool: Pool, job: Job, failure: Retry) -> None:
 
 
 def _search_after(job: Job, failure: Retry) -> Search | None:
-    if job.kind not in policy.PASS_ITEMS or job.halvings >= policy.MAX_HALVINGS:
+    if job.kind not in policy.PASS_ITEMS:
         return None
     persistent = job.attempts + 1 >= policy.FAILURES_BEFORE_SEARCH
     if failure.fault is Fault.INPUT or (failure.fault is Fault.UNKNOWN and persistent):

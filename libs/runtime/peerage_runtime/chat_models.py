@@ -1,11 +1,12 @@
 """Picks the chat model for each task."""
 
+import asyncio
 from typing import TYPE_CHECKING
 
 from peerage_models.chat import ChatModel
 from peerage_models.endpoint import Endpoint
 from peerage_models.step_downs import StepDown, StepDownListener
-from peerage_models.wrappers import FallbackModel, TracedModel
+from peerage_models.wrappers import FallbackModel, QueuedModel, TracedModel
 from peerage_runtime.billing import BilledModel
 from peerage_runtime.endpoints import chat_endpoints
 from peerage_runtime.prices import model_prices
@@ -13,6 +14,9 @@ from peerage_runtime.settings import Settings, Task
 
 if TYPE_CHECKING:
     from peerage_models.openai_chat import OpenAIChat
+
+# A person waits for the other tasks, so those do not queue behind these.
+BACKGROUND = Task.EXTRACT, Task.RECONCILE, Task.SUMMARIZE, Task.DREAM
 
 
 class ChatModels:
@@ -23,6 +27,7 @@ class ChatModels:
         self._prices = model_prices(settings)
         # Tasks that share an endpoint share what is learned about it.
         self._connected: dict[Endpoint, OpenAIChat] = {}
+        self._slots_at: dict[str, asyncio.Semaphore] = {}
 
     def for_task(self, task: Task) -> ChatModel | None:
         """Raises StartupError if the provider needs a key and none is set."""
@@ -43,4 +48,9 @@ class ChatModels:
         if endpoint not in self._connected:
             self._connected[endpoint] = OpenAIChat(endpoint, self._on_step_down)
         traced = TracedModel(self._connected[endpoint], endpoint.model, task)
-        return BilledModel(traced, endpoint.model, task, self._prices.get(endpoint.model.lower()))
+        billed = BilledModel(traced, endpoint.model, task, self._prices.get(endpoint.model.lower()))
+        most = endpoint.calls_at_once or endpoint.quirks.calls_at_once
+        if not most or task not in BACKGROUND:
+            return billed
+        slots = self._slots_at.setdefault(endpoint.base_url, asyncio.Semaphore(most))
+        return QueuedModel(billed, slots)

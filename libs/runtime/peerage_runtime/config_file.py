@@ -1,11 +1,14 @@
 """Where the file of settings is, and which of its values give way when an endpoint is moved."""
 
+import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from peerage_models.providers import GENERIC, PROVIDERS
+
+log = logging.getLogger(__name__)
 
 Values = dict[str, Any]
 
@@ -55,6 +58,18 @@ def config_in_use(flag: Path | None) -> Path | None:
     return named_config(flag) or (default_config() if os.path.lexists(default_config()) else None)
 
 
+def values_in_force(stored: Values, given: Values, *, is_named: bool) -> Values:
+    """The file's values that apply beside the environment's."""
+    # Version 0.1.0 had no providers and no default file, and kept a key wherever the address went.
+    if is_named and not (_names_a_provider(stored) or _names_a_provider(given)):
+        return stored
+    kept = without_moved_endpoints(stored, given)
+    for name in sorted(stored.keys() - kept.keys() - given.keys()):
+        if name.endswith("api_key"):
+            log.warning("The file's %s is not used, since a variable changes its address.", name)
+    return kept
+
+
 def without_moved_endpoints(stored: Values, given: Values) -> Values:
     """Leaves out the address, key and tuning of each endpoint that `given` moves elsewhere."""
     kept = dict(stored)
@@ -68,6 +83,11 @@ def without_moved_endpoints(stored: Values, given: Values) -> Values:
             for task, own in tasks.items()
         }
     return kept
+
+
+def _names_a_provider(values: Mapping[str, Any]) -> bool:
+    inner = (value for value in values.values() if isinstance(value, Mapping))
+    return any(name.endswith("provider") for name in values) or any(map(_names_a_provider, inner))
 
 
 def _task_values(stored: Any, given: Any, old: Place, new: Place) -> Any:

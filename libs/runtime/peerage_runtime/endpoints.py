@@ -29,7 +29,7 @@ def chat_endpoints(settings: Settings, task: Task) -> list[Endpoint]:
         place = _endpoint(own.fallback_provider, own.fallback_base_url, own.fallback_api_key)
         chosen.append(_overridden(first, own.fallback_model, place))
     elif settings.llm_fallback_model and default.base_url:
-        chosen.append(replace(default, model=settings.llm_fallback_model))
+        chosen.append(default.for_model(settings.llm_fallback_model))
     return [_with_usual_key(endpoint) for endpoint in chosen] if first.model else []
 
 
@@ -54,7 +54,7 @@ def _overridden(base: Endpoint, model: str, place: Endpoint) -> Endpoint:
     if place.base_url not in ("", base.base_url):
         return replace(place, model=model or base.model, timeout=base.timeout)
     key, provider = place.api_key or base.api_key, place.provider or base.provider
-    return replace(base, model=model or base.model, api_key=key, provider=provider)
+    return replace(base, api_key=key, provider=provider).for_model(model or base.model)
 
 
 def _with_usual_key(endpoint: Endpoint) -> Endpoint:

@@ -39,9 +39,10 @@ async def offload_each(size: int, results: Iterable[_T]) -> list[_T]:
     """Drains a lazy iterable in slices, between which callers take turns and can be cancelled."""
     rest, drained = iter(results), list[_T]()
     seconds = LOOP_SLICE_SECONDS if size <= SMALL_INPUT else THREAD_SLICE_SECONDS
-    while await offload(size, _drain_slice, rest, drained, seconds):
+    while True:
+        if not await offload(size, _drain_slice, rest, drained, seconds):
+            return drained
         await asyncio.sleep(0)
-    return drained
 
 
 def _drain_slice(results: Iterator[_T], drained: list[_T], seconds: float) -> bool:

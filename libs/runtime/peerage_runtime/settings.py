@@ -27,7 +27,7 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDic
 from peerage_domain.errors import StartupError
 from peerage_models.endpoint import THINKING_TOKENS
 from peerage_models.providers import GENERIC, PROVIDERS
-from peerage_runtime.config_file import config_in_use, without_moved_endpoints
+from peerage_runtime.config_file import config_in_use, named_config, values_in_force
 
 PREFIX = "PEERAGE_"
 # Read by clients, by tests, or before the settings are.
@@ -120,7 +120,8 @@ def _home(variable: str, default: str) -> Path:
 
 def _default_cache() -> Path:
     # Root runs PostgreSQL as nobody, who cannot reach programs under root's home.
-    return Path("/var/cache/peerage") if os.geteuid() == 0 else _home("XDG_CACHE_HOME", ".cache")
+    is_root = os.name == "posix" and os.geteuid() == 0
+    return Path("/var/cache/peerage") if is_root else _home("XDG_CACHE_HOME", ".cache")
 
 
 class Settings(BaseSettings):
@@ -266,9 +267,9 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
             and name not in _NOT_SETTINGS
         ):
             _check_known(name, f"variable {variable}")
-    config = config_in_use(config)
+    is_named, config = bool(named_config(config)), config_in_use(config)
     stored = read_file(config) if config else {}
-    values = without_moved_endpoints(stored, environment_values())
+    values = values_in_force(stored, environment_values(), is_named=is_named)
     where = f" Settings come from the environment and {config}." if stored else ""
     with _one_line_problems(where):
         settings = Settings(**values)

@@ -24,6 +24,7 @@ from peerage_models.endpoint import Endpoint
 from peerage_models.local_embedder import LocalEmbedder, is_on_disk
 from peerage_models.reranker import Reranker
 from peerage_queue.kinds import WorkKind
+from peerage_queue.policy import SHARE
 from peerage_queue.worker import worker
 from peerage_runtime.endpoints import embedding_endpoint
 from peerage_runtime.periodic import every
@@ -67,7 +68,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
                 Similar(pool, index),
             ],
             loops=[
-                *(worker(resources, indexer.kind, indexer.step) for indexer in index.indexers),
+                *(worker(resources, each.kind, each.step, SHARE + 1) for each in index.indexers),
                 worker(resources, WorkKind.PURGE_INDEX, partial(purge_index, pool, index), 1),
                 every(VERIFY_SECONDS, index.verify),
                 every(SWEEP_SECONDS, partial(sweep_dropped, pool, index)),

@@ -24,20 +24,22 @@ from peerage_store.transfers import POLL_SECONDS, POLLS, UNSETTLED, is_settled
 SQL = Statements("peerage_ingest", "exporting")
 
 # Each holds a connection for as long as its caller takes to read.
-MAX_AT_ONCE = 2
+MAX_AT_ONCE = 4
+MAX_FOR_A_WORKSPACE = 2
 
 
 class Exporter:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._slots = asyncio.Semaphore(MAX_AT_ONCE)
+        self._running: list[str] = []
 
     async def ExportWorkspace(
         self, request: pb.ExportWorkspaceRequest
     ) -> AsyncIterator[pb.ExportWorkspaceResponse]:
-        if self._slots.locked():
-            raise RateLimited(f"{MAX_AT_ONCE} exports are running; try again when one ends.")
-        async with self._slots, self._settled_snapshot(request) as (tx, place, now):
+        async with (
+            self._slot(request.workspace_id),
+            self._settled_snapshot(request) as (tx, place, now),
+        ):
             peer = place.peer_if_named(request.peer_id)
             guard = ExportGuard(self._pool, tx, place.workspace, peer)
             yield _header(request, now)
@@ -49,6 +51,17 @@ class Exporter:
             await guard.confirm()
         end = pb.ExportEntry(end=pb.ExportEnd(entry_count=count))
         yield pb.ExportWorkspaceResponse(entries=[end])
+
+    @asynccontextmanager
+    async def _slot(self, workspace: str) -> AsyncIterator[None]:
+        running = self._running
+        if len(running) >= MAX_AT_ONCE or running.count(workspace) >= MAX_FOR_A_WORKSPACE:
+            raise RateLimited("Too many exports are running; try again when one ends.")
+        running.append(workspace)
+        try:
+            yield
+        finally:
+            running.remove(workspace)
 
     @asynccontextmanager
     async def _settled_snapshot(

@@ -7,6 +7,7 @@ import openai
 
 from peerage_cli.init import questions
 from peerage_cli.running import say
+from peerage_domain.errors import StartupError
 from peerage_models.endpoint import Endpoint
 from peerage_models.providers import Provider
 from peerage_runtime.config_file import Place, Values, without_moved_endpoints
@@ -55,7 +56,7 @@ def choose(flags: Flags, stored: Values) -> Choice:
     provider, url = _place(flags, Place.of(stored, "llm_"))
     place = {"llm_provider": provider.name, "llm_base_url": url}
     choice = Choice(
-        kept=_applying_at(place, stored),
+        kept=_applying_at(place, _without_stray_key(stored, place)),
         chosen={
             name: value for name, value in place.items() if value not in ("", provider.base_url)
         },
@@ -69,6 +70,20 @@ def choose(flags: Flags, stored: Values) -> Choice:
     if flags.timeout:
         choice.chosen["llm_timeout_seconds"] = flags.timeout
     return choice
+
+
+def _without_stray_key(stored: Values, place: Values) -> Values:
+    """The old address may be in the file and its key in the environment, or the other way round."""
+    given, new = environment_values(), Place.of(place, "llm_")
+    in_file, in_shell = Place.of(stored, "llm_"), Place.of(given, "llm_")
+    if "llm_api_key" in given and not any(in_shell) and in_file.is_moved_by(new):
+        raise StartupError(
+            "PEERAGE_LLM_API_KEY is set, and may be the key of the old address. Unset it, "
+            "or set PEERAGE_LLM_BASE_URL to the new address as well."
+        )
+    if not any(in_file) and in_shell.is_moved_by(new):
+        return {name: value for name, value in stored.items() if name != "llm_api_key"}
+    return stored
 
 
 def _applying_at(place: Values, values: Values) -> Values:

@@ -21,7 +21,7 @@ WITH RECURSIVE turns (kind, workspace_id, number) AS (
     SELECT t.kind, first.subject, first.published_at,
            row_number() OVER (PARTITION BY t.kind, t.workspace_id ORDER BY first.due_at, first.subject) + (
                SELECT count(*) FROM leased l WHERE (l.kind, l.workspace_id) = (t.kind, t.workspace_id)
-                 AND l.published_at > now() - $overdue::interval
+                 AND l.published_at IS NOT NULL AND l.lease_until > now()
            ) AS place
     FROM turns t, LATERAL (
         SELECT subject, due_at, published_at FROM work

@@ -1,11 +1,10 @@
 -- name: claim
--- A first reading counts against its workspace's share while it runs too, so that one workspace
--- cannot take every worker, and another's new message starts at once.
+-- A row counts against its workspace's share for as long as it is marked as published.
 -- After the upgrade, a lease that is not signed is refused as one of 0.1.0.
 UPDATE work w SET (lease, signed_lease) = (SELECT id, id FROM gen_random_uuid() AS id),
                   lease_until = now() + $period, due_at = 'infinity',
                   waiting = NULL, opened_at = coalesce(opened_at, now()),
-                  published_at = CASE WHEN kind = 'verbatim' THEN published_at END
+                  published_at = CASE WHEN $counts THEN published_at END
 FROM (
     SELECT lease IS NOT NULL AS abandoned FROM work
     WHERE kind = $kind AND subject = $subject

@@ -14,3 +14,6 @@ UPDATE work SET waiting = NULL, due_at = now(), opened_at = now() WHERE (kind, s
     SELECT kind, subject FROM work w WHERE /*can_wake*/ AND /*scope*/ FOR NO KEY UPDATE SKIP LOCKED
 )
 RETURNING true;
+
+-- name: any_alive
+SELECT EXISTS (SELECT FROM model_runners WHERE alive_until > now() AND $kind = ANY(kinds));

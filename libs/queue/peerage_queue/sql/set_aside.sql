@@ -52,3 +52,6 @@ WHERE a.workspace_id = $workspace AND w.workspace_id = $workspace AND a.kind = w
   AND ($all OR coalesce(w.message_public_id, w.conclusion_public_id) = ANY($ids))
 RETURNING a.kind, a.message_id, a.conclusion_id, w.session_id, w.position, w.peer_id,
           coalesce(w.message_public_id, w.conclusion_public_id) AS public_id;
+
+-- name: forget_kind
+DELETE FROM set_aside WHERE kind = $kind;

@@ -13,7 +13,8 @@ UPDATE work SET
             ELSE interval '0' END AS rest) next
     ),
     lease = NULL, lease_until = NULL, published_at = NULL, attempts = 0, last_error = NULL,
-    stale_runs = 0, search = NULL, halvings = CASE WHEN $more THEN halvings ELSE 0 END,
+    stale_runs = 0, search = NULL,
+    halvings = CASE WHEN $more THEN greatest(halvings - (completed % $runs_to_double = 0)::int, 0) ELSE 0 END,
     completed = completed + 1,
     opened_at = CASE WHEN $more THEN opened_at WHEN revision <> $revision THEN $claimed_at::timestamptz END,
     done_revision = CASE WHEN $more THEN done_revision ELSE $revision END,
@@ -44,8 +45,9 @@ WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
 -- name: park
 -- A request that arrived during the run is not put off to the scheduled date.
-UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, opened_at = NULL,
-                attempts = 0, last_error = NULL, stale_runs = 0, search = NULL,
+UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, opened_at = NULL, stale_runs = 0,
+                attempts = CASE WHEN $keep THEN attempts ELSE 0 END,
+                last_error = CASE WHEN $keep THEN last_error END, search = CASE WHEN $keep THEN search END,
                 waiting = CASE WHEN $waiting = 'schedule' AND revision <> $revision THEN NULL ELSE $waiting END,
                 due_at = CASE WHEN $waiting = 'schedule' AND revision <> $revision THEN now() ELSE now() + $delay END
 WHERE kind = $kind AND subject = $subject AND lease = $lease;

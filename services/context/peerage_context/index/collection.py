@@ -15,6 +15,7 @@ from peerage_context.index.markers import Markers, collection_name
 from peerage_context.index.store import LAYOUT, Encoded, Marker, Match, Point, VectorStore, Where
 from peerage_domain.errors import ModelUnavailable
 from peerage_queue.kinds import WorkKind
+from peerage_queue.set_aside import release_kind
 from peerage_queue.store import rewind
 from peerage_store.database import transaction
 from peerage_store.erasure_guard import Outdated
@@ -138,6 +139,7 @@ class Collection:
             if await self._opens(row["generation"]):
                 await SQL.keep_as_previous.run(tx, kind=self._kind)
         await rewind(tx, self._kind, None)
+        await release_kind(tx, self._kind)
         made = {"encoder": self._encoder.name, "probe": probe, "layout": LAYOUT}
         return await SQL.start_over.one(tx, kind=self._kind, generation=generation, **made)
 

@@ -135,7 +135,6 @@ class EdgeCollection:
             if sources := self._due():
                 await self._build(sources)
         finally:
-            self._deleted.clear()
             await self._remove_unlisted()
 
     def _start_new_shard(self) -> None:
@@ -157,6 +156,7 @@ class EdgeCollection:
         return due
 
     async def _build(self, sources: list[Shard]) -> None:
+        self._deleted.clear()  # Those are already gone from the sources.
         dimensions, points = self._dimensions(), sum(source.size for source in sources)
         # The builder holds its points twice while it orders them.
         copied = points + min(points, self._sizes.finished)

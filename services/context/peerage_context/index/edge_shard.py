@@ -23,8 +23,8 @@ from peerage_context.index.word_counts import ALL, EVERY_POINT, WordCounts
 EXACT_BELOW = 5000
 # How many candidates a walk through the graph keeps.
 GRAPH_BREADTH = 96
-# A plain shard counts a word's points one by one, and no further than this.
-MOST_COUNTED = 4000
+# A plain shard counts a word's points one by one. The words of a query share this many steps.
+MOST_COUNTED = 24_000
 # A flush stops the process for a time that grows with what is new, so it is not left to pile up.
 MOST_UNFLUSHED = 4000
 POINTS_PER_READ = 200
@@ -115,8 +115,11 @@ class Shard:
             each = [counts.of(corpus.workspace, peer, asked) for peer in owners]
             return np.asarray(np.add.reduce(each), np.float64)
         among = filter_of(corpus)
-        holding = (len(self.search(Sparse([word], [1]), among, MOST_COUNTED)) for word in words)
-        return np.array([self.count(among), *holding], np.float64)
+        total, most = self.count(among), MOST_COUNTED // max(len(words), 6)
+        counted = (len(self.search(Sparse([word], [1]), among, most)) for word in words)
+        # A count that was stopped lies somewhere between there and the total.
+        holding = (count if count < most else (most * total) ** 0.5 for count in counted)
+        return np.array([total, *holding], np.float64)
 
     def read(self) -> Iterator[list[Stored]]:
         """Every point but the markers, a few at a time."""

@@ -16,6 +16,8 @@ from peerage_models.embedder import NO_PREFIXES, Embedder, Prefixes, Vector
 from peerage_runtime.offload import offload, offload_each
 
 PROBE_SENTENCE = "The quick brown fox jumps over the lazy dog."
+# Each term costs a search. A request stands before or after the text that is pasted with it.
+TERMS_AT_EACH_END = 100
 
 
 class Encoder(Protocol):
@@ -66,7 +68,10 @@ class KeywordEncoder:
         return await offload_each(sum(map(len, texts)), sparse)
 
     async def query(self, text: str) -> Sparse:
-        vector = self._bm25.embed_query(" ".join(await offload(len(text), terms_to_find, text)))
+        terms = await offload(len(text), terms_to_find, text)
+        if len(distinct := list(dict.fromkeys(terms))) > 2 * TERMS_AT_EACH_END:
+            terms = distinct[:TERMS_AT_EACH_END] + distinct[-TERMS_AT_EACH_END:]
+        vector = self._bm25.embed_query(" ".join(terms))
         return Sparse(vector.indices, vector.values)
 
     def expect(self, text: str) -> None:
