@@ -29,3 +29,19 @@ def through(peerage):
         return result.stderr if fails else json.loads(result.stdout)
 
     return run
+
+
+@pytest.fixture
+def read(peerage):
+    def records(*arguments, kind="turn", show=("peer", "content")):
+        result = peerage("import", "--print", "--time-zone", "UTC", *arguments)
+        assert result.exit_code == 0, result.output
+        found = (r for r in map(json.loads, result.stdout.splitlines()) if r["record"] == kind)
+        return [tuple(record[name] for name in show) for record in found]
+
+    return records
+
+
+@pytest.fixture
+def skipped(peerage):
+    return lambda path: json.loads(peerage("import", "--dry-run", "--json", path).stdout)["skipped"]

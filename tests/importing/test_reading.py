@@ -11,22 +11,6 @@ SAMPLES = Path(__file__).parent / "samples"
 TABLE = (SAMPLES / "talk.csv").read_text("utf-8")
 
 
-@pytest.fixture
-def read(peerage):
-    def records(*arguments, kind="turn", show=("peer", "content")):
-        result = peerage("import", "--print", "--time-zone", "UTC", *arguments)
-        assert result.exit_code == 0, result.output
-        found = (r for r in map(json.loads, result.stdout.splitlines()) if r["record"] == kind)
-        return [tuple(record[name] for name in show) for record in found]
-
-    return records
-
-
-@pytest.fixture
-def skipped(peerage):
-    return lambda path: json.loads(peerage("import", "--dry-run", "--json", path).stdout)["skipped"]
-
-
 def test_a_chatgpt_export_gives_the_visible_thread_and_its_memories(read, skipped, tmp_path):
     talk = chatgpt_conversation(
         "bees",
@@ -144,11 +128,13 @@ def test_a_claude_export_gives_the_newest_branch_without_thinking(read, tmp_path
     files = {
         "conversations.json": [{"uuid": "c1", "chat_messages": messages}],
         "memories.json": [{"conversations_memory": "**Work**\n\nRows daily.\n- Likes tea"}],
+        "memories/me.json": {"memory_files": [{"content": "---\nname: pets\n---\n- Has a cat"}]},
     }
     export = zipped(tmp_path / "claude.zip", files)
 
     assert read(export) == [("user", "I row."), ("claude", "Second try.")]
-    assert read(export, kind="fact", show=["content"]) == [("Rows daily.",), ("Likes tea",)]
+    facts = read(export, kind="fact", show=["content"])
+    assert sorted(facts) == [("Has a cat",), ("Likes tea",), ("Rows daily.",)]
 
 
 def test_a_claude_code_transcript_gives_only_what_the_two_said(read, skipped, tmp_path):
@@ -168,11 +154,19 @@ def test_a_claude_code_transcript_gives_only_what_the_two_said(read, skipped, tm
         line("4", "assistant", [{"type": "text", "text": "Done."}], "r"),
         line("5", "user", "<command-name>/clear</command-name>"),
         line("6", "user", "Summary of all.", isCompactSummary=True),
+        line("7", "attachment", None, attachment={"type": "queued_command", "prompt": "And lint."}),
+        line("8", "user", "<ide_opened_file>a.py</ide_opened_file>"),
+        line("10", "user", "<ide_selection>x = 1</ide_selection>Why?"),
         first,
         '{"type": "user", "mess',
     )
 
-    assert read(tmp_path) == [("user", "Use tabs."), ("claude-code", "Looking.\n\nDone.")]
+    assert read(tmp_path) == [
+        ("user", "Use tabs."),
+        ("claude-code", "Looking.\n\nDone."),
+        ("user", "And lint."),
+        ("user", "Why?"),
+    ]
     assert read(tmp_path, kind="thread", show=["metadata"])[0][0]["title"] == "Tabs"
     assert skipped(tmp_path)["line that is not JSON"] == 1
 
@@ -201,6 +195,18 @@ def test_a_hermes_home_gives_each_turn_once_and_its_memory_files(read, tmp_path)
     ]
     for given in (home, home / "memories"):
         assert read(given, kind="fact", show=["content"]) == [("Cites § 5",), ("Skis",)]
+
+
+def test_what_a_hermes_branch_copied_from_its_parent_is_read_once(read, tmp_path):
+    shared = [("user", "I ski."), ("assistant", "Nice.")]
+    talk = {"a": shared, "b": [*shared, ("user", "I ski."), ("assistant", "Again?")]}
+    home = hermes_home(
+        tmp_path / "hermes",
+        [("a", "cli", None, None, "branched", 1), ("b", "cli", None, "a", None, 2)],
+        [(s, *said, MARCH + ord(s) * 9 + n, 1, 0) for s in talk for n, said in enumerate(talk[s])],
+    )
+
+    assert [text for _, text in read(home)] == ["I ski.", "Nice.", "I ski.", "Again?"]
 
 
 def test_a_hermes_home_names_its_peers_as_its_provider_does(read, peerage, tmp_path):

@@ -2,6 +2,7 @@
 
 import io
 
+import docx
 import pytest
 from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
@@ -27,6 +28,17 @@ def pdf(*pages, password=None, strokes=0):
     return saved.getvalue()
 
 
+def word_file():
+    document, saved = docx.Document(), io.BytesIO()
+    document.add_heading("Zoë")
+    first, second = document.add_table(2, 2).rows
+    first.cells[0].merge(first.cells[1]).text = "Prices"
+    second.cells[0].text, second.cells[1].text = "Tea", "€5"
+    document.add_paragraph("That is ").add_run("all.").bold = True
+    document.save(saved)
+    return saved.getvalue()
+
+
 async def upload(v3, data, kind="text/plain", name="file", headers=None, **fields):
     return await v3.http.post(
         f"{v3.root}/sessions/s/messages/upload",
@@ -42,6 +54,7 @@ READABLE = {
     "powershell": (NOTE.encode("utf-16"), "text/plain; charset=utf-8", NOTE),
     "declared": (NOTE.encode("cp1252"), "text/markdown; charset=ISO-8859-1", NOTE),
     "untyped.MD": (NOTE.encode(), "application/octet-stream", NOTE),
+    "a.docx": (word_file(), "application/octet-stream", "Zoë\n\nPrices\nTea | €5\n\nThat is all."),
     "empty": (b"", "text/plain", ""),
     "json": (
         JSON.encode("utf-16"),

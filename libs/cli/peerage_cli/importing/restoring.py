@@ -104,7 +104,9 @@ def _send(client: Client, rpc: str, batch: list[pb.ExportEntry]) -> Any:
         return _call(client, rpc, batch)
     except InvalidArgument as problem:
         if len(batch) == 1:
-            raise Unreadable(f"{_named(batch[0])} cannot be restored: {str(problem).rstrip('.')}") from None
+            raise Unreadable(
+                f"{_named(batch[0])} cannot be restored: {str(problem).rstrip('.')}"
+            ) from None
         _send(client, rpc, batch[: len(batch) // 2])
         _send(client, rpc, batch[len(batch) // 2 :])
         raise

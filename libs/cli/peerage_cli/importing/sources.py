@@ -12,7 +12,15 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from peerage_cli.importing import streams, tables
-from peerage_cli.importing.readers import chatgpt, claude, claude_code, hermes, mem0, plain, transcript
+from peerage_cli.importing.readers import (
+    chatgpt,
+    claude,
+    claude_code,
+    hermes,
+    mem0,
+    plain,
+    transcript,
+)
 from peerage_cli.importing.records import Json, Options, Record, Skip, Unreadable
 
 _TABLES = (".csv", ".tsv")
@@ -115,7 +123,9 @@ def _read_file(file: IO[bytes], path: PurePath, options: Options) -> Iterator[Re
         return _read_values(streams.json_lines(text), path, options)
     if suffix in (".json", *_LINES):
         return _read_values(streams.json_records(text), path, options)
-    raise Unreadable(f"its type is unknown; the name must end in {', '.join(_SUFFIXES + _TEXTS)} or .db")
+    raise Unreadable(
+        f"its type is unknown; the name must end in {', '.join(_SUFFIXES + _TEXTS)} or .db"
+    )
 
 
 def _read_text(lines: Iterator[str], path: PurePath, options: Options) -> Iterator[Record]:

@@ -48,7 +48,8 @@ class Upstream:
                 sent[key_header] = self._key.encode()
         if body is not None:
             sent["content-type"] = b"application/json"
-        url = httpx.URL(self._endpoint.base_url, path=f"{self._endpoint.path}/{path}")
+        base, query = self._endpoint.base_and_query()
+        url = httpx.URL(f"{base}/{path}", params=query)
         # Not built by the client, which would add the cookies that other callers were sent.
         request = httpx.Request("GET" if body is None else "POST", url, headers=sent, content=body)
         request.extensions["timeout"] = self._client.timeout.as_dict()

@@ -58,7 +58,9 @@ def read_memories(account: Json, options: Options) -> Iterator[Record]:
         yield from (Fact(options.user, options.user, text) for text in _statements(markdown))
     for file in map(object_of, list_of(account.get("memory_files"))):
         at = moment(file.get("updated_at"), options)
-        yield from (Fact(options.user, options.user, t, at) for t in _statements(file.get("content")))
+        yield from (
+            Fact(options.user, options.user, t, at) for t in _statements(file.get("content"))
+        )
 
 
 def _statements(markdown: object) -> Iterator[str]:
