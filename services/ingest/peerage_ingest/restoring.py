@@ -9,7 +9,7 @@ from peerage.v1 import transfer_pb2 as pb
 from peerage_domain import configuration, exports, roles
 from peerage_domain.errors import FailedPrecondition, InvalidArgument, NotFound
 from peerage_domain.exports import Outcome, required_moment
-from peerage_domain.validation import check_id, restored_metadata, optional_moment
+from peerage_domain.validation import check_id, optional_moment, restored_metadata
 from peerage_ingest.restoring_messages import restore_messages
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_runtime.offload import offload

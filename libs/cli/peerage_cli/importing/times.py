@@ -14,8 +14,9 @@ _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
 _NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,4})([./-]) ?(\d{1,2})\2 ?(\d{1,4})(?![\d:])")
 _CLOCK = re.compile(r"(?<![\d:+])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
-# Each is the name of several zones. After an offset it does no harm.
-_SHARED_ZONE_NAME = re.compile(r"(?<![+-]\d{4}) (AST|BST|CDT|CST|GST|IST|SST)\b")
+_NAME_AFTER_OFFSET = re.compile(r"(?<=[+-]\d{4}) [A-Z]{2,5}$")
+# Each is the name of several zones.
+_SHARED_ZONE_NAME = re.compile(r" (AST|BST|CDT|CST|GST|IST|SST)\b")
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 _SPREADSHEET_DAYS = range(25_569, 73_051)  # 1970 to 2099.
 _EPOCH_SECONDS = range(10**8, 10**10)  # 1973 to 2286.
@@ -52,6 +53,7 @@ def _counted(text: str) -> datetime:
 def _written(text: str, options: Options) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(text)
+    text = _NAME_AFTER_OFFSET.sub("", text)
     if not (name := _SHARED_ZONE_NAME.search(text)):
         return _spelled(text, options.date_order)
     local = _spelled(text.replace(name[0], ""), options.date_order).replace(tzinfo=options.zone)
