@@ -96,6 +96,11 @@ class Context:
         return (self.memory if over <= 0 else ""), messages[start:]
 
 
+def room_in(tokens: int | None) -> int | None:
+    """The part of a budget that the server may fill. The rest is for the block's wrapper."""
+    return tokens - min(tokens, WRAPPER_TOKENS) if tokens and tokens > 0 else tokens
+
+
 def card_lines(card: Card) -> list[str]:
     """Its slots, then its lines."""
     return [*map(slot_line, card.fields), *(line.text for line in card.lines)]

@@ -1,6 +1,6 @@
 """Reads of beliefs, within what a reader may see."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from peerage.v1 import conclusions_pb2 as pb
@@ -37,9 +37,12 @@ class BeliefView:
     brief: bool = False
     # The moment at which expiry is judged, unless the reach has an `as_of`. None is the present.
     moment: datetime | None = None
+    # One belief stands for all that hold the same conclusion.
+    grouped: bool = False
 
     def listing(self) -> Clause:
-        return self._listing(self._whose() & self.state() & self.filter)
+        listing = self._listing(self._whose() & self.state() & self.filter)
+        return SQL.grouped.clause(listing=listing) if self.grouped else listing
 
     def state(self) -> Clause:
         held = SQL.held.clause(held_at=self.reach.as_of or self.moment)
@@ -77,6 +80,10 @@ class BeliefView:
             )
             for support in supports:
                 _attach(found[support["belief_id"]], support)
+        if self.grouped and found:
+            each = replace(self, grouped=False).listing()
+            for belief, holder in await SQL.holders.rows(db, listing=each, beliefs=list(found)):
+                found[belief].holder_ids.append(holder)
         return [found[row["id"]] for row in rows]
 
     async def _read(self, statement: Statement, db: Executor, **values: object) -> list[Row]:

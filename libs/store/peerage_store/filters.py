@@ -102,6 +102,7 @@ _FIELDS: dict[Resource, dict[str, tuple[str, _Type]]] = {
         "peer_id": ("m.peer_name", _PEER),
         "session_id": ("m.session_name", _TEXT),
         "workspace_id": _WORKSPACE_ID,
+        "position": ("m.position", _NUMERIC),
         "token_count": ("m.token_count", _NUMERIC),
         "created_at": ("m.created_at", _TIME),
     },
@@ -120,6 +121,8 @@ _FIELDS: dict[Resource, dict[str, tuple[str, _Type]]] = {
         "attribute": ("b.attribute", _TEXT),
         "project": ("b.project", _TEXT),
         "times_derived": ("b.times", _NUMERIC),
+        "is_replaced": ("(b.replaced_by IS NOT NULL)", _FLAG),
+        "is_retracted": ("(b.retracted_at IS NOT NULL)", _FLAG),
         "created_at": ("b.learned_at", _TIME),
     },
 }

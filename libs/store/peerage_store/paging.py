@@ -37,6 +37,16 @@ async def page_of(
     return rows[:size], info
 
 
+async def page_in_order(
+    db: Executor, listing: Clause, page: PageRequest, order: Clause
+) -> tuple[list[Row], PageInfo]:
+    """For an order that no one column gives. Its tokens count places, so rows may shift."""
+    placed = SQL.placed.clause(listing=listing, order=order)
+    # The order is among the values, so that a token of one order is refused by another.
+    sealed = Clause(placed.sql, placed.values | {"page_order": order.sql})
+    return await page_of(db, sealed, page, key="page_place")
+
+
 def _seal(listing: Clause, descending: bool) -> str:
     """Ties a token to the arguments of the list that it came from."""
     # A purge that starts between two pages changes the SQL but not the values.

@@ -70,7 +70,8 @@ class Searches:
             await reach_of(self._pool, place.workspace, request.limits),
             observer=place.peer_if_named(request.observer_id),
             observed=place.peer_if_named(request.observed_id),
-            self_knowledge=not request.observer_id,
+            self_knowledge=not (request.observer_id or request.every_observer),
+            grouped=request.every_observer,
             filter=await filter_in(request, Resource.CONCLUSION),
         )
         if not query:

@@ -26,7 +26,8 @@ class Members:
 
     async def ListMembers(self, request: pb.ListMembersRequest) -> pb.ListMembersResponse:
         place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
-        listing = SQL.current.clause(session=place.session(request.session_id))
+        session = place.session(request.session_id)
+        listing = SQL.listing.clause(session=session, past=request.include_past)
         rows, page = await page_of(self._pool, listing, request.page)
         members = [_member_from(row, request.workspace_id) for row in rows]
         return pb.ListMembersResponse(members=members, page=page)

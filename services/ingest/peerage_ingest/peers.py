@@ -12,8 +12,9 @@ from peerage_runtime.request_filters import filter_in
 from peerage_store.catalog import locate
 from peerage_store.database import transaction
 from peerage_store.filters import Resource
-from peerage_store.paging import page_of
-from peerage_store.statements import Connection, Executor, Pool, Row, Statements
+from peerage_store.names import name_contains
+from peerage_store.paging import page_in_order, page_of
+from peerage_store.statements import Clause, Connection, Executor, Pool, Row, Statements
 
 SQL = Statements("peerage_ingest", "peers")
 
@@ -48,10 +49,25 @@ class Peers:
 
     async def ListPeers(self, request: pb.ListPeersRequest) -> pb.ListPeersResponse:
         where = await filter_in(request, Resource.PEER)
+        where &= name_contains(SQL.names.clause(), request.name_contains)
         workspace = (await locate(self._pool, request.workspace_id)).workspace
         listing = SQL.listing.clause(workspace=workspace.key, where=where)
+        if request.by_activity:
+            return await self._by_activity(request, listing)
         rows, page = await page_of(self._pool, listing, request.page)
         return pb.ListPeersResponse(peers=[peer_from(r, workspace.name) for r in rows], page=page)
+
+    async def _by_activity(
+        self, request: pb.ListPeersRequest, listing: Clause
+    ) -> pb.ListPeersResponse:
+        dated, order = SQL.dated.clause(listing=listing), SQL.latest_first.clause()
+        rows, page = await page_in_order(self._pool, dated, request.page, order)
+        counts = await SQL.counts.rows(self._pool, peers=[row["id"] for row in rows])
+        peers = [peer_from(row, request.workspace_id) for row in rows]
+        for peer, row, counted in zip(peers, rows, counts, strict=True):
+            activity = pb.PeerActivity(last_message_at=row["last_message_at"], **dict(counted))
+            peer.activity.CopyFrom(activity)
+        return pb.ListPeersResponse(peers=peers, page=page)
 
 
 def _profile_of(request: pb.EnsurePeerRequest) -> dict[str, str | None]:

@@ -8,8 +8,9 @@ from peerage_runtime.request_filters import filter_in
 from peerage_store.catalog import MAX_SCOPES, locate
 from peerage_store.database import transaction
 from peerage_store.filters import Resource
-from peerage_store.paging import page_of
-from peerage_store.statements import Pool, Statements
+from peerage_store.names import name_contains
+from peerage_store.paging import page_in_order, page_of
+from peerage_store.statements import Clause, Pool, Statements
 
 SQL = Statements("peerage_ingest", "sessions")
 
@@ -44,10 +45,26 @@ class Sessions:
 
     async def ListSessions(self, request: pb.ListSessionsRequest) -> pb.ListSessionsResponse:
         where = await filter_in(request, Resource.SESSION)
+        where &= name_contains(SQL.names.clause(), request.name_contains)
         place = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
         if request.peer_id:
             where &= SQL.joined_by.clause(peer=place.peer(request.peer_id))
         listing = SQL.listing.clause(workspace=place.workspace.key, where=where)
+        if request.by_activity:
+            return await self._by_activity(request, listing, place.peer_if_named(request.peer_id))
         rows, page = await page_of(self._pool, listing, request.page)
         sessions = [session_from(row, request.workspace_id) for row in rows]
+        return pb.ListSessionsResponse(sessions=sessions, page=page)
+
+    async def _by_activity(
+        self, request: pb.ListSessionsRequest, listing: Clause, peer: int | None
+    ) -> pb.ListSessionsResponse:
+        """A peer's own key may ask, so it is told nothing of what was said in its absence."""
+        dated, order = SQL.dated.clause(listing=listing, witness=peer), SQL.latest_first.clause()
+        rows, page = await page_in_order(self._pool, dated, request.page, order)
+        said = await SQL.said.rows(self._pool, sessions=[row["id"] for row in rows], witness=peer)
+        sessions = [session_from(row, request.workspace_id) for row in rows]
+        for session, row, told in zip(sessions, rows, said, strict=True):
+            activity = pb.SessionActivity(last_message_at=row["last_message_at"], **dict(told))
+            session.activity.CopyFrom(activity)
         return pb.ListSessionsResponse(sessions=sessions, page=page)

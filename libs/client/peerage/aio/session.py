@@ -6,7 +6,7 @@ from typing import Any
 
 from peerage.aio.connection import AsyncConnection
 from peerage.chat_input import ChatReader, Turn, listed
-from peerage.context import WRAPPER_TOKENS, Context
+from peerage.context import Context, room_in
 from peerage.errors import PermissionDenied
 from peerage.v1 import messages_pb2, sessions_pb2
 from peerage.v1.context_pb2 import MessageHit
@@ -100,10 +100,9 @@ class AsyncSession:
         limits: RecallLimits | None = None,
     ) -> Context:
         """The summary and the latest turns; with `about`, that peer's card and conclusions too."""
-        room = tokens - min(tokens, WRAPPER_TOKENS) if tokens and tokens > 0 else tokens
         reply = await self._call(
             "GetContext",
-            max_tokens=room,
+            max_tokens=room_in(tokens),
             observed_id=id_of(about),
             observer_id=id_of(observer),
             selection={"query": query},

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from peerage.chat_input import ChatReader, Turn, listed
-from peerage.context import WRAPPER_TOKENS, Context
+from peerage.context import Context, room_in
 from peerage.errors import PermissionDenied
 from peerage.sync.connection import Connection
 from peerage.v1 import messages_pb2, sessions_pb2
@@ -101,10 +101,9 @@ class Session:
         limits: RecallLimits | None = None,
     ) -> Context:
         """The summary and the latest turns; with `about`, that peer's card and conclusions too."""
-        room = tokens - min(tokens, WRAPPER_TOKENS) if tokens and tokens > 0 else tokens
         reply = self._call(
             "GetContext",
-            max_tokens=room,
+            max_tokens=room_in(tokens),
             observed_id=id_of(about),
             observer_id=id_of(observer),
             selection={"query": query},

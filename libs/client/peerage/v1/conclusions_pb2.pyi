@@ -174,6 +174,70 @@ ORIGIN_USER: Origin.ValueType  # 3
 """A caller of the API."""
 Global___Origin: _TypeAlias = Origin  # noqa: Y015
 
+class _ConclusionOrder:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ConclusionOrderEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ConclusionOrder.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    CONCLUSION_ORDER_UNSPECIFIED: _ConclusionOrder.ValueType  # 0
+    """The one that was stored last."""
+    CONCLUSION_ORDER_IMPORTANCE: _ConclusionOrder.ValueType  # 1
+    """Standing instructions and lessons, then the rest by importance and by when it was last said."""
+    CONCLUSION_ORDER_START: _ConclusionOrder.ValueType  # 2
+    """The one with the latest valid_from."""
+    CONCLUSION_ORDER_CHANGE: _ConclusionOrder.ValueType  # 3
+    """The one that most lately began, or was replaced, retracted or expired."""
+
+class ConclusionOrder(_ConclusionOrder, metaclass=_ConclusionOrderEnumTypeWrapper):
+    """What comes first in a list of conclusions."""
+
+CONCLUSION_ORDER_UNSPECIFIED: ConclusionOrder.ValueType  # 0
+"""The one that was stored last."""
+CONCLUSION_ORDER_IMPORTANCE: ConclusionOrder.ValueType  # 1
+"""Standing instructions and lessons, then the rest by importance and by when it was last said."""
+CONCLUSION_ORDER_START: ConclusionOrder.ValueType  # 2
+"""The one with the latest valid_from."""
+CONCLUSION_ORDER_CHANGE: ConclusionOrder.ValueType  # 3
+"""The one that most lately began, or was replaced, retracted or expired."""
+Global___ConclusionOrder: _TypeAlias = ConclusionOrder  # noqa: Y015
+
+class _Reading:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ReadingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reading.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    READING_UNSPECIFIED: _Reading.ValueType  # 0
+    """Never sent."""
+    READING_PENDING: _Reading.ValueType  # 1
+    """It has still to be read, or read again. It may have verbatim conclusions meanwhile."""
+    READING_DONE: _Reading.ValueType  # 2
+    """It has been read. If it has no conclusions, it was passed over."""
+    READING_UNOBSERVED: _Reading.ValueType  # 3
+    """Nobody may learn from it: reasoning was off, its author was not observed, or it is a copy."""
+    READING_TOOL: _Reading.ValueType  # 4
+    """It is a tool call or result, which is never learned as its author's words."""
+    READING_FAILED: _Reading.ValueType  # 5
+    """Reading it kept failing, so it was set aside. GetQueueStatus gives the cause."""
+
+class Reading(_Reading, metaclass=_ReadingEnumTypeWrapper):
+    """How far a message has been read."""
+
+READING_UNSPECIFIED: Reading.ValueType  # 0
+"""Never sent."""
+READING_PENDING: Reading.ValueType  # 1
+"""It has still to be read, or read again. It may have verbatim conclusions meanwhile."""
+READING_DONE: Reading.ValueType  # 2
+"""It has been read. If it has no conclusions, it was passed over."""
+READING_UNOBSERVED: Reading.ValueType  # 3
+"""Nobody may learn from it: reasoning was off, its author was not observed, or it is a copy."""
+READING_TOOL: Reading.ValueType  # 4
+"""It is a tool call or result, which is never learned as its author's words."""
+READING_FAILED: Reading.ValueType  # 5
+"""Reading it kept failing, so it was set aside. GetQueueStatus gives the cause."""
+Global___Reading: _TypeAlias = Reading  # noqa: Y015
+
 @_typing.final
 class Conclusion(_message.Message):
     """A statement as one observer holds it. Its dates, count and sources come only from what that
@@ -210,6 +274,7 @@ class Conclusion(_message.Message):
     PROJECT_FIELD_NUMBER: _builtins.int
     CUES_FIELD_NUMBER: _builtins.int
     ENDING_FIELD_NUMBER: _builtins.int
+    HOLDER_IDS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Generated; 21 characters. Each observer of a statement has its own."""
     observer_id: _builtins.str
@@ -284,6 +349,10 @@ class Conclusion(_message.Message):
     def cues(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Situations in which it matters."""
 
+    @_builtins.property
+    def holder_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Set where one conclusion stands for several observers: all of them, its own first."""
+
     def __init__(
         self,
         *,
@@ -315,10 +384,11 @@ class Conclusion(_message.Message):
         project: _builtins.str = ...,
         cues: _abc.Iterable[_builtins.str] | None = ...,
         ending: Global___Ending.ValueType = ...,
+        holder_ids: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["last_said_at", b"last_said_at", "learned_at", b"learned_at", "retracted_at", b"retracted_at", "valid_from", b"valid_from", "valid_until", b"valid_until"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "confidence", b"confidence", "content", b"content", "cues", b"cues", "ending", b"ending", "entities", b"entities", "event_date", b"event_date", "id", b"id", "importance", b"importance", "kind", b"kind", "last_said_at", b"last_said_at", "learned_at", b"learned_at", "level", b"level", "model", b"model", "observed_id", b"observed_id", "observer_id", b"observer_id", "origin", b"origin", "pinned", b"pinned", "premise_ids", b"premise_ids", "project", b"project", "replaced_by_id", b"replaced_by_id", "retracted_at", b"retracted_at", "session_id", b"session_id", "sources", b"sources", "times_derived", b"times_derived", "trace_id", b"trace_id", "valid_from", b"valid_from", "valid_until", b"valid_until"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "confidence", b"confidence", "content", b"content", "cues", b"cues", "ending", b"ending", "entities", b"entities", "event_date", b"event_date", "holder_ids", b"holder_ids", "id", b"id", "importance", b"importance", "kind", b"kind", "last_said_at", b"last_said_at", "learned_at", b"learned_at", "level", b"level", "model", b"model", "observed_id", b"observed_id", "observer_id", b"observer_id", "origin", b"origin", "pinned", b"pinned", "premise_ids", b"premise_ids", "project", b"project", "replaced_by_id", b"replaced_by_id", "retracted_at", b"retracted_at", "session_id", b"session_id", "sources", b"sources", "times_derived", b"times_derived", "trace_id", b"trace_id", "valid_from", b"valid_from", "valid_until", b"valid_until"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -573,6 +643,8 @@ class ListConclusionsRequest(_message.Message):
     INCLUDE_HISTORY_FIELD_NUMBER: _builtins.int
     AS_OF_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
+    ORDER_FIELD_NUMBER: _builtins.int
+    GROUP_OBSERVERS_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     observer_id: _builtins.str
@@ -581,12 +653,18 @@ class ListConclusionsRequest(_message.Message):
     """Only those about this peer."""
     filter_json: _builtins.str
     """A filter on id, content, observer_id, observed_id, session_id, level, kind, origin,
-    attribute, project, times_derived, source_ids and created_at.
+    attribute, project, times_derived, source_ids, is_replaced, is_retracted and created_at.
     """
     include_sources: _builtins.bool
     """Fill in sources and premise_ids."""
     include_history: _builtins.bool
     """Also list the replaced, expired and retracted ones."""
+    order: Global___ConclusionOrder.ValueType
+    """With any order but the default, a change between two pages may repeat or skip a conclusion."""
+    group_observers: _builtins.bool
+    """List a statement once however many observers hold it, and fill in holder_ids. The observed
+    peer's own conclusion stands for the others, if it has one.
+    """
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
         """Which page."""
@@ -611,14 +689,202 @@ class ListConclusionsRequest(_message.Message):
         include_history: _builtins.bool = ...,
         as_of: _timestamp_pb2.Timestamp | None = ...,
         limits: _limits_pb2.RecallLimits | None = ...,
+        order: Global___ConclusionOrder.ValueType = ...,
+        group_observers: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "limits", b"limits", "page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "filter_json", b"filter_json", "include_history", b"include_history", "include_sources", b"include_sources", "limits", b"limits", "observed_id", b"observed_id", "observer_id", b"observer_id", "page", b"page", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["as_of", b"as_of", "filter_json", b"filter_json", "group_observers", b"group_observers", "include_history", b"include_history", "include_sources", b"include_sources", "limits", b"limits", "observed_id", b"observed_id", "observer_id", b"observer_id", "order", b"order", "page", b"page", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListConclusionsRequest: _TypeAlias = ListConclusionsRequest  # noqa: Y015
+
+@_typing.final
+class CountConclusionsRequest(_message.Message):
+    """Whose conclusions to count."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    OBSERVED_ID_FIELD_NUMBER: _builtins.int
+    OBSERVER_ID_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    observed_id: _builtins.str
+    """Who they are about."""
+    observer_id: _builtins.str
+    """Whose are counted by kind and by attribute. Unset: the observed peer's own."""
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        observed_id: _builtins.str = ...,
+        observer_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["observed_id", b"observed_id", "observer_id", b"observer_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountConclusionsRequest: _TypeAlias = CountConclusionsRequest  # noqa: Y015
+
+@_typing.final
+class ConclusionCount(_message.Message):
+    """How many conclusions share a value."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The value, as a filter spells it."""
+    count: _builtins.int
+    """How many are held now."""
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["count", b"count", "name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ConclusionCount: _TypeAlias = ConclusionCount  # noqa: Y015
+
+@_typing.final
+class CountConclusionsResponse(_message.Message):
+    """Each list has its largest 100 counts, largest first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OBSERVERS_FIELD_NUMBER: _builtins.int
+    KINDS_FIELD_NUMBER: _builtins.int
+    ATTRIBUTES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def observers(self) -> _containers.RepeatedCompositeFieldContainer[Global___ConclusionCount]:
+        """Who holds anything about the peer."""
+
+    @_builtins.property
+    def kinds(self) -> _containers.RepeatedCompositeFieldContainer[Global___ConclusionCount]:
+        """Such as "fact" and "directive"."""
+
+    @_builtins.property
+    def attributes(self) -> _containers.RepeatedCompositeFieldContainer[Global___ConclusionCount]:
+        """Such as "home city". Conclusions that have none are left out."""
+
+    def __init__(
+        self,
+        *,
+        observers: _abc.Iterable[Global___ConclusionCount] | None = ...,
+        kinds: _abc.Iterable[Global___ConclusionCount] | None = ...,
+        attributes: _abc.Iterable[Global___ConclusionCount] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "kinds", b"kinds", "observers", b"observers"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CountConclusionsResponse: _TypeAlias = CountConclusionsResponse  # noqa: Y015
+
+@_typing.final
+class ExplainMessagesRequest(_message.Message):
+    """Names some messages of a session."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    MESSAGE_IDS_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    session_id: _builtins.str
+    """The session."""
+    @_builtins.property
+    def message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Up to 100 messages. One that is not in the session is left out of the reply."""
+
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        session_id: _builtins.str = ...,
+        message_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["message_ids", b"message_ids", "session_id", b"session_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainMessagesRequest: _TypeAlias = ExplainMessagesRequest  # noqa: Y015
+
+@_typing.final
+class MessageOutcome(_message.Message):
+    """What came of one message."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MESSAGE_ID_FIELD_NUMBER: _builtins.int
+    READING_FIELD_NUMBER: _builtins.int
+    CONCLUSIONS_FIELD_NUMBER: _builtins.int
+    CONCLUSION_COUNT_FIELD_NUMBER: _builtins.int
+    message_id: _builtins.str
+    """The message."""
+    reading: Global___Reading.ValueType
+    """How far it has been read."""
+    conclusion_count: _builtins.int
+    """How many there are, with those past the limit."""
+    @_builtins.property
+    def conclusions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conclusion]:
+        """Up to 20 conclusions that its words support, whether or not they are still held. Each is given
+        once, with its holder_ids.
+        """
+
+    def __init__(
+        self,
+        *,
+        message_id: _builtins.str = ...,
+        reading: Global___Reading.ValueType = ...,
+        conclusions: _abc.Iterable[Global___Conclusion] | None = ...,
+        conclusion_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion_count", b"conclusion_count", "conclusions", b"conclusions", "message_id", b"message_id", "reading", b"reading"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MessageOutcome: _TypeAlias = MessageOutcome  # noqa: Y015
+
+@_typing.final
+class ExplainMessagesResponse(_message.Message):
+    """What came of the messages."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OUTCOMES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def outcomes(self) -> _containers.RepeatedCompositeFieldContainer[Global___MessageOutcome]:
+        """In the session's order."""
+
+    def __init__(
+        self,
+        *,
+        outcomes: _abc.Iterable[Global___MessageOutcome] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["outcomes", b"outcomes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExplainMessagesResponse: _TypeAlias = ExplainMessagesResponse  # noqa: Y015
 
 @_typing.final
 class ListConclusionsResponse(_message.Message):

@@ -50,6 +50,16 @@ class ConclusionServiceStub:
                 request_serializer=peerage_dot_v1_dot_conclusions__pb2.ListConclusionsRequest.SerializeToString,
                 response_deserializer=peerage_dot_v1_dot_conclusions__pb2.ListConclusionsResponse.FromString,
                 _registered_method=True)
+        self.CountConclusions = channel.unary_unary(
+                '/peerage.v1.ConclusionService/CountConclusions',
+                request_serializer=peerage_dot_v1_dot_conclusions__pb2.CountConclusionsRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_conclusions__pb2.CountConclusionsResponse.FromString,
+                _registered_method=True)
+        self.ExplainMessages = channel.unary_unary(
+                '/peerage.v1.ConclusionService/ExplainMessages',
+                request_serializer=peerage_dot_v1_dot_conclusions__pb2.ExplainMessagesRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_conclusions__pb2.ExplainMessagesResponse.FromString,
+                _registered_method=True)
         self.RetractConclusion = channel.unary_unary(
                 '/peerage.v1.ConclusionService/RetractConclusion',
                 request_serializer=peerage_dot_v1_dot_conclusions__pb2.RetractConclusionRequest.SerializeToString,
@@ -76,7 +86,21 @@ class ConclusionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListConclusions(self, request, context):
-        """Lists conclusions, newest first.
+        """Lists conclusions, newest first unless another order is asked for.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CountConclusions(self, request, context):
+        """Counts what is held about a peer: by observer, and one observer's by kind and by attribute.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExplainMessages(self, request, context):
+        """Says what was learned from each of some messages, or why nothing was.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -107,6 +131,16 @@ def add_ConclusionServiceServicer_to_server(servicer, server):
                     servicer.ListConclusions,
                     request_deserializer=peerage_dot_v1_dot_conclusions__pb2.ListConclusionsRequest.FromString,
                     response_serializer=peerage_dot_v1_dot_conclusions__pb2.ListConclusionsResponse.SerializeToString,
+            ),
+            'CountConclusions': grpc.unary_unary_rpc_method_handler(
+                    servicer.CountConclusions,
+                    request_deserializer=peerage_dot_v1_dot_conclusions__pb2.CountConclusionsRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_conclusions__pb2.CountConclusionsResponse.SerializeToString,
+            ),
+            'ExplainMessages': grpc.unary_unary_rpc_method_handler(
+                    servicer.ExplainMessages,
+                    request_deserializer=peerage_dot_v1_dot_conclusions__pb2.ExplainMessagesRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_conclusions__pb2.ExplainMessagesResponse.SerializeToString,
             ),
             'RetractConclusion': grpc.unary_unary_rpc_method_handler(
                     servicer.RetractConclusion,
@@ -196,6 +230,60 @@ class ConclusionService:
             '/peerage.v1.ConclusionService/ListConclusions',
             peerage_dot_v1_dot_conclusions__pb2.ListConclusionsRequest.SerializeToString,
             peerage_dot_v1_dot_conclusions__pb2.ListConclusionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CountConclusions(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.ConclusionService/CountConclusions',
+            peerage_dot_v1_dot_conclusions__pb2.CountConclusionsRequest.SerializeToString,
+            peerage_dot_v1_dot_conclusions__pb2.CountConclusionsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExplainMessages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.ConclusionService/ExplainMessages',
+            peerage_dot_v1_dot_conclusions__pb2.ExplainMessagesRequest.SerializeToString,
+            peerage_dot_v1_dot_conclusions__pb2.ExplainMessagesResponse.FromString,
             options,
             channel_credentials,
             insecure,

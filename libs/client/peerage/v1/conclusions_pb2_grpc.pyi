@@ -38,7 +38,11 @@ class ConclusionServiceStub:
     GetConclusion: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.GetConclusionRequest, _conclusions_pb2.GetConclusionResponse]
     """Returns one conclusion with its sources, whether or not it is still held."""
     ListConclusions: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.ListConclusionsRequest, _conclusions_pb2.ListConclusionsResponse]
-    """Lists conclusions, newest first."""
+    """Lists conclusions, newest first unless another order is asked for."""
+    CountConclusions: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.CountConclusionsRequest, _conclusions_pb2.CountConclusionsResponse]
+    """Counts what is held about a peer: by observer, and one observer's by kind and by attribute."""
+    ExplainMessages: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.ExplainMessagesRequest, _conclusions_pb2.ExplainMessagesResponse]
+    """Says what was learned from each of some messages, or why nothing was."""
     RetractConclusion: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.RetractConclusionRequest, _conclusions_pb2.RetractConclusionResponse]
     """Takes a conclusion, and what was inferred from it, out of its observer's memory. Its text
     is kept, and its sources never teach it again.
@@ -54,7 +58,11 @@ class ConclusionServiceAsyncStub(ConclusionServiceStub):
     GetConclusion: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.GetConclusionRequest, _conclusions_pb2.GetConclusionResponse]  # type: ignore[assignment]
     """Returns one conclusion with its sources, whether or not it is still held."""
     ListConclusions: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.ListConclusionsRequest, _conclusions_pb2.ListConclusionsResponse]  # type: ignore[assignment]
-    """Lists conclusions, newest first."""
+    """Lists conclusions, newest first unless another order is asked for."""
+    CountConclusions: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.CountConclusionsRequest, _conclusions_pb2.CountConclusionsResponse]  # type: ignore[assignment]
+    """Counts what is held about a peer: by observer, and one observer's by kind and by attribute."""
+    ExplainMessages: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.ExplainMessagesRequest, _conclusions_pb2.ExplainMessagesResponse]  # type: ignore[assignment]
+    """Says what was learned from each of some messages, or why nothing was."""
     RetractConclusion: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.RetractConclusionRequest, _conclusions_pb2.RetractConclusionResponse]  # type: ignore[assignment]
     """Takes a conclusion, and what was inferred from it, out of its observer's memory. Its text
     is kept, and its sources never teach it again.
@@ -85,7 +93,23 @@ class ConclusionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _conclusions_pb2.ListConclusionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_conclusions_pb2.ListConclusionsResponse, _abc.Awaitable[_conclusions_pb2.ListConclusionsResponse]]:
-        """Lists conclusions, newest first."""
+        """Lists conclusions, newest first unless another order is asked for."""
+
+    @_abc_1.abstractmethod
+    def CountConclusions(
+        self,
+        request: _conclusions_pb2.CountConclusionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_conclusions_pb2.CountConclusionsResponse, _abc.Awaitable[_conclusions_pb2.CountConclusionsResponse]]:
+        """Counts what is held about a peer: by observer, and one observer's by kind and by attribute."""
+
+    @_abc_1.abstractmethod
+    def ExplainMessages(
+        self,
+        request: _conclusions_pb2.ExplainMessagesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_conclusions_pb2.ExplainMessagesResponse, _abc.Awaitable[_conclusions_pb2.ExplainMessagesResponse]]:
+        """Says what was learned from each of some messages, or why nothing was."""
 
     @_abc_1.abstractmethod
     def RetractConclusion(

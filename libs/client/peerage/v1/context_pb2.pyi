@@ -77,6 +77,34 @@ BRIEF_REASON_ROOM: BriefReason.ValueType  # 9
 """There was room left."""
 Global___BriefReason: _TypeAlias = BriefReason  # noqa: Y015
 
+class _MissCause:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _MissCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MissCause.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    MISS_CAUSE_UNSPECIFIED: _MissCause.ValueType  # 0
+    """Never sent."""
+    MISS_CAUSE_BUDGET: _MissCause.ValueType  # 1
+    """The budget had no room left for it."""
+    MISS_CAUSE_REPEAT: _MissCause.ValueType  # 2
+    """Another line says the same."""
+    MISS_CAUSE_PROJECT: _MissCause.ValueType  # 3
+    """It is limited to another project."""
+
+class MissCause(_MissCause, metaclass=_MissCauseEnumTypeWrapper):
+    """Why a line is not in a briefing."""
+
+MISS_CAUSE_UNSPECIFIED: MissCause.ValueType  # 0
+"""Never sent."""
+MISS_CAUSE_BUDGET: MissCause.ValueType  # 1
+"""The budget had no room left for it."""
+MISS_CAUSE_REPEAT: MissCause.ValueType  # 2
+"""Another line says the same."""
+MISS_CAUSE_PROJECT: MissCause.ValueType  # 3
+"""It is limited to another project."""
+Global___MissCause: _TypeAlias = MissCause  # noqa: Y015
+
 @_typing.final
 class IndexLag(_message.Message):
     """How far the index is behind. A read covers up to 128 unindexed items by itself."""
@@ -303,6 +331,7 @@ class SearchConclusionsRequest(_message.Message):
     LIMITS_FIELD_NUMBER: _builtins.int
     INCLUDE_SOURCES_FIELD_NUMBER: _builtins.int
     MIN_RELEVANCE_FIELD_NUMBER: _builtins.int
+    EVERY_OBSERVER_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     query: _builtins.str
@@ -321,6 +350,10 @@ class SearchConclusionsRequest(_message.Message):
     """Fill in sources and premise_ids."""
     min_relevance: _builtins.float
     """Leave out hits whose relevance is lower, from 0 to 1."""
+    every_observer: _builtins.bool
+    """With observer_id unset, search what any observer holds. A statement is then found once, with
+    its holder_ids.
+    """
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
         """What it may draw on."""
@@ -338,10 +371,11 @@ class SearchConclusionsRequest(_message.Message):
         limits: _limits_pb2.RecallLimits | None = ...,
         include_sources: _builtins.bool = ...,
         min_relevance: _builtins.float = ...,
+        every_observer: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance", "limits", b"limits", "max_distance", b"max_distance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance", "filter_json", b"filter_json", "include_sources", b"include_sources", "limit", b"limit", "limits", b"limits", "max_distance", b"max_distance", "min_relevance", b"min_relevance", "observed_id", b"observed_id", "observer_id", b"observer_id", "query", b"query", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance", "every_observer", b"every_observer", "filter_json", b"filter_json", "include_sources", b"include_sources", "limit", b"limit", "limits", b"limits", "max_distance", b"max_distance", "min_relevance", b"min_relevance", "observed_id", b"observed_id", "observer_id", b"observer_id", "query", b"query", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_distance: _TypeAlias = _typing.Literal["max_distance"]  # noqa: Y015
     _WhichOneofArgType__max_distance: _TypeAlias = _typing.Literal["_max_distance", b"_max_distance"]  # noqa: Y015
@@ -729,6 +763,7 @@ class BriefRequest(_message.Message):
     SESSION_ID_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
     TEXT_ONLY_FIELD_NUMBER: _builtins.int
+    MAX_MISSES_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     observed_id: _builtins.str
@@ -749,6 +784,8 @@ class BriefRequest(_message.Message):
     """The session that the turn is in. It supplies settings, and does not limit what is recalled."""
     text_only: _builtins.bool
     """Leave `lines` out."""
+    max_misses: _builtins.int
+    """How many near misses to return, up to 100. It never changes the briefing."""
     @_builtins.property
     def asked_at(self) -> _timestamp_pb2.Timestamp:
         """The moment of the turn, which decides what has expired and what is coming up. Unset:
@@ -772,10 +809,11 @@ class BriefRequest(_message.Message):
         session_id: _builtins.str = ...,
         limits: _limits_pb2.RecallLimits | None = ...,
         text_only: _builtins.bool = ...,
+        max_misses: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens", "asked_at", b"asked_at", "limits", b"limits", "max_tokens", b"max_tokens"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens", "asked_at", b"asked_at", "limits", b"limits", "max_tokens", b"max_tokens", "observed_id", b"observed_id", "observer_id", b"observer_id", "project", b"project", "session_id", b"session_id", "text_only", b"text_only", "turn", b"turn", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens", "asked_at", b"asked_at", "limits", b"limits", "max_misses", b"max_misses", "max_tokens", b"max_tokens", "observed_id", b"observed_id", "observer_id", b"observer_id", "project", b"project", "session_id", b"session_id", "text_only", b"text_only", "turn", b"turn", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_tokens: _TypeAlias = _typing.Literal["max_tokens"]  # noqa: Y015
     _WhichOneofArgType__max_tokens: _TypeAlias = _typing.Literal["_max_tokens", b"_max_tokens"]  # noqa: Y015
@@ -828,6 +866,34 @@ class BriefLine(_message.Message):
 Global___BriefLine: _TypeAlias = BriefLine  # noqa: Y015
 
 @_typing.final
+class BriefMiss(_message.Message):
+    """A line that was weighed for a briefing and left out."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LINE_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
+    cause: Global___MissCause.ValueType
+    """Why it is out."""
+    @_builtins.property
+    def line(self) -> Global___BriefLine:
+        """The line as it would have been, with the reason that spoke for it."""
+
+    def __init__(
+        self,
+        *,
+        line: Global___BriefLine | None = ...,
+        cause: Global___MissCause.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["line", b"line"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "line", b"line"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___BriefMiss: _TypeAlias = BriefMiss  # noqa: Y015
+
+@_typing.final
 class BriefResponse(_message.Message):
     """The briefing."""
 
@@ -840,6 +906,7 @@ class BriefResponse(_message.Message):
     TOKEN_COUNT_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     LAG_FIELD_NUMBER: _builtins.int
+    MISSES_FIELD_NUMBER: _builtins.int
     text: _builtins.str
     """Ready for a prompt: stable_text, then turn_text. Empty when nothing is known."""
     stable_text: _builtins.str
@@ -858,6 +925,10 @@ class BriefResponse(_message.Message):
     def lag(self) -> Global___IndexLag:
         """What the turn's search could not see."""
 
+    @_builtins.property
+    def misses(self) -> _containers.RepeatedCompositeFieldContainer[Global___BriefMiss]:
+        """The best lines that were left out, best first, if max_misses asked for them."""
+
     def __init__(
         self,
         *,
@@ -868,10 +939,11 @@ class BriefResponse(_message.Message):
         token_count: _builtins.int = ...,
         project: _builtins.str = ...,
         lag: Global___IndexLag | None = ...,
+        misses: _abc.Iterable[Global___BriefMiss] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["lag", b"lag"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["lag", b"lag", "lines", b"lines", "project", b"project", "stable_text", b"stable_text", "text", b"text", "token_count", b"token_count", "turn_text", b"turn_text"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["lag", b"lag", "lines", b"lines", "misses", b"misses", "project", b"project", "stable_text", b"stable_text", "text", b"text", "token_count", b"token_count", "turn_text", b"turn_text"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -409,7 +409,9 @@ class ListMessagesRequest(_message.Message):
     session_id: _builtins.str
     """The session."""
     filter_json: _builtins.str
-    """A filter on id, peer_id, session_id, workspace_id, token_count, created_at and metadata."""
+    """A filter on id, peer_id, session_id, workspace_id, position, token_count, created_at and
+    metadata.
+    """
     witness_id: _builtins.str
     """Only messages that this peer was present for."""
     @_builtins.property

@@ -29,7 +29,7 @@ from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
 from peerage.v1 import paging_pb2 as peerage_dot_v1_dot_paging__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16peerage/v1/peers.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1epeerage/v1/configuration.proto\x1a\x18peerage/v1/erasure.proto\x1a\x18peerage/v1/options.proto\x1a\x17peerage/v1/paging.proto\"\x85\x02\n\x04Peer\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cworkspace_id\x18\x02 \x01(\t\x12\x15\n\rmetadata_json\x18\x03 \x01(\t\x12\x34\n\rconfiguration\x18\x04 \x01(\x0b\x32\x1d.peerage.v1.PeerConfiguration\x12.\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x61liases\x18\x06 \x03(\t\x12\"\n\x04role\x18\x07 \x01(\x0e\x32\x14.peerage.v1.PeerRole\x12\x13\n\x0brole_is_set\x18\x08 \x01(\x08\x12\x14\n\x0c\x64isplay_name\x18\t \x01(\t\"\xb7\x02\n\x11\x45nsurePeerRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x1a\n\rmetadata_json\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x34\n\rconfiguration\x18\x04 \x01(\x0b\x32\x1d.peerage.v1.PeerConfiguration\x12\'\n\x04role\x18\x05 \x01(\x0e\x32\x14.peerage.v1.PeerRoleH\x01\x88\x01\x01\x12\x19\n\x0c\x64isplay_name\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x1d\n\x15keep_existing_profile\x18\x07 \x01(\x08\x12\x1a\n\x12keep_configuration\x18\x08 \x03(\tB\x10\n\x0e_metadata_jsonB\x07\n\x05_roleB\x0f\n\r_display_name\"E\n\x12\x45nsurePeerResponse\x12\x1e\n\x04peer\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Peer\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"7\n\x0eGetPeerRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\"1\n\x0fGetPeerResponse\x12\x1e\n\x04peer\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Peer\"d\n\x10ListPeersRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x02 \x01(\t\x12%\n\x04page\x18\x03 \x01(\x0b\x32\x17.peerage.v1.PageRequest\"X\n\x11ListPeersResponse\x12\x1f\n\x05peers\x18\x01 \x03(\x0b\x32\x10.peerage.v1.Peer\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"R\n\x11MergePeersRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x16\n\x0emerged_peer_id\x18\x03 \x01(\t\"L\n\x12MergePeersResponse\x12\x1e\n\x04peer\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Peer\x12\x16\n\x0ememory_pending\x18\x02 \x01(\x08\":\n\x11\x44\x65letePeerRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\":\n\x12\x44\x65letePeerResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure*T\n\x08PeerRole\x12\x19\n\x15PEER_ROLE_UNSPECIFIED\x10\x00\x12\x14\n\x10PEER_ROLE_PERSON\x10\x01\x12\x17\n\x13PEER_ROLE_ASSISTANT\x10\x02\x32\xc8\x03\n\x0bPeerService\x12\\\n\nEnsurePeer\x12\x1d.peerage.v1.EnsurePeerRequest\x1a\x1e.peerage.v1.EnsurePeerResponse\"\x0f\xca\xf3\x18\x0b\x08\x02\x12\x07peer_id\x12S\n\x07GetPeer\x12\x1a.peerage.v1.GetPeerRequest\x1a\x1b.peerage.v1.GetPeerResponse\"\x0f\xca\xf3\x18\x0b\x08\x02\x12\x07peer_id\x12P\n\tListPeers\x12\x1c.peerage.v1.ListPeersRequest\x1a\x1d.peerage.v1.ListPeersResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12S\n\nMergePeers\x12\x1d.peerage.v1.MergePeersRequest\x1a\x1e.peerage.v1.MergePeersResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12S\n\nDeletePeer\x12\x1d.peerage.v1.DeletePeerRequest\x1a\x1e.peerage.v1.DeletePeerResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16peerage/v1/peers.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1epeerage/v1/configuration.proto\x1a\x18peerage/v1/erasure.proto\x1a\x18peerage/v1/options.proto\x1a\x17peerage/v1/paging.proto\"\xb1\x02\n\x04Peer\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cworkspace_id\x18\x02 \x01(\t\x12\x15\n\rmetadata_json\x18\x03 \x01(\t\x12\x34\n\rconfiguration\x18\x04 \x01(\x0b\x32\x1d.peerage.v1.PeerConfiguration\x12.\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0f\n\x07\x61liases\x18\x06 \x03(\t\x12\"\n\x04role\x18\x07 \x01(\x0e\x32\x14.peerage.v1.PeerRole\x12\x13\n\x0brole_is_set\x18\x08 \x01(\x08\x12\x14\n\x0c\x64isplay_name\x18\t \x01(\t\x12*\n\x08\x61\x63tivity\x18\n \x01(\x0b\x32\x18.peerage.v1.PeerActivity\"q\n\x0cPeerActivity\x12\x33\n\x0flast_message_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rmessage_count\x18\x02 \x01(\x03\x12\x15\n\rsession_count\x18\x03 \x01(\x03\"\xb7\x02\n\x11\x45nsurePeerRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x1a\n\rmetadata_json\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x34\n\rconfiguration\x18\x04 \x01(\x0b\x32\x1d.peerage.v1.PeerConfiguration\x12\'\n\x04role\x18\x05 \x01(\x0e\x32\x14.peerage.v1.PeerRoleH\x01\x88\x01\x01\x12\x19\n\x0c\x64isplay_name\x18\x06 \x01(\tH\x02\x88\x01\x01\x12\x1d\n\x15keep_existing_profile\x18\x07 \x01(\x08\x12\x1a\n\x12keep_configuration\x18\x08 \x03(\tB\x10\n\x0e_metadata_jsonB\x07\n\x05_roleB\x0f\n\r_display_name\"E\n\x12\x45nsurePeerResponse\x12\x1e\n\x04peer\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Peer\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"7\n\x0eGetPeerRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\"1\n\x0fGetPeerResponse\x12\x1e\n\x04peer\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Peer\"\x90\x01\n\x10ListPeersRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x02 \x01(\t\x12%\n\x04page\x18\x03 \x01(\x0b\x32\x17.peerage.v1.PageRequest\x12\x15\n\rname_contains\x18\x04 \x01(\t\x12\x13\n\x0b\x62y_activity\x18\x05 \x01(\x08\"X\n\x11ListPeersResponse\x12\x1f\n\x05peers\x18\x01 \x03(\x0b\x32\x10.peerage.v1.Peer\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"R\n\x11MergePeersRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x16\n\x0emerged_peer_id\x18\x03 \x01(\t\"L\n\x12MergePeersResponse\x12\x1e\n\x04peer\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Peer\x12\x16\n\x0ememory_pending\x18\x02 \x01(\x08\":\n\x11\x44\x65letePeerRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\":\n\x12\x44\x65letePeerResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure*T\n\x08PeerRole\x12\x19\n\x15PEER_ROLE_UNSPECIFIED\x10\x00\x12\x14\n\x10PEER_ROLE_PERSON\x10\x01\x12\x17\n\x13PEER_ROLE_ASSISTANT\x10\x02\x32\xc8\x03\n\x0bPeerService\x12\\\n\nEnsurePeer\x12\x1d.peerage.v1.EnsurePeerRequest\x1a\x1e.peerage.v1.EnsurePeerResponse\"\x0f\xca\xf3\x18\x0b\x08\x02\x12\x07peer_id\x12S\n\x07GetPeer\x12\x1a.peerage.v1.GetPeerRequest\x1a\x1b.peerage.v1.GetPeerResponse\"\x0f\xca\xf3\x18\x0b\x08\x02\x12\x07peer_id\x12P\n\tListPeers\x12\x1c.peerage.v1.ListPeersRequest\x1a\x1d.peerage.v1.ListPeersResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12S\n\nMergePeers\x12\x1d.peerage.v1.MergePeersRequest\x1a\x1e.peerage.v1.MergePeersResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12S\n\nDeletePeer\x12\x1d.peerage.v1.DeletePeerRequest\x1a\x1e.peerage.v1.DeletePeerResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -49,30 +49,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_PEERSERVICE'].methods_by_name['MergePeers']._serialized_options = b'\312\363\030\002\010\002'
   _globals['_PEERSERVICE'].methods_by_name['DeletePeer']._loaded_options = None
   _globals['_PEERSERVICE'].methods_by_name['DeletePeer']._serialized_options = b'\312\363\030\002\010\002'
-  _globals['_PEERROLE']._serialized_start=1411
-  _globals['_PEERROLE']._serialized_end=1495
+  _globals['_PEERROLE']._serialized_start=1615
+  _globals['_PEERROLE']._serialized_end=1699
   _globals['_PEER']._serialized_start=181
-  _globals['_PEER']._serialized_end=442
-  _globals['_ENSUREPEERREQUEST']._serialized_start=445
-  _globals['_ENSUREPEERREQUEST']._serialized_end=756
-  _globals['_ENSUREPEERRESPONSE']._serialized_start=758
-  _globals['_ENSUREPEERRESPONSE']._serialized_end=827
-  _globals['_GETPEERREQUEST']._serialized_start=829
-  _globals['_GETPEERREQUEST']._serialized_end=884
-  _globals['_GETPEERRESPONSE']._serialized_start=886
-  _globals['_GETPEERRESPONSE']._serialized_end=935
-  _globals['_LISTPEERSREQUEST']._serialized_start=937
-  _globals['_LISTPEERSREQUEST']._serialized_end=1037
-  _globals['_LISTPEERSRESPONSE']._serialized_start=1039
-  _globals['_LISTPEERSRESPONSE']._serialized_end=1127
-  _globals['_MERGEPEERSREQUEST']._serialized_start=1129
-  _globals['_MERGEPEERSREQUEST']._serialized_end=1211
-  _globals['_MERGEPEERSRESPONSE']._serialized_start=1213
-  _globals['_MERGEPEERSRESPONSE']._serialized_end=1289
-  _globals['_DELETEPEERREQUEST']._serialized_start=1291
-  _globals['_DELETEPEERREQUEST']._serialized_end=1349
-  _globals['_DELETEPEERRESPONSE']._serialized_start=1351
-  _globals['_DELETEPEERRESPONSE']._serialized_end=1409
-  _globals['_PEERSERVICE']._serialized_start=1498
-  _globals['_PEERSERVICE']._serialized_end=1954
+  _globals['_PEER']._serialized_end=486
+  _globals['_PEERACTIVITY']._serialized_start=488
+  _globals['_PEERACTIVITY']._serialized_end=601
+  _globals['_ENSUREPEERREQUEST']._serialized_start=604
+  _globals['_ENSUREPEERREQUEST']._serialized_end=915
+  _globals['_ENSUREPEERRESPONSE']._serialized_start=917
+  _globals['_ENSUREPEERRESPONSE']._serialized_end=986
+  _globals['_GETPEERREQUEST']._serialized_start=988
+  _globals['_GETPEERREQUEST']._serialized_end=1043
+  _globals['_GETPEERRESPONSE']._serialized_start=1045
+  _globals['_GETPEERRESPONSE']._serialized_end=1094
+  _globals['_LISTPEERSREQUEST']._serialized_start=1097
+  _globals['_LISTPEERSREQUEST']._serialized_end=1241
+  _globals['_LISTPEERSRESPONSE']._serialized_start=1243
+  _globals['_LISTPEERSRESPONSE']._serialized_end=1331
+  _globals['_MERGEPEERSREQUEST']._serialized_start=1333
+  _globals['_MERGEPEERSREQUEST']._serialized_end=1415
+  _globals['_MERGEPEERSRESPONSE']._serialized_start=1417
+  _globals['_MERGEPEERSRESPONSE']._serialized_end=1493
+  _globals['_DELETEPEERREQUEST']._serialized_start=1495
+  _globals['_DELETEPEERREQUEST']._serialized_end=1553
+  _globals['_DELETEPEERRESPONSE']._serialized_start=1555
+  _globals['_DELETEPEERRESPONSE']._serialized_end=1613
+  _globals['_PEERSERVICE']._serialized_start=1702
+  _globals['_PEERSERVICE']._serialized_end=2158
 # @@protoc_insertion_point(module_scope)

@@ -66,6 +66,7 @@ class Peer(_message.Message):
     ROLE_FIELD_NUMBER: _builtins.int
     ROLE_IS_SET_FIELD_NUMBER: _builtins.int
     DISPLAY_NAME_FIELD_NUMBER: _builtins.int
+    ACTIVITY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Chosen by the caller: 1 to 512 characters, with no control character or slash."""
     workspace_id: _builtins.str
@@ -90,6 +91,10 @@ class Peer(_message.Message):
     def aliases(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The ids of the peers that were merged into it."""
 
+    @_builtins.property
+    def activity(self) -> Global___PeerActivity:
+        """Set only in a list by activity."""
+
     def __init__(
         self,
         *,
@@ -102,14 +107,47 @@ class Peer(_message.Message):
         role: Global___PeerRole.ValueType = ...,
         role_is_set: _builtins.bool = ...,
         display_name: _builtins.str = ...,
+        activity: Global___PeerActivity | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["configuration", b"configuration", "created_at", b"created_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["activity", b"activity", "configuration", b"configuration", "created_at", b"created_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "configuration", b"configuration", "created_at", b"created_at", "display_name", b"display_name", "id", b"id", "metadata_json", b"metadata_json", "role", b"role", "role_is_set", b"role_is_set", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["activity", b"activity", "aliases", b"aliases", "configuration", b"configuration", "created_at", b"created_at", "display_name", b"display_name", "id", b"id", "metadata_json", b"metadata_json", "role", b"role", "role_is_set", b"role_is_set", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Peer: _TypeAlias = Peer  # noqa: Y015
+
+@_typing.final
+class PeerActivity(_message.Message):
+    """How much a peer has said, and when."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LAST_MESSAGE_AT_FIELD_NUMBER: _builtins.int
+    MESSAGE_COUNT_FIELD_NUMBER: _builtins.int
+    SESSION_COUNT_FIELD_NUMBER: _builtins.int
+    message_count: _builtins.int
+    """The messages that it wrote."""
+    session_count: _builtins.int
+    """The sessions that it is or was a member of."""
+    @_builtins.property
+    def last_message_at(self) -> _timestamp_pb2.Timestamp:
+        """When its latest message was said; unset if it has none."""
+
+    def __init__(
+        self,
+        *,
+        last_message_at: _timestamp_pb2.Timestamp | None = ...,
+        message_count: _builtins.int = ...,
+        session_count: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["last_message_at", b"last_message_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["last_message_at", b"last_message_at", "message_count", b"message_count", "session_count", b"session_count"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PeerActivity: _TypeAlias = PeerActivity  # noqa: Y015
 
 @_typing.final
 class EnsurePeerRequest(_message.Message):
@@ -265,10 +303,20 @@ class ListPeersRequest(_message.Message):
     WORKSPACE_ID_FIELD_NUMBER: _builtins.int
     FILTER_JSON_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
+    NAME_CONTAINS_FIELD_NUMBER: _builtins.int
+    BY_ACTIVITY_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     filter_json: _builtins.str
     """A filter on id, workspace_id, created_at and metadata."""
+    name_contains: _builtins.str
+    """Only peers that have each of these words in their id, aliases, display name or metadata's
+    `name`, whatever the case and accents. Up to 200 characters.
+    """
+    by_activity: _builtins.bool
+    """List the peer who spoke last first, and fill in `activity`. A peer that speaks between two
+    pages moves to the front, so a page may then repeat one.
+    """
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
         """Which page."""
@@ -279,10 +327,12 @@ class ListPeersRequest(_message.Message):
         workspace_id: _builtins.str = ...,
         filter_json: _builtins.str = ...,
         page: _paging_pb2.PageRequest | None = ...,
+        name_contains: _builtins.str = ...,
+        by_activity: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter_json", b"filter_json", "page", b"page", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_activity", b"by_activity", "filter_json", b"filter_json", "name_contains", b"name_contains", "page", b"page", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

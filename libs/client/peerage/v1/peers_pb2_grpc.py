@@ -81,7 +81,7 @@ class PeerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListPeers(self, request, context):
-        """Lists peers, oldest first.
+        """Lists peers, oldest first or by activity.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

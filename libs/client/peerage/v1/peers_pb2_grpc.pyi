@@ -38,7 +38,7 @@ class PeerServiceStub:
     GetPeer: _grpc.UnaryUnaryMultiCallable[_peers_pb2.GetPeerRequest, _peers_pb2.GetPeerResponse]
     """Returns the peer."""
     ListPeers: _grpc.UnaryUnaryMultiCallable[_peers_pb2.ListPeersRequest, _peers_pb2.ListPeersResponse]
-    """Lists peers, oldest first."""
+    """Lists peers, oldest first or by activity."""
     MergePeers: _grpc.UnaryUnaryMultiCallable[_peers_pb2.MergePeersRequest, _peers_pb2.MergePeersResponse]
     """Makes two peers one, with the messages, sessions and memory of both. Either id then names
     it. It cannot be undone, and repeating it changes nothing.
@@ -56,7 +56,7 @@ class PeerServiceAsyncStub(PeerServiceStub):
     GetPeer: _aio.UnaryUnaryMultiCallable[_peers_pb2.GetPeerRequest, _peers_pb2.GetPeerResponse]  # type: ignore[assignment]
     """Returns the peer."""
     ListPeers: _aio.UnaryUnaryMultiCallable[_peers_pb2.ListPeersRequest, _peers_pb2.ListPeersResponse]  # type: ignore[assignment]
-    """Lists peers, oldest first."""
+    """Lists peers, oldest first or by activity."""
     MergePeers: _aio.UnaryUnaryMultiCallable[_peers_pb2.MergePeersRequest, _peers_pb2.MergePeersResponse]  # type: ignore[assignment]
     """Makes two peers one, with the messages, sessions and memory of both. Either id then names
     it. It cannot be undone, and repeating it changes nothing.
@@ -89,7 +89,7 @@ class PeerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _peers_pb2.ListPeersRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_peers_pb2.ListPeersResponse, _abc.Awaitable[_peers_pb2.ListPeersResponse]]:
-        """Lists peers, oldest first."""
+        """Lists peers, oldest first or by activity."""
 
     @_abc_1.abstractmethod
     def MergePeers(

@@ -30,7 +30,7 @@ from peerage.v1 import paging_pb2 as peerage_dot_v1_dot_paging__pb2
 from peerage.v1 import peers_pb2 as peerage_dot_v1_dot_peers__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19peerage/v1/sessions.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1epeerage/v1/configuration.proto\x1a\x18peerage/v1/erasure.proto\x1a\x18peerage/v1/options.proto\x1a\x17peerage/v1/paging.proto\x1a\x16peerage/v1/peers.proto\"\xa4\x01\n\x07Session\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cworkspace_id\x18\x02 \x01(\t\x12\x15\n\rmetadata_json\x18\x03 \x01(\t\x12\x30\n\rconfiguration\x18\x04 \x01(\x0b\x32\x19.peerage.v1.Configuration\x12.\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xbc\x01\n\x06Member\x12\x1e\n\x04peer\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Peer\x12\x36\n\rconfiguration\x18\x02 \x01(\x0b\x32\x1f.peerage.v1.MemberConfiguration\x12-\n\tjoined_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12+\n\x07left_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xfc\x02\n\x14\x45nsureSessionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x1a\n\rmetadata_json\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x30\n\rconfiguration\x18\x04 \x01(\x0b\x32\x19.peerage.v1.Configuration\x12>\n\x07members\x18\x05 \x03(\x0b\x32-.peerage.v1.EnsureSessionRequest.MembersEntry\x12\x11\n\tscope_ids\x18\x06 \x03(\t\x12\x1f\n\x12\x65xtra_changes_json\x18\x07 \x01(\tH\x01\x88\x01\x01\x1aO\n\x0cMembersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12.\n\x05value\x18\x02 \x01(\x0b\x32\x1f.peerage.v1.MemberConfiguration:\x02\x38\x01\x42\x10\n\x0e_metadata_jsonB\x15\n\x13_extra_changes_json\"N\n\x15\x45nsureSessionResponse\x12$\n\x07session\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Session\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"=\n\x11GetSessionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\":\n\x12GetSessionResponse\x12$\n\x07session\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Session\"x\n\x13ListSessionsRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x03 \x01(\t\x12%\n\x04page\x18\x04 \x01(\x0b\x32\x17.peerage.v1.PageRequest\"a\n\x14ListSessionsResponse\x12%\n\x08sessions\x18\x01 \x03(\x0b\x32\x13.peerage.v1.Session\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"o\n\x13\x43loneSessionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x1a\n\x12through_message_id\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"<\n\x14\x43loneSessionResponse\x12$\n\x07session\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Session\"@\n\x14\x44\x65leteSessionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\"=\n\x15\x44\x65leteSessionResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure\"\xe8\x01\n\x14\x43hangeMembersRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x38\n\x04join\x18\x03 \x03(\x0b\x32*.peerage.v1.ChangeMembersRequest.JoinEntry\x12\r\n\x05leave\x18\x04 \x03(\t\x12\x0f\n\x07replace\x18\x05 \x01(\x08\x1aL\n\tJoinEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12.\n\x05value\x18\x02 \x01(\x0b\x32\x1f.peerage.v1.MemberConfiguration:\x02\x38\x01\"=\n\x15\x43hangeMembersResponse\x12$\n\x07session\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Session\"e\n\x12ListMembersRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12%\n\x04page\x18\x03 \x01(\x0b\x32\x17.peerage.v1.PageRequest\"^\n\x13ListMembersResponse\x12#\n\x07members\x18\x01 \x03(\x0b\x32\x12.peerage.v1.Member\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"M\n\x10GetMemberRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\"7\n\x11GetMemberResponse\x12\"\n\x06member\x18\x01 \x01(\x0b\x32\x12.peerage.v1.Member\"\x88\x01\n\x13UpdateMemberRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\x12\x36\n\rconfiguration\x18\x04 \x01(\x0b\x32\x1f.peerage.v1.MemberConfiguration\":\n\x14UpdateMemberResponse\x12\"\n\x06member\x18\x01 \x01(\x0b\x32\x12.peerage.v1.Member2\xb5\x07\n\x0eSessionService\x12h\n\rEnsureSession\x12 .peerage.v1.EnsureSessionRequest\x1a!.peerage.v1.EnsureSessionResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12\x61\n\nGetSession\x12\x1d.peerage.v1.GetSessionRequest\x1a\x1e.peerage.v1.GetSessionResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12\x62\n\x0cListSessions\x12\x1f.peerage.v1.ListSessionsRequest\x1a .peerage.v1.ListSessionsResponse\"\x0f\xca\xf3\x18\x0b\x08\x02\x12\x07peer_id\x12\x65\n\x0c\x43loneSession\x12\x1f.peerage.v1.CloneSessionRequest\x1a .peerage.v1.CloneSessionResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12h\n\rDeleteSession\x12 .peerage.v1.DeleteSessionRequest\x1a!.peerage.v1.DeleteSessionResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12h\n\rChangeMembers\x12 .peerage.v1.ChangeMembersRequest\x1a!.peerage.v1.ChangeMembersResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12\x64\n\x0bListMembers\x12\x1e.peerage.v1.ListMembersRequest\x1a\x1f.peerage.v1.ListMembersResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12^\n\tGetMember\x12\x1c.peerage.v1.GetMemberRequest\x1a\x1d.peerage.v1.GetMemberResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12\x65\n\x0cUpdateMember\x12\x1f.peerage.v1.UpdateMemberRequest\x1a .peerage.v1.UpdateMemberResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19peerage/v1/sessions.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1epeerage/v1/configuration.proto\x1a\x18peerage/v1/erasure.proto\x1a\x18peerage/v1/options.proto\x1a\x17peerage/v1/paging.proto\x1a\x16peerage/v1/peers.proto\"\xd3\x01\n\x07Session\x12\n\n\x02id\x18\x01 \x01(\t\x12\x14\n\x0cworkspace_id\x18\x02 \x01(\t\x12\x15\n\rmetadata_json\x18\x03 \x01(\t\x12\x30\n\rconfiguration\x18\x04 \x01(\x0b\x32\x19.peerage.v1.Configuration\x12.\n\ncreated_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12-\n\x08\x61\x63tivity\x18\x06 \x01(\x0b\x32\x1b.peerage.v1.SessionActivity\"\x83\x01\n\x0fSessionActivity\x12\x33\n\x0flast_message_at\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rmessage_count\x18\x02 \x01(\x03\x12\x0f\n\x07opening\x18\x03 \x01(\t\x12\x13\n\x0bspeaker_ids\x18\x04 \x03(\t\"\xbc\x01\n\x06Member\x12\x1e\n\x04peer\x18\x01 \x01(\x0b\x32\x10.peerage.v1.Peer\x12\x36\n\rconfiguration\x18\x02 \x01(\x0b\x32\x1f.peerage.v1.MemberConfiguration\x12-\n\tjoined_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12+\n\x07left_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\xfc\x02\n\x14\x45nsureSessionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x1a\n\rmetadata_json\x18\x03 \x01(\tH\x00\x88\x01\x01\x12\x30\n\rconfiguration\x18\x04 \x01(\x0b\x32\x19.peerage.v1.Configuration\x12>\n\x07members\x18\x05 \x03(\x0b\x32-.peerage.v1.EnsureSessionRequest.MembersEntry\x12\x11\n\tscope_ids\x18\x06 \x03(\t\x12\x1f\n\x12\x65xtra_changes_json\x18\x07 \x01(\tH\x01\x88\x01\x01\x1aO\n\x0cMembersEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12.\n\x05value\x18\x02 \x01(\x0b\x32\x1f.peerage.v1.MemberConfiguration:\x02\x38\x01\x42\x10\n\x0e_metadata_jsonB\x15\n\x13_extra_changes_json\"N\n\x15\x45nsureSessionResponse\x12$\n\x07session\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Session\x12\x0f\n\x07\x63reated\x18\x02 \x01(\x08\"=\n\x11GetSessionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\":\n\x12GetSessionResponse\x12$\n\x07session\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Session\"\xa4\x01\n\x13ListSessionsRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x13\n\x0b\x66ilter_json\x18\x03 \x01(\t\x12%\n\x04page\x18\x04 \x01(\x0b\x32\x17.peerage.v1.PageRequest\x12\x15\n\rname_contains\x18\x05 \x01(\t\x12\x13\n\x0b\x62y_activity\x18\x06 \x01(\x08\"a\n\x14ListSessionsResponse\x12%\n\x08sessions\x18\x01 \x03(\x0b\x32\x13.peerage.v1.Session\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"o\n\x13\x43loneSessionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x1a\n\x12through_message_id\x18\x03 \x01(\t\x12\x12\n\nrequest_id\x18\x04 \x01(\t\"<\n\x14\x43loneSessionResponse\x12$\n\x07session\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Session\"@\n\x14\x44\x65leteSessionRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\"=\n\x15\x44\x65leteSessionResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure\"\xe8\x01\n\x14\x43hangeMembersRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x38\n\x04join\x18\x03 \x03(\x0b\x32*.peerage.v1.ChangeMembersRequest.JoinEntry\x12\r\n\x05leave\x18\x04 \x03(\t\x12\x0f\n\x07replace\x18\x05 \x01(\x08\x1aL\n\tJoinEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12.\n\x05value\x18\x02 \x01(\x0b\x32\x1f.peerage.v1.MemberConfiguration:\x02\x38\x01\"=\n\x15\x43hangeMembersResponse\x12$\n\x07session\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Session\"{\n\x12ListMembersRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12%\n\x04page\x18\x03 \x01(\x0b\x32\x17.peerage.v1.PageRequest\x12\x14\n\x0cinclude_past\x18\x04 \x01(\x08\"^\n\x13ListMembersResponse\x12#\n\x07members\x18\x01 \x03(\x0b\x32\x12.peerage.v1.Member\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo\"M\n\x10GetMemberRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\"7\n\x11GetMemberResponse\x12\"\n\x06member\x18\x01 \x01(\x0b\x32\x12.peerage.v1.Member\"\x88\x01\n\x13UpdateMemberRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12\x0f\n\x07peer_id\x18\x03 \x01(\t\x12\x36\n\rconfiguration\x18\x04 \x01(\x0b\x32\x1f.peerage.v1.MemberConfiguration\":\n\x14UpdateMemberResponse\x12\"\n\x06member\x18\x01 \x01(\x0b\x32\x12.peerage.v1.Member2\xb5\x07\n\x0eSessionService\x12h\n\rEnsureSession\x12 .peerage.v1.EnsureSessionRequest\x1a!.peerage.v1.EnsureSessionResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12\x61\n\nGetSession\x12\x1d.peerage.v1.GetSessionRequest\x1a\x1e.peerage.v1.GetSessionResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12\x62\n\x0cListSessions\x12\x1f.peerage.v1.ListSessionsRequest\x1a .peerage.v1.ListSessionsResponse\"\x0f\xca\xf3\x18\x0b\x08\x02\x12\x07peer_id\x12\x65\n\x0c\x43loneSession\x12\x1f.peerage.v1.CloneSessionRequest\x1a .peerage.v1.CloneSessionResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12h\n\rDeleteSession\x12 .peerage.v1.DeleteSessionRequest\x1a!.peerage.v1.DeleteSessionResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12h\n\rChangeMembers\x12 .peerage.v1.ChangeMembersRequest\x1a!.peerage.v1.ChangeMembersResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x12\x64\n\x0bListMembers\x12\x1e.peerage.v1.ListMembersRequest\x1a\x1f.peerage.v1.ListMembersResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12^\n\tGetMember\x12\x1c.peerage.v1.GetMemberRequest\x1a\x1d.peerage.v1.GetMemberResponse\"\x14\xca\xf3\x18\x10\x08\x02\x1a\nsession_id \x01\x12\x65\n\x0cUpdateMember\x12\x1f.peerage.v1.UpdateMemberRequest\x1a .peerage.v1.UpdateMemberResponse\"\x12\xca\xf3\x18\x0e\x08\x02\x1a\nsession_id\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -63,49 +63,51 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SESSIONSERVICE'].methods_by_name['UpdateMember']._loaded_options = None
   _globals['_SESSIONSERVICE'].methods_by_name['UpdateMember']._serialized_options = b'\312\363\030\016\010\002\032\nsession_id'
   _globals['_SESSION']._serialized_start=208
-  _globals['_SESSION']._serialized_end=372
-  _globals['_MEMBER']._serialized_start=375
-  _globals['_MEMBER']._serialized_end=563
-  _globals['_ENSURESESSIONREQUEST']._serialized_start=566
-  _globals['_ENSURESESSIONREQUEST']._serialized_end=946
-  _globals['_ENSURESESSIONREQUEST_MEMBERSENTRY']._serialized_start=826
-  _globals['_ENSURESESSIONREQUEST_MEMBERSENTRY']._serialized_end=905
-  _globals['_ENSURESESSIONRESPONSE']._serialized_start=948
-  _globals['_ENSURESESSIONRESPONSE']._serialized_end=1026
-  _globals['_GETSESSIONREQUEST']._serialized_start=1028
-  _globals['_GETSESSIONREQUEST']._serialized_end=1089
-  _globals['_GETSESSIONRESPONSE']._serialized_start=1091
-  _globals['_GETSESSIONRESPONSE']._serialized_end=1149
-  _globals['_LISTSESSIONSREQUEST']._serialized_start=1151
-  _globals['_LISTSESSIONSREQUEST']._serialized_end=1271
-  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1273
-  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1370
-  _globals['_CLONESESSIONREQUEST']._serialized_start=1372
-  _globals['_CLONESESSIONREQUEST']._serialized_end=1483
-  _globals['_CLONESESSIONRESPONSE']._serialized_start=1485
-  _globals['_CLONESESSIONRESPONSE']._serialized_end=1545
-  _globals['_DELETESESSIONREQUEST']._serialized_start=1547
-  _globals['_DELETESESSIONREQUEST']._serialized_end=1611
-  _globals['_DELETESESSIONRESPONSE']._serialized_start=1613
-  _globals['_DELETESESSIONRESPONSE']._serialized_end=1674
-  _globals['_CHANGEMEMBERSREQUEST']._serialized_start=1677
-  _globals['_CHANGEMEMBERSREQUEST']._serialized_end=1909
-  _globals['_CHANGEMEMBERSREQUEST_JOINENTRY']._serialized_start=1833
-  _globals['_CHANGEMEMBERSREQUEST_JOINENTRY']._serialized_end=1909
-  _globals['_CHANGEMEMBERSRESPONSE']._serialized_start=1911
-  _globals['_CHANGEMEMBERSRESPONSE']._serialized_end=1972
-  _globals['_LISTMEMBERSREQUEST']._serialized_start=1974
-  _globals['_LISTMEMBERSREQUEST']._serialized_end=2075
-  _globals['_LISTMEMBERSRESPONSE']._serialized_start=2077
-  _globals['_LISTMEMBERSRESPONSE']._serialized_end=2171
-  _globals['_GETMEMBERREQUEST']._serialized_start=2173
-  _globals['_GETMEMBERREQUEST']._serialized_end=2250
-  _globals['_GETMEMBERRESPONSE']._serialized_start=2252
-  _globals['_GETMEMBERRESPONSE']._serialized_end=2307
-  _globals['_UPDATEMEMBERREQUEST']._serialized_start=2310
-  _globals['_UPDATEMEMBERREQUEST']._serialized_end=2446
-  _globals['_UPDATEMEMBERRESPONSE']._serialized_start=2448
-  _globals['_UPDATEMEMBERRESPONSE']._serialized_end=2506
-  _globals['_SESSIONSERVICE']._serialized_start=2509
-  _globals['_SESSIONSERVICE']._serialized_end=3458
+  _globals['_SESSION']._serialized_end=419
+  _globals['_SESSIONACTIVITY']._serialized_start=422
+  _globals['_SESSIONACTIVITY']._serialized_end=553
+  _globals['_MEMBER']._serialized_start=556
+  _globals['_MEMBER']._serialized_end=744
+  _globals['_ENSURESESSIONREQUEST']._serialized_start=747
+  _globals['_ENSURESESSIONREQUEST']._serialized_end=1127
+  _globals['_ENSURESESSIONREQUEST_MEMBERSENTRY']._serialized_start=1007
+  _globals['_ENSURESESSIONREQUEST_MEMBERSENTRY']._serialized_end=1086
+  _globals['_ENSURESESSIONRESPONSE']._serialized_start=1129
+  _globals['_ENSURESESSIONRESPONSE']._serialized_end=1207
+  _globals['_GETSESSIONREQUEST']._serialized_start=1209
+  _globals['_GETSESSIONREQUEST']._serialized_end=1270
+  _globals['_GETSESSIONRESPONSE']._serialized_start=1272
+  _globals['_GETSESSIONRESPONSE']._serialized_end=1330
+  _globals['_LISTSESSIONSREQUEST']._serialized_start=1333
+  _globals['_LISTSESSIONSREQUEST']._serialized_end=1497
+  _globals['_LISTSESSIONSRESPONSE']._serialized_start=1499
+  _globals['_LISTSESSIONSRESPONSE']._serialized_end=1596
+  _globals['_CLONESESSIONREQUEST']._serialized_start=1598
+  _globals['_CLONESESSIONREQUEST']._serialized_end=1709
+  _globals['_CLONESESSIONRESPONSE']._serialized_start=1711
+  _globals['_CLONESESSIONRESPONSE']._serialized_end=1771
+  _globals['_DELETESESSIONREQUEST']._serialized_start=1773
+  _globals['_DELETESESSIONREQUEST']._serialized_end=1837
+  _globals['_DELETESESSIONRESPONSE']._serialized_start=1839
+  _globals['_DELETESESSIONRESPONSE']._serialized_end=1900
+  _globals['_CHANGEMEMBERSREQUEST']._serialized_start=1903
+  _globals['_CHANGEMEMBERSREQUEST']._serialized_end=2135
+  _globals['_CHANGEMEMBERSREQUEST_JOINENTRY']._serialized_start=2059
+  _globals['_CHANGEMEMBERSREQUEST_JOINENTRY']._serialized_end=2135
+  _globals['_CHANGEMEMBERSRESPONSE']._serialized_start=2137
+  _globals['_CHANGEMEMBERSRESPONSE']._serialized_end=2198
+  _globals['_LISTMEMBERSREQUEST']._serialized_start=2200
+  _globals['_LISTMEMBERSREQUEST']._serialized_end=2323
+  _globals['_LISTMEMBERSRESPONSE']._serialized_start=2325
+  _globals['_LISTMEMBERSRESPONSE']._serialized_end=2419
+  _globals['_GETMEMBERREQUEST']._serialized_start=2421
+  _globals['_GETMEMBERREQUEST']._serialized_end=2498
+  _globals['_GETMEMBERRESPONSE']._serialized_start=2500
+  _globals['_GETMEMBERRESPONSE']._serialized_end=2555
+  _globals['_UPDATEMEMBERREQUEST']._serialized_start=2558
+  _globals['_UPDATEMEMBERREQUEST']._serialized_end=2694
+  _globals['_UPDATEMEMBERRESPONSE']._serialized_start=2696
+  _globals['_UPDATEMEMBERRESPONSE']._serialized_end=2754
+  _globals['_SESSIONSERVICE']._serialized_start=2757
+  _globals['_SESSIONSERVICE']._serialized_end=3706
 # @@protoc_insertion_point(module_scope)

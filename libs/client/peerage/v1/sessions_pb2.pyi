@@ -34,6 +34,7 @@ class Session(_message.Message):
     METADATA_JSON_FIELD_NUMBER: _builtins.int
     CONFIGURATION_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
+    ACTIVITY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Chosen by the caller: 1 to 512 characters, with no control character or slash."""
     workspace_id: _builtins.str
@@ -48,6 +49,10 @@ class Session(_message.Message):
     def created_at(self) -> _timestamp_pb2.Timestamp:
         """When it was created."""
 
+    @_builtins.property
+    def activity(self) -> Global___SessionActivity:
+        """Set only in a list by activity."""
+
     def __init__(
         self,
         *,
@@ -56,14 +61,57 @@ class Session(_message.Message):
         metadata_json: _builtins.str = ...,
         configuration: _configuration_pb2.Configuration | None = ...,
         created_at: _timestamp_pb2.Timestamp | None = ...,
+        activity: Global___SessionActivity | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["configuration", b"configuration", "created_at", b"created_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["activity", b"activity", "configuration", b"configuration", "created_at", b"created_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["configuration", b"configuration", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["activity", b"activity", "configuration", b"configuration", "created_at", b"created_at", "id", b"id", "metadata_json", b"metadata_json", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Session: _TypeAlias = Session  # noqa: Y015
+
+@_typing.final
+class SessionActivity(_message.Message):
+    """What was said in a session. In a list of one peer's sessions, it covers only the messages that
+    the peer was present for.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LAST_MESSAGE_AT_FIELD_NUMBER: _builtins.int
+    MESSAGE_COUNT_FIELD_NUMBER: _builtins.int
+    OPENING_FIELD_NUMBER: _builtins.int
+    SPEAKER_IDS_FIELD_NUMBER: _builtins.int
+    message_count: _builtins.int
+    """How many messages there are."""
+    opening: _builtins.str
+    """The first 200 characters of the first message, tool messages aside. In a list of one peer's
+    sessions, it is that peer's own first message.
+    """
+    @_builtins.property
+    def last_message_at(self) -> _timestamp_pb2.Timestamp:
+        """When the latest message was said; unset if there is none."""
+
+    @_builtins.property
+    def speaker_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The first 5 peers to speak."""
+
+    def __init__(
+        self,
+        *,
+        last_message_at: _timestamp_pb2.Timestamp | None = ...,
+        message_count: _builtins.int = ...,
+        opening: _builtins.str = ...,
+        speaker_ids: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["last_message_at", b"last_message_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["last_message_at", b"last_message_at", "message_count", b"message_count", "opening", b"opening", "speaker_ids", b"speaker_ids"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SessionActivity: _TypeAlias = SessionActivity  # noqa: Y015
 
 @_typing.final
 class Member(_message.Message):
@@ -277,12 +325,22 @@ class ListSessionsRequest(_message.Message):
     PEER_ID_FIELD_NUMBER: _builtins.int
     FILTER_JSON_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
+    NAME_CONTAINS_FIELD_NUMBER: _builtins.int
+    BY_ACTIVITY_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     peer_id: _builtins.str
     """Only sessions that this peer is or was a member of."""
     filter_json: _builtins.str
     """A filter on id, workspace_id, is_active, created_at and metadata."""
+    name_contains: _builtins.str
+    """Only sessions that have each of these words in their id or their metadata's `title`, whatever
+    the case and accents. Up to 200 characters.
+    """
+    by_activity: _builtins.bool
+    """List the session with the latest message first, and fill in `activity`. A session that gains
+    a message between two pages moves to the front, so a page may then repeat one.
+    """
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
         """Which page."""
@@ -294,10 +352,12 @@ class ListSessionsRequest(_message.Message):
         peer_id: _builtins.str = ...,
         filter_json: _builtins.str = ...,
         page: _paging_pb2.PageRequest | None = ...,
+        name_contains: _builtins.str = ...,
+        by_activity: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter_json", b"filter_json", "page", b"page", "peer_id", b"peer_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["by_activity", b"by_activity", "filter_json", b"filter_json", "name_contains", b"name_contains", "page", b"page", "peer_id", b"peer_id", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -537,10 +597,13 @@ class ListMembersRequest(_message.Message):
     WORKSPACE_ID_FIELD_NUMBER: _builtins.int
     SESSION_ID_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
+    INCLUDE_PAST_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     session_id: _builtins.str
     """The session."""
+    include_past: _builtins.bool
+    """Also list those who have left, each with its last stay."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
         """Which page."""
@@ -551,10 +614,11 @@ class ListMembersRequest(_message.Message):
         workspace_id: _builtins.str = ...,
         session_id: _builtins.str = ...,
         page: _paging_pb2.PageRequest | None = ...,
+        include_past: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["page", b"page", "session_id", b"session_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["include_past", b"include_past", "page", b"page", "session_id", b"session_id", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -38,7 +38,7 @@ class SessionServiceStub:
     GetSession: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.GetSessionRequest, _sessions_pb2.GetSessionResponse]
     """Returns the session."""
     ListSessions: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.ListSessionsRequest, _sessions_pb2.ListSessionsResponse]
-    """Lists sessions, oldest first."""
+    """Lists sessions, oldest first or by activity."""
     CloneSession: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.CloneSessionRequest, _sessions_pb2.CloneSessionResponse]
     """Copies a session with its members and messages. Nothing is learned from the copies, and
     forgetting an original takes its copies too.
@@ -48,7 +48,7 @@ class SessionServiceStub:
     ChangeMembers: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.ChangeMembersRequest, _sessions_pb2.ChangeMembersResponse]
     """Lets peers join and leave. Joining teaches nothing of the past, and leaving erases nothing."""
     ListMembers: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.ListMembersRequest, _sessions_pb2.ListMembersResponse]
-    """Lists the current members, oldest peer first."""
+    """Lists the members, oldest peer first."""
     GetMember: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.GetMemberRequest, _sessions_pb2.GetMemberResponse]
     """Returns a current or past member's settings."""
     UpdateMember: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.UpdateMemberRequest, _sessions_pb2.UpdateMemberResponse]
@@ -64,7 +64,7 @@ class SessionServiceAsyncStub(SessionServiceStub):
     GetSession: _aio.UnaryUnaryMultiCallable[_sessions_pb2.GetSessionRequest, _sessions_pb2.GetSessionResponse]  # type: ignore[assignment]
     """Returns the session."""
     ListSessions: _aio.UnaryUnaryMultiCallable[_sessions_pb2.ListSessionsRequest, _sessions_pb2.ListSessionsResponse]  # type: ignore[assignment]
-    """Lists sessions, oldest first."""
+    """Lists sessions, oldest first or by activity."""
     CloneSession: _aio.UnaryUnaryMultiCallable[_sessions_pb2.CloneSessionRequest, _sessions_pb2.CloneSessionResponse]  # type: ignore[assignment]
     """Copies a session with its members and messages. Nothing is learned from the copies, and
     forgetting an original takes its copies too.
@@ -74,7 +74,7 @@ class SessionServiceAsyncStub(SessionServiceStub):
     ChangeMembers: _aio.UnaryUnaryMultiCallable[_sessions_pb2.ChangeMembersRequest, _sessions_pb2.ChangeMembersResponse]  # type: ignore[assignment]
     """Lets peers join and leave. Joining teaches nothing of the past, and leaving erases nothing."""
     ListMembers: _aio.UnaryUnaryMultiCallable[_sessions_pb2.ListMembersRequest, _sessions_pb2.ListMembersResponse]  # type: ignore[assignment]
-    """Lists the current members, oldest peer first."""
+    """Lists the members, oldest peer first."""
     GetMember: _aio.UnaryUnaryMultiCallable[_sessions_pb2.GetMemberRequest, _sessions_pb2.GetMemberResponse]  # type: ignore[assignment]
     """Returns a current or past member's settings."""
     UpdateMember: _aio.UnaryUnaryMultiCallable[_sessions_pb2.UpdateMemberRequest, _sessions_pb2.UpdateMemberResponse]  # type: ignore[assignment]
@@ -105,7 +105,7 @@ class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _sessions_pb2.ListSessionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_sessions_pb2.ListSessionsResponse, _abc.Awaitable[_sessions_pb2.ListSessionsResponse]]:
-        """Lists sessions, oldest first."""
+        """Lists sessions, oldest first or by activity."""
 
     @_abc_1.abstractmethod
     def CloneSession(
@@ -139,7 +139,7 @@ class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _sessions_pb2.ListMembersRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_sessions_pb2.ListMembersResponse, _abc.Awaitable[_sessions_pb2.ListMembersResponse]]:
-        """Lists the current members, oldest peer first."""
+        """Lists the members, oldest peer first."""
 
     @_abc_1.abstractmethod
     def GetMember(

@@ -36,6 +36,21 @@ SELECT b.* FROM (
 ) b
 WHERE /*where*/;
 
+-- name: grouped
+-- The observed peer's own belief stands for the others, or else the first does.
+SELECT b.* FROM (/*listing*/) b WHERE NOT EXISTS (
+    SELECT FROM (/*listing*/) other
+    WHERE other.conclusion_id = b.conclusion_id
+      AND (other.observer_id <> other.observed_id, other.id) < (b.observer_id <> b.observed_id, b.id)
+    OFFSET 0
+);
+
+-- name: holders
+SELECT head.id, other.observer_name
+FROM beliefs head, LATERAL (SELECT * FROM (/*listing*/) b WHERE b.conclusion_id = head.conclusion_id OFFSET 0) other
+WHERE head.id = ANY($beliefs)
+ORDER BY other.id <> head.id, other.observer_name;
+
 -- name: by_public_ids
 SELECT * FROM (/*listing*/) b WHERE b.public_id = ANY($ids);
 

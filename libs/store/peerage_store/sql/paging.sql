@@ -3,3 +3,6 @@ SELECT * FROM (/*listing*/) listing WHERE /*after*/ ORDER BY /*order*/ LIMIT $pa
 
 -- name: count
 SELECT count(*) FROM (/*listing*/) listing;
+
+-- name: placed
+SELECT *, row_number() OVER (ORDER BY /*order*/) AS page_place FROM (/*listing*/) unplaced;

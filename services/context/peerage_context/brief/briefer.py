@@ -5,7 +5,7 @@ from typing import NamedTuple
 from peerage.v1.cards_pb2 import Card
 from peerage.v1.context_pb2 import IndexLag
 from peerage_context.brief.lines import Page
-from peerage_context.brief.material import Turn, gather
+from peerage_context.brief.material import Material, Turn, gather
 from peerage_context.brief.projects import is_of_another
 from peerage_context.brief.selection import fill
 from peerage_context.recall import Recall
@@ -19,6 +19,7 @@ class Briefed(NamedTuple):
     # The public ids of the beliefs that were kept out for being limited to another project.
     barred: set[str]
     lag: IndexLag
+    material: Material
 
 
 class Briefer:
@@ -39,4 +40,4 @@ class Briefer:
         if material.project and on_card:
             rows += await view.by_public_ids(self._pool, on_card)
         barred = {row["public_id"] for row in rows if is_of_another(row, material.project)}
-        return Briefed(material.project, barred, material.lag)
+        return Briefed(material.project, barred, material.lag, material)

@@ -46,7 +46,7 @@ class CompactPage:
 
     def add(self, line: Line, up_to: float = 1) -> bool:
         key = line.stable, bool(line.row and line.row["verbatim"])
-        text = self._worded(line.row) if line.row else one_line(line.text)
+        text = self.wording(line)
         cost = line_tokens(f"- {text}\n")
         if not self._sections[key]:
             cost += line_tokens(f"{self._headings[key]}\n") + 1
@@ -65,8 +65,11 @@ class CompactPage:
             if lines and key[0] == stable
         )
 
-    def lines(self) -> list[tuple[Line, str]]:
-        return [line for key in self._sections for line in self._in_order(key)]
+    def lines(self) -> list[Line]:
+        return [line for key in self._sections for line, _ in self._in_order(key)]
+
+    def wording(self, line: Line) -> str:
+        return self._worded(line.row) if line.row else one_line(line.text)
 
     def _in_order(self, key: tuple[bool, bool]) -> list[tuple[Line, str]]:
         """Nothing replaces an excerpt, so the reader must see which of two is the newer."""

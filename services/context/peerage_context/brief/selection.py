@@ -39,7 +39,7 @@ def fill(page: Page, material: Material, card: Card, turn: Turn) -> None:
     before = page.share_used
     filler.offer(leading)
     filler.offer(stable, min(1, page.share_used - before + STABLE_SHARE))
-    filler.offer(_ranked_lines(material, card, turn), vital_share=VITAL_SHARE)
+    filler.offer(ranked_lines(material, card, turn), vital_share=VITAL_SHARE)
     filler.offer(filler.put_off)
 
 
@@ -97,13 +97,15 @@ def _card_lines(card: Card, stable: bool) -> list[Line]:
     return slots + [Line(why, text=text, stable=stable) for text in own]
 
 
-def _ranked_lines(material: Material, card: Card, turn: Turn) -> Iterator[Line]:
+def ranked_lines(
+    material: Material, card: Card, turn: Turn, *, every_project: bool = False
+) -> Iterator[Line]:
     """Of equals, what was worded comes before excerpts, and the newer before the older."""
     latest = max((row["last_said_at"] for row in material.rows.values()), default=datetime.now(UTC))
     scale, ranked = Scale(turn.day, material.project, turn.favours_repeated, latest), []
     best = [row["id"] for row in material.hits[:SURE_HITS]]
     for key, row in material.rows.items():
-        if not is_of_another(row, material.project):
+        if every_project or not is_of_another(row, material.project):
             worth, why = scale.worth(row, material.relevance.get(key, 0))
             worth = inf if key in best else worth
             ranked.append((worth, not row["verbatim"], row["last_said_at"], key, why, row))

@@ -7,11 +7,14 @@ from peerage.v1 import context_pb2 as pb
 from peerage.v1.cards_pb2 import Card
 from peerage_context.brief.briefer import Briefer
 from peerage_context.brief.compact import CompactPage
+from peerage_context.brief.lines import Line
+from peerage_context.brief.misses import Miss, misses_of
 from peerage_context.brief.turns import last_words, turn_of_brief
 from peerage_context.budget import max_tokens_in
 from peerage_context.conversation import END_OF_SESSION
-from peerage_domain.validation import check_id, optional_moment
+from peerage_domain.validation import bounded, check_id, optional_moment
 from peerage_models.tokens import count_tokens
+from peerage_runtime.offload import offload
 from peerage_store.beliefs import BeliefView
 from peerage_store.cards import read_card
 from peerage_store.catalog import locate, reach_of
@@ -19,6 +22,7 @@ from peerage_store.messages import MessageView
 from peerage_store.statements import Pool
 
 DEFAULT_TOKENS = 1000
+MAX_MISSES = 100
 
 
 class Briefs:
@@ -28,6 +32,7 @@ class Briefs:
 
     async def Brief(self, request: pb.BriefRequest) -> pb.BriefResponse:
         room = max_tokens_in(request, DEFAULT_TOKENS)
+        most_misses = bounded("max_misses", request.max_misses, default=0, most=MAX_MISSES)
         observed = check_id("observed_id", request.observed_id)
         pair = request.observer_id or observed, observed
         place = await locate(
@@ -37,7 +42,8 @@ class Briefs:
         reach = await reach_of(self._pool, place.workspace, request.limits)
         moment = optional_moment(request, "asked_at") or reach.as_of
         observer_key, observed_key = map(place.peer, pair)
-        view = BeliefView(reach, observer_key, observed_key, brief=request.text_only, moment=moment)
+        bare = request.text_only and not most_misses
+        view = BeliefView(reach, observer_key, observed_key, brief=bare, moment=moment)
         turn = turn_of_brief(request, place, moment)
         if not turn.text and session is not None:
             own = MessageView(reach, session=session, author=observed_key, witness=observer_key)
@@ -52,27 +58,42 @@ class Briefs:
         briefed = await self._briefer.brief(page, view, card, turn)
         parts = page.text(stable=True), page.text(stable=False)
         text = "\n\n".join(filter(None, parts))
+        chosen, misses = page.lines(), []
+        if most_misses:
+            chars = sum(len(row["content"]) for row in briefed.material.rows.values())
+            misses = await offload(chars, misses_of, chosen, briefed.material, card, turn)
         return pb.BriefResponse(
             text=text,
             stable_text=parts[0],
             turn_text=parts[1],
-            lines=[] if request.text_only else await self._lines(page, view),
+            lines=[] if request.text_only else await self._lines(chosen, page, view),
+            misses=await self._misses(misses[:most_misses], page, view),
             token_count=count_tokens(text),
             project=briefed.project,
             lag=briefed.lag,
         )
 
-    async def _lines(self, page: CompactPage, view: BeliefView) -> list[pb.BriefLine]:
-        lines = page.lines()
-        rows = [line.row for line, _ in lines if line.row]
+    async def _misses(
+        self, misses: list[Miss], page: CompactPage, view: BeliefView
+    ) -> list[pb.BriefMiss]:
+        lines = await self._lines([miss.line for miss in misses], page, view)
+        return [
+            pb.BriefMiss(line=line, cause=miss.cause)
+            for line, miss in zip(lines, misses, strict=True)
+        ]
+
+    async def _lines(
+        self, lines: list[Line], page: CompactPage, view: BeliefView
+    ) -> list[pb.BriefLine]:
+        rows = [line.row for line in lines if line.row]
         conclusions = iter(await view.conclusions(self._pool, rows, sources=True))
         return [
             pb.BriefLine(
-                text=text,
+                text=page.wording(line),
                 reason=line.reason,
                 stable=line.stable,
                 conclusion=next(conclusions) if line.row else None,
                 slot=line.slot,
             )
-            for line, text in lines
+            for line in lines
         ]

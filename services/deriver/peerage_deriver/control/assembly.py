@@ -5,6 +5,7 @@ from functools import partial
 from peerage_deriver.control.conclusions import Conclusions
 from peerage_deriver.control.corrections import Corrections
 from peerage_deriver.control.explanations import Explainer
+from peerage_deriver.control.message_outcomes import MessageOutcomes
 from peerage_deriver.control.peer_merge import merge_memory
 from peerage_deriver.control.purge import purge_memory
 from peerage_deriver.control.rederive import Rederiver
@@ -23,6 +24,7 @@ def control(resources: Resources) -> Service:
             Conclusions(pool, bus),
             Corrections(pool, bus),
             Explainer(pool),
+            MessageOutcomes(pool, has_model=has_model),
             Rederiver(pool, bus, task_prices(resources.settings), has_model=has_model),
         ],
         [

@@ -7,7 +7,7 @@ from peerage_bus.bus import Bus
 from peerage_deriver.control.assertions import assert_all
 from peerage_deriver.memory.edits import edit_memory
 from peerage_domain import validation
-from peerage_domain.errors import NotFound
+from peerage_domain.errors import InvalidArgument, NotFound
 from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_runtime.actor import current_actor
 from peerage_runtime.request_filters import filter_in
@@ -15,9 +15,17 @@ from peerage_store.audit import Action, audit
 from peerage_store.beliefs import BeliefView
 from peerage_store.catalog import Place, Reach, locate, reach_of
 from peerage_store.filters import Resource
-from peerage_store.paging import page_of
+from peerage_store.paging import page_in_order, page_of
 from peerage_store.requests import KeyedRequest
-from peerage_store.statements import Connection, Executor, Pool, Row
+from peerage_store.statements import Connection, Executor, Pool, Row, Statements
+
+SQL = Statements("peerage_deriver", "conclusions")
+
+_ORDERS = {
+    pb.CONCLUSION_ORDER_IMPORTANCE: SQL.by_importance,
+    pb.CONCLUSION_ORDER_START: SQL.by_start,
+    pb.CONCLUSION_ORDER_CHANGE: SQL.by_change,
+}
 
 
 class Conclusions:
@@ -69,10 +77,32 @@ class Conclusions:
             observed=place.peer_if_named(request.observed_id),
             history=request.include_history,
             filter=where,
+            grouped=request.group_observers,
         )
-        rows, page = await page_of(self._pool, view.listing(), request.page, newest_first=True)
+        if not request.order:
+            rows, page = await page_of(self._pool, view.listing(), request.page, newest_first=True)
+        elif order := _ORDERS.get(request.order):
+            rows, page = await page_in_order(
+                self._pool, view.listing(), request.page, order.clause()
+            )
+        else:
+            raise InvalidArgument("order is not one of ConclusionOrder's values.")
         found = await view.conclusions(self._pool, rows, sources=request.include_sources)
         return pb.ListConclusionsResponse(conclusions=found, page=page)
+
+    async def CountConclusions(
+        self, request: pb.CountConclusionsRequest
+    ) -> pb.CountConclusionsResponse:
+        observed = validation.check_id("observed_id", request.observed_id)
+        observer = request.observer_id or observed
+        place = await locate(self._pool, request.workspace_id, peers=[observer, observed])
+        view = BeliefView(Reach(place.workspace), observed=place.peer(observed))
+        counts = pb.CountConclusionsResponse()
+        for field, name, count in await SQL.counts.rows(
+            self._pool, listing=view.listing(), counted_observer=place.peer(observer)
+        ):
+            getattr(counts, field).add(name=name, count=count)
+        return counts
 
 
 async def find_belief(db: Executor, place: Place, public_id: str) -> Row:

@@ -1,7 +1,8 @@
--- name: current
-SELECT p.*, m.observe_me, m.observe_others, m.joined_at, m.left_at
+-- name: listing
+SELECT DISTINCT ON (p.id) p.*, m.observe_me, m.observe_others, m.joined_at, m.left_at
 FROM memberships m JOIN profiled_peers p ON p.id = m.peer_id AND p.erasure_id IS NULL
-WHERE m.session_id = $session AND m.left_at IS NULL;
+WHERE m.session_id = $session AND ($past OR m.left_at IS NULL)
+ORDER BY p.id, m.left_at DESC NULLS FIRST;
 
 -- name: last_stay
 SELECT p.*, m.observe_me, m.observe_others, m.joined_at, m.left_at

@@ -34,3 +34,21 @@ SELECT * FROM profiled_peers WHERE id = $peer;
 
 -- name: listing
 SELECT p.* FROM profiled_peers p WHERE p.workspace_id = $workspace AND p.erasure_id IS NULL AND p.merged_into IS NULL AND /*where*/;
+
+-- name: names
+concat_ws(' ', p.name, array_to_string(p.aliases, ' '), p.display_name, p.metadata->>'name')
+
+-- name: dated
+SELECT p.*, latest.created_at AS last_message_at
+FROM (/*listing*/) p LEFT JOIN LATERAL (
+    SELECT created_at FROM live_messages WHERE peer_id = p.id ORDER BY created_at DESC LIMIT 1
+) latest ON true;
+
+-- name: latest_first
+last_message_at DESC NULLS LAST, id DESC
+
+-- name: counts
+SELECT (SELECT count(*) FROM live_messages WHERE peer_id = asked.id) AS message_count,
+       (SELECT count(DISTINCT s.id) FROM memberships m JOIN sessions s ON s.id = m.session_id AND s.erasure_id IS NULL
+        WHERE m.peer_id = asked.id) AS session_count
+FROM unnest($peers::bigint[]) WITH ORDINALITY AS asked (id, number) ORDER BY asked.number;
