@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from peerage_cli.demo.transcript import parse_transcript, read_transcript
 from peerage_domain.errors import StartupError
+from peerage_importer.scenes import parse_transcript, read_transcript
 from tests.harness.scripted_model import stating
 from tests.harness.stack import run_cli
 

@@ -1,6 +1,5 @@
 """The command, and its throwaway stack."""
 
-from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
@@ -8,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from peerage_cli.commands.connecting import refusals_as_one_line
-from peerage_cli.demo.transcript import Scene, parse_transcript, read_transcript
 from peerage_cli.running import ConfigOption, one_line_errors, run_until_stopped, say
+from peerage_importer.scenes import Scene, read_transcript, sample_story
 
 if TYPE_CHECKING:
     from peerage_runtime.settings import Settings
@@ -37,8 +36,7 @@ def demo(
         if transcript:
             scenes = read_transcript(transcript)
         else:
-            story = (files(__package__) / "story.txt").read_bytes()
-            scenes = parse_transcript(story, "the story")
+            scenes = sample_story()
             turn = turn or STORY_TURN
         given = load_settings(config)
         borrowed = {name: value for name, value in given if name.startswith(BORROWED_SETTINGS)}

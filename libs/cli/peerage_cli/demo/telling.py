@@ -12,8 +12,8 @@ import peerage
 from peerage.v1.conclusions_pb2 import ORIGIN_VERBATIM, Conclusion
 from peerage.v1.messages_pb2 import Message
 from peerage_cli import views
-from peerage_cli.demo.transcript import Scene
 from peerage_cli.terminal import console, counted, plain
+from peerage_importer.scenes import Scene
 
 WIDTH = 100
 MOST_TURNS = 12

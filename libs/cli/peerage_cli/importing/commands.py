@@ -19,7 +19,8 @@ from peerage_cli.commands.connecting import (
     fail,
     refusals_as_one_line,
 )
-from peerage_cli.importing.records import (
+from peerage_cli.terminal import counted, printable, show, show_json, table
+from peerage_importer.records import (
     DEFAULT_USER,
     DateOrder,
     Json,
@@ -27,12 +28,11 @@ from peerage_cli.importing.records import (
     Unreadable,
     legal_id,
 )
-from peerage_cli.terminal import counted, printable, show, show_json, table
 
 if TYPE_CHECKING:
     from peerage import Client
     from peerage.v1.control_pb2 import EstimateRederiveResponse
-    from peerage_cli.importing.history import Source
+    from peerage_importer.sources import Source
 
 OUTCOMES = {
     "added": "added",
@@ -101,7 +101,7 @@ def import_history(
         terms = estimating.terms_for(client, url, dry_run=dry_run)
         estimate = estimating.estimate(source, survey, terms, learn=learn)
         if not as_json:
-            survey.show()
+            history.show(survey)
             _show_estimate(estimate)
         _warn_of_another_workspace(sources, client.workspace)
         outcome = {}
@@ -168,7 +168,7 @@ def _contents(counts: Counter[str]) -> str:
 
 
 def _source(given: list[str], honcho_workspace: str, options: Options) -> "Source":
-    from peerage_cli.importing.history import Source
+    from peerage_importer.sources import Source
 
     if not any(source.startswith(("http://", "https://")) for source in given):
         return Source.of_paths([Path(source).expanduser() for source in given], options)
@@ -194,7 +194,7 @@ def _report(found: Json, outcome: Json, as_json: bool) -> None:
 
 
 def _warn_of_another_workspace(sources: list[str], workspace: str) -> None:
-    from peerage_cli.importing.readers import hermes
+    from peerage_importer.readers import hermes
 
     for path in (Path(source).expanduser() for source in sources):
         home = hermes.home_of(path / "state.db" if path.is_dir() else path)

@@ -11,9 +11,6 @@ from datetime import UTC, datetime
 from peerage import Client, NotFound, PeerageError
 from peerage.v1.configuration_pb2 import Configuration
 from peerage.v1.control_pb2 import EstimateRederiveResponse, GetPricesResponse
-from peerage_cli.importing.history import Source
-from peerage_cli.importing.records import Record, Turn
-from peerage_cli.importing.survey import Survey
 from peerage_deriver.control.estimate import estimate_from, priced
 from peerage_deriver.control.sample import Sample, Size, Windows, measure, samples_of
 from peerage_deriver.extraction.worker import MAX_WINDOW_TOKENS, MAX_WINDOW_TURNS
@@ -21,6 +18,9 @@ from peerage_domain import memory
 from peerage_domain.configuration import effective, to_stored
 from peerage_domain.errors import StartupError
 from peerage_domain.roles import effective_role
+from peerage_importer.records import Record, Turn
+from peerage_importer.sources import Source
+from peerage_importer.survey import Survey
 from peerage_models.tokens import count_tokens
 from peerage_runtime.prices import task_prices
 from peerage_runtime.settings import load_settings

@@ -12,9 +12,9 @@ from typing import Any
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 
 from peerage.v1.transfer_pb2 import ExportEntry
-from peerage_cli.importing import streams
-from peerage_cli.importing.records import Unreadable
 from peerage_domain.exports import VERSION
+from peerage_importer import streams
+from peerage_importer.records import Unreadable
 
 _OPENING_BYTES = 4096
 

@@ -1,51 +1,20 @@
 """An import of history: one pass to count and check it, and a second to send it."""
 
 import json
-import os
 import sys
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
-from itertools import chain
-from pathlib import Path
+from dataclasses import asdict
 
 import typer
 
 from peerage import Client
-from peerage_cli.importing import sources
+from peerage_cli import terminal
 from peerage_cli.importing.checkpoint import Checkpoint
-from peerage_cli.importing.fitting import fitted
 from peerage_cli.importing.progress import progress
-from peerage_cli.importing.records import Json, Options, Record, Skip, Unreadable
-from peerage_cli.importing.survey import Survey
-from peerage_cli.importing.withdrawing import without_withdrawn
-from peerage_cli.importing.writing import Writer, batches
-
-
-@dataclass(frozen=True, slots=True)
-class Source:
-    read: Callable[[], Iterator[Record]]
-    # The same only while the records are. None for a source that may change unseen.
-    identity: object
-
-    @classmethod
-    def of_paths(cls, paths: list[Path], options: Options) -> "Source":
-        found = [sources.files_of(path) for path in paths]
-        files = [file for wanted, _ in found for file in wanted]
-        states = [(f.resolve(), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
-        live = any(file.suffix == ".db" for file in files)
-
-        def read() -> Iterator[Record]:
-            records = (record for file in files for record in sources.read(file, options))
-            return fitted(without_withdrawn(chain(*(others for _, others in found), records)))
-
-        return cls(read, None if live else (states, options))
-
-    @classmethod
-    def of_honcho(cls, url: str, workspace: str, options: Options) -> "Source":
-        from peerage_cli.importing.readers import honcho
-
-        key = os.environ.get("HONCHO_API_KEY", "").strip()
-        return cls(lambda: fitted(honcho.read(url, workspace, key, options)), None)
+from peerage_cli.terminal import counted
+from peerage_importer.records import Json, Skip
+from peerage_importer.sources import Source
+from peerage_importer.survey import Survey
+from peerage_importer.writing import Writer, batches
 
 
 def surveyed(source: Source, *, printing: bool) -> Survey:
@@ -57,9 +26,31 @@ def surveyed(source: Source, *, printing: bool) -> Survey:
             if printing and not isinstance(record, Skip):
                 fields = {"record": type(record).__name__.lower()} | asdict(record)
                 sys.stdout.write(json.dumps(fields, default=lambda at: at.isoformat()) + "\n")
-    if not survey.records:
-        raise Unreadable(f"Found nothing to import: {survey.as_line().rstrip('.')}")
+    survey.require_records()
     return survey
+
+
+def show(survey: Survey) -> None:
+    terminal.show(
+        f"Found {counted(survey.messages, 'message')} in {counted(len(survey.sessions), 'session')}"
+        f" and {counted(survey.facts, 'fact')}: about {counted(survey.tokens, 'token')}."
+    )
+    if speakers := survey.speakers():
+        headers = "Peer", "Role", "Messages", "From", "To", "First words"
+        terminal.show("", terminal.table(headers, map(dict.values, speakers)), "")
+    if more := len(survey.authors) - len(speakers):
+        terminal.show(f"And {counted(more, 'more peer')}.")
+    if survey.unread:
+        terminal.show(f"Columns that are not read: {', '.join(survey.unread)}.")
+    if survey.undated:
+        terminal.show(f"With no time of their own: {counted(survey.undated, 'message')}.")
+    if survey.undated and survey.unread:
+        terminal.show("If one of those columns holds the time, name it `created_at`.")
+    if survey.skipped:
+        rows = (
+            (f"{n:,}", why, survey.first_skipped[why]) for why, n in survey.skipped.most_common()
+        )
+        terminal.show("", terminal.table(("Skipped", "Reason", "First at"), rows), "")
 
 
 def confirm(client: Client) -> None:

@@ -12,8 +12,8 @@ from peerage.v1 import transfer_pb2 as pb
 from peerage_cli.importing import export_file
 from peerage_cli.importing.export_file import kind_of
 from peerage_cli.importing.progress import progress
-from peerage_cli.importing.records import Unreadable
 from peerage_domain.exports import RECORDS, Outcome, survives
+from peerage_importer.records import Unreadable
 
 BATCH_ENTRIES = 200
 BATCH_BYTES = 4 * 1024 * 1024

@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from peerage_cli.importing.records import Json, Unreadable
-from peerage_cli.importing.streams import MAX_RECORD_CHARS
+from peerage_importer.records import Json, Unreadable
+from peerage_importer.streams import MAX_RECORD_CHARS
 
 TITLE_ROWS = 20
 

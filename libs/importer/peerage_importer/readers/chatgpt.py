@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from peerage_cli.importing.records import (
+from peerage_importer.records import (
     Fact,
     Json,
     Note,
@@ -21,7 +21,7 @@ from peerage_cli.importing.records import (
     spoken,
     text_of,
 )
-from peerage_cli.importing.times import moment
+from peerage_importer.times import moment
 
 _FORGET = re.compile(r"(please,? )?forget\b", re.IGNORECASE)
 

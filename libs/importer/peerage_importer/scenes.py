@@ -1,16 +1,17 @@
-"""The conversation that the demo tells, session by session."""
+"""The conversation that the demo tells and the console's sample holds, session by session."""
 
 import re
 from dataclasses import dataclass
 from datetime import timedelta
+from importlib.resources import files
 from io import BytesIO
 from itertools import groupby
 from pathlib import Path
 
-from peerage_cli.importing import streams
-from peerage_cli.importing.readers.transcript import FORM, speeches
-from peerage_cli.importing.records import Turn, Unreadable, is_assistant
 from peerage_domain.errors import StartupError
+from peerage_importer import streams
+from peerage_importer.readers.transcript import FORM, speeches
+from peerage_importer.records import Turn, Unreadable, is_assistant
 
 MAX_BYTES = 1 << 20
 
@@ -27,6 +28,10 @@ class Scene:
         """A title such as "12 days ago" dates its session."""
         found = _AGE.search(self.title)
         return timedelta(int(found[1])) if found else None
+
+
+def sample_story() -> list[Scene]:
+    return parse_transcript((files(__package__) / "story.txt").read_bytes(), "the story")
 
 
 def read_transcript(path: Path) -> list[Scene]:

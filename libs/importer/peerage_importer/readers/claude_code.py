@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 
-from peerage_cli.importing.records import (
+from peerage_importer.records import (
     Json,
     Options,
     Record,
@@ -17,7 +17,7 @@ from peerage_cli.importing.records import (
     text_of,
     without_spans,
 )
-from peerage_cli.importing.times import moment
+from peerage_importer.times import moment
 
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
 _MADE_BY_THE_PROGRAM = ("isMeta", "isCompactSummary", "isApiErrorMessage")

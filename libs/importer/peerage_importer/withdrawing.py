@@ -8,8 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple
 
-from peerage_cli.importing.records import Fact, Note, Record, Skip, Withdrawal
 from peerage_domain.words import content_words
+from peerage_importer.records import Fact, Note, Record, Skip, Withdrawal
 
 _FILLER = content_words("please forget remember user information details fact memory")
 _EVERYTHING = content_words("everything anything know known stored saved previous")

@@ -1,18 +1,20 @@
 """Finds the files behind a path, and the reader for each record by the record's shape."""
 
+import os
 import sqlite3
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from peerage_cli.importing import streams, tables
-from peerage_cli.importing.readers import (
+from peerage_importer import streams, tables
+from peerage_importer.fitting import fitted
+from peerage_importer.readers import (
     chatgpt,
     claude,
     claude_code,
@@ -21,7 +23,8 @@ from peerage_cli.importing.readers import (
     plain,
     transcript,
 )
-from peerage_cli.importing.records import Json, Options, Record, Skip, Unreadable
+from peerage_importer.records import Json, Options, Record, Skip, Unreadable
+from peerage_importer.withdrawing import without_withdrawn
 
 _TABLES = (".csv", ".tsv")
 # A table, if it has a header, or else a transcript. In a folder only WhatsApp's are read.
@@ -35,6 +38,33 @@ _NOT_SESSIONS = {"subagents", "tool-results"}
 _UUID_CHARS = 36
 _ENTRIES_TO_TELL_BY = 20
 _MARKS_OF_A_RECORD = {"messages", "mapping", "chat_messages", "conversations_memory", "memory"}
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    read: Callable[[], Iterator[Record]]
+    # The same only while the records are. None for a source that may change unseen.
+    identity: object
+
+    @classmethod
+    def of_paths(cls, paths: list[Path], options: Options) -> "Source":
+        found = [files_of(path) for path in paths]
+        files = [file for wanted, _ in found for file in wanted]
+        states = [(f.resolve(), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
+        live = any(file.suffix == ".db" for file in files)
+
+        def read_all() -> Iterator[Record]:
+            records = (record for file in files for record in read(file, options))
+            return fitted(without_withdrawn(chain(*(others for _, others in found), records)))
+
+        return cls(read_all, None if live else (states, options))
+
+    @classmethod
+    def of_honcho(cls, url: str, workspace: str, options: Options) -> "Source":
+        from peerage_importer.readers import honcho
+
+        key = os.environ.get("HONCHO_API_KEY", "").strip()
+        return cls(lambda: fitted(honcho.read(url, workspace, key, options)), None)
 
 
 def files_of(path: Path) -> tuple[list[Path], list[Skip]]:
@@ -185,8 +215,6 @@ def _read_claude_code(
 
 def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator[Record]:
     match value:
-        case Skip():
-            yield value
         case streams.Envelope() if not _is_record(value):
             pass
         case {"peerage_export": _}:
@@ -209,7 +237,7 @@ def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator
         case dict():
             yield from plain.read(value, stem, options)
         case _:
-            yield Skip("value that is not an object")
+            yield value if isinstance(value, Skip) else Skip("value that is not an object")
 
 
 def _placed(record: Record, path: PurePath, where: str = "") -> Record:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, repeat
 
-from peerage_cli.importing import tables
-from peerage_cli.importing.records import (
+from peerage_importer import tables
+from peerage_importer.records import (
     Json,
     Options,
     Record,
@@ -22,8 +22,8 @@ from peerage_cli.importing.records import (
     spoken,
     text_of,
 )
-from peerage_cli.importing.tables import column_name
-from peerage_cli.importing.times import moment
+from peerage_importer.tables import column_name
+from peerage_importer.times import moment
 
 # The first name that is present wins.
 NAMES = {

@@ -8,7 +8,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from peerage_cli.importing.records import (
+from peerage_hermes.config import FILE_NAME, Config
+from peerage_importer.records import (
     DEFAULT_USER,
     Fact,
     Json,
@@ -26,8 +27,7 @@ from peerage_cli.importing.records import (
     text_of,
     without_spans,
 )
-from peerage_cli.importing.times import moment
-from peerage_hermes.config import FILE_NAME, Config
+from peerage_importer.times import moment
 
 MEMORY_FILES = ("USER.md", "MEMORY.md")
 

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
-from peerage_cli.importing.records import DateOrder, Options, Unreadable
+from peerage_importer.records import DateOrder, Options, Unreadable
 
 MAX_CHARS = 80
 

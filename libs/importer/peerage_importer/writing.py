@@ -12,7 +12,10 @@ from google.protobuf.message import Message
 from peerage import Client, NotFound
 from peerage.v1.configuration_pb2 import Configuration, MemberConfiguration, PeerConfiguration
 from peerage.values import json_text, message
-from peerage_cli.importing.records import (
+from peerage_domain.masking import mask_secrets
+from peerage_domain.validation import MAX_BATCH
+from peerage_domain.variants import variant_key
+from peerage_importer.records import (
     Card,
     Departure,
     Fact,
@@ -24,9 +27,6 @@ from peerage_cli.importing.records import (
     Turn,
     Unreadable,
 )
-from peerage_domain.masking import mask_secrets
-from peerage_domain.validation import MAX_BATCH
-from peerage_domain.variants import variant_key
 
 _TICK = timedelta(microseconds=1)
 _M = TypeVar("_M", bound=Message)

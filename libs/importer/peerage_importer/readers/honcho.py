@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import httpx
 
-from peerage_cli.importing.records import (
+from peerage_importer.records import (
     Card,
     Departure,
     Fact,
@@ -21,7 +21,7 @@ from peerage_cli.importing.records import (
     Unreadable,
     object_of,
 )
-from peerage_cli.importing.times import moment
+from peerage_importer.times import moment
 
 PAGE_SIZE = 100
 

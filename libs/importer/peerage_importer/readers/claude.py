@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from peerage_cli.importing.records import (
+from peerage_importer.records import (
     Fact,
     Json,
     Options,
@@ -19,7 +19,7 @@ from peerage_cli.importing.records import (
     spoken,
     text_of,
 )
-from peerage_cli.importing.times import moment
+from peerage_importer.times import moment
 
 _EMPHASIZED = re.compile(r"\*{1,3}[^*\s][^*]*\*{1,3}")
 _FRONT_MATTER = re.compile(r"\A---\r?\n\w+:.*?\n---\r?$", re.DOTALL | re.MULTILINE)

@@ -11,7 +11,7 @@ from typing import IO, Any
 import ijson
 import webencodings
 
-from peerage_cli.importing.records import Skip, Unreadable, object_of
+from peerage_importer.records import Skip, Unreadable, object_of
 
 MAX_DEPTH = 100
 MAX_RECORD_CHARS = 64 * 1024 * 1024

@@ -4,9 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from peerage_cli import terminal
-from peerage_cli.importing.records import Fact, Json, Record, Skip, Thread, Turn, Unread
-from peerage_cli.terminal import counted
+from peerage_importer.records import Fact, Json, Record, Skip, Thread, Turn, Unread, Unreadable
 from peerage_models.tokens import count_tokens
 
 BYTES_PER_TOKEN = 4
@@ -90,36 +88,18 @@ class Survey:
             "estimated_tokens": self.tokens,
             "skipped": dict(self.skipped),
             "unread_columns": list(self.unread),
-            "speakers": self._speakers(),
+            "speakers": self.speakers(),
         }
 
     def as_line(self) -> str:
         skipped = "".join(f"; skipped {n:,}: {why}" for why, n in self.skipped.most_common())
-        return f"{counted(self.records, 'record')}{skipped}."
+        return f"{self.records:,} record{'' if self.records == 1 else 's'}{skipped}."
 
-    def show(self) -> None:
-        terminal.show(
-            f"Found {counted(self.messages, 'message')} in {counted(len(self.sessions), 'session')}"
-            f" and {counted(self.facts, 'fact')}: about {counted(self.tokens, 'token')}."
-        )
-        if speakers := self._speakers():
-            headers = "Peer", "Role", "Messages", "From", "To", "First words"
-            terminal.show("", terminal.table(headers, map(dict.values, speakers)), "")
-        if more := len(self.authors) - len(speakers):
-            terminal.show(f"And {counted(more, 'more peer')}.")
-        if self.unread:
-            terminal.show(f"Columns that are not read: {', '.join(self.unread)}.")
-        if self.undated:
-            terminal.show(f"With no time of their own: {counted(self.undated, 'message')}.")
-        if self.undated and self.unread:
-            terminal.show("If one of those columns holds the time, name it `created_at`.")
-        if self.skipped:
-            rows = (
-                (f"{n:,}", why, self.first_skipped[why]) for why, n in self.skipped.most_common()
-            )
-            terminal.show("", terminal.table(("Skipped", "Reason", "First at"), rows), "")
+    def require_records(self) -> None:
+        if not self.records:
+            raise Unreadable(f"Found nothing to import: {self.as_line().rstrip('.')}")
 
-    def _speakers(self) -> list[Json]:
+    def speakers(self) -> list[Json]:
         """Those who said most."""
         ranked = sorted(self.authors.items(), key=lambda pair: -pair[1].messages)
         return [

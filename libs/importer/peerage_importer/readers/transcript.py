@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
-from peerage_cli.importing.records import (
+from peerage_importer.records import (
     Options,
     Record,
     Skip,
@@ -14,7 +14,7 @@ from peerage_cli.importing.records import (
     is_assistant,
     legal_id,
 )
-from peerage_cli.importing.times import moment
+from peerage_importer.times import moment
 
 FORM = "write each turn as `name: words`"
 

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from peerage_cli.importing.records import Fact, Json, Profile, Record, Skip, Thread, Turn
 from peerage_domain import validation
 from peerage_domain.errors import InvalidArgument
+from peerage_importer.records import Fact, Json, Profile, Record, Skip, Thread, Turn
 
 # In any script, this stays under a conclusion's 8,192 tokens.
 MAX_FACT_BYTES = 8192

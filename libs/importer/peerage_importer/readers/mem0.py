@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from peerage_cli.importing.records import Fact, Json, Options, Record, Skip, legal_id, spoken
-from peerage_cli.importing.times import moment
+from peerage_importer.records import Fact, Json, Options, Record, Skip, legal_id, spoken
+from peerage_importer.times import moment
 
 
 def read(memory: Json, options: Options) -> Iterator[Record]:
