@@ -156,11 +156,11 @@ async def test_a_long_session_is_paged_and_opens_at_a_source(model_api, console)
     written = await model_api.say("s", "ada", *(f"turn {n}?" for n in range(80)))
 
     first = (await console("GET", "session", session="s")).text
-    later = (await console("GET", "session", session="s", message=written.messages[70].id)).text
+    later = (await console("GET", "session", session="s", message=written.messages[20].id)).text
 
-    assert "1–50 of 80" in first
-    assert "turn 70?" not in first
-    assert "turn 70?" in later.partition('id="sought"')[2].partition("</li>")[0]
+    assert "31–80 of 80" in first
+    assert "turn 29?" not in first
+    assert "turn 20?" in later.partition('id="sought"')[2].partition("</li>")[0]
 
 
 async def test_bad_input_gets_a_page_that_names_the_cause(model_api, console):

@@ -5,18 +5,20 @@ from dataclasses import dataclass
 
 from starlette.responses import Response
 
-from peerage.context import Context
+from peerage.context import Context, room_in
 from peerage.v1.context_pb2 import GetContextRequest, Selection
 from peerage.v1.dialectic_pb2 import Answer, ChatRequest, ReasoningLevel
 from peerage.v1.paging_pb2 import PageRequest
-from peerage.v1.peers_pb2 import ListPeersRequest
+from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT, ListPeersRequest
 from peerage.v1.sessions_pb2 import ListSessionsRequest
 from peerage_domain.errors import InvalidArgument
+from peerage_gateway.console.names import names_of, session_title
+from peerage_gateway.console.sessions import members_of
 from peerage_gateway.console.visit import Visit
 from peerage_runtime.failures import explain
 
 LEVELS = ("minimal", "low", "medium", "high", "max")
-SUGGESTED = PageRequest(size=200, reverse=True)
+SUGGESTED = PageRequest(size=200)
 DEFAULT_TOKENS = 2000
 
 
@@ -61,23 +63,27 @@ async def answer(visit: Visit) -> Response:
 
 
 async def context(visit: Visit) -> Response:
+    """Asks as the SDK's `session.context` does, and shows what its `to_openai` returns."""
     budget = visit.number("tokens", DEFAULT_TOKENS, most=100_000, least=1)
     session_id = visit.text("session") or visit.caller.key.session_id
-    given = None
+    given, agent = None, visit.text("agent")
     if session_id:
-        query = visit.text("q").strip()
         request = GetContextRequest(
             workspace_id=visit.workspace,
             session_id=session_id,
-            max_tokens=budget,
+            max_tokens=room_in(budget),
             observed_id=visit.text("peer"),
             observer_id=visit.text("observer"),
-            selection=Selection(query=query) if query else None,
+            selection=Selection(query=visit.text("q")),
         )
-        given = Context(await visit.api.context.GetContext(request))
+        given = Context(await visit.api.context.GetContext(request), budget)
+        peers = (member.peer for member in await members_of(visit, session_id))
+        agent = agent or next((p.id for p in peers if p.role == PEER_ROLE_ASSISTANT), "assistant")
     return await visit.show(
         "context",
         given=given,
+        turns=given.to_openai(assistant=agent) if given else [],
+        agent=agent,
         budget=budget,
         session=session_id,
         peers=await _peers(visit),
@@ -85,20 +91,23 @@ async def context(visit: Visit) -> Response:
     )
 
 
-async def _peers(visit: Visit) -> list[str]:
+async def _peers(visit: Visit) -> dict[str, str]:
     if not visit.reaches_workspace:
-        return []
+        return {}
     listed = await visit.api.peers.ListPeers(
-        ListPeersRequest(workspace_id=visit.workspace, page=SUGGESTED)
+        ListPeersRequest(workspace_id=visit.workspace, by_activity=True, page=SUGGESTED)
     )
-    return [peer.id for peer in listed.peers]
+    visit.names.update(names := names_of(listed.peers))
+    return names
 
 
-async def _sessions(visit: Visit) -> list[str]:
+async def _sessions(visit: Visit) -> dict[str, str]:
     key = visit.caller.key
     if key.session_id:
-        return [key.session_id]
+        return {key.session_id: key.session_id}
     listed = await visit.api.sessions.ListSessions(
-        ListSessionsRequest(workspace_id=visit.workspace, peer_id=key.peer_id, page=SUGGESTED)
+        ListSessionsRequest(
+            workspace_id=visit.workspace, peer_id=key.peer_id, by_activity=True, page=SUGGESTED
+        )
     )
-    return [session.id for session in listed.sessions]
+    return {session.id: session_title(session) for session in listed.sessions}

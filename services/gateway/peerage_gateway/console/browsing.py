@@ -1,24 +1,19 @@
-"""Workspaces, their peers and sessions, and search."""
+"""Workspaces, and the lists of their peers and sessions."""
 
 import json
 
 from starlette.responses import Response
 
-from peerage.v1.conclusions_pb2 import ListConclusionsRequest
-from peerage.v1.context_pb2 import SearchConclusionsRequest, SearchMessagesRequest
-from peerage.v1.messages_pb2 import GetMessageRequest, ListMessagesRequest, Message
+from peerage.v1.conclusions_pb2 import Conclusion, ListConclusionsRequest
 from peerage.v1.paging_pb2 import PageRequest
 from peerage.v1.peers_pb2 import ListPeersRequest
 from peerage.v1.queue_pb2 import GetQueueStatusRequest
-from peerage.v1.sessions_pb2 import ListMembersRequest, ListSessionsRequest
-from peerage.v1.summaries_pb2 import GetSummariesRequest
+from peerage.v1.sessions_pb2 import ListSessionsRequest
 from peerage.v1.usage_pb2 import GetUsageRequest
 from peerage.v1.workspaces_pb2 import ListWorkspacesRequest
 from peerage_gateway.console.visit import Visit
 
-NEWEST = PageRequest(size=8, reverse=True, count_total=True)
-HITS = 20
-MESSAGES_BEFORE_SOURCE = 10
+FEW = PageRequest(size=6, count_total=True)
 
 
 async def home(visit: Visit) -> Response:
@@ -38,90 +33,69 @@ async def home(visit: Visit) -> Response:
 
 async def workspace(visit: Visit) -> Response:
     api, name = visit.api, visit.workspace
+    peers = await api.peers.ListPeers(
+        ListPeersRequest(workspace_id=name, by_activity=True, page=FEW)
+    )
+    sessions = await api.sessions.ListSessions(
+        ListSessionsRequest(workspace_id=name, by_activity=True, page=FEW)
+    )
+    learned = await api.conclusions.ListConclusions(
+        ListConclusionsRequest(workspace_id=name, group_observers=True, page=FEW)
+    )
+    await visit.look_up_names(sessions=sessions.sessions, conclusions=learned.conclusions)
     return await visit.show(
         "workspace",
-        peers=await api.peers.ListPeers(ListPeersRequest(workspace_id=name, page=NEWEST)),
-        sessions=await api.sessions.ListSessions(
-            ListSessionsRequest(workspace_id=name, page=NEWEST)
-        ),
-        learned=await api.conclusions.ListConclusions(
-            ListConclusionsRequest(workspace_id=name, page=PageRequest(size=8, count_total=True))
-        ),
+        peers=peers,
+        sessions=sessions,
+        learned=learned,
         queue=await api.queue.GetQueueStatus(GetQueueStatusRequest(workspace_id=name)),
         usage=await api.usage.GetUsage(GetUsageRequest(workspace_id=name, group_by=["day"])),
     )
 
 
 async def peers(visit: Visit) -> Response:
+    part = visit.text("q").strip()
     listed = await visit.api.peers.ListPeers(
         ListPeersRequest(
-            workspace_id=visit.workspace, filter_json=_by_name(visit), page=_newest_first(visit)
+            workspace_id=visit.workspace, name_contains=part, by_activity=True, page=visit.paging
         )
     )
-    return await visit.show("list", noun="peer", items=listed.peers, page=listed.page)
+    return await visit.show(
+        "list",
+        noun="peer",
+        items=listed.peers,
+        page=listed.page,
+        introduced=await _introduced_as(visit, part) if part else [],
+    )
 
 
 async def sessions(visit: Visit) -> Response:
+    peer = visit.text("peer") or visit.caller.key.peer_id
     listed = await visit.api.sessions.ListSessions(
         ListSessionsRequest(
             workspace_id=visit.workspace,
-            peer_id=visit.text("peer") or visit.caller.key.peer_id,
-            filter_json=_by_name(visit),
-            page=_newest_first(visit),
+            peer_id=peer,
+            name_contains=visit.text("q"),
+            by_activity=True,
+            page=visit.paging,
         )
     )
+    await visit.look_up_names(peer, sessions=listed.sessions)
     return await visit.show("list", noun="session", items=listed.sessions, page=listed.page)
 
 
-async def session(visit: Visit) -> Response:
-    api, name, session_id = visit.api, visit.workspace, visit.text("session")
-    page, sought = visit.paging, await _sought_message(visit)
-    if sought:
-        page.skip = max(0, sought.position - 1 - MESSAGES_BEFORE_SOURCE)
-        visit.fields["skip"] = str(page.skip)
-    listed = await api.messages.ListMessages(
-        ListMessagesRequest(workspace_id=name, session_id=session_id, page=page)
+async def _introduced_as(visit: Visit, part: str) -> list[Conclusion]:
+    """A peer that no application has named may still have said what it is called."""
+    said = {"OR": [{"attribute": "name"}, {"content": {"icontains": "name is"}}]}
+    request = ListConclusionsRequest(
+        workspace_id=visit.workspace,
+        filter_json=json.dumps({"content": {"icontains": part}, **said}),
+        group_observers=True,
+        page=PageRequest(size=FEW.size),
     )
-    members = await api.sessions.ListMembers(
-        ListMembersRequest(workspace_id=name, session_id=session_id)
-    )
-    summaries = await api.summaries.GetSummaries(
-        GetSummariesRequest(workspace_id=name, session_id=session_id)
-    )
-    return await visit.show(
-        "session",
-        listed=listed,
-        members=members.members,
-        summary=summaries.long_summary.content or summaries.short_summary.content,
-        # Positions keep the gaps that erasure leaves, so the page may have missed it.
-        apart=sought if sought and all(m.id != sought.id for m in listed.messages) else None,
-    )
-
-
-async def search(visit: Visit) -> Response:
-    name, query = visit.workspace, visit.text("q").strip()
-    if not query:
-        return await visit.show("search", conclusions=[], messages=[])
-    conclusions = await visit.api.context.SearchConclusions(
-        SearchConclusionsRequest(workspace_id=name, query=query, limit=HITS)
-    )
-    messages = await visit.api.context.SearchMessages(
-        SearchMessagesRequest(workspace_id=name, query=query, limit=HITS)
-    )
-    return await visit.show("search", conclusions=conclusions.hits, messages=messages.hits)
-
-
-async def _sought_message(visit: Visit) -> Message | None:
-    if not visit.text("message"):
-        return None
-    found = await visit.api.messages.GetMessage(
-        GetMessageRequest(
-            workspace_id=visit.workspace,
-            session_id=visit.text("session"),
-            message_id=visit.text("message"),
-        )
-    )
-    return found.message
+    found = list((await visit.api.conclusions.ListConclusions(request)).conclusions)
+    await visit.look_up_names(conclusions=found)
+    return found
 
 
 def _by_name(visit: Visit) -> str:

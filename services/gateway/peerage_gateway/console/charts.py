@@ -43,10 +43,10 @@ class DailyTokens:
     bars: list[Bar]
 
 
-def lifespans(conclusions: Iterable[Conclusion], now: datetime) -> Timeline:
-    """Oldest first, on an axis from the first start to now."""
-    starts = sorted(((c.valid_from.ToDatetime(UTC), c) for c in conclusions), key=lambda s: s[0])
-    moments = [now, *(start for start, _ in starts)]
+def lifespans(shown: Iterable[Conclusion], others: Iterable[Conclusion], now: datetime) -> Timeline:
+    """In the order given, on an axis that also takes in the others' starts, and now."""
+    starts = [(c.valid_from.ToDatetime(UTC), c) for c in shown]
+    moments = [now, *(s for s, _ in starts), *(c.valid_from.ToDatetime(UTC) for c in others)]
     first, last = min(moments), max(moments)
     length = max(last - first, timedelta(seconds=1))
     spans = []

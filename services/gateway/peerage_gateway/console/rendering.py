@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from peerage.context import slot_value
 from peerage.v1.conclusions_pb2 import Conclusion
 from peerage_domain.money import money
+from peerage_gateway.console.names import peer_name, session_title
 
 _CITATION = re.compile(r"\[([0-9]{1,4})\]")
 
@@ -21,6 +22,17 @@ def day(time: Timestamp) -> str:
 
 def minute(time: Timestamp) -> str:
     return f"{day(time)}, {time.ToDatetime(UTC):%H:%M} UTC"
+
+
+def ago(time: Timestamp) -> str:
+    """How long ago within a week, and otherwise the day."""
+    minutes = int((datetime.now(UTC) - time.ToDatetime(UTC)).total_seconds() // 60)
+    if not 0 <= minutes < 7 * 24 * 60:
+        return day(time)
+    for size, unit in ((24 * 60, "day"), (60, "hour"), (1, "minute")):
+        if minutes >= size:
+            return f"{counted(minutes // size, unit)} ago"
+    return "just now"
 
 
 def counted(count: int, noun: str) -> str:
@@ -57,6 +69,9 @@ TEMPLATES = Environment(
 TEMPLATES.filters.update(
     day=day,
     minute=minute,
+    ago=ago,
+    peer_name=peer_name,
+    session_title=session_title,
     counted=counted,
     named=named,
     standing=standing,

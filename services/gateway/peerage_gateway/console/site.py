@@ -13,11 +13,14 @@ from peerage_domain.errors import NotFound
 from peerage_gateway.api import AsCaller
 from peerage_gateway.console import (
     asking,
+    briefing,
     browsing,
     conclusions,
     forgetting,
     operating,
     peers,
+    search,
+    sessions,
     signing_in,
 )
 from peerage_gateway.console.visit import ConsoleStubs, Visit, read_fields
@@ -33,10 +36,11 @@ PAGES: dict[tuple[str, str], Page] = {
     ("GET", "workspace"): browsing.workspace,
     ("GET", "peers"): browsing.peers,
     ("GET", "sessions"): browsing.sessions,
-    ("GET", "session"): browsing.session,
-    ("GET", "search"): browsing.search,
-    ("GET", "peer"): peers.memory,
-    ("GET", "briefing"): peers.briefing,
+    ("GET", "session"): sessions.session,
+    ("GET", "search"): search.search,
+    ("GET", "peer"): peers.profile,
+    ("GET", "conclusions"): peers.conclusions,
+    ("GET", "briefing"): briefing.briefing,
     ("GET", "timeline"): peers.timeline,
     ("GET", "conclusion"): conclusions.explained,
     ("POST", "correction"): conclusions.preview_correction,

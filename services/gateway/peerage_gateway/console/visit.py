@@ -1,5 +1,7 @@
 """One request to the console: its fields, its caller, and the ways to answer it."""
 
+import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -8,20 +10,26 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response, StreamingResponse
 
+from peerage.v1.conclusions_pb2 import Conclusion
 from peerage.v1.control_pb2_grpc import ControlServiceStub
+from peerage.v1.entities_pb2_grpc import EntityServiceStub
 from peerage.v1.erasure_pb2_grpc import ErasureServiceStub
 from peerage.v1.keys_pb2 import GetCallerResponse
 from peerage.v1.paging_pb2 import PageRequest
+from peerage.v1.peers_pb2 import ListPeersRequest
+from peerage.v1.sessions_pb2 import Session
 from peerage.v1.usage_pb2_grpc import UsageServiceStub
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.validation import clean_text
 from peerage_gateway.api import AsCaller
 from peerage_gateway.bodies import read_body
+from peerage_gateway.console.names import names_of
 from peerage_gateway.console.rendering import TEMPLATES
 from peerage_gateway.rest.stubs import Stubs
 from peerage_runtime.offload import offload
 
 PAGE_SIZE = 50
+MOST_NAMES = 1000
 MAX_FORM_BYTES = 1 << 20
 MAX_FORM_FIELDS = 1000
 
@@ -30,6 +38,7 @@ class ConsoleStubs(Stubs):
     def __init__(self, caller: AsCaller) -> None:
         super().__init__(caller)
         self.control = ControlServiceStub(caller.channel)
+        self.entities = EntityServiceStub(caller.channel)
         self.erasure = ErasureServiceStub(caller.channel)
         self.usage = UsageServiceStub(caller.channel)
 
@@ -51,6 +60,8 @@ class Visit:
     page: str
     fields: dict[str, str] = field(default_factory=dict)
     caller: GetCallerResponse = field(default_factory=GetCallerResponse)
+    # By peer id, for the peers that the page has looked up.
+    names: dict[str, str] = field(default_factory=dict)
 
     def text(self, name: str) -> str:
         return self.fields.get(name, "")
@@ -73,6 +84,30 @@ class Visit:
     @property
     def paging(self) -> PageRequest:
         return PageRequest(size=PAGE_SIZE, skip=self.number("skip", 0), count_total=True)
+
+    def name(self, peer_id: str) -> str:
+        return self.names.get(peer_id, peer_id)
+
+    async def look_up_names(
+        self,
+        *peer_ids: str,
+        sessions: Iterable[Session] = (),
+        conclusions: Iterable[Conclusion] = (),
+    ) -> None:
+        """Of these peers, the sessions' speakers, and the conclusions' subjects and holders."""
+        wanted = {
+            *peer_ids,
+            *(peer for session in sessions for peer in session.activity.speaker_ids),
+            *(peer for c in conclusions for peer in (c.observed_id, c.observer_id, *c.holder_ids)),
+        }
+        missing = sorted(wanted - self.names.keys() - {""})[:MOST_NAMES]
+        if missing and self.reaches_workspace:
+            request = ListPeersRequest(
+                workspace_id=self.workspace,
+                filter_json=json.dumps({"id": missing}, ensure_ascii=False),
+                page=PageRequest(size=MOST_NAMES),
+            )
+            self.names.update(names_of((await self.api.peers.ListPeers(request)).peers))
 
     def url(self, page: str, /, **fields: object) -> str:
         """A page of this workspace."""
