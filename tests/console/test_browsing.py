@@ -4,7 +4,7 @@ import asyncio
 import html
 import re
 
-from peerage.aio import AsyncPeerage
+from peerage import AsyncClient
 from peerage.v1.conclusions_pb2 import READING_DONE, READING_TOOL, READING_UNOBSERVED
 from peerage.v1.context_pb2 import MISS_CAUSE_BUDGET, MISS_CAUSE_PROJECT, MISS_CAUSE_REPEAT
 from tests.console.test_pages import console  # noqa: F401
@@ -136,7 +136,8 @@ async def test_near_misses_name_their_cause_and_leave_the_briefing_as_it_is(api)
     await gather(api, "ada")
     rule = note("ada wants tabs in code", VITAL, kind="directive", project="kelp")
     long = note(f"ada writes code {'with great care and ' * 40}slowly")
-    await api.RestoreMemory(entries=[rule, long, note("ada likes code"), note("Ada likes code.")])
+    await api.RestoreMemory(entries=[rule, long, note("ada likes code")])
+    await api.SetCard(observer_id="ada", lines=["Likes code"])
     await api.settle()
     asked = {"observed_id": "ada", "turn": "Write code", "project": "fern", "max_tokens": 60}
 
@@ -159,7 +160,7 @@ async def test_the_context_page_shows_the_very_turns_that_the_sdk_returns(
     await model_api.say("s", "assistant", "Yes.")
     await model_api.settle()
 
-    async with AsyncPeerage(model_stack.grpc_address, workspace=model_api.workspace) as client:
+    async with AsyncClient(url=model_stack.grpc_address, workspace=model_api.workspace) as client:
         for tokens, observer in [(150, ""), (2000, ""), (2000, "ada")]:
             given = await client.session("s").context(
                 tokens=tokens, about="ada", observer=observer or None

@@ -1,5 +1,6 @@
 """One search for people, sessions, conclusions and messages."""
 
+import json
 import re
 
 from starlette.responses import Response
@@ -9,6 +10,7 @@ from peerage.v1.paging_pb2 import PageRequest
 from peerage.v1.peers_pb2 import ListPeersRequest
 from peerage.v1.sessions_pb2 import ListSessionsRequest
 from peerage_domain.words import content_words
+from peerage_gateway.console.names import session_title
 from peerage_gateway.console.visit import Visit
 
 HITS = 20
@@ -49,8 +51,18 @@ async def search(visit: Visit) -> Response:
         messages=[(hit, _marked(hit.passage.text, wanted)) for hit in messages.hits],
         peers=peers,
         sessions=sessions,
+        titles=await _titles(visit, {hit.message.session_id for hit in messages.hits}),
         weak=WEAK,
+        all_weak=all(hit.relevance < WEAK for hit in (*conclusions.hits, *messages.hits)),
     )
+
+
+async def _titles(visit: Visit, session_ids: set[str]) -> dict[str, str]:
+    request = ListSessionsRequest(
+        workspace_id=visit.workspace, filter_json=json.dumps({"id": sorted(session_ids)})
+    )
+    sessions = (await visit.api.sessions.ListSessions(request)).sessions
+    return {session.id: session_title(session) for session in sessions}
 
 
 def _marked(text: str, wanted: set[str]) -> list[tuple[str, bool]]:

@@ -32,7 +32,7 @@ LATERAL (
     SELECT sum(messages)::bigint AS message_count, (array_agg(peer_name ORDER BY first))[1:5] AS speaker_ids
     FROM (
         SELECT peer_name, count(*) AS messages, min(position) AS first FROM live_messages
-        WHERE session_id = asked.id AND ($witness IS NULL OR $witness = ANY(witnesses))
+        WHERE session_id = asked.id AND ($witness::bigint IS NULL OR $witness = ANY(witnesses))
         GROUP BY peer_name
     ) speakers
 ) spoken
