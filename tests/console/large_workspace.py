@@ -9,13 +9,13 @@ from tests.harness.scripted_model import NUMBERED, stating
 
 MARIA, COACH, BOT = "u_4821", "u_coach", "concierge"
 LONG, LATEST = "0c7d1f3e-5b1a-4c55-9d0e-7a2f6b8c9e10", "9f2b6a54-1d3c-4e7f-8a90-b1c2d3e4f506"
-FIRST_NAMES = "Anke Bao Chidi Dara Emre Freya Goran Hana Imani Jonas".split()
-LAST_NAMES = "Abara Brandt Costa Dubois Eriksen Fujita".split()
+FIRST_NAMES = "Anke Bao Chidi Dara Emre Freya Goran Hana Imani Jonas".split()  # noqa: SIM905
+LAST_NAMES = "Abara Brandt Costa Dubois Eriksen Fujita".split()  # noqa: SIM905
 COLOURS = """red blue green yellow black white grey brown pink purple violet teal navy lilac
-    maroon beige silver golden cream crimson""".split()
+    maroon beige silver golden cream crimson""".split()  # noqa: SIM905
 THINGS = """kettle lamp rug bicycle scarf teapot mirror blanket vase chair clock pillow
     backpack guitar notebook helmet jacket basket candle cushion ladder suitcase tent wallet
-    whistle""".split()
+    whistle""".split()  # noqa: SIM905
 BURIED = "The gate code for the allotment is written inside the shed."
 LONG_MESSAGE = f"{'Minutes of the meeting follow. ' * 400}{BURIED}{' Nothing else arose.' * 200}"
 OWNS = re.compile(r"I own (an? (\w+) (\w+))\.")

@@ -8,7 +8,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.console.large_workspace import BURIED, COACH, LONG, MARIA, build
-from tests.console.test_browser import LOOKS, browser, click, page  # noqa: F401
+from tests.console.visitors import LOOKS, click
 
 pytestmark = pytest.mark.slow
 

@@ -3,56 +3,19 @@
 import asyncio
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from aiohttp import web
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 from tests.console.story import INFERRED, MARKUP, SAID, WRONG, tell_the_story
-from tests.harness.programs import run
+from tests.console.visitors import LOOKS, click
 from tests.harness.stack import run_cli
 
 pytestmark = pytest.mark.slow
 
 SECRET = "a-console-test-secret-that-is-long-enough"
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-LOOKS = {"light": ("light", 1280), "dark": ("dark", 1280), "phone": ("light", 375)}
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-async def browser():
-    if not shutil.which("chromium"):
-        await run("apt-get", "update")
-        await run("apt-get", "install", "-y", "--no-install-recommends", "chromium")
-    async with async_playwright() as playwright:
-        chromium = await playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=FLAGS
-        )
-        yield chromium
-        await chromium.close()
-
-
-@pytest.fixture
-async def page(browser):
-    page, complaints = await browser.new_page(viewport={"width": 1280, "height": 760}), []
-    page.on("console", lambda said: complaints.append(said.text))
-    yield page
-    await page.close()
-    assert not [text for text in complaints if "Content Security Policy" in text]
-
-
-async def click(page, role, name):
-    await page.get_by_role(role, name=name, exact=True).first.click()
 
 
 async def test_a_wrong_conclusion_is_traced_and_corrected_and_a_peer_forgotten(

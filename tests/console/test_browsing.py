@@ -7,7 +7,6 @@ import re
 from peerage import AsyncClient
 from peerage.v1.conclusions_pb2 import READING_DONE, READING_TOOL, READING_UNOBSERVED
 from peerage.v1.context_pb2 import MISS_CAUSE_BUDGET, MISS_CAUSE_PROJECT, MISS_CAUSE_REPEAT
-from tests.console.test_pages import console  # noqa: F401
 from tests.harness.api import refused
 from tests.harness.notes import VITAL, note
 from tests.harness.scripted_model import stating

@@ -3,20 +3,14 @@
 import html
 import re
 
-import httpx
-import pytest
-
 from tests.console.story import INFERRED, MARKUP, tell_the_story
+from tests.console.visitors import visitor
 from tests.harness.api import eventually
 from tests.harness.scripted_model import refusal, stating
 from tests.harness.stack import run_cli
 from tests.memory.scripts import gather
 
 SECRET = "a-console-test-secret-that-is-long-enough"
-
-
-def visitor(stack):
-    return httpx.AsyncClient(base_url=stack.http_url, follow_redirects=True, timeout=60)
 
 
 async def crawl(web, start):
@@ -30,18 +24,6 @@ async def crawl(web, start):
         links = re.findall(r'href="(/console/[^"#?]+\?[^"#]+)', reply.text)
         waiting |= set(map(html.unescape, links)) - set(pages)
     return pages
-
-
-@pytest.fixture
-async def console(model_stack, model_api):
-    async with visitor(model_stack) as web:
-
-        async def call(method, page, **fields):
-            where = "params" if method == "GET" else "data"
-            given = {where: {"workspace": model_api.workspace, **fields}}
-            return await web.request(method, f"/console/{page}", **given)
-
-        yield call
 
 
 async def test_every_link_works_and_markup_stays_text(model_stack, model_api, console):

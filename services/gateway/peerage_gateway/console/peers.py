@@ -59,8 +59,11 @@ class Subject:
     @property
     def pair(self) -> dict[str, Any]:
         """The fields by which a request names them."""
-        workspace = self.visit.workspace
-        return dict(workspace_id=workspace, observer_id=self.observer, observed_id=self.peer.id)
+        return {
+            "workspace_id": self.visit.workspace,
+            "observer_id": self.observer,
+            "observed_id": self.peer.id,
+        }
 
     async def listed(
         self,
