@@ -53,7 +53,9 @@ async def search(visit: Visit) -> Response:
         sessions=sessions,
         titles=await _titles(visit, {hit.message.session_id for hit in messages.hits}),
         weak=WEAK,
-        all_weak=all(hit.relevance < WEAK for hit in (*conclusions.hits, *messages.hits)),
+        all_weak=all(
+            hit.relevance < WEAK for found in (conclusions, messages) for hit in found.hits
+        ),
     )
 
 
