@@ -60,7 +60,7 @@ async def test_every_link_works_and_markup_stays_text(model_stack, model_api, co
 
     seen = {address.partition("?")[0].removeprefix("/console/") for address in pages}
     assert "briefing" in seen
-    assert seen >= {"peer", "timeline", "session", "conclusion", "retract", "forget", "usage"}
+    assert seen >= {"peer", "timeline", "session", "conclusion", "forget", "usage"}
     for page in [*pages.values(), *(reply.text for reply in replies)]:
         assert not re.search("<script|<img src=x|<i a=", page)
     for reply in replies:
@@ -110,6 +110,25 @@ async def test_a_corrections_preview_names_each_observer_that_it_reaches(model_a
     assert "memory of ada." in (await console("POST", "correction", **form)).text
     everyone = await console("POST", "correction", every_observer="on", **form)
     assert "memory of ada, bo." in everyone.text
+
+
+async def test_a_notice_says_who_still_gets_it_and_offers_the_undo(model_api, console):
+    await gather(model_api, "ada", "bo")
+    await model_api.say("s", "ada", "I keep bees.")
+    await model_api.settle()
+    (bees,) = await model_api.beliefs("ada")
+
+    for _ in range(2):  # A double click.
+        await console("POST", "correct", id=bees.id, content="Ada keeps wasps.")
+    (wasps,) = await model_api.beliefs("ada")
+    history = (await model_api.Explain(conclusion_id=wasps.id)).explanation.history
+    (edit,) = (change.edit_id for change in history if change.edit_id)
+
+    notice = (await console("GET", "conclusion", id=wasps.id, edit=edit)).text
+    assert "Corrected for ada." in notice and "ask as bo still get the old wording" in notice
+    assert "Undo this change?" in (await console("GET", "undo", id=wasps.id, edit=edit)).text
+    await console("POST", "undo", id=wasps.id, edit=edit)
+    assert await model_api.beliefs("ada") == [bees]
 
 
 async def test_a_peers_page_shows_only_what_the_chosen_observer_holds(model_api, console):

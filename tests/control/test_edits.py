@@ -57,7 +57,7 @@ async def test_a_correction_reaches_other_observers_only_when_asked(api):
     assert await api.believed("ada", "bob") == ["I live in Olso.", "bees"]
 
 
-async def test_restoring_undoes_a_retraction_or_a_replacement(api):
+async def test_restoring_undoes_a_retraction_or_a_correction(api):
     held = await told(api, "I keep bees.")
     await api.RetractConclusion(conclusion_id=held.id)
     assert await api.believed("ada") == []
@@ -68,8 +68,8 @@ async def test_restoring_undoes_a_retraction_or_a_replacement(api):
     await api.CorrectConclusion(conclusion_id=held.id, content="ada keeps wasps")
     restored = (await api.RestoreConclusion(conclusion_id=held.id)).conclusion
 
-    assert (restored.pinned, restored.replaced_by_id) == (True, "")
-    assert await api.believed("ada") == ["I keep bees.", "ada keeps wasps"]
+    assert (restored.pinned, restored.replaced_by_id) == (False, "")
+    assert await api.believed("ada") == ["I keep bees."]
 
 
 async def test_restoring_parts_a_merged_sentence_from_its_paraphrase(model_api, model):

@@ -42,7 +42,7 @@ PANELS = {
         browsing.show,
         browsing.entities,
     ),
-    "Check and mend": (mending.explain, mending.correct, mending.forget, mending.rederive),
+    "Check and mend": (mending.explain, mending.correct, mending.undo, mending.forget, mending.rederive),
     "Look after": (
         operating.status,
         operating.usage,

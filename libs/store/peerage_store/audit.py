@@ -15,6 +15,7 @@ class Action(StrEnum):
     UNPIN = "unpin"
     RETRACT = "retract"
     RESTORE = "restore"
+    UNDO = "undo"
     REDERIVE = "rederive"
     MERGE_PEERS = "merge_peers"
     FORGET = "forget"

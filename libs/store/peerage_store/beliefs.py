@@ -41,6 +41,10 @@ class BeliefView:
     def listing(self) -> Clause:
         return self._listing(self._whose() & self.state() & self.filter)
 
+    def unfiltered(self) -> Clause:
+        """In any state, merged ones too."""
+        return self._listing(self._whose())
+
     def state(self) -> Clause:
         held = SQL.held.clause(held_at=self.reach.as_of or self.moment)
         return SQL.unmerged.clause() if self.history else held
@@ -50,7 +54,7 @@ class BeliefView:
 
     async def by_public_ids(self, db: Executor, ids: list[str]) -> list[Row]:
         """In any state, so that an id keeps working after its belief is merged or replaced."""
-        return await SQL.by_public_ids.rows(db, listing=self._listing(self._whose()), ids=ids)
+        return await SQL.by_public_ids.rows(db, listing=self.unfiltered(), ids=ids)
 
     async def standing_for(self, db: Executor, conclusions: list[int]) -> list[Row]:
         """The beliefs that hold these conclusions or stand for them, each with its `asked_id`."""

@@ -18,12 +18,15 @@ from peerage_cli.commands.connecting import (
 from peerage_cli.terminal import counted, plain, printable, show, show_json, table
 
 if TYPE_CHECKING:
+    from peerage.v1.conclusions_pb2 import Edit
     from peerage.v1.control_pb2 import Explanation
     from peerage.v1.erasure_pb2 import Erasure
 
 MOST_PREVIEWED = 20
+EFFECTS = {"gained": "held", "lost": "not held", "pinned": "pinned", "unpinned": "unpinned"}
 
 IdArgument = Annotated[str, typer.Argument(help="The conclusion's id, from `show` or `search -c`.")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 
 
 def explain(
@@ -38,10 +41,10 @@ def explain(
     if as_json:
         return show_json(explanation)
     changes = (
-        (views.local_time(c.happened_at), c.type.replace("_", " "), c.other_content or c.actor)
+        (views.local_time(c.happened_at), c.type.replace("_", " "), c.other_content or c.actor, c.edit_id)
         for c in explanation.history
     )
-    show(_tree(explanation), "", table(("When", "Change", ""), changes))
+    show(_tree(explanation), "", table(("When", "Change", "", "Id"), changes))
 
 
 def correct(
@@ -52,26 +55,44 @@ def correct(
     pin: Annotated[
         bool | None, typer.Option("--pin/--unpin", help="Keep it from being replaced.")
     ] = None,
+    dry_run: DryRunOption = False,
     workspace: WorkspaceOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Reword, retract, restore or pin a conclusion. The messages behind it stay."""
+    """Reword, retract, restore or pin a conclusion, for every observer. Its messages stay."""
     if sum((bool(words), retract, restore, pin is not None)) != 1:
         fail("Give one of: the new wording, --retract, --restore, --pin or --unpin.")
+    change = "correct" if words else "retract" if retract else "restore" if restore else "pin"
+    fields: dict[str, object] = {
+        "conclusion_id": conclusion,
+        **({} if restore else {"every_observer": True}),
+        **({"content": " ".join(words)} if words else {}),
+        **({} if pin is None else {"unpin": not pin}),
+    }
     with connected(url, workspace) as client:
-        if words:
-            changed = client.correct(conclusion, " ".join(words), every_observer=True)
-        elif retract:
-            changed = client.retract(conclusion)
-        elif restore:
-            changed = client.call("RestoreConclusion", conclusion_id=conclusion).conclusion
-        else:
-            changed = client.pin(conclusion, pinned=bool(pin))
+        if dry_run:
+            return _show_edit(client.call("PreviewEdit", **{change: fields}).edit, True, as_json)
+        reply = client.call(f"{change.title()}Conclusion", **fields)
     if as_json:
-        show_json(changed)
-    else:
-        show(views.conclusions_table([changed]))
+        return show_json(reply.conclusion)
+    _show_edit(reply.edit, False, as_json)
+
+
+def undo(
+    edit: Annotated[str, typer.Argument(help="The edit's id, from `correct` or `explain`.")],
+    dry_run: DryRunOption = False,
+    workspace: WorkspaceOption = None,
+    url: UrlOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Put back just what a correction, retraction, restoration or pin changed."""
+    with connected(url, workspace) as client:
+        if dry_run:
+            reply = client.call("PreviewEdit", undo={"edit_id": edit})
+        else:
+            reply = client.call("UndoEdit", edit_id=edit)
+    _show_edit(reply.edit, dry_run, as_json)
 
 
 def forget(
@@ -146,6 +167,22 @@ def rederive(
     else:
         queued = counted(started.session_count, "session")
         show(f"Queued {queued} to be read again. `peerage status` shows the progress.")
+
+
+def _show_edit(edit: "Edit", dry_run: bool, as_json: bool) -> None:
+    if as_json:
+        return show_json(edit)
+    rows = [
+        (c.id, label, c.observer_id, c.content)
+        for effect, label in EFFECTS.items()
+        for c in getattr(edit, effect)
+    ]
+    headers = "Id", "Would be" if dry_run else "Now", "For", "Conclusion"
+    show(table(headers, rows) if rows else "Nothing changes.")
+    if edit.still_held_by:
+        show(f"Still held by {', '.join(edit.still_held_by)}.")
+    if edit.id:
+        show(f"To undo it: peerage undo {edit.id}")
 
 
 def _confirm(outlook: str) -> None:

@@ -3,11 +3,11 @@
 from functools import partial
 
 from peerage_deriver.control.conclusions import Conclusions
-from peerage_deriver.control.corrections import Corrections
 from peerage_deriver.control.explanations import Explainer
 from peerage_deriver.control.peer_merge import merge_memory
 from peerage_deriver.control.purge import purge_memory
 from peerage_deriver.control.rederive import Rederiver
+from peerage_deriver.edits.servicer import Edits
 from peerage_queue.kinds import WorkKind
 from peerage_queue.worker import worker
 from peerage_runtime.prices import task_prices
@@ -21,7 +21,7 @@ def control(resources: Resources) -> Service:
     return Service(
         [
             Conclusions(pool, bus),
-            Corrections(pool, bus),
+            Edits(pool, bus),
             Explainer(pool),
             Rederiver(pool, bus, task_prices(resources.settings), has_model=has_model),
         ],

@@ -14,7 +14,7 @@ from peerage_domain.memory import Finding, Kind, Level, Origin, Standing, Statem
 from peerage_domain.words import one_line, without_subject
 from peerage_models.tokens import count_tokens
 from peerage_runtime.offload import offload_each
-from peerage_store.catalog import Place
+from peerage_store.catalog import Place, Workspace
 from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements("peerage_deriver", "conclusions")
@@ -31,11 +31,16 @@ _STANDINGS = {
 }
 
 
-async def assert_all(tx: Connection, place: Place, given: list[pb.NewConclusion]) -> list[Row]:
-    """Returns the belief that holds each. Call it with the observed peers' memory locked."""
+async def findings_from(given: list[pb.NewConclusion], place: Place) -> list[Finding]:
     size = sum(new.ByteSize() for new in given)
-    findings = await offload_each(size, (_finding_from(new, place) for new in given))
-    stored = await remember(tx, place.workspace, findings)
+    return await offload_each(size, (_finding_from(new, place) for new in given))
+
+
+async def store_assertions(
+    tx: Connection, workspace: Workspace, findings: list[Finding]
+) -> list[Row]:
+    """Returns the belief that holds each. Call it with the observed peers' memory locked."""
+    stored = await remember(tx, workspace, findings)
     await link_variants(tx, [conclusion for _, conclusion in stored])
     return await SQL.beliefs_made.rows(
         tx,

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from peerage.v1 import conclusions_pb2 as pb
 from peerage_bus.bus import Bus
-from peerage_deriver.control.assertions import assert_all
+from peerage_deriver.control.assertions import findings_from, store_assertions
 from peerage_deriver.memory.edits import edit_memory
 from peerage_domain import validation
 from peerage_domain.errors import NotFound
@@ -96,7 +96,7 @@ async def _read(
 
 
 async def _store(tx: Connection, place: Place, given: list[pb.NewConclusion]) -> list[str]:
-    beliefs = await assert_all(tx, place, given)
+    beliefs = await store_assertions(tx, place.workspace, await findings_from(given, place))
     for peer in sorted({belief["observed_id"] for belief in beliefs}):
         ids = [belief["public_id"] for belief in beliefs if belief["observed_id"] == peer]
         await audit(tx, place.workspace.key, current_actor(), Action.ASSERT, ids=ids, peer=peer)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from peerage.v1.control_pb2 import Change
+from peerage_deriver.edits.journal import undoable
 from peerage_store.audit import Action, entries_concerning
 from peerage_store.beliefs import BeliefView
 from peerage_store.statements import Executor, Row, Statements
@@ -24,8 +25,9 @@ async def history_of(db: Executor, view: BeliefView, belief: Row) -> list[Change
     if expiry and expiry <= until:
         changes.append(Change(type="expired", happened_at=belief["expires_at"]))
     entries = await entries_concerning(db, belief["public_id"], MAX_CHANGES)
+    edits = await undoable(db, belief)
     changes += [
-        _user_change(entry, linked)
+        _user_change(entry, belief, linked, edits.get(entry["happened_at"], ""))
         for entry in reversed(entries)
         if view.reach.as_of is None or entry["happened_at"] <= until
     ]
@@ -48,9 +50,12 @@ def _link(kind: str, happened_at: datetime, other: Row) -> Change:
     return change
 
 
-def _user_change(entry: Row, linked: list[Row]) -> Change:
-    change = Change(type=entry["action"], happened_at=entry["happened_at"], actor=entry["actor"])
+def _user_change(entry: Row, belief: Row, linked: list[Row], edit_id: str) -> Change:
+    at = entry["happened_at"]
+    change = Change(type=entry["action"], happened_at=at, actor=entry["actor"], edit_id=edit_id)
     for other in linked if entry["action"] == Action.CORRECT else ():
-        if other["public_id"] in entry["ids"]:
+        # A correction replaces at the very moment of its entry.
+        is_successor = other["id"] == belief["replaced_by"]
+        if (belief if is_successor else other)["replaced_at"] == at:
             change.other_id, change.other_content = other["public_id"], other["content"]
     return change

@@ -198,6 +198,9 @@ def _belief_values(belief: pb.ExportedBelief) -> dict[str, Any]:
         "names": [field.name for field in belief.card_fields],
         "types": [field.type for field in belief.card_fields],
         "values": [field.value_json for field in belief.card_fields],
+        "actions": [change.action for change in belief.changes],
+        "moments": [required_moment(change, "happened_at") for change in belief.changes],
+        "actors": [change.actor for change in belief.changes],
     }
 
 

@@ -51,6 +51,10 @@ WITH made AS (
 ), fields AS (
     INSERT INTO card_fields (observer_id, observed_id, belief_id, name, type, value)
     SELECT observer_id, observed_id, id, f.* FROM made, unnest($names::text[], $types::text[], $values::jsonb[]) f
+), history AS (
+    INSERT INTO audit_log (workspace_id, peer_id, ids, action, happened_at, actor)
+    SELECT workspace_id, observed_id, ARRAY[public_id], change.*
+    FROM made, unnest($actions::text[], $moments::timestamptz[], $actors::text[]) change
 )
 INSERT INTO dreams AS d (observed_id, observer_id, dreamed_through) SELECT observed_id, observer_id, id FROM made WHERE $dreamed
 ON CONFLICT (observed_id, observer_id) DO UPDATE SET dreamed_through = greatest(d.dreamed_through, excluded.dreamed_through);

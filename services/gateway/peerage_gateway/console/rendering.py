@@ -8,10 +8,19 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from peerage.context import slot_value
-from peerage.v1.conclusions_pb2 import Conclusion
+from peerage.v1.conclusions_pb2 import Conclusion, Edit
 from peerage_domain.money import money
 
 _CITATION = re.compile(r"\[([0-9]{1,4})\]")
+_PAST = {
+    "assert": "Asserted",
+    "correct": "Corrected",
+    "pin": "Pinned",
+    "unpin": "Unpinned",
+    "retract": "Retracted",
+    "restore": "Restored",
+    "undo": "A change was undone",
+}
 
 
 def day(time: Timestamp) -> str:
@@ -45,6 +54,16 @@ def standing(conclusion: Conclusion) -> str:
     return "held"
 
 
+def observers_of(edit: Edit) -> list[str]:
+    changed = *edit.lost, *edit.gained, *edit.pinned, *edit.unpinned
+    return list(dict.fromkeys(conclusion.observer_id for conclusion in changed))
+
+
+def past(change: str) -> str:
+    """A change of a conclusion's history, as a heading."""
+    return _PAST.get(change, change.replace("_", " ").capitalize())
+
+
 TEMPLATES = Environment(
     loader=PackageLoader("peerage_gateway.console"),
     autoescape=True,
@@ -60,6 +79,8 @@ TEMPLATES.filters.update(
     counted=counted,
     named=named,
     standing=standing,
+    observers_of=observers_of,
+    past=past,
     slot_value=slot_value,
     money=money,
     grouped="{:,}".format,

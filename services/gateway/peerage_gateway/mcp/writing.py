@@ -76,9 +76,9 @@ async def correct(
 
 
 async def retract(caller: Caller, conclusion_id: ConclusionId) -> Json:
-    """Stop believing a conclusion, and all that was inferred from it. The messages behind it
+    """Stop believing a conclusion, and what rests on it alone. The messages behind it
     stay, but never teach it again. To erase the text itself, use `forget`."""
-    reply = await caller.call("RetractConclusion", conclusion_id=conclusion_id)
+    reply = await caller.call("RetractConclusion", conclusion_id=conclusion_id, every_observer=True)
     return {"conclusion": shapes.conclusion(reply.conclusion)}
 
 

@@ -124,7 +124,11 @@ SELECT (SELECT name FROM peers WHERE id = c.observed_id) AS observed_id, content
                'unpinned_standing', b.unpinned_standing, 'dreamed', b.id <= dreams.dreamed_through,
                'card_fields', ARRAY(
                    SELECT jsonb_build_object('name', name, 'type', type, 'value_json', value::text)
-                   FROM card_fields WHERE belief_id = b.id ORDER BY id))
+                   FROM card_fields WHERE belief_id = b.id ORDER BY id),
+               'changes', ARRAY(
+                   SELECT jsonb_build_object('action', action, 'happened_at', happened_at, 'actor', actor)
+                   FROM (SELECT * FROM audit_log WHERE ids @> ARRAY[b.public_id COLLATE "default"] OFFSET 0) entry
+                   ORDER BY id))
            FROM beliefs b JOIN peers p ON p.id = b.observer_id LEFT JOIN dreams USING (observer_id, observed_id)
            WHERE b.conclusion_id = c.id AND b.observer_id = ANY(held.observers) ORDER BY b.observer_id
        ) AS beliefs

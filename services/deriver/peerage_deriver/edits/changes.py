@@ -1,0 +1,124 @@
+"""What each change does to beliefs. Each takes the named belief, with its peer's memory locked."""
+
+from datetime import UTC, datetime
+
+from peerage.v1.conclusions_pb2 import Kind
+from peerage_deriver.control.assertions import store_assertions
+from peerage_deriver.edits import inferences
+from peerage_deriver.edits.wording import in_place_of
+from peerage_deriver.memory.writer import refresh_beliefs
+from peerage_domain.errors import FailedPrecondition
+from peerage_domain.memory import Origin, Standing
+from peerage_store.catalog import Workspace
+from peerage_store.statements import Connection, Executor, Row, Statements
+
+SQL = Statements("peerage_deriver", "changes")
+
+
+async def head_of(db: Executor, belief: Row) -> Row:
+    """The belief that stands for this one."""
+    return await by_key(db, belief["merged_into"] or belief["id"])
+
+
+async def by_key(db: Executor, key: int) -> Row:
+    return await SQL.by_keys.one(db, beliefs=[key])
+
+
+async def by_keys(db: Executor, keys: list[int]) -> list[Row]:
+    return await SQL.by_keys.rows(db, beliefs=keys) if keys else []
+
+
+def is_current(belief: Row) -> bool:
+    return not (belief["merged_into"] or belief["replaced_by"] or belief["retracted_at"])
+
+
+async def held_alike(db: Executor, head: Row) -> list[Row]:
+    """The other beliefs, of any observer, that still say what this one does."""
+    return list(filter(is_current, await SQL.alike.rows(db, belief=head["id"])))
+
+
+async def correct(
+    tx: Connection, workspace: Workspace, wrong: list[Row], content: str, kind: Kind.ValueType
+) -> list[Row]:
+    """Returns the belief that takes the place of each."""
+    if successor := wrong[0]["replaced_by_public_id"]:
+        raise FailedPrecondition(f"The conclusion was replaced; correct {successor} instead.")
+    findings = await in_place_of(tx, workspace, wrong, content, kind)
+    await retract(tx, wrong)
+    right = await store_assertions(tx, workspace, findings)
+    for old, new in zip(wrong, right, strict=True):
+        heir = await head_of(tx, new)
+        await SQL.succeed.run(tx, belief=old["id"], successor=heir["id"])
+        await _hand_on_pin(tx, old, heir)
+    return right
+
+
+async def pin(tx: Connection, heads: list[Row], *, pinned: bool, in_every_context: bool) -> None:
+    if pinned and (heads[0]["retracted_at"] or heads[0]["replaced_by"]):
+        raise FailedPrecondition("The conclusion is retracted or replaced; restore it first.")
+    standing = Standing.GUIDANCE if in_every_context else None
+    for head in heads:
+        await SQL.pin.run(tx, belief=head["id"], pinned=pinned, standing=standing)
+
+
+async def retract(tx: Connection, heads: list[Row]) -> None:
+    if keys := [head["id"] for head in heads]:
+        await SQL.retract.run(tx, heads=[*keys, *await inferences.falling_with(tx, keys)])
+
+
+async def restore(tx: Connection, belief: Row) -> list[Row]:
+    """Returns those that it acted on. A retraction is undone for all whom it reached."""
+    if not belief["retracted_at"]:
+        await _hold_for_good(tx, belief)
+        return [belief]
+    head = await head_of(tx, belief)
+    alike = await SQL.alike.rows(tx, belief=head["id"])
+    heads = [head, *(other for other in alike if other["retracted_at"] == head["retracted_at"])]
+    for each in heads:
+        await _undo_correction(tx, each)
+    keys = [each["id"] for each in heads]
+    await SQL.unretract.run(tx, heads=[*keys, *await inferences.rising_with(tx, keys)])
+    for each in await by_keys(tx, keys):
+        await _hold_for_good(tx, each)
+    return heads
+
+
+async def _undo_correction(tx: Connection, old: Row) -> None:
+    """Retracts the wording that a user put in its place, or the latest of several."""
+    latest = old
+    while latest["retracted_at"] and latest["replaced_by"]:
+        heir = await by_key(tx, latest["replaced_by"])
+        if heir["origin"] != Origin.USER or heir["learned_at"] != latest["replaced_at"]:
+            break
+        latest = heir
+    # If something said since has replaced that wording, the old one is simply outdated.
+    if latest is not old and not latest["replaced_by"]:
+        await retract(tx, [latest])
+        await SQL.unlink.run(tx, belief=old["id"])
+        await _hand_on_pin(tx, latest, old)
+
+
+async def _hold_for_good(tx: Connection, belief: Row) -> None:
+    """Undoes a merge, a replacement or an expiry, and pins it so that it does not recur."""
+    if not (belief["merged_into"] or belief["replaced_by"] or _has_expired(belief)):
+        return
+    followers = [belief["id"], *await inferences.inferred_from(tx, [belief["id"]])]
+    head = await head_of(tx, belief)
+    await SQL.unlink_followers.run(tx, heads=followers, successor=belief["replaced_by"])
+    await SQL.unlink.run(tx, belief=belief["id"])
+    await SQL.pin.run(tx, belief=belief["id"], pinned=True, standing=_raised_standing(belief))
+    await refresh_beliefs(tx, [belief["conclusion_id"], head["conclusion_id"]])
+
+
+async def _hand_on_pin(tx: Connection, old: Row, heir: Row) -> None:
+    if old["pinned"]:
+        await SQL.pin.run(tx, belief=heir["id"], pinned=True, standing=_raised_standing(old))
+
+
+def _raised_standing(belief: Row) -> int | None:
+    return None if belief["unpinned_standing"] is None else int(belief["standing"])
+
+
+def _has_expired(belief: Row) -> bool:
+    expiry = belief["expires_at"]
+    return bool(expiry and expiry <= datetime.now(UTC) and not belief["pinned"])

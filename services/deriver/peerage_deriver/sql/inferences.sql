@@ -1,0 +1,27 @@
+-- name: reasons
+-- Each reason for everything that was inferred from these beliefs, however indirectly. A stated
+-- note that only took a word from one stands on its own sentences.
+WITH RECURSIVE reached (id) AS (
+    SELECT unnest($heads::bigint[])
+    UNION
+    SELECT coalesce(inferred.merged_into, inferred.id) FROM reached,
+    LATERAL (SELECT * FROM beliefs WHERE id = reached.id OR merged_into = reached.id OFFSET 0) b,
+    LATERAL (SELECT derivation_id FROM supports WHERE premise_id = b.conclusion_id OFFSET 0) s,
+    LATERAL (SELECT conclusion_id FROM derivations WHERE id = s.derivation_id AND b.observer_id = ANY(audience) OFFSET 0) d,
+    LATERAL (SELECT id FROM conclusions WHERE id = d.conclusion_id AND level <> 'explicit' OFFSET 0) c,
+    LATERAL (SELECT * FROM beliefs WHERE conclusion_id = c.id AND observer_id = b.observer_id OFFSET 0) inferred
+)
+SELECT reached.id AS head, b.retracted_at IS NOT NULL AS retracted,
+       coalesce(p.premises, '{}') AS premises, coalesce(p.lost, '{}') AS lost, coalesce(p.fell_with_one, false) AS fell_with_one
+FROM reached,
+LATERAL (SELECT * FROM belief_notes WHERE id = reached.id OR merged_into = reached.id OFFSET 0) b,
+LATERAL (SELECT id FROM derivations WHERE conclusion_id = b.conclusion_id AND b.observer_id = ANY(audience) OFFSET 0) d,
+LATERAL (
+    SELECT array_agg(head.id) AS premises, bool_or(head.retracted_at = b.retracted_at) AS fell_with_one,
+           array_agg(head.id) FILTER (WHERE head.retracted_at IS NOT NULL OR head.replaced_by IS NOT NULL) AS lost
+    FROM supports s,
+    LATERAL (SELECT * FROM beliefs WHERE conclusion_id = s.premise_id AND observer_id = b.observer_id OFFSET 0) premise,
+    LATERAL (SELECT * FROM beliefs WHERE id = coalesce(premise.merged_into, premise.id) OFFSET 0) head
+    WHERE s.derivation_id = d.id AND b.level <> 'explicit'
+) p
+WHERE reached.id <> ALL($heads);
