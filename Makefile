@@ -22,23 +22,25 @@ test: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
 test-slow: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
 	$(BIN)/pytest -m slow
 
-lint: .venv/.installed-dev .tools/.installed
+lint: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	cd $(TYPESCRIPT) && npm run --silent lint
 	buf lint
 	buf breaking --against protos/baseline.binpb
 	buf format --diff --exit-code
 	$(BIN)/python scripts/generate_stubs.py --check
 	$(BIN)/python scripts/generate_sync_client.py --check
 
-format: .venv/.installed-dev .tools/.installed
+format: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+	cd $(TYPESCRIPT) && npm run --silent format
 	buf format --write
 
-stubs: .venv/.installed-dev
+stubs: .venv/.installed-dev $(NODE_MODULES)
 	$(BIN)/python scripts/generate_stubs.py
 	$(BIN)/python scripts/generate_sync_client.py
 

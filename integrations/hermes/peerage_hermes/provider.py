@@ -56,6 +56,7 @@ class PeerageProvider(MemoryProvider):  # type: ignore[misc]
         # A scheduled job's prompt, or a subagent's, is not the user speaking.
         self._listening = given.get("agent_context", "primary") == "primary" and platform != "cron"
         self._spool = Spool(home / "peerage" / "spool", partial(writes.send, self._api))
+        self._spool.start()
         self._write(migration.pending_writes(home, home / "peerage", config))
 
     def system_prompt_block(self) -> str:

@@ -45,7 +45,7 @@ class Recall:
     def for_turn(self, message: str) -> str:
         body = {"observerId": self._user, "observedId": self._user, "textOnly": True}
         body |= {"turn": message[:MAX_QUERY_CHARS], "maxTokens": RECALL_TOKENS}
-        return _fenced(self._api.call("ContextService/Brief", body, RECALL_SECONDS)["text"])
+        return fenced(self._api.call("ContextService/Brief", body, RECALL_SECONDS)["text"])
 
     def answer(self, question: str) -> Json:
         body = {"observerId": self._user, "query": question}
@@ -65,7 +65,7 @@ class Recall:
 
     def summary(self, session: str) -> str:
         reply = self._api.call("SummaryService/Compact", {"sessionId": session}, COMPACT_SECONDS)
-        return _fenced(reply.get("summary", {}).get("content", ""))
+        return fenced(reply.get("summary", {}).get("content", ""))
 
 
 def _words(evidence: Json) -> str:
@@ -76,6 +76,6 @@ def _words(evidence: Json) -> str:
     return (" / ".join(quotes) or str(item.get("content", "")))[:MAX_QUOTE_CHARS]
 
 
-def _fenced(text: str) -> str:
-    """Hermes wraps recall in a tag, which remembered text must not be able to close."""
+def fenced(text: str) -> str:
+    """Recall is wrapped in a tag, which remembered text must not be able to close."""
     return _FENCE.sub("&lt;", text)

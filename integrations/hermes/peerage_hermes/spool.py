@@ -26,7 +26,10 @@ class Spool:
         self._last_number = 0
         self._closed = False
         self._wake = threading.Event()
-        threading.Thread(target=self._deliver, name="peerage-spool", daemon=True).start()
+
+    def start(self) -> None:
+        """Delivers in the background until `close`."""
+        threading.Thread(target=self._keep_delivering, name="peerage-spool", daemon=True).start()
 
     def put(self, write: Json) -> None:
         self._last_number = max(time.time_ns(), self._last_number + 1)
@@ -50,13 +53,17 @@ class Spool:
         self._closed = True
         self._wake.set()
 
-    def _deliver(self) -> None:
+    def deliver(self) -> None:
+        """Raises Failure at the first write that must wait."""
+        for path in sorted(self._folder.glob("*.json")):
+            self._deliver_one(path)
+
+    def _keep_delivering(self) -> None:
         pause = 0.0
         while not self._closed:
             self._wake.clear()
             try:
-                for path in sorted(self._folder.glob("*.json")):
-                    self._deliver_one(path)
+                self.deliver()
                 pause = 0
             except (Failure, OSError) as problem:
                 if not pause:

@@ -8,6 +8,7 @@ import typer
 
 from peerage_cli import keys, mcp_stdio, servers
 from peerage_cli.commands import backups, browsing, hermes, mending, operating, talking
+from peerage_cli.connect.command import connect
 from peerage_cli.demo.command import demo
 from peerage_cli.doctor.command import doctor
 from peerage_cli.evaluation.command import evaluate
@@ -50,7 +51,7 @@ PANELS = {
         backups.restore,
         doctor,
     ),
-    "Connect": (mcp_stdio.mcp,),
+    "Connect": (connect, mcp_stdio.mcp),
 }
 for panel, commands in PANELS.items():
     for command in commands:

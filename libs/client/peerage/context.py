@@ -56,8 +56,7 @@ class Context:
     @property
     def memory(self) -> str:
         """The card, conclusions and summary as one block that its own text cannot close."""
-        body = _OWN_TAG.sub("&lt;", self._parts())
-        return f"{_OPENING}\n\n{body}\n{_CLOSING}" if body else ""
+        return memory_block(self._parts())
 
     def to_openai(self, *, assistant: Ref) -> list[Any]:
         """`messages` for Chat Completions. Memory comes as a user turn, never as the system's."""
@@ -94,6 +93,12 @@ class Context:
             over -= messages[start].token_count + _LEAST_FRAMING_TOKENS + per_message
             start += 1
         return (self.memory if over <= 0 else ""), messages[start:]
+
+
+def memory_block(text: str) -> str:
+    """Recalled text as a block that calls it data, and that the text cannot close."""
+    body = _OWN_TAG.sub("&lt;", text)
+    return f"{_OPENING}\n\n{body}\n{_CLOSING}" if body else ""
 
 
 def card_lines(card: Card) -> list[str]:

@@ -1,5 +1,6 @@
 """Sends records to a workspace, in batches, such that sending them again changes nothing."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -27,6 +28,7 @@ from peerage_cli.importing.records import (
 from peerage_domain.masking import mask_secrets
 from peerage_domain.validation import MAX_BATCH
 from peerage_domain.variants import variant_key
+from peerage_hooks import MARK
 
 _TICK = timedelta(microseconds=1)
 _M = TypeVar("_M", bound=Message)
@@ -76,6 +78,7 @@ class Writer:
         self._opened: Thread | None = None
         self._held: dict[tuple[str, str], set[bytes]] = {}
         self._assistants: set[str] = set()
+        self._hooked: dict[str, bool] = {}
         self.counts: Counter[str] = Counter()
 
     def timed(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -91,6 +94,12 @@ class Writer:
 
     def write(self, batch: list[Any]) -> None:
         match first := batch[0]:
+            case Turn() if self._stored_by_hooks(first.session):
+                self.counts["already_there"] += len(batch)
+            case Turn() if _hookable(first.session) and self._was_forgotten(
+                "session", first.session
+            ):
+                self.counts["under_forgotten_id"] += len(batch)
             case Turn():
                 self._add_turns(batch)
             case Fact():
@@ -124,6 +133,12 @@ class Writer:
                 reply = self._client.call("CheckForgotten", **{f"{kind}_id": name})
                 self._forgotten[kind, name] = reply.forgotten
         return any(self._forgotten[kind, name] for name in names)
+
+    def _stored_by_hooks(self, session: str) -> bool:
+        if session not in self._hooked and _hookable(session):
+            stored = self._client.call("EnsureSession", session_id=session).session
+            self._hooked[session] = MARK in json.loads(stored.configuration.extra_json or "{}")
+        return self._hooked.get(session, False)
 
     def _began(self, session: str) -> datetime:
         stored = self._client.call("EnsureSession", session_id=session).session
@@ -235,6 +250,11 @@ class Writer:
         for start in range(0, len(scope.sessions), MAX_BATCH):
             some = scope.sessions[start : start + MAX_BATCH]
             self._client.call("ChangeScopeSessions", scope_id=scope.scope, add=some)
+
+
+def _hookable(session: str) -> bool:
+    """A hook's times are not the transcript's, so the server would not know a replay of its turns."""
+    return session.startswith("claude-code:")
 
 
 def _conclusion(fact: Fact) -> Json:

@@ -28,7 +28,7 @@ def write_config(path: Path, old: Values, new: Values) -> None:
     for name, value in new.items():
         if name.startswith("llm_") and value != old.get(name):
             _put(document, name, value)
-    _replace(path, tomlkit.dumps(document))
+    replace_file(path, tomlkit.dumps(document))
 
 
 def _places(document: Table, name: str) -> Iterator[tuple[Table, str]]:
@@ -47,7 +47,7 @@ def _put(document: Table, name: str, value: Any) -> None:
         table[key] = value
 
 
-def _replace(path: Path, text: str) -> None:
+def replace_file(path: Path, text: str) -> None:
     """The new file is its owner's alone from the start, and appears whole or not at all."""
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,0 +1,1 @@
+"""`peerage connect`: gives a coding agent memory, through its hooks."""
