@@ -30,7 +30,7 @@ from peerage_runtime.config_file import config_in_use, without_moved_endpoints
 
 PREFIX = "PEERAGE_"
 # Read by clients, by tests, or before the settings are.
-_NOT_SETTINGS = ("url", "api_key", "workspace", "config")
+_NOT_SETTINGS = ("url", "http_url", "api_key", "workspace", "config")
 
 
 class Task(StrEnum):

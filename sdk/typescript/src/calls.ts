@@ -2,7 +2,8 @@
 
 import {
   create,
-  type DescMessage, type DescMethod,
+  type DescMessage,
+  type DescMethod,
   type MessageInitShape,
   type MessageShape,
   toJsonString,

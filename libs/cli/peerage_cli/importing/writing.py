@@ -253,7 +253,7 @@ class Writer:
 
 
 def _hookable(session: str) -> bool:
-    """A hook's times are not the transcript's, so the server would not know a replay of its turns."""
+    """A hook's times differ from the transcript's, so the server cannot tell a replay."""
     return session.startswith("claude-code:")
 
 

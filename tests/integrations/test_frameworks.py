@@ -1,0 +1,201 @@
+"""LangChain, LangGraph and the OpenAI Agents SDK themselves, on a scripted model."""
+
+import asyncio
+import socket
+
+import agents
+import pytest
+from langchain.agents import create_agent
+from langchain_core.messages import HumanMessage
+from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import START, MessagesState, StateGraph
+from openai import AsyncOpenAI
+
+from peerage import langchain, openai_agents
+from tests.harness.programs import dead_address
+
+FACT, ASK = "I am allergic to peanuts.", "Book somewhere for dinner?"
+ECHO = "I am allergic to peanuts, as we know."
+
+
+def weather() -> str:
+    """Tells the weather."""
+    return "Rain."
+
+
+def chat_model(model):
+    return ChatOpenAI(model="scripted", base_url=model.url, api_key="none")
+
+
+def langchain_agent(how):
+    async def turn(model, text, user="ada", **options):
+        memory = langchain.PeerageMemory(lambda context: context["user"], **options)
+        agent = create_agent(chat_model(model), [weather], middleware=[memory])
+        given = {"input": {"messages": [("user", text)]}, "context": {"user": user}}
+        streamed = {**given, "stream_mode": ["messages", "values"]}
+        match how:
+            case "sync":
+                state = await asyncio.to_thread(agent.invoke, **given)
+            case "async":
+                state = await agent.ainvoke(**given)
+            case "streamed":
+                state = (await asyncio.to_thread(lambda: list(agent.stream(**streamed))))[-1][1]
+            case "async streamed":
+                state = [step async for step in agent.astream(**streamed)][-1][1]
+        assert "memory-context" not in str(state)
+        return state["messages"][-1].text
+
+    return turn
+
+
+def openai_agent(model, **fields):
+    client = AsyncOpenAI(base_url=model.url, api_key="none")
+    chat = agents.OpenAIChatCompletionsModel("scripted", client)
+    return agents.Agent(**{"name": "Hal", "model": chat, **fields})
+
+
+def run_with(memory):
+    config = agents.RunConfig(call_model_input_filter=memory.brief, tracing_disabled=True)
+    return {"hooks": memory, "run_config": config}
+
+
+def openai_runner(how):
+    async def turn(model, text, user="ada", **options):
+        memory = openai_agents.PeerageMemory(lambda context: context["user"], **options)
+        agent = openai_agent(model, tools=[agents.function_tool(weather)])
+        given = {"context": {"user": user}, **run_with(memory)}
+        match how:
+            case "sync":
+                result = await asyncio.to_thread(agents.Runner.run_sync, agent, text, **given)
+            case "async":
+                result = await agents.Runner.run(agent, text, **given)
+            case "streamed":
+                result = agents.Runner.run_streamed(agent, text, **given)
+                assert [event async for event in result.stream_events()]
+        assert "memory-context" not in str(result.to_input_list())
+        return result.final_output
+
+    return turn
+
+
+WAYS = {
+    **{
+        f"langchain {how}": langchain_agent(how)
+        for how in ("sync", "async", "streamed", "async streamed")
+    },
+    **{f"openai {how}": openai_runner(how) for how in ("sync", "async", "streamed")},
+}
+every_way = pytest.mark.parametrize("turn", WAYS.values(), ids=WAYS)
+each_framework = pytest.mark.parametrize("turn", [WAYS["langchain async"], WAYS["openai async"]])
+
+
+@pytest.fixture
+def aimed(stack, api):
+    return {"url": stack.grpc_address, "workspace": api.workspace, "api_key": "", "timeout": 60}
+
+
+async def stored(api, session):
+    return [(m.peer_id, m.content) for m in (await api.ListMessages(session_id=session)).messages]
+
+
+@every_way
+async def test_a_fact_reaches_the_next_conversation_once_and_is_not_learned_again(
+    turn, parrot, api, aimed
+):
+    await turn(parrot, FACT, session="first", **aimed)
+    await api.settle()
+    parrot.calls.clear()
+    assert await turn(parrot, ASK, session="second", **aimed) == ECHO
+    await api.settle()
+
+    before_tool, after_tool = (call.body["messages"] for call in parrot.calls)
+    assert str(after_tool).count("peanuts") == 1
+    assert after_tool[:2] == before_tool
+    assert [m["role"] for m in before_tool] == ["user", "user"]
+    assert before_tool[0]["content"].startswith("<memory-context>")
+    assert await stored(api, "second") == [("ada", ASK), ("assistant", ECHO)]
+    (belief,) = await api.beliefs("ada")
+    assert [source.session_id for source in belief.sources] == ["first"]
+    assert await api.believed("assistant") == []
+
+
+@each_framework
+async def test_one_user_is_told_nothing_of_another(turn, parrot, api, aimed):
+    await turn(parrot, FACT, **aimed)
+    await api.settle()
+    assert await turn(parrot, ASK, user="bo", **aimed) == "Noted."
+    assert len((await api.ListSessions()).sessions) == 2
+
+
+@each_framework
+async def test_a_turn_that_is_run_again_is_stored_once(turn, parrot, api, aimed, caplog):
+    for _ in range(2):
+        await turn(parrot, FACT, session="s", assistant="hal", **aimed)
+        await api.settle()
+
+    assert await stored(api, "s") == [("ada", FACT), ("hal", "Noted.")]
+    assert (await api.GetPeer(peer_id="hal")).peer.role_is_set
+    assert "Peerage" not in caplog.text
+
+
+@each_framework
+async def test_an_agent_goes_on_when_memory_is_down_or_hangs(turn, parrot, caplog):
+    with dead_address() as dead, socket.create_server(("127.0.0.1", 0)) as silent:
+        for url in (dead, f"127.0.0.1:{silent.getsockname()[1]}"):
+            caplog.clear()
+            assert await turn(parrot, FACT, url=url, api_key="", timeout=0.1) == "Noted."
+            assert "Nothing is recalled" in caplog.text
+            assert " stored." in caplog.text
+
+
+async def test_a_message_past_the_limit_is_stored_in_pieces(parrot, api, aimed):
+    text = "and so on " * 3000
+    await WAYS["langchain async"](parrot, text, session="s", **aimed)
+    *said, _ = await stored(api, "s")
+    assert (len(said), "".join(content for _, content in said)) == (2, text)
+
+
+async def test_a_graph_of_your_own_stores_each_turn_of_its_thread_once(parrot, api, aimed):
+    memory, model = langchain.PeerageMemory("ada", **aimed), chat_model(parrot)
+
+    def answer(state):
+        return {"messages": [model.invoke(memory.briefed(state["messages"]))]}
+
+    builder = StateGraph(MessagesState).add_sequence([answer, ("store", memory.after_agent)])
+    graph = builder.add_edge(START, "answer").compile(InMemorySaver())
+    for thread, text in (("a/1", FACT), ("b", "Yes"), ("b", "Yes")):
+        state = await graph.ainvoke({"messages": [text]}, {"configurable": {"thread_id": thread}})
+        await api.settle()
+
+    assert await stored(api, "langchain:a%2F1") == [("ada", FACT), ("assistant", "Noted.")]
+    assert await stored(api, "langchain:b") == [("ada", "Yes"), ("assistant", ECHO)] * 2
+    assert "memory-context" not in str(state)
+
+
+async def test_langchains_own_summary_is_not_taken_for_the_users_words(parrot, api, aimed):
+    agent = create_agent(chat_model(parrot), middleware=[langchain.PeerageMemory("ada", **aimed)])
+    summary = HumanMessage(FACT, additional_kwargs={"lc_source": "summarization"})
+    await agent.ainvoke({"messages": [ASK, summary]})
+    assert [text for peer, text in await stored(api, "langchain:ada") if peer == "ada"] == [ASK]
+
+
+async def test_with_handoffs_and_the_agents_sdks_own_history_each_turn_is_stored_once(
+    parrot, api, aimed
+):
+    front = openai_agent(parrot, handoffs=[openai_agent(parrot, name="cook")])
+    given = {
+        "session": agents.SQLiteSession("s"),
+        **run_with(openai_agents.PeerageMemory("ada", **aimed)),
+    }
+    for text in (FACT, ASK):
+        result = await agents.Runner.run(front, text, **given)
+
+    assert result.last_agent.name == "cook"
+    assert [text for _, text in await stored(api, "openai-agents:ada")][::2] == [FACT, ASK]
+    assert "memory-context" not in str(await given["session"].get_items())
+
+
+def test_a_misspelt_option_is_refused():
+    with pytest.raises(TypeError, match="sesion"):
+        langchain.PeerageMemory("ada", sesion="s")
