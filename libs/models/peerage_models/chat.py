@@ -4,10 +4,9 @@ from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeAlias, TypeVar
 
-import json_repair
-
 from peerage_domain.errors import ModelUnavailable
 from peerage_domain.validation import clean_strings
+from peerage_models.json_repairs import loads_leniently
 
 Json: TypeAlias = dict[str, Any]
 _T = TypeVar("_T")
@@ -18,6 +17,8 @@ class ModelFailed(ModelUnavailable):
 
     # Set if the model worked on the failed call. It holds any counts that the provider reported.
     spent: "Reply | None" = None
+    # It answered 429. A small call may get through where a large one does not.
+    rate_limited = False
 
 
 class InputRefused(ModelFailed):
@@ -85,9 +86,12 @@ class ChatModel(Protocol):
 def read_json(reply: Reply, parse: Callable[[Any], _T]) -> _T:
     """Finds the JSON in a reply, fenced or among prose. `parse` raises ValueError to refuse it."""
     if reply.truncated:
-        raise ReplyTooLong(f"Model {reply.model} ran out of output tokens before it finished.")
+        raise ReplyTooLong(
+            f"Model {reply.model} ran out of output tokens before it finished. If it thinks first, "
+            "lower PEERAGE_LLM_REASONING_EFFORT or raise PEERAGE_LLM_THINKING_TOKENS."
+        )
     try:
-        return parse(clean_strings(json_repair.loads(reply.text)))
+        return parse(clean_strings(loads_leniently(reply.text)))
     except (ValueError, RecursionError):
         raise UnreadableReply(
             f"Model {reply.model} did not reply with the JSON that was asked for."

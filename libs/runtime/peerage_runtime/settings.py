@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -70,6 +71,10 @@ def _address(provider: str, base_url: str, name: str) -> str:
         raise ValueError(f"{provider} has no fixed address; set {name}")
     if url and not url.startswith(("http://", "https://")):
         raise ValueError(f"{name} must start with http:// or https://")
+    try:
+        urlsplit(url).port  # noqa: B018 (reading it checks the host and the port)
+    except ValueError:
+        raise ValueError(f"{name} has a bad host or port") from None
     return url
 
 
@@ -81,6 +86,7 @@ class ModelOverride(BaseModel):
     base_url: str = ""
     api_key: SecretStr = SecretStr("")
     window_tokens: NonNegativeInt | None = None
+    calls_at_once: NonNegativeInt | None = None
     thinking_tokens: NonNegativeInt | None = None
     reasoning_effort: str | None = None
     extra_body: ExtraBody | None = None
@@ -142,6 +148,7 @@ class Settings(BaseSettings):
     qdrant_url: str = ""
     qdrant_ca_file: Path | None = None
     qdrant_api_key: SecretStr = SecretStr("")
+    qdrant_timeout_seconds: int = Field(30, gt=0)
 
     llm_provider: ProviderName = ""
     llm_base_url: str = ""
@@ -150,6 +157,7 @@ class Settings(BaseSettings):
     llm_fallback_model: str = ""
     llm_timeout_seconds: float = Field(120, gt=0)
     llm_window_tokens: int = Field(0, ge=0)
+    llm_calls_at_once: int = Field(0, ge=0)
     llm_thinking_tokens: int = Field(THINKING_TOKENS, ge=0)
     llm_reasoning_effort: str = ""
     llm_extra_body: ExtraBody = {}
@@ -162,6 +170,10 @@ class Settings(BaseSettings):
     embedding_model: str = ""
     embedding_api_key: SecretStr = SecretStr("")
     embedding_timeout_seconds: float = Field(30, gt=0)
+    embedding_query_prefix: str = ""
+    embedding_passage_prefix: str = ""
+    previous_embedding_base_url: str = ""
+    previous_embedding_api_key: SecretStr = SecretStr("")
 
     rerank_base_url: str = ""
     rerank_model: str = ""

@@ -20,7 +20,6 @@ from peerage_dialectic.reasoning.reasoner import Reasoner
 from peerage_dialectic.spans import agent_span
 from peerage_domain.errors import ModelUnavailable
 from peerage_runtime.billing import BudgetSpent, billed_to
-from peerage_runtime.deadline import time_to_work
 from peerage_runtime.rpc_client import channel_to
 from peerage_runtime.service import Resources
 from peerage_runtime.settings import Task
@@ -46,9 +45,13 @@ class Answerer:
         self._channel = channel_to(resources.backend)
         self._windows = {task: Window() for task in Task}
 
-    async def answer(self, question: Question, send: Send, *, insist: bool = False) -> pb.Answer:
-        """`send` gets the text in pieces. With `insist`, a model's failure is raised."""
-        ends_at = time.monotonic() + time_to_work(question.seconds)
+    async def answer(
+        self, question: Question, ends_at: float, send: Send, *, insist: bool = False
+    ) -> pb.Answer:
+        """`send` gets the text in pieces. With `insist`, a model's failure is raised.
+
+        The caller confirms `question.inputs` before it passes on or stores any of the text.
+        """
         with agent_span(f"dialectic.{question.level.task}") as span:
             reader = Reader(self._pool, self._channel, question)
             dossier = await brief(reader, question)
@@ -83,12 +86,15 @@ class Answerer:
         if cached := await slot.find(reader):
             send(cached.text)
             return cached
-        consultation = Consultation(model, self._windows[task], question, dossier, ends_at)
+        consultation = Consultation(
+            model, self._windows[task], question, dossier, ends_at, reader.confirm_inputs
+        )
         toolbox = Toolbox(reader, question, dossier)
         reasoner = Reasoner(consultation, toolbox, send)
         with billed_to(self._pool, question.workspace.key, question.observed):
             # A placeholder for JSON would hide the failure from a client that reads only the text.
             answer = await _outcome(reasoner, ends_at, insist or question.schema is not None)
+        await reader.note_inputs(dossier)  # The deadline may have cut a tool short.
         answer.MergeFrom(consultation.spent)
         answer.tool_calls.extend(toolbox.calls)
         if answer.text:

@@ -5,13 +5,14 @@ from datetime import timedelta
 from peerage.v1.events_pb2 import Event
 from peerage_ingest.session_views import fence_appends
 from peerage_ingest.tombstones import keep_fingerprints
+from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting
-from peerage_queue.store import Job, drop_work
-from peerage_queue.worker import SetAside
+from peerage_queue.outcomes import Done, More, Outcome, Parked
+from peerage_queue.store import drop_work
 from peerage_store.catalog import workspace_by_key
 from peerage_store.database import transaction
 from peerage_store.erasures import Erasure, open_erasure
-from peerage_store.events import emit
+from peerage_store.events import drop_unsent_events, emit
 from peerage_store.requests import drop_requests_of
 from peerage_store.statements import Connection, Pool, Statements
 from peerage_store.usage import reassign_usage
@@ -23,31 +24,25 @@ BATCH = 2000
 FENCED = 1
 PATIENCE = timedelta(milliseconds=250)
 
-_NAME_FIELDS = {
-    "session": ("session_id",),
-    "peer": ("observer_id", "observed_id"),
-    "workspace": ("workspace_id",),
-}
 
-
-async def purge_records(pool: Pool, job: Job) -> bool:
+async def purge_records(pool: Pool, job: Job) -> Outcome:
     erasure = await open_erasure(pool, job.subject)
     if erasure is None:
-        return False
+        return Done()
     if job.cursor < FENCED:
         await _outwait_writes(pool, erasure, job)
     async with transaction(pool) as tx:
         if await SQL.delete_messages.value(tx, erasure=erasure.key, limit=BATCH) == BATCH:
-            return True
+            return More()
         if erasure.target_kind == "peer" and await _drop_witness(tx, erasure.target, job):
-            return True
+            return More()
     async with transaction(pool) as tx:
         if await SQL.awaits_earlier.value(tx, workspace=erasure.workspace, erasure=erasure.key):
-            raise SetAside(Waiting.SCHEDULE, PATIENCE)
+            return Parked(Waiting.SCHEDULE, PATIENCE)
         if await SQL.delete_messages.value(tx, erasure=erasure.key, limit=BATCH):
-            return True
+            return More()
         await _complete(tx, erasure)
-    return False
+    return Done()
 
 
 async def _outwait_writes(pool: Pool, erasure: Erasure, job: Job) -> None:
@@ -71,7 +66,7 @@ async def _drop_witness(tx: Connection, peer: int, job: Job) -> bool:
 
 
 async def _complete(tx: Connection, erasure: Erasure) -> None:
-    await _drop_unsent_events(tx, erasure)
+    await drop_unsent_events(tx, erasure)
     if erasure.target_kind == "peer":
         await reassign_usage(tx, erasure.workspace, erasure.target)
     if erasure.target_kind == "workspace":
@@ -82,16 +77,3 @@ async def _complete(tx: Connection, erasure: Erasure) -> None:
     if workspace := await workspace_by_key(tx, erasure.workspace):
         done = Event(type="erasure.completed", workspace_id=workspace.name, ids=[erasure.id])
         await emit(tx, workspace.key, [done])
-
-
-async def _drop_unsent_events(tx: Connection, erasure: Erasure) -> None:
-    rows = await SQL.events_naming.rows(
-        tx, workspace=erasure.workspace, kind=erasure.target_kind, target=erasure.target
-    )
-    naming = [
-        row["id"]
-        for row in rows
-        for field in _NAME_FIELDS[erasure.target_kind]
-        if getattr(Event.FromString(row["body"]), field) == row["name"]
-    ]
-    await SQL.delete_events.run(tx, ids=naming)

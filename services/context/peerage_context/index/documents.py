@@ -1,6 +1,5 @@
 """What is indexed: a session's messages, or a peer's conclusions, in order."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,12 +8,13 @@ from peerage_context.index.cues import MAX_CUES, PLAIN
 from peerage_context.index.store import Address
 from peerage_context.index.traits import Trait, states_preference, traits_of
 from peerage_domain.markers import without_injected
+from peerage_queue.items import Item, Screen
+from peerage_runtime.offload import offload_each
+from peerage_store.catalog import Workspace, workspace_by_key
+from peerage_store.erasure_guard import Outdated
 from peerage_store.statements import Executor, Row, Statement, Statements
 
 SQL = Statements("peerage_context", "documents")
-
-# Other requests wait while this many are read.
-DOCUMENTS_PER_TURN = 8
 
 
 class Document(NamedTuple):
@@ -32,7 +32,7 @@ class Document(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Source:
     _read: Statement
-    _existing: Statement
+    _unerased: Statement
     _document_from: Callable[[Row], Document]
     # Whether ranking needs no more of an address than its key.
     keys_only: bool = False
@@ -42,15 +42,28 @@ class Source:
     ) -> list[Document]:
         order = (SQL.newest_first if newest else SQL.oldest_first).clause()
         rows = await self._read.rows(db, subject=subject, after=after, limit=limit, order=order)
-        documents = []
-        for row in rows:
-            documents.append(self._document_from(row))
-            if len(documents) % DOCUMENTS_PER_TURN == 0:
-                await asyncio.sleep(0)
-        return documents
+        chars = sum(len(row["content"]) for row in rows)
+        return await offload_each(chars, map(self._document_from, rows))
 
-    async def existing(self, db: Executor, keys: list[int]) -> set[int]:
-        return set(await self._existing.column(db, keys=keys))
+    async def confirm(self, db: Executor, workspace: Workspace, documents: list[Document]) -> None:
+        """Raises Outdated if one of them is erased. `workspace` was read before they were."""
+        now = await workspace_by_key(db, workspace.key)
+        if now and not now.erasing and now.erasure_epoch == workspace.erasure_epoch:
+            return
+        keys = [document.address.key for document in documents]
+        if now is None or await self._unerased.value(db, keys=keys) < len(keys):
+            raise Outdated
+
+
+def screened(screen: Screen, documents: list[Document]) -> list[Document]:
+    """Those that the queue has set aside are left out."""
+    kept = []
+    for document in documents:
+        item = (Item.message if document.speaker else Item.conclusion)(document.address.key)
+        if item not in screen.set_aside:
+            bare = document._replace(cues=(), labels=()) if screen.hides(item) else document
+            kept.append(bare._replace(text=screen.text(item, document.text)))
+    return kept
 
 
 def _message_from(row: Row) -> Document:
@@ -75,6 +88,6 @@ def _conclusion_from(row: Row) -> Document:
     return Document(address, row["cursor"], "", row["content"], cues, labels)
 
 
-MESSAGES = Source(SQL.messages, SQL.existing_messages, _message_from)
-MESSAGES_TO_EMBED = Source(SQL.messages, SQL.existing_messages, _message_to_embed)
-CONCLUSIONS = Source(SQL.conclusions, SQL.existing_conclusions, _conclusion_from, keys_only=True)
+MESSAGES = Source(SQL.messages, SQL.unerased_messages, _message_from)
+MESSAGES_TO_EMBED = Source(SQL.messages, SQL.unerased_messages, _message_to_embed)
+CONCLUSIONS = Source(SQL.conclusions, SQL.unerased_conclusions, _conclusion_from, keys_only=True)

@@ -24,17 +24,18 @@ from peerage_domain.configuration import instructions_for
 from peerage_domain.memory import Finding, Level
 from peerage_models.chat import Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt, with_guidance
+from peerage_runtime.offload import offload_reading
 from peerage_store.statements import Connection
 
 MAX_INFERENCES = 6
 MAX_PREMISES = 6
 MAX_PAIRS = 4
-OUTPUT_TOKENS = replies.THINKING_TOKENS + 600
+OUTPUT_TOKENS = replies.SPARE_TOKENS + 600
 
 _INFERENCE = {
     "from": replies.listing(replies.NUMBER, MAX_PREMISES),
     "text": replies.TEXT,
-    "level": {"enum": [Level.DEDUCTIVE, Level.INDUCTIVE]},
+    "level": replies.one_of([Level.DEDUCTIVE, Level.INDUCTIVE]),
 }
 _SCHEMA = replies.record(
     {
@@ -78,7 +79,7 @@ class Dreamer:
         shown = [replace(belief, attribute="") for belief in by_topic(topics.beliefs)]
         prompt = Prompt.of(system, listed(observed.name, shown), OUTPUT_TOKENS, _SCHEMA)
         reply = await self._model.complete(prompt, divisible=len(shown) >= 4)
-        offers, pairs = read_json(reply, _offers_in)
+        offers, pairs = await offload_reading(len(reply.text), read_json, reply, _offers_in)
         found = [
             infer(offer, shown, observed=observed.key, name=observed.name, model=reply.model)
             for offer in offers
@@ -124,7 +125,7 @@ def _related(one: Belief, other: Belief, name: str, topics: Topics) -> bool:
 
 
 def _offers_in(reply: Any) -> tuple[list[Inference], list[tuple[Verdict, tuple[int, ...]]]]:
-    found = replies.object_with(reply, "inferred")
+    found = replies.object_with(reply, "inferred", "text")
     offers = [
         Inference(
             replies.text_of(fields.get("text")),

@@ -1,16 +1,21 @@
 """Rolls a session's summaries forward."""
 
+from dataclasses import replace
+
 from peerage.v1.events_pb2 import Event
+from peerage_deriver.screening import screened_turns
 from peerage_deriver.sessions.threads import Thread
 from peerage_deriver.summaries.material import Digest, Material
 from peerage_deriver.summaries.store import store
 from peerage_deriver.summaries.writer import written
-from peerage_models.chat import ChatModel, PromptTooLong, UnreadableReply
+from peerage_models.chat import ChatModel, InputRefused, PromptTooLong, UnreadableReply
+from peerage_models.clearance import cleared_by
+from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
-from peerage_queue.store import Job, cursor_of
+from peerage_queue.outcomes import Done, More, Outcome
+from peerage_queue.store import cursor_of
 from peerage_runtime.billing import abandon_last_call
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import confirm_unerased
 from peerage_store.events import emit
 from peerage_store.statements import Pool, Statements
 
@@ -26,24 +31,25 @@ class Summarizer:
         self._pool = pool
         self._model = model
 
-    async def step(self, job: Job) -> bool:
+    async def step(self, job: Job) -> Outcome:
         thread = await Thread.load(self._pool, job.subject)
         if thread is None or not thread.configuration().summary.enabled:
-            return False
+            return Done()
         if thread.workspace.erasing and await SQL.awaits_purge.value(
             self._pool, session=thread.key
         ):
-            return False  # The purge drops the summaries that are tainted, then asks again.
+            return Done()  # The purge drops the summaries that are tainted, then asks again.
         material = await self._next(thread)
         if material is None:
             if not await self._long_is_coming(thread):
                 await self._announce_drained(job, thread)
-            return False
-        digest = await self._write(thread, material, job.attempts)
+            return Done()
+        material = replace(material, turns=screened_turns(job.screen, job.fit(material.turns)))
+        digest = await self._write(thread, material, 0 if job.is_trial else job.attempts)
         async with transaction(self._pool) as tx:
             await store(tx, thread, digest)
             await job.advance(tx, digest.last_position)
-        return True
+        return More()
 
     async def _next(self, thread: Thread) -> Material | None:
         """A long summary waits for the short ones that would supersede it at once."""
@@ -79,29 +85,30 @@ class Summarizer:
         rows = await SQL.shorts_after.rows(
             self._pool, session=thread.key, after=after, limit=SHORTS_PER_LONG
         )
-        shorts = [Digest.from_row(row) for row in rows]
+        shorts = [Digest.read(thread, row) for row in rows]
         due = shorts and shorts[-1].last_position // step > after // step
         # A backlog of shorts is folded a few at a time, but only once a long one is due.
         behind = len(shorts) == SHORTS_PER_LONG and thread.last_position // step > after // step
         return Material(previous, settings.structured, shorts=shorts) if due or behind else None
 
     async def _latest(self, thread: Thread, *, long: bool) -> Digest:
-        return Digest.from_row(await SQL.latest.row(self._pool, session=thread.key, long=long))
+        return Digest.read(thread, await SQL.latest.row(self._pool, session=thread.key, long=long))
 
     async def _write(self, thread: Thread, material: Material, failures: int) -> Digest:
         if self._model:
             try:
-                return await written(self._model, thread.configuration(), material)
-            except (UnreadableReply, PromptTooLong):
+                with cleared_by(thread.inputs.confirm, self._pool):
+                    return await written(self._model, thread.configuration(), material)
+            except (UnreadableReply, PromptTooLong, InputRefused):
                 abandon_last_call()
                 if failures < PATIENCE:
                     raise
-        return material.extracted()
+        return await material.extracted()
 
     async def _announce_drained(self, job: Job, thread: Thread) -> None:
         drained = Event(type="queue.empty", workspace_id=thread.workspace.name, ids=[job.kind])
         drained.session_id = thread.name
         async with transaction(self._pool) as tx:
-            await confirm_unerased(tx, thread.workspace)
+            await thread.inputs.lock(tx)
             await emit(tx, job.workspace, [drained])
             await job.advance(tx, job.cursor)

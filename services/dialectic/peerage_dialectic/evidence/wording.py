@@ -3,6 +3,7 @@
 import json
 import re
 import textwrap
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from google.protobuf.timestamp_pb2 import Timestamp
@@ -28,6 +29,10 @@ _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 _ASKS = re.compile(r"[?？؟]\W{0,3}$")
 _REPLACED_TOKENS = 25
 _MOST_REPLACED = 3
+
+
+def chars_in(items: list[Evidence]) -> int:
+    return sum(len(content_of(item)) for item in items)
 
 
 def content_of(item: Evidence) -> str:
@@ -59,6 +64,14 @@ def is_verbatim(item: Evidence) -> bool:
 
 def messages_behind(item: Evidence) -> set[str]:
     return {item.message.id, *(source.message_id for source in item.conclusion.sources)} - {""}
+
+
+def messages_in(items: Iterable[Evidence]) -> set[str]:
+    return {m for item in items for m in (*messages_behind(item), item.question.id)} - {""}
+
+
+def beliefs_in(items: Iterable[Evidence]) -> set[str]:
+    return {held.id for item in items for held in (item.conclusion, *item.replaced)} - {""}
 
 
 def statement(item: Evidence, text: str) -> str:
