@@ -7,7 +7,7 @@ import sys
 import typer
 
 from peerage_cli import keys, mcp_stdio, servers
-from peerage_cli.commands import backups, browsing, hermes, mending, operating, talking
+from peerage_cli.commands import backups, browsing, hermes, mending, operating, talking, uploading
 from peerage_cli.connect.command import connect
 from peerage_cli.demo.command import demo
 from peerage_cli.doctor.command import doctor
@@ -35,6 +35,7 @@ PANELS = {
     "Run": (init, demo, servers.up, servers.serve, servers.migrate),
     "Use": (
         talking.add,
+        uploading.upload,
         talking.brief,
         talking.ask,
         talking.search,
