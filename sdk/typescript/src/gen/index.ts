@@ -12,6 +12,8 @@ export * from "./peerage/v1/control_pb.ts";
 import { ControlService } from "./peerage/v1/control_pb.ts";
 export * from "./peerage/v1/dialectic_pb.ts";
 import { DialecticService } from "./peerage/v1/dialectic_pb.ts";
+export * from "./peerage/v1/documents_pb.ts";
+import { DocumentService } from "./peerage/v1/documents_pb.ts";
 export * from "./peerage/v1/dreams_pb.ts";
 import { DreamService } from "./peerage/v1/dreams_pb.ts";
 export * from "./peerage/v1/entities_pb.ts";
@@ -73,6 +75,7 @@ export const rpcs = {
   Chat: DialecticService.method.chat,
   StartChat: DialecticService.method.startChat,
   GetChatOperation: DialecticService.method.getChatOperation,
+  UploadDocument: DocumentService.method.uploadDocument,
   ScheduleDream: DreamService.method.scheduleDream,
   ListEntities: EntityService.method.listEntities,
   GetEntity: EntityService.method.getEntity,

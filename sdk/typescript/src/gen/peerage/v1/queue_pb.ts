@@ -13,7 +13,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file peerage/v1/queue.proto.
  */
 export const file_peerage_v1_queue: GenFile = /*@__PURE__*/
-  fileDesc("ChZwZWVyYWdlL3YxL3F1ZXVlLnByb3RvEgpwZWVyYWdlLnYxIqABCgpXb3JrQ291bnRzEg8KB3BlbmRpbmcYASABKAMSEwoLaW5fcHJvZ3Jlc3MYAiABKAMSEQoJY29tcGxldGVkGAMgASgDEg8KB2ZhaWxpbmcYBCABKAMSGQoRd2FpdGluZ19mb3JfbW9kZWwYBSABKAMSGgoSd2FpdGluZ19mb3JfYnVkZ2V0GAYgASgDEhEKCXNjaGVkdWxlZBgHIAEoAyKPAQoLV29ya0ZhaWx1cmUSDAoEa2luZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEg8KB3BlZXJfaWQYAyABKAkSDQoFY2F1c2UYBCABKAkSEAoIYXR0ZW1wdHMYBSABKAUSLAoIcmV0cnlfYXQYBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wImIKFUdldFF1ZXVlU3RhdHVzUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRIQCghwZWVyX2lkcxgDIAMoCRINCgVodXJyeRgEIAEoCCLwAgoWR2V0UXVldWVTdGF0dXNSZXNwb25zZRImCgZjb3VudHMYASABKAsyFi5wZWVyYWdlLnYxLldvcmtDb3VudHMSQgoIc2Vzc2lvbnMYAiADKAsyMC5wZWVyYWdlLnYxLkdldFF1ZXVlU3RhdHVzUmVzcG9uc2UuU2Vzc2lvbnNFbnRyeRIpCghmYWlsdXJlcxgDIAMoCzIXLnBlZXJhZ2UudjEuV29ya0ZhaWx1cmUSGAoQdW5ncm91bmRlZF9jb3VudBgEIAEoAxIaChJ1cGdyYWRlX3VuZmluaXNoZWQYBSABKAgSFgoOZG91YnRlZF9tb2RlbHMYBiADKAkSKAoKc3RlcF9kb3ducxgKIAMoCzIULnBlZXJhZ2UudjEuU3RlcERvd24aRwoNU2Vzc2lvbnNFbnRyeRILCgNrZXkYASABKAkSJQoFdmFsdWUYAiABKAsyFi5wZWVyYWdlLnYxLldvcmtDb3VudHM6AjgBIjwKCFN0ZXBEb3duEg0KBW1vZGVsGAEgASgJEgwKBGtpbmQYAiABKAkSEwoLZGVzY3JpcHRpb24YAyABKAkibgoUV2FpdEZvck1lbW9yeVJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSEwoLd3JpdGVfdG9rZW4YAyABKAkSFwoPdGltZW91dF9zZWNvbmRzGAQgASgBIlEKFVdhaXRGb3JNZW1vcnlSZXNwb25zZRINCgVyZWFkeRgBIAEoCBIpCghmYWlsdXJlcxgCIAMoCzIXLnBlZXJhZ2UudjEuV29ya0ZhaWx1cmUiKAoQUmV0cnlXb3JrUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkiKgoRUmV0cnlXb3JrUmVzcG9uc2USFQoNcmV0cmllZF9jb3VudBgBIAEoAyImCg5SZWluZGV4UmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkiJwoPUmVpbmRleFJlc3BvbnNlEhQKDHF1ZXVlZF9jb3VudBgBIAEoAzKEAwoMUXVldWVTZXJ2aWNlEl8KDkdldFF1ZXVlU3RhdHVzEiEucGVlcmFnZS52MS5HZXRRdWV1ZVN0YXR1c1JlcXVlc3QaIi5wZWVyYWdlLnYxLkdldFF1ZXVlU3RhdHVzUmVzcG9uc2UiBsrzGAIIAhJoCg1XYWl0Rm9yTWVtb3J5EiAucGVlcmFnZS52MS5XYWl0Rm9yTWVtb3J5UmVxdWVzdBohLnBlZXJhZ2UudjEuV2FpdEZvck1lbW9yeVJlc3BvbnNlIhLK8xgOCAIaCnNlc3Npb25faWQSUAoJUmV0cnlXb3JrEhwucGVlcmFnZS52MS5SZXRyeVdvcmtSZXF1ZXN0Gh0ucGVlcmFnZS52MS5SZXRyeVdvcmtSZXNwb25zZSIGyvMYAggCEkoKB1JlaW5kZXgSGi5wZWVyYWdlLnYxLlJlaW5kZXhSZXF1ZXN0GhsucGVlcmFnZS52MS5SZWluZGV4UmVzcG9uc2UiBsrzGAIIAhoL0vMYB2Rlcml2ZXJCEgoOZGV2LnBlZXJhZ2UudjFQAWIGcHJvdG8z", [file_google_protobuf_timestamp, file_peerage_v1_options]);
+  fileDesc("ChZwZWVyYWdlL3YxL3F1ZXVlLnByb3RvEgpwZWVyYWdlLnYxIqABCgpXb3JrQ291bnRzEg8KB3BlbmRpbmcYASABKAMSEwoLaW5fcHJvZ3Jlc3MYAiABKAMSEQoJY29tcGxldGVkGAMgASgDEg8KB2ZhaWxpbmcYBCABKAMSGQoRd2FpdGluZ19mb3JfbW9kZWwYBSABKAMSGgoSd2FpdGluZ19mb3JfYnVkZ2V0GAYgASgDEhEKCXNjaGVkdWxlZBgHIAEoAyKPAQoLV29ya0ZhaWx1cmUSDAoEa2luZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEg8KB3BlZXJfaWQYAyABKAkSDQoFY2F1c2UYBCABKAkSEAoIYXR0ZW1wdHMYBSABKAUSLAoIcmV0cnlfYXQYBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIq0BCgxTZXRBc2lkZUl0ZW0SDAoEa2luZBgBIAEoCRISCgptZXNzYWdlX2lkGAIgASgJEhUKDWNvbmNsdXNpb25faWQYAyABKAkSEgoKc2Vzc2lvbl9pZBgEIAEoCRIPCgdwZWVyX2lkGAUgASgJEg0KBWNhdXNlGAYgASgJEjAKDHNldF9hc2lkZV9hdBgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiYgoVR2V0UXVldWVTdGF0dXNSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEhAKCHBlZXJfaWRzGAMgAygJEg0KBWh1cnJ5GAQgASgIIrYDChZHZXRRdWV1ZVN0YXR1c1Jlc3BvbnNlEiYKBmNvdW50cxgBIAEoCzIWLnBlZXJhZ2UudjEuV29ya0NvdW50cxJCCghzZXNzaW9ucxgCIAMoCzIwLnBlZXJhZ2UudjEuR2V0UXVldWVTdGF0dXNSZXNwb25zZS5TZXNzaW9uc0VudHJ5EikKCGZhaWx1cmVzGAMgAygLMhcucGVlcmFnZS52MS5Xb3JrRmFpbHVyZRIYChB1bmdyb3VuZGVkX2NvdW50GAQgASgDEhoKEnVwZ3JhZGVfdW5maW5pc2hlZBgFIAEoCBIWCg5kb3VidGVkX21vZGVscxgGIAMoCRIrCglzZXRfYXNpZGUYByADKAsyGC5wZWVyYWdlLnYxLlNldEFzaWRlSXRlbRIXCg9zZXRfYXNpZGVfY291bnQYCCABKAMSKAoKc3RlcF9kb3ducxgKIAMoCzIULnBlZXJhZ2UudjEuU3RlcERvd24aRwoNU2Vzc2lvbnNFbnRyeRILCgNrZXkYASABKAkSJQoFdmFsdWUYAiABKAsyFi5wZWVyYWdlLnYxLldvcmtDb3VudHM6AjgBIjwKCFN0ZXBEb3duEg0KBW1vZGVsGAEgASgJEgwKBGtpbmQYAiABKAkSEwoLZGVzY3JpcHRpb24YAyABKAkibgoUV2FpdEZvck1lbW9yeVJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSEwoLd3JpdGVfdG9rZW4YAyABKAkSFwoPdGltZW91dF9zZWNvbmRzGAQgASgBIlEKFVdhaXRGb3JNZW1vcnlSZXNwb25zZRINCgVyZWFkeRgBIAEoCBIpCghmYWlsdXJlcxgCIAMoCzIXLnBlZXJhZ2UudjEuV29ya0ZhaWx1cmUiVgoQUmV0cnlXb3JrUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSFQoNYWxsX3NldF9hc2lkZRgCIAEoCBIVCg1zZXRfYXNpZGVfaWRzGAMgAygJIkIKEVJldHJ5V29ya1Jlc3BvbnNlEhUKDXJldHJpZWRfY291bnQYASABKAMSFgoOcmVsZWFzZWRfY291bnQYAiABKAMiJgoOUmVpbmRleFJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJIicKD1JlaW5kZXhSZXNwb25zZRIUCgxxdWV1ZWRfY291bnQYASABKAMyhAMKDFF1ZXVlU2VydmljZRJfCg5HZXRRdWV1ZVN0YXR1cxIhLnBlZXJhZ2UudjEuR2V0UXVldWVTdGF0dXNSZXF1ZXN0GiIucGVlcmFnZS52MS5HZXRRdWV1ZVN0YXR1c1Jlc3BvbnNlIgbK8xgCCAISaAoNV2FpdEZvck1lbW9yeRIgLnBlZXJhZ2UudjEuV2FpdEZvck1lbW9yeVJlcXVlc3QaIS5wZWVyYWdlLnYxLldhaXRGb3JNZW1vcnlSZXNwb25zZSISyvMYDggCGgpzZXNzaW9uX2lkElAKCVJldHJ5V29yaxIcLnBlZXJhZ2UudjEuUmV0cnlXb3JrUmVxdWVzdBodLnBlZXJhZ2UudjEuUmV0cnlXb3JrUmVzcG9uc2UiBsrzGAIIAhJKCgdSZWluZGV4EhoucGVlcmFnZS52MS5SZWluZGV4UmVxdWVzdBobLnBlZXJhZ2UudjEuUmVpbmRleFJlc3BvbnNlIgbK8xgCCAIaC9LzGAdkZXJpdmVyQhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_options]);
 
 /**
  * Units of work by state. A unit is one kind of work on one session or peer.
@@ -50,21 +50,21 @@ export type WorkCounts = Message<"peerage.v1.WorkCounts"> & {
   failing: bigint;
 
   /**
-   * Set aside until a chat model is set.
+   * Parked until a chat model is set.
    *
    * @generated from field: int64 waiting_for_model = 5;
    */
   waitingForModel: bigint;
 
   /**
-   * Set aside until the token budget allows.
+   * Parked until the token budget allows.
    *
    * @generated from field: int64 waiting_for_budget = 6;
    */
   waitingForBudget: bigint;
 
   /**
-   * Set aside until its date.
+   * Parked until its date.
    *
    * @generated from field: int64 scheduled = 7;
    */
@@ -135,6 +135,70 @@ export const WorkFailureSchema: GenMessage<WorkFailure> = /*@__PURE__*/
   messageDesc(file_peerage_v1_queue, 1);
 
 /**
+ * A message or a conclusion that one kind of work passes over, because it kept failing on that item
+ * while it succeeded on other text. The item itself stays as it is.
+ *
+ * @generated from message peerage.v1.SetAsideItem
+ */
+export type SetAsideItem = Message<"peerage.v1.SetAsideItem"> & {
+  /**
+   * The kind of work, such as "distill" or "embed_messages".
+   *
+   * @generated from field: string kind = 1;
+   */
+  kind: string;
+
+  /**
+   * The message, if it is one.
+   *
+   * @generated from field: string message_id = 2;
+   */
+  messageId: string;
+
+  /**
+   * The conclusion, if it is one.
+   *
+   * @generated from field: string conclusion_id = 3;
+   */
+  conclusionId: string;
+
+  /**
+   * The message's session.
+   *
+   * @generated from field: string session_id = 4;
+   */
+  sessionId: string;
+
+  /**
+   * The message's author, or the peer that the conclusion is about.
+   *
+   * @generated from field: string peer_id = 5;
+   */
+  peerId: string;
+
+  /**
+   * What went wrong. It never holds message text.
+   *
+   * @generated from field: string cause = 6;
+   */
+  cause: string;
+
+  /**
+   * When it was set aside.
+   *
+   * @generated from field: google.protobuf.Timestamp set_aside_at = 7;
+   */
+  setAsideAt?: Timestamp | undefined;
+};
+
+/**
+ * Describes the message peerage.v1.SetAsideItem.
+ * Use `create(SetAsideItemSchema)` to create a new message.
+ */
+export const SetAsideItemSchema: GenMessage<SetAsideItem> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_queue, 2);
+
+/**
  * Which work to count.
  *
  * @generated from message peerage.v1.GetQueueStatusRequest
@@ -174,7 +238,7 @@ export type GetQueueStatusRequest = Message<"peerage.v1.GetQueueStatusRequest"> 
  * Use `create(GetQueueStatusRequestSchema)` to create a new message.
  */
 export const GetQueueStatusRequestSchema: GenMessage<GetQueueStatusRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_queue, 2);
+  messageDesc(file_peerage_v1_queue, 3);
 
 /**
  * The state of the queue.
@@ -226,6 +290,20 @@ export type GetQueueStatusResponse = Message<"peerage.v1.GetQueueStatusResponse"
   doubtedModels: string[];
 
   /**
+   * The newest 100 items that were set aside.
+   *
+   * @generated from field: repeated peerage.v1.SetAsideItem set_aside = 7;
+   */
+  setAside: SetAsideItem[];
+
+  /**
+   * How many there are in all. An item counts once for each kind of work that passes it.
+   *
+   * @generated from field: int64 set_aside_count = 8;
+   */
+  setAsideCount: bigint;
+
+  /**
    * What any running process has found that a chat model cannot do.
    *
    * @generated from field: repeated peerage.v1.StepDown step_downs = 10;
@@ -238,7 +316,7 @@ export type GetQueueStatusResponse = Message<"peerage.v1.GetQueueStatusResponse"
  * Use `create(GetQueueStatusResponseSchema)` to create a new message.
  */
 export const GetQueueStatusResponseSchema: GenMessage<GetQueueStatusResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_queue, 3);
+  messageDesc(file_peerage_v1_queue, 4);
 
 /**
  * Something that a chat model turned out not to support, so that Peerage does without it.
@@ -273,7 +351,7 @@ export type StepDown = Message<"peerage.v1.StepDown"> & {
  * Use `create(StepDownSchema)` to create a new message.
  */
 export const StepDownSchema: GenMessage<StepDown> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_queue, 4);
+  messageDesc(file_peerage_v1_queue, 5);
 
 /**
  * What to wait for.
@@ -315,7 +393,7 @@ export type WaitForMemoryRequest = Message<"peerage.v1.WaitForMemoryRequest"> & 
  * Use `create(WaitForMemoryRequestSchema)` to create a new message.
  */
 export const WaitForMemoryRequestSchema: GenMessage<WaitForMemoryRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_queue, 5);
+  messageDesc(file_peerage_v1_queue, 6);
 
 /**
  * How the wait ended.
@@ -343,7 +421,7 @@ export type WaitForMemoryResponse = Message<"peerage.v1.WaitForMemoryResponse"> 
  * Use `create(WaitForMemoryResponseSchema)` to create a new message.
  */
 export const WaitForMemoryResponseSchema: GenMessage<WaitForMemoryResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_queue, 6);
+  messageDesc(file_peerage_v1_queue, 7);
 
 /**
  * Whose work to retry.
@@ -357,6 +435,20 @@ export type RetryWorkRequest = Message<"peerage.v1.RetryWorkRequest"> & {
    * @generated from field: string workspace_id = 1;
    */
   workspaceId: string;
+
+  /**
+   * Also try again every item that was set aside.
+   *
+   * @generated from field: bool all_set_aside = 2;
+   */
+  allSetAside: boolean;
+
+  /**
+   * Also try again these messages and conclusions, which must be set aside; up to 100.
+   *
+   * @generated from field: repeated string set_aside_ids = 3;
+   */
+  setAsideIds: string[];
 };
 
 /**
@@ -364,7 +456,7 @@ export type RetryWorkRequest = Message<"peerage.v1.RetryWorkRequest"> & {
  * Use `create(RetryWorkRequestSchema)` to create a new message.
  */
 export const RetryWorkRequestSchema: GenMessage<RetryWorkRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_queue, 7);
+  messageDesc(file_peerage_v1_queue, 8);
 
 /**
  * What was retried.
@@ -378,6 +470,13 @@ export type RetryWorkResponse = Message<"peerage.v1.RetryWorkResponse"> & {
    * @generated from field: int64 retried_count = 1;
    */
   retriedCount: bigint;
+
+  /**
+   * Items that are no longer set aside. One that still fails is set aside again.
+   *
+   * @generated from field: int64 released_count = 2;
+   */
+  releasedCount: bigint;
 };
 
 /**
@@ -385,7 +484,7 @@ export type RetryWorkResponse = Message<"peerage.v1.RetryWorkResponse"> & {
  * Use `create(RetryWorkResponseSchema)` to create a new message.
  */
 export const RetryWorkResponseSchema: GenMessage<RetryWorkResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_queue, 8);
+  messageDesc(file_peerage_v1_queue, 9);
 
 /**
  * What to index again.
@@ -406,7 +505,7 @@ export type ReindexRequest = Message<"peerage.v1.ReindexRequest"> & {
  * Use `create(ReindexRequestSchema)` to create a new message.
  */
 export const ReindexRequestSchema: GenMessage<ReindexRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_queue, 9);
+  messageDesc(file_peerage_v1_queue, 10);
 
 /**
  * The work is queued; follow it with GetQueueStatus or WaitForMemory.
@@ -427,7 +526,7 @@ export type ReindexResponse = Message<"peerage.v1.ReindexResponse"> & {
  * Use `create(ReindexResponseSchema)` to create a new message.
  */
 export const ReindexResponseSchema: GenMessage<ReindexResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_queue, 10);
+  messageDesc(file_peerage_v1_queue, 11);
 
 /**
  * The queue holds the background work that writes give rise to.
@@ -436,7 +535,7 @@ export const ReindexResponseSchema: GenMessage<ReindexResponse> = /*@__PURE__*/
  */
 export const QueueService: GenService<{
   /**
-   * Counts work, and lists what is failing.
+   * Counts work, and lists what is failing or has been set aside.
    *
    * @generated from rpc peerage.v1.QueueService.GetQueueStatus
    */
@@ -456,7 +555,7 @@ export const QueueService: GenService<{
     output: typeof WaitForMemoryResponseSchema;
   },
   /**
-   * Tries failing work again now, without waiting for its backoff.
+   * Tries failing work again now, without waiting for its backoff; or items that were set aside.
    *
    * @generated from rpc peerage.v1.QueueService.RetryWork
    */
