@@ -10,6 +10,8 @@ export * from "./peerage/v1/context_pb.ts";
 import { ContextService } from "./peerage/v1/context_pb.ts";
 export * from "./peerage/v1/control_pb.ts";
 import { ControlService } from "./peerage/v1/control_pb.ts";
+export * from "./peerage/v1/conversations_pb.ts";
+import { ConversationService } from "./peerage/v1/conversations_pb.ts";
 export * from "./peerage/v1/dialectic_pb.ts";
 import { DialecticService } from "./peerage/v1/dialectic_pb.ts";
 export * from "./peerage/v1/documents_pb.ts";
@@ -72,6 +74,8 @@ export const rpcs = {
   Rederive: ControlService.method.rederive,
   EstimateRederive: ControlService.method.estimateRederive,
   GetPrices: ControlService.method.getPrices,
+  BeginTurn: ConversationService.method.beginTurn,
+  FinishTurn: ConversationService.method.finishTurn,
   Chat: DialecticService.method.chat,
   StartChat: DialecticService.method.startChat,
   GetChatOperation: DialecticService.method.getChatOperation,
