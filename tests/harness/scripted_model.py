@@ -176,7 +176,8 @@ async def _settled(value):
 def _streamed(text):
     deltas = [{"content": text[at : at + 5]} for at in range(0, len(text), 5)]
     chunks = [
-        {"choices": [{"delta": d, "finish_reason": None if d else "stop"}]} for d in [*deltas, {}]
+        {"choices": [{"index": 0, "delta": d, "finish_reason": None if d else "stop"}]}
+        for d in [*deltas, {}]
     ]
     chunks.append({"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}})
     events = [*map(json.dumps, chunks), "[DONE]"]

@@ -19,7 +19,8 @@ def _reply(call):
     messages = call.body["messages"]
     if messages[-1]["role"] == "tool" or not call.body.get("tools"):
         # As its own words, and without the tag that would keep them from being learned.
-        recalled = any("peanuts" in str(m["content"]) for m in messages[:-1])
+        texts = (str(message["content"]) for message in messages)
+        recalled = any("<memory-context>" in text and "peanuts" in text for text in texts)
         return "I am allergic to peanuts, as we know." if recalled else "Noted."
     function = {"name": call.body["tools"][0]["function"]["name"], "arguments": "{}"}
     called = {"id": f"call{len(messages)}", "type": "function", "function": function}

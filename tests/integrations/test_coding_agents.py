@@ -8,6 +8,7 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT
 from peerage_cli.main import app
 from tests.harness.api import eventually
 from tests.harness.notes import PROFILE, note
@@ -124,10 +125,21 @@ async def test_what_the_user_did_not_say_is_not_stored(claude, stack, api):
         "<task-notification>Done</task-notification>",
         "/etc/hosts is odd",
     ):
-        await claude.fire("UserPromptSubmit", "1", prompt=prompt)
+        await claude.fire("UserPromptSubmit", "1", prompt=prompt, source="user")
     await claude.fire("UserPromptSubmit", "1", prompt="Search the tree", agent_id="sub")
+    await claude.fire("UserPromptSubmit", "1", prompt="Check the build", source="loop_wakeup")
     await claude.delivered()
     assert await stored(api, "claude-code:1") == [("ada", "/etc/hosts is odd")]
+
+
+async def test_a_reply_to_a_slash_command_is_the_agents_and_teaches_nothing(claude, stack, api):
+    claude.connect_to(stack.http_url, api)
+    await claude.turn("1", "/init", FACT)
+    await claude.delivered()
+    await api.settle()
+    assert await stored(api, "claude-code:1") == [("claude-code", FACT)]
+    assert (await api.GetPeer(peer_id="claude-code")).peer.role == PEER_ROLE_ASSISTANT
+    assert await api.believed("claude-code") == []
 
 
 async def test_turns_wait_while_peerage_is_down_or_hangs_and_then_arrive_in_order(

@@ -11,12 +11,17 @@ from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from openai import AsyncOpenAI
+from pydantic import BaseModel
 
 from peerage import langchain, openai_agents
 from tests.harness.programs import dead_address
 
 FACT, ASK = "I am allergic to peanuts.", "Book somewhere for dinner?"
 ECHO = "I am allergic to peanuts, as we know."
+
+
+class NoParameters(BaseModel):
+    pass
 
 
 def weather() -> str:
@@ -32,7 +37,7 @@ def langchain_agent(how):
     async def turn(model, text, user="ada", **options):
         memory = langchain.PeerageMemory(lambda context: context["user"], **options)
         agent = create_agent(chat_model(model), [weather], middleware=[memory])
-        given = {"input": {"messages": [("user", text)]}, "context": {"user": user}}
+        given = {"input": {"messages": text}, "context": {"user": user}}
         streamed = {**given, "stream_mode": ["messages", "values"]}
         match how:
             case "sync":
@@ -99,6 +104,10 @@ async def stored(api, session):
     return [(m.peer_id, m.content) for m in (await api.ListMessages(session_id=session)).messages]
 
 
+async def chats(api):
+    return sorted([await stored(api, s.id) for s in (await api.ListSessions()).sessions])
+
+
 @every_way
 async def test_a_fact_reaches_the_next_conversation_once_and_is_not_learned_again(
     turn, parrot, api, aimed
@@ -129,14 +138,16 @@ async def test_one_user_is_told_nothing_of_another(turn, parrot, api, aimed):
 
 
 @each_framework
-async def test_a_turn_that_is_run_again_is_stored_once(turn, parrot, api, aimed, caplog):
-    for _ in range(2):
-        await turn(parrot, FACT, session="s", assistant="hal", **aimed)
+async def test_history_is_stored_once_and_an_edited_turn_is_retired(turn, parrot, api, aimed):
+    opening = [{"role": "user", "content": ASK}, {"role": "assistant", "content": "Noted."}]
+    await turn(parrot, ASK, **aimed)
+    for text in (FACT, "I eat anything.", "I eat anything."):
+        history = [*opening, {"role": "user", "content": text}]
+        assert await turn(parrot, history, **aimed) == "Noted."
         await api.settle()
 
-    assert await stored(api, "s") == [("ada", FACT), ("hal", "Noted.")]
-    assert (await api.GetPeer(peer_id="hal")).peer.role_is_set
-    assert "Peerage" not in caplog.text
+    noted = ("assistant", "Noted.")
+    assert await chats(api) == [[("ada", ASK), noted, ("ada", "I eat anything."), noted]]
 
 
 @each_framework
@@ -147,13 +158,6 @@ async def test_an_agent_goes_on_when_memory_is_down_or_hangs(turn, parrot, caplo
             assert await turn(parrot, FACT, url=url, api_key="", timeout=0.1) == "Noted."
             assert "Nothing is recalled" in caplog.text
             assert " stored." in caplog.text
-
-
-async def test_a_message_past_the_limit_is_stored_in_pieces(parrot, api, aimed):
-    text = "and so on " * 3000
-    await WAYS["langchain async"](parrot, text, session="s", **aimed)
-    *said, _ = await stored(api, "s")
-    assert (len(said), "".join(content for _, content in said)) == (2, text)
 
 
 async def test_a_graph_of_your_own_stores_each_turn_of_its_thread_once(parrot, api, aimed):
@@ -168,8 +172,8 @@ async def test_a_graph_of_your_own_stores_each_turn_of_its_thread_once(parrot, a
         state = await graph.ainvoke({"messages": [text]}, {"configurable": {"thread_id": thread}})
         await api.settle()
 
-    assert await stored(api, "langchain:a%2F1") == [("ada", FACT), ("assistant", "Noted.")]
-    assert await stored(api, "langchain:b") == [("ada", "Yes"), ("assistant", ECHO)] * 2
+    second = [("ada", "Yes"), ("assistant", ECHO)] * 2
+    assert await chats(api) == [[("ada", FACT), ("assistant", "Noted.")], second]
     assert "memory-context" not in str(state)
 
 
@@ -177,7 +181,7 @@ async def test_langchains_own_summary_is_not_taken_for_the_users_words(parrot, a
     agent = create_agent(chat_model(parrot), middleware=[langchain.PeerageMemory("ada", **aimed)])
     summary = HumanMessage(FACT, additional_kwargs={"lc_source": "summarization"})
     await agent.ainvoke({"messages": [ASK, summary]})
-    assert [text for peer, text in await stored(api, "langchain:ada") if peer == "ada"] == [ASK]
+    assert await chats(api) == [[("ada", ASK), ("assistant", "Noted.")]]
 
 
 async def test_with_handoffs_and_the_agents_sdks_own_history_each_turn_is_stored_once(
@@ -192,8 +196,27 @@ async def test_with_handoffs_and_the_agents_sdks_own_history_each_turn_is_stored
         result = await agents.Runner.run(front, text, **given)
 
     assert result.last_agent.name == "cook"
-    assert [text for _, text in await stored(api, "openai-agents:ada")][::2] == [FACT, ASK]
+    (chat,) = await chats(api)
+    assert (chat[::2], len(chat)) == ([("ada", FACT), ("ada", ASK)], 4)
     assert "memory-context" not in str(await given["session"].get_items())
+
+
+async def test_what_a_model_tells_an_agent_that_is_its_tool_is_not_stored(parrot, api, aimed):
+    cook = openai_agent(parrot, name="cook")
+    tool = cook.as_tool("cook", "Cooks.", parameters=NoParameters, input_builder=lambda _: FACT)
+    memory = openai_agents.PeerageMemory("ada", **aimed)
+    await agents.Runner.run(openai_agent(parrot, tools=[tool]), ASK, **run_with(memory))
+
+    assert parrot.calls[1].body["messages"][-1]["content"] == FACT
+    assert await chats(api) == [[("ada", ASK), ("assistant", "Noted.")]]
+
+
+async def test_runs_that_share_an_adapter_keep_their_turns_apart(parrot, api, aimed):
+    given = run_with(openai_agents.PeerageMemory(lambda user: user, **aimed))
+    turns = [("ada", ASK), ("ada", "Shall we sail on Sunday?"), ("bo", ASK)]
+    agent = openai_agent(parrot, tools=[agents.function_tool(weather)])
+    await asyncio.gather(*(agents.Runner.run(agent, t, context=u, **given) for u, t in turns))
+    assert await chats(api) == [[turn, ("assistant", "Noted.")] for turn in turns]
 
 
 def test_a_misspelt_option_is_refused():

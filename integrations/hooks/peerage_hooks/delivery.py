@@ -13,7 +13,10 @@ from peerage_hooks import MARK
 from peerage_hooks.settings import Settings
 
 
-def store_prompt(settings: Settings, session: str, prompt: str, project: str) -> None:
+def store(
+    settings: Settings, session: str, project: str, *, prompt: str = "", reply: str = ""
+) -> None:
+    """Either may come first, as after a slash command, so each sets up the session."""
     body = {
         "sessionId": session,
         "members": {settings.agent: {"observeMe": False}, settings.user: {}},
@@ -24,12 +27,8 @@ def store_prompt(settings: Settings, session: str, prompt: str, project: str) ->
         writes.profile(writes.Speaker(settings.agent, is_bot=True)),
         {"method": "SessionService/EnsureSession", "body": body},
     ]
-    _send_later(settings, [*opening, *writes.turn(session, (settings.user, prompt), ("", ""))])
-
-
-def store_reply(settings: Settings, session: str, reply: str) -> None:
-    if said := list(writes.turn(session, ("", ""), (settings.agent, reply))):
-        _send_later(settings, said)
+    if said := list(writes.turn(session, (settings.user, prompt), (settings.agent, reply))):
+        _send_later(settings, [*opening, *said])
 
 
 def _send_later(settings: Settings, calls: list[Json]) -> None:

@@ -6,7 +6,7 @@ import sys
 from peerage_hermes.api import Failure, Json
 from peerage_hermes.config import legal_id
 from peerage_hooks.briefings import Briefings
-from peerage_hooks.delivery import store_prompt, store_reply
+from peerage_hooks.delivery import store
 from peerage_hooks.projects import project_at
 from peerage_hooks.settings import Settings
 
@@ -14,6 +14,8 @@ EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 
 # A slash command, or a prompt that the agent's own program wrote.
 _NOT_SPEECH = re.compile(r"\s*(/[\w:-]+(\s|$)|<(task-notification|command-|local-command-|bash-))")
+# Claude Code's other sources are its timers and notifications. "sdk" is `claude -p`.
+_TYPED = ("user", "sdk")
 
 
 def answer(settings: Settings, event: Json) -> Json:
@@ -21,13 +23,14 @@ def answer(settings: Settings, event: Json) -> Json:
     # A subagent's prompt is written by a model.
     if name not in EVENTS or event.get("agent_id"):
         return {}
+    project = project_at(event["cwd"])
     if name == "Stop":
-        store_reply(settings, session, event.get("last_assistant_message") or "")
+        store(settings, session, project, reply=event.get("last_assistant_message") or "")
         return {}
-    briefings, project = Briefings(settings, session), project_at(event["cwd"])
+    briefings = Briefings(settings, session)
     if name == "SessionStart":
         return _start(briefings, project, resumed=event.get("source") == "resume")
-    if _NOT_SPEECH.match(prompt := event["prompt"]):
+    if _NOT_SPEECH.match(prompt := event["prompt"]) or event.get("source", "user") not in _TYPED:
         return {}
     try:
         return _context(name, briefings.news(prompt, project))
@@ -36,7 +39,7 @@ def answer(settings: Settings, event: Json) -> Json:
         return {}
     finally:
         # Not at Stop, which does not come when the user interrupts the agent.
-        store_prompt(settings, session, prompt, project)
+        store(settings, session, project, prompt=prompt)
 
 
 def _start(briefings: Briefings, project: str, *, resumed: bool) -> Json:

@@ -1,18 +1,20 @@
-"""The two steps of an agent with memory: a briefing before a turn, and storing it afterwards."""
+"""The two steps of an agent with memory: a briefing before a turn, and storing the turn."""
 
-import hashlib
-import json
 import logging
-from collections.abc import Callable, Sequence
-from typing import Any, TypedDict
+from collections.abc import Callable, Hashable, Sequence
+from datetime import UTC, timedelta
+from threading import Lock
+from typing import Any, NamedTuple, TypedDict
 
 from peerage.context import memory_block
-from peerage.errors import AlreadyExists, DeadlineExceeded, NotFound, PeerageError
+from peerage.errors import NotFound, PeerageError
 from peerage.sync.client import Client
-from peerage.values import message, pieces
+from peerage.v1.conversations_pb2 import BeginTurnResponse
 
 MAX_QUERY_CHARS = 4000
-MAX_MESSAGE_CHARS = 25_000
+EARLIER_TURNS = 8
+# A run that fails never finishes its turn, so the oldest are let go.
+MAX_OPEN_TURNS = 1000
 
 log = logging.getLogger("peerage")
 
@@ -22,7 +24,6 @@ Id = str | Callable[[Any], str]
 
 class MemoryOptions(TypedDict, total=False):
     session: Id
-    assistant: str
     max_tokens: int
     project: str
     url: str
@@ -32,20 +33,34 @@ class MemoryOptions(TypedDict, total=False):
     timeout: float
 
 
-class TurnMemory:
-    """Neither step raises for a failed call: an agent goes on when memory is down.
+class Exchange(NamedTuple):
+    """What the user said, and the assistant's last reply to it."""
 
-    Its client is the blocking one, which unlike the other is not tied to one event loop.
+    text: str
+    reply: str = ""
+
+
+class _OpenTurn(NamedTuple):
+    user: str
+    query: str
+    session: str
+    begun: BeginTurnResponse
+
+
+class TurnMemory:
+    """No step raises for a failed call: an agent goes on when memory is down.
+
+    `run` is any value that stays the same through one turn's model calls. The client is the
+    blocking one, which unlike the other is not tied to one event loop.
     """
 
-    def __init__(self, framework: str, user: Id, options: MemoryOptions) -> None:
+    def __init__(self, user: Id, options: MemoryOptions) -> None:
         if unknown := options.keys() - MemoryOptions.__optional_keys__:
             raise TypeError(f"PeerageMemory() got an unexpected keyword argument {min(unknown)!r}")
-        self._framework, self._user, self._options = framework, user, options
-        self._assistant = options.get("assistant", "assistant")
-        # Peerage takes a peer of the default name for an assistant without being told.
-        self._introduced = "assistant" not in options
-        self.client = Client(
+        self._user, self._options = user, options
+        self._open: dict[Hashable, _OpenTurn] = {}
+        self._lock = Lock()
+        self._client = Client(
             options.get("url"),
             api_key=options.get("api_key"),
             workspace=options.get("workspace"),
@@ -53,17 +68,45 @@ class TurnMemory:
             retries=1,
         )
 
-    def brief(self, context: Any, said: str) -> str:
-        user = _found(self._user, context)
+    def begin(
+        self,
+        run: Hashable,
+        context: Any,
+        history: Sequence[Exchange],
+        *,
+        resumed: bool,
+        thread: str = "",
+    ) -> None:
+        """Stores the user's newest words. `resumed` says that the model has begun to reply."""
+        user, said = _found(self._user, context), history[-1].text
+        if not said.strip() or (resumed and (user, run) in self._open):
+            return
+        session = _found(self._options.get("session", ""), context)
+        fields = _history_fields(history) | {"peer_id": user, "named_session_id": session}
+        fields["conversation_id"] = "" if session else thread
         try:
-            briefing = self.client.call(
+            begun = self._client.call("BeginTurn", resumed=resumed, **fields)
+            if resumed and not begun.message_id:  # An earlier step of the run had no memory.
+                begun = self._client.call("BeginTurn", **fields)
+        except PeerageError as problem:
+            log.warning("Peerage: This turn may not be stored. %s", problem)
+            return
+        with self._lock:
+            self._open[user, run] = _OpenTurn(user, said[:MAX_QUERY_CHARS], session, begun)
+            if len(self._open) > MAX_OPEN_TURNS:
+                del self._open[next(iter(self._open))]
+
+    def brief(self, context: Any, said: str) -> str:
+        user, query = _found(self._user, context), said[:MAX_QUERY_CHARS]
+        try:
+            briefing = self._client.call(
                 "Brief",
-                observer_id=user,
                 observed_id=user,
-                turn=said[:MAX_QUERY_CHARS],
+                turn=query,
                 max_tokens=self._options.get("max_tokens", 800),
                 project=self._options.get("project"),
                 text_only=True,
+                **self._before_turn(user, query),
             )
         except NotFound:
             return ""
@@ -72,39 +115,43 @@ class TurnMemory:
             return ""
         return memory_block(briefing.text)
 
-    def store(
-        self, context: Any, conversation: Sequence[str], reply: str, thread: str = ""
-    ) -> None:
-        """`conversation` is the text of each message, and ends with the user's newest."""
+    def finish(self, run: Hashable, context: Any, reply: str) -> None:
         user = _found(self._user, context)
-        default = f"{self._framework}:{thread.replace('/', '%2F') or user}"
-        session = _found(self._options.get("session", default), context)
-        # Only the user's words teach anything, since a reply may repeat what was recalled.
-        messages = [
-            message(peer, piece, learn=learn)
-            for peer, text, learn in (
-                (user, conversation[-1], True),
-                (self._assistant, reply, False),
-            )
-            for piece in pieces(text, MAX_MESSAGE_CHARS)
-            if piece.strip()
-        ]
-        # The same when the turn is run again, so that it is stored once.
-        turn_id = hashlib.sha256(json.dumps([session, user, conversation]).encode()).hexdigest()
+        with self._lock:
+            turn = self._open.pop((user, run), None)
+        if not (turn and turn.begun.message_id and reply.strip()):
+            return
         try:
-            self.client.session(session).add_messages(messages, request_id=turn_id)
-            self._introduce()
-        except AlreadyExists:
-            pass
+            self._client.call(
+                "FinishTurn",
+                peer_id=user,
+                named_session_id=turn.session,
+                message_id=turn.begun.message_id,
+                began_at=turn.begun.began_at,
+                replies=[{"text": reply}],
+            )
         except PeerageError as problem:
-            outcome = "may not be" if isinstance(problem, DeadlineExceeded) else "is not"
-            log.warning("Peerage: This turn %s stored. %s", outcome, problem)
+            log.warning("Peerage: This reply may not be stored. %s", problem)
 
-    def _introduce(self) -> None:
-        if not self._introduced:
-            profile = {"role": "PEER_ROLE_ASSISTANT", "keep_existing_profile": True}
-            self.client.call("EnsurePeer", peer_id=self._assistant, **profile)
-            self._introduced = True
+    def _before_turn(self, user: str, query: str) -> dict[str, Any]:
+        """So a turn is not told of itself, and each step of a tool loop has the same prompt."""
+        with self._lock:
+            same = [t.begun for t in self._open.values() if (t.user, t.query) == (user, query)]
+        if not (same and same[-1].message_id):
+            return {}
+        moment = same[-1].began_at.ToDatetime(UTC) - timedelta(microseconds=1)
+        return {"session_id": same[-1].session_id, "limits": {"as_of": moment}}
+
+
+def _history_fields(history: Sequence[Exchange]) -> dict[str, Any]:
+    *earlier, newest = history[-EARLIER_TURNS - 1 :]
+    return {
+        "text": newest.text,
+        "earlier": [turn._asdict() for turn in earlier],
+        "skipped_count": len(history) - len(earlier) - 1,
+        # A framework may have trimmed the history, or left it with the provider.
+        "shortened": True,
+    }
 
 
 def _found(given: Id, context: Any) -> str:

@@ -1,7 +1,7 @@
 """Python values to and from the API's messages."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta, timezone
 from os import PathLike
 from pathlib import Path
@@ -117,17 +117,6 @@ def sendable(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [sendable(item) for item in value]
     return value
-
-
-def pieces(text: str, most: int) -> Iterator[str]:
-    """Cut at the widest break in the second half of each piece. Together they are the text."""
-    start = 0
-    while len(text) - start > most:
-        breaks = (text.rfind(gap, start + most // 2, start + most) for gap in ("\n\n", "\n", " "))
-        end = next((found + 1 for found in breaks if found > 0), start + most)
-        yield text[start:end]
-        start = end
-    yield text[start:]
 
 
 def _aware(moment: datetime) -> datetime:

@@ -49,7 +49,7 @@ export interface CallOptions extends Pick<ClientOptions, "timeoutMs" | "retries"
 }
 
 // A second run of these leaves the same state and gives the same answer as the first.
-const REPEATABLE = /^(Get|List|Search|Explain|Wait|Watch|Chat|Brief|Ensure|Update|Set|Change|Pin)/;
+const REPEATABLE = /^(Get|List|Search|Explain|Wait|Watch|Chat|Brief|Ensure|Update|Set|Change|Pin|Upload)/;
 
 export function rpcNamed(name: RpcName): DescMethod {
   if (!Object.hasOwn(rpcs, name)) throw new InvalidArgument(`No RPC "${name}".`);
@@ -112,6 +112,6 @@ export function variable(name: string): string | undefined {
   return (globalThis as { process?: { env?: Record<string, string> } }).process?.env?.[name];
 }
 
-export function hex(bytes: Uint8Array): string {
+function hex(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

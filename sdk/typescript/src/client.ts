@@ -117,13 +117,13 @@ export class Client {
 
   /** Whether all that one write teaches, or every write so far, was learned in time. */
   async waitForMemory(
-    written?: v1.AddMessagesResponse,
+    written?: { writeToken: string; messages?: v1.Message[] },
     { timeoutMs = 60_000 } = {},
   ): Promise<boolean> {
     const reply = await this.#connection.wait("WaitForMemory", timeoutMs, {
       writeToken: written?.writeToken,
       // A session's key may wait only on a call that names its session.
-      sessionId: written?.messages[0]?.sessionId,
+      sessionId: written?.messages?.[0]?.sessionId,
       timeoutSeconds: timeoutMs / 1000,
     });
     return reply.ready;
@@ -131,6 +131,11 @@ export class Client {
 
   queueStatus(): Promise<v1.GetQueueStatusResponse> {
     return this.call("GetQueueStatus");
+  }
+
+  /** Tries failing work again now, and the set-aside messages or conclusions named. */
+  retryWork(ids: string[] = [], { allSetAside = false } = {}): Promise<v1.RetryWorkResponse> {
+    return this.call("RetryWork", { setAsideIds: ids, allSetAside });
   }
 
   /** Model calls, tokens and cost. Days are written as "2026-03-01". */

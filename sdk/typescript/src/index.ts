@@ -27,6 +27,7 @@ export {
 } from "./peer.ts";
 export { type AddOptions, type ContextOptions, Session } from "./session.ts";
 export {
+  type FileContent,
   type Json,
   limits,
   type MessageOptions,

@@ -6,6 +6,8 @@ import type { Connection } from "./connection.ts";
 import * as v1 from "./gen/index.ts";
 import {
   enumValue,
+  type FileContent,
+  fileFields,
   idOf,
   type Json,
   jsonText,
@@ -83,6 +85,20 @@ export class Peer {
 
   async get(): Promise<v1.Peer> {
     return sent((await this.#connection.call("GetPeer", { peerId: this.id })).peer);
+  }
+
+  /** Stores text, Markdown, JSON or PDF for this peer, in place of the file that had this id. */
+  async uploadDocument(
+    documentId: string,
+    file: FileContent,
+    options: { contentType?: string; metadata?: Json } = {},
+  ): Promise<v1.UploadDocumentResponse> {
+    return this.#connection.call("UploadDocument", {
+      ...(await fileFields(file, options.contentType)),
+      documentId,
+      peerId: this.id,
+      metadataJson: jsonText(options.metadata),
+    });
   }
 
   /** Answers from what this peer believes and was present for, with citations. */

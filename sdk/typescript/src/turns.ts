@@ -1,19 +1,19 @@
-/** The two steps of an agent with memory: a briefing before a turn, and storing it afterwards. */
+/** The two steps of an agent with memory: a briefing before a turn, and storing the turn. */
 
-import { hex } from "./calls.ts";
+import type { Fields } from "./calls.ts";
 import { Client } from "./client.ts";
 import { memoryBlock } from "./context.ts";
-import { AlreadyExists, DeadlineExceeded, InvalidArgument, NotFound } from "./errors.ts";
-import { PeerRole } from "./gen/index.ts";
-import { idOf, message, type Ref } from "./values.ts";
+import { InvalidArgument, NotFound } from "./errors.ts";
+import type { BeginTurnResponse } from "./gen/index.ts";
+import { idOf, type Ref } from "./values.ts";
 
 export interface MemoryOptions {
   /** The person whom the agent serves. */
   user: Ref;
-  /** The conversation. Default: one session for all of this user's turns. */
+  /** Your id for the chat. Default: the chat is known by its history. */
+  conversation?: string;
+  /** The session to store it in, in place of one that Peerage makes for the chat. */
   session?: Ref;
-  /** The agent's peer. Default: "assistant". */
-  assistant?: Ref;
   /** Default: `new Client()`. */
   client?: Client;
   /** The briefing's budget. Default: 800. */
@@ -25,92 +25,90 @@ export interface MemoryOptions {
   onError?: (error: Error) => void;
 }
 
-const MAX_QUERY_CHARS = 4000;
-// Up to the server's limit on a message, and cut after a space where there is one.
-const PIECE = /.{1,25000}$|.{12500,24999}\s|.{25000}/gsu;
+/** What the user said, and the assistant's last reply to it. */
+export interface Exchange {
+  text: string;
+  reply: string;
+}
 
-/** Neither step throws: an agent goes on when memory is down. */
+const MAX_QUERY_CHARS = 4000;
+const EARLIER_TURNS = 8;
+
+/** No step throws: an agent goes on when memory is down. */
 export class TurnMemory {
   readonly #options: MemoryOptions;
   readonly #client: Client;
-  readonly #user: string;
-  readonly #assistant: string;
-  readonly #session: string;
-  // Peerage takes a peer of the default name for an assistant without being told.
-  #introduced: boolean;
+  readonly #whose: { peerId: string; namedSessionId?: string };
 
-  constructor(framework: string, options: MemoryOptions) {
+  constructor(options: MemoryOptions) {
     if (!idOf(options.user)) throw new InvalidArgument("Name the user whom the agent serves.");
+    if (options.session && options.conversation) {
+      throw new InvalidArgument("Give a session or a conversation, not both.");
+    }
     this.#options = options;
     this.#client = options.client ?? new Client();
-    this.#user = idOf(options.user);
-    this.#assistant = idOf(options.assistant) ?? "assistant";
-    this.#session = idOf(options.session) ?? `${framework}:${this.#user}`;
-    this.#introduced = !options.assistant;
+    this.#whose = { peerId: idOf(options.user), namedSessionId: idOf(options.session) };
   }
 
-  /** The same for each step of a turn, and for the turn when it is run again. */
-  async turnId(conversation: string[]): Promise<string> {
-    const named = new TextEncoder().encode(
-      JSON.stringify([this.#session, this.#user, conversation]),
-    );
-    return hex(new Uint8Array(await crypto.subtle.digest("SHA-256", named)));
-  }
-
-  async brief(said: string): Promise<string> {
-    const { maxTokens = 800, project } = this.#options;
-    const whose = { observerId: this.#user, observedId: this.#user };
+  /** Stores the user's newest words. `resumed` says that the model has begun to reply. */
+  async begin(
+    said: string,
+    earlier: Exchange[],
+    resumed: boolean,
+  ): Promise<BeginTurnResponse | undefined> {
+    if (!said.trim()) return undefined;
     const fields = {
-      ...whose,
+      ...this.#whose,
+      conversationId: this.#options.conversation,
+      text: said,
+      earlier: earlier.slice(-EARLIER_TURNS),
+      skippedCount: Math.max(earlier.length - EARLIER_TURNS, 0),
+      resumed,
+      // An application may have trimmed the history, or left it with the provider.
+      shortened: true,
+    };
+    try {
+      const begun = await this.#client.call("BeginTurn", fields, this.#patience());
+      if (begun.messageId) return begun;
+    } catch (cause) {
+      this.#report("This turn may not be stored.", cause);
+      return undefined;
+    }
+    // An earlier step of the run may have had no memory.
+    return resumed ? this.begin(said, earlier, false) : undefined;
+  }
+
+  async brief(said: string, begun: BeginTurnResponse | undefined): Promise<string> {
+    const { maxTokens = 800, project } = this.#options;
+    const fields = {
+      observedId: this.#whose.peerId,
       turn: said.slice(0, MAX_QUERY_CHARS),
       maxTokens,
       project,
       textOnly: true,
+      ...before(begun),
     };
     try {
-      return memoryBlock((await this.#client.call("Brief", fields, this.#patience(0))).text);
+      return memoryBlock((await this.#client.call("Brief", fields, this.#patience())).text);
     } catch (cause) {
       if (!(cause instanceof NotFound)) this.#report("Nothing is recalled for this turn.", cause);
       return "";
     }
   }
 
-  /** Only the user's words teach anything, since a reply may repeat what was recalled. */
-  async store(requestId: string, said: string, reply: string): Promise<void> {
-    const messages = [
-      ...pieces(said).map((piece) => message(this.#user, piece)),
-      ...pieces(reply).map((piece) => message(this.#assistant, piece, { learn: false })),
-    ];
-    if (!messages.length) return;
+  async finish(begun: BeginTurnResponse | undefined, reply: string): Promise<void> {
+    if (!begun || !reply.trim()) return;
+    const replies = [{ content: { case: "text", value: reply } as const }];
+    const fields = { ...this.#whose, messageId: begun.messageId, beganAt: begun.beganAt, replies };
     try {
-      await this.#client.call(
-        "AddMessages",
-        { sessionId: this.#session, messages, requestId },
-        this.#patience(1),
-      );
-      await this.#introduce();
+      await this.#client.call("FinishTurn", fields, this.#patience());
     } catch (cause) {
-      if (cause instanceof AlreadyExists) return;
-      this.#report(
-        `This turn ${cause instanceof DeadlineExceeded ? "may not be" : "is not"} stored.`,
-        cause,
-      );
+      this.#report("This reply may not be stored.", cause);
     }
   }
 
-  async #introduce(): Promise<void> {
-    if (this.#introduced) return;
-    const profile = {
-      peerId: this.#assistant,
-      role: PeerRole.ASSISTANT,
-      keepExistingProfile: true,
-    };
-    await this.#client.call("EnsurePeer", profile, this.#patience(0));
-    this.#introduced = true;
-  }
-
-  #patience(retries: number) {
-    return { timeoutMs: this.#options.timeoutMs ?? 3000, retries };
+  #patience() {
+    return { timeoutMs: this.#options.timeoutMs ?? 3000, retries: 1 };
   }
 
   #report(outcome: string, cause: unknown): void {
@@ -120,6 +118,10 @@ export class TurnMemory {
   }
 }
 
-function pieces(text: string): string[] {
-  return (text.match(PIECE) ?? []).filter((piece) => piece.trim());
+/** So a turn is not told of itself, and each step of a tool loop has the same prompt. */
+function before(begun: BeginTurnResponse | undefined) {
+  if (!begun?.beganAt) return {};
+  const micros = begun.beganAt.seconds * 1_000_000n + BigInt(begun.beganAt.nanos) / 1000n - 1n;
+  const asOf = { seconds: micros / 1_000_000n, nanos: Number(micros % 1_000_000n) * 1000 };
+  return { sessionId: begun.sessionId, limits: { asOf } } satisfies Fields<"Brief">;
 }

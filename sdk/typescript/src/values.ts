@@ -12,6 +12,9 @@ export type Ref = string | { readonly id: string };
 /** A date, or RFC 3339 text such as "2026-03-01T09:00:00+01:00". */
 export type Moment = Date | string;
 
+/** A `File`, a `Blob`, or bytes such as Node's `readFile` returns. */
+export type FileContent = Blob | Uint8Array | ArrayBuffer;
+
 export interface MessageOptions {
   /** When it was said. Text keeps its UTC offset, and a `Date` has none. */
   at?: Moment;
@@ -27,6 +30,7 @@ export interface SearchOptions {
   minRelevance?: number;
 }
 
+const MAX_FILE_BYTES = 5 * 1024 * 1024;
 const OFFSET = /T[\d:.]+(?:Z|([+-])(\d\d):(\d\d))$/i;
 
 /** A turn to store. */
@@ -63,6 +67,22 @@ export function saidAt(stored: Message): Date {
 
 export function metadata(record: { metadataJson: string }): Json {
   return JSON.parse(record.metadataJson || "{}");
+}
+
+export async function fileFields(file: FileContent, contentType: string | undefined) {
+  // Text could as well be a path, which must not take the place of a document's content.
+  if (typeof file !== "object" || !file || !("size" in file || "byteLength" in file)) {
+    throw new InvalidArgument("Give a File, a Blob or bytes. For text, use new Blob([text]).");
+  }
+  if (("size" in file ? file.size : file.byteLength) > MAX_FILE_BYTES) {
+    throw new InvalidArgument("The file is larger than 5 MiB; divide it into several documents.");
+  }
+  if (!("size" in file)) return { content: new Uint8Array(file), contentType };
+  return {
+    content: new Uint8Array(await file.arrayBuffer()),
+    contentType: contentType ?? file.type,
+    fileName: (file as Partial<File>).name,
+  };
 }
 
 export function idOf(thing: Ref): string;

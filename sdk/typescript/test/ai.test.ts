@@ -11,6 +11,7 @@ import {
 } from "ai";
 import { z } from "zod";
 import { type MemoryOptions, peerageMemory } from "../src/ai.ts";
+import type { Client } from "../src/index.ts";
 import { newClient, serve, stored } from "./stack.ts";
 
 const baseURL = process.env.MODEL_URL ?? assert.fail("Run these tests with `make test`.");
@@ -56,7 +57,7 @@ for (const run of [generateText, streamText]) {
     const client = newClient();
     await turn(run, FACT, { client, session: "first" });
     await client.waitForMemory();
-    const { text, prompts } = await turn(run, ASK, { client, session: "second", assistant: "hal" });
+    const { text, prompts } = await turn(run, ASK, { client, session: "second" });
     await client.waitForMemory();
 
     const [beforeTool, afterTool] = prompts;
@@ -64,12 +65,12 @@ for (const run of [generateText, streamText]) {
     assert.equal(JSON.stringify(afterTool).match(/peanuts/g)?.length, 1);
     assert.deepEqual(afterTool?.slice(0, 2), beforeTool);
     assert.match(beforeTool?.[0]?.content ?? "", /^<memory-context>/);
-    assert.deepEqual(await stored(client, "second"), [`ada: ${ASK}`, `hal: ${ECHO}`]);
+    assert.deepEqual(await stored(client, "second"), [`ada: ${ASK}`, `assistant: ${ECHO}`]);
     const sources = await Array.fromAsync(client.peer("ada").conclusions(), (c) =>
       c.sources.map((s) => s.sessionId),
     );
     assert.deepEqual(sources, [["first"]]);
-    assert.deepEqual(await Array.fromAsync(client.peer("hal").conclusions()), []);
+    assert.deepEqual(await Array.fromAsync(client.peer("assistant").conclusions()), []);
     assert.equal((await turn(run, ASK, { client, user: "bo" })).text, "Noted.");
   });
 
@@ -84,24 +85,43 @@ for (const run of [generateText, streamText]) {
         onError,
       });
       assert.equal(text, "Noted.");
-      assert.match(errors.join(), /Nothing is recalled.*stored/);
+      assert.match(errors.join(), /may not be stored.*Nothing is recalled/);
     }
   });
 }
 
-test("history and a regenerated turn are not stored again", async () => {
-  const client = newClient();
-  const yes = { role: "user", content: "Yes" } as const;
-  const history: ModelMessage[] = [yes, { role: "assistant", content: "Noted." }, yes];
-  for (const prompt of [[yes], history, history]) await turn(generateText, prompt, { client });
-  const exchange = ["ada: Yes", "assistant: Noted."];
-  assert.deepEqual(await stored(client, "ai-sdk:ada"), [...exchange, ...exchange]);
-});
+async function chats(client: Client): Promise<string[][]> {
+  return Array.fromAsync(client.sessions(), (session) => stored(client, session.id));
+}
 
-test("a run that ends at a tool call stores the user's words, in pieces if they are long", async () => {
+for (const conversation of [undefined, "chat-1"]) {
+  test(`history is stored once, and an edited turn is retired (id: ${conversation})`, async () => {
+    const client = newClient();
+    const opening: ModelMessage[] = [
+      { role: "user", content: ASK },
+      { role: "assistant", content: "Noted." },
+    ];
+    await turn(generateText, ASK, { client, conversation });
+    for (const content of [FACT, "I eat anything.", "I eat anything."]) {
+      const history: ModelMessage[] = [...opening, { role: "user", content }];
+      assert.equal((await turn(generateText, history, { client, conversation })).text, "Noted.");
+      await client.waitForMemory();
+    }
+    const said = [ASK, "I eat anything."].flatMap((text) => [`ada: ${text}`, "assistant: Noted."]);
+    assert.deepEqual(await chats(client), [said]);
+  });
+}
+
+test("a tool loop that goes on in another request is one turn", async () => {
   const client = newClient();
-  const long = "and 🐝 so on\n".repeat(3000);
-  await turn(generateText, long, { client }, 1);
-  const pieces = await Array.fromAsync(client.session("ai-sdk:ada").messages(), (m) => m.content);
-  assert.deepEqual([pieces.length, pieces.join("")], [2, long]);
+  await turn(generateText, ASK, { client }, 1);
+  const call = { toolCallId: "1", toolName: "weather" };
+  const output = { type: "text", value: "Rain." } as const;
+  const history: ModelMessage[] = [
+    { role: "user", content: ASK },
+    { role: "assistant", content: [{ type: "tool-call", ...call, input: {} }] },
+    { role: "tool", content: [{ type: "tool-result", ...call, output }] },
+  ];
+  await turn(generateText, history, { client });
+  assert.deepEqual(await chats(client), [[`ada: ${ASK}`, "assistant: Noted."]]);
 });

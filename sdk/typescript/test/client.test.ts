@@ -29,6 +29,7 @@ test("what is written is recalled by every kind of read", async () => {
     (await client.usage({ by: ["day"], peer: ada })).$typeName,
     "peerage.v1.GetUsageResponse",
   );
+  assert.equal((await client.retryWork()).$typeName, "peerage.v1.RetryWorkResponse");
   assert.equal((await client.queueStatus()).$typeName, "peerage.v1.GetQueueStatusResponse");
 });
 
@@ -95,6 +96,27 @@ test("peers and sessions are set up, listed and erased", async () => {
   assert.ok((await client.receipt(await ada.forget())).completedAt);
   assert.deepEqual(await Array.fromAsync(client.peers(), (peer) => peer.id), ["cy"]);
   assert.deepEqual(await Array.fromAsync(client.sessions()), []);
+});
+
+test("a document that is uploaded again replaces the one before", async () => {
+  const client = newClient();
+  const ada = client.peer("ada");
+  const first = await ada.uploadDocument("cv", new File(["I live in Oslo."], "cv.md"));
+  const same = await ada.uploadDocument("cv", Buffer.from("I live in Oslo."));
+  const latin = new Blob([Buffer.from("I live in Málaga.", "latin1")], {
+    type: "text/plain; charset=windows-1252",
+  });
+  const moved = await ada.uploadDocument("cv", latin, { metadata: { year: 2026 } });
+  const counts = [first, same, moved].map((u) => `+${u.addedCount} =${u.keptCount} -${u.retiredCount}`);
+  assert.deepEqual(counts, ["+1 =0 -0", "+0 =1 -0", "+1 =0 -1"]);
+
+  // @ts-expect-error: Text could be a path.
+  await assert.rejects(ada.uploadDocument("cv", "cv.md"), /new Blob/);
+  await assert.rejects(ada.uploadDocument("cv", new ArrayBuffer(6_000_000)), /5 MiB/);
+  await assert.rejects(ada.uploadDocument("cv", new File(["no PDF"], "cv.pdf")), InvalidArgument);
+  assert.ok(await client.waitForMemory(moved));
+  assert.deepEqual(await stored(client, moved.sessionId), ["ada: I live in Málaga."]);
+  assert.doesNotMatch((await ada.brief("Where do I live?")).text, /Oslo/);
 });
 
 test("a long list is written in batches and read across pages", async () => {

@@ -33,7 +33,9 @@ NEXT_STEPS = {
 
 def connect(
     agent: Annotated[Agent, typer.Argument(help="The coding agent.")],
-    url: Annotated[str, typer.Option(help="Peerage's HTTP address.")] = "http://127.0.0.1:8000",
+    url: Annotated[
+        str, typer.Option(envvar="PEERAGE_HTTP_URL", help="Peerage's HTTP address.")
+    ] = "http://127.0.0.1:8000",
     workspace: Annotated[
         str, typer.Option("--workspace", "-w", envvar="PEERAGE_WORKSPACE")
     ] = "default",

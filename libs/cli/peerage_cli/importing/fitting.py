@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from peerage.values import pieces
 from peerage_cli.importing.records import Fact, Json, Profile, Record, Skip, Thread, Turn
 from peerage_domain import validation
 from peerage_domain.errors import InvalidArgument
@@ -23,12 +22,12 @@ def fitted(records: Iterable[Record]) -> Iterator[Record]:
             record = replace(record, metadata={})
         if isinstance(record, Turn):
             content = validation.clean_text(record.content)
-            for piece in pieces(content, validation.MAX_MESSAGE_CHARS):
+            for piece in _pieces(content, validation.MAX_MESSAGE_CHARS):
                 yield replace(record, content=piece)
         elif isinstance(record, Fact):
             content = validation.clean_text(record.content)
             most = MAX_FACT_BYTES if content.isascii() else MAX_FACT_BYTES // 4
-            yield from (replace(record, content=p) for p in pieces(content, most) if p.strip())
+            yield from (replace(record, content=p) for p in _pieces(content, most) if p.strip())
         elif not isinstance(record, Skip) or record.count:
             yield record
 
@@ -44,3 +43,14 @@ def _fits(metadata: Json) -> bool:
     except (InvalidArgument, RecursionError):
         return False
     return True
+
+
+def _pieces(text: str, most: int) -> Iterator[str]:
+    """Cut at the widest break in the second half of each piece. Together they are the text."""
+    start = 0
+    while len(text) - start > most:
+        breaks = (text.rfind(gap, start + most // 2, start + most) for gap in ("\n\n", "\n", " "))
+        end = next((found + 1 for found in breaks if found > 0), start + most)
+        yield text[start:end]
+        start = end
+    yield text[start:]
