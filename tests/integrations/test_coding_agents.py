@@ -1,4 +1,4 @@
-"""`peerage connect` in a temporary home, and its hooks with events shaped as each agent documents."""
+"""`peerage connect` in a temporary home, and its hooks with the events that agents document."""
 
 import asyncio
 import json
@@ -170,7 +170,8 @@ async def test_a_hook_that_cannot_read_its_event_does_not_block_the_agent(claude
 
 
 async def test_a_hook_loads_only_the_standard_library():
-    script = "import sys; old = {*sys.modules}; import peerage_hooks.events; print(*{*sys.modules} - old)"
+    script = "import sys; old = {*sys.modules}; import peerage_hooks.events"
+    script += "; print(*{*sys.modules} - old)"
     loaded = {name.partition(".")[0] for name in (await run(sys.executable, "-c", script)).split()}
     assert loaded - sys.stdlib_module_names == {"peerage_hooks", "peerage_hermes"}
 

@@ -1,4 +1,4 @@
-"""Runs the tests in sdk/typescript/test against a real stack, and the package as npm delivers it."""
+"""Runs sdk/typescript/test against a real stack, and the package as npm delivers it."""
 
 import json
 import re
@@ -24,7 +24,7 @@ async def test_it_has_every_method_of_the_python_sdk():
     script = """
         const sdk = await import("./src/index.ts");
         const classes = ["Client", "Peer", "Session", "Context", "AnswerStream"];
-        const members = classes.map((name) => [name, Object.getOwnPropertyNames(sdk[name].prototype)]);
+        const members = classes.map((c) => [c, Object.getOwnPropertyNames(sdk[c].prototype)]);
         console.log(JSON.stringify({ ...Object.fromEntries(members), "": Object.keys(sdk) }));
     """
     found = json.loads(await run("node", "-e", script, cwd=TYPESCRIPT, PATH=TOOLS_PATH))

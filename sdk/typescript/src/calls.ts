@@ -49,7 +49,8 @@ export interface CallOptions extends Pick<ClientOptions, "timeoutMs" | "retries"
 }
 
 // A second run of these leaves the same state and gives the same answer as the first.
-const REPEATABLE = /^(Get|List|Search|Explain|Wait|Watch|Chat|Brief|Ensure|Update|Set|Change|Pin|Upload)/;
+const REPEATABLE =
+  /^(Get|List|Search|Explain|Wait|Watch|Chat|Brief|Ensure|Update|Set|Change|Pin|Upload)/;
 
 export function rpcNamed(name: RpcName): DescMethod {
   if (!Object.hasOwn(rpcs, name)) throw new InvalidArgument(`No RPC "${name}".`);

@@ -107,7 +107,9 @@ test("a document that is uploaded again replaces the one before", async () => {
     type: "text/plain; charset=windows-1252",
   });
   const moved = await ada.uploadDocument("cv", latin, { metadata: { year: 2026 } });
-  const counts = [first, same, moved].map((u) => `+${u.addedCount} =${u.keptCount} -${u.retiredCount}`);
+  const counts = [first, same, moved].map(
+    (u) => `+${u.addedCount} =${u.keptCount} -${u.retiredCount}`,
+  );
   assert.deepEqual(counts, ["+1 =0 -0", "+0 =1 -0", "+1 =0 -1"]);
 
   // @ts-expect-error: Text could be a path.
