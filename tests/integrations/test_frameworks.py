@@ -14,6 +14,7 @@ from openai import AsyncOpenAI
 from pydantic import BaseModel
 
 from peerage import langchain, openai_agents
+from tests.auth.keys import SECRET, signed
 from tests.harness.programs import dead_address
 
 FACT, ASK = "I am allergic to peanuts.", "Book somewhere for dinner?"
@@ -135,6 +136,20 @@ async def test_one_user_is_told_nothing_of_another(turn, parrot, api, aimed):
     await api.settle()
     assert await turn(parrot, ASK, user="bo", **aimed) == "Noted."
     assert len((await api.ListSessions()).sessions) == 2
+
+
+@pytest.mark.slow
+@each_framework
+async def test_a_peers_own_key_is_enough(turn, parrot, start_stack, caplog):
+    stack = await start_stack(auth_secret=SECRET)
+    admin = stack.api(key=signed(ad=True))
+    await admin.EnsurePeer(peer_id="ada")
+    key = signed(w=admin.workspace, p="ada")
+    aimed = {"url": stack.grpc_address, "workspace": admin.workspace, "api_key": key, "timeout": 60}
+    await turn(parrot, FACT, **aimed)
+    await admin.settle()
+    assert await turn(parrot, ASK, **aimed) == ECHO
+    assert "Peerage" not in caplog.text
 
 
 @each_framework

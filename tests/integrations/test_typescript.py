@@ -4,8 +4,11 @@ import json
 import re
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer
 
 import peerage
+from tests.console.test_browser import browser  # noqa: F401
 from tests.harness.programs import ROOT, TOOLS_PATH, TYPESCRIPT, run
 
 
@@ -36,17 +39,46 @@ async def test_it_has_every_method_of_the_python_sdk():
         assert missing == ({"channel", "close"} if name == "Client" else set())
 
 
-@pytest.mark.slow
-async def test_the_packed_sdk_runs_the_readmes_example_outside_the_checkout(aimed, tmp_path):
-    await run("npm", "pack", "--pack-destination", tmp_path, cwd=TYPESCRIPT, PATH=TOOLS_PATH)
-    (tmp_path / "package.json").write_text('{"type": "module"}')
+@pytest.fixture(scope="module")
+async def project(tmp_path_factory):
+    """A folder outside the checkout, with the packed SDK and the README's example compiled."""
+    folder = tmp_path_factory.mktemp("project")
+    await run("npm", "pack", "--pack-destination", folder, cwd=TYPESCRIPT, PATH=TOOLS_PATH)
+    (folder / "package.json").write_text('{"type": "module"}')
     options = "--no-audit", "--prefer-offline"
-    await run("npm", "install", *options, *tmp_path.glob("*.tgz"), cwd=tmp_path, PATH=TOOLS_PATH)
+    await run("npm", "install", *options, *folder.glob("*.tgz"), cwd=folder, PATH=TOOLS_PATH)
     example = re.search(r"```ts\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    (tmp_path / "example.ts").write_text(example)
+    (folder / "example.ts").write_text(example)
+    strict = "--strict", "--module", "nodenext", "--target", "es2022", "example.ts"
+    await run(TYPESCRIPT / "node_modules/.bin/tsc", *strict, cwd=folder, PATH=TOOLS_PATH)
+    return folder
 
-    strict = "--strict", "--noEmit", "--module", "nodenext", "--target", "es2022"
-    await run(TYPESCRIPT / "node_modules/.bin/tsc", *strict, "example.ts", cwd=tmp_path, **aimed)
-    assert "allergic to peanuts" in await run("node", "example.ts", cwd=tmp_path, **aimed)
+
+@pytest.mark.slow
+async def test_the_packed_sdk_runs_the_readmes_example_outside_the_checkout(project, aimed):
+    assert "allergic to peanuts" in await run("node", "example.js", cwd=project, **aimed)
     others = 'await import("peerage/ai"); console.log((await import("peerage/v1")).PeerRole.PERSON)'
-    assert await run("node", "-e", others, cwd=tmp_path, **aimed) == "1\n"
+    assert await run("node", "-e", others, cwd=project, **aimed) == "1\n"
+
+
+@pytest.mark.slow
+async def test_it_runs_in_a_browser_on_another_origin(project, start_stack, browser):  # noqa: F811
+    protobuf = "/node_modules/@bufbuild/protobuf/dist/esm"
+    imports = {f"@bufbuild/protobuf{p}": f"{protobuf}{p}/index.js" for p in ("", "/wkt", "/codegenv2")}
+    imports["peerage"] = "/node_modules/peerage/dist/index.js"
+    app = web.Application()
+    app.router.add_static("/", project)
+    async with TestServer(app) as site:
+        stack = await start_stack(allowed_origins=str(site.make_url("")))
+        example = (project / "example.js").read_text()
+        aimed = example.replace("new Client()", f"new Client({{ url: '{stack.http_url}' }})")
+        assert aimed != example
+        (project / "aimed.js").write_text(aimed)
+        (project / "page.html").write_text(
+            f'<script type="importmap">{json.dumps({"imports": imports})}</script>'
+        )
+        page, printed = await browser.new_page(), []
+        page.on("console", lambda said: printed.append(said.text))
+        await page.goto(str(site.make_url("/page.html")))
+        await page.evaluate("import('/aimed.js').then(() => {})")
+    assert "allergic to peanuts" in "".join(printed)

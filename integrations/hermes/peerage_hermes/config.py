@@ -1,11 +1,12 @@
 """The provider's settings, from $HERMES_HOME/peerage.json."""
 
 import json
-import re
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import urlsplit
+
+from .writes import legal_id
 
 FILE_NAME = "peerage.json"
 
@@ -53,5 +54,3 @@ class Config:
         return legal_id(str(self.aliases.get(identity, identity)) if user_id else self.user)
 
 
-def legal_id(name: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f/]", lambda found: f"%{ord(found[0]):02X}", name)[:512]

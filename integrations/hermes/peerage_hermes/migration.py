@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import writes
 from .api import Json
-from .config import Config, legal_id
+from .config import Config
 
 log = logging.getLogger(__name__)
 
@@ -33,5 +33,5 @@ def pending_writes(home: Path, state: Path, config: Config) -> Iterator[Json]:
         except (OSError, UnicodeDecodeError) as problem:
             log.warning("%s is not migrated: it cannot be read as UTF-8 (%s).", path, problem)
             continue
-        yield from writes.notes(legal_id(peer), [part.strip() for part in separator.split(text)])
+        yield from writes.notes(writes.legal_id(peer), [part.strip() for part in separator.split(text)])
         done.touch()

@@ -13,9 +13,10 @@ from hermes_constants import get_hermes_home
 
 from . import migration, writes
 from .api import Api, Failure, Json
-from .config import Config, legal_id
+from .config import Config
 from .recall import TOOLS, Recall
 from .spool import Spool
+from .writes import legal_id
 
 try:
     from agent.secret_scope import get_secret

@@ -5,7 +5,6 @@ import logging
 import os
 import threading
 import time
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 
@@ -33,7 +32,7 @@ class Spool:
 
     def put(self, write: Json) -> None:
         self._last_number = max(time.time_ns(), self._last_number + 1)
-        partial = self._folder / f"{self._last_number:020}-{uuid.uuid4().hex}.partial"
+        partial = self._folder / f"{self._last_number:020}-{os.urandom(16).hex()}.partial"
         with partial.open("w", encoding="utf-8") as file:
             json.dump(write, file)
             file.flush()

@@ -1,6 +1,7 @@
 """What the provider writes. Each write is plain JSON, and sending it twice changes nothing."""
 
-import uuid
+import os
+import re
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -17,6 +18,10 @@ class Speaker(NamedTuple):
     peer: str
     name: str | None = None
     is_bot: bool | None = False
+
+
+def legal_id(name: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f/]", lambda found: f"%{ord(found[0]):02X}", name)[:512]
 
 
 def turn(session: str, user: tuple[str, str], assistant: tuple[str, str]) -> Iterator[Json]:
@@ -89,7 +94,7 @@ def _withdraw(api: Api, words: str, whose: Json) -> None:
 
 
 def _call(method: str, **body: object) -> Json:
-    return {"method": method, "body": {**body, "requestId": uuid.uuid4().hex}}
+    return {"method": method, "body": {**body, "requestId": os.urandom(16).hex()}}
 
 
 def _batches(items: Sequence[Json]) -> Iterator[Sequence[Json]]:

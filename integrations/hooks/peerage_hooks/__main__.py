@@ -4,6 +4,7 @@ Both agents take exit code 2 for "block this turn", so no parser of arguments th
 """
 
 import json
+import os
 import sys
 
 from peerage_hooks.events import answer
@@ -14,4 +15,6 @@ try:
 except (OSError, ValueError, LookupError, TypeError, RecursionError) as problem:
     sys.exit(f"Peerage's hook failed: {type(problem).__name__}: {problem}")
 if reply:
-    print(json.dumps(reply))
+    print(json.dumps(reply), flush=True)
+# The agent is waiting, and Python's own clean-up would take a tenth of the hook's time.
+os._exit(0)

@@ -4,7 +4,7 @@ import re
 import sys
 
 from peerage_hermes.api import Failure, Json
-from peerage_hermes.config import legal_id
+from peerage_hermes.writes import legal_id
 from peerage_hooks.briefings import Briefings
 from peerage_hooks.delivery import store
 from peerage_hooks.projects import project_at
