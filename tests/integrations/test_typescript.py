@@ -64,7 +64,9 @@ async def test_the_packed_sdk_runs_the_readmes_example_outside_the_checkout(proj
 @pytest.mark.slow
 async def test_it_runs_in_a_browser_on_another_origin(project, start_stack, browser):  # noqa: F811
     protobuf = "/node_modules/@bufbuild/protobuf/dist/esm"
-    imports = {f"@bufbuild/protobuf{p}": f"{protobuf}{p}/index.js" for p in ("", "/wkt", "/codegenv2")}
+    imports = {
+        f"@bufbuild/protobuf{p}": f"{protobuf}{p}/index.js" for p in ("", "/wkt", "/codegenv2")
+    }
     imports["peerage"] = "/node_modules/peerage/dist/index.js"
     app = web.Application()
     app.router.add_static("/", project)

@@ -52,5 +52,3 @@ class Config:
         """On a messaging platform, each person has a memory of their own."""
         identity = f"{platform}:{user_id}"
         return legal_id(str(self.aliases.get(identity, identity)) if user_id else self.user)
-
-

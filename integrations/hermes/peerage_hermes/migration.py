@@ -33,5 +33,7 @@ def pending_writes(home: Path, state: Path, config: Config) -> Iterator[Json]:
         except (OSError, UnicodeDecodeError) as problem:
             log.warning("%s is not migrated: it cannot be read as UTF-8 (%s).", path, problem)
             continue
-        yield from writes.notes(writes.legal_id(peer), [part.strip() for part in separator.split(text)])
+        yield from writes.notes(
+            writes.legal_id(peer), [part.strip() for part in separator.split(text)]
+        )
         done.touch()
