@@ -32,7 +32,8 @@ class Briefings:
     def news(self, turn: str, project: str) -> str:
         text = self._fetch(turn, project)
         given = set(self._record.read_text().split()) if self._record.exists() else set()
-        parts, hashes = [], []
+        parts: list[str] = []
+        hashes: list[str] = []
         for heading, *lines in (part.split("\n") for part in text.split("\n\n")):
             if fresh := [line for line in lines if _hash(line) not in given]:
                 parts.append("\n".join([heading, *fresh]))

@@ -58,7 +58,7 @@ def connect(
     if old == new:
         typer.echo(printable(f"Nothing to change in {path}."))
         return
-    change = difflib.unified_diff(old.splitlines(), new.splitlines(), *[str(path)] * 2, n=1)
+    change = difflib.unified_diff(old.splitlines(), new.splitlines(), str(path), str(path), n=1)
     typer.echo(printable("\n".join(line.rstrip("\n") for line in change)))
     if dry_run:
         return
