@@ -19,8 +19,8 @@ from peerage_hooks.events import EVENTS
 from tests.harness.programs import dead_address, run
 from tests.harness.stack import environment
 
-HISTORY_MESSAGES = 1000
-ROUNDS = 12
+HISTORY_MESSAGES = 200
+ROUNDS = 10
 # For the process that a hook leaves behind to send its write.
 PAUSE_SECONDS = 0.15
 

@@ -166,6 +166,16 @@ async def test_history_is_stored_once_and_an_edited_turn_is_retired(turn, parrot
 
 
 @each_framework
+async def test_a_regenerated_reply_replaces_the_one_before(turn, own_model, api, aimed):
+    own_model.otherwise = lambda _: f"Reply {len(own_model.calls)}."
+    for _ in range(2):
+        await turn(own_model, FACT, **aimed)
+        await api.settle()
+
+    assert await chats(api) == [[("ada", FACT), ("assistant", "Reply 2.")]]
+
+
+@each_framework
 async def test_an_agent_goes_on_when_memory_is_down_or_hangs(turn, parrot, caplog):
     with dead_address() as dead, socket.create_server(("127.0.0.1", 0)) as silent:
         for url in (dead, f"127.0.0.1:{silent.getsockname()[1]}"):
