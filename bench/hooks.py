@@ -8,6 +8,7 @@ and no chat model, and shares the machine with the hooks.
 
 import asyncio
 import json
+import resource
 import socket
 import subprocess
 import sys
@@ -42,8 +43,13 @@ def timed(command, event):
     return waited, b"additionalContext" in done.stdout
 
 
+def processor_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 async def row(title, home, address):
     command, waits, briefed = await connect(home, address), {name: [] for name in EVENTS}, 0
+    before = processor_seconds()
     for number, turn in enumerate(turns(ROUNDS, "ada")):
         event = {"cwd": str(home), "prompt": turn["content"], "last_assistant_message": "Done."}
         for name in EVENTS:
@@ -53,14 +59,17 @@ async def row(title, home, address):
             waits[name].append(waited)
             briefed += told
             await asyncio.sleep(PAUSE_SECONDS)
-    print_row(title, *(Timing(waits[n], 0).spread for n in EVENTS), f"{briefed} of {2 * ROUNDS}")
+    work = 1000 * (processor_seconds() - before) / (ROUNDS * len(EVENTS))
+    spreads = (Timing(waits[name], 0).spread for name in EVENTS)
+    print_row(title, *spreads, f"{work:.0f} ms", f"{briefed} of {2 * ROUNDS}")
 
 
 async def main():
     async with open_rig() as rig:
         stack = await rig.stack()
         await Grpc(rig.channel(stack.grpc_address), "default").seed(HISTORY_MESSAGES)
-        print_heading("Peerage", *(f"{name}, p50 / p95" for name in EVENTS), "Briefed in time")
+        times = (f"{name}, p50 / p95" for name in EVENTS)
+        print_heading("Peerage", *times, "Processor time, mean", "Briefed in time")
         await row("Up", rig.new_folder(), stack.http_url.removeprefix("http://"))
         with dead_address() as dead, socket.create_server(("127.0.0.1", 0)) as silent:
             await row("Down", rig.new_folder(), dead)
