@@ -162,3 +162,16 @@ async def test_an_export_carries_roles_names_and_tool_messages(stack, api, throu
         sent.token_count,
     )
     assert (await copy.AddMessages(session_id="s", messages=turns)).replayed_count == 1
+
+
+async def test_turns_that_the_hermes_provider_stored_are_not_imported_again(api, through, tmp_path):
+    said = ["Ok.", "I ski.", "Ok.", "I row."]
+    rows = [("a", "user", text, MARCH + n, 1, 0) for n, text in enumerate(said)]
+    home = hermes_home(tmp_path / "hermes", [("a", "cli", None, None, None, 1)], rows)
+    await api.say("hermes:a", "user", "Ok.", "I row.")
+
+    outcomes = [await through(api, "import", home) for _ in range(2)]
+
+    assert [(o["added"], o["already_there"]) for o in outcomes] == [(2, 2), (0, 4)]
+    stored = (await api.ListMessages(session_id="hermes:a")).messages
+    assert sorted(message.content for message in stored) == sorted(said)

@@ -13,9 +13,10 @@ from hermes_constants import get_hermes_home
 
 from . import migration, writes
 from .api import Api, Failure, Json
-from .config import Config, legal_id
+from .config import Config
 from .recall import TOOLS, Recall
 from .spool import Spool
+from .writes import legal_id
 
 try:
     from agent.secret_scope import get_secret
@@ -56,6 +57,7 @@ class PeerageProvider(MemoryProvider):  # type: ignore[misc]
         # A scheduled job's prompt, or a subagent's, is not the user speaking.
         self._listening = given.get("agent_context", "primary") == "primary" and platform != "cron"
         self._spool = Spool(home / "peerage" / "spool", partial(writes.send, self._api))
+        self._spool.start()
         self._write(migration.pending_writes(home, home / "peerage", config))
 
     def system_prompt_block(self) -> str:

@@ -1,5 +1,6 @@
 """Sends records to a workspace, in batches, such that sending them again changes nothing."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -27,7 +28,11 @@ from peerage_importer.records import (
     Turn,
     Unreadable,
 )
+from peerage_hooks import MARK
 
+# Hooks and the Hermes provider store these sessions as they happen. Their times differ from those
+# in the files, so the server cannot tell a replay.
+_HOOKED, _HERMES = _LIVE = "claude-code:", "hermes:"
 _TICK = timedelta(microseconds=1)
 _M = TypeVar("_M", bound=Message)
 
@@ -76,6 +81,8 @@ class Writer:
         self._opened: Thread | None = None
         self._held: dict[tuple[str, str], set[bytes]] = {}
         self._assistants: set[str] = set()
+        self._hooked: dict[str, bool] = {}
+        self._stored: tuple[str, Counter[int]] = "", Counter()
         self.counts: Counter[str] = Counter()
 
     def timed(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -91,6 +98,14 @@ class Writer:
 
     def write(self, batch: list[Any]) -> None:
         match first := batch[0]:
+            case Turn() if self._stored_by_hooks(first.session):
+                self.counts["already_there"] += len(batch)
+            case Turn() if first.session.startswith(_LIVE) and self._was_forgotten(
+                "session", first.session
+            ):
+                self.counts["under_forgotten_id"] += len(batch)
+            case Turn() if first.session.startswith(_HERMES):
+                self._add_turns(self._not_stored_yet(batch))
             case Turn():
                 self._add_turns(batch)
             case Fact():
@@ -125,6 +140,25 @@ class Writer:
                 self._forgotten[kind, name] = reply.forgotten
         return any(self._forgotten[kind, name] for name in names)
 
+    def _stored_by_hooks(self, session: str) -> bool:
+        if session not in self._hooked and session.startswith(_HOOKED):
+            stored = self._client.call("EnsureSession", session_id=session).session
+            self._hooked[session] = MARK in json.loads(stored.configuration.extra_json or "{}")
+        return self._hooked.get(session, False)
+
+    def _not_stored_yet(self, turns: list[Turn]) -> list[Turn]:
+        """Each stored message accounts for one turn with its words."""
+        if (session := turns[0].session) != self._stored[0]:
+            messages = self._client.each("ListMessages", session_id=session)
+            self._stored = session, Counter(_words_of(each.content) for each in messages)
+        fresh, stored = [], self._stored[1]
+        for turn in turns:
+            stored[words := _words_of(turn.content)] -= 1
+            if stored[words] < 0:
+                fresh.append(turn)
+        self.counts["already_there"] += len(turns) - len(fresh)
+        return fresh
+
     def _began(self, session: str) -> datetime:
         stored = self._client.call("EnsureSession", session_id=session).session
         began: datetime = stored.created_at.ToDatetime(UTC)
@@ -152,10 +186,11 @@ class Writer:
             self._assistants.add(peer)
 
     def _add_turns(self, turns: list[Turn]) -> None:
-        session, timed = turns[0].session, [turn for turn in turns if turn.at]
+        timed = [turn for turn in turns if turn.at]
         self.counts["under_forgotten_id"] += len(turns) - len(timed)
         if not timed:
             return
+        session = timed[0].session
         for assistant in {turn.peer for turn in timed if turn.by_assistant}:
             self._mark_assistant(assistant)
         messages = [
@@ -235,6 +270,10 @@ class Writer:
         for start in range(0, len(scope.sessions), MAX_BATCH):
             some = scope.sessions[start : start + MAX_BATCH]
             self._client.call("ChangeScopeSessions", scope_id=scope.scope, add=some)
+
+
+def _words_of(content: str) -> int:
+    return hash(" ".join(mask_secrets(content).split()))
 
 
 def _conclusion(fact: Fact) -> Json:
