@@ -13,7 +13,9 @@ OBSERVERS = "ada", "bot"
 FACTS = {"Oslo": "lives in", "Volvo": "drives a", "Steinway": "plays a", "Rex": "walks"}
 SAID = "I live in Oslo.", "I drive a Volvo.", "I play a Steinway.", "I walk Rex."
 INFERRED = "ada is well off"
-RPCS = {change: f"{change.title()}Conclusion" for change in ("correct", "pin", "retract", "restore")}
+RPCS = {
+    change: f"{change.title()}Conclusion" for change in ("correct", "pin", "retract", "restore")
+}
 
 
 async def live(api, model):
@@ -25,10 +27,10 @@ async def live(api, model):
     await gather(api, *OBSERVERS)
     chatter = (("bot", f"What is the capital of country {n}?") for n in range(6))
     await converse(api, *(("ada", text) for text in SAID), *chatter, at=on(1))
-    for premises in ["Oslo", "Volvo"], ["Oslo", "Steinway"]:
-        model.on("deriver", "dream", dreaming({INFERRED: premises}))
-        for observer in OBSERVERS:
-            await dream(api, observer, observed_id="ada")
+    ways = [dreaming({INFERRED: [first, "Rex"]}) for first in ("Volvo", "Steinway")]
+    model.on("deriver", "dream", lambda c: {"inferred": [way(c)["inferred"][0] for way in ways]})
+    for observer in OBSERVERS:
+        await dream(api, observer, observed_id="ada")
     return {(b.observer_id, b.content.split()[-1]): b.id for b in await held(api)}
 
 
@@ -52,7 +54,9 @@ async def views(api, observer):
     return {
         "briefing": (await api.Brief(**pair)).text,
         "card": [line.text for line in (await api.GetCard(**pair)).card.lines],
-        "evidence": sorted(item.text for item in answer.evidence),
+        "evidence": sorted(
+            e.conclusion.content + e.message.content + e.card_line for e in answer.evidence
+        ),
         "summary": (await api.GetSummaries(session_id="s")).short_summary.content,
     }
 
@@ -64,8 +68,9 @@ async def check_views(api):
         seen = await views(api, observer)
         own = {b.content for b in beliefs if b.observer_id == observer}
         for content in {b.content for b in every}:
-            assert (content in seen["briefing"]) == (content in own)
-            assert content in own or content not in str([seen["card"], seen["evidence"]])
+            words = content.removeprefix("ada ")[1:]  # A line may open with a capital.
+            assert (words in seen["briefing"]) == (content in own)
+            assert content in own or words not in str([seen["card"], seen["evidence"]])
         for word in FACTS:
             assert (word in str(seen["evidence"])) == any(word in content for content in own)
     # A summary is shared, so it follows what the speaker holds.
@@ -139,7 +144,8 @@ async def test_a_retraction_names_who_still_holds_it_or_reaches_them_all(model_a
     assert (await model_api.PreviewEdit(retract=named)).edit.still_held_by == ["bot"]
     edit = (await model_api.RetractConclusion(**named, every_observer=True)).edit
 
-    assert ([c.observer_id for c in edit.lost], edit.still_held_by) == (["ada", "bot"], [])
+    assert keys(edit.lost) == {(o, text) for o in OBSERVERS for text in ("ada walks Rex", INFERRED)}
+    assert not edit.still_held_by
     assert "Rex" not in str([await views(model_api, observer) for observer in OBSERVERS])
 
 
@@ -176,7 +182,11 @@ async def test_an_undo_waits_for_later_edits_of_the_same_conclusion(api):
 
 async def test_a_correction_keeps_its_place_among_many(api):
     await api.EnsurePeer(peer_id="ada")
-    city = {"attribute": "residence", "importance": IMPORTANCE_PROFILE, "entities": ["Lima", "Peru"]}
+    city = {
+        "attribute": "residence",
+        "importance": IMPORTANCE_PROFILE,
+        "entities": ["Lima", "Peru"],
+    }
     about = {"observed_id": "ada", "valid_from": on(1)}
     given = about | city | {"content": "Ada is in Lima, Peru", "cues": ["near Lima", "weather"]}
     (wrong,) = (await api.CreateConclusions(conclusions=[given])).conclusions
@@ -188,5 +198,5 @@ async def test_a_correction_keeps_its_place_among_many(api):
 
     assert (right.importance, right.attribute) == (IMPORTANCE_PROFILE, "residence")
     assert (right.entities, right.cues) == (["Peru"], ["weather"])
-    assert "Cusco" in (await api.Brief(observer_id="ada", max_tokens=100)).text
+    assert "Cusco" in (await api.Brief(observed_id="ada", max_tokens=100)).text
     assert "Cusco" in str(await api.GetCard(observer_id="ada"))

@@ -5,7 +5,7 @@ from google.protobuf.json_format import MessageToDict
 from peerage import Client, Unavailable
 from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT
 from tests.harness.api import refused
-from tests.importing.sources import MARCH, as_lines, chatgpt_conversation, zipped
+from tests.importing.sources import MARCH, as_lines, chatgpt_conversation, hermes_home, zipped
 
 
 async def said(api, session):

@@ -43,7 +43,13 @@ PANELS = {
         browsing.show,
         browsing.entities,
     ),
-    "Check and mend": (mending.explain, mending.correct, mending.undo, mending.forget, mending.rederive),
+    "Check and mend": (
+        mending.explain,
+        mending.correct,
+        mending.undo,
+        mending.forget,
+        mending.rederive,
+    ),
     "Look after": (
         operating.status,
         operating.usage,

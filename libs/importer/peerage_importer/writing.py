@@ -16,6 +16,7 @@ from peerage.values import json_text, message
 from peerage_domain.masking import mask_secrets
 from peerage_domain.validation import MAX_BATCH
 from peerage_domain.variants import variant_key
+from peerage_hooks import MARK
 from peerage_importer.records import (
     Card,
     Departure,
@@ -28,7 +29,6 @@ from peerage_importer.records import (
     Turn,
     Unreadable,
 )
-from peerage_hooks import MARK
 
 # Hooks and the Hermes provider store these sessions as they happen. Their times differ from those
 # in the files, so the server cannot tell a replay.
@@ -98,16 +98,8 @@ class Writer:
 
     def write(self, batch: list[Any]) -> None:
         match first := batch[0]:
-            case Turn() if self._stored_by_hooks(first.session):
-                self.counts["already_there"] += len(batch)
-            case Turn() if first.session.startswith(_LIVE) and self._was_forgotten(
-                "session", first.session
-            ):
-                self.counts["under_forgotten_id"] += len(batch)
-            case Turn() if first.session.startswith(_HERMES):
-                self._add_turns(self._not_stored_yet(batch))
             case Turn():
-                self._add_turns(batch)
+                self._add_turns(self._not_stored_live(batch))
             case Fact():
                 self._add_facts(batch)
             case Thread():
@@ -139,6 +131,17 @@ class Writer:
                 reply = self._client.call("CheckForgotten", **{f"{kind}_id": name})
                 self._forgotten[kind, name] = reply.forgotten
         return any(self._forgotten[kind, name] for name in names)
+
+    def _not_stored_live(self, turns: list[Turn]) -> list[Turn]:
+        if not (session := turns[0].session).startswith(_LIVE):
+            return turns
+        if self._stored_by_hooks(session):
+            self.counts["already_there"] += len(turns)
+        elif self._was_forgotten("session", session):
+            self.counts["under_forgotten_id"] += len(turns)
+        else:
+            return self._not_stored_yet(turns) if session.startswith(_HERMES) else turns
+        return []
 
     def _stored_by_hooks(self, session: str) -> bool:
         if session not in self._hooked and session.startswith(_HOOKED):

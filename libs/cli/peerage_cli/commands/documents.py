@@ -10,7 +10,9 @@ from peerage_cli.terminal import counted, show, show_json
 
 
 def upload(
-    file: Annotated[Path, typer.Argument(help="Text, Markdown, JSON or PDF, of up to 5 MiB.")],
+    file: Annotated[
+        Path, typer.Argument(help="Text, Markdown, JSON, PDF or .docx, of up to 5 MiB.")
+    ],
     document: Annotated[
         str | None, typer.Option("--id", help="The document's id.", show_default="the file's name")
     ] = None,

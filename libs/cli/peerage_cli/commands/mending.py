@@ -41,7 +41,12 @@ def explain(
     if as_json:
         return show_json(explanation)
     changes = (
-        (views.local_time(c.happened_at), c.type.replace("_", " "), c.other_content or c.actor, c.edit_id)
+        (
+            views.local_time(c.happened_at),
+            c.type.replace("_", " "),
+            c.other_content or c.actor,
+            c.edit_id,
+        )
         for c in explanation.history
     )
     show(_tree(explanation), "", table(("When", "Change", "", "Id"), changes))

@@ -127,10 +127,15 @@ class AsyncClient:
         )
         return reply.conclusion
 
-    async def pin(self, conclusion: Ref, *, pinned: bool = True, every_observer: bool = False) -> Conclusion:
+    async def pin(
+        self, conclusion: Ref, *, pinned: bool = True, every_observer: bool = False
+    ) -> Conclusion:
         """Keeps a conclusion from being merged, replaced or expired."""
         reply: PinConclusionResponse = await self.call(
-            "PinConclusion", conclusion_id=id_of(conclusion), unpin=not pinned, every_observer=every_observer
+            "PinConclusion",
+            conclusion_id=id_of(conclusion),
+            unpin=not pinned,
+            every_observer=every_observer,
         )
         return reply.conclusion
 

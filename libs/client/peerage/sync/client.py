@@ -126,17 +126,22 @@ class Client:
         )
         return reply.conclusion
 
-    def pin(self, conclusion: Ref, *, pinned: bool = True) -> Conclusion:
+    def pin(
+        self, conclusion: Ref, *, pinned: bool = True, every_observer: bool = False
+    ) -> Conclusion:
         """Keeps a conclusion from being merged, replaced or expired."""
         reply: PinConclusionResponse = self.call(
-            "PinConclusion", conclusion_id=id_of(conclusion), unpin=not pinned
+            "PinConclusion",
+            conclusion_id=id_of(conclusion),
+            unpin=not pinned,
+            every_observer=every_observer,
         )
         return reply.conclusion
 
-    def retract(self, conclusion: Ref) -> Conclusion:
+    def retract(self, conclusion: Ref, *, every_observer: bool = False) -> Conclusion:
         """Takes a conclusion out of memory. The messages behind it stay."""
         reply: conclusions_pb2.RetractConclusionResponse = self.call(
-            "RetractConclusion", conclusion_id=id_of(conclusion)
+            "RetractConclusion", conclusion_id=id_of(conclusion), every_observer=every_observer
         )
         return reply.conclusion
 

@@ -658,19 +658,23 @@ class RetractConclusionRequest(_message.Message):
 
     WORKSPACE_ID_FIELD_NUMBER: _builtins.int
     CONCLUSION_ID_FIELD_NUMBER: _builtins.int
+    EVERY_OBSERVER_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     conclusion_id: _builtins.str
     """The conclusion."""
+    every_observer: _builtins.bool
+    """Also retract it for each other observer that holds it."""
     def __init__(
         self,
         *,
         workspace_id: _builtins.str = ...,
         conclusion_id: _builtins.str = ...,
+        every_observer: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion_id", b"conclusion_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion_id", b"conclusion_id", "every_observer", b"every_observer", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -683,19 +687,99 @@ class RetractConclusionResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CONCLUSION_FIELD_NUMBER: _builtins.int
+    EDIT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def conclusion(self) -> Global___Conclusion:
         """The conclusion."""
+
+    @_builtins.property
+    def edit(self) -> Global___Edit:
+        """All that it changed."""
 
     def __init__(
         self,
         *,
         conclusion: Global___Conclusion | None = ...,
+        edit: Global___Edit | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "edit", b"edit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "edit", b"edit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RetractConclusionResponse: _TypeAlias = RetractConclusionResponse  # noqa: Y015
+
+@_typing.final
+class Edit(_message.Message):
+    """What a user's change did to memory, or would do. A conclusion is listed for each of its observers."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    ACTION_FIELD_NUMBER: _builtins.int
+    CONCLUSION_ID_FIELD_NUMBER: _builtins.int
+    MADE_AT_FIELD_NUMBER: _builtins.int
+    GAINED_FIELD_NUMBER: _builtins.int
+    LOST_FIELD_NUMBER: _builtins.int
+    PINNED_FIELD_NUMBER: _builtins.int
+    UNPINNED_FIELD_NUMBER: _builtins.int
+    STILL_HELD_BY_FIELD_NUMBER: _builtins.int
+    TRUNCATED_FIELD_NUMBER: _builtins.int
+    UNDONE_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """For UndoEdit. Empty in a preview, for an undo, and if nothing changed."""
+    action: _builtins.str
+    """"correct", "pin", "unpin", "retract", "restore" or "undo"."""
+    conclusion_id: _builtins.str
+    """The conclusion that was named, or the one that stands for it."""
+    truncated: _builtins.bool
+    """Only the first 500 conclusions are listed."""
+    undone: _builtins.bool
+    """It has since been undone."""
+    @_builtins.property
+    def made_at(self) -> _timestamp_pb2.Timestamp:
+        """When it was made."""
+
+    @_builtins.property
+    def gained(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conclusion]:
+        """Held now, and not before."""
+
+    @_builtins.property
+    def lost(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conclusion]:
+        """Held before, and not now. Inferences that have no other support are among them."""
+
+    @_builtins.property
+    def pinned(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conclusion]:
+        """Still held, and now pinned, or pinned in another way."""
+
+    @_builtins.property
+    def unpinned(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conclusion]:
+        """Still held, and no longer pinned."""
+
+    @_builtins.property
+    def still_held_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The observers who still hold what was retracted or corrected."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        action: _builtins.str = ...,
+        conclusion_id: _builtins.str = ...,
+        made_at: _timestamp_pb2.Timestamp | None = ...,
+        gained: _abc.Iterable[Global___Conclusion] | None = ...,
+        lost: _abc.Iterable[Global___Conclusion] | None = ...,
+        pinned: _abc.Iterable[Global___Conclusion] | None = ...,
+        unpinned: _abc.Iterable[Global___Conclusion] | None = ...,
+        still_held_by: _abc.Iterable[_builtins.str] | None = ...,
+        truncated: _builtins.bool = ...,
+        undone: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["made_at", b"made_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "conclusion_id", b"conclusion_id", "gained", b"gained", "id", b"id", "lost", b"lost", "made_at", b"made_at", "pinned", b"pinned", "still_held_by", b"still_held_by", "truncated", b"truncated", "undone", b"undone", "unpinned", b"unpinned"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Edit: _TypeAlias = Edit  # noqa: Y015

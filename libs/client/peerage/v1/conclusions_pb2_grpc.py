@@ -83,7 +83,7 @@ class ConclusionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RetractConclusion(self, request, context):
-        """Takes a conclusion, and what was inferred from it, out of its observer's memory. Its text
+        """Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
         is kept, and its sources never teach it again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)

@@ -40,7 +40,7 @@ class ConclusionServiceStub:
     ListConclusions: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.ListConclusionsRequest, _conclusions_pb2.ListConclusionsResponse]
     """Lists conclusions, newest first."""
     RetractConclusion: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.RetractConclusionRequest, _conclusions_pb2.RetractConclusionResponse]
-    """Takes a conclusion, and what was inferred from it, out of its observer's memory. Its text
+    """Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
     is kept, and its sources never teach it again.
     """
 
@@ -56,7 +56,7 @@ class ConclusionServiceAsyncStub(ConclusionServiceStub):
     ListConclusions: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.ListConclusionsRequest, _conclusions_pb2.ListConclusionsResponse]  # type: ignore[assignment]
     """Lists conclusions, newest first."""
     RetractConclusion: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.RetractConclusionRequest, _conclusions_pb2.RetractConclusionResponse]  # type: ignore[assignment]
-    """Takes a conclusion, and what was inferred from it, out of its observer's memory. Its text
+    """Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
     is kept, and its sources never teach it again.
     """
 
@@ -93,7 +93,7 @@ class ConclusionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _conclusions_pb2.RetractConclusionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_conclusions_pb2.RetractConclusionResponse, _abc.Awaitable[_conclusions_pb2.RetractConclusionResponse]]:
-        """Takes a conclusion, and what was inferred from it, out of its observer's memory. Its text
+        """Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
         is kept, and its sources never teach it again.
         """
 

@@ -135,9 +135,10 @@ class Change(_message.Message):
     ACTOR_FIELD_NUMBER: _builtins.int
     OTHER_ID_FIELD_NUMBER: _builtins.int
     OTHER_CONTENT_FIELD_NUMBER: _builtins.int
+    EDIT_ID_FIELD_NUMBER: _builtins.int
     type: _builtins.str
     """"learned", "replaces", "replaced_by", "merged_into", "expired", or a user's "assert",
-    "correct", "pin", "unpin", "retract" or "restore". More may be added.
+    "correct", "pin", "unpin", "retract", "restore" or "undo". More may be added.
     """
     actor: _builtins.str
     """The id of the key that did it, for a user's change."""
@@ -145,6 +146,8 @@ class Change(_message.Message):
     """The other conclusion concerned, if any."""
     other_content: _builtins.str
     """Its wording."""
+    edit_id: _builtins.str
+    """For UndoEdit, while a user's change can be undone."""
     @_builtins.property
     def happened_at(self) -> _timestamp_pb2.Timestamp:
         """When it happened. A replacement is dated by when the newer statement was said."""
@@ -157,10 +160,11 @@ class Change(_message.Message):
         actor: _builtins.str = ...,
         other_id: _builtins.str = ...,
         other_content: _builtins.str = ...,
+        edit_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["happened_at", b"happened_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "happened_at", b"happened_at", "other_content", b"other_content", "other_id", b"other_id", "type", b"type"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["actor", b"actor", "edit_id", b"edit_id", "happened_at", b"happened_at", "other_content", b"other_content", "other_id", b"other_id", "type", b"type"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -246,7 +250,7 @@ class CorrectConclusionRequest(_message.Message):
     kind: _conclusions_pb2.Kind.ValueType
     """Unset: that of the old conclusion."""
     every_observer: _builtins.bool
-    """Also correct it for each other observer that holds the same wording."""
+    """Also correct it for each other observer that holds it."""
     def __init__(
         self,
         *,
@@ -272,6 +276,7 @@ class CorrectConclusionResponse(_message.Message):
 
     CONCLUSION_FIELD_NUMBER: _builtins.int
     PREVIOUS_FIELD_NUMBER: _builtins.int
+    EDIT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def conclusion(self) -> _conclusions_pb2.Conclusion:
         """The new conclusion. It has the old one's session and date."""
@@ -280,15 +285,20 @@ class CorrectConclusionResponse(_message.Message):
     def previous(self) -> _conclusions_pb2.Conclusion:
         """The old one, retracted and replaced."""
 
+    @_builtins.property
+    def edit(self) -> _conclusions_pb2.Edit:
+        """All that it changed."""
+
     def __init__(
         self,
         *,
         conclusion: _conclusions_pb2.Conclusion | None = ...,
         previous: _conclusions_pb2.Conclusion | None = ...,
+        edit: _conclusions_pb2.Edit | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "previous", b"previous"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "edit", b"edit", "previous", b"previous"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "previous", b"previous"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "edit", b"edit", "previous", b"previous"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -304,6 +314,7 @@ class PinConclusionRequest(_message.Message):
     CONCLUSION_ID_FIELD_NUMBER: _builtins.int
     UNPIN_FIELD_NUMBER: _builtins.int
     IN_EVERY_CONTEXT_FIELD_NUMBER: _builtins.int
+    EVERY_OBSERVER_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     conclusion_id: _builtins.str
@@ -312,6 +323,8 @@ class PinConclusionRequest(_message.Message):
     """Take the pin off instead."""
     in_every_context: _builtins.bool
     """While pinned, it is standing guidance: on the card, and in context whatever the query."""
+    every_observer: _builtins.bool
+    """Also for each other observer that holds it."""
     def __init__(
         self,
         *,
@@ -319,10 +332,11 @@ class PinConclusionRequest(_message.Message):
         conclusion_id: _builtins.str = ...,
         unpin: _builtins.bool = ...,
         in_every_context: _builtins.bool = ...,
+        every_observer: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion_id", b"conclusion_id", "in_every_context", b"in_every_context", "unpin", b"unpin", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion_id", b"conclusion_id", "every_observer", b"every_observer", "in_every_context", b"in_every_context", "unpin", b"unpin", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -335,18 +349,24 @@ class PinConclusionResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CONCLUSION_FIELD_NUMBER: _builtins.int
+    EDIT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def conclusion(self) -> _conclusions_pb2.Conclusion:
         """The conclusion; for a merged one, the one that stands for it."""
+
+    @_builtins.property
+    def edit(self) -> _conclusions_pb2.Edit:
+        """All that it changed."""
 
     def __init__(
         self,
         *,
         conclusion: _conclusions_pb2.Conclusion | None = ...,
+        edit: _conclusions_pb2.Edit | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "edit", b"edit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "edit", b"edit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -385,22 +405,206 @@ class RestoreConclusionResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     CONCLUSION_FIELD_NUMBER: _builtins.int
+    EDIT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def conclusion(self) -> _conclusions_pb2.Conclusion:
         """The conclusion."""
+
+    @_builtins.property
+    def edit(self) -> _conclusions_pb2.Edit:
+        """All that it changed."""
 
     def __init__(
         self,
         *,
         conclusion: _conclusions_pb2.Conclusion | None = ...,
+        edit: _conclusions_pb2.Edit | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "edit", b"edit"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusion", b"conclusion", "edit", b"edit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RestoreConclusionResponse: _TypeAlias = RestoreConclusionResponse  # noqa: Y015
+
+@_typing.final
+class PreviewEditRequest(_message.Message):
+    """The change to try."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    CORRECT_FIELD_NUMBER: _builtins.int
+    PIN_FIELD_NUMBER: _builtins.int
+    RETRACT_FIELD_NUMBER: _builtins.int
+    RESTORE_FIELD_NUMBER: _builtins.int
+    UNDO_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace. The one in the change is ignored."""
+    @_builtins.property
+    def correct(self) -> Global___CorrectConclusionRequest:
+        """A correction."""
+
+    @_builtins.property
+    def pin(self) -> Global___PinConclusionRequest:
+        """A pin, or its removal."""
+
+    @_builtins.property
+    def retract(self) -> _conclusions_pb2.RetractConclusionRequest:
+        """A retraction."""
+
+    @_builtins.property
+    def restore(self) -> Global___RestoreConclusionRequest:
+        """A restoration."""
+
+    @_builtins.property
+    def undo(self) -> Global___UndoEditRequest:
+        """An undo."""
+
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        correct: Global___CorrectConclusionRequest | None = ...,
+        pin: Global___PinConclusionRequest | None = ...,
+        retract: _conclusions_pb2.RetractConclusionRequest | None = ...,
+        restore: Global___RestoreConclusionRequest | None = ...,
+        undo: Global___UndoEditRequest | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "correct", b"correct", "pin", b"pin", "restore", b"restore", "retract", b"retract", "undo", b"undo"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change", "correct", b"correct", "pin", b"pin", "restore", b"restore", "retract", b"retract", "undo", b"undo", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_change: _TypeAlias = _typing.Literal["correct", "pin", "retract", "restore", "undo"]  # noqa: Y015
+    _WhichOneofArgType_change: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_change) -> _WhichOneofReturnType_change | None: ...
+
+Global___PreviewEditRequest: _TypeAlias = PreviewEditRequest  # noqa: Y015
+
+@_typing.final
+class PreviewEditResponse(_message.Message):
+    """What the change would do."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EDIT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def edit(self) -> _conclusions_pb2.Edit:
+        """Its conclusions are as they would be afterwards. One that it would create has no id."""
+
+    def __init__(
+        self,
+        *,
+        edit: _conclusions_pb2.Edit | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PreviewEditResponse: _TypeAlias = PreviewEditResponse  # noqa: Y015
+
+@_typing.final
+class UndoEditRequest(_message.Message):
+    """Names the edit to undo."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    EDIT_ID_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    edit_id: _builtins.str
+    """The edit. Later edits of the same conclusions must be undone first. Undoing twice changes nothing."""
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        edit_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edit_id", b"edit_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UndoEditRequest: _TypeAlias = UndoEditRequest  # noqa: Y015
+
+@_typing.final
+class UndoEditResponse(_message.Message):
+    """What the undoing did."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EDIT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def edit(self) -> _conclusions_pb2.Edit:
+        """Its action is "undo"."""
+
+    def __init__(
+        self,
+        *,
+        edit: _conclusions_pb2.Edit | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UndoEditResponse: _TypeAlias = UndoEditResponse  # noqa: Y015
+
+@_typing.final
+class GetEditRequest(_message.Message):
+    """Names an edit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    EDIT_ID_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    edit_id: _builtins.str
+    """The edit."""
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        edit_id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edit_id", b"edit_id", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetEditRequest: _TypeAlias = GetEditRequest  # noqa: Y015
+
+@_typing.final
+class GetEditResponse(_message.Message):
+    """The edit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EDIT_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def edit(self) -> _conclusions_pb2.Edit:
+        """Its conclusions are as they are now."""
+
+    def __init__(
+        self,
+        *,
+        edit: _conclusions_pb2.Edit | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["edit", b"edit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetEditResponse: _TypeAlias = GetEditResponse  # noqa: Y015
 
 @_typing.final
 class RederiveRequest(_message.Message):

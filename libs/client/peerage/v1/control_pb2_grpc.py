@@ -55,6 +55,21 @@ class ControlServiceStub:
                 request_serializer=peerage_dot_v1_dot_control__pb2.RestoreConclusionRequest.SerializeToString,
                 response_deserializer=peerage_dot_v1_dot_control__pb2.RestoreConclusionResponse.FromString,
                 _registered_method=True)
+        self.PreviewEdit = channel.unary_unary(
+                '/peerage.v1.ControlService/PreviewEdit',
+                request_serializer=peerage_dot_v1_dot_control__pb2.PreviewEditRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_control__pb2.PreviewEditResponse.FromString,
+                _registered_method=True)
+        self.UndoEdit = channel.unary_unary(
+                '/peerage.v1.ControlService/UndoEdit',
+                request_serializer=peerage_dot_v1_dot_control__pb2.UndoEditRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_control__pb2.UndoEditResponse.FromString,
+                _registered_method=True)
+        self.GetEdit = channel.unary_unary(
+                '/peerage.v1.ControlService/GetEdit',
+                request_serializer=peerage_dot_v1_dot_control__pb2.GetEditRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_control__pb2.GetEditResponse.FromString,
+                _registered_method=True)
         self.Rederive = channel.unary_unary(
                 '/peerage.v1.ControlService/Rederive',
                 request_serializer=peerage_dot_v1_dot_control__pb2.RederiveRequest.SerializeToString,
@@ -85,7 +100,8 @@ class ControlServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CorrectConclusion(self, request, context):
-        """Retracts a conclusion, and puts the caller's wording in its place.
+        """Retracts a conclusion, and puts the caller's wording in its place. That keeps the old one's
+        importance, attribute, project and pin.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -100,8 +116,29 @@ class ControlServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RestoreConclusion(self, request, context):
-        """Has a conclusion held again: undoes its retraction, replacement, merge or expiry. After any
-        but a plain retraction it is also pinned, so that the same does not happen again.
+        """Has a conclusion held again: undoes its retraction or correction, for every observer that it
+        reached. After a replacement, merge or expiry it is also pinned, so that it does not recur.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PreviewEdit(self, request, context):
+        """A dry run of a correction, pin, retraction, restoration or undo. It changes nothing.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UndoEdit(self, request, context):
+        """Puts back just what an edit changed. A correction's wording is deleted.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetEdit(self, request, context):
+        """Returns what an edit did.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -152,6 +189,21 @@ def add_ControlServiceServicer_to_server(servicer, server):
                     servicer.RestoreConclusion,
                     request_deserializer=peerage_dot_v1_dot_control__pb2.RestoreConclusionRequest.FromString,
                     response_serializer=peerage_dot_v1_dot_control__pb2.RestoreConclusionResponse.SerializeToString,
+            ),
+            'PreviewEdit': grpc.unary_unary_rpc_method_handler(
+                    servicer.PreviewEdit,
+                    request_deserializer=peerage_dot_v1_dot_control__pb2.PreviewEditRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_control__pb2.PreviewEditResponse.SerializeToString,
+            ),
+            'UndoEdit': grpc.unary_unary_rpc_method_handler(
+                    servicer.UndoEdit,
+                    request_deserializer=peerage_dot_v1_dot_control__pb2.UndoEditRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_control__pb2.UndoEditResponse.SerializeToString,
+            ),
+            'GetEdit': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetEdit,
+                    request_deserializer=peerage_dot_v1_dot_control__pb2.GetEditRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_control__pb2.GetEditResponse.SerializeToString,
             ),
             'Rederive': grpc.unary_unary_rpc_method_handler(
                     servicer.Rederive,
@@ -278,6 +330,87 @@ class ControlService:
             '/peerage.v1.ControlService/RestoreConclusion',
             peerage_dot_v1_dot_control__pb2.RestoreConclusionRequest.SerializeToString,
             peerage_dot_v1_dot_control__pb2.RestoreConclusionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreviewEdit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.ControlService/PreviewEdit',
+            peerage_dot_v1_dot_control__pb2.PreviewEditRequest.SerializeToString,
+            peerage_dot_v1_dot_control__pb2.PreviewEditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UndoEdit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.ControlService/UndoEdit',
+            peerage_dot_v1_dot_control__pb2.UndoEditRequest.SerializeToString,
+            peerage_dot_v1_dot_control__pb2.UndoEditResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetEdit(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.ControlService/GetEdit',
+            peerage_dot_v1_dot_control__pb2.GetEditRequest.SerializeToString,
+            peerage_dot_v1_dot_control__pb2.GetEditResponse.FromString,
             options,
             channel_credentials,
             insecure,

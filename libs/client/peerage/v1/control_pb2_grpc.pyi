@@ -38,15 +38,23 @@ class ControlServiceStub:
     shows only what the conclusion's observer witnessed.
     """
     CorrectConclusion: _grpc.UnaryUnaryMultiCallable[_control_pb2.CorrectConclusionRequest, _control_pb2.CorrectConclusionResponse]
-    """Retracts a conclusion, and puts the caller's wording in its place."""
+    """Retracts a conclusion, and puts the caller's wording in its place. That keeps the old one's
+    importance, attribute, project and pin.
+    """
     PinConclusion: _grpc.UnaryUnaryMultiCallable[_control_pb2.PinConclusionRequest, _control_pb2.PinConclusionResponse]
     """Keeps a conclusion from being merged, replaced, expired or derived again. Erasure still
     takes it.
     """
     RestoreConclusion: _grpc.UnaryUnaryMultiCallable[_control_pb2.RestoreConclusionRequest, _control_pb2.RestoreConclusionResponse]
-    """Has a conclusion held again: undoes its retraction, replacement, merge or expiry. After any
-    but a plain retraction it is also pinned, so that the same does not happen again.
+    """Has a conclusion held again: undoes its retraction or correction, for every observer that it
+    reached. After a replacement, merge or expiry it is also pinned, so that it does not recur.
     """
+    PreviewEdit: _grpc.UnaryUnaryMultiCallable[_control_pb2.PreviewEditRequest, _control_pb2.PreviewEditResponse]
+    """A dry run of a correction, pin, retraction, restoration or undo. It changes nothing."""
+    UndoEdit: _grpc.UnaryUnaryMultiCallable[_control_pb2.UndoEditRequest, _control_pb2.UndoEditResponse]
+    """Puts back just what an edit changed. A correction's wording is deleted."""
+    GetEdit: _grpc.UnaryUnaryMultiCallable[_control_pb2.GetEditRequest, _control_pb2.GetEditResponse]
+    """Returns what an edit did."""
     Rederive: _grpc.UnaryUnaryMultiCallable[_control_pb2.RederiveRequest, _control_pb2.RederiveResponse]
     """Drops what a model concluded, and has the current model read the messages again. What users
     asserted, corrected, pinned or retracted stays so. Follow it with WaitForMemory.
@@ -68,15 +76,23 @@ class ControlServiceAsyncStub(ControlServiceStub):
     shows only what the conclusion's observer witnessed.
     """
     CorrectConclusion: _aio.UnaryUnaryMultiCallable[_control_pb2.CorrectConclusionRequest, _control_pb2.CorrectConclusionResponse]  # type: ignore[assignment]
-    """Retracts a conclusion, and puts the caller's wording in its place."""
+    """Retracts a conclusion, and puts the caller's wording in its place. That keeps the old one's
+    importance, attribute, project and pin.
+    """
     PinConclusion: _aio.UnaryUnaryMultiCallable[_control_pb2.PinConclusionRequest, _control_pb2.PinConclusionResponse]  # type: ignore[assignment]
     """Keeps a conclusion from being merged, replaced, expired or derived again. Erasure still
     takes it.
     """
     RestoreConclusion: _aio.UnaryUnaryMultiCallable[_control_pb2.RestoreConclusionRequest, _control_pb2.RestoreConclusionResponse]  # type: ignore[assignment]
-    """Has a conclusion held again: undoes its retraction, replacement, merge or expiry. After any
-    but a plain retraction it is also pinned, so that the same does not happen again.
+    """Has a conclusion held again: undoes its retraction or correction, for every observer that it
+    reached. After a replacement, merge or expiry it is also pinned, so that it does not recur.
     """
+    PreviewEdit: _aio.UnaryUnaryMultiCallable[_control_pb2.PreviewEditRequest, _control_pb2.PreviewEditResponse]  # type: ignore[assignment]
+    """A dry run of a correction, pin, retraction, restoration or undo. It changes nothing."""
+    UndoEdit: _aio.UnaryUnaryMultiCallable[_control_pb2.UndoEditRequest, _control_pb2.UndoEditResponse]  # type: ignore[assignment]
+    """Puts back just what an edit changed. A correction's wording is deleted."""
+    GetEdit: _aio.UnaryUnaryMultiCallable[_control_pb2.GetEditRequest, _control_pb2.GetEditResponse]  # type: ignore[assignment]
+    """Returns what an edit did."""
     Rederive: _aio.UnaryUnaryMultiCallable[_control_pb2.RederiveRequest, _control_pb2.RederiveResponse]  # type: ignore[assignment]
     """Drops what a model concluded, and has the current model read the messages again. What users
     asserted, corrected, pinned or retracted stays so. Follow it with WaitForMemory.
@@ -107,7 +123,9 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _control_pb2.CorrectConclusionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_control_pb2.CorrectConclusionResponse, _abc.Awaitable[_control_pb2.CorrectConclusionResponse]]:
-        """Retracts a conclusion, and puts the caller's wording in its place."""
+        """Retracts a conclusion, and puts the caller's wording in its place. That keeps the old one's
+        importance, attribute, project and pin.
+        """
 
     @_abc_1.abstractmethod
     def PinConclusion(
@@ -125,9 +143,33 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _control_pb2.RestoreConclusionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_control_pb2.RestoreConclusionResponse, _abc.Awaitable[_control_pb2.RestoreConclusionResponse]]:
-        """Has a conclusion held again: undoes its retraction, replacement, merge or expiry. After any
-        but a plain retraction it is also pinned, so that the same does not happen again.
+        """Has a conclusion held again: undoes its retraction or correction, for every observer that it
+        reached. After a replacement, merge or expiry it is also pinned, so that it does not recur.
         """
+
+    @_abc_1.abstractmethod
+    def PreviewEdit(
+        self,
+        request: _control_pb2.PreviewEditRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_control_pb2.PreviewEditResponse, _abc.Awaitable[_control_pb2.PreviewEditResponse]]:
+        """A dry run of a correction, pin, retraction, restoration or undo. It changes nothing."""
+
+    @_abc_1.abstractmethod
+    def UndoEdit(
+        self,
+        request: _control_pb2.UndoEditRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_control_pb2.UndoEditResponse, _abc.Awaitable[_control_pb2.UndoEditResponse]]:
+        """Puts back just what an edit changed. A correction's wording is deleted."""
+
+    @_abc_1.abstractmethod
+    def GetEdit(
+        self,
+        request: _control_pb2.GetEditRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_control_pb2.GetEditResponse, _abc.Awaitable[_control_pb2.GetEditResponse]]:
+        """Returns what an edit did."""
 
     @_abc_1.abstractmethod
     def Rederive(

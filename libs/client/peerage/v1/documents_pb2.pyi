@@ -36,7 +36,7 @@ class UploadDocumentRequest(_message.Message):
     peer_id: _builtins.str
     """The peer that it is filed under. It is created if it is missing. A document keeps its peer."""
     content: _builtins.bytes
-    """The file: text, Markdown, JSON or PDF, of up to 5 MiB."""
+    """The file: text, Markdown, JSON, PDF or .docx, of up to 5 MiB."""
     content_type: _builtins.str
     """Such as "text/plain; charset=windows-1252". Unset: by the file name's ending, or else UTF-8 text."""
     file_name: _builtins.str

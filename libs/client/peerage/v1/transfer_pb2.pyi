@@ -1026,6 +1026,7 @@ class ExportedBelief(_message.Message):
     UNPINNED_STANDING_FIELD_NUMBER: _builtins.int
     DREAMED_FIELD_NUMBER: _builtins.int
     CARD_FIELDS_FIELD_NUMBER: _builtins.int
+    CHANGES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Its id. It is kept, unless another workspace on the server has it."""
     observer_id: _builtins.str
@@ -1052,6 +1053,10 @@ class ExportedBelief(_message.Message):
     def card_fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExportedCardField]:
         """The card slots that were filled from it."""
 
+    @_builtins.property
+    def changes(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExportedChange]:
+        """What users did to it, oldest first."""
+
     def __init__(
         self,
         *,
@@ -1065,16 +1070,49 @@ class ExportedBelief(_message.Message):
         unpinned_standing: _builtins.int | None = ...,
         dreamed: _builtins.bool = ...,
         card_fields: _abc.Iterable[Global___ExportedCardField] | None = ...,
+        changes: _abc.Iterable[Global___ExportedChange] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_unpinned_standing", b"_unpinned_standing", "learned_at", b"learned_at", "retracted_at", b"retracted_at", "unpinned_standing", b"unpinned_standing"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_unpinned_standing", b"_unpinned_standing", "card_fields", b"card_fields", "dreamed", b"dreamed", "id", b"id", "learned_at", b"learned_at", "observer_id", b"observer_id", "pinned", b"pinned", "retracted_at", b"retracted_at", "standing", b"standing", "unpinned_standing", b"unpinned_standing", "verbatim", b"verbatim"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_unpinned_standing", b"_unpinned_standing", "card_fields", b"card_fields", "changes", b"changes", "dreamed", b"dreamed", "id", b"id", "learned_at", b"learned_at", "observer_id", b"observer_id", "pinned", b"pinned", "retracted_at", b"retracted_at", "standing", b"standing", "unpinned_standing", b"unpinned_standing", "verbatim", b"verbatim"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__unpinned_standing: _TypeAlias = _typing.Literal["unpinned_standing"]  # noqa: Y015
     _WhichOneofArgType__unpinned_standing: _TypeAlias = _typing.Literal["_unpinned_standing", b"_unpinned_standing"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType__unpinned_standing) -> _WhichOneofReturnType__unpinned_standing | None: ...
 
 Global___ExportedBelief: _TypeAlias = ExportedBelief  # noqa: Y015
+
+@_typing.final
+class ExportedChange(_message.Message):
+    """A user's change to a belief, as the audit log has it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ACTION_FIELD_NUMBER: _builtins.int
+    HAPPENED_AT_FIELD_NUMBER: _builtins.int
+    ACTOR_FIELD_NUMBER: _builtins.int
+    action: _builtins.str
+    """Such as "correct" or "pin"."""
+    actor: _builtins.str
+    """The id of the key that made it."""
+    @_builtins.property
+    def happened_at(self) -> _timestamp_pb2.Timestamp:
+        """When it was made."""
+
+    def __init__(
+        self,
+        *,
+        action: _builtins.str = ...,
+        happened_at: _timestamp_pb2.Timestamp | None = ...,
+        actor: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["happened_at", b"happened_at"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "actor", b"actor", "happened_at", b"happened_at"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportedChange: _TypeAlias = ExportedChange  # noqa: Y015
 
 @_typing.final
 class ExportedCardField(_message.Message):

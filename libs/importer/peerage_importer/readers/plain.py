@@ -110,7 +110,7 @@ def _peer(fields: Json) -> object:
 
 def _text(fields: Json) -> str:
     content = _first(fields, "content")
-    if isinstance(content, list) and content is fields.get("text"):
+    if content is fields.get("text") and isinstance(content, list):
         return "".join(map(_inline, content)).strip()
     return str(content) if isinstance(content, int | float) else spoken(content)
 

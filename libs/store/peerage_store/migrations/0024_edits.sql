@@ -36,3 +36,6 @@ $$;
 
 CREATE TRIGGER on_edit AFTER INSERT OR UPDATE ON beliefs
 FOR EACH ROW WHEN (current_setting('peerage.edit', true) <> '') EXECUTE FUNCTION note_edited_belief();
+
+-- The entry came with an export, and was not made on this server.
+ALTER TABLE audit_log ADD COLUMN restored boolean NOT NULL DEFAULT false;

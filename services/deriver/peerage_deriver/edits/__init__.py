@@ -1,1 +1,1 @@
-"""A user's changes to memory: correct, pin, retract and restore, each with a dry run and an undo."""
+"""Changes to memory: correct, pin, retract and restore, each with a dry run and an undo."""

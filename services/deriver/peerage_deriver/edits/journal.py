@@ -111,8 +111,9 @@ async def undo(tx: Connection, workspace: Workspace, edit: Row) -> Edit:
 async def _put_back(tx: Connection, edit: Row) -> None:
     rows = await SQL.put_back.rows(tx, edit=edit["id"])
     # What has been inferred from a restored belief since goes with it again.
-    heads = [row for row in rows if row["turned"] and not row["merged_into"]]
-    await changes.retract(tx, [head for head in heads if head["retracted_at"]])
+    again = [row["id"] for row in rows if row["turned"] and row["retracted_at"]]
+    falling = await changes.by_keys(tx, list(await inferences.falling_with(tx, again)))
+    await changes.retract(tx, [row for row in falling if row["learned_at"] > edit["made_at"]])
     await settle(tx, await drop_derivations(tx, edit["derivations"]))
     await refresh_beliefs(tx, [row["conclusion_id"] for row in rows])
 

@@ -160,6 +160,7 @@ async def _add_derivations(tx: Connection, stored: list[tuple[Finding, int]]) ->
         sessions=[array_text(finding.sessions) for finding, _ in stored],
         times=[finding.said_at for finding, _ in stored],
         tellings=[_telling(finding) for finding, _ in stored],
+        premise_sets=[array_text(sorted(finding.premises)) for finding, _ in stored],
         **{name: [support[at] for support in supports] for at, name in enumerate(names)},
     )
 

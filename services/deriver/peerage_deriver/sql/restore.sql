@@ -52,8 +52,8 @@ WITH made AS (
     INSERT INTO card_fields (observer_id, observed_id, belief_id, name, type, value)
     SELECT observer_id, observed_id, id, f.* FROM made, unnest($names::text[], $types::text[], $values::jsonb[]) f
 ), history AS (
-    INSERT INTO audit_log (workspace_id, peer_id, ids, action, happened_at, actor)
-    SELECT workspace_id, observed_id, ARRAY[public_id], change.*
+    INSERT INTO audit_log (workspace_id, peer_id, ids, restored, action, happened_at, actor)
+    SELECT workspace_id, observed_id, ARRAY[public_id], true, change.*
     FROM made, unnest($actions::text[], $moments::timestamptz[], $actors::text[]) change
 )
 INSERT INTO dreams AS d (observed_id, observer_id, dreamed_through) SELECT observed_id, observer_id, id FROM made WHERE $dreamed
@@ -67,7 +67,9 @@ WITH RECURSIVE successors (id) AS (
 )
 UPDATE beliefs b SET merged_into = $head, replaced_by = $successor, replaced_at = $replaced_at
 WHERE id = $belief AND merged_into IS NULL AND replaced_by IS NULL
-  AND NOT EXISTS (SELECT FROM audit_log WHERE ids @> ARRAY[b.public_id COLLATE "default"] AND workspace_id = b.workspace_id)
+  AND NOT EXISTS (
+      SELECT FROM audit_log WHERE ids @> ARRAY[b.public_id COLLATE "default"] AND workspace_id = b.workspace_id AND NOT restored
+  )
   AND NOT EXISTS (SELECT FROM successors WHERE id = $belief)
   AND ($head::bigint IS NULL OR $head <> $belief
        AND NOT EXISTS (SELECT FROM beliefs WHERE id = $head AND merged_into IS NOT NULL)

@@ -55,15 +55,20 @@ WITH made AS (
 SELECT id FROM made ORDER BY id;
 
 -- name: add_derivations
--- A message that is read again, or that says a thing twice, adds no weight.
+-- A message that is read again, or that says a thing twice, adds no weight. Other premises are
+-- another reason, which may outlast the first.
 WITH fresh AS MATERIALIZED (
-    SELECT DISTINCT ON (conclusion, telling, audience, CASE WHEN telling IS NULL THEN number END)
+    SELECT DISTINCT ON (conclusion, telling, audience, premises, CASE WHEN telling IS NULL THEN number END)
            nextval('derivations_id_seq') AS id, given.*
-    FROM unnest($conclusions::bigint[], $audiences::text[], $sessions::text[], $times::timestamptz[], $tellings::bigint[])
-         WITH ORDINALITY AS given (conclusion, audience, sessions, time, telling, number)
+    FROM unnest($conclusions::bigint[], $audiences::text[], $sessions::text[], $times::timestamptz[], $tellings::bigint[],
+                $premise_sets::text[])
+         WITH ORDINALITY AS given (conclusion, audience, sessions, time, telling, premises, number)
     WHERE NOT EXISTS (
         SELECT FROM derivations d
         WHERE d.conclusion_id = given.conclusion AND d.telling = given.telling AND d.audience @> given.audience::bigint[]
+          AND (given.telling > 0 OR given.premises::bigint[] @> ARRAY(
+              SELECT premise_id FROM supports WHERE derivation_id = d.id AND NOT borrowed
+          ))
         OFFSET 0
     )
 ), made AS (

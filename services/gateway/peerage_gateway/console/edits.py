@@ -57,7 +57,7 @@ async def _preview(visit: Visit, change: str) -> Response:
 
 def _request(visit: Visit, change: str) -> Any:
     named: dict[str, Any] = {"workspace_id": visit.workspace, "conclusion_id": visit.text("id")}
-    shared = named | {"every_observer": bool(visit.text("every_observer"))}
+    shared: dict[str, Any] = named | {"every_observer": bool(visit.text("every_observer"))}
     match change:
         case "correct":
             return pb.CorrectConclusionRequest(content=visit.text("content").strip(), **shared)

@@ -17,7 +17,7 @@ import type { Message, UnknownEnum } from "@bufbuild/protobuf";
  * Describes the file peerage/v1/conclusions.proto.
  */
 export const file_peerage_v1_conclusions: GenFile = /*@__PURE__*/
-  fileDesc("ChxwZWVyYWdlL3YxL2NvbmNsdXNpb25zLnByb3RvEgpwZWVyYWdlLnYxIpgGCgpDb25jbHVzaW9uEgoKAmlkGAEgASgJEhMKC29ic2VydmVyX2lkGAIgASgJEhMKC29ic2VydmVkX2lkGAMgASgJEg8KB2NvbnRlbnQYBCABKAkSIAoFbGV2ZWwYBSABKA4yES5wZWVyYWdlLnYxLkxldmVsEh4KBGtpbmQYBiABKA4yEC5wZWVyYWdlLnYxLktpbmQSIgoGb3JpZ2luGAcgASgOMhIucGVlcmFnZS52MS5PcmlnaW4SDQoFbW9kZWwYCCABKAkSEgoKY29uZmlkZW5jZRgJIAEoARISCgpzZXNzaW9uX2lkGAogASgJEhUKDXRpbWVzX2Rlcml2ZWQYCyABKAUSLgoKbGVhcm5lZF9hdBgMIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLgoKdmFsaWRfZnJvbRgNIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMAoMbGFzdF9zYWlkX2F0GA4gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIvCgt2YWxpZF91bnRpbBgPIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFgoOcmVwbGFjZWRfYnlfaWQYECABKAkSMAoMcmV0cmFjdGVkX2F0GBEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIOCgZwaW5uZWQYEiABKAgSEgoKZXZlbnRfZGF0ZRgTIAEoCRIjCgdzb3VyY2VzGBQgAygLMhIucGVlcmFnZS52MS5Tb3VyY2USEwoLcHJlbWlzZV9pZHMYFSADKAkSEAoIdHJhY2VfaWQYFiABKAkSKgoKaW1wb3J0YW5jZRgXIAEoDjIWLnBlZXJhZ2UudjEuSW1wb3J0YW5jZRIRCglhdHRyaWJ1dGUYGCABKAkSEAoIZW50aXRpZXMYGSADKAkSDwoHcHJvamVjdBgaIAEoCRIMCgRjdWVzGBsgAygJEiIKBmVuZGluZxgcIAEoDjISLnBlZXJhZ2UudjEuRW5kaW5nIpkBCgZTb3VyY2USEgoKbWVzc2FnZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEg8KB3BlZXJfaWQYAyABKAkSDQoFc3RhcnQYBCABKAUSCwoDZW5kGAUgASgFEg0KBXF1b3RlGAYgASgJEisKB3NhaWRfYXQYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIs4CCg1OZXdDb25jbHVzaW9uEhMKC29ic2VydmVkX2lkGAEgASgJEhMKC29ic2VydmVyX2lkGAIgASgJEg8KB2NvbnRlbnQYAyABKAkSEgoKc2Vzc2lvbl9pZBgEIAEoCRIeCgRraW5kGAUgASgOMhAucGVlcmFnZS52MS5LaW5kEi4KCnZhbGlkX2Zyb20YBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEi4KCmV4cGlyZXNfYXQYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEioKCmltcG9ydGFuY2UYCCABKA4yFi5wZWVyYWdlLnYxLkltcG9ydGFuY2USEQoJYXR0cmlidXRlGAkgASgJEhAKCGVudGl0aWVzGAogAygJEg8KB3Byb2plY3QYCyABKAkSDAoEY3VlcxgMIAMoCSJ0ChhDcmVhdGVDb25jbHVzaW9uc1JlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEi4KC2NvbmNsdXNpb25zGAIgAygLMhkucGVlcmFnZS52MS5OZXdDb25jbHVzaW9uEhIKCnJlcXVlc3RfaWQYAyABKAkiSAoZQ3JlYXRlQ29uY2x1c2lvbnNSZXNwb25zZRIrCgtjb25jbHVzaW9ucxgBIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbiJtChRHZXRDb25jbHVzaW9uUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSFQoNY29uY2x1c2lvbl9pZBgCIAEoCRIoCgZsaW1pdHMYAyABKAsyGC5wZWVyYWdlLnYxLlJlY2FsbExpbWl0cyJDChVHZXRDb25jbHVzaW9uUmVzcG9uc2USKgoKY29uY2x1c2lvbhgBIAEoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbiKbAgoWTGlzdENvbmNsdXNpb25zUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEwoLb2JzZXJ2ZXJfaWQYAiABKAkSEwoLb2JzZXJ2ZWRfaWQYAyABKAkSEwoLZmlsdGVyX2pzb24YBCABKAkSJQoEcGFnZRgFIAEoCzIXLnBlZXJhZ2UudjEuUGFnZVJlcXVlc3QSFwoPaW5jbHVkZV9zb3VyY2VzGAYgASgIEhcKD2luY2x1ZGVfaGlzdG9yeRgHIAEoCBIpCgVhc19vZhgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKAoGbGltaXRzGAkgASgLMhgucGVlcmFnZS52MS5SZWNhbGxMaW1pdHMiagoXTGlzdENvbmNsdXNpb25zUmVzcG9uc2USKwoLY29uY2x1c2lvbnMYASADKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SIgoEcGFnZRgCIAEoCzIULnBlZXJhZ2UudjEuUGFnZUluZm8iRwoYUmV0cmFjdENvbmNsdXNpb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIVCg1jb25jbHVzaW9uX2lkGAIgASgJIkcKGVJldHJhY3RDb25jbHVzaW9uUmVzcG9uc2USKgoKY29uY2x1c2lvbhgBIAEoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbip1CgVMZXZlbBIVChFMRVZFTF9VTlNQRUNJRklFRBAAEhIKDkxFVkVMX0VYUExJQ0lUEAESEwoPTEVWRUxfREVEVUNUSVZFEAISEwoPTEVWRUxfSU5EVUNUSVZFEAMSFwoTTEVWRUxfQ09OVFJBRElDVElPThAEKnUKBEtpbmQSFAoQS0lORF9VTlNQRUNJRklFRBAAEg0KCUtJTkRfRkFDVBABEg4KCktJTkRfRVZFTlQQAhITCg9LSU5EX1BSRUZFUkVOQ0UQAxISCg5LSU5EX0RJUkVDVElWRRAEEg8KC0tJTkRfTEVTU09OEAUqbwoKSW1wb3J0YW5jZRIaChZJTVBPUlRBTkNFX1VOU1BFQ0lGSUVEEAASFwoTSU1QT1JUQU5DRV9PUkRJTkFSWRABEhYKEklNUE9SVEFOQ0VfUFJPRklMRRACEhQKEElNUE9SVEFOQ0VfVklUQUwQAypECgZFbmRpbmcSFgoSRU5ESU5HX1VOU1BFQ0lGSUVEEAASDwoLRU5ESU5HX09WRVIQARIRCg1FTkRJTkdfRk9SR0VUEAIqWAoGT3JpZ2luEhYKEk9SSUdJTl9VTlNQRUNJRklFRBAAEhMKD09SSUdJTl9WRVJCQVRJTRABEhAKDE9SSUdJTl9NT0RFTBACEg8KC09SSUdJTl9VU0VSEAMytgMKEUNvbmNsdXNpb25TZXJ2aWNlEmgKEUNyZWF0ZUNvbmNsdXNpb25zEiQucGVlcmFnZS52MS5DcmVhdGVDb25jbHVzaW9uc1JlcXVlc3QaJS5wZWVyYWdlLnYxLkNyZWF0ZUNvbmNsdXNpb25zUmVzcG9uc2UiBsrzGAIIAhJcCg1HZXRDb25jbHVzaW9uEiAucGVlcmFnZS52MS5HZXRDb25jbHVzaW9uUmVxdWVzdBohLnBlZXJhZ2UudjEuR2V0Q29uY2x1c2lvblJlc3BvbnNlIgbK8xgCCAISYgoPTGlzdENvbmNsdXNpb25zEiIucGVlcmFnZS52MS5MaXN0Q29uY2x1c2lvbnNSZXF1ZXN0GiMucGVlcmFnZS52MS5MaXN0Q29uY2x1c2lvbnNSZXNwb25zZSIGyvMYAggCEmgKEVJldHJhY3RDb25jbHVzaW9uEiQucGVlcmFnZS52MS5SZXRyYWN0Q29uY2x1c2lvblJlcXVlc3QaJS5wZWVyYWdlLnYxLlJldHJhY3RDb25jbHVzaW9uUmVzcG9uc2UiBsrzGAIIAhoL0vMYB2Rlcml2ZXJCEgoOZGV2LnBlZXJhZ2UudjFQAWIGcHJvdG8z", [file_google_protobuf_timestamp, file_peerage_v1_limits, file_peerage_v1_options, file_peerage_v1_paging]);
+  fileDesc("ChxwZWVyYWdlL3YxL2NvbmNsdXNpb25zLnByb3RvEgpwZWVyYWdlLnYxIpgGCgpDb25jbHVzaW9uEgoKAmlkGAEgASgJEhMKC29ic2VydmVyX2lkGAIgASgJEhMKC29ic2VydmVkX2lkGAMgASgJEg8KB2NvbnRlbnQYBCABKAkSIAoFbGV2ZWwYBSABKA4yES5wZWVyYWdlLnYxLkxldmVsEh4KBGtpbmQYBiABKA4yEC5wZWVyYWdlLnYxLktpbmQSIgoGb3JpZ2luGAcgASgOMhIucGVlcmFnZS52MS5PcmlnaW4SDQoFbW9kZWwYCCABKAkSEgoKY29uZmlkZW5jZRgJIAEoARISCgpzZXNzaW9uX2lkGAogASgJEhUKDXRpbWVzX2Rlcml2ZWQYCyABKAUSLgoKbGVhcm5lZF9hdBgMIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLgoKdmFsaWRfZnJvbRgNIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMAoMbGFzdF9zYWlkX2F0GA4gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIvCgt2YWxpZF91bnRpbBgPIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFgoOcmVwbGFjZWRfYnlfaWQYECABKAkSMAoMcmV0cmFjdGVkX2F0GBEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIOCgZwaW5uZWQYEiABKAgSEgoKZXZlbnRfZGF0ZRgTIAEoCRIjCgdzb3VyY2VzGBQgAygLMhIucGVlcmFnZS52MS5Tb3VyY2USEwoLcHJlbWlzZV9pZHMYFSADKAkSEAoIdHJhY2VfaWQYFiABKAkSKgoKaW1wb3J0YW5jZRgXIAEoDjIWLnBlZXJhZ2UudjEuSW1wb3J0YW5jZRIRCglhdHRyaWJ1dGUYGCABKAkSEAoIZW50aXRpZXMYGSADKAkSDwoHcHJvamVjdBgaIAEoCRIMCgRjdWVzGBsgAygJEiIKBmVuZGluZxgcIAEoDjISLnBlZXJhZ2UudjEuRW5kaW5nIpkBCgZTb3VyY2USEgoKbWVzc2FnZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEg8KB3BlZXJfaWQYAyABKAkSDQoFc3RhcnQYBCABKAUSCwoDZW5kGAUgASgFEg0KBXF1b3RlGAYgASgJEisKB3NhaWRfYXQYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIs4CCg1OZXdDb25jbHVzaW9uEhMKC29ic2VydmVkX2lkGAEgASgJEhMKC29ic2VydmVyX2lkGAIgASgJEg8KB2NvbnRlbnQYAyABKAkSEgoKc2Vzc2lvbl9pZBgEIAEoCRIeCgRraW5kGAUgASgOMhAucGVlcmFnZS52MS5LaW5kEi4KCnZhbGlkX2Zyb20YBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEi4KCmV4cGlyZXNfYXQYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEioKCmltcG9ydGFuY2UYCCABKA4yFi5wZWVyYWdlLnYxLkltcG9ydGFuY2USEQoJYXR0cmlidXRlGAkgASgJEhAKCGVudGl0aWVzGAogAygJEg8KB3Byb2plY3QYCyABKAkSDAoEY3VlcxgMIAMoCSJ0ChhDcmVhdGVDb25jbHVzaW9uc1JlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEi4KC2NvbmNsdXNpb25zGAIgAygLMhkucGVlcmFnZS52MS5OZXdDb25jbHVzaW9uEhIKCnJlcXVlc3RfaWQYAyABKAkiSAoZQ3JlYXRlQ29uY2x1c2lvbnNSZXNwb25zZRIrCgtjb25jbHVzaW9ucxgBIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbiJtChRHZXRDb25jbHVzaW9uUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSFQoNY29uY2x1c2lvbl9pZBgCIAEoCRIoCgZsaW1pdHMYAyABKAsyGC5wZWVyYWdlLnYxLlJlY2FsbExpbWl0cyJDChVHZXRDb25jbHVzaW9uUmVzcG9uc2USKgoKY29uY2x1c2lvbhgBIAEoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbiKbAgoWTGlzdENvbmNsdXNpb25zUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEwoLb2JzZXJ2ZXJfaWQYAiABKAkSEwoLb2JzZXJ2ZWRfaWQYAyABKAkSEwoLZmlsdGVyX2pzb24YBCABKAkSJQoEcGFnZRgFIAEoCzIXLnBlZXJhZ2UudjEuUGFnZVJlcXVlc3QSFwoPaW5jbHVkZV9zb3VyY2VzGAYgASgIEhcKD2luY2x1ZGVfaGlzdG9yeRgHIAEoCBIpCgVhc19vZhgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKAoGbGltaXRzGAkgASgLMhgucGVlcmFnZS52MS5SZWNhbGxMaW1pdHMiagoXTGlzdENvbmNsdXNpb25zUmVzcG9uc2USKwoLY29uY2x1c2lvbnMYASADKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SIgoEcGFnZRgCIAEoCzIULnBlZXJhZ2UudjEuUGFnZUluZm8iXwoYUmV0cmFjdENvbmNsdXNpb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIVCg1jb25jbHVzaW9uX2lkGAIgASgJEhYKDmV2ZXJ5X29ic2VydmVyGAMgASgIImcKGVJldHJhY3RDb25jbHVzaW9uUmVzcG9uc2USKgoKY29uY2x1c2lvbhgBIAEoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIeCgRlZGl0GAIgASgLMhAucGVlcmFnZS52MS5FZGl0IsACCgRFZGl0EgoKAmlkGAEgASgJEg4KBmFjdGlvbhgCIAEoCRIVCg1jb25jbHVzaW9uX2lkGAMgASgJEisKB21hZGVfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiYKBmdhaW5lZBgFIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIkCgRsb3N0GAYgAygLMhYucGVlcmFnZS52MS5Db25jbHVzaW9uEiYKBnBpbm5lZBgHIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIoCgh1bnBpbm5lZBgIIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIVCg1zdGlsbF9oZWxkX2J5GAkgAygJEhEKCXRydW5jYXRlZBgKIAEoCBIOCgZ1bmRvbmUYCyABKAgqdQoFTGV2ZWwSFQoRTEVWRUxfVU5TUEVDSUZJRUQQABISCg5MRVZFTF9FWFBMSUNJVBABEhMKD0xFVkVMX0RFRFVDVElWRRACEhMKD0xFVkVMX0lORFVDVElWRRADEhcKE0xFVkVMX0NPTlRSQURJQ1RJT04QBCp1CgRLaW5kEhQKEEtJTkRfVU5TUEVDSUZJRUQQABINCglLSU5EX0ZBQ1QQARIOCgpLSU5EX0VWRU5UEAISEwoPS0lORF9QUkVGRVJFTkNFEAMSEgoOS0lORF9ESVJFQ1RJVkUQBBIPCgtLSU5EX0xFU1NPThAFKm8KCkltcG9ydGFuY2USGgoWSU1QT1JUQU5DRV9VTlNQRUNJRklFRBAAEhcKE0lNUE9SVEFOQ0VfT1JESU5BUlkQARIWChJJTVBPUlRBTkNFX1BST0ZJTEUQAhIUChBJTVBPUlRBTkNFX1ZJVEFMEAMqRAoGRW5kaW5nEhYKEkVORElOR19VTlNQRUNJRklFRBAAEg8KC0VORElOR19PVkVSEAESEQoNRU5ESU5HX0ZPUkdFVBACKlgKBk9yaWdpbhIWChJPUklHSU5fVU5TUEVDSUZJRUQQABITCg9PUklHSU5fVkVSQkFUSU0QARIQCgxPUklHSU5fTU9ERUwQAhIPCgtPUklHSU5fVVNFUhADMrYDChFDb25jbHVzaW9uU2VydmljZRJoChFDcmVhdGVDb25jbHVzaW9ucxIkLnBlZXJhZ2UudjEuQ3JlYXRlQ29uY2x1c2lvbnNSZXF1ZXN0GiUucGVlcmFnZS52MS5DcmVhdGVDb25jbHVzaW9uc1Jlc3BvbnNlIgbK8xgCCAISXAoNR2V0Q29uY2x1c2lvbhIgLnBlZXJhZ2UudjEuR2V0Q29uY2x1c2lvblJlcXVlc3QaIS5wZWVyYWdlLnYxLkdldENvbmNsdXNpb25SZXNwb25zZSIGyvMYAggCEmIKD0xpc3RDb25jbHVzaW9ucxIiLnBlZXJhZ2UudjEuTGlzdENvbmNsdXNpb25zUmVxdWVzdBojLnBlZXJhZ2UudjEuTGlzdENvbmNsdXNpb25zUmVzcG9uc2UiBsrzGAIIAhJoChFSZXRyYWN0Q29uY2x1c2lvbhIkLnBlZXJhZ2UudjEuUmV0cmFjdENvbmNsdXNpb25SZXF1ZXN0GiUucGVlcmFnZS52MS5SZXRyYWN0Q29uY2x1c2lvblJlc3BvbnNlIgbK8xgCCAIaC9LzGAdkZXJpdmVyQhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_limits, file_peerage_v1_options, file_peerage_v1_paging]);
 
 /**
  * A statement as one observer holds it. Its dates, count and sources come only from what that
@@ -628,6 +628,13 @@ export type RetractConclusionRequest = Message<"peerage.v1.RetractConclusionRequ
    * @generated from field: string conclusion_id = 2;
    */
   conclusionId: string;
+
+  /**
+   * Also retract it for each other observer that holds it.
+   *
+   * @generated from field: bool every_observer = 3;
+   */
+  everyObserver: boolean;
 };
 
 /**
@@ -649,6 +656,13 @@ export type RetractConclusionResponse = Message<"peerage.v1.RetractConclusionRes
    * @generated from field: peerage.v1.Conclusion conclusion = 1;
    */
   conclusion?: Conclusion | undefined;
+
+  /**
+   * All that it changed.
+   *
+   * @generated from field: peerage.v1.Edit edit = 2;
+   */
+  edit?: Edit | undefined;
 };
 
 /**
@@ -657,6 +671,97 @@ export type RetractConclusionResponse = Message<"peerage.v1.RetractConclusionRes
  */
 export const RetractConclusionResponseSchema: GenMessage<RetractConclusionResponse> = /*@__PURE__*/
   messageDesc(file_peerage_v1_conclusions, 10);
+
+/**
+ * What a user's change did to memory, or would do. A conclusion is listed for each of its observers.
+ *
+ * @generated from message peerage.v1.Edit
+ */
+export type Edit = Message<"peerage.v1.Edit"> & {
+  /**
+   * For UndoEdit. Empty in a preview, for an undo, and if nothing changed.
+   *
+   * @generated from field: string id = 1;
+   */
+  id: string;
+
+  /**
+   * "correct", "pin", "unpin", "retract", "restore" or "undo".
+   *
+   * @generated from field: string action = 2;
+   */
+  action: string;
+
+  /**
+   * The conclusion that was named, or the one that stands for it.
+   *
+   * @generated from field: string conclusion_id = 3;
+   */
+  conclusionId: string;
+
+  /**
+   * When it was made.
+   *
+   * @generated from field: google.protobuf.Timestamp made_at = 4;
+   */
+  madeAt?: Timestamp | undefined;
+
+  /**
+   * Held now, and not before.
+   *
+   * @generated from field: repeated peerage.v1.Conclusion gained = 5;
+   */
+  gained: Conclusion[];
+
+  /**
+   * Held before, and not now. Inferences that have no other support are among them.
+   *
+   * @generated from field: repeated peerage.v1.Conclusion lost = 6;
+   */
+  lost: Conclusion[];
+
+  /**
+   * Still held, and now pinned, or pinned in another way.
+   *
+   * @generated from field: repeated peerage.v1.Conclusion pinned = 7;
+   */
+  pinned: Conclusion[];
+
+  /**
+   * Still held, and no longer pinned.
+   *
+   * @generated from field: repeated peerage.v1.Conclusion unpinned = 8;
+   */
+  unpinned: Conclusion[];
+
+  /**
+   * The observers who still hold what was retracted or corrected.
+   *
+   * @generated from field: repeated string still_held_by = 9;
+   */
+  stillHeldBy: string[];
+
+  /**
+   * Only the first 500 conclusions are listed.
+   *
+   * @generated from field: bool truncated = 10;
+   */
+  truncated: boolean;
+
+  /**
+   * It has since been undone.
+   *
+   * @generated from field: bool undone = 11;
+   */
+  undone: boolean;
+};
+
+/**
+ * Describes the message peerage.v1.Edit.
+ * Use `create(EditSchema)` to create a new message.
+ */
+export const EditSchema: GenMessage<Edit> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_conclusions, 11);
 
 /**
  * How a conclusion was reached.
@@ -950,7 +1055,7 @@ export const ConclusionService: GenService<{
     output: typeof ListConclusionsResponseSchema;
   },
   /**
-   * Takes a conclusion, and what was inferred from it, out of its observer's memory. Its text
+   * Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
    * is kept, and its sources never teach it again.
    *
    * @generated from rpc peerage.v1.ConclusionService.RetractConclusion

@@ -6,7 +6,7 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
-import type { Conclusion, Kind, Source } from "./conclusions_pb.ts";
+import type { Conclusion, Edit, Kind, RetractConclusionRequest, Source } from "./conclusions_pb.ts";
 import { file_peerage_v1_conclusions } from "./conclusions_pb.ts";
 import type { RecallLimits } from "./limits_pb.ts";
 import { file_peerage_v1_limits } from "./limits_pb.ts";
@@ -19,7 +19,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file peerage/v1/control.proto.
  */
 export const file_peerage_v1_control: GenFile = /*@__PURE__*/
-  fileDesc("ChhwZWVyYWdlL3YxL2NvbnRyb2wucHJvdG8SCnBlZXJhZ2UudjEilgEKC0V4cGxhbmF0aW9uEioKCmNvbmNsdXNpb24YASABKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SIwoHcmVhc29ucxgCIAMoCzISLnBlZXJhZ2UudjEuUmVhc29uEiMKB2hpc3RvcnkYAyADKAsyEi5wZWVyYWdlLnYxLkNoYW5nZRIRCgl0cnVuY2F0ZWQYBCABKAgikgIKBlJlYXNvbhIrCgdzYWlkX2F0GAEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIQCghhc3NlcnRlZBgCIAEoCBIjCgdzb3VyY2VzGAMgAygLMhIucGVlcmFnZS52MS5Tb3VyY2USIwoHY29udGV4dBgEIAMoCzISLnBlZXJhZ2UudjEuU291cmNlEikKCHByZW1pc2VzGAUgAygLMhcucGVlcmFnZS52MS5FeHBsYW5hdGlvbhIcChRtZXJnZWRfY29uY2x1c2lvbl9pZBgGIAEoCRIWCg5tZXJnZWRfY29udGVudBgHIAEoCRIeChZjb3ZlcmVkX2NvbmNsdXNpb25faWRzGAggAygJIn8KBkNoYW5nZRIvCgtoYXBwZW5lZF9hdBgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDAoEdHlwZRgCIAEoCRINCgVhY3RvchgDIAEoCRIQCghvdGhlcl9pZBgEIAEoCRIVCg1vdGhlcl9jb250ZW50GAUgASgJInoKDkV4cGxhaW5SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIVCg1jb25jbHVzaW9uX2lkGAIgASgJEigKBmxpbWl0cxgDIAEoCzIYLnBlZXJhZ2UudjEuUmVjYWxsTGltaXRzEhEKCW1heF9kZXB0aBgEIAEoBSI/Cg9FeHBsYWluUmVzcG9uc2USLAoLZXhwbGFuYXRpb24YASABKAsyFy5wZWVyYWdlLnYxLkV4cGxhbmF0aW9uIpABChhDb3JyZWN0Q29uY2x1c2lvblJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhUKDWNvbmNsdXNpb25faWQYAiABKAkSDwoHY29udGVudBgDIAEoCRIeCgRraW5kGAQgASgOMhAucGVlcmFnZS52MS5LaW5kEhYKDmV2ZXJ5X29ic2VydmVyGAUgASgIInEKGUNvcnJlY3RDb25jbHVzaW9uUmVzcG9uc2USKgoKY29uY2x1c2lvbhgBIAEoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIoCghwcmV2aW91cxgCIAEoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbiJsChRQaW5Db25jbHVzaW9uUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSFQoNY29uY2x1c2lvbl9pZBgCIAEoCRINCgV1bnBpbhgDIAEoCBIYChBpbl9ldmVyeV9jb250ZXh0GAQgASgIIkMKFVBpbkNvbmNsdXNpb25SZXNwb25zZRIqCgpjb25jbHVzaW9uGAEgASgLMhYucGVlcmFnZS52MS5Db25jbHVzaW9uIkcKGFJlc3RvcmVDb25jbHVzaW9uUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSFQoNY29uY2x1c2lvbl9pZBgCIAEoCSJHChlSZXN0b3JlQ29uY2x1c2lvblJlc3BvbnNlEioKCmNvbmNsdXNpb24YASABKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24iZwoPUmVkZXJpdmVSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEg8KB3BlZXJfaWQYAyABKAkSGQoRaW5jbHVkZV9zdW1tYXJpZXMYBCABKAgiQAoQUmVkZXJpdmVSZXNwb25zZRIVCg1zZXNzaW9uX2NvdW50GAEgASgDEhUKDWRyb3BwZWRfY291bnQYAiABKAMibwoXRXN0aW1hdGVSZWRlcml2ZVJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSDwoHcGVlcl9pZBgDIAEoCRIZChFpbmNsdWRlX3N1bW1hcmllcxgEIAEoCCLIAgoYRXN0aW1hdGVSZWRlcml2ZVJlc3BvbnNlEhUKDXNlc3Npb25fY291bnQYASABKAMSFQoNbWVzc2FnZV9jb3VudBgCIAEoAxI8CgV0YXNrcxgDIAMoCzItLnBlZXJhZ2UudjEuRXN0aW1hdGVSZWRlcml2ZVJlc3BvbnNlLlNwZW5kaW5nEjwKBXRvdGFsGAQgASgLMi0ucGVlcmFnZS52MS5Fc3RpbWF0ZVJlZGVyaXZlUmVzcG9uc2UuU3BlbmRpbmcSEAoIY3VycmVuY3kYBSABKAkacAoIU3BlbmRpbmcSDAoEdGFzaxgBIAEoCRINCgVjYWxscxgCIAEoAxIUCgxpbnB1dF90b2tlbnMYAyABKAMSFQoNb3V0cHV0X3Rva2VucxgEIAEoAxIRCgRjb3N0GAUgASgBSACIAQFCBwoFX2Nvc3QiKAoQR2V0UHJpY2VzUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkinwEKEUdldFByaWNlc1Jlc3BvbnNlEjcKBXRhc2tzGAEgAygLMigucGVlcmFnZS52MS5HZXRQcmljZXNSZXNwb25zZS5UYXNrc0VudHJ5EhAKCGN1cnJlbmN5GAIgASgJGj8KClRhc2tzRW50cnkSCwoDa2V5GAEgASgJEiAKBXZhbHVlGAIgASgLMhEucGVlcmFnZS52MS5QcmljZToCOAEyowUKDkNvbnRyb2xTZXJ2aWNlEkoKB0V4cGxhaW4SGi5wZWVyYWdlLnYxLkV4cGxhaW5SZXF1ZXN0GhsucGVlcmFnZS52MS5FeHBsYWluUmVzcG9uc2UiBsrzGAIIAhJoChFDb3JyZWN0Q29uY2x1c2lvbhIkLnBlZXJhZ2UudjEuQ29ycmVjdENvbmNsdXNpb25SZXF1ZXN0GiUucGVlcmFnZS52MS5Db3JyZWN0Q29uY2x1c2lvblJlc3BvbnNlIgbK8xgCCAISXAoNUGluQ29uY2x1c2lvbhIgLnBlZXJhZ2UudjEuUGluQ29uY2x1c2lvblJlcXVlc3QaIS5wZWVyYWdlLnYxLlBpbkNvbmNsdXNpb25SZXNwb25zZSIGyvMYAggCEmgKEVJlc3RvcmVDb25jbHVzaW9uEiQucGVlcmFnZS52MS5SZXN0b3JlQ29uY2x1c2lvblJlcXVlc3QaJS5wZWVyYWdlLnYxLlJlc3RvcmVDb25jbHVzaW9uUmVzcG9uc2UiBsrzGAIIAhJNCghSZWRlcml2ZRIbLnBlZXJhZ2UudjEuUmVkZXJpdmVSZXF1ZXN0GhwucGVlcmFnZS52MS5SZWRlcml2ZVJlc3BvbnNlIgbK8xgCCAISZQoQRXN0aW1hdGVSZWRlcml2ZRIjLnBlZXJhZ2UudjEuRXN0aW1hdGVSZWRlcml2ZVJlcXVlc3QaJC5wZWVyYWdlLnYxLkVzdGltYXRlUmVkZXJpdmVSZXNwb25zZSIGyvMYAggCElAKCUdldFByaWNlcxIcLnBlZXJhZ2UudjEuR2V0UHJpY2VzUmVxdWVzdBodLnBlZXJhZ2UudjEuR2V0UHJpY2VzUmVzcG9uc2UiBsrzGAIIAhoL0vMYB2Rlcml2ZXJCEgoOZGV2LnBlZXJhZ2UudjFQAWIGcHJvdG8z", [file_google_protobuf_timestamp, file_peerage_v1_conclusions, file_peerage_v1_limits, file_peerage_v1_options, file_peerage_v1_usage]);
+  fileDesc("ChhwZWVyYWdlL3YxL2NvbnRyb2wucHJvdG8SCnBlZXJhZ2UudjEilgEKC0V4cGxhbmF0aW9uEioKCmNvbmNsdXNpb24YASABKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SIwoHcmVhc29ucxgCIAMoCzISLnBlZXJhZ2UudjEuUmVhc29uEiMKB2hpc3RvcnkYAyADKAsyEi5wZWVyYWdlLnYxLkNoYW5nZRIRCgl0cnVuY2F0ZWQYBCABKAgikgIKBlJlYXNvbhIrCgdzYWlkX2F0GAEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIQCghhc3NlcnRlZBgCIAEoCBIjCgdzb3VyY2VzGAMgAygLMhIucGVlcmFnZS52MS5Tb3VyY2USIwoHY29udGV4dBgEIAMoCzISLnBlZXJhZ2UudjEuU291cmNlEikKCHByZW1pc2VzGAUgAygLMhcucGVlcmFnZS52MS5FeHBsYW5hdGlvbhIcChRtZXJnZWRfY29uY2x1c2lvbl9pZBgGIAEoCRIWCg5tZXJnZWRfY29udGVudBgHIAEoCRIeChZjb3ZlcmVkX2NvbmNsdXNpb25faWRzGAggAygJIpABCgZDaGFuZ2USLwoLaGFwcGVuZWRfYXQYASABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEgwKBHR5cGUYAiABKAkSDQoFYWN0b3IYAyABKAkSEAoIb3RoZXJfaWQYBCABKAkSFQoNb3RoZXJfY29udGVudBgFIAEoCRIPCgdlZGl0X2lkGAYgASgJInoKDkV4cGxhaW5SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIVCg1jb25jbHVzaW9uX2lkGAIgASgJEigKBmxpbWl0cxgDIAEoCzIYLnBlZXJhZ2UudjEuUmVjYWxsTGltaXRzEhEKCW1heF9kZXB0aBgEIAEoBSI/Cg9FeHBsYWluUmVzcG9uc2USLAoLZXhwbGFuYXRpb24YASABKAsyFy5wZWVyYWdlLnYxLkV4cGxhbmF0aW9uIpABChhDb3JyZWN0Q29uY2x1c2lvblJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhUKDWNvbmNsdXNpb25faWQYAiABKAkSDwoHY29udGVudBgDIAEoCRIeCgRraW5kGAQgASgOMhAucGVlcmFnZS52MS5LaW5kEhYKDmV2ZXJ5X29ic2VydmVyGAUgASgIIpEBChlDb3JyZWN0Q29uY2x1c2lvblJlc3BvbnNlEioKCmNvbmNsdXNpb24YASABKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SKAoIcHJldmlvdXMYAiABKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SHgoEZWRpdBgDIAEoCzIQLnBlZXJhZ2UudjEuRWRpdCKEAQoUUGluQ29uY2x1c2lvblJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhUKDWNvbmNsdXNpb25faWQYAiABKAkSDQoFdW5waW4YAyABKAgSGAoQaW5fZXZlcnlfY29udGV4dBgEIAEoCBIWCg5ldmVyeV9vYnNlcnZlchgFIAEoCCJjChVQaW5Db25jbHVzaW9uUmVzcG9uc2USKgoKY29uY2x1c2lvbhgBIAEoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIeCgRlZGl0GAIgASgLMhAucGVlcmFnZS52MS5FZGl0IkcKGFJlc3RvcmVDb25jbHVzaW9uUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSFQoNY29uY2x1c2lvbl9pZBgCIAEoCSJnChlSZXN0b3JlQ29uY2x1c2lvblJlc3BvbnNlEioKCmNvbmNsdXNpb24YASABKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SHgoEZWRpdBgCIAEoCzIQLnBlZXJhZ2UudjEuRWRpdCK9AgoSUHJldmlld0VkaXRSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRI3Cgdjb3JyZWN0GAIgASgLMiQucGVlcmFnZS52MS5Db3JyZWN0Q29uY2x1c2lvblJlcXVlc3RIABIvCgNwaW4YAyABKAsyIC5wZWVyYWdlLnYxLlBpbkNvbmNsdXNpb25SZXF1ZXN0SAASNwoHcmV0cmFjdBgEIAEoCzIkLnBlZXJhZ2UudjEuUmV0cmFjdENvbmNsdXNpb25SZXF1ZXN0SAASNwoHcmVzdG9yZRgFIAEoCzIkLnBlZXJhZ2UudjEuUmVzdG9yZUNvbmNsdXNpb25SZXF1ZXN0SAASKwoEdW5kbxgGIAEoCzIbLnBlZXJhZ2UudjEuVW5kb0VkaXRSZXF1ZXN0SABCCAoGY2hhbmdlIjUKE1ByZXZpZXdFZGl0UmVzcG9uc2USHgoEZWRpdBgBIAEoCzIQLnBlZXJhZ2UudjEuRWRpdCI4Cg9VbmRvRWRpdFJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEg8KB2VkaXRfaWQYAiABKAkiMgoQVW5kb0VkaXRSZXNwb25zZRIeCgRlZGl0GAEgASgLMhAucGVlcmFnZS52MS5FZGl0IjcKDkdldEVkaXRSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIPCgdlZGl0X2lkGAIgASgJIjEKD0dldEVkaXRSZXNwb25zZRIeCgRlZGl0GAEgASgLMhAucGVlcmFnZS52MS5FZGl0ImcKD1JlZGVyaXZlUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRIPCgdwZWVyX2lkGAMgASgJEhkKEWluY2x1ZGVfc3VtbWFyaWVzGAQgASgIIkAKEFJlZGVyaXZlUmVzcG9uc2USFQoNc2Vzc2lvbl9jb3VudBgBIAEoAxIVCg1kcm9wcGVkX2NvdW50GAIgASgDIm8KF0VzdGltYXRlUmVkZXJpdmVSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEg8KB3BlZXJfaWQYAyABKAkSGQoRaW5jbHVkZV9zdW1tYXJpZXMYBCABKAgiyAIKGEVzdGltYXRlUmVkZXJpdmVSZXNwb25zZRIVCg1zZXNzaW9uX2NvdW50GAEgASgDEhUKDW1lc3NhZ2VfY291bnQYAiABKAMSPAoFdGFza3MYAyADKAsyLS5wZWVyYWdlLnYxLkVzdGltYXRlUmVkZXJpdmVSZXNwb25zZS5TcGVuZGluZxI8CgV0b3RhbBgEIAEoCzItLnBlZXJhZ2UudjEuRXN0aW1hdGVSZWRlcml2ZVJlc3BvbnNlLlNwZW5kaW5nEhAKCGN1cnJlbmN5GAUgASgJGnAKCFNwZW5kaW5nEgwKBHRhc2sYASABKAkSDQoFY2FsbHMYAiABKAMSFAoMaW5wdXRfdG9rZW5zGAMgASgDEhUKDW91dHB1dF90b2tlbnMYBCABKAMSEQoEY29zdBgFIAEoAUgAiAEBQgcKBV9jb3N0IigKEEdldFByaWNlc1JlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJIp8BChFHZXRQcmljZXNSZXNwb25zZRI3CgV0YXNrcxgBIAMoCzIoLnBlZXJhZ2UudjEuR2V0UHJpY2VzUmVzcG9uc2UuVGFza3NFbnRyeRIQCghjdXJyZW5jeRgCIAEoCRo/CgpUYXNrc0VudHJ5EgsKA2tleRgBIAEoCRIgCgV2YWx1ZRgCIAEoCzIRLnBlZXJhZ2UudjEuUHJpY2U6AjgBMpYHCg5Db250cm9sU2VydmljZRJKCgdFeHBsYWluEhoucGVlcmFnZS52MS5FeHBsYWluUmVxdWVzdBobLnBlZXJhZ2UudjEuRXhwbGFpblJlc3BvbnNlIgbK8xgCCAISaAoRQ29ycmVjdENvbmNsdXNpb24SJC5wZWVyYWdlLnYxLkNvcnJlY3RDb25jbHVzaW9uUmVxdWVzdBolLnBlZXJhZ2UudjEuQ29ycmVjdENvbmNsdXNpb25SZXNwb25zZSIGyvMYAggCElwKDVBpbkNvbmNsdXNpb24SIC5wZWVyYWdlLnYxLlBpbkNvbmNsdXNpb25SZXF1ZXN0GiEucGVlcmFnZS52MS5QaW5Db25jbHVzaW9uUmVzcG9uc2UiBsrzGAIIAhJoChFSZXN0b3JlQ29uY2x1c2lvbhIkLnBlZXJhZ2UudjEuUmVzdG9yZUNvbmNsdXNpb25SZXF1ZXN0GiUucGVlcmFnZS52MS5SZXN0b3JlQ29uY2x1c2lvblJlc3BvbnNlIgbK8xgCCAISVgoLUHJldmlld0VkaXQSHi5wZWVyYWdlLnYxLlByZXZpZXdFZGl0UmVxdWVzdBofLnBlZXJhZ2UudjEuUHJldmlld0VkaXRSZXNwb25zZSIGyvMYAggCEk0KCFVuZG9FZGl0EhsucGVlcmFnZS52MS5VbmRvRWRpdFJlcXVlc3QaHC5wZWVyYWdlLnYxLlVuZG9FZGl0UmVzcG9uc2UiBsrzGAIIAhJKCgdHZXRFZGl0EhoucGVlcmFnZS52MS5HZXRFZGl0UmVxdWVzdBobLnBlZXJhZ2UudjEuR2V0RWRpdFJlc3BvbnNlIgbK8xgCCAISTQoIUmVkZXJpdmUSGy5wZWVyYWdlLnYxLlJlZGVyaXZlUmVxdWVzdBocLnBlZXJhZ2UudjEuUmVkZXJpdmVSZXNwb25zZSIGyvMYAggCEmUKEEVzdGltYXRlUmVkZXJpdmUSIy5wZWVyYWdlLnYxLkVzdGltYXRlUmVkZXJpdmVSZXF1ZXN0GiQucGVlcmFnZS52MS5Fc3RpbWF0ZVJlZGVyaXZlUmVzcG9uc2UiBsrzGAIIAhJQCglHZXRQcmljZXMSHC5wZWVyYWdlLnYxLkdldFByaWNlc1JlcXVlc3QaHS5wZWVyYWdlLnYxLkdldFByaWNlc1Jlc3BvbnNlIgbK8xgCCAIaC9LzGAdkZXJpdmVyQhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_conclusions, file_peerage_v1_limits, file_peerage_v1_options, file_peerage_v1_usage]);
 
 /**
  * Why an observer holds, or held, a conclusion.
@@ -149,7 +149,7 @@ export type Change = Message<"peerage.v1.Change"> & {
 
   /**
    * "learned", "replaces", "replaced_by", "merged_into", "expired", or a user's "assert",
-   * "correct", "pin", "unpin", "retract" or "restore". More may be added.
+   * "correct", "pin", "unpin", "retract", "restore" or "undo". More may be added.
    *
    * @generated from field: string type = 2;
    */
@@ -175,6 +175,13 @@ export type Change = Message<"peerage.v1.Change"> & {
    * @generated from field: string other_content = 5;
    */
   otherContent: string;
+
+  /**
+   * For UndoEdit, while a user's change can be undone.
+   *
+   * @generated from field: string edit_id = 6;
+   */
+  editId: string;
 };
 
 /**
@@ -282,7 +289,7 @@ export type CorrectConclusionRequest = Message<"peerage.v1.CorrectConclusionRequ
   kind: Kind;
 
   /**
-   * Also correct it for each other observer that holds the same wording.
+   * Also correct it for each other observer that holds it.
    *
    * @generated from field: bool every_observer = 5;
    */
@@ -315,6 +322,13 @@ export type CorrectConclusionResponse = Message<"peerage.v1.CorrectConclusionRes
    * @generated from field: peerage.v1.Conclusion previous = 2;
    */
   previous?: Conclusion | undefined;
+
+  /**
+   * All that it changed.
+   *
+   * @generated from field: peerage.v1.Edit edit = 3;
+   */
+  edit?: Edit | undefined;
 };
 
 /**
@@ -357,6 +371,13 @@ export type PinConclusionRequest = Message<"peerage.v1.PinConclusionRequest"> & 
    * @generated from field: bool in_every_context = 4;
    */
   inEveryContext: boolean;
+
+  /**
+   * Also for each other observer that holds it.
+   *
+   * @generated from field: bool every_observer = 5;
+   */
+  everyObserver: boolean;
 };
 
 /**
@@ -378,6 +399,13 @@ export type PinConclusionResponse = Message<"peerage.v1.PinConclusionResponse"> 
    * @generated from field: peerage.v1.Conclusion conclusion = 1;
    */
   conclusion?: Conclusion | undefined;
+
+  /**
+   * All that it changed.
+   *
+   * @generated from field: peerage.v1.Edit edit = 2;
+   */
+  edit?: Edit | undefined;
 };
 
 /**
@@ -427,6 +455,13 @@ export type RestoreConclusionResponse = Message<"peerage.v1.RestoreConclusionRes
    * @generated from field: peerage.v1.Conclusion conclusion = 1;
    */
   conclusion?: Conclusion | undefined;
+
+  /**
+   * All that it changed.
+   *
+   * @generated from field: peerage.v1.Edit edit = 2;
+   */
+  edit?: Edit | undefined;
 };
 
 /**
@@ -435,6 +470,193 @@ export type RestoreConclusionResponse = Message<"peerage.v1.RestoreConclusionRes
  */
 export const RestoreConclusionResponseSchema: GenMessage<RestoreConclusionResponse> = /*@__PURE__*/
   messageDesc(file_peerage_v1_control, 10);
+
+/**
+ * The change to try.
+ *
+ * @generated from message peerage.v1.PreviewEditRequest
+ */
+export type PreviewEditRequest = Message<"peerage.v1.PreviewEditRequest"> & {
+  /**
+   * The workspace. The one in the change is ignored.
+   *
+   * @generated from field: string workspace_id = 1;
+   */
+  workspaceId: string;
+
+  /**
+   * The request, as it would be sent.
+   *
+   * @generated from oneof peerage.v1.PreviewEditRequest.change
+   */
+  change: {
+    /**
+     * A correction.
+     *
+     * @generated from field: peerage.v1.CorrectConclusionRequest correct = 2;
+     */
+    value: CorrectConclusionRequest;
+    case: "correct";
+  } | {
+    /**
+     * A pin, or its removal.
+     *
+     * @generated from field: peerage.v1.PinConclusionRequest pin = 3;
+     */
+    value: PinConclusionRequest;
+    case: "pin";
+  } | {
+    /**
+     * A retraction.
+     *
+     * @generated from field: peerage.v1.RetractConclusionRequest retract = 4;
+     */
+    value: RetractConclusionRequest;
+    case: "retract";
+  } | {
+    /**
+     * A restoration.
+     *
+     * @generated from field: peerage.v1.RestoreConclusionRequest restore = 5;
+     */
+    value: RestoreConclusionRequest;
+    case: "restore";
+  } | {
+    /**
+     * An undo.
+     *
+     * @generated from field: peerage.v1.UndoEditRequest undo = 6;
+     */
+    value: UndoEditRequest;
+    case: "undo";
+  } | { case: undefined; value?: undefined };
+};
+
+/**
+ * Describes the message peerage.v1.PreviewEditRequest.
+ * Use `create(PreviewEditRequestSchema)` to create a new message.
+ */
+export const PreviewEditRequestSchema: GenMessage<PreviewEditRequest> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_control, 11);
+
+/**
+ * What the change would do.
+ *
+ * @generated from message peerage.v1.PreviewEditResponse
+ */
+export type PreviewEditResponse = Message<"peerage.v1.PreviewEditResponse"> & {
+  /**
+   * Its conclusions are as they would be afterwards. One that it would create has no id.
+   *
+   * @generated from field: peerage.v1.Edit edit = 1;
+   */
+  edit?: Edit | undefined;
+};
+
+/**
+ * Describes the message peerage.v1.PreviewEditResponse.
+ * Use `create(PreviewEditResponseSchema)` to create a new message.
+ */
+export const PreviewEditResponseSchema: GenMessage<PreviewEditResponse> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_control, 12);
+
+/**
+ * Names the edit to undo.
+ *
+ * @generated from message peerage.v1.UndoEditRequest
+ */
+export type UndoEditRequest = Message<"peerage.v1.UndoEditRequest"> & {
+  /**
+   * The workspace.
+   *
+   * @generated from field: string workspace_id = 1;
+   */
+  workspaceId: string;
+
+  /**
+   * The edit. Later edits of the same conclusions must be undone first. Undoing twice changes nothing.
+   *
+   * @generated from field: string edit_id = 2;
+   */
+  editId: string;
+};
+
+/**
+ * Describes the message peerage.v1.UndoEditRequest.
+ * Use `create(UndoEditRequestSchema)` to create a new message.
+ */
+export const UndoEditRequestSchema: GenMessage<UndoEditRequest> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_control, 13);
+
+/**
+ * What the undoing did.
+ *
+ * @generated from message peerage.v1.UndoEditResponse
+ */
+export type UndoEditResponse = Message<"peerage.v1.UndoEditResponse"> & {
+  /**
+   * Its action is "undo".
+   *
+   * @generated from field: peerage.v1.Edit edit = 1;
+   */
+  edit?: Edit | undefined;
+};
+
+/**
+ * Describes the message peerage.v1.UndoEditResponse.
+ * Use `create(UndoEditResponseSchema)` to create a new message.
+ */
+export const UndoEditResponseSchema: GenMessage<UndoEditResponse> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_control, 14);
+
+/**
+ * Names an edit.
+ *
+ * @generated from message peerage.v1.GetEditRequest
+ */
+export type GetEditRequest = Message<"peerage.v1.GetEditRequest"> & {
+  /**
+   * The workspace.
+   *
+   * @generated from field: string workspace_id = 1;
+   */
+  workspaceId: string;
+
+  /**
+   * The edit.
+   *
+   * @generated from field: string edit_id = 2;
+   */
+  editId: string;
+};
+
+/**
+ * Describes the message peerage.v1.GetEditRequest.
+ * Use `create(GetEditRequestSchema)` to create a new message.
+ */
+export const GetEditRequestSchema: GenMessage<GetEditRequest> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_control, 15);
+
+/**
+ * The edit.
+ *
+ * @generated from message peerage.v1.GetEditResponse
+ */
+export type GetEditResponse = Message<"peerage.v1.GetEditResponse"> & {
+  /**
+   * Its conclusions are as they are now.
+   *
+   * @generated from field: peerage.v1.Edit edit = 1;
+   */
+  edit?: Edit | undefined;
+};
+
+/**
+ * Describes the message peerage.v1.GetEditResponse.
+ * Use `create(GetEditResponseSchema)` to create a new message.
+ */
+export const GetEditResponseSchema: GenMessage<GetEditResponse> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_control, 16);
 
 /**
  * Which history to read again.
@@ -476,7 +698,7 @@ export type RederiveRequest = Message<"peerage.v1.RederiveRequest"> & {
  * Use `create(RederiveRequestSchema)` to create a new message.
  */
 export const RederiveRequestSchema: GenMessage<RederiveRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_control, 11);
+  messageDesc(file_peerage_v1_control, 17);
 
 /**
  * What was set going.
@@ -504,7 +726,7 @@ export type RederiveResponse = Message<"peerage.v1.RederiveResponse"> & {
  * Use `create(RederiveResponseSchema)` to create a new message.
  */
 export const RederiveResponseSchema: GenMessage<RederiveResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_control, 12);
+  messageDesc(file_peerage_v1_control, 18);
 
 /**
  * Which history would be read again.
@@ -546,7 +768,7 @@ export type EstimateRederiveRequest = Message<"peerage.v1.EstimateRederiveReques
  * Use `create(EstimateRederiveRequestSchema)` to create a new message.
  */
 export const EstimateRederiveRequestSchema: GenMessage<EstimateRederiveRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_control, 13);
+  messageDesc(file_peerage_v1_control, 19);
 
 /**
  * What reading it again is likely to take.
@@ -595,7 +817,7 @@ export type EstimateRederiveResponse = Message<"peerage.v1.EstimateRederiveRespo
  * Use `create(EstimateRederiveResponseSchema)` to create a new message.
  */
 export const EstimateRederiveResponseSchema: GenMessage<EstimateRederiveResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_control, 14);
+  messageDesc(file_peerage_v1_control, 20);
 
 /**
  * The model calls of one task, or of all.
@@ -644,7 +866,7 @@ export type EstimateRederiveResponse_Spending = Message<"peerage.v1.EstimateRede
  * Use `create(EstimateRederiveResponse_SpendingSchema)` to create a new message.
  */
 export const EstimateRederiveResponse_SpendingSchema: GenMessage<EstimateRederiveResponse_Spending> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_control, 14, 0);
+  messageDesc(file_peerage_v1_control, 20, 0);
 
 /**
  * Who asks for the prices. They are the same in every workspace.
@@ -665,7 +887,7 @@ export type GetPricesRequest = Message<"peerage.v1.GetPricesRequest"> & {
  * Use `create(GetPricesRequestSchema)` to create a new message.
  */
 export const GetPricesRequestSchema: GenMessage<GetPricesRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_control, 15);
+  messageDesc(file_peerage_v1_control, 21);
 
 /**
  * The prices that the operator has set.
@@ -693,7 +915,7 @@ export type GetPricesResponse = Message<"peerage.v1.GetPricesResponse"> & {
  * Use `create(GetPricesResponseSchema)` to create a new message.
  */
 export const GetPricesResponseSchema: GenMessage<GetPricesResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_control, 16);
+  messageDesc(file_peerage_v1_control, 22);
 
 /**
  * Shows why something is believed, and lets users change it.
@@ -713,7 +935,8 @@ export const ControlService: GenService<{
     output: typeof ExplainResponseSchema;
   },
   /**
-   * Retracts a conclusion, and puts the caller's wording in its place.
+   * Retracts a conclusion, and puts the caller's wording in its place. That keeps the old one's
+   * importance, attribute, project and pin.
    *
    * @generated from rpc peerage.v1.ControlService.CorrectConclusion
    */
@@ -734,8 +957,8 @@ export const ControlService: GenService<{
     output: typeof PinConclusionResponseSchema;
   },
   /**
-   * Has a conclusion held again: undoes its retraction, replacement, merge or expiry. After any
-   * but a plain retraction it is also pinned, so that the same does not happen again.
+   * Has a conclusion held again: undoes its retraction or correction, for every observer that it
+   * reached. After a replacement, merge or expiry it is also pinned, so that it does not recur.
    *
    * @generated from rpc peerage.v1.ControlService.RestoreConclusion
    */
@@ -743,6 +966,36 @@ export const ControlService: GenService<{
     methodKind: "unary";
     input: typeof RestoreConclusionRequestSchema;
     output: typeof RestoreConclusionResponseSchema;
+  },
+  /**
+   * A dry run of a correction, pin, retraction, restoration or undo. It changes nothing.
+   *
+   * @generated from rpc peerage.v1.ControlService.PreviewEdit
+   */
+  previewEdit: {
+    methodKind: "unary";
+    input: typeof PreviewEditRequestSchema;
+    output: typeof PreviewEditResponseSchema;
+  },
+  /**
+   * Puts back just what an edit changed. A correction's wording is deleted.
+   *
+   * @generated from rpc peerage.v1.ControlService.UndoEdit
+   */
+  undoEdit: {
+    methodKind: "unary";
+    input: typeof UndoEditRequestSchema;
+    output: typeof UndoEditResponseSchema;
+  },
+  /**
+   * Returns what an edit did.
+   *
+   * @generated from rpc peerage.v1.ControlService.GetEdit
+   */
+  getEdit: {
+    methodKind: "unary";
+    input: typeof GetEditRequestSchema;
+    output: typeof GetEditResponseSchema;
   },
   /**
    * Drops what a model concluded, and has the current model read the messages again. What users

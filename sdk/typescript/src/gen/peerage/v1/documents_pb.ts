@@ -41,7 +41,7 @@ export type UploadDocumentRequest = Message<"peerage.v1.UploadDocumentRequest"> 
   peerId: string;
 
   /**
-   * The file: text, Markdown, JSON or PDF, of up to 5 MiB.
+   * The file: text, Markdown, JSON, PDF or .docx, of up to 5 MiB.
    *
    * @generated from field: bytes content = 4;
    */
