@@ -8,6 +8,7 @@ import typer
 
 from peerage_cli import keys, mcp_stdio, servers
 from peerage_cli.commands import backups, browsing, documents, hermes, mending, operating, talking
+from peerage_cli.connect.command import connect
 from peerage_cli.demo.command import demo
 from peerage_cli.doctor.command import doctor
 from peerage_cli.evaluation.command import evaluate
@@ -42,7 +43,13 @@ PANELS = {
         browsing.show,
         browsing.entities,
     ),
-    "Check and mend": (mending.explain, mending.correct, mending.forget, mending.rederive),
+    "Check and mend": (
+        mending.explain,
+        mending.correct,
+        mending.undo,
+        mending.forget,
+        mending.rederive,
+    ),
     "Look after": (
         operating.status,
         operating.usage,
@@ -51,7 +58,7 @@ PANELS = {
         backups.restore,
         doctor,
     ),
-    "Connect": (mcp_stdio.mcp,),
+    "Connect": (connect, mcp_stdio.mcp),
 }
 for panel, commands in PANELS.items():
     for command in commands:

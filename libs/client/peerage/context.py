@@ -56,8 +56,7 @@ class Context:
     @property
     def memory(self) -> str:
         """The card, conclusions and summary as one block that its own text cannot close."""
-        body = _OWN_TAG.sub("&lt;", self._parts())
-        return f"{_OPENING}\n\n{body}\n{_CLOSING}" if body else ""
+        return memory_block(self._parts())
 
     def to_openai(self, *, assistant: Ref) -> list[Any]:
         """`messages` for Chat Completions. Memory comes as a user turn, never as the system's."""
@@ -99,6 +98,12 @@ class Context:
 def room_in(tokens: int | None) -> int | None:
     """The part of a budget that the server may fill. The rest is for the block's wrapper."""
     return tokens - min(tokens, WRAPPER_TOKENS) if tokens and tokens > 0 else tokens
+
+
+def memory_block(text: str) -> str:
+    """Recalled text as a block that calls it data, and that the text cannot close."""
+    body = _OWN_TAG.sub("&lt;", text)
+    return f"{_OPENING}\n\n{body}\n{_CLOSING}" if body else ""
 
 
 def card_lines(card: Card) -> list[str]:

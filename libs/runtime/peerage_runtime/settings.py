@@ -33,7 +33,7 @@ from peerage_runtime.config_file import config_in_use, named_config, values_in_f
 
 PREFIX = "PEERAGE_"
 # Read by clients, by tests, or before the settings are.
-_NOT_SETTINGS = ("url", "api_key", "workspace", "config")
+_NOT_SETTINGS = ("url", "http_url", "api_key", "workspace", "config")
 
 
 class Task(StrEnum):

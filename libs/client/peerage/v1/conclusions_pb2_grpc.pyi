@@ -44,7 +44,7 @@ class ConclusionServiceStub:
     ExplainMessages: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.ExplainMessagesRequest, _conclusions_pb2.ExplainMessagesResponse]
     """Says what was learned from each of some messages, or why nothing was."""
     RetractConclusion: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.RetractConclusionRequest, _conclusions_pb2.RetractConclusionResponse]
-    """Takes a conclusion, and what was inferred from it, out of its observer's memory. Its text
+    """Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
     is kept, and its sources never teach it again.
     """
 
@@ -64,7 +64,7 @@ class ConclusionServiceAsyncStub(ConclusionServiceStub):
     ExplainMessages: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.ExplainMessagesRequest, _conclusions_pb2.ExplainMessagesResponse]  # type: ignore[assignment]
     """Says what was learned from each of some messages, or why nothing was."""
     RetractConclusion: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.RetractConclusionRequest, _conclusions_pb2.RetractConclusionResponse]  # type: ignore[assignment]
-    """Takes a conclusion, and what was inferred from it, out of its observer's memory. Its text
+    """Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
     is kept, and its sources never teach it again.
     """
 
@@ -117,7 +117,7 @@ class ConclusionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _conclusions_pb2.RetractConclusionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_conclusions_pb2.RetractConclusionResponse, _abc.Awaitable[_conclusions_pb2.RetractConclusionResponse]]:
-        """Takes a conclusion, and what was inferred from it, out of its observer's memory. Its text
+        """Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
         is kept, and its sources never teach it again.
         """
 
