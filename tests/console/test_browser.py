@@ -92,7 +92,7 @@ async def test_an_answer_shows_as_it_is_written_and_its_citation_leads_to_the_wo
     await click(page, "link", "Evidence 1")
     await expect(page.locator(".draft")).to_be_hidden()
     async with page.expect_popup() as opened:
-        await page.locator(":target").get_by_role("link").click()
+        await page.locator(":target").get_by_role("link").first.click()
     await expect((await opened.value).locator("mark")).to_have_text("I live in Oslo.")
 
 

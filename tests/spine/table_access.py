@@ -14,7 +14,7 @@ VIEWS = "SELECT viewname, definition FROM pg_views WHERE schemaname = 'public'"
 FUNCTIONS = "SELECT proname, prosrc FROM pg_proc WHERE pronamespace = 'public'::regnamespace"
 WRITING = exp.Insert, exp.Update, exp.Delete, exp.Merge
 # These name no table. A cursor's query is a statement of its own.
-COMMANDS = "SET ", "DROP INDEX", "DECLARE ", "FETCH ", "CLOSE "
+COMMANDS = "SAVEPOINT", "ROLLBACK", "SET ", "DROP INDEX", "DECLARE ", "FETCH ", "CLOSE "
 
 
 @dataclass
@@ -62,7 +62,8 @@ def named_in(statement):
     sql = re.sub(r"\(/\*\w+\*/\)", "((SELECT 1))", statement.strip())
     sql = re.sub(r"/\*\w+\*/|\$\w+", "given", sql)
     if not re.match(r"\(?(SELECT|WITH|INSERT|UPDATE|DELETE|MERGE)\b", sql):
-        sql = f"SELECT {sql}"
+        is_order = re.search(r" DESC( NULLS LAST)?, \w+ DESC$", sql)
+        sql = f"SELECT 1 ORDER BY {sql}" if is_order else f"SELECT {sql}"
     found = Access()
     for tree in sqlglot.parse(sql, read="postgres"):
         found.reads |= {table.name for table in tree.find_all(exp.Table) if not _is_cte(table)}
