@@ -8,6 +8,7 @@ import httpx
 import pytest
 from aiohttp import web
 
+from peerage.v1.conclusions_pb2 import READING_FAILED
 from peerage.v1.dreams_pb2 import DREAM_TYPE_CARD_REFRESH
 from peerage_queue.policy import FAILURES_BEFORE_SEARCH
 from tests.harness.api import eventually, refused
@@ -82,6 +83,8 @@ async def test_a_refused_sentence_is_set_aside_and_the_rest_go_on(model_api, mod
     assert await noted(model_api) == {*BEFORE, *AFTER}
     assert POISON in await model_api.believed("ada")
     assert (await model_api.found("lockpick"))[0] == POISON
+    explained = await model_api.ExplainMessages(session_id="s", message_ids=[item.message_id])
+    assert explained.outcomes[0].reading == READING_FAILED
 
 
 async def test_no_later_prompt_holds_what_was_set_aside(model_api, model, poisoned):

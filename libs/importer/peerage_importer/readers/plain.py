@@ -110,7 +110,7 @@ def _peer(fields: Json) -> object:
 
 def _text(fields: Json) -> str:
     content = _first(fields, "content")
-    if content is fields.get("text") and isinstance(content, list):
+    if isinstance(content, list) and fields.get("text") == content:
         return "".join(map(_inline, content)).strip()
     return str(content) if isinstance(content, int | float) else spoken(content)
 
