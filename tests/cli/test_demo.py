@@ -88,6 +88,7 @@ def turns(scenes):
     [
         "Bo: One.\nMore.\n---\nBo: Two.",
         "\ufeffBo: One.\r\nMore.\r\n\r\n---\r\n\r\nbo:Two.\r\n",
+        "\x1b[1;32mBo\x1b[0m: One.\nMore.\n---\nBo: Two.",
         "[10:32] Bo : One.  \nMore.\n-----\n  **Bo:** Two.",
     ],
 )

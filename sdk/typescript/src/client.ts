@@ -95,14 +95,20 @@ export class Client {
   }
 
   /** Keeps a conclusion from being merged, replaced or expired. */
-  async pin(conclusion: Ref, options: { pinned?: boolean; everyObserver?: boolean } = {}): Promise<v1.Conclusion> {
+  async pin(
+    conclusion: Ref,
+    options: { pinned?: boolean; everyObserver?: boolean } = {},
+  ): Promise<v1.Conclusion> {
     const { pinned = true, everyObserver = false } = options;
     const fields = { conclusionId: idOf(conclusion), unpin: !pinned, everyObserver };
     return sent((await this.call("PinConclusion", fields)).conclusion);
   }
 
   /** Takes a conclusion out of memory. The messages behind it stay. */
-  async retract(conclusion: Ref, options: { everyObserver?: boolean } = {}): Promise<v1.Conclusion> {
+  async retract(
+    conclusion: Ref,
+    options: { everyObserver?: boolean } = {},
+  ): Promise<v1.Conclusion> {
     const fields = { conclusionId: idOf(conclusion), ...options };
     return sent((await this.call("RetractConclusion", fields)).conclusion);
   }

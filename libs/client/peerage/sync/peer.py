@@ -74,7 +74,7 @@ class Peer:
     ) -> UploadDocumentResponse:
         """Stores a file for this peer, in place of the one that had this id.
 
-        `file` is a path, or the content as bytes: text, Markdown, JSON, PDF or .docx, of up to 5 MiB.
+        `file` is a path, or bytes: text, Markdown, JSON, PDF or .docx, of up to 5 MiB.
         """
         reply: UploadDocumentResponse = self._connection.call(
             "UploadDocument",

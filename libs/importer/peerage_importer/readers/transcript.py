@@ -35,6 +35,8 @@ _STAMPED = re.compile(
 )
 _DOT_IN_TIME = re.compile(r"\.(?=\d)")
 _BREAK = re.compile(r"(?:\#{1,6}\s(?P<title>.*)|-{3,})")
+# A chat that was saved from a terminal has these.
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _DIRECTION_MARKS = dict.fromkeys(map(ord, "\u200e\u200f\u202a\u202c"))
 # WhatsApp's own words in a person's place. On an iPhone they follow a direction mark.
 _NOTICE = re.compile(r"[:：] (?:\u200e|<Media omitted>$|This message was deleted$)")
@@ -72,7 +74,7 @@ def read(lines: Iterable[str], stem: str, options: Options) -> Iterator[Record]:
 def speeches(lines: Iterable[str], stem: str = "") -> Iterator[Speech]:
     """`# Title` or `---` starts a session. A line with no name goes on with the turn above it."""
     page, speech, fenced = _Page(stem), None, False
-    for number, line in enumerate((normalize("NFC", line.rstrip()) for line in lines), start=1):
+    for number, line in enumerate((_plain(line) for line in lines), start=1):
         bare = line.translate(_DIRECTION_MARKS).strip()
         heading = None if fenced or page.stamped else _BREAK.fullmatch(bare)
         opened = None if fenced and not page.stamped else page.opened(number, line, bare)
@@ -87,6 +89,10 @@ def speeches(lines: Iterable[str], stem: str = "") -> Iterator[Speech]:
             raise Unreadable(f"line {number} names no speaker; {FORM}")
         fenced ^= line.count("```") % 2 == 1
     yield from filter(None, [speech])
+
+
+def _plain(line: str) -> str:
+    return normalize("NFC", _COLOUR.sub("", line).rstrip())
 
 
 @dataclass(slots=True)
@@ -113,6 +119,7 @@ class _Page:
             name, stamp = found["name"], ""
         else:
             return None
+        name = name and " ".join(name.split())
         speaker = name and self._spellings.setdefault(name.casefold(), legal_id(name))
         return Speech(number, self._session_name(), speaker, stamp, [found["words"]])
 
