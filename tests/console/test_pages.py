@@ -3,20 +3,14 @@
 import html
 import re
 
-import httpx
-import pytest
-
 from tests.console.story import INFERRED, MARKUP, tell_the_story
+from tests.console.visitors import visitor
 from tests.harness.api import eventually
 from tests.harness.scripted_model import refusal, stating
 from tests.harness.stack import run_cli
 from tests.memory.scripts import gather
 
 SECRET = "a-console-test-secret-that-is-long-enough"
-
-
-def visitor(stack):
-    return httpx.AsyncClient(base_url=stack.http_url, follow_redirects=True, timeout=60)
 
 
 async def crawl(web, start):
@@ -30,18 +24,6 @@ async def crawl(web, start):
         links = re.findall(r'href="(/console/[^"#?]+\?[^"#]+)', reply.text)
         waiting |= set(map(html.unescape, links)) - set(pages)
     return pages
-
-
-@pytest.fixture
-async def console(model_stack, model_api):
-    async with visitor(model_stack) as web:
-
-        async def call(method, page, **fields):
-            where = "params" if method == "GET" else "data"
-            given = {where: {"workspace": model_api.workspace, **fields}}
-            return await web.request(method, f"/console/{page}", **given)
-
-        yield call
 
 
 async def test_every_link_works_and_markup_stays_text(model_stack, model_api, console):
@@ -175,11 +157,11 @@ async def test_a_long_session_is_paged_and_opens_at_a_source(model_api, console)
     written = await model_api.say("s", "ada", *(f"turn {n}?" for n in range(80)))
 
     first = (await console("GET", "session", session="s")).text
-    later = (await console("GET", "session", session="s", message=written.messages[70].id)).text
+    later = (await console("GET", "session", session="s", message=written.messages[20].id)).text
 
-    assert "1–50 of 80" in first
-    assert "turn 70?" not in first
-    assert "turn 70?" in later.partition('id="sought"')[2].partition("</li>")[0]
+    assert "31–80 of 80" in first
+    assert "turn 29?" not in first
+    assert "turn 20?" in later.partition('id="sought"')[2].partition("</li>")[0]
 
 
 async def test_bad_input_gets_a_page_that_names_the_cause(model_api, console):

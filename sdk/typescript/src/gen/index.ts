@@ -61,6 +61,8 @@ export const rpcs = {
   CreateConclusions: ConclusionService.method.createConclusions,
   GetConclusion: ConclusionService.method.getConclusion,
   ListConclusions: ConclusionService.method.listConclusions,
+  CountConclusions: ConclusionService.method.countConclusions,
+  ExplainMessages: ConclusionService.method.explainMessages,
   RetractConclusion: ConclusionService.method.retractConclusion,
   SearchMessages: ContextService.method.searchMessages,
   SearchConclusions: ContextService.method.searchConclusions,

@@ -17,7 +17,7 @@ import type { Message, UnknownEnum } from "@bufbuild/protobuf";
  * Describes the file peerage/v1/conclusions.proto.
  */
 export const file_peerage_v1_conclusions: GenFile = /*@__PURE__*/
-  fileDesc("ChxwZWVyYWdlL3YxL2NvbmNsdXNpb25zLnByb3RvEgpwZWVyYWdlLnYxIpgGCgpDb25jbHVzaW9uEgoKAmlkGAEgASgJEhMKC29ic2VydmVyX2lkGAIgASgJEhMKC29ic2VydmVkX2lkGAMgASgJEg8KB2NvbnRlbnQYBCABKAkSIAoFbGV2ZWwYBSABKA4yES5wZWVyYWdlLnYxLkxldmVsEh4KBGtpbmQYBiABKA4yEC5wZWVyYWdlLnYxLktpbmQSIgoGb3JpZ2luGAcgASgOMhIucGVlcmFnZS52MS5PcmlnaW4SDQoFbW9kZWwYCCABKAkSEgoKY29uZmlkZW5jZRgJIAEoARISCgpzZXNzaW9uX2lkGAogASgJEhUKDXRpbWVzX2Rlcml2ZWQYCyABKAUSLgoKbGVhcm5lZF9hdBgMIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLgoKdmFsaWRfZnJvbRgNIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMAoMbGFzdF9zYWlkX2F0GA4gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIvCgt2YWxpZF91bnRpbBgPIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFgoOcmVwbGFjZWRfYnlfaWQYECABKAkSMAoMcmV0cmFjdGVkX2F0GBEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIOCgZwaW5uZWQYEiABKAgSEgoKZXZlbnRfZGF0ZRgTIAEoCRIjCgdzb3VyY2VzGBQgAygLMhIucGVlcmFnZS52MS5Tb3VyY2USEwoLcHJlbWlzZV9pZHMYFSADKAkSEAoIdHJhY2VfaWQYFiABKAkSKgoKaW1wb3J0YW5jZRgXIAEoDjIWLnBlZXJhZ2UudjEuSW1wb3J0YW5jZRIRCglhdHRyaWJ1dGUYGCABKAkSEAoIZW50aXRpZXMYGSADKAkSDwoHcHJvamVjdBgaIAEoCRIMCgRjdWVzGBsgAygJEiIKBmVuZGluZxgcIAEoDjISLnBlZXJhZ2UudjEuRW5kaW5nIpkBCgZTb3VyY2USEgoKbWVzc2FnZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEg8KB3BlZXJfaWQYAyABKAkSDQoFc3RhcnQYBCABKAUSCwoDZW5kGAUgASgFEg0KBXF1b3RlGAYgASgJEisKB3NhaWRfYXQYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIs4CCg1OZXdDb25jbHVzaW9uEhMKC29ic2VydmVkX2lkGAEgASgJEhMKC29ic2VydmVyX2lkGAIgASgJEg8KB2NvbnRlbnQYAyABKAkSEgoKc2Vzc2lvbl9pZBgEIAEoCRIeCgRraW5kGAUgASgOMhAucGVlcmFnZS52MS5LaW5kEi4KCnZhbGlkX2Zyb20YBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEi4KCmV4cGlyZXNfYXQYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEioKCmltcG9ydGFuY2UYCCABKA4yFi5wZWVyYWdlLnYxLkltcG9ydGFuY2USEQoJYXR0cmlidXRlGAkgASgJEhAKCGVudGl0aWVzGAogAygJEg8KB3Byb2plY3QYCyABKAkSDAoEY3VlcxgMIAMoCSJ0ChhDcmVhdGVDb25jbHVzaW9uc1JlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEi4KC2NvbmNsdXNpb25zGAIgAygLMhkucGVlcmFnZS52MS5OZXdDb25jbHVzaW9uEhIKCnJlcXVlc3RfaWQYAyABKAkiSAoZQ3JlYXRlQ29uY2x1c2lvbnNSZXNwb25zZRIrCgtjb25jbHVzaW9ucxgBIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbiJtChRHZXRDb25jbHVzaW9uUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSFQoNY29uY2x1c2lvbl9pZBgCIAEoCRIoCgZsaW1pdHMYAyABKAsyGC5wZWVyYWdlLnYxLlJlY2FsbExpbWl0cyJDChVHZXRDb25jbHVzaW9uUmVzcG9uc2USKgoKY29uY2x1c2lvbhgBIAEoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbiKbAgoWTGlzdENvbmNsdXNpb25zUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEwoLb2JzZXJ2ZXJfaWQYAiABKAkSEwoLb2JzZXJ2ZWRfaWQYAyABKAkSEwoLZmlsdGVyX2pzb24YBCABKAkSJQoEcGFnZRgFIAEoCzIXLnBlZXJhZ2UudjEuUGFnZVJlcXVlc3QSFwoPaW5jbHVkZV9zb3VyY2VzGAYgASgIEhcKD2luY2x1ZGVfaGlzdG9yeRgHIAEoCBIpCgVhc19vZhgIIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKAoGbGltaXRzGAkgASgLMhgucGVlcmFnZS52MS5SZWNhbGxMaW1pdHMiagoXTGlzdENvbmNsdXNpb25zUmVzcG9uc2USKwoLY29uY2x1c2lvbnMYASADKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SIgoEcGFnZRgCIAEoCzIULnBlZXJhZ2UudjEuUGFnZUluZm8iXwoYUmV0cmFjdENvbmNsdXNpb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIVCg1jb25jbHVzaW9uX2lkGAIgASgJEhYKDmV2ZXJ5X29ic2VydmVyGAMgASgIImcKGVJldHJhY3RDb25jbHVzaW9uUmVzcG9uc2USKgoKY29uY2x1c2lvbhgBIAEoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIeCgRlZGl0GAIgASgLMhAucGVlcmFnZS52MS5FZGl0IsACCgRFZGl0EgoKAmlkGAEgASgJEg4KBmFjdGlvbhgCIAEoCRIVCg1jb25jbHVzaW9uX2lkGAMgASgJEisKB21hZGVfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiYKBmdhaW5lZBgFIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIkCgRsb3N0GAYgAygLMhYucGVlcmFnZS52MS5Db25jbHVzaW9uEiYKBnBpbm5lZBgHIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIoCgh1bnBpbm5lZBgIIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIVCg1zdGlsbF9oZWxkX2J5GAkgAygJEhEKCXRydW5jYXRlZBgKIAEoCBIOCgZ1bmRvbmUYCyABKAgqdQoFTGV2ZWwSFQoRTEVWRUxfVU5TUEVDSUZJRUQQABISCg5MRVZFTF9FWFBMSUNJVBABEhMKD0xFVkVMX0RFRFVDVElWRRACEhMKD0xFVkVMX0lORFVDVElWRRADEhcKE0xFVkVMX0NPTlRSQURJQ1RJT04QBCp1CgRLaW5kEhQKEEtJTkRfVU5TUEVDSUZJRUQQABINCglLSU5EX0ZBQ1QQARIOCgpLSU5EX0VWRU5UEAISEwoPS0lORF9QUkVGRVJFTkNFEAMSEgoOS0lORF9ESVJFQ1RJVkUQBBIPCgtLSU5EX0xFU1NPThAFKm8KCkltcG9ydGFuY2USGgoWSU1QT1JUQU5DRV9VTlNQRUNJRklFRBAAEhcKE0lNUE9SVEFOQ0VfT1JESU5BUlkQARIWChJJTVBPUlRBTkNFX1BST0ZJTEUQAhIUChBJTVBPUlRBTkNFX1ZJVEFMEAMqRAoGRW5kaW5nEhYKEkVORElOR19VTlNQRUNJRklFRBAAEg8KC0VORElOR19PVkVSEAESEQoNRU5ESU5HX0ZPUkdFVBACKlgKBk9yaWdpbhIWChJPUklHSU5fVU5TUEVDSUZJRUQQABITCg9PUklHSU5fVkVSQkFUSU0QARIQCgxPUklHSU5fTU9ERUwQAhIPCgtPUklHSU5fVVNFUhADMrYDChFDb25jbHVzaW9uU2VydmljZRJoChFDcmVhdGVDb25jbHVzaW9ucxIkLnBlZXJhZ2UudjEuQ3JlYXRlQ29uY2x1c2lvbnNSZXF1ZXN0GiUucGVlcmFnZS52MS5DcmVhdGVDb25jbHVzaW9uc1Jlc3BvbnNlIgbK8xgCCAISXAoNR2V0Q29uY2x1c2lvbhIgLnBlZXJhZ2UudjEuR2V0Q29uY2x1c2lvblJlcXVlc3QaIS5wZWVyYWdlLnYxLkdldENvbmNsdXNpb25SZXNwb25zZSIGyvMYAggCEmIKD0xpc3RDb25jbHVzaW9ucxIiLnBlZXJhZ2UudjEuTGlzdENvbmNsdXNpb25zUmVxdWVzdBojLnBlZXJhZ2UudjEuTGlzdENvbmNsdXNpb25zUmVzcG9uc2UiBsrzGAIIAhJoChFSZXRyYWN0Q29uY2x1c2lvbhIkLnBlZXJhZ2UudjEuUmV0cmFjdENvbmNsdXNpb25SZXF1ZXN0GiUucGVlcmFnZS52MS5SZXRyYWN0Q29uY2x1c2lvblJlc3BvbnNlIgbK8xgCCAIaC9LzGAdkZXJpdmVyQhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_limits, file_peerage_v1_options, file_peerage_v1_paging]);
+  fileDesc("ChxwZWVyYWdlL3YxL2NvbmNsdXNpb25zLnByb3RvEgpwZWVyYWdlLnYxIqwGCgpDb25jbHVzaW9uEgoKAmlkGAEgASgJEhMKC29ic2VydmVyX2lkGAIgASgJEhMKC29ic2VydmVkX2lkGAMgASgJEg8KB2NvbnRlbnQYBCABKAkSIAoFbGV2ZWwYBSABKA4yES5wZWVyYWdlLnYxLkxldmVsEh4KBGtpbmQYBiABKA4yEC5wZWVyYWdlLnYxLktpbmQSIgoGb3JpZ2luGAcgASgOMhIucGVlcmFnZS52MS5PcmlnaW4SDQoFbW9kZWwYCCABKAkSEgoKY29uZmlkZW5jZRgJIAEoARISCgpzZXNzaW9uX2lkGAogASgJEhUKDXRpbWVzX2Rlcml2ZWQYCyABKAUSLgoKbGVhcm5lZF9hdBgMIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLgoKdmFsaWRfZnJvbRgNIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMAoMbGFzdF9zYWlkX2F0GA4gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIvCgt2YWxpZF91bnRpbBgPIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFgoOcmVwbGFjZWRfYnlfaWQYECABKAkSMAoMcmV0cmFjdGVkX2F0GBEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIOCgZwaW5uZWQYEiABKAgSEgoKZXZlbnRfZGF0ZRgTIAEoCRIjCgdzb3VyY2VzGBQgAygLMhIucGVlcmFnZS52MS5Tb3VyY2USEwoLcHJlbWlzZV9pZHMYFSADKAkSEAoIdHJhY2VfaWQYFiABKAkSKgoKaW1wb3J0YW5jZRgXIAEoDjIWLnBlZXJhZ2UudjEuSW1wb3J0YW5jZRIRCglhdHRyaWJ1dGUYGCABKAkSEAoIZW50aXRpZXMYGSADKAkSDwoHcHJvamVjdBgaIAEoCRIMCgRjdWVzGBsgAygJEiIKBmVuZGluZxgcIAEoDjISLnBlZXJhZ2UudjEuRW5kaW5nEhIKCmhvbGRlcl9pZHMYHSADKAkimQEKBlNvdXJjZRISCgptZXNzYWdlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSDwoHcGVlcl9pZBgDIAEoCRINCgVzdGFydBgEIAEoBRILCgNlbmQYBSABKAUSDQoFcXVvdGUYBiABKAkSKwoHc2FpZF9hdBgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAizgIKDU5ld0NvbmNsdXNpb24SEwoLb2JzZXJ2ZWRfaWQYASABKAkSEwoLb2JzZXJ2ZXJfaWQYAiABKAkSDwoHY29udGVudBgDIAEoCRISCgpzZXNzaW9uX2lkGAQgASgJEh4KBGtpbmQYBSABKA4yEC5wZWVyYWdlLnYxLktpbmQSLgoKdmFsaWRfZnJvbRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLgoKZXhwaXJlc19hdBgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKgoKaW1wb3J0YW5jZRgIIAEoDjIWLnBlZXJhZ2UudjEuSW1wb3J0YW5jZRIRCglhdHRyaWJ1dGUYCSABKAkSEAoIZW50aXRpZXMYCiADKAkSDwoHcHJvamVjdBgLIAEoCRIMCgRjdWVzGAwgAygJInQKGENyZWF0ZUNvbmNsdXNpb25zUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSLgoLY29uY2x1c2lvbnMYAiADKAsyGS5wZWVyYWdlLnYxLk5ld0NvbmNsdXNpb24SEgoKcmVxdWVzdF9pZBgDIAEoCSJIChlDcmVhdGVDb25jbHVzaW9uc1Jlc3BvbnNlEisKC2NvbmNsdXNpb25zGAEgAygLMhYucGVlcmFnZS52MS5Db25jbHVzaW9uIm0KFEdldENvbmNsdXNpb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIVCg1jb25jbHVzaW9uX2lkGAIgASgJEigKBmxpbWl0cxgDIAEoCzIYLnBlZXJhZ2UudjEuUmVjYWxsTGltaXRzIkMKFUdldENvbmNsdXNpb25SZXNwb25zZRIqCgpjb25jbHVzaW9uGAEgASgLMhYucGVlcmFnZS52MS5Db25jbHVzaW9uIuACChZMaXN0Q29uY2x1c2lvbnNSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRITCgtvYnNlcnZlcl9pZBgCIAEoCRITCgtvYnNlcnZlZF9pZBgDIAEoCRITCgtmaWx0ZXJfanNvbhgEIAEoCRIlCgRwYWdlGAUgASgLMhcucGVlcmFnZS52MS5QYWdlUmVxdWVzdBIXCg9pbmNsdWRlX3NvdXJjZXMYBiABKAgSFwoPaW5jbHVkZV9oaXN0b3J5GAcgASgIEikKBWFzX29mGAggASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIoCgZsaW1pdHMYCSABKAsyGC5wZWVyYWdlLnYxLlJlY2FsbExpbWl0cxIqCgVvcmRlchgKIAEoDjIbLnBlZXJhZ2UudjEuQ29uY2x1c2lvbk9yZGVyEhcKD2dyb3VwX29ic2VydmVycxgLIAEoCCJZChdDb3VudENvbmNsdXNpb25zUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEwoLb2JzZXJ2ZWRfaWQYAiABKAkSEwoLb2JzZXJ2ZXJfaWQYAyABKAkiLgoPQ29uY2x1c2lvbkNvdW50EgwKBG5hbWUYASABKAkSDQoFY291bnQYAiABKAMipwEKGENvdW50Q29uY2x1c2lvbnNSZXNwb25zZRIuCglvYnNlcnZlcnMYASADKAsyGy5wZWVyYWdlLnYxLkNvbmNsdXNpb25Db3VudBIqCgVraW5kcxgCIAMoCzIbLnBlZXJhZ2UudjEuQ29uY2x1c2lvbkNvdW50Ei8KCmF0dHJpYnV0ZXMYAyADKAsyGy5wZWVyYWdlLnYxLkNvbmNsdXNpb25Db3VudCJXChZFeHBsYWluTWVzc2FnZXNSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEhMKC21lc3NhZ2VfaWRzGAMgAygJIpEBCg5NZXNzYWdlT3V0Y29tZRISCgptZXNzYWdlX2lkGAEgASgJEiQKB3JlYWRpbmcYAiABKA4yEy5wZWVyYWdlLnYxLlJlYWRpbmcSKwoLY29uY2x1c2lvbnMYAyADKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SGAoQY29uY2x1c2lvbl9jb3VudBgEIAEoBSJHChdFeHBsYWluTWVzc2FnZXNSZXNwb25zZRIsCghvdXRjb21lcxgBIAMoCzIaLnBlZXJhZ2UudjEuTWVzc2FnZU91dGNvbWUiagoXTGlzdENvbmNsdXNpb25zUmVzcG9uc2USKwoLY29uY2x1c2lvbnMYASADKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SIgoEcGFnZRgCIAEoCzIULnBlZXJhZ2UudjEuUGFnZUluZm8iXwoYUmV0cmFjdENvbmNsdXNpb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIVCg1jb25jbHVzaW9uX2lkGAIgASgJEhYKDmV2ZXJ5X29ic2VydmVyGAMgASgIImcKGVJldHJhY3RDb25jbHVzaW9uUmVzcG9uc2USKgoKY29uY2x1c2lvbhgBIAEoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIeCgRlZGl0GAIgASgLMhAucGVlcmFnZS52MS5FZGl0IsACCgRFZGl0EgoKAmlkGAEgASgJEg4KBmFjdGlvbhgCIAEoCRIVCg1jb25jbHVzaW9uX2lkGAMgASgJEisKB21hZGVfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiYKBmdhaW5lZBgFIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIkCgRsb3N0GAYgAygLMhYucGVlcmFnZS52MS5Db25jbHVzaW9uEiYKBnBpbm5lZBgHIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIoCgh1bnBpbm5lZBgIIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIVCg1zdGlsbF9oZWxkX2J5GAkgAygJEhEKCXRydW5jYXRlZBgKIAEoCBIOCgZ1bmRvbmUYCyABKAgqdQoFTGV2ZWwSFQoRTEVWRUxfVU5TUEVDSUZJRUQQABISCg5MRVZFTF9FWFBMSUNJVBABEhMKD0xFVkVMX0RFRFVDVElWRRACEhMKD0xFVkVMX0lORFVDVElWRRADEhcKE0xFVkVMX0NPTlRSQURJQ1RJT04QBCp1CgRLaW5kEhQKEEtJTkRfVU5TUEVDSUZJRUQQABINCglLSU5EX0ZBQ1QQARIOCgpLSU5EX0VWRU5UEAISEwoPS0lORF9QUkVGRVJFTkNFEAMSEgoOS0lORF9ESVJFQ1RJVkUQBBIPCgtLSU5EX0xFU1NPThAFKm8KCkltcG9ydGFuY2USGgoWSU1QT1JUQU5DRV9VTlNQRUNJRklFRBAAEhcKE0lNUE9SVEFOQ0VfT1JESU5BUlkQARIWChJJTVBPUlRBTkNFX1BST0ZJTEUQAhIUChBJTVBPUlRBTkNFX1ZJVEFMEAMqRAoGRW5kaW5nEhYKEkVORElOR19VTlNQRUNJRklFRBAAEg8KC0VORElOR19PVkVSEAESEQoNRU5ESU5HX0ZPUkdFVBACKlgKBk9yaWdpbhIWChJPUklHSU5fVU5TUEVDSUZJRUQQABITCg9PUklHSU5fVkVSQkFUSU0QARIQCgxPUklHSU5fTU9ERUwQAhIPCgtPUklHSU5fVVNFUhADKo0BCg9Db25jbHVzaW9uT3JkZXISIAocQ09OQ0xVU0lPTl9PUkRFUl9VTlNQRUNJRklFRBAAEh8KG0NPTkNMVVNJT05fT1JERVJfSU1QT1JUQU5DRRABEhoKFkNPTkNMVVNJT05fT1JERVJfU1RBUlQQAhIbChdDT05DTFVTSU9OX09SREVSX0NIQU5HRRADKocBCgdSZWFkaW5nEhcKE1JFQURJTkdfVU5TUEVDSUZJRUQQABITCg9SRUFESU5HX1BFTkRJTkcQARIQCgxSRUFESU5HX0RPTkUQAhIWChJSRUFESU5HX1VOT0JTRVJWRUQQAxIQCgxSRUFESU5HX1RPT0wQBBISCg5SRUFESU5HX0ZBSUxFRBAFMoEFChFDb25jbHVzaW9uU2VydmljZRJoChFDcmVhdGVDb25jbHVzaW9ucxIkLnBlZXJhZ2UudjEuQ3JlYXRlQ29uY2x1c2lvbnNSZXF1ZXN0GiUucGVlcmFnZS52MS5DcmVhdGVDb25jbHVzaW9uc1Jlc3BvbnNlIgbK8xgCCAISXAoNR2V0Q29uY2x1c2lvbhIgLnBlZXJhZ2UudjEuR2V0Q29uY2x1c2lvblJlcXVlc3QaIS5wZWVyYWdlLnYxLkdldENvbmNsdXNpb25SZXNwb25zZSIGyvMYAggCEmIKD0xpc3RDb25jbHVzaW9ucxIiLnBlZXJhZ2UudjEuTGlzdENvbmNsdXNpb25zUmVxdWVzdBojLnBlZXJhZ2UudjEuTGlzdENvbmNsdXNpb25zUmVzcG9uc2UiBsrzGAIIAhJlChBDb3VudENvbmNsdXNpb25zEiMucGVlcmFnZS52MS5Db3VudENvbmNsdXNpb25zUmVxdWVzdBokLnBlZXJhZ2UudjEuQ291bnRDb25jbHVzaW9uc1Jlc3BvbnNlIgbK8xgCCAISYgoPRXhwbGFpbk1lc3NhZ2VzEiIucGVlcmFnZS52MS5FeHBsYWluTWVzc2FnZXNSZXF1ZXN0GiMucGVlcmFnZS52MS5FeHBsYWluTWVzc2FnZXNSZXNwb25zZSIGyvMYAggCEmgKEVJldHJhY3RDb25jbHVzaW9uEiQucGVlcmFnZS52MS5SZXRyYWN0Q29uY2x1c2lvblJlcXVlc3QaJS5wZWVyYWdlLnYxLlJldHJhY3RDb25jbHVzaW9uUmVzcG9uc2UiBsrzGAIIAhoL0vMYB2Rlcml2ZXJCEgoOZGV2LnBlZXJhZ2UudjFQAWIGcHJvdG8z", [file_google_protobuf_timestamp, file_peerage_v1_limits, file_peerage_v1_options, file_peerage_v1_paging]);
 
 /**
  * A statement as one observer holds it. Its dates, count and sources come only from what that
@@ -221,6 +221,13 @@ export type Conclusion = Message<"peerage.v1.Conclusion"> & {
    * @generated from field: peerage.v1.Ending ending = 28;
    */
   ending: Ending;
+
+  /**
+   * Set where one conclusion stands for several observers: all of them, its own first.
+   *
+   * @generated from field: repeated string holder_ids = 29;
+   */
+  holderIds: string[];
 };
 
 /**
@@ -532,7 +539,7 @@ export type ListConclusionsRequest = Message<"peerage.v1.ListConclusionsRequest"
 
   /**
    * A filter on id, content, observer_id, observed_id, session_id, level, kind, origin,
-   * attribute, project, times_derived, source_ids and created_at.
+   * attribute, project, times_derived, source_ids, is_replaced, is_retracted and created_at.
    *
    * @generated from field: string filter_json = 4;
    */
@@ -572,6 +579,21 @@ export type ListConclusionsRequest = Message<"peerage.v1.ListConclusionsRequest"
    * @generated from field: peerage.v1.RecallLimits limits = 9;
    */
   limits?: RecallLimits | undefined;
+
+  /**
+   * With any order but the default, a change between two pages may repeat or skip a conclusion.
+   *
+   * @generated from field: peerage.v1.ConclusionOrder order = 10;
+   */
+  order: ConclusionOrder;
+
+  /**
+   * List a statement once however many observers hold it, and fill in holder_ids. The observed
+   * peer's own conclusion stands for the others, if it has one.
+   *
+   * @generated from field: bool group_observers = 11;
+   */
+  groupObservers: boolean;
 };
 
 /**
@@ -580,6 +602,203 @@ export type ListConclusionsRequest = Message<"peerage.v1.ListConclusionsRequest"
  */
 export const ListConclusionsRequestSchema: GenMessage<ListConclusionsRequest> = /*@__PURE__*/
   messageDesc(file_peerage_v1_conclusions, 7);
+
+/**
+ * Whose conclusions to count.
+ *
+ * @generated from message peerage.v1.CountConclusionsRequest
+ */
+export type CountConclusionsRequest = Message<"peerage.v1.CountConclusionsRequest"> & {
+  /**
+   * The workspace.
+   *
+   * @generated from field: string workspace_id = 1;
+   */
+  workspaceId: string;
+
+  /**
+   * Who they are about.
+   *
+   * @generated from field: string observed_id = 2;
+   */
+  observedId: string;
+
+  /**
+   * Whose are counted by kind and by attribute. Unset: the observed peer's own.
+   *
+   * @generated from field: string observer_id = 3;
+   */
+  observerId: string;
+};
+
+/**
+ * Describes the message peerage.v1.CountConclusionsRequest.
+ * Use `create(CountConclusionsRequestSchema)` to create a new message.
+ */
+export const CountConclusionsRequestSchema: GenMessage<CountConclusionsRequest> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_conclusions, 8);
+
+/**
+ * How many conclusions share a value.
+ *
+ * @generated from message peerage.v1.ConclusionCount
+ */
+export type ConclusionCount = Message<"peerage.v1.ConclusionCount"> & {
+  /**
+   * The value, as a filter spells it.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * How many are held now.
+   *
+   * @generated from field: int64 count = 2;
+   */
+  count: bigint;
+};
+
+/**
+ * Describes the message peerage.v1.ConclusionCount.
+ * Use `create(ConclusionCountSchema)` to create a new message.
+ */
+export const ConclusionCountSchema: GenMessage<ConclusionCount> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_conclusions, 9);
+
+/**
+ * Each list has its largest 100 counts, largest first.
+ *
+ * @generated from message peerage.v1.CountConclusionsResponse
+ */
+export type CountConclusionsResponse = Message<"peerage.v1.CountConclusionsResponse"> & {
+  /**
+   * Who holds anything about the peer.
+   *
+   * @generated from field: repeated peerage.v1.ConclusionCount observers = 1;
+   */
+  observers: ConclusionCount[];
+
+  /**
+   * Such as "fact" and "directive".
+   *
+   * @generated from field: repeated peerage.v1.ConclusionCount kinds = 2;
+   */
+  kinds: ConclusionCount[];
+
+  /**
+   * Such as "home city". Conclusions that have none are left out.
+   *
+   * @generated from field: repeated peerage.v1.ConclusionCount attributes = 3;
+   */
+  attributes: ConclusionCount[];
+};
+
+/**
+ * Describes the message peerage.v1.CountConclusionsResponse.
+ * Use `create(CountConclusionsResponseSchema)` to create a new message.
+ */
+export const CountConclusionsResponseSchema: GenMessage<CountConclusionsResponse> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_conclusions, 10);
+
+/**
+ * Names some messages of a session.
+ *
+ * @generated from message peerage.v1.ExplainMessagesRequest
+ */
+export type ExplainMessagesRequest = Message<"peerage.v1.ExplainMessagesRequest"> & {
+  /**
+   * The workspace.
+   *
+   * @generated from field: string workspace_id = 1;
+   */
+  workspaceId: string;
+
+  /**
+   * The session.
+   *
+   * @generated from field: string session_id = 2;
+   */
+  sessionId: string;
+
+  /**
+   * Up to 100 messages. One that is not in the session is left out of the reply.
+   *
+   * @generated from field: repeated string message_ids = 3;
+   */
+  messageIds: string[];
+};
+
+/**
+ * Describes the message peerage.v1.ExplainMessagesRequest.
+ * Use `create(ExplainMessagesRequestSchema)` to create a new message.
+ */
+export const ExplainMessagesRequestSchema: GenMessage<ExplainMessagesRequest> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_conclusions, 11);
+
+/**
+ * What came of one message.
+ *
+ * @generated from message peerage.v1.MessageOutcome
+ */
+export type MessageOutcome = Message<"peerage.v1.MessageOutcome"> & {
+  /**
+   * The message.
+   *
+   * @generated from field: string message_id = 1;
+   */
+  messageId: string;
+
+  /**
+   * How far it has been read.
+   *
+   * @generated from field: peerage.v1.Reading reading = 2;
+   */
+  reading: Reading;
+
+  /**
+   * Up to 20 conclusions that its words support, whether or not they are still held. Each is given
+   * once, with its holder_ids.
+   *
+   * @generated from field: repeated peerage.v1.Conclusion conclusions = 3;
+   */
+  conclusions: Conclusion[];
+
+  /**
+   * How many there are, with those past the limit.
+   *
+   * @generated from field: int32 conclusion_count = 4;
+   */
+  conclusionCount: number;
+};
+
+/**
+ * Describes the message peerage.v1.MessageOutcome.
+ * Use `create(MessageOutcomeSchema)` to create a new message.
+ */
+export const MessageOutcomeSchema: GenMessage<MessageOutcome> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_conclusions, 12);
+
+/**
+ * What came of the messages.
+ *
+ * @generated from message peerage.v1.ExplainMessagesResponse
+ */
+export type ExplainMessagesResponse = Message<"peerage.v1.ExplainMessagesResponse"> & {
+  /**
+   * In the session's order.
+   *
+   * @generated from field: repeated peerage.v1.MessageOutcome outcomes = 1;
+   */
+  outcomes: MessageOutcome[];
+};
+
+/**
+ * Describes the message peerage.v1.ExplainMessagesResponse.
+ * Use `create(ExplainMessagesResponseSchema)` to create a new message.
+ */
+export const ExplainMessagesResponseSchema: GenMessage<ExplainMessagesResponse> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_conclusions, 13);
 
 /**
  * A page of conclusions.
@@ -607,7 +826,7 @@ export type ListConclusionsResponse = Message<"peerage.v1.ListConclusionsRespons
  * Use `create(ListConclusionsResponseSchema)` to create a new message.
  */
 export const ListConclusionsResponseSchema: GenMessage<ListConclusionsResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_conclusions, 8);
+  messageDesc(file_peerage_v1_conclusions, 14);
 
 /**
  * Names the conclusion to retract.
@@ -642,7 +861,7 @@ export type RetractConclusionRequest = Message<"peerage.v1.RetractConclusionRequ
  * Use `create(RetractConclusionRequestSchema)` to create a new message.
  */
 export const RetractConclusionRequestSchema: GenMessage<RetractConclusionRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_conclusions, 9);
+  messageDesc(file_peerage_v1_conclusions, 15);
 
 /**
  * The conclusion after the change.
@@ -670,7 +889,7 @@ export type RetractConclusionResponse = Message<"peerage.v1.RetractConclusionRes
  * Use `create(RetractConclusionResponseSchema)` to create a new message.
  */
 export const RetractConclusionResponseSchema: GenMessage<RetractConclusionResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_conclusions, 10);
+  messageDesc(file_peerage_v1_conclusions, 16);
 
 /**
  * What a user's change did to memory, or would do. A conclusion is listed for each of its observers.
@@ -761,7 +980,7 @@ export type Edit = Message<"peerage.v1.Edit"> & {
  * Use `create(EditSchema)` to create a new message.
  */
 export const EditSchema: GenMessage<Edit> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_conclusions, 11);
+  messageDesc(file_peerage_v1_conclusions, 17);
 
 /**
  * How a conclusion was reached.
@@ -1019,6 +1238,116 @@ export const OriginSchema: GenEnum<Origin> = /*@__PURE__*/
   enumDesc(file_peerage_v1_conclusions, 4);
 
 /**
+ * What comes first in a list of conclusions.
+ *
+ * @generated from enum peerage.v1.ConclusionOrder
+ */
+export const ConclusionOrder = {
+  /**
+   * The one that was stored last.
+   *
+   * @generated from enum value: CONCLUSION_ORDER_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED: 0,
+
+  /**
+   * Standing instructions and lessons, then the rest by importance and by when it was last said.
+   *
+   * @generated from enum value: CONCLUSION_ORDER_IMPORTANCE = 1;
+   */
+  IMPORTANCE: 1,
+
+  /**
+   * The one with the latest valid_from.
+   *
+   * @generated from enum value: CONCLUSION_ORDER_START = 2;
+   */
+  START: 2,
+
+  /**
+   * The one that most lately began, or was replaced, retracted or expired.
+   *
+   * @generated from enum value: CONCLUSION_ORDER_CHANGE = 3;
+   */
+  CHANGE: 3,
+} as const;
+
+/**
+ * What comes first in a list of conclusions.
+ *
+ * @generated from enum peerage.v1.ConclusionOrder
+ */
+export type ConclusionOrder = (typeof ConclusionOrder)[keyof typeof ConclusionOrder] | UnknownEnum;
+
+/**
+ * Describes the enum peerage.v1.ConclusionOrder.
+ */
+export const ConclusionOrderSchema: GenEnum<ConclusionOrder> = /*@__PURE__*/
+  enumDesc(file_peerage_v1_conclusions, 5);
+
+/**
+ * How far a message has been read.
+ *
+ * @generated from enum peerage.v1.Reading
+ */
+export const Reading = {
+  /**
+   * Never sent.
+   *
+   * @generated from enum value: READING_UNSPECIFIED = 0;
+   */
+  UNSPECIFIED: 0,
+
+  /**
+   * It has still to be read, or read again. It may have verbatim conclusions meanwhile.
+   *
+   * @generated from enum value: READING_PENDING = 1;
+   */
+  PENDING: 1,
+
+  /**
+   * It has been read. If it has no conclusions, it was passed over.
+   *
+   * @generated from enum value: READING_DONE = 2;
+   */
+  DONE: 2,
+
+  /**
+   * Nobody may learn from it: reasoning was off, its author was not observed, or it is a copy.
+   *
+   * @generated from enum value: READING_UNOBSERVED = 3;
+   */
+  UNOBSERVED: 3,
+
+  /**
+   * It is a tool call or result, which is never learned as its author's words.
+   *
+   * @generated from enum value: READING_TOOL = 4;
+   */
+  TOOL: 4,
+
+  /**
+   * Reading it kept failing, so it was set aside. GetQueueStatus gives the cause.
+   *
+   * @generated from enum value: READING_FAILED = 5;
+   */
+  FAILED: 5,
+} as const;
+
+/**
+ * How far a message has been read.
+ *
+ * @generated from enum peerage.v1.Reading
+ */
+export type Reading = (typeof Reading)[keyof typeof Reading] | UnknownEnum;
+
+/**
+ * Describes the enum peerage.v1.Reading.
+ */
+export const ReadingSchema: GenEnum<Reading> = /*@__PURE__*/
+  enumDesc(file_peerage_v1_conclusions, 6);
+
+/**
  * Conclusions are what observers believe about peers.
  *
  * @generated from service peerage.v1.ConclusionService
@@ -1045,7 +1374,7 @@ export const ConclusionService: GenService<{
     output: typeof GetConclusionResponseSchema;
   },
   /**
-   * Lists conclusions, newest first.
+   * Lists conclusions, newest first unless another order is asked for.
    *
    * @generated from rpc peerage.v1.ConclusionService.ListConclusions
    */
@@ -1053,6 +1382,26 @@ export const ConclusionService: GenService<{
     methodKind: "unary";
     input: typeof ListConclusionsRequestSchema;
     output: typeof ListConclusionsResponseSchema;
+  },
+  /**
+   * Counts what is held about a peer: by observer, and one observer's by kind and by attribute.
+   *
+   * @generated from rpc peerage.v1.ConclusionService.CountConclusions
+   */
+  countConclusions: {
+    methodKind: "unary";
+    input: typeof CountConclusionsRequestSchema;
+    output: typeof CountConclusionsResponseSchema;
+  },
+  /**
+   * Says what was learned from each of some messages, or why nothing was.
+   *
+   * @generated from rpc peerage.v1.ConclusionService.ExplainMessages
+   */
+  explainMessages: {
+    methodKind: "unary";
+    input: typeof ExplainMessagesRequestSchema;
+    output: typeof ExplainMessagesResponseSchema;
   },
   /**
    * Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text

@@ -19,7 +19,7 @@ import type { Message, UnknownEnum } from "@bufbuild/protobuf";
  * Describes the file peerage/v1/peers.proto.
  */
 export const file_peerage_v1_peers: GenFile = /*@__PURE__*/
-  fileDesc("ChZwZWVyYWdlL3YxL3BlZXJzLnByb3RvEgpwZWVyYWdlLnYxIoUCCgRQZWVyEgoKAmlkGAEgASgJEhQKDHdvcmtzcGFjZV9pZBgCIAEoCRIVCg1tZXRhZGF0YV9qc29uGAMgASgJEjQKDWNvbmZpZ3VyYXRpb24YBCABKAsyHS5wZWVyYWdlLnYxLlBlZXJDb25maWd1cmF0aW9uEi4KCmNyZWF0ZWRfYXQYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB2FsaWFzZXMYBiADKAkSIgoEcm9sZRgHIAEoDjIULnBlZXJhZ2UudjEuUGVlclJvbGUSEwoLcm9sZV9pc19zZXQYCCABKAgSFAoMZGlzcGxheV9uYW1lGAkgASgJIrcCChFFbnN1cmVQZWVyUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDwoHcGVlcl9pZBgCIAEoCRIaCg1tZXRhZGF0YV9qc29uGAMgASgJSACIAQESNAoNY29uZmlndXJhdGlvbhgEIAEoCzIdLnBlZXJhZ2UudjEuUGVlckNvbmZpZ3VyYXRpb24SJwoEcm9sZRgFIAEoDjIULnBlZXJhZ2UudjEuUGVlclJvbGVIAYgBARIZCgxkaXNwbGF5X25hbWUYBiABKAlIAogBARIdChVrZWVwX2V4aXN0aW5nX3Byb2ZpbGUYByABKAgSGgoSa2VlcF9jb25maWd1cmF0aW9uGAggAygJQhAKDl9tZXRhZGF0YV9qc29uQgcKBV9yb2xlQg8KDV9kaXNwbGF5X25hbWUiRQoSRW5zdXJlUGVlclJlc3BvbnNlEh4KBHBlZXIYASABKAsyEC5wZWVyYWdlLnYxLlBlZXISDwoHY3JlYXRlZBgCIAEoCCI3Cg5HZXRQZWVyUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDwoHcGVlcl9pZBgCIAEoCSIxCg9HZXRQZWVyUmVzcG9uc2USHgoEcGVlchgBIAEoCzIQLnBlZXJhZ2UudjEuUGVlciJkChBMaXN0UGVlcnNSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRITCgtmaWx0ZXJfanNvbhgCIAEoCRIlCgRwYWdlGAMgASgLMhcucGVlcmFnZS52MS5QYWdlUmVxdWVzdCJYChFMaXN0UGVlcnNSZXNwb25zZRIfCgVwZWVycxgBIAMoCzIQLnBlZXJhZ2UudjEuUGVlchIiCgRwYWdlGAIgASgLMhQucGVlcmFnZS52MS5QYWdlSW5mbyJSChFNZXJnZVBlZXJzUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDwoHcGVlcl9pZBgCIAEoCRIWCg5tZXJnZWRfcGVlcl9pZBgDIAEoCSJMChJNZXJnZVBlZXJzUmVzcG9uc2USHgoEcGVlchgBIAEoCzIQLnBlZXJhZ2UudjEuUGVlchIWCg5tZW1vcnlfcGVuZGluZxgCIAEoCCI6ChFEZWxldGVQZWVyUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDwoHcGVlcl9pZBgCIAEoCSI6ChJEZWxldGVQZWVyUmVzcG9uc2USJAoHZXJhc3VyZRgBIAEoCzITLnBlZXJhZ2UudjEuRXJhc3VyZSpUCghQZWVyUm9sZRIZChVQRUVSX1JPTEVfVU5TUEVDSUZJRUQQABIUChBQRUVSX1JPTEVfUEVSU09OEAESFwoTUEVFUl9ST0xFX0FTU0lTVEFOVBACMsgDCgtQZWVyU2VydmljZRJcCgpFbnN1cmVQZWVyEh0ucGVlcmFnZS52MS5FbnN1cmVQZWVyUmVxdWVzdBoeLnBlZXJhZ2UudjEuRW5zdXJlUGVlclJlc3BvbnNlIg/K8xgLCAISB3BlZXJfaWQSUwoHR2V0UGVlchIaLnBlZXJhZ2UudjEuR2V0UGVlclJlcXVlc3QaGy5wZWVyYWdlLnYxLkdldFBlZXJSZXNwb25zZSIPyvMYCwgCEgdwZWVyX2lkElAKCUxpc3RQZWVycxIcLnBlZXJhZ2UudjEuTGlzdFBlZXJzUmVxdWVzdBodLnBlZXJhZ2UudjEuTGlzdFBlZXJzUmVzcG9uc2UiBsrzGAIIAhJTCgpNZXJnZVBlZXJzEh0ucGVlcmFnZS52MS5NZXJnZVBlZXJzUmVxdWVzdBoeLnBlZXJhZ2UudjEuTWVyZ2VQZWVyc1Jlc3BvbnNlIgbK8xgCCAISUwoKRGVsZXRlUGVlchIdLnBlZXJhZ2UudjEuRGVsZXRlUGVlclJlcXVlc3QaHi5wZWVyYWdlLnYxLkRlbGV0ZVBlZXJSZXNwb25zZSIGyvMYAggCGgrS8xgGaW5nZXN0QhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_configuration, file_peerage_v1_erasure, file_peerage_v1_options, file_peerage_v1_paging]);
+  fileDesc("ChZwZWVyYWdlL3YxL3BlZXJzLnByb3RvEgpwZWVyYWdlLnYxIrECCgRQZWVyEgoKAmlkGAEgASgJEhQKDHdvcmtzcGFjZV9pZBgCIAEoCRIVCg1tZXRhZGF0YV9qc29uGAMgASgJEjQKDWNvbmZpZ3VyYXRpb24YBCABKAsyHS5wZWVyYWdlLnYxLlBlZXJDb25maWd1cmF0aW9uEi4KCmNyZWF0ZWRfYXQYBSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEg8KB2FsaWFzZXMYBiADKAkSIgoEcm9sZRgHIAEoDjIULnBlZXJhZ2UudjEuUGVlclJvbGUSEwoLcm9sZV9pc19zZXQYCCABKAgSFAoMZGlzcGxheV9uYW1lGAkgASgJEioKCGFjdGl2aXR5GAogASgLMhgucGVlcmFnZS52MS5QZWVyQWN0aXZpdHkicQoMUGVlckFjdGl2aXR5EjMKD2xhc3RfbWVzc2FnZV9hdBgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNbWVzc2FnZV9jb3VudBgCIAEoAxIVCg1zZXNzaW9uX2NvdW50GAMgASgDIrcCChFFbnN1cmVQZWVyUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDwoHcGVlcl9pZBgCIAEoCRIaCg1tZXRhZGF0YV9qc29uGAMgASgJSACIAQESNAoNY29uZmlndXJhdGlvbhgEIAEoCzIdLnBlZXJhZ2UudjEuUGVlckNvbmZpZ3VyYXRpb24SJwoEcm9sZRgFIAEoDjIULnBlZXJhZ2UudjEuUGVlclJvbGVIAYgBARIZCgxkaXNwbGF5X25hbWUYBiABKAlIAogBARIdChVrZWVwX2V4aXN0aW5nX3Byb2ZpbGUYByABKAgSGgoSa2VlcF9jb25maWd1cmF0aW9uGAggAygJQhAKDl9tZXRhZGF0YV9qc29uQgcKBV9yb2xlQg8KDV9kaXNwbGF5X25hbWUiRQoSRW5zdXJlUGVlclJlc3BvbnNlEh4KBHBlZXIYASABKAsyEC5wZWVyYWdlLnYxLlBlZXISDwoHY3JlYXRlZBgCIAEoCCI3Cg5HZXRQZWVyUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDwoHcGVlcl9pZBgCIAEoCSIxCg9HZXRQZWVyUmVzcG9uc2USHgoEcGVlchgBIAEoCzIQLnBlZXJhZ2UudjEuUGVlciKQAQoQTGlzdFBlZXJzUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEwoLZmlsdGVyX2pzb24YAiABKAkSJQoEcGFnZRgDIAEoCzIXLnBlZXJhZ2UudjEuUGFnZVJlcXVlc3QSFQoNbmFtZV9jb250YWlucxgEIAEoCRITCgtieV9hY3Rpdml0eRgFIAEoCCJYChFMaXN0UGVlcnNSZXNwb25zZRIfCgVwZWVycxgBIAMoCzIQLnBlZXJhZ2UudjEuUGVlchIiCgRwYWdlGAIgASgLMhQucGVlcmFnZS52MS5QYWdlSW5mbyJSChFNZXJnZVBlZXJzUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDwoHcGVlcl9pZBgCIAEoCRIWCg5tZXJnZWRfcGVlcl9pZBgDIAEoCSJMChJNZXJnZVBlZXJzUmVzcG9uc2USHgoEcGVlchgBIAEoCzIQLnBlZXJhZ2UudjEuUGVlchIWCg5tZW1vcnlfcGVuZGluZxgCIAEoCCI6ChFEZWxldGVQZWVyUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDwoHcGVlcl9pZBgCIAEoCSI6ChJEZWxldGVQZWVyUmVzcG9uc2USJAoHZXJhc3VyZRgBIAEoCzITLnBlZXJhZ2UudjEuRXJhc3VyZSpUCghQZWVyUm9sZRIZChVQRUVSX1JPTEVfVU5TUEVDSUZJRUQQABIUChBQRUVSX1JPTEVfUEVSU09OEAESFwoTUEVFUl9ST0xFX0FTU0lTVEFOVBACMsgDCgtQZWVyU2VydmljZRJcCgpFbnN1cmVQZWVyEh0ucGVlcmFnZS52MS5FbnN1cmVQZWVyUmVxdWVzdBoeLnBlZXJhZ2UudjEuRW5zdXJlUGVlclJlc3BvbnNlIg/K8xgLCAISB3BlZXJfaWQSUwoHR2V0UGVlchIaLnBlZXJhZ2UudjEuR2V0UGVlclJlcXVlc3QaGy5wZWVyYWdlLnYxLkdldFBlZXJSZXNwb25zZSIPyvMYCwgCEgdwZWVyX2lkElAKCUxpc3RQZWVycxIcLnBlZXJhZ2UudjEuTGlzdFBlZXJzUmVxdWVzdBodLnBlZXJhZ2UudjEuTGlzdFBlZXJzUmVzcG9uc2UiBsrzGAIIAhJTCgpNZXJnZVBlZXJzEh0ucGVlcmFnZS52MS5NZXJnZVBlZXJzUmVxdWVzdBoeLnBlZXJhZ2UudjEuTWVyZ2VQZWVyc1Jlc3BvbnNlIgbK8xgCCAISUwoKRGVsZXRlUGVlchIdLnBlZXJhZ2UudjEuRGVsZXRlUGVlclJlcXVlc3QaHi5wZWVyYWdlLnYxLkRlbGV0ZVBlZXJSZXNwb25zZSIGyvMYAggCGgrS8xgGaW5nZXN0QhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_configuration, file_peerage_v1_erasure, file_peerage_v1_options, file_peerage_v1_paging]);
 
 /**
  * A lasting participant.
@@ -89,6 +89,13 @@ export type Peer = Message<"peerage.v1.Peer"> & {
    * @generated from field: string display_name = 9;
    */
   displayName: string;
+
+  /**
+   * Set only in a list by activity.
+   *
+   * @generated from field: peerage.v1.PeerActivity activity = 10;
+   */
+  activity?: PeerActivity | undefined;
 };
 
 /**
@@ -97,6 +104,41 @@ export type Peer = Message<"peerage.v1.Peer"> & {
  */
 export const PeerSchema: GenMessage<Peer> = /*@__PURE__*/
   messageDesc(file_peerage_v1_peers, 0);
+
+/**
+ * How much a peer has said, and when.
+ *
+ * @generated from message peerage.v1.PeerActivity
+ */
+export type PeerActivity = Message<"peerage.v1.PeerActivity"> & {
+  /**
+   * When its latest message was said; unset if it has none.
+   *
+   * @generated from field: google.protobuf.Timestamp last_message_at = 1;
+   */
+  lastMessageAt?: Timestamp | undefined;
+
+  /**
+   * The messages that it wrote.
+   *
+   * @generated from field: int64 message_count = 2;
+   */
+  messageCount: bigint;
+
+  /**
+   * The sessions that it is or was a member of.
+   *
+   * @generated from field: int64 session_count = 3;
+   */
+  sessionCount: bigint;
+};
+
+/**
+ * Describes the message peerage.v1.PeerActivity.
+ * Use `create(PeerActivitySchema)` to create a new message.
+ */
+export const PeerActivitySchema: GenMessage<PeerActivity> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_peers, 1);
 
 /**
  * Names the peer, and what to set on it.
@@ -167,7 +209,7 @@ export type EnsurePeerRequest = Message<"peerage.v1.EnsurePeerRequest"> & {
  * Use `create(EnsurePeerRequestSchema)` to create a new message.
  */
 export const EnsurePeerRequestSchema: GenMessage<EnsurePeerRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_peers, 1);
+  messageDesc(file_peerage_v1_peers, 2);
 
 /**
  * The peer as stored.
@@ -195,7 +237,7 @@ export type EnsurePeerResponse = Message<"peerage.v1.EnsurePeerResponse"> & {
  * Use `create(EnsurePeerResponseSchema)` to create a new message.
  */
 export const EnsurePeerResponseSchema: GenMessage<EnsurePeerResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_peers, 2);
+  messageDesc(file_peerage_v1_peers, 3);
 
 /**
  * Names a peer.
@@ -223,7 +265,7 @@ export type GetPeerRequest = Message<"peerage.v1.GetPeerRequest"> & {
  * Use `create(GetPeerRequestSchema)` to create a new message.
  */
 export const GetPeerRequestSchema: GenMessage<GetPeerRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_peers, 3);
+  messageDesc(file_peerage_v1_peers, 4);
 
 /**
  * The peer as stored.
@@ -244,7 +286,7 @@ export type GetPeerResponse = Message<"peerage.v1.GetPeerResponse"> & {
  * Use `create(GetPeerResponseSchema)` to create a new message.
  */
 export const GetPeerResponseSchema: GenMessage<GetPeerResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_peers, 4);
+  messageDesc(file_peerage_v1_peers, 5);
 
 /**
  * Which peers to list.
@@ -272,6 +314,22 @@ export type ListPeersRequest = Message<"peerage.v1.ListPeersRequest"> & {
    * @generated from field: peerage.v1.PageRequest page = 3;
    */
   page?: PageRequest | undefined;
+
+  /**
+   * Only peers that have each of these words in their id, aliases, display name or metadata's
+   * `name`, whatever the case and accents. Up to 200 characters.
+   *
+   * @generated from field: string name_contains = 4;
+   */
+  nameContains: string;
+
+  /**
+   * List the peer who spoke last first, and fill in `activity`. A peer that speaks between two
+   * pages moves to the front, so a page may then repeat one.
+   *
+   * @generated from field: bool by_activity = 5;
+   */
+  byActivity: boolean;
 };
 
 /**
@@ -279,7 +337,7 @@ export type ListPeersRequest = Message<"peerage.v1.ListPeersRequest"> & {
  * Use `create(ListPeersRequestSchema)` to create a new message.
  */
 export const ListPeersRequestSchema: GenMessage<ListPeersRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_peers, 5);
+  messageDesc(file_peerage_v1_peers, 6);
 
 /**
  * A page of peers.
@@ -307,7 +365,7 @@ export type ListPeersResponse = Message<"peerage.v1.ListPeersResponse"> & {
  * Use `create(ListPeersResponseSchema)` to create a new message.
  */
 export const ListPeersResponseSchema: GenMessage<ListPeersResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_peers, 6);
+  messageDesc(file_peerage_v1_peers, 7);
 
 /**
  * Names two peers who are the same.
@@ -342,7 +400,7 @@ export type MergePeersRequest = Message<"peerage.v1.MergePeersRequest"> & {
  * Use `create(MergePeersRequestSchema)` to create a new message.
  */
 export const MergePeersRequestSchema: GenMessage<MergePeersRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_peers, 7);
+  messageDesc(file_peerage_v1_peers, 8);
 
 /**
  * The one peer that is left.
@@ -370,7 +428,7 @@ export type MergePeersResponse = Message<"peerage.v1.MergePeersResponse"> & {
  * Use `create(MergePeersResponseSchema)` to create a new message.
  */
 export const MergePeersResponseSchema: GenMessage<MergePeersResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_peers, 8);
+  messageDesc(file_peerage_v1_peers, 9);
 
 /**
  * Names the peer to erase.
@@ -398,7 +456,7 @@ export type DeletePeerRequest = Message<"peerage.v1.DeletePeerRequest"> & {
  * Use `create(DeletePeerRequestSchema)` to create a new message.
  */
 export const DeletePeerRequestSchema: GenMessage<DeletePeerRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_peers, 9);
+  messageDesc(file_peerage_v1_peers, 10);
 
 /**
  * The peer is hidden; the purge goes on in the background.
@@ -419,7 +477,7 @@ export type DeletePeerResponse = Message<"peerage.v1.DeletePeerResponse"> & {
  * Use `create(DeletePeerResponseSchema)` to create a new message.
  */
 export const DeletePeerResponseSchema: GenMessage<DeletePeerResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_peers, 10);
+  messageDesc(file_peerage_v1_peers, 11);
 
 /**
  * What sort of participant a peer is.
@@ -490,7 +548,7 @@ export const PeerService: GenService<{
     output: typeof GetPeerResponseSchema;
   },
   /**
-   * Lists peers, oldest first.
+   * Lists peers, oldest first or by activity.
    *
    * @generated from rpc peerage.v1.PeerService.ListPeers
    */
