@@ -166,6 +166,17 @@ async def test_a_forgotten_piece_stays_out_also_after_export_and_import(stack, a
     assert await stack.tables_holding("Quagadougou") == []
 
 
+@pytest.mark.parametrize("gap", ["\n\n", "\n"])
+async def test_a_forgotten_paragraph_stays_out_when_its_heading_changes(api, gap):
+    await upload(api, f"# 1 May{gap}{LOCKER}", BEES)
+    await api.receipt(await api.Forget(message_id=(await stored(api))[0].id))
+
+    for expected in ((1, 1, 0), (0, 2, 0)):
+        reply = await upload(api, f"# 2 May{gap}{LOCKER}", BEES)
+        assert (counts(reply), reply.forgotten_count) == (expected, 1)
+    assert [message.content for message in await stored(api)] == ["# 2 May", BEES]
+
+
 @pytest.mark.parametrize("forget", [True, False])
 async def test_a_document_goes_with_its_session_and_can_be_uploaded_anew(api, forget):
     await settled(api, await upload(api, BEES))
@@ -186,9 +197,11 @@ async def test_the_sdk_and_the_command_upload_the_same_document(stack, api, tmp_
             await client.peer("ada").upload_document("about", "I keep bees.")
     file.write_text(f"{BEES}\n\n{KAYAK}\n", encoding="utf-16", newline="\r\n")
 
-    code, out, errors = await run_cli(
-        "upload", file, "-p", "ada", "--wait", "-w", api.workspace, url=stack.grpc_address
-    )
+    command = "upload", file, "-p", "ada", "--wait", "-w", api.workspace
+    code, _, errors = await run_cli(*command, url=stack.grpc_address)
+    assert (code, "Missing option" in errors) == (2, True)
+
+    code, out, errors = await run_cli(*command, "--id", "about", url=stack.grpc_address)
 
     assert code == 0, errors
     assert "1 piece added, 1 unchanged and 1 retired" in out

@@ -61,8 +61,10 @@ def openai_agent(model, **fields):
     return agents.Agent(**{"name": "Hal", "model": chat, **fields})
 
 
-def run_with(memory):
-    config = agents.RunConfig(call_model_input_filter=memory.brief, tracing_disabled=True)
+def run_with(memory, **settings):
+    config = agents.RunConfig(
+        call_model_input_filter=memory.brief, tracing_disabled=True, **settings
+    )
     return {"hooks": memory, "run_config": config}
 
 
@@ -209,19 +211,23 @@ async def test_langchains_own_summary_is_not_taken_for_the_users_words(parrot, a
     assert await chats(api) == [[("ada", ASK), ("assistant", "Noted.")]]
 
 
-async def test_with_handoffs_and_the_agents_sdks_own_history_each_turn_is_stored_once(
-    parrot, api, aimed
+@pytest.mark.parametrize("nested", [False, True])
+async def test_with_handoffs_and_the_sdks_own_history_each_turn_is_briefed_and_stored_once(
+    parrot, api, aimed, nested
 ):
+    await api.say("earlier", "ada", "I keep bees on the roof.")
+    await api.settle()
     front = openai_agent(parrot, handoffs=[openai_agent(parrot, name="cook")])
     given = {
         "session": agents.SQLiteSession("s"),
-        **run_with(openai_agents.PeerageMemory("ada", **aimed)),
+        **run_with(openai_agents.PeerageMemory("ada", **aimed), nest_handoff_history=nested),
     }
     for text in (FACT, ASK):
         result = await agents.Runner.run(front, text, **given)
 
     assert result.last_agent.name == "cook"
-    (chat,) = await chats(api)
+    assert [str(call.body).count("keep bees") for call in parrot.calls] == [1] * 4
+    chat, _ = await chats(api)
     assert (chat[::2], len(chat)) == ([("ada", FACT), ("ada", ASK)], 4)
     assert "memory-context" not in str(await given["session"].get_items())
 

@@ -177,6 +177,9 @@ async def test_a_completion_goes_through_while_memory_is_slow_or_down(
         return await transcripts(api) == [[OSLO, "Reply 1."]]
 
     await eventually(has_caught_up)
+    neighbour = stack.api(key=signed(ad=True))
+    await neighbour.EnsureWorkspace()
+    await neighbour.DeleteWorkspace()  # Another workspace's erasure must not cost Ada her key.
     await blocker.close()
     await server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
     ending = "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = $1"

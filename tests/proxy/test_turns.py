@@ -93,9 +93,15 @@ async def test_what_an_edited_turn_had_replaced_comes_back(start_stack, own_mode
 
 @pytest.mark.parametrize(
     ("header", "kept"),
-    [("X-Peerage-Conversation", [BERGEN]), ("X-Peerage-Session", [OSLO, BERGEN])],
+    [
+        ("X-OpenWebUI-Chat-Id", [BERGEN]),
+        ("X-Peerage-Conversation", [OSLO, BERGEN]),
+        ("X-Peerage-Session", [OSLO, BERGEN]),
+    ],
 )
-async def test_only_a_named_conversation_can_edit_its_opening(client, admin, header, kept):
+async def test_only_a_client_that_sends_whole_chats_can_edit_its_opening(
+    client, admin, header, kept
+):
     chat = await Chat(client, "ada", {header: "monday"}).say(OSLO)
 
     await chat.back_to(OSLO).say(BERGEN, BEES)

@@ -24,9 +24,11 @@ class PeerageMemory(RunHooks[Any]):
         """It stores nothing: an agent used as a tool inherits it, and a model writes its input."""
         items: list[Any] = list(call.model_data.input)
         at = max((at for at, item in enumerate(items) if item.get("role") == "user"), default=None)
-        if at is not None and (
-            briefing := await to_thread(self._memory.brief, call.context, _text(items[at]))
-        ):
+        if at is None:  # A handoff has folded the history into a message of the assistant's.
+            at, said = 0, self._memory.words_in(call.context, "\n".join(map(_text, items)))
+        else:
+            said = _text(items[at])
+        if briefing := await to_thread(self._memory.brief, call.context, said):
             items.insert(at, {"role": "user", "content": briefing})
         return ModelInputData(items, call.model_data.instructions)
 

@@ -115,6 +115,13 @@ class TurnMemory:
             return ""
         return memory_block(briefing.text)
 
+    def words_in(self, context: Any, transcript: str) -> str:
+        """What the user said in the newest open turn, preferring one that `transcript` quotes."""
+        user = _found(self._user, context)
+        with self._lock:
+            said = [turn.query for turn in reversed(self._open.values()) if turn.user == user]
+        return max(said, key=lambda words: words in transcript, default="")
+
     def finish(self, run: Hashable, context: Any, reply: str) -> None:
         user = _found(self._user, context)
         with self._lock:
@@ -149,8 +156,6 @@ def _history_fields(history: Sequence[Exchange]) -> dict[str, Any]:
         "text": newest.text,
         "earlier": [turn._asdict() for turn in earlier],
         "skipped_count": len(history) - len(earlier) - 1,
-        # A framework may have trimmed the history, or left it with the provider.
-        "shortened": True,
     }
 
 

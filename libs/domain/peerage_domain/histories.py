@@ -1,11 +1,11 @@
-"""Finds where a history that a client has resent fits a session's stored turns.
+"""Finds where a history that a client has resent fits the stored conversations.
 
 A wrong fit can retire turns that were never edited, while a missed one only stores a turn in
-another place. So whatever is in doubt does not fit.
+another place. So a fit that is in doubt retires nothing.
 """
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 # Equal texts have equal numbers. None is a stored text that the client did not send.
@@ -32,59 +32,90 @@ class Stored:
     replies: list[Text]
     # It was said in answer to another reply than the one stored before it.
     branched: bool
+    # It was sent again, perhaps by another conversation that has gone the same way so far.
+    shared: bool
 
 
-class Fit(NamedTuple):
-    """Of two fits, the greater is the better."""
+@dataclass(frozen=True, slots=True)
+class Thread:
+    """The stored turns of one conversation, by number."""
 
-    same_turns: int
-    same_replies: int
-    # Minus the number of turns that would be retired.
-    spared: int
-    whole: bool
+    turns: Mapping[int, Stored]
+    # The client vouches that these turns are its own, and that it counts from the first.
+    known: bool
+    # The newest turn's words alone are enough to find it here, as they are for a retry.
+    repeatable: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    # Its place among the threads that were given.
+    thread: int
     number: int
+    # How many of the earlier turns are stored there, and how many of their replies.
+    evidence: tuple[int, int]
+    repeated: bool
+    # How many turns it would retire.
+    lost: int
     branched: bool
+    # No other conversation could have sent this history. Only then may turns be retired.
+    sure: bool
 
 
-def best_fit(history: History, turns: Mapping[int, Stored], *, known: bool) -> Fit | None:
-    """`known` says that these turns are this conversation's, and that the client counts from 1."""
-    fits = (_fit(history, turns, number) for number in _numbers(history, turns))
-    sound = (fit for fit in fits if fit and _is_sound(fit, history, turns, known=known))
-    return max(sound, default=None)
+def best_fit(history: History, threads: Sequence[Thread], *, resumed: bool) -> Fit | None:
+    """Of threads that fit equally well, the last. A turn that is `resumed` is only looked up."""
+    fits = [fit for at, thread in enumerate(threads) for fit in _fits(history, thread, at)]
+    most = max((fit.evidence for fit in fits), default=(0, 0))
+    alone = sum(fit.evidence == most and (fit.sure or any(most)) for fit in fits) == 1
+    fits = [fit if alone and fit.evidence == most else replace(fit, sure=False) for fit in fits]
+    return max(
+        (fit for fit in fits if fit.repeated or (not resumed and (fit.sure or not fit.lost))),
+        key=lambda fit: (fit.evidence, -fit.lost, fit.number == history.number, fit.thread),
+        default=None,
+    )
 
 
-def _numbers(history: History, turns: Mapping[int, Stored]) -> Iterator[int]:
-    """A client that drops its oldest turns counts too few, and is followed only at the end."""
-    last = max(turns, default=0)
-    yield history.number
-    yield from range(max(last, history.number + 1), last + 1 + len(history.earlier))
+def _fits(history: History, thread: Thread, at: int) -> Iterator[Fit]:
+    if (fit := _fit(history, thread, at, history.number)) and (
+        any(fit.evidence) or fit.sure or (fit.repeated and thread.repeatable)
+    ):
+        yield fit
+    # A client that drops its oldest turns counts too few, and must show a reply that it got.
+    for number in sorted(_later_numbers(history, thread)):
+        if (fit := _fit(history, thread, at, number)) and fit.evidence[1]:
+            yield fit
 
 
-def _fit(history: History, turns: Mapping[int, Stored], number: int) -> Fit | None:
-    same_turns = same_replies = 0
-    branched = False
-    for at, sent in enumerate(history.earlier, start=number - len(history.earlier)):
-        # A turn may be missing because it was forgotten, or was said while memory was down.
-        if stored := turns.get(at):
-            if stored.said[0] != sent.said:
-                return None
-            same_turns += 1
-            same_replies += sent.reply in stored.replies
-            branched = at == number - 1 and sent.reply not in stored.replies
-    repeated = number in turns and turns[number].said == history.said
-    lost = sum(at >= number for at in turns) - repeated
-    return Fit(same_turns, same_replies, -lost, number == history.number, number, branched)
+def _later_numbers(history: History, thread: Thread) -> set[int]:
+    return {
+        number + back
+        for back, sent in enumerate(reversed(history.earlier), start=1)
+        for number, stored in thread.turns.items()
+        if stored.said[0] == sent.said and number + back > history.number
+    }
 
 
-def _is_sound(fit: Fit, history: History, turns: Mapping[int, Stored], *, known: bool) -> bool:
-    occupant = turns.get(fit.number)
+def _fit(history: History, thread: Thread, at: int, number: int) -> Fit | None:
+    turns, first = thread.turns, number - len(history.earlier)
+    # A turn may be missing because it was forgotten, or was said while memory was down.
+    pairs = [(turns[n], sent) for n, sent in enumerate(history.earlier, first) if n in turns]
+    if any(stored.said[0] != sent.said for stored, sent in pairs):
+        return None
+    evidence = len(pairs), sum(sent.reply in stored.replies for stored, sent in pairs)
+    occupant, branched = turns.get(number), _is_branched(history, turns.get(number - 1))
+    if thread.known:
+        sure = bool(pairs or occupant)
+    else:
+        # Two conversations that opened alike are told apart by the replies that they got.
+        same_branch = branched in (None, bool(occupant and occupant.branched))
+        sure = bool(pairs) and not pairs[-1][0].shared and same_branch
     repeated = occupant is not None and occupant.said == history.said
-    if not fit.whole:
-        return fit.same_replies > 0
-    if known:
-        return bool(fit.same_turns or occupant or not fit.spared)
-    if not fit.same_turns:
-        # Such as a program that puts the same examples before each of its questions.
-        return repeated and not fit.spared
-    # Two conversations that opened alike are told apart by the replies that they got.
-    return repeated or occupant is None or occupant.branched == fit.branched
+    lost = sum(n >= number for n in turns) - repeated
+    return Fit(at, number, evidence, repeated, lost, bool(branched), sure)
+
+
+def _is_branched(history: History, before: Stored | None) -> bool | None:
+    """None if there is no reply to compare, as when it has been forgotten."""
+    if not (before and before.replies and history.earlier):
+        return None
+    return history.earlier[-1].reply not in before.replies

@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 MAX_PIECE_CHARS = 2000
@@ -11,6 +11,8 @@ PARAGRAPH_CHARS = 100
 # No two cuts within a long paragraph are closer than this.
 SPACING_CHARS = 400
 HASHED_CHARS = 32
+# A shorter line, such as a brace or a table's rule, may well recur in other paragraphs.
+DISTINCT_LINE_CHARS = 40
 
 _PARAGRAPH = re.compile(r"\n[^\S\n]*+\n\s*+")
 # From the best place to cut a long paragraph to the worst.
@@ -43,6 +45,24 @@ def pieces_of(text: str) -> Iterator[str]:
     """
     for paragraphs in _split(text, _PARAGRAPH, PARAGRAPH_CHARS):
         yield from filter(None, (piece.strip() for piece in _fitted(paragraphs, _BREAKS)))
+
+
+def passages_of(piece: str) -> set[str]:
+    """Its paragraphs and long lines, which stay the same when a neighbour in the piece changes."""
+    lines = (line.strip() for line in piece.split("\n"))
+    paragraphs = (paragraph.strip() for paragraph in _PARAGRAPH.split(piece))
+    return {*paragraphs, *(line for line in lines if len(line) >= DISTINCT_LINE_CHARS)}
+
+
+def without(piece: str, passages: Collection[str]) -> str:
+    if not any(passage in passages for passage in passages_of(piece)):
+        return piece
+    paragraphs = (
+        "\n".join(line for line in paragraph.split("\n") if line.strip() not in passages)
+        for paragraph in _PARAGRAPH.split(piece)
+        if paragraph.strip() not in passages
+    )
+    return "\n\n".join(filter(None, paragraphs)).strip()
 
 
 def _fitted(text: str, breaks: tuple[re.Pattern[str], ...]) -> Iterator[str]:

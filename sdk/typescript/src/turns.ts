@@ -64,8 +64,6 @@ export class TurnMemory {
       earlier: earlier.slice(-EARLIER_TURNS),
       skippedCount: Math.max(earlier.length - EARLIER_TURNS, 0),
       resumed,
-      // An application may have trimmed the history, or left it with the provider.
-      shortened: true,
     };
     try {
       const begun = await this.#client.call("BeginTurn", fields, this.#patience());

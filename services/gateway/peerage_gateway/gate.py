@@ -52,7 +52,7 @@ class Gate:
             current_place.get().move_to(self._rooms.long_calls)
         reply = await self._owner_of(method).call(method, request)
         if "erasure" in reply.DESCRIPTOR.fields_by_name:  # Keys go with what they are for.
-            self._keyring.forget_checks()
+            self._keyring.forget_checks(request.workspace_id)
         withhold(key, reply)
         return reply
 

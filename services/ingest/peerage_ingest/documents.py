@@ -8,7 +8,7 @@ from peerage.internal.v1 import documents_pb2 as internal
 from peerage.v1.documents_pb2 import UploadDocumentRequest, UploadDocumentResponse
 from peerage_domain.errors import FailedPrecondition, InvalidArgument
 from peerage_domain.masking import mask_secrets
-from peerage_domain.pieces import pieces_of
+from peerage_domain.pieces import passages_of, pieces_of, without
 from peerage_domain.validation import check_id, check_size, clean_text, optional_metadata
 from peerage_domain.write_tokens import WriteToken
 from peerage_ingest.drafts import Checked, draft_masked, masks_secrets
@@ -40,6 +40,8 @@ class _Difference:
     kept: dict[int, int] = field(default_factory=dict)
     new: dict[int, str] = field(default_factory=dict)
     retired: list[int] = field(default_factory=list)
+    # How many pieces lost some or all of their text because it had been forgotten.
+    forgotten: int = 0
 
 
 class _Upload:
@@ -65,10 +67,13 @@ class _Upload:
             raise FailedPrecondition(
                 "Another peer has a document with this id; choose another id, or delete that one."
             )
-        change = await offload(size, _compare, await self._pieces(masks_secrets(view)), stored)
+        pieces = await self._pieces(masks_secrets(view))
+        change = await offload(size, _compare, pieces, stored, set[str]())
+        passages = await offload(size, _passages, change)
+        if forgotten := await revision.forgotten([view.session], passages):
+            change = await offload(size, _compare, pieces, stored, forgotten)
         revision.will_retire(view, change.retired)
-        forgotten = await revision.forgotten([view.session], list(change.new.values()))
-        fresh = [self._message(*piece) for piece in change.new.items() if piece[1] not in forgotten]
+        fresh = [self._message(*piece) for piece in change.new.items()]
         drafts = await offload_each(size, draft_masked(fresh, view))
         await SQL.renumber.run(tx, messages=list(change.kept), numbers=list(change.kept.values()))
         last = await SQL.describe.value(tx, session=view.session, metadata=self._metadata)
@@ -77,7 +82,7 @@ class _Upload:
             added_count=len(drafts),
             kept_count=len(change.kept),
             retired_count=len(change.retired),
-            forgotten_count=len(change.new) - len(drafts),
+            forgotten_count=change.forgotten,
             write_token=WriteToken(view.session, last + len(drafts)).encode(),
             erasure_id=await revision.apply(view, drafts, change.retired),
         )
@@ -94,15 +99,21 @@ class _Upload:
         return Checked(self._peer, piece, json.dumps({"piece": number}), from_document=True)
 
 
-def _compare(pieces: list[str], stored: list[Row]) -> _Difference:
+def _passages(change: _Difference) -> list[str]:
+    return list({passage for piece in change.new.values() for passage in passages_of(piece)})
+
+
+def _compare(pieces: list[str], stored: list[Row], forgotten: set[str]) -> _Difference:
     unclaimed: defaultdict[str, deque[int]] = defaultdict(deque)
     for row in stored:
         unclaimed[row["content"]].append(row["id"])
     change = _Difference()
     for number, piece in enumerate(pieces, start=1):
-        if same := unclaimed.get(piece):
+        text = without(piece, forgotten) if forgotten and not unclaimed.get(piece) else piece
+        change.forgotten += text != piece
+        if same := unclaimed.get(text):
             change.kept[same.popleft()] = number
-        else:
-            change.new[number] = piece
+        elif text:
+            change.new[number] = text
     change.retired = [key for keys in unclaimed.values() for key in keys]
     return change

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 
 from peerage_domain.errors import PeerageError
+from peerage_domain.pieces import passages_of
 from peerage_domain.validation import new_id
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work
@@ -70,7 +71,16 @@ async def mark(tx: Connection, target: Target, erasure: Row) -> None:
     if erasure["for_good"] and target.kind in ("message", "session"):
         await SQL.mark_copies.run(tx, erasure=erasure["id"])
         if target.kind == "message" and erasure["actor"] != RETENTION:
-            await SQL.keep_resent_fingerprints.run(tx, erasure=erasure["id"])
+            await _keep_resent_fingerprints(tx, erasure["id"])
+
+
+async def _keep_resent_fingerprints(tx: Connection, erasure: int) -> None:
+    pieces = await SQL.erased_pieces.rows(tx, erasure=erasure)
+    found = [(row["session_id"], text) for row in pieces for text in passages_of(row["content"])]
+    sessions, passages = [session for session, _ in found], [text for _, text in found]
+    await SQL.keep_resent_fingerprints.run(
+        tx, erasure=erasure, sessions=sessions, passages=passages
+    )
 
 
 async def keep_fingerprints(tx: Connection, erasure: int, unmarked: list[int]) -> None:

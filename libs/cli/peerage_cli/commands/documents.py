@@ -14,8 +14,8 @@ def upload(
         Path, typer.Argument(help="Text, Markdown, JSON, PDF or .docx, of up to 5 MiB.")
     ],
     document: Annotated[
-        str | None, typer.Option("--id", help="The document's id.", show_default="the file's name")
-    ] = None,
+        str, typer.Option("--id", help="The document's id. One that has it already is replaced.")
+    ],
     peer: Annotated[str, typer.Option("--peer", "-p", help="Whose memory it is for.")] = "user",
     content_type: Annotated[
         str, typer.Option("--type", help="Such as 'text/plain; charset=windows-1252'.")
@@ -27,8 +27,7 @@ def upload(
 ) -> None:
     """Store a file as a document, in place of the one that had its id."""
     with connected(url, workspace) as client:
-        name = file.name if document is None else document
-        done = client.peer(peer).upload_document(name, file, content_type=content_type)
+        done = client.peer(peer).upload_document(document, file, content_type=content_type)
         if as_json:
             show_json(done)
         else:

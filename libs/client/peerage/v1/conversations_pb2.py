@@ -27,7 +27,7 @@ from peerage.v1 import messages_pb2 as peerage_dot_v1_dot_messages__pb2
 from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1epeerage/v1/conversations.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19peerage/v1/messages.proto\x1a\x18peerage/v1/options.proto\"*\n\x0b\x45\x61rlierTurn\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05reply\x18\x02 \x01(\t\"\xf5\x01\n\x10\x42\x65ginTurnRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12(\n\x07\x65\x61rlier\x18\x04 \x03(\x0b\x32\x17.peerage.v1.EarlierTurn\x12\x15\n\rskipped_count\x18\x05 \x01(\x05\x12\x17\n\x0f\x63onversation_id\x18\x06 \x01(\t\x12\x18\n\x10named_session_id\x18\x07 \x01(\t\x12\x0f\n\x07resumed\x18\x08 \x01(\x08\x12\x11\n\tshortened\x18\t \x01(\x08\x12\x14\n\x0cmay_be_aside\x18\n \x01(\x08\"}\n\x11\x42\x65ginTurnResponse\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12,\n\x08\x62\x65gan_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nerasure_id\x18\x04 \x01(\t\"L\n\x05Reply\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12(\n\x04tool\x18\x02 \x01(\x0b\x32\x18.peerage.v1.ToolActivityH\x00\x42\t\n\x07\x63ontent\"\xba\x01\n\x11\x46inishTurnRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x18\n\x10named_session_id\x18\x03 \x01(\t\x12\x12\n\nmessage_id\x18\x04 \x01(\t\x12,\n\x08\x62\x65gan_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\"\n\x07replies\x18\x06 \x03(\x0b\x32\x11.peerage.v1.Reply\"=\n\x12\x46inishTurnResponse\x12\x13\n\x0b\x61\x64\x64\x65\x64_count\x18\x01 \x01(\x05\x12\x12\n\nerasure_id\x18\x02 \x01(\t2\xda\x01\n\x13\x43onversationService\x12Y\n\tBeginTurn\x12\x1c.peerage.v1.BeginTurnRequest\x1a\x1d.peerage.v1.BeginTurnResponse\"\x0f\xca\xf3\x18\x0b\x08\x02\x12\x07peer_id\x12\\\n\nFinishTurn\x12\x1d.peerage.v1.FinishTurnRequest\x1a\x1e.peerage.v1.FinishTurnResponse\"\x0f\xca\xf3\x18\x0b\x08\x02\x12\x07peer_id\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1epeerage/v1/conversations.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19peerage/v1/messages.proto\x1a\x18peerage/v1/options.proto\"*\n\x0b\x45\x61rlierTurn\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05reply\x18\x02 \x01(\t\"\xff\x01\n\x10\x42\x65ginTurnRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x0c\n\x04text\x18\x03 \x01(\t\x12(\n\x07\x65\x61rlier\x18\x04 \x03(\x0b\x32\x17.peerage.v1.EarlierTurn\x12\x15\n\rskipped_count\x18\x05 \x01(\x05\x12\x17\n\x0f\x63onversation_id\x18\x06 \x01(\t\x12\x18\n\x10named_session_id\x18\x07 \x01(\t\x12\x0f\n\x07resumed\x18\x08 \x01(\x08\x12\x14\n\x0cmay_be_aside\x18\n \x01(\x08\x12\x15\n\rwhole_history\x18\x0b \x01(\x08J\x04\x08\t\x10\n\"}\n\x11\x42\x65ginTurnResponse\x12\x12\n\nmessage_id\x18\x01 \x01(\t\x12\x12\n\nsession_id\x18\x02 \x01(\t\x12,\n\x08\x62\x65gan_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nerasure_id\x18\x04 \x01(\t\"L\n\x05Reply\x12\x0e\n\x04text\x18\x01 \x01(\tH\x00\x12(\n\x04tool\x18\x02 \x01(\x0b\x32\x18.peerage.v1.ToolActivityH\x00\x42\t\n\x07\x63ontent\"\xba\x01\n\x11\x46inishTurnRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x0f\n\x07peer_id\x18\x02 \x01(\t\x12\x18\n\x10named_session_id\x18\x03 \x01(\t\x12\x12\n\nmessage_id\x18\x04 \x01(\t\x12,\n\x08\x62\x65gan_at\x18\x05 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\"\n\x07replies\x18\x06 \x03(\x0b\x32\x11.peerage.v1.Reply\"=\n\x12\x46inishTurnResponse\x12\x13\n\x0b\x61\x64\x64\x65\x64_count\x18\x01 \x01(\x05\x12\x12\n\nerasure_id\x18\x02 \x01(\t2\xda\x01\n\x13\x43onversationService\x12Y\n\tBeginTurn\x12\x1c.peerage.v1.BeginTurnRequest\x1a\x1d.peerage.v1.BeginTurnResponse\"\x0f\xca\xf3\x18\x0b\x08\x02\x12\x07peer_id\x12\\\n\nFinishTurn\x12\x1d.peerage.v1.FinishTurnRequest\x1a\x1e.peerage.v1.FinishTurnResponse\"\x0f\xca\xf3\x18\x0b\x08\x02\x12\x07peer_id\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -44,15 +44,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_EARLIERTURN']._serialized_start=132
   _globals['_EARLIERTURN']._serialized_end=174
   _globals['_BEGINTURNREQUEST']._serialized_start=177
-  _globals['_BEGINTURNREQUEST']._serialized_end=422
-  _globals['_BEGINTURNRESPONSE']._serialized_start=424
-  _globals['_BEGINTURNRESPONSE']._serialized_end=549
-  _globals['_REPLY']._serialized_start=551
-  _globals['_REPLY']._serialized_end=627
-  _globals['_FINISHTURNREQUEST']._serialized_start=630
-  _globals['_FINISHTURNREQUEST']._serialized_end=816
-  _globals['_FINISHTURNRESPONSE']._serialized_start=818
-  _globals['_FINISHTURNRESPONSE']._serialized_end=879
-  _globals['_CONVERSATIONSERVICE']._serialized_start=882
-  _globals['_CONVERSATIONSERVICE']._serialized_end=1100
+  _globals['_BEGINTURNREQUEST']._serialized_end=432
+  _globals['_BEGINTURNRESPONSE']._serialized_start=434
+  _globals['_BEGINTURNRESPONSE']._serialized_end=559
+  _globals['_REPLY']._serialized_start=561
+  _globals['_REPLY']._serialized_end=637
+  _globals['_FINISHTURNREQUEST']._serialized_start=640
+  _globals['_FINISHTURNREQUEST']._serialized_end=826
+  _globals['_FINISHTURNRESPONSE']._serialized_start=828
+  _globals['_FINISHTURNRESPONSE']._serialized_end=889
+  _globals['_CONVERSATIONSERVICE']._serialized_start=892
+  _globals['_CONVERSATIONSERVICE']._serialized_end=1110
 # @@protoc_insertion_point(module_scope)

@@ -60,8 +60,8 @@ class BeginTurnRequest(_message.Message):
     CONVERSATION_ID_FIELD_NUMBER: _builtins.int
     NAMED_SESSION_ID_FIELD_NUMBER: _builtins.int
     RESUMED_FIELD_NUMBER: _builtins.int
-    SHORTENED_FIELD_NUMBER: _builtins.int
     MAY_BE_ASIDE_FIELD_NUMBER: _builtins.int
+    WHOLE_HISTORY_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace. It is created if it is missing."""
     peer_id: _builtins.str
@@ -80,10 +80,12 @@ class BeginTurnRequest(_message.Message):
     """
     resumed: _builtins.bool
     """The assistant has begun to reply, as in a tool loop. The turn is then only looked up."""
-    shortened: _builtins.bool
-    """The client has dropped its oldest turns, so the first that it sent is not the opening."""
     may_be_aside: _builtins.bool
     """It may be the client's own request, as for a title, so it must not replace the opening."""
+    whole_history: _builtins.bool
+    """The client always sends this conversation from its opening, and never reuses `conversation_id`.
+    Only then is a turn with no earlier ones an edit of the opening, which retires all the rest.
+    """
     @_builtins.property
     def earlier(self) -> _containers.RepeatedCompositeFieldContainer[Global___EarlierTurn]:
         """The last turns before it, oldest first; up to 8."""
@@ -99,12 +101,12 @@ class BeginTurnRequest(_message.Message):
         conversation_id: _builtins.str = ...,
         named_session_id: _builtins.str = ...,
         resumed: _builtins.bool = ...,
-        shortened: _builtins.bool = ...,
         may_be_aside: _builtins.bool = ...,
+        whole_history: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "earlier", b"earlier", "may_be_aside", b"may_be_aside", "named_session_id", b"named_session_id", "peer_id", b"peer_id", "resumed", b"resumed", "shortened", b"shortened", "skipped_count", b"skipped_count", "text", b"text", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conversation_id", b"conversation_id", "earlier", b"earlier", "may_be_aside", b"may_be_aside", "named_session_id", b"named_session_id", "peer_id", b"peer_id", "resumed", b"resumed", "skipped_count", b"skipped_count", "text", b"text", "whole_history", b"whole_history", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -55,7 +55,7 @@ class ConversationServiceServicer:
 
     def BeginTurn(self, request, context):
         """Finds the conversation, and stores its newest turn unless that is there already. A stored turn
-        that this one replaces is retired, with all that followed it.
+        that this one replaces is retired, with all that followed it. If that is in doubt, both stay.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

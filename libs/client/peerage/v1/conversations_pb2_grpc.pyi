@@ -37,7 +37,7 @@ class ConversationServiceStub:
     def __new__(cls, channel: _aio.Channel) -> ConversationServiceAsyncStub: ...
     BeginTurn: _grpc.UnaryUnaryMultiCallable[_conversations_pb2.BeginTurnRequest, _conversations_pb2.BeginTurnResponse]
     """Finds the conversation, and stores its newest turn unless that is there already. A stored turn
-    that this one replaces is retired, with all that followed it.
+    that this one replaces is retired, with all that followed it. If that is in doubt, both stay.
     """
     FinishTurn: _grpc.UnaryUnaryMultiCallable[_conversations_pb2.FinishTurnRequest, _conversations_pb2.FinishTurnResponse]
     """Stores the replies to a turn that are not there already, as the peer "assistant". Nothing is
@@ -53,7 +53,7 @@ class ConversationServiceAsyncStub(ConversationServiceStub):
     def __init__(self, channel: _aio.Channel) -> None: ...
     BeginTurn: _aio.UnaryUnaryMultiCallable[_conversations_pb2.BeginTurnRequest, _conversations_pb2.BeginTurnResponse]  # type: ignore[assignment]
     """Finds the conversation, and stores its newest turn unless that is there already. A stored turn
-    that this one replaces is retired, with all that followed it.
+    that this one replaces is retired, with all that followed it. If that is in doubt, both stay.
     """
     FinishTurn: _aio.UnaryUnaryMultiCallable[_conversations_pb2.FinishTurnRequest, _conversations_pb2.FinishTurnResponse]  # type: ignore[assignment]
     """Stores the replies to a turn that are not there already, as the peer "assistant". Nothing is
@@ -72,7 +72,7 @@ class ConversationServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_conversations_pb2.BeginTurnResponse, _abc.Awaitable[_conversations_pb2.BeginTurnResponse]]:
         """Finds the conversation, and stores its newest turn unless that is there already. A stored turn
-        that this one replaces is retired, with all that followed it.
+        that this one replaces is retired, with all that followed it. If that is in doubt, both stay.
         """
 
     @_abc_1.abstractmethod

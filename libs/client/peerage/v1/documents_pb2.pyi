@@ -86,7 +86,7 @@ class UploadDocumentResponse(_message.Message):
     retired_count: _builtins.int
     """Pieces that the file no longer holds."""
     forgotten_count: _builtins.int
-    """Pieces that were left out because they had been forgotten."""
+    """Pieces that were left out, wholly or in part, because that text had been forgotten."""
     write_token: _builtins.str
     """Pass it to WaitForMemory to wait for what is learned from the document."""
     erasure_id: _builtins.str

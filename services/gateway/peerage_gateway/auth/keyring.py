@@ -62,9 +62,14 @@ class Keyring:
                 raise Unavailable(f"The key cannot be checked now ({cause}); try again.") from None
             return _unexpired(known[0])
 
-    def forget_checks(self) -> None:
+    def forget_checks(self, workspace: str) -> None:
+        """Those of other workspaces stay, since they carry the proxy through an outage."""
         # A new dictionary, so that a check that is under way is stored in the old one.
-        self._checked = {}
+        self._checked = {
+            header: check
+            for header, check in self._checked.items()
+            if check[0].workspace != workspace
+        }
 
     def token_for(self, key: Key) -> str:
         return sign(key, self._secret)
@@ -78,11 +83,11 @@ class Keyring:
             raise Unauthenticated("This server needs a key; send `Authorization: Bearer <key>`.")
         key = self.key_in(token)
         if len(self._checked) >= MAX_REMEMBERED:
-            self.forget_checks()
+            self._checked = {}
         checked, begun = self._checked, time.monotonic()
         stands = SQL.issued_key_stands if key.issued else SQL.token_stands
         if not await stands.value(self._pool, id=key.id):
-            checked.pop(header, None)
+            self._checked.pop(header, None)
             raise Unauthenticated("The key was revoked, or what it was for has been erased.")
         checked[header] = key, begun + TRUST_SECONDS
         return key

@@ -64,7 +64,7 @@ class Keys:
             key_id = key.id if key else check_id("key_id", request.key_id)
             await SQL.revoke.run(self._pool, id=key_id)
             revoked = await self._issued(key_id)
-        self._keyring.forget_checks()
+        self._keyring.forget_checks(revoked.workspace_id)
         return pb.RevokeKeyResponse(key=revoked)
 
     async def GetCaller(self, _: pb.GetCallerRequest) -> pb.GetCallerResponse:

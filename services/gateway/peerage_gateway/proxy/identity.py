@@ -20,6 +20,8 @@ class Speaker:
     display_name: str
     session: str
     conversation: str
+    # The client is known to send each conversation whole, and to reuse no conversation's id.
+    resends_history: bool
     project: str
 
 
@@ -56,6 +58,7 @@ def speaker_of(key: Key, headers: Headers, body: Mapping[str, Any], settings: Se
         display_name=_text(headers, "x-openwebui-user-name"),
         session=session,
         conversation="" if session else conversation,
+        resends_history=conversation != "" and conversation == _id(headers, "x-openwebui-chat-id"),
         project=_text(headers, "x-peerage-project"),
     )
 

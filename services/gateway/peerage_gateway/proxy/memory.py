@@ -102,7 +102,7 @@ class Turn:
                 conversation_id=speaker.conversation,
                 named_session_id=speaker.session,
                 resumed=history.resumed,
-                shortened=history.shortened,
+                whole_history=speaker.resends_history and not history.shortened,
                 may_be_aside=doubtful,
             )
         )

@@ -1,13 +1,13 @@
 """Stores the newest turn of a resent history once, and retires the turns that it replaces."""
 
 import hmac
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from peerage.v1 import conversations_pb2 as pb
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.histories import Earlier, Fit, History, best_fit
+from peerage_domain.histories import Earlier, History, Thread, best_fit
 from peerage_domain.roles import ASSISTANT_PEER
 from peerage_domain.validation import check_id, check_size, new_id
 from peerage_ingest.conversations.turns import (
@@ -17,7 +17,7 @@ from peerage_ingest.conversations.turns import (
     Texts,
     Turn,
     keys_of,
-    load_turns,
+    load_threads,
     message_texts,
     take_turn,
     turn_mark,
@@ -27,27 +27,33 @@ from peerage_ingest.revisions import Reviser, Revision
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_runtime.offload import offload, offload_each
 from peerage_store.catalog import Place, locate
-from peerage_store.statements import Connection, Row
+from peerage_store.statements import Connection
 
 MAX_EARLIER_TURNS = 8
 MAX_SKIPPED_TURNS = 1_000_000
 # How far back an unnamed conversation is looked for, in the peer's messages and in sessions.
 SEARCHED_MESSAGES = 2000
 SEARCHED_SESSIONS = 10
+# How many of the peer's unnamed conversations keep forgotten words out of the others.
+GUARDED_SESSIONS = 200
 # With no history to go by, the same words are a request for another reply only for this long.
 REPEAT_WITHIN = timedelta(minutes=15)
-GREETING_WORDS, GREETING_CHARS = 2, 16
 
 
 @dataclass(frozen=True, slots=True)
 class _Spot:
-    """Where the newest turn belongs. A session with no key is yet to be made."""
+    """Where the newest turn belongs. Its session and its thread may be yet to be made."""
 
     session: str
-    key: int | None = None
+    thread: str = field(default_factory=new_id)
     turns: dict[int, Turn] = field(default_factory=dict)
     number: int = 1
     branched: bool = False
+    sure: bool = False
+
+    @property
+    def last(self) -> Turn:
+        return self.turns[max(self.turns)]
 
 
 class TurnBeginner:
@@ -80,13 +86,17 @@ async def _begin(request: pb.BeginTurnRequest, revision: Revision) -> pb.BeginTu
     texts = Texts(masking=place.configuration(named).mask_secrets)
     history = await offload(request.ByteSize(), _history_of, request, texts)
     search = _Search(tx, request, place, history, texts, now)
-    spot = await (search.within(named) if named else search.everywhere())
+    sessions = await search.sessions(named)
+    threads = await search.threads(sessions)
+    spot = search.spot(threads, named)
     occupant = spot.turns.get(spot.number)
     if occupant and occupant.stored().said == history.said:
+        if not (spot.sure or request.resumed or occupant.shared):
+            await SQL.share.run(tx, message=occupant.said[0]["id"])
         began_at = occupant.attempted_at if request.resumed else now
         return _begun(occupant.said[0]["public_id"], spot, began_at)
-    is_aside = request.may_be_aside and history.number == 1 and spot.turns
-    if request.resumed or is_aside or await search.was_forgotten(revision, spot):
+    is_aside = request.may_be_aside and history.number == 1 and threads
+    if request.resumed or is_aside or await search.was_forgotten(revision, sessions, named):
         return pb.BeginTurnResponse()
     return await _store(revision, request, spot, now)
 
@@ -98,7 +108,7 @@ async def _store(
     view = await revision.lock(
         request.workspace_id, spot.session, [request.peer_id, ASSISTANT_PEER]
     )
-    mark = turn_mark(spot.number, branched=spot.branched)
+    mark = turn_mark(spot.thread, spot.number, branched=spot.branched)
     pieces = message_texts("text", request.text)
     said = [Checked(request.peer_id, piece, mark, created_at=now) for piece in pieces]
     drafts = await offload_each(len(request.text), draft_batch(said, view))
@@ -138,51 +148,12 @@ class _Search:
     texts: Texts
     now: datetime
 
-    async def within(self, session: str) -> _Spot:
-        """A history that fits nowhere in its session goes on from the last turn there."""
-        key = self.place.sessions.get(session)
-        turns = await self._turns(key) if key else {}
-        known = bool(self.request.conversation_id) and not self.request.shortened
-        if fit := self._fit(turns, known=known):
-            return _Spot(session, key, turns, fit.number, fit.branched)
-        last = max(turns, default=0)
-        if turns and turns[last].stored().said == self.history.said and self._is_fresh(turns[last]):
-            return _Spot(session, key, turns, last)
-        return _Spot(session, key, turns, max(last + 1, self.history.number))
-
-    async def everywhere(self) -> _Spot:
-        """Of sessions that fit equally well, the one that was written to last."""
-        fits = []
-        for row in [] if self._is_greeting() else await self._likely_sessions():
-            turns = await self._turns(row["id"])
-            if fit := self._fit(turns, known=False):
-                spot = _Spot(row["name"], row["id"], turns, fit.number, fit.branched)
-                fits.append(((fit.same_turns, fit.same_replies, fit.spared, row["newest"]), spot))
-        new = _Spot(FOUND_PREFIX + new_id(), number=self.history.number)
-        return max(fits, key=lambda found: found[0])[1] if fits else new
-
-    async def was_forgotten(self, revision: Revision, spot: _Spot) -> bool:
-        """A forgotten turn may have been all that an unnamed conversation was known by."""
-        sessions = [spot.key] if spot.key else []
-        if not spot.key and spot.session.startswith(FOUND_PREFIX):
-            sessions = await SQL.last_sessions.column(
-                self.tx, peer=self._peer, prefix=FOUND_PREFIX, limit=SEARCHED_SESSIONS
-            )
-        return bool(
-            sessions and await revision.forgotten(sessions, self._stored(self.history.said))
-        )
-
-    @property
-    def _peer(self) -> int:
-        """No row has the key 0, which stands for a peer that is yet to be made."""
-        return self.place.peers.get(self.request.peer_id, 0)
-
-    async def _turns(self, session: int) -> dict[int, Turn]:
-        return await load_turns(self.tx, session, self._peer, self.texts)
-
-    async def _likely_sessions(self) -> list[Row]:
+    async def sessions(self, named: str) -> dict[str, int]:
+        """The keys of those that may hold the conversation."""
+        if named:
+            return {named: key} if (key := self.place.sessions.get(named)) else {}
         said = [self.history.said[0], *(turn.said for turn in self.history.earlier)]
-        return await SQL.likely_sessions.rows(
+        rows = await SQL.likely_sessions.rows(
             self.tx,
             peer=self._peer,
             texts=self._stored(said),
@@ -190,20 +161,68 @@ class _Search:
             recent=SEARCHED_MESSAGES,
             limit=SEARCHED_SESSIONS,
         )
+        return {row["name"]: row["id"] for row in rows}
 
-    def _fit(self, turns: dict[int, Turn], *, known: bool) -> Fit | None:
-        fit = best_fit(self.history, {n: turn.stored() for n, turn in turns.items()}, known=known)
-        if fit and not (known or fit.same_turns or self._is_fresh(turns[fit.number])):
+    async def threads(self, sessions: dict[str, int]) -> list[_Spot]:
+        """The one that was written to last comes last."""
+        found = [
+            _Spot(name, thread, turns)
+            for name, key in sessions.items()
+            for thread, turns in (await load_threads(self.tx, key, self._peer, self.texts)).items()
+        ]
+        return sorted(found, key=lambda thread: thread.last.said[0]["id"])
+
+    def spot(self, threads: list[_Spot], named: str) -> _Spot:
+        """A history that fits nowhere begins a thread."""
+        known = self._known(threads)
+        compared = [
+            Thread(
+                {number: turn.stored() for number, turn in thread.turns.items()},
+                known=thread is known,
+                repeatable=self._is_repeatable(thread, latest=not named or thread is threads[-1]),
+            )
+            for thread in threads
+        ]
+        if fit := best_fit(self.history, compared, resumed=self.request.resumed):
+            found = threads[fit.thread]
+            return replace(found, number=fit.number, branched=fit.branched, sure=fit.sure)
+        if named and threads and self._repeats(threads[-1].last):  # With less history than before.
+            return replace(threads[-1], number=max(threads[-1].turns))
+        return _Spot(named or FOUND_PREFIX + new_id(), number=self.history.number)
+
+    async def was_forgotten(self, revision: Revision, sessions: dict[str, int], named: str) -> bool:
+        """A forgotten turn may have been all that told an unnamed conversation from the others."""
+        keys = set(sessions.values())
+        if not named:
+            keys.update(
+                await SQL.last_sessions.column(
+                    self.tx, peer=self._peer, prefix=FOUND_PREFIX, limit=GUARDED_SESSIONS
+                )
+            )
+        return bool(keys and await revision.forgotten(list(keys), self._stored(self.history.said)))
+
+    @property
+    def _peer(self) -> int:
+        """No row has the key 0, which stands for a peer that is yet to be made."""
+        return self.place.peers.get(self.request.peer_id, 0)
+
+    def _known(self, threads: list[_Spot]) -> _Spot | None:
+        """The oldest, since any other was begun by a history that had been cut short."""
+        if not (self.request.conversation_id and self.request.whole_history):
             return None
-        return fit
+        return min(threads, key=lambda t: t.turns[min(t.turns)].said[0]["id"], default=None)
 
-    def _is_fresh(self, turn: Turn) -> bool:
-        return self.request.resumed or self.now - turn.attempted_at < REPEAT_WITHIN
+    def _is_repeatable(self, thread: _Spot, *, latest: bool) -> bool:
+        """A client that sends no history may well say "yes" twice, with other turns between."""
+        turn = thread.turns.get(self.history.number)
+        if turn is None or not (latest or self.request.resumed or not turn.replies):
+            return False
+        resends_history = bool(self.request.conversation_id) and len(thread.turns) > 1
+        return resends_history or self._repeats(turn)
 
-    def _is_greeting(self) -> bool:
-        """Many conversations open with one, and there is little in it to be learned twice."""
-        text, opens = self.request.text, self.history.number == 1 and not self.request.resumed
-        return opens and len(text) <= GREETING_CHARS and len(text.split()) <= GREETING_WORDS
+    def _repeats(self, turn: Turn) -> bool:
+        is_fresh = self.request.resumed or self.now - turn.attempted_at < REPEAT_WITHIN
+        return is_fresh and turn.stored().said == self.history.said
 
     def _stored(self, numbers: list[int]) -> list[str]:
         listed = self.texts.listed()

@@ -16,7 +16,7 @@ from peerage_ingest.conversations.turns import (
     Texts,
     Turn,
     keys_of,
-    load_turns,
+    load_threads,
     message_texts,
     reply_mark,
     take_turn,
@@ -73,7 +73,7 @@ async def _finish(
     view = await revision.lock(request.workspace_id, found["session_name"], [ASSISTANT_PEER])
     texts = Texts(masking=masks_secrets(view))
     identities = await offload_each(size, (_identity(reply, texts) for reply in replies))
-    turns = await load_turns(tx, view.session, peer, texts)
+    turns = (await load_threads(tx, view.session, peer, texts)).get(found["thread"], {})
     turn = turns.get(found["turn"])
     if turn is None or turn.attempted_at > began_at:  # A later attempt has been stored.
         return pb.FinishTurnResponse()
@@ -83,7 +83,8 @@ async def _finish(
     if not (drafts := [draft for draft in drafts if draft.content not in forgotten]):
         return pb.FinishTurnResponse()
     later = (t for number, t in turns.items() if number > found["turn"] and t.said_at < began_at)
-    erasure = await revision.apply(view, drafts, [*outdated, *keys_of(later)])
+    # What follows a shared turn may be another conversation's.
+    erasure = await revision.apply(view, drafts, outdated + ([] if turn.shared else keys_of(later)))
     return pb.FinishTurnResponse(added_count=len(drafts), erasure_id=erasure)
 
 

@@ -42,9 +42,17 @@ class Turn:
         moment: datetime = (self.replies or self.said)[0]["created_at"]
         return moment
 
+    @property
+    def shared(self) -> bool:
+        return bool(self.said[0]["shared"])
+
     def stored(self) -> Stored:
         said, replies = ([row["text"] for row in rows] for rows in (self.said, self.replies))
-        return Stored(said, replies, self.said[0]["branched"])
+        return Stored(said, replies, self.said[0]["branched"], self.shared)
+
+
+# A session's conversations by their marks, oldest first, and the turns of each by number.
+Threads = dict[str, dict[int, Turn]]
 
 
 class Texts:
@@ -62,25 +70,24 @@ class Texts:
         return list(self._numbers)
 
 
-async def load_turns(tx: Connection, session: int, peer: int, texts: Texts) -> dict[int, Turn]:
-    """By number. Each row's `text` is its number among `texts`."""
-    turns: dict[int, Turn] = {}
-    # None for another peer's turn.
-    by_position: dict[int, Turn | None] = {}
-    latest = None
+async def load_threads(tx: Connection, session: int, peer: int, texts: Texts) -> Threads:
+    """Each row's `text` is its number among `texts`."""
+    threads: Threads = {}
+    by_position: dict[int, Turn] = {}
+    latest: dict[str, Turn] = {}
     for row in await SQL.turns.rows(
         tx, session=session, peer=peer, texts=texts.listed(), recent=RECENT_MESSAGES
     ):
+        thread = row["thread"]
         if row["turn"] is not None:
-            latest = by_position[row["position"]] = turns.setdefault(row["turn"], Turn())
-            latest.said.append(row)
-        elif row["reply_to"] is None:
-            by_position[row["position"]] = latest = None
+            own = threads.setdefault(thread, {}).setdefault(row["turn"], Turn())
+            latest[thread] = by_position[row["position"]] = own
+            own.said.append(row)
         elif turn := by_position.get(row["reply_to"]):
             turn.replies.append(row)
-        elif latest and row["reply_to"] not in by_position:
-            latest.orphans.append(row)
-    return turns
+        elif row["reply_to"] is not None and thread in latest:
+            latest[thread].orphans.append(row)
+    return threads
 
 
 async def take_turn(tx: Connection, workspace: str, peer: str) -> None:
@@ -99,10 +106,12 @@ def message_texts(name: str, text: str) -> list[str]:
     return [first, *(_CONTINUED + piece for piece in rest)]
 
 
-def turn_mark(number: int, *, branched: bool) -> str:
-    return json.dumps({"peerage_turn": number} | ({"peerage_branch": True} if branched else {}))
+def turn_mark(thread: str, number: int, *, branched: bool) -> str:
+    mark = {"peerage_thread": thread, "peerage_turn": number}
+    return json.dumps(mark | ({"peerage_branch": True} if branched else {}))
 
 
 def reply_mark(turn: Turn) -> str:
     """By position, which an import keeps. It may give a message another id."""
-    return json.dumps({"peerage_reply_to": turn.said[0]["position"]})
+    said = turn.said[0]
+    return json.dumps({"peerage_thread": said["thread"], "peerage_reply_to": said["position"]})

@@ -7,19 +7,23 @@ SELECT pg_advisory_xact_lock(hashtext($workspace), hashtext($peer));
 SELECT id, public_id, position, created_at, array_position($texts::text[], content) AS text,
        CASE WHEN peer_id = $peer THEN substring(metadata->>'peerage_turn' FROM '^[0-9]{1,15}$')::bigint END AS turn,
        substring(metadata->>'peerage_reply_to' FROM '^[0-9]{1,15}$')::bigint AS reply_to,
-       metadata ? 'peerage_branch' AS branched,
+       metadata->>'peerage_thread' AS thread, metadata ? 'peerage_branch' AS branched, metadata ? 'peerage_shared' AS shared,
        tool->'calls'->0->>'id' AS call_id, tool->'result'->>'call_id' AS result_id
 FROM live_turns
 WHERE session_id = $session AND position > (SELECT last_position - $recent FROM sessions WHERE id = $session)
-  AND metadata ?| ARRAY['peerage_turn', 'peerage_reply_to']
+  AND metadata->>'peerage_thread' IS NOT NULL
 ORDER BY position;
 
 -- name: turn
-SELECT session_name, substring(metadata->>'peerage_turn' FROM '^[0-9]{1,15}$')::bigint AS turn
+SELECT session_name, metadata->>'peerage_thread' AS thread,
+       substring(metadata->>'peerage_turn' FROM '^[0-9]{1,15}$')::bigint AS turn
 FROM live_messages WHERE public_id = $message AND peer_id = $peer;
 
+-- name: share
+UPDATE messages SET metadata = metadata || '{"peerage_shared": true}' WHERE id = $message;
+
 -- name: likely_sessions
-SELECT s.id, s.name, found.newest
+SELECT s.id, s.name
 FROM (
     SELECT session_id, max(id) AS newest, count(*) FILTER (WHERE content = ANY($texts::text[])) AS same
     FROM (

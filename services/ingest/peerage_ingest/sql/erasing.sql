@@ -48,9 +48,16 @@ ON CONFLICT DO NOTHING;
 INSERT INTO forgotten_fingerprints (workspace_id, fingerprint)
 SELECT m.workspace_id, identity_fingerprint(m.workspace_id, 'message', m.content, s.created_at)
 FROM messages m JOIN sessions s ON s.id = m.session_id
-WHERE m.erasure_id = $erasure
-  AND (m.from_document AND starts_with(s.name, 'document:') OR m.metadata ?| ARRAY['peerage_turn', 'peerage_reply_to'])
+WHERE m.erasure_id = $erasure AND m.metadata ?| ARRAY['peerage_turn', 'peerage_reply_to']
+UNION
+SELECT s.workspace_id, identity_fingerprint(s.workspace_id, 'message', passage.content, s.created_at)
+FROM unnest($sessions::bigint[], $passages::text[]) AS passage (session_id, content)
+JOIN sessions s ON s.id = passage.session_id
 ON CONFLICT DO NOTHING;
+
+-- name: erased_pieces
+SELECT m.session_id, m.content FROM messages m JOIN sessions s ON s.id = m.session_id
+WHERE m.erasure_id = $erasure AND m.from_document AND starts_with(s.name, 'document:');
 
 -- name: raise_epoch
 UPDATE workspaces SET erasure_epoch = erasure_epoch + 1, revision = revision + 1 WHERE id = $workspace;

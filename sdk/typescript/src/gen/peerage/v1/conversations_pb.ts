@@ -15,7 +15,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file peerage/v1/conversations.proto.
  */
 export const file_peerage_v1_conversations: GenFile = /*@__PURE__*/
-  fileDesc("Ch5wZWVyYWdlL3YxL2NvbnZlcnNhdGlvbnMucHJvdG8SCnBlZXJhZ2UudjEiKgoLRWFybGllclR1cm4SDAoEdGV4dBgBIAEoCRINCgVyZXBseRgCIAEoCSL1AQoQQmVnaW5UdXJuUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDwoHcGVlcl9pZBgCIAEoCRIMCgR0ZXh0GAMgASgJEigKB2VhcmxpZXIYBCADKAsyFy5wZWVyYWdlLnYxLkVhcmxpZXJUdXJuEhUKDXNraXBwZWRfY291bnQYBSABKAUSFwoPY29udmVyc2F0aW9uX2lkGAYgASgJEhgKEG5hbWVkX3Nlc3Npb25faWQYByABKAkSDwoHcmVzdW1lZBgIIAEoCBIRCglzaG9ydGVuZWQYCSABKAgSFAoMbWF5X2JlX2FzaWRlGAogASgIIn0KEUJlZ2luVHVyblJlc3BvbnNlEhIKCm1lc3NhZ2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRIsCghiZWdhbl9hdBgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASEgoKZXJhc3VyZV9pZBgEIAEoCSJMCgVSZXBseRIOCgR0ZXh0GAEgASgJSAASKAoEdG9vbBgCIAEoCzIYLnBlZXJhZ2UudjEuVG9vbEFjdGl2aXR5SABCCQoHY29udGVudCK6AQoRRmluaXNoVHVyblJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEg8KB3BlZXJfaWQYAiABKAkSGAoQbmFtZWRfc2Vzc2lvbl9pZBgDIAEoCRISCgptZXNzYWdlX2lkGAQgASgJEiwKCGJlZ2FuX2F0GAUgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIiCgdyZXBsaWVzGAYgAygLMhEucGVlcmFnZS52MS5SZXBseSI9ChJGaW5pc2hUdXJuUmVzcG9uc2USEwoLYWRkZWRfY291bnQYASABKAUSEgoKZXJhc3VyZV9pZBgCIAEoCTLaAQoTQ29udmVyc2F0aW9uU2VydmljZRJZCglCZWdpblR1cm4SHC5wZWVyYWdlLnYxLkJlZ2luVHVyblJlcXVlc3QaHS5wZWVyYWdlLnYxLkJlZ2luVHVyblJlc3BvbnNlIg/K8xgLCAISB3BlZXJfaWQSXAoKRmluaXNoVHVybhIdLnBlZXJhZ2UudjEuRmluaXNoVHVyblJlcXVlc3QaHi5wZWVyYWdlLnYxLkZpbmlzaFR1cm5SZXNwb25zZSIPyvMYCwgCEgdwZWVyX2lkGgrS8xgGaW5nZXN0QhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_messages, file_peerage_v1_options]);
+  fileDesc("Ch5wZWVyYWdlL3YxL2NvbnZlcnNhdGlvbnMucHJvdG8SCnBlZXJhZ2UudjEiKgoLRWFybGllclR1cm4SDAoEdGV4dBgBIAEoCRINCgVyZXBseRgCIAEoCSL/AQoQQmVnaW5UdXJuUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDwoHcGVlcl9pZBgCIAEoCRIMCgR0ZXh0GAMgASgJEigKB2VhcmxpZXIYBCADKAsyFy5wZWVyYWdlLnYxLkVhcmxpZXJUdXJuEhUKDXNraXBwZWRfY291bnQYBSABKAUSFwoPY29udmVyc2F0aW9uX2lkGAYgASgJEhgKEG5hbWVkX3Nlc3Npb25faWQYByABKAkSDwoHcmVzdW1lZBgIIAEoCBIUCgxtYXlfYmVfYXNpZGUYCiABKAgSFQoNd2hvbGVfaGlzdG9yeRgLIAEoCEoECAkQCiJ9ChFCZWdpblR1cm5SZXNwb25zZRISCgptZXNzYWdlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSLAoIYmVnYW5fYXQYAyABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhIKCmVyYXN1cmVfaWQYBCABKAkiTAoFUmVwbHkSDgoEdGV4dBgBIAEoCUgAEigKBHRvb2wYAiABKAsyGC5wZWVyYWdlLnYxLlRvb2xBY3Rpdml0eUgAQgkKB2NvbnRlbnQiugEKEUZpbmlzaFR1cm5SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIPCgdwZWVyX2lkGAIgASgJEhgKEG5hbWVkX3Nlc3Npb25faWQYAyABKAkSEgoKbWVzc2FnZV9pZBgEIAEoCRIsCghiZWdhbl9hdBgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASIgoHcmVwbGllcxgGIAMoCzIRLnBlZXJhZ2UudjEuUmVwbHkiPQoSRmluaXNoVHVyblJlc3BvbnNlEhMKC2FkZGVkX2NvdW50GAEgASgFEhIKCmVyYXN1cmVfaWQYAiABKAky2gEKE0NvbnZlcnNhdGlvblNlcnZpY2USWQoJQmVnaW5UdXJuEhwucGVlcmFnZS52MS5CZWdpblR1cm5SZXF1ZXN0Gh0ucGVlcmFnZS52MS5CZWdpblR1cm5SZXNwb25zZSIPyvMYCwgCEgdwZWVyX2lkElwKCkZpbmlzaFR1cm4SHS5wZWVyYWdlLnYxLkZpbmlzaFR1cm5SZXF1ZXN0Gh4ucGVlcmFnZS52MS5GaW5pc2hUdXJuUmVzcG9uc2UiD8rzGAsIAhIHcGVlcl9pZBoK0vMYBmluZ2VzdEISCg5kZXYucGVlcmFnZS52MVABYgZwcm90bzM", [file_google_protobuf_timestamp, file_peerage_v1_messages, file_peerage_v1_options]);
 
 /**
  * A turn in the client's history. It is compared with what is stored, and is never stored itself.
@@ -110,18 +110,19 @@ export type BeginTurnRequest = Message<"peerage.v1.BeginTurnRequest"> & {
   resumed: boolean;
 
   /**
-   * The client has dropped its oldest turns, so the first that it sent is not the opening.
-   *
-   * @generated from field: bool shortened = 9;
-   */
-  shortened: boolean;
-
-  /**
    * It may be the client's own request, as for a title, so it must not replace the opening.
    *
    * @generated from field: bool may_be_aside = 10;
    */
   mayBeAside: boolean;
+
+  /**
+   * The client always sends this conversation from its opening, and never reuses `conversation_id`.
+   * Only then is a turn with no earlier ones an edit of the opening, which retires all the rest.
+   *
+   * @generated from field: bool whole_history = 11;
+   */
+  wholeHistory: boolean;
 };
 
 /**
@@ -304,7 +305,7 @@ export const FinishTurnResponseSchema: GenMessage<FinishTurnResponse> = /*@__PUR
 export const ConversationService: GenService<{
   /**
    * Finds the conversation, and stores its newest turn unless that is there already. A stored turn
-   * that this one replaces is retired, with all that followed it.
+   * that this one replaces is retired, with all that followed it. If that is in doubt, both stay.
    *
    * @generated from rpc peerage.v1.ConversationService.BeginTurn
    */

@@ -111,7 +111,7 @@ export type UploadDocumentResponse = Message<"peerage.v1.UploadDocumentResponse"
   retiredCount: number;
 
   /**
-   * Pieces that were left out because they had been forgotten.
+   * Pieces that were left out, wholly or in part, because that text had been forgotten.
    *
    * @generated from field: int32 forgotten_count = 5;
    */
