@@ -1,6 +1,7 @@
 """What the v3 routes promise beyond what Honcho's SDKs exercise."""
 
 import asyncio
+import re
 
 import pytest
 
@@ -206,7 +207,11 @@ async def test_the_api_describes_itself(v3):
     spec = (await v3.http.get("/openapi.json")).json()
 
     assert "post" in spec["paths"]["/v3/workspaces/{workspace_id}/sessions/{session_id}/messages"]
-    assert "openapi.json" in (await v3.http.get("/docs")).text
+    page = (await v3.http.get("/docs")).text
+    assert "openapi.json" in page
+    assert "https://" not in page
+    files = re.findall(r'(?:src|href)="([^"]+)"', page)
+    assert {(await v3.http.get(file)).status_code for file in files} == {200}
 
 
 async def test_a_dream_is_queued_unless_dreams_are_off(v3, api):

@@ -29,6 +29,8 @@ class Inputs:
     messages: set[str] = field(default_factory=set)
     summaries: set[SummaryRead] = field(default_factory=set)
     _beliefs: set[str] = field(default_factory=set, init=False)
+    # The derivations that users vouched for, which an erasure may take as corrections.
+    _assertions: set[int] = field(default_factory=set, init=False)
     # A belief went before its sources could be looked up, so any erasure may have taken it.
     _untraced: bool = field(default=False, init=False)
     _first_epoch: int = field(init=False)
@@ -49,6 +51,7 @@ class Inputs:
         self.sessions.update(found["sessions"])
         self.peers.update(found["peers"])
         self.messages.update(found["messages"])
+        self._assertions.update(found["assertions"])
         self._untraced |= found["beliefs"] < len(new)
         self._beliefs |= new
 
@@ -87,6 +90,8 @@ class Inputs:
         return bool(
             await SQL.intact.value(
                 db,
+                workspace=self.workspace.key,
+                assertions=list(self._assertions),
                 sessions=list(self.sessions),
                 peers=list(self.peers),
                 messages=list(self.messages),

@@ -1,25 +1,24 @@
-"""Serves the calls that erase, and their receipts."""
+"""Serves the calls that erase."""
 
-import asyncio
-import time
+import hashlib
 from collections.abc import Callable
+from dataclasses import replace
 
 from peerage.v1 import erasure_pb2 as pb
 from peerage.v1 import messages_pb2, peers_pb2, sessions_pb2, workspaces_pb2
 from peerage_domain.errors import InvalidArgument, NotFound, WorkspaceNotEmpty
+from peerage_domain.validation import check_size
 from peerage_ingest.messages import find_message
 from peerage_ingest.previewing import preview
-from peerage_ingest.tombstones import Target, digest_of, lay_tombstone
+from peerage_ingest.receipts import receipt_for_request, receipt_of
+from peerage_ingest.tombstones import AlreadyGone, Target, lay_tombstone
 from peerage_runtime.actor import current_actor
-from peerage_runtime.deadline import time_to_work
 from peerage_store.catalog import Reach, locate
 from peerage_store.database import transaction
 from peerage_store.messages import MessageView
-from peerage_store.statements import Pool, Row, Statements
+from peerage_store.statements import Pool, Statements
 
 SQL = Statements("peerage_ingest", "erasing")
-
-LONGEST_WAIT_SECONDS = 60
 
 
 class Eraser:
@@ -28,20 +27,20 @@ class Eraser:
         self._wake_dispatcher = wake_dispatcher
 
     async def Forget(self, request: pb.ForgetRequest) -> pb.ForgetResponse:
-        match request.WhichOneof("target"):
-            case "message_id":
-                target = await self._message(request.workspace_id, request.message_id)
-            case "session_id":
-                target = await self._session(request.workspace_id, request.session_id)
-            case "peer_id":
-                target = await self._peer(request.workspace_id, request.peer_id)
-            case "whole_workspace" if request.whole_workspace:
-                target = await self._workspace(request.workspace_id)
-            case _:
-                raise InvalidArgument("Name a message, a session, a peer or the whole workspace.")
         if request.dry_run:
-            return await preview(self._pool, target)
-        return pb.ForgetResponse(erasure=await self._erase(target, for_good=True))
+            return await preview(self._pool, await self._target_of(request))
+        digest = _request_digest(request)
+        if earlier := await self._earlier(request, digest):
+            return earlier
+        try:
+            target = await self._target_of(request)
+            erasure = await self._erase(target, for_good=True, request=digest)
+        except (NotFound, AlreadyGone):
+            # The same request may have been running beside this one.
+            if earlier := await self._earlier(request, digest):
+                return earlier
+            raise
+        return pb.ForgetResponse(erasure=erasure)
 
     async def DeleteMessage(
         self, request: messages_pb2.DeleteMessageRequest
@@ -70,22 +69,39 @@ class Eraser:
             raise WorkspaceNotEmpty("The workspace still has sessions; delete them first.")
         return workspaces_pb2.DeleteWorkspaceResponse(erasure=await self._erase(target))
 
-    async def GetErasure(self, request: pb.GetErasureRequest) -> pb.GetErasureResponse:
-        give_up = time.monotonic() + (time_to_work(LONGEST_WAIT_SECONDS) if request.wait else 0)
-        digest = digest_of(request.workspace_id)
-        pause = 0.02
-        while row := await SQL.get.row(self._pool, id=request.erasure_id, digest=digest):
-            if row["completed_at"] or time.monotonic() >= give_up:
-                return pb.GetErasureResponse(erasure=_erasure_from(row))
-            # Ever less often, so that many waiters do not crowd writes out of the pool.
-            await asyncio.sleep(pause := min(pause * 1.3, 0.5))
-        raise NotFound("erasure", request.erasure_id)
-
-    async def _erase(self, target: Target, *, for_good: bool = False) -> pb.Erasure:
+    async def _erase(
+        self, target: Target, *, for_good: bool = False, request: bytes | None = None
+    ) -> pb.Erasure:
         async with transaction(self._pool) as tx:
-            row = await lay_tombstone(tx, target, current_actor(), for_good=for_good)
+            row = await lay_tombstone(
+                tx, target, current_actor(), for_good=for_good, request=request
+            )
+            erasure = await receipt_of(tx, target.workspace.name, row["public_id"])
         self._wake_dispatcher()
-        return _erasure_from(row)
+        return erasure
+
+    async def _earlier(
+        self, request: pb.ForgetRequest, digest: bytes | None
+    ) -> pb.ForgetResponse | None:
+        if digest is None:
+            return None
+        erasure = await receipt_for_request(self._pool, request.workspace_id, digest)
+        return pb.ForgetResponse(erasure=erasure) if erasure else None
+
+    async def _target_of(self, request: pb.ForgetRequest) -> Target:
+        match request.WhichOneof("target"):
+            case "message_id":
+                target = await self._message(request.workspace_id, request.message_id)
+            case "session_id":
+                target = await self._session(request.workspace_id, request.session_id)
+            case "peer_id":
+                target = await self._peer(request.workspace_id, request.peer_id)
+            case "whole_workspace" if request.whole_workspace:
+                return await self._workspace(request.workspace_id)
+            case _:
+                raise InvalidArgument("Name a message, a session, a peer or the whole workspace.")
+        name = (request.session_id or request.peer_id) if request.keep_id else ""
+        return replace(target, with_corrections=request.erase_corrections, name=name)
 
     async def _message(self, workspace: str, message: str, session: str = "") -> Target:
         place = await locate(self._pool, workspace, sessions=[session])
@@ -106,14 +122,7 @@ class Eraser:
         return Target(found, "workspace", [found.key])
 
 
-def _erasure_from(row: Row) -> pb.Erasure:
-    return pb.Erasure(
-        id=row["public_id"],
-        target_kind=row["target_kind"],
-        requested_at=row["requested_at"],
-        requested_by=row["actor"],
-        completed_at=row["completed_at"],
-        message_count=row["message_count"],
-        conclusion_count=row["conclusion_count"],
-        summary_count=row["summary_count"],
-    )
+def _request_digest(request: pb.ForgetRequest) -> bytes | None:
+    check_size("request_id", request.request_id, 256)
+    body = request.SerializeToString(deterministic=True)
+    return hashlib.sha256(body).digest() if request.request_id else None

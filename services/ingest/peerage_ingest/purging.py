@@ -71,6 +71,7 @@ async def _complete(tx: Connection, erasure: Erasure) -> None:
         await reassign_usage(tx, erasure.workspace, erasure.target)
     if erasure.target_kind == "workspace":
         await drop_requests_of(tx, erasure.workspace)
+        await SQL.blank_receipts.run(tx, workspace=erasure.workspace)
     await SQL.delete_target.run(tx, kind=erasure.target_kind, target=erasure.target)
     await SQL.complete.run(tx, erasure=erasure.key)
     await drop_work(tx, erasure.target_kind, erasure.target, erasure=erasure.key)

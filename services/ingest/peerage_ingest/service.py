@@ -17,6 +17,7 @@ from peerage_ingest.merging import Merger
 from peerage_ingest.messages import Messages
 from peerage_ingest.peers import Peers
 from peerage_ingest.purging import purge_records
+from peerage_ingest.receipts import Receipts
 from peerage_ingest.relay import relay_events
 from peerage_ingest.restoring import Restorer
 from peerage_ingest.retention import POLL_SECONDS, Retention
@@ -55,6 +56,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
             Usage(pool, resources.settings),
             AuditLog(pool),
             Eraser(pool, dispatcher.wake),
+            Receipts(pool),
             Exporter(pool),
             Restorer(pool, dispatcher.wake),
         ],

@@ -8,7 +8,8 @@ from peerage_domain.validation import new_id
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work
 from peerage_store.audit import Action, audit
-from peerage_store.catalog import Workspace
+from peerage_store.beliefs import BeliefView
+from peerage_store.catalog import Reach, Workspace
 from peerage_store.erasure_guard import exclude_writers
 from peerage_store.statements import Connection, Row, Statements
 
@@ -32,17 +33,25 @@ class Target:
     workspace: Workspace
     kind: str
     keys: list[int]
+    # Users' corrections of what goes with it go too.
+    with_corrections: bool = False
+    # What the receipt may go on calling a session or a peer.
+    name: str = ""
 
 
-async def lay_tombstone(tx: Connection, target: Target, actor: str, *, for_good: bool) -> Row:
+async def lay_tombstone(
+    tx: Connection, target: Target, actor: str, *, for_good: bool, request: bytes | None = None
+) -> Row:
     """`for_good` also takes the messages' copies, and keeps a replay from restoring them."""
     workspace = target.workspace.key
-    erasure = await open_record(tx, target, actor, for_good=for_good)
-    # The only step that grows with the target, so it comes before the lock.
+    erasure = await open_record(tx, target, actor, for_good=for_good, request=request)
+    # These first steps grow with the target, so they come before the lock.
     await keep_fingerprints(tx, erasure["id"], target.keys if target.kind == "message" else [])
     # A clone that is being made must be finished, so that its copies are marked too.
     await exclude_writers(tx, workspace)
+    corrected = await corrected_beliefs(tx, workspace) if target.with_corrections else []
     await mark(tx, target, erasure)
+    await take_corrections(tx, erasure, corrected)
     await raise_epoch(tx, workspace)
     action = Action.FORGET if for_good else Action.DELETE
     await audit(tx, workspace, actor, action, ids=[erasure["public_id"]])
@@ -50,7 +59,13 @@ async def lay_tombstone(tx: Connection, target: Target, actor: str, *, for_good:
     return erasure
 
 
-async def open_record(tx: Connection, target: Target, actor: str, *, for_good: bool) -> Row:
+async def open_record(
+    tx: Connection, target: Target, actor: str, *, for_good: bool, request: bytes | None = None
+) -> Row:
+    is_one_message = target.kind == "message" and len(target.keys) == 1 and actor != RETENTION
+    held = 0
+    if target.kind == "peer":
+        held = await SQL.count.value(tx, listing=held_about_others(target).listing())
     return await SQL.open.one(
         tx,
         public_id=new_id(),
@@ -60,7 +75,15 @@ async def open_record(tx: Connection, target: Target, actor: str, *, for_good: b
         target=target.keys[0],
         for_good=for_good,
         actor=actor,
+        request=request,
+        held=held,
+        name=target.name or None,
+        message=target.keys[0] if is_one_message else None,
     )
+
+
+def held_about_others(peer: Target) -> BeliefView:
+    return BeliefView(Reach(peer.workspace), peer.keys[0], filter=SQL.about_others.clause())
 
 
 async def mark(tx: Connection, target: Target, erasure: Row) -> None:
@@ -71,6 +94,22 @@ async def mark(tx: Connection, target: Target, erasure: Row) -> None:
         await SQL.mark_copies.run(tx, erasure=erasure["id"])
         if target.kind == "message" and erasure["actor"] != RETENTION:
             await SQL.keep_resent_fingerprints.run(tx, erasure=erasure["id"])
+
+
+async def corrected_beliefs(tx: Connection, workspace: int) -> list[int]:
+    """Read them before `mark`, so that what an earlier erasure is taking is left to that one."""
+    return await SQL.corrected.column(tx, workspace=workspace)
+
+
+async def take_corrections(tx: Connection, erasure: Row, corrected: list[int]) -> list[str]:
+    """Call it after `mark`. It returns the corrections' ids."""
+    taken: list[str] = []
+    # Each round can bring down a correction, or an inference from one, that was itself corrected.
+    while corrected and (
+        found := await SQL.take_corrections.column(tx, erasure=erasure["id"], corrected=corrected)
+    ):
+        taken += found
+    return taken
 
 
 async def keep_fingerprints(tx: Connection, erasure: int, unmarked: list[int]) -> None:

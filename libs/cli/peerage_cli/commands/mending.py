@@ -79,6 +79,9 @@ def forget(
     session: Annotated[str | None, typer.Option("--session", "-s", help="A session.")] = None,
     message: Annotated[str | None, typer.Option("--message", "-m", help="A message's id.")] = None,
     everything: Annotated[bool, typer.Option("--everything", help="The workspace.")] = False,
+    corrections: Annotated[
+        bool, typer.Option("--corrections", help="Also erase users' corrections of what goes.")
+    ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
     workspace: WorkspaceOption = None,
@@ -95,10 +98,13 @@ def forget(
     target = {field: value for field, value in named.items() if value is not None}
     if len(target) != 1:
         fail("Name one of --peer, --session, --message or --everything.")
+    target["erase_corrections"] = corrections
     with connected(url, workspace) as client:
         if dry_run or not yes:
             preview = client.call("Forget", dry_run=True, **target)
             outlook = f"This would erase {_tally(preview.erasure)} from {client.workspace}."
+            if (staying := len(preview.preview.corrections)) and not corrections:
+                outlook += f" {counted(staying, 'correction')} would stay; see --corrections."
             if not as_json and (doomed := preview.preview.conclusions[:MOST_PREVIEWED]):
                 show(views.conclusions_table(doomed), "")
             if dry_run:
@@ -155,9 +161,10 @@ def _confirm(outlook: str) -> None:
 
 
 def _tally(erasure: "Erasure") -> str:
+    held = f" (and {erasure.held_count:,} held about others)" if erasure.held_count else ""
     return (
         f"{counted(erasure.message_count, 'message')}, "
-        f"{counted(erasure.conclusion_count, 'conclusion')} and "
+        f"{counted(erasure.conclusion_count, 'conclusion')}{held} and "
         f"{counted(erasure.summary_count, 'summary')}"
     )
 

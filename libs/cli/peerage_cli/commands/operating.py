@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.table import Table
 
-from peerage.v1.queue_pb2 import GetQueueStatusResponse
+from peerage.v1.queue_pb2 import GetQueueStatusResponse, WorkFailure
 from peerage_cli import views
 from peerage_cli.commands.connecting import JsonOption, UrlOption, WorkspaceOption, connected, fail
 from peerage_cli.terminal import counted, plain, show, show_json, table
@@ -49,7 +49,7 @@ def status(
     show(f"Workspace {client.workspace} at {client.address}", "", table(("Work", "Units"), rows))
     if queue.failures:
         failures = (
-            (f.kind, f.session_id or f.peer_id, f.attempts, views.local_time(f.retry_at), f.cause)
+            (f.kind, f.session_id or f.peer_id, f.attempts, _next_try(f), f.cause)
             for f in queue.failures
         )
         show("", table(("Failing", "On", "Tries", "Next try", "Cause"), failures))
@@ -157,3 +157,7 @@ def reindex(
         show_json(queued)
     else:
         show("Indexed." if wait else "Indexing has begun; follow it with `peerage status`.")
+
+
+def _next_try(failure: WorkFailure) -> str:
+    return views.local_time(failure.retry_at) if failure.HasField("retry_at") else "running now"

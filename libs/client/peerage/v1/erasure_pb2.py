@@ -25,9 +25,10 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 from peerage.v1 import conclusions_pb2 as peerage_dot_v1_dot_conclusions__pb2
 from peerage.v1 import options_pb2 as peerage_dot_v1_dot_options__pb2
+from peerage.v1 import paging_pb2 as peerage_dot_v1_dot_paging__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18peerage/v1/erasure.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cpeerage/v1/conclusions.proto\x1a\x18peerage/v1/options.proto\"\xec\x01\n\x07\x45rasure\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0btarget_kind\x18\x02 \x01(\t\x12\x30\n\x0crequested_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x63ompleted_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rmessage_count\x18\x05 \x01(\x03\x12\x18\n\x10\x63onclusion_count\x18\x06 \x01(\x03\x12\x15\n\rsummary_count\x18\x07 \x01(\x03\x12\x14\n\x0crequested_by\x18\x08 \x01(\t\"g\n\x0e\x45rasurePreview\x12\x13\n\x0bmessage_ids\x18\x01 \x03(\t\x12\x13\n\x0bsession_ids\x18\x02 \x03(\t\x12+\n\x0b\x63onclusions\x18\x03 \x03(\x0b\x32\x16.peerage.v1.Conclusion\"\x9a\x01\n\rForgetRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x14\n\nmessage_id\x18\x02 \x01(\tH\x00\x12\x14\n\nsession_id\x18\x03 \x01(\tH\x00\x12\x11\n\x07peer_id\x18\x04 \x01(\tH\x00\x12\x19\n\x0fwhole_workspace\x18\x05 \x01(\x08H\x00\x12\x0f\n\x07\x64ry_run\x18\x06 \x01(\x08\x42\x08\n\x06target\"c\n\x0e\x46orgetResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure\x12+\n\x07preview\x18\x02 \x01(\x0b\x32\x1a.peerage.v1.ErasurePreview\"K\n\x11GetErasureRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nerasure_id\x18\x02 \x01(\t\x12\x0c\n\x04wait\x18\x03 \x01(\x08\":\n\x12GetErasureResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure2\xba\x01\n\x0e\x45rasureService\x12G\n\x06\x46orget\x12\x19.peerage.v1.ForgetRequest\x1a\x1a.peerage.v1.ForgetResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12S\n\nGetErasure\x12\x1d.peerage.v1.GetErasureRequest\x1a\x1e.peerage.v1.GetErasureResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18peerage/v1/erasure.proto\x12\npeerage.v1\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x1cpeerage/v1/conclusions.proto\x1a\x18peerage/v1/options.proto\x1a\x17peerage/v1/paging.proto\"\xff\x02\n\x07\x45rasure\x12\n\n\x02id\x18\x01 \x01(\t\x12\x13\n\x0btarget_kind\x18\x02 \x01(\t\x12\x30\n\x0crequested_at\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x30\n\x0c\x63ompleted_at\x18\x04 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x15\n\rmessage_count\x18\x05 \x01(\x03\x12\x18\n\x10\x63onclusion_count\x18\x06 \x01(\x03\x12\x15\n\rsummary_count\x18\x07 \x01(\x03\x12\x14\n\x0crequested_by\x18\x08 \x01(\t\x12\x11\n\ttarget_id\x18\t \x01(\t\x12\x12\n\nsession_id\x18\n \x01(\t\x12\x0f\n\x07peer_id\x18\x0b \x01(\t\x12+\n\x07said_at\x18\x0c \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x12\n\nheld_count\x18\r \x01(\x03\x12\x18\n\x10\x63orrection_count\x18\x0e \x01(\x03\"\xe0\x01\n\x0e\x45rasurePreview\x12\x13\n\x0bmessage_ids\x18\x01 \x03(\t\x12\x13\n\x0bsession_ids\x18\x02 \x03(\t\x12+\n\x0b\x63onclusions\x18\x03 \x03(\x0b\x32\x16.peerage.v1.Conclusion\x12$\n\x08messages\x18\x04 \x03(\x0b\x32\x12.peerage.v1.Source\x12+\n\x0b\x63orrections\x18\x05 \x03(\x0b\x32\x16.peerage.v1.Conclusion\x12$\n\x04held\x18\x06 \x03(\x0b\x32\x16.peerage.v1.Conclusion\"\xda\x01\n\rForgetRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x14\n\nmessage_id\x18\x02 \x01(\tH\x00\x12\x14\n\nsession_id\x18\x03 \x01(\tH\x00\x12\x11\n\x07peer_id\x18\x04 \x01(\tH\x00\x12\x19\n\x0fwhole_workspace\x18\x05 \x01(\x08H\x00\x12\x0f\n\x07\x64ry_run\x18\x06 \x01(\x08\x12\x19\n\x11\x65rase_corrections\x18\x07 \x01(\x08\x12\x0f\n\x07keep_id\x18\x08 \x01(\x08\x12\x12\n\nrequest_id\x18\t \x01(\tB\x08\n\x06target\"c\n\x0e\x46orgetResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure\x12+\n\x07preview\x18\x02 \x01(\x0b\x32\x1a.peerage.v1.ErasurePreview\"K\n\x11GetErasureRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12\x12\n\nerasure_id\x18\x02 \x01(\t\x12\x0c\n\x04wait\x18\x03 \x01(\x08\":\n\x12GetErasureResponse\x12$\n\x07\x65rasure\x18\x01 \x01(\x0b\x32\x13.peerage.v1.Erasure\"R\n\x13ListErasuresRequest\x12\x14\n\x0cworkspace_id\x18\x01 \x01(\t\x12%\n\x04page\x18\x02 \x01(\x0b\x32\x17.peerage.v1.PageRequest\"a\n\x14ListErasuresResponse\x12%\n\x08\x65rasures\x18\x01 \x03(\x0b\x32\x13.peerage.v1.Erasure\x12\"\n\x04page\x18\x02 \x01(\x0b\x32\x14.peerage.v1.PageInfo2\x95\x02\n\x0e\x45rasureService\x12G\n\x06\x46orget\x12\x19.peerage.v1.ForgetRequest\x1a\x1a.peerage.v1.ForgetResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12S\n\nGetErasure\x12\x1d.peerage.v1.GetErasureRequest\x1a\x1e.peerage.v1.GetErasureResponse\"\x06\xca\xf3\x18\x02\x08\x02\x12Y\n\x0cListErasures\x12\x1f.peerage.v1.ListErasuresRequest\x1a .peerage.v1.ListErasuresResponse\"\x06\xca\xf3\x18\x02\x08\x02\x1a\n\xd2\xf3\x18\x06ingestB\x12\n\x0e\x64\x65v.peerage.v1P\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -41,18 +42,24 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_ERASURESERVICE'].methods_by_name['Forget']._serialized_options = b'\312\363\030\002\010\002'
   _globals['_ERASURESERVICE'].methods_by_name['GetErasure']._loaded_options = None
   _globals['_ERASURESERVICE'].methods_by_name['GetErasure']._serialized_options = b'\312\363\030\002\010\002'
-  _globals['_ERASURE']._serialized_start=130
-  _globals['_ERASURE']._serialized_end=366
-  _globals['_ERASUREPREVIEW']._serialized_start=368
-  _globals['_ERASUREPREVIEW']._serialized_end=471
-  _globals['_FORGETREQUEST']._serialized_start=474
-  _globals['_FORGETREQUEST']._serialized_end=628
-  _globals['_FORGETRESPONSE']._serialized_start=630
-  _globals['_FORGETRESPONSE']._serialized_end=729
-  _globals['_GETERASUREREQUEST']._serialized_start=731
-  _globals['_GETERASUREREQUEST']._serialized_end=806
-  _globals['_GETERASURERESPONSE']._serialized_start=808
-  _globals['_GETERASURERESPONSE']._serialized_end=866
-  _globals['_ERASURESERVICE']._serialized_start=869
-  _globals['_ERASURESERVICE']._serialized_end=1055
+  _globals['_ERASURESERVICE'].methods_by_name['ListErasures']._loaded_options = None
+  _globals['_ERASURESERVICE'].methods_by_name['ListErasures']._serialized_options = b'\312\363\030\002\010\002'
+  _globals['_ERASURE']._serialized_start=155
+  _globals['_ERASURE']._serialized_end=538
+  _globals['_ERASUREPREVIEW']._serialized_start=541
+  _globals['_ERASUREPREVIEW']._serialized_end=765
+  _globals['_FORGETREQUEST']._serialized_start=768
+  _globals['_FORGETREQUEST']._serialized_end=986
+  _globals['_FORGETRESPONSE']._serialized_start=988
+  _globals['_FORGETRESPONSE']._serialized_end=1087
+  _globals['_GETERASUREREQUEST']._serialized_start=1089
+  _globals['_GETERASUREREQUEST']._serialized_end=1164
+  _globals['_GETERASURERESPONSE']._serialized_start=1166
+  _globals['_GETERASURERESPONSE']._serialized_end=1224
+  _globals['_LISTERASURESREQUEST']._serialized_start=1226
+  _globals['_LISTERASURESREQUEST']._serialized_end=1308
+  _globals['_LISTERASURESRESPONSE']._serialized_start=1310
+  _globals['_LISTERASURESRESPONSE']._serialized_end=1407
+  _globals['_ERASURESERVICE']._serialized_start=1410
+  _globals['_ERASURESERVICE']._serialized_end=1687
 # @@protoc_insertion_point(module_scope)

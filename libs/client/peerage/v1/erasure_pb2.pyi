@@ -9,6 +9,7 @@ from google.protobuf import message as _message
 from google.protobuf import timestamp_pb2 as _timestamp_pb2
 from google.protobuf.internal import containers as _containers
 from peerage.v1 import conclusions_pb2 as _conclusions_pb2
+from peerage.v1 import paging_pb2 as _paging_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -34,6 +35,12 @@ class Erasure(_message.Message):
     CONCLUSION_COUNT_FIELD_NUMBER: _builtins.int
     SUMMARY_COUNT_FIELD_NUMBER: _builtins.int
     REQUESTED_BY_FIELD_NUMBER: _builtins.int
+    TARGET_ID_FIELD_NUMBER: _builtins.int
+    SESSION_ID_FIELD_NUMBER: _builtins.int
+    PEER_ID_FIELD_NUMBER: _builtins.int
+    SAID_AT_FIELD_NUMBER: _builtins.int
+    HELD_COUNT_FIELD_NUMBER: _builtins.int
+    CORRECTION_COUNT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """Generated; 21 characters. Empty in a dry run."""
     target_kind: _builtins.str
@@ -46,6 +53,18 @@ class Erasure(_message.Message):
     """Summaries purged."""
     requested_by: _builtins.str
     """The id of the caller's key, or "retention". Empty when authentication is off."""
+    target_id: _builtins.str
+    """The id of the message or the workspace, or of a peer or session if `keep_id` was set.
+    Empty when several messages were erased at once, as by retention.
+    """
+    session_id: _builtins.str
+    """For one message: its session, until that is erased too."""
+    peer_id: _builtins.str
+    """For one message: its author, until that peer is erased too."""
+    held_count: _builtins.int
+    """For a peer: the conclusions that it held about other peers. Other observers keep theirs."""
+    correction_count: _builtins.int
+    """The corrections that `erase_corrections` took. They count among the conclusions too."""
     @_builtins.property
     def requested_at(self) -> _timestamp_pb2.Timestamp:
         """When the target was hidden."""
@@ -53,6 +72,10 @@ class Erasure(_message.Message):
     @_builtins.property
     def completed_at(self) -> _timestamp_pb2.Timestamp:
         """When its last row and index point were gone; unset until then."""
+
+    @_builtins.property
+    def said_at(self) -> _timestamp_pb2.Timestamp:
+        """For one message: when it was said."""
 
     def __init__(
         self,
@@ -65,10 +88,16 @@ class Erasure(_message.Message):
         conclusion_count: _builtins.int = ...,
         summary_count: _builtins.int = ...,
         requested_by: _builtins.str = ...,
+        target_id: _builtins.str = ...,
+        session_id: _builtins.str = ...,
+        peer_id: _builtins.str = ...,
+        said_at: _timestamp_pb2.Timestamp | None = ...,
+        held_count: _builtins.int = ...,
+        correction_count: _builtins.int = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["completed_at", b"completed_at", "requested_at", b"requested_at"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["completed_at", b"completed_at", "requested_at", b"requested_at", "said_at", b"said_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["completed_at", b"completed_at", "conclusion_count", b"conclusion_count", "id", b"id", "message_count", b"message_count", "requested_at", b"requested_at", "requested_by", b"requested_by", "summary_count", b"summary_count", "target_kind", b"target_kind"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["completed_at", b"completed_at", "conclusion_count", b"conclusion_count", "correction_count", b"correction_count", "held_count", b"held_count", "id", b"id", "message_count", b"message_count", "peer_id", b"peer_id", "requested_at", b"requested_at", "requested_by", b"requested_by", "said_at", b"said_at", "session_id", b"session_id", "summary_count", b"summary_count", "target_id", b"target_id", "target_kind", b"target_kind"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -83,6 +112,9 @@ class ErasurePreview(_message.Message):
     MESSAGE_IDS_FIELD_NUMBER: _builtins.int
     SESSION_IDS_FIELD_NUMBER: _builtins.int
     CONCLUSIONS_FIELD_NUMBER: _builtins.int
+    MESSAGES_FIELD_NUMBER: _builtins.int
+    CORRECTIONS_FIELD_NUMBER: _builtins.int
+    HELD_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def message_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The messages, copies in clones included."""
@@ -95,16 +127,31 @@ class ErasurePreview(_message.Message):
     def conclusions(self) -> _containers.RepeatedCompositeFieldContainer[_conclusions_pb2.Conclusion]:
         """The conclusions that would lose their last support, each as one of its observers holds it."""
 
+    @_builtins.property
+    def messages(self) -> _containers.RepeatedCompositeFieldContainer[_conclusions_pb2.Source]:
+        """The first 20 messages, each quoted up to 2,000 characters."""
+
+    @_builtins.property
+    def corrections(self) -> _containers.RepeatedCompositeFieldContainer[_conclusions_pb2.Conclusion]:
+        """Users' corrections of the conclusions that would go. They stay unless `erase_corrections` is set."""
+
+    @_builtins.property
+    def held(self) -> _containers.RepeatedCompositeFieldContainer[_conclusions_pb2.Conclusion]:
+        """For a peer: the conclusions that it holds about other peers."""
+
     def __init__(
         self,
         *,
         message_ids: _abc.Iterable[_builtins.str] | None = ...,
         session_ids: _abc.Iterable[_builtins.str] | None = ...,
         conclusions: _abc.Iterable[_conclusions_pb2.Conclusion] | None = ...,
+        messages: _abc.Iterable[_conclusions_pb2.Source] | None = ...,
+        corrections: _abc.Iterable[_conclusions_pb2.Conclusion] | None = ...,
+        held: _abc.Iterable[_conclusions_pb2.Conclusion] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusions", b"conclusions", "message_ids", b"message_ids", "session_ids", b"session_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["conclusions", b"conclusions", "corrections", b"corrections", "held", b"held", "message_ids", b"message_ids", "messages", b"messages", "session_ids", b"session_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -122,6 +169,9 @@ class ForgetRequest(_message.Message):
     PEER_ID_FIELD_NUMBER: _builtins.int
     WHOLE_WORKSPACE_FIELD_NUMBER: _builtins.int
     DRY_RUN_FIELD_NUMBER: _builtins.int
+    ERASE_CORRECTIONS_FIELD_NUMBER: _builtins.int
+    KEEP_ID_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
     workspace_id: _builtins.str
     """The workspace."""
     message_id: _builtins.str
@@ -134,6 +184,12 @@ class ForgetRequest(_message.Message):
     """Everything; it must be true."""
     dry_run: _builtins.bool
     """Erase nothing; return the counts and a preview."""
+    erase_corrections: _builtins.bool
+    """Also erase what users wrote to correct the conclusions that go, and corrections of those."""
+    keep_id: _builtins.bool
+    """Let the receipt keep the id of the peer or session. Otherwise the id is erased too."""
+    request_id: _builtins.str
+    """Reuse it on a retry: the same request then gets the first one's erasure. Up to 256 characters."""
     def __init__(
         self,
         *,
@@ -143,10 +199,13 @@ class ForgetRequest(_message.Message):
         peer_id: _builtins.str = ...,
         whole_workspace: _builtins.bool = ...,
         dry_run: _builtins.bool = ...,
+        erase_corrections: _builtins.bool = ...,
+        keep_id: _builtins.bool = ...,
+        request_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["message_id", b"message_id", "peer_id", b"peer_id", "session_id", b"session_id", "target", b"target", "whole_workspace", b"whole_workspace"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "message_id", b"message_id", "peer_id", b"peer_id", "session_id", b"session_id", "target", b"target", "whole_workspace", b"whole_workspace", "workspace_id", b"workspace_id"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dry_run", b"dry_run", "erase_corrections", b"erase_corrections", "keep_id", b"keep_id", "message_id", b"message_id", "peer_id", b"peer_id", "request_id", b"request_id", "session_id", b"session_id", "target", b"target", "whole_workspace", b"whole_workspace", "workspace_id", b"workspace_id"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_target: _TypeAlias = _typing.Literal["message_id", "session_id", "peer_id", "whole_workspace"]  # noqa: Y015
     _WhichOneofArgType_target: _TypeAlias = _typing.Literal["target", b"target"]  # noqa: Y015
@@ -237,3 +296,61 @@ class GetErasureResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetErasureResponse: _TypeAlias = GetErasureResponse  # noqa: Y015
+
+@_typing.final
+class ListErasuresRequest(_message.Message):
+    """Names a workspace."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WORKSPACE_ID_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
+    workspace_id: _builtins.str
+    """The workspace."""
+    @_builtins.property
+    def page(self) -> _paging_pb2.PageRequest:
+        """Which page."""
+
+    def __init__(
+        self,
+        *,
+        workspace_id: _builtins.str = ...,
+        page: _paging_pb2.PageRequest | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["page", b"page", "workspace_id", b"workspace_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListErasuresRequest: _TypeAlias = ListErasuresRequest  # noqa: Y015
+
+@_typing.final
+class ListErasuresResponse(_message.Message):
+    """A page of erasures."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ERASURES_FIELD_NUMBER: _builtins.int
+    PAGE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def erasures(self) -> _containers.RepeatedCompositeFieldContainer[Global___Erasure]:
+        """The erasures."""
+
+    @_builtins.property
+    def page(self) -> _paging_pb2.PageInfo:
+        """How to go on."""
+
+    def __init__(
+        self,
+        *,
+        erasures: _abc.Iterable[Global___Erasure] | None = ...,
+        page: _paging_pb2.PageInfo | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erasures", b"erasures", "page", b"page"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListErasuresResponse: _TypeAlias = ListErasuresResponse  # noqa: Y015

@@ -45,6 +45,11 @@ class ErasureServiceStub:
                 request_serializer=peerage_dot_v1_dot_erasure__pb2.GetErasureRequest.SerializeToString,
                 response_deserializer=peerage_dot_v1_dot_erasure__pb2.GetErasureResponse.FromString,
                 _registered_method=True)
+        self.ListErasures = channel.unary_unary(
+                '/peerage.v1.ErasureService/ListErasures',
+                request_serializer=peerage_dot_v1_dot_erasure__pb2.ListErasuresRequest.SerializeToString,
+                response_deserializer=peerage_dot_v1_dot_erasure__pb2.ListErasuresResponse.FromString,
+                _registered_method=True)
 
 
 class ErasureServiceServicer:
@@ -66,6 +71,13 @@ class ErasureServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListErasures(self, request, context):
+        """Lists a workspace's erasures, newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_ErasureServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -78,6 +90,11 @@ def add_ErasureServiceServicer_to_server(servicer, server):
                     servicer.GetErasure,
                     request_deserializer=peerage_dot_v1_dot_erasure__pb2.GetErasureRequest.FromString,
                     response_serializer=peerage_dot_v1_dot_erasure__pb2.GetErasureResponse.SerializeToString,
+            ),
+            'ListErasures': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListErasures,
+                    request_deserializer=peerage_dot_v1_dot_erasure__pb2.ListErasuresRequest.FromString,
+                    response_serializer=peerage_dot_v1_dot_erasure__pb2.ListErasuresResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -135,6 +152,33 @@ class ErasureService:
             '/peerage.v1.ErasureService/GetErasure',
             peerage_dot_v1_dot_erasure__pb2.GetErasureRequest.SerializeToString,
             peerage_dot_v1_dot_erasure__pb2.GetErasureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListErasures(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/peerage.v1.ErasureService/ListErasures',
+            peerage_dot_v1_dot_erasure__pb2.ListErasuresRequest.SerializeToString,
+            peerage_dot_v1_dot_erasure__pb2.ListErasuresResponse.FromString,
             options,
             channel_credentials,
             insecure,

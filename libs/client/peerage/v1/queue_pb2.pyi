@@ -89,7 +89,7 @@ class WorkFailure(_message.Message):
     """Failed runs in a row."""
     @_builtins.property
     def retry_at(self) -> _timestamp_pb2.Timestamp:
-        """When it runs next."""
+        """When it runs next. Unset while it is running."""
 
     def __init__(
         self,

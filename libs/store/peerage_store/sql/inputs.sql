@@ -13,11 +13,12 @@ WITH RECURSIVE asked AS (
     JOIN derivations d ON d.conclusion_id = held.conclusion_id AND held.observer_id = ANY(d.audience)
     JOIN supports s ON s.derivation_id = d.id AND s.premise_id IS NOT NULL
 ), reasons AS (
-    SELECT d.id, d.session_ids FROM held
+    SELECT d.id, d.session_ids, d.asserted FROM held
     JOIN derivations d ON d.conclusion_id = held.conclusion_id AND held.observer_id = ANY(d.audience)
 )
 SELECT (SELECT count(*) FROM asked) AS beliefs,
        ARRAY(SELECT DISTINCT unnest(session_ids) FROM reasons) AS sessions,
+       ARRAY(SELECT id FROM reasons WHERE asserted) AS assertions,
        ARRAY(SELECT DISTINCT unnest(ARRAY[held.observer_id, c.observed_id])
              FROM held JOIN conclusions c ON c.id = held.conclusion_id) AS peers,
        ARRAY(SELECT DISTINCT m.public_id
@@ -29,6 +30,7 @@ SELECT (SELECT count(*) FROM asked) AS beliefs,
 SELECT cardinality($sessions::bigint[]) = (SELECT count(*) FROM sessions WHERE id = ANY($sessions) AND erasure_id IS NULL)
    AND cardinality($peers::bigint[]) = (SELECT count(*) FROM peers WHERE id = ANY($peers) AND erasure_id IS NULL)
    AND cardinality($messages::text[]) = (SELECT count(*) FROM live_messages WHERE public_id = ANY($messages))
+   AND NOT EXISTS (SELECT FROM erasures WHERE workspace_id = $workspace AND corrections <> '{}' AND corrections && $assertions)
    AND NOT EXISTS (
        SELECT FROM unnest($summarized::bigint[], $positions::bigint[], $times::timestamptz[]) AS read (session, position, time)
        WHERE NOT EXISTS (

@@ -4,11 +4,12 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from peerage_domain.citations import ends_in_code, name_ending
+
 _MARK = re.compile(r"( ?)\[(\d{1,9}(?: ?[,;–-] ?\d{1,9}){0,19})\]")
 _UNFINISHED = re.compile(r"(?: ?\[[\d ,;–-]{0,240}| )\Z")
 _SPAN = re.compile(r"(\d+)(?: ?[–-] ?(\d+))?")
 _LONGEST_RANGE = 20
-_CONTEXT_CHARS = 3
 
 
 class CitationCheck:
@@ -18,7 +19,7 @@ class CitationCheck:
         self.dropped = 0
         self._shown = shown
         self._held_back = ""
-        self._before = ""
+        self._passed = ""
 
     def feed(self, piece: str) -> str:
         """What is safe to pass on. A mark is held back until it is whole."""
@@ -33,7 +34,7 @@ class CitationCheck:
         return rest
 
     def whole(self, text: str) -> str:
-        self._before = ""
+        self._passed = ""
         return self.feed(text) + self.finish()
 
     def in_json(self, value: Any) -> Any:
@@ -44,28 +45,29 @@ class CitationCheck:
         return self.whole(value) if isinstance(value, str) else value
 
     def _checked(self, text: str) -> str:
-        start, text = len(self._before), self._before + text
-        self._before = text[-_CONTEXT_CHARS:]
-        parts = []
-        for mark in _MARK.finditer(text, start):
-            parts += [text[start : mark.start()], self._rewritten(mark)]
+        known, start = len(self._passed), 0
+        for mark in _MARK.finditer(text):
+            self._passed += text[start : mark.start()]
+            self._passed += self._rewritten(mark)
             start = mark.end()
-        return "".join([*parts, text[start:]])
+        self._passed += text[start:]
+        return self._passed[known:]
 
     def _rewritten(self, mark: re.Match[str]) -> str:
-        if self._is_quoted_code(mark):
+        name = "" if mark[1] else name_ending(self._passed)
+        if ends_in_code(self._passed) or (name and self._is_indexed(name, mark[2])):
             return mark[0]
         named = _numbers(mark[2])
         real = [number for number in named if number in self._shown]
         self.cited.update(real)
         self.dropped += len(named) - len(real)
-        return mark[1] + "".join(f"[{number}]" for number in real) if real else ""
+        # Set apart from a word, so that a reader of the answer can tell it from an index.
+        gap = " " if name else mark[1]
+        return gap + "".join(f"[{number}]" for number in real) if real else ""
 
-    def _is_quoted_code(self, mark: re.Match[str]) -> bool:
-        """Such as argv[0], when the evidence has it so."""
-        before = mark.string[max(mark.start() - _CONTEXT_CHARS, 0) : mark.start()]
-        attached = not mark[1] and before[-1:].isalnum()
-        return attached and any(before + mark[0] in text for text in self._shown.values())
+    def _is_indexed(self, name: str, index: str) -> bool:
+        """Models also write "Oslo[1]", so it takes some sign that the word is a name in code."""
+        return index == "0" or "_" in name or any(f"{name}[" in t for t in self._shown.values())
 
 
 def _numbers(listed: str) -> list[int]:

@@ -60,10 +60,9 @@ def verify(token: str, secret: str) -> Key:
         claims = jwt.decode(token, secret, ["HS256"], options={"verify_exp": False})
     except jwt.InvalidSignatureError:
         raise Unauthenticated("The key was not signed with this server's secret.") from None
-    except jwt.InvalidTokenError as problem:
+    except jwt.InvalidTokenError:
         raise Unauthenticated(
-            f"The key is not a valid token ({type(problem).__name__}); "
-            "make one with `peerage keys create`."
+            "The key is not a valid token; copy all of it, or make one with `peerage keys create`."
         ) from None
     workspace, peer, session, issued_as = (_name(claims, claim) for claim in "wpsk")
     # The narrowest claim rules: `ad` counts only when nothing else is claimed.

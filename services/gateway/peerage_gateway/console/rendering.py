@@ -1,6 +1,5 @@
 """The templates, and the filters that they word things with. Everything is escaped."""
 
-import re
 from datetime import UTC, datetime
 
 from google.protobuf.message import Message
@@ -9,9 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from peerage.context import slot_value
 from peerage.v1.conclusions_pb2 import Conclusion
+from peerage_domain.citations import split_at_citations
 from peerage_domain.money import money
-
-_CITATION = re.compile(r"\[([0-9]{1,4})\]")
 
 
 def day(time: Timestamp) -> str:
@@ -63,6 +61,5 @@ TEMPLATES.filters.update(
     slot_value=slot_value,
     money=money,
     grouped="{:,}".format,
-    # Text and citation numbers, in turn.
-    split_at_citations=_CITATION.split,
+    split_at_citations=split_at_citations,
 )

@@ -100,5 +100,7 @@ async def forget(
         "conclusions": reply.erasure.conclusion_count,
         "summaries": reply.erasure.summary_count,
     }
+    if reply.erasure.held_count:
+        would_erase["held_about_others"] = reply.erasure.held_count
     examples = [held.content for held in reply.preview.conclusions[:MAX_EXAMPLES]]
     return {"erased": False, "would_erase": would_erase, "such_as": examples}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
 
 from peerage_gateway.api import AsCaller
 from peerage_gateway.rest import (
@@ -29,13 +30,14 @@ _AREAS_LESS_USED = (conclusions, uploads, scopes, keys, webhooks)
 
 
 def rest_app(caller: AsCaller, file_readers: FileReaders) -> FastAPI:
-    app = FastAPI(
+    # It serves Swagger UI's files itself, so that /docs loads nothing from another host.
+    app = FastAPIOffline(
         title="Peerage",
         version="3",
         summary="Memory for AI agents, over Honcho's v3 REST API.",
         routes=[route for area in (*_AREAS, *_AREAS_LESS_USED) for route in area.router.routes],
         redoc_url=None,
-        swagger_ui_oauth2_redirect_url=None,
+        static_url="/docs/static",
         redirect_slashes=False,
         # Its own spans and logs can hold a query string or a refused value: users' text.
         telemetry={"tracing": False, "metrics": False, "logs": False},

@@ -1,6 +1,16 @@
 -- name: open
-INSERT INTO erasures (public_id, workspace_id, workspace_digest, target_kind, target_id, for_good, actor)
-VALUES ($public_id, $workspace, $digest, $kind, $target, $for_good, $actor) RETURNING *;
+INSERT INTO erasures (public_id, workspace_id, workspace_digest, target_kind, target_id, for_good, actor,
+                      request_digest, held_count, target_name, said_in, said_by, said_at)
+SELECT $public_id, $workspace, $digest, $kind, $target, $for_good, $actor,
+       $request, $held, coalesce(m.public_id, $name), m.session_id, m.peer_id, m.created_at
+FROM (SELECT) one LEFT JOIN messages m ON m.id = $message
+RETURNING id, public_id, for_good, actor, held_count;
+
+-- name: count
+SELECT count(*) FROM (/*listing*/) b;
+
+-- name: about_others
+b.observed_id <> b.observer_id
 
 -- name: mark_message
 UPDATE messages SET erasure_id = $erasure WHERE id = ANY($targets) AND erasure_id IS NULL RETURNING true;
@@ -58,5 +68,27 @@ UPDATE workspaces SET erasure_epoch = erasure_epoch + 1, revision = revision + 1
 -- name: has_sessions
 SELECT EXISTS (SELECT FROM sessions WHERE workspace_id = $workspace AND erasure_id IS NULL);
 
--- name: get
-SELECT * FROM erasures WHERE public_id = $id AND workspace_digest = $digest;
+-- name: corrected
+-- The beliefs that a user has corrected, and that no erasure is taking yet.
+WITH corrected AS MATERIALIZED (
+    SELECT id, conclusion_id, observer_id FROM beliefs WHERE workspace_id = $workspace AND replaced_by IS NOT NULL AND retracted_at = replaced_at
+)
+SELECT id FROM corrected WHERE still_supported(conclusion_id, observer_id);
+
+-- name: take_corrections
+-- Those that still stand although what they correct has fallen. It returns one belief for each wording.
+WITH found AS (
+    SELECT new.conclusion_id, new.id, new.public_id, d.id AS derivation
+    FROM beliefs old
+    JOIN beliefs new ON new.id = old.replaced_by
+    JOIN peers observer ON observer.id = new.observer_id AND observer.erasure_id IS NULL
+    JOIN conclusions c ON c.id = new.conclusion_id AND c.origin = 'user'
+    JOIN derivations d ON d.conclusion_id = c.id AND d.asserted AND new.observer_id = ANY(d.audience)
+    WHERE old.id = ANY($corrected) AND NOT still_supported(old.conclusion_id, old.observer_id)
+      AND still_supported(new.conclusion_id, new.observer_id) AND derivation_stands(d.id, new.observer_id)
+), noted AS (
+    UPDATE erasures SET corrections = corrections || ARRAY(SELECT DISTINCT derivation FROM found),
+                        correction_count = correction_count + (SELECT count(DISTINCT conclusion_id) FROM found)
+    WHERE id = $erasure
+)
+SELECT DISTINCT ON (conclusion_id) public_id FROM found ORDER BY conclusion_id, id;

@@ -4,6 +4,12 @@ SELECT count(*) AS count, (array_agg(m.public_id ORDER BY m.id))[1:$limit] AS id
 FROM messages m JOIN sessions s ON s.id = m.session_id
 WHERE m.id IN (SELECT erased_messages($erasure));
 
+-- name: quoted
+SELECT m.public_id AS message_id, s.name AS session_name, p.name AS peer_name, m.created_at,
+       0 AS span_start, least(length(m.content), $chars) AS span_end, left(m.content, $chars) AS quote
+FROM messages m JOIN sessions s ON s.id = m.session_id JOIN peers p ON p.id = m.peer_id
+WHERE m.public_id = ANY($ids) ORDER BY m.id;
+
 -- name: summaries
 SELECT count(*) FROM summaries s JOIN (
     SELECT m.session_id, min(m.position) AS position

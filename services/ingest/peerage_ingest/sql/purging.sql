@@ -40,3 +40,8 @@ DELETE FROM workspaces WHERE $kind = 'workspace' AND id = $target;
 
 -- name: complete
 UPDATE erasures SET completed_at = now() WHERE id = $erasure;
+
+-- name: blank_receipts
+-- They outlive their workspace, but nothing that they said of its contents does.
+UPDATE erasures SET target_name = NULL, said_at = NULL, request_digest = NULL
+WHERE workspace_id = $workspace AND target_kind <> 'workspace';

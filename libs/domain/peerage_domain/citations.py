@@ -1,0 +1,31 @@
+"""Tells a citation, as in "Oslo [1]", from an index in code, as in `arr[1]`."""
+
+import re
+
+_FENCE = "```"
+_MARK = re.compile(r"\[([0-9]{1,4})\]")
+_INDEXED = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(?:\[\d+\])*\Z")
+_LONGEST_NAME = 80
+
+
+def ends_in_code(text: str) -> bool:
+    """Whether Markdown's fenced or inline code is still open at the end of the text."""
+    last_line = text[text.rfind("\n") + 1 :].rpartition(_FENCE)[2]
+    return bool(text.count(_FENCE) % 2 or last_line.count("`") % 2)
+
+
+def name_ending(text: str) -> str:
+    """The name that a mark straight after the text would index. Empty if there is none."""
+    found = _INDEXED.search(text[-_LONGEST_NAME:])
+    return found[1] if found else ""
+
+
+def split_at_citations(answer: str) -> list[str]:
+    """Text and citation numbers, in turn. In a checked answer no citation touches a name."""
+    pieces, start = [], 0
+    for mark in _MARK.finditer(answer):
+        before = answer[: mark.start()]
+        if not (name_ending(before) or ends_in_code(before)):
+            pieces += [before[start:], mark[1]]
+            start = mark.end()
+    return [*pieces, answer[start:]]
