@@ -1,5 +1,7 @@
 """A short life of one workspace, which leaves a row in every table."""
 
+import httpx
+
 from tests.harness.api import eventually
 from tests.harness.scripted_model import refusal, stating
 from tests.memory.scripts import dream, dreaming, gather, judging, on, tell
@@ -51,6 +53,11 @@ async def live_with_a_model(api, model):
 async def leave_work_for_a_model(api):
     await api.CreateConclusions(conclusions=[{"observed_id": "ada", "content": "Ada skates."}])
     await tell(api, "ada", "I bought a kayak in Tromsø. 我喜欢喝茶。", on(5))
+
+
+async def leave_a_draft(http_url, key):
+    async with httpx.AsyncClient(base_url=http_url, cookies={"peerage_key": key}) as web:
+        await web.post("/console/ask", data={"q": "Where does ada live?"})
 
 
 async def grant_access(api, receiver_url):

@@ -54,6 +54,7 @@ async def _live(stack):
         await api.RevokeKey(token=leaked)
         await stack.restart(llm_base_url="", llm_model="")
     await life.leave_work_for_a_model(api)
+    await life.leave_a_draft(stack.http_url, working)
     return {"working_key": working, "revoked_keys": [ended, leaked], "reads": await record(api)}
 
 

@@ -218,7 +218,9 @@ def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator
         case streams.Envelope() if not _is_record(value):
             pass
         case {"peerage_export": _}:
-            raise Unreadable("import a Peerage export by itself, unchanged and unpacked")
+            raise Unreadable(
+                "give a Peerage export to `peerage import` by itself, unchanged and unpacked"
+            )
         case {"mapping": _}:
             yield from chatgpt.read(value, options)
         case {"chat_messages": _}:

@@ -1,20 +1,22 @@
 """Sends records to a workspace, in batches, such that sending them again changes nothing."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from google.protobuf.json_format import ParseDict, ParseError
 from google.protobuf.message import Message
 
-from peerage import Client, NotFound
+from peerage import NotFound
 from peerage.v1.configuration_pb2 import Configuration, MemberConfiguration, PeerConfiguration
 from peerage.values import json_text, message
 from peerage_domain.masking import mask_secrets
 from peerage_domain.validation import MAX_BATCH
 from peerage_domain.variants import variant_key
+from peerage_hooks import MARK
 from peerage_importer.records import (
     Card,
     Departure,
@@ -28,6 +30,9 @@ from peerage_importer.records import (
     Unreadable,
 )
 
+# Hooks and the Hermes provider store these sessions as they happen. Their times differ from those
+# in the files, so the server cannot tell a replay.
+_HOOKED, _HERMES = _LIVE = "claude-code:", "hermes:"
 _TICK = timedelta(microseconds=1)
 _M = TypeVar("_M", bound=Message)
 
@@ -66,8 +71,15 @@ class _Clock:
         return at + _TICK * (self.said_then[said] - 1)
 
 
+class Caller(Protocol):
+    """The part of the SDK's client that a `Writer` uses."""
+
+    def call(self, rpc: str, /, **fields: Any) -> Any: ...
+    def each(self, rpc: str, /, **fields: Any) -> Iterator[Any]: ...
+
+
 class Writer:
-    def __init__(self, client: Client, *, learn: bool, reuse_ids: bool) -> None:
+    def __init__(self, client: Caller, *, learn: bool, reuse_ids: bool) -> None:
         self._client = client
         self._learn = learn
         self._reuse_ids = reuse_ids
@@ -76,6 +88,8 @@ class Writer:
         self._opened: Thread | None = None
         self._held: dict[tuple[str, str], set[bytes]] = {}
         self._assistants: set[str] = set()
+        self._hooked: dict[str, bool] = {}
+        self._stored: tuple[str, Counter[int]] = "", Counter()
         self.counts: Counter[str] = Counter()
 
     def timed(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -92,7 +106,7 @@ class Writer:
     def write(self, batch: list[Any]) -> None:
         match first := batch[0]:
             case Turn():
-                self._add_turns(batch)
+                self._add_turns(self._not_stored_live(batch))
             case Fact():
                 self._add_facts(batch)
             case Thread():
@@ -125,6 +139,36 @@ class Writer:
                 self._forgotten[kind, name] = reply.forgotten
         return any(self._forgotten[kind, name] for name in names)
 
+    def _not_stored_live(self, turns: list[Turn]) -> list[Turn]:
+        if not (session := turns[0].session).startswith(_LIVE):
+            return turns
+        if self._stored_by_hooks(session):
+            self.counts["already_there"] += len(turns)
+        elif self._was_forgotten("session", session):
+            self.counts["under_forgotten_id"] += len(turns)
+        else:
+            return self._not_stored_yet(turns) if session.startswith(_HERMES) else turns
+        return []
+
+    def _stored_by_hooks(self, session: str) -> bool:
+        if session not in self._hooked and session.startswith(_HOOKED):
+            stored = self._client.call("EnsureSession", session_id=session).session
+            self._hooked[session] = MARK in json.loads(stored.configuration.extra_json or "{}")
+        return self._hooked.get(session, False)
+
+    def _not_stored_yet(self, turns: list[Turn]) -> list[Turn]:
+        """Each stored message accounts for one turn with its words."""
+        if (session := turns[0].session) != self._stored[0]:
+            messages = self._client.each("ListMessages", session_id=session)
+            self._stored = session, Counter(_words_of(each.content) for each in messages)
+        fresh, stored = [], self._stored[1]
+        for turn in turns:
+            stored[words := _words_of(turn.content)] -= 1
+            if stored[words] < 0:
+                fresh.append(turn)
+        self.counts["already_there"] += len(turns) - len(fresh)
+        return fresh
+
     def _began(self, session: str) -> datetime:
         stored = self._client.call("EnsureSession", session_id=session).session
         began: datetime = stored.created_at.ToDatetime(UTC)
@@ -152,10 +196,11 @@ class Writer:
             self._assistants.add(peer)
 
     def _add_turns(self, turns: list[Turn]) -> None:
-        session, timed = turns[0].session, [turn for turn in turns if turn.at]
+        timed = [turn for turn in turns if turn.at]
         self.counts["under_forgotten_id"] += len(turns) - len(timed)
         if not timed:
             return
+        session = timed[0].session
         for assistant in {turn.peer for turn in timed if turn.by_assistant}:
             self._mark_assistant(assistant)
         messages = [
@@ -235,6 +280,10 @@ class Writer:
         for start in range(0, len(scope.sessions), MAX_BATCH):
             some = scope.sessions[start : start + MAX_BATCH]
             self._client.call("ChangeScopeSessions", scope_id=scope.scope, add=some)
+
+
+def _words_of(content: str) -> int:
+    return hash(" ".join(mask_secrets(content).split()))
 
 
 def _conclusion(fact: Fact) -> Json:

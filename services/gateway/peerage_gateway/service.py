@@ -18,6 +18,7 @@ from peerage_gateway.auth.keyring import Keyring
 from peerage_gateway.auth.keys import Keys
 from peerage_gateway.auth.policy import Policy
 from peerage_gateway.auth.rates import rate_limiter
+from peerage_gateway.console.drafts import Drafts
 from peerage_gateway.console.endpoint import ConsoleEndpoint
 from peerage_gateway.documents import Documents
 from peerage_gateway.gate import Gate
@@ -29,7 +30,7 @@ from peerage_gateway.watching import Watcher
 from peerage_gateway.webhooks.delivering import delivery_loops
 from peerage_gateway.webhooks.registry import Webhooks
 from peerage_runtime.methods import public_methods
-from peerage_runtime.periodic import Loop
+from peerage_runtime.periodic import Loop, every
 from peerage_runtime.rpc_server import DRAIN_SECONDS, RpcServer, bind
 from peerage_runtime.service import Resources, Servicers
 from peerage_runtime.settings import Settings
@@ -92,11 +93,11 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     await ports.grpc.start()
     try:
         async with proxy_route(gate, settings) as proxy:
-            caller = AsCaller(gate)
+            caller, drafts = AsCaller(gate), Drafts(pool)
             api = build_app(caller, resources.backend, readers, proxy)
-            app = McpEndpoint(ConsoleEndpoint(api, caller), gate)
+            app = McpEndpoint(ConsoleEndpoint(api, caller, drafts, readers), gate)
             async with _serving(guarded(app, gate, rooms, settings), ports.http, settings):
-                yield [app.run, *delivery_loops(resources)]
+                yield [app.run, every(600, drafts.drop_old), *delivery_loops(resources)]
     finally:
         await ports.grpc.stop()
 

@@ -83,9 +83,9 @@ class _FrontDoor:
             place.count_for(key.workspace or (named[1] if named else ""))
             if headers.get("mcp-method") == "subscriptions/listen":  # A stream, but of no RPC.
                 place.move_to(self._rooms.long_calls)
-        if size > MAX_REQUEST_BYTES:
-            raise _too_large()
-        if is_api:
+        if is_api:  # The console refuses a large body itself, with a page.
+            if size > MAX_REQUEST_BYTES:
+                raise _too_large()
             place.hold_body(size)
 
 
@@ -131,7 +131,7 @@ class _Exchange:
         self._received += len(message.get("body", b""))
         if self._received > MAX_REQUEST_BYTES:
             raise _too_large()
-        if self._place.workspace is not None:  # A page has no key yet, and reads 1 MiB at most.
+        if self._place.workspace is not None:  # Until it has a key, a page reads 1 MiB at most.
             self._place.hold_body(self._received)
         if not message.get("more_body"):
             self._due = None

@@ -6,14 +6,18 @@ import importlib
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from peerage_gateway.api import AsCaller
+from peerage_gateway.console.drafts import Drafts
+from peerage_gateway.rest.file_readers import FileReaders
 
 
 class ConsoleEndpoint:
     """Stands in front of the rest of the HTTP app."""
 
-    def __init__(self, app: ASGIApp, caller: AsCaller) -> None:
+    def __init__(
+        self, app: ASGIApp, caller: AsCaller, drafts: Drafts, file_readers: FileReaders
+    ) -> None:
         self._app = app
-        self._caller = caller
+        self._needs = caller, drafts, file_readers
         self._site: ASGIApp | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -28,4 +32,4 @@ class ConsoleEndpoint:
         await asyncio.to_thread(importlib.import_module, "peerage_gateway.console.site")
         from peerage_gateway.console.site import Site
 
-        return Site(self._caller)
+        return Site(*self._needs)

@@ -1,6 +1,6 @@
 """Routes a request to its page, with the cookie's key as the caller."""
 
-from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib.resources import files
 
 from opentelemetry.trace import SpanKind
@@ -15,17 +15,19 @@ from peerage_gateway.console import (
     asking,
     browsing,
     conclusions,
+    edits,
     forgetting,
+    forms,
+    imports,
     operating,
     peers,
     signing_in,
 )
-from peerage_gateway.console.visit import ConsoleStubs, Visit, read_fields
-from peerage_gateway.json_rpc import HTTP_STATUS
+from peerage_gateway.console.drafts import Drafts
+from peerage_gateway.console.visit import ConsoleStubs, Page, Visit, read_fields
+from peerage_gateway.rest.file_readers import FileReaders
 from peerage_runtime.failures import explain
 from peerage_runtime.tracing import span
-
-Page = Callable[[Visit], Awaitable[Response]]
 
 # Ids go in the query, so that a plain form can fill them in.
 PAGES: dict[tuple[str, str], Page] = {
@@ -39,22 +41,28 @@ PAGES: dict[tuple[str, str], Page] = {
     ("GET", "briefing"): peers.briefing,
     ("GET", "timeline"): peers.timeline,
     ("GET", "conclusion"): conclusions.explained,
-    ("POST", "correction"): conclusions.preview_correction,
-    ("POST", "correct"): conclusions.correct,
-    ("GET", "pin"): conclusions.preview_pin,
-    ("POST", "pin"): conclusions.pin,
-    ("GET", "retract"): conclusions.preview_retraction,
-    ("POST", "retract"): conclusions.retract,
-    ("POST", "restore"): conclusions.restore,
+    ("POST", "correction"): forms.keep,
+    ("GET", "correction"): forms.from_draft(edits.preview_correction),
+    ("POST", "correct"): edits.apply,
+    **{("GET", change): edits.preview for change in ("pin", "retract", "restore", "undo")},
+    **{("POST", change): edits.apply for change in ("pin", "retract", "restore", "undo")},
     ("GET", "forget"): forgetting.preview,
     ("POST", "forget"): forgetting.forget,
     ("GET", "receipt"): forgetting.receipt,
-    ("GET", "ask"): asking.question,
-    ("POST", "ask"): asking.answer,
+    ("GET", "receipts"): forgetting.receipts,
+    ("GET", "import"): imports.form,
+    ("POST", "upload"): imports.upload,
+    ("GET", "upload"): imports.preview,
+    ("POST", "import"): imports.run,
+    ("GET", "imported"): imports.outcome,
+    ("POST", "sample"): imports.sample,
+    ("GET", "ask"): forms.from_draft(asking.answer, blank=asking.question),
+    ("POST", "ask"): forms.keep,
     ("GET", "context"): asking.context,
     ("GET", "queue"): operating.queue,
     ("POST", "retry"): operating.retry,
     ("GET", "usage"): operating.usage,
+    ("GET", "problem"): forms.problem,
 }
 KEYLESS_PAGES: dict[tuple[str, str], Page] = {
     ("GET", "sign-in"): signing_in.form,
@@ -73,8 +81,10 @@ HEADERS = {
 
 
 class Site:
-    def __init__(self, caller: AsCaller) -> None:
-        self._api = ConsoleStubs(caller)
+    def __init__(self, caller: AsCaller, drafts: Drafts, file_readers: FileReaders) -> None:
+        self._new_visit = partial(
+            Visit, api=ConsoleStubs(caller), drafts=drafts, file_readers=file_readers
+        )
         static = files(__package__) / "static"
         self._assets = {name: (static / name).read_bytes() for name in ASSETS}
 
@@ -84,7 +94,7 @@ class Site:
             if name in ASSETS:
                 response = Response(self._assets[name], media_type=ASSETS[name])
             else:
-                response = await self._respond(Visit(Request(scope, receive), self._api, name))
+                response = await self._respond(self._new_visit(Request(scope, receive), page=name))
             # No page is stored, so that the browser keeps nothing that is later forgotten.
             caching = "max-age=300" if name in ASSETS else "no-store"
             response.headers.update(HEADERS | {"Cache-Control": caching})
@@ -98,7 +108,8 @@ class Site:
             if route in KEYLESS_PAGES:
                 return await KEYLESS_PAGES[route](visit)
             signing_in.call_with(visit.request.cookies.get(signing_in.COOKIE, ""))
-            visit.caller = await self._api.keys.GetCaller(GetCallerRequest())
+            visit.caller = await visit.api.keys.GetCaller(GetCallerRequest())
+            visit.identified = True
             if route not in PAGES:
                 raise NotFound("page", visit.page, "check the address")
             return await PAGES[route](visit)
@@ -106,4 +117,4 @@ class Site:
             error = explain(problem)
         if error.status == "UNAUTHENTICATED":
             return await signing_in.demand(visit, error)
-        return await visit.show("error", HTTP_STATUS.get(error.status, 500), error=error)
+        return await forms.failed(visit, error)

@@ -1,0 +1,79 @@
+"""Runs the importer's writer, which blocks, in a thread. Its calls pass the gate as the visitor."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from typing import Any
+
+import peerage
+from peerage.calls import items_of, rpc_named
+from peerage_domain.errors import PeerageError, Unavailable
+from peerage_gateway.api import AsCaller
+from peerage_gateway.auth.rates import TooManyCalls
+from peerage_importer.records import Record
+from peerage_importer.writing import Writer, batches
+from peerage_runtime.methods import all_methods
+
+PAGE_SIZE = 1000
+
+# Apart from the default threads, which these would hold for minutes.
+_WRITERS = ThreadPoolExecutor(4, "import")
+
+
+async def write_records(
+    caller: AsCaller, workspace: str, records: Callable[[], Iterable[Record]], *, learn: bool
+) -> Counter[str]:
+    """Returns how many records met each outcome. `records` is called in the thread."""
+    loop = asyncio.get_running_loop()
+    client = _GateClient(caller, workspace, loop)
+    writer = Writer(client, learn=learn, reuse_ids=False)
+
+    def write() -> None:
+        client.call("EnsureWorkspace")
+        for batch in batches(writer.timed(records())):
+            writer.write(batch)
+
+    try:
+        await loop.run_in_executor(_WRITERS, copy_context().run, write)
+    finally:
+        client.closed = True
+    return writer.counts
+
+
+class _GateClient:
+    def __init__(self, caller: AsCaller, workspace: str, loop: asyncio.AbstractEventLoop) -> None:
+        self._caller = caller
+        self._workspace = workspace
+        self._loop = loop
+        self.closed = False
+
+    def call(self, rpc: str, /, **fields: Any) -> Any:
+        named = rpc_named(rpc)
+        request = named.request({"workspace_id": self._workspace, **fields})
+        while not self.closed:
+            calling = self._caller.call(all_methods()[named.path], request)
+            try:
+                return asyncio.run_coroutine_threadsafe(calling, self._loop).result()
+            except TooManyCalls as refusal:
+                time.sleep(refusal.retry_after or 1)
+            except PeerageError as error:
+                if error.status == "NOT_FOUND":
+                    raise _Missing(str(error)) from None
+                raise
+        raise Unavailable("The import was stopped.")
+
+    def each(self, rpc: str, /, **fields: Any) -> Iterator[Any]:
+        page: dict[str, Any] = {"size": PAGE_SIZE}
+        while True:
+            reply = self.call(rpc, page=page, **fields)
+            yield from items_of(reply)
+            if not reply.page.next_token:
+                return
+            page["token"] = reply.page.next_token
+
+
+class _Missing(peerage.NotFound, PeerageError):
+    """The writer knows the SDK's errors, and the console knows the server's."""
