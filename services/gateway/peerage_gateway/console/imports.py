@@ -46,7 +46,7 @@ async def upload(visit: Visit) -> Response:
 
 
 async def preview(visit: Visit) -> Response:
-    """Its options are in the address, so that they can be changed without sending the file again."""
+    """The options are in the address, so they can be changed without sending the file again."""
     draft, survey, problem = await visit.draft(), None, ""
     try:
         survey = await _read(visit, draft, uploads.survey_of)
@@ -97,7 +97,7 @@ def _require_whole_workspace(visit: Visit) -> None:
 
 async def _posted_file(visit: Visit) -> tuple[str, bytes]:
     too_large = LimitExceeded(
-        f"The file is over {MAX_FILE_MIB} MiB. Give it to `peerage import`, which has no such limit."
+        f"The file is over {MAX_FILE_MIB} MiB; `peerage import` takes larger ones."
     )
     if int(visit.request.headers.get("content-length", 0)) > (MAX_FILE_MIB << 20) + SPARE_BYTES:
         raise too_large

@@ -7,16 +7,10 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from peerage.context import slot_value
-<<<<<<< HEAD
-from peerage.v1.conclusions_pb2 import Conclusion
+from peerage.v1.conclusions_pb2 import Conclusion, Edit
 from peerage_domain.citations import split_at_citations
 from peerage_domain.money import money
 
-=======
-from peerage.v1.conclusions_pb2 import Conclusion, Edit
-from peerage_domain.money import money
-
-_CITATION = re.compile(r"\[([0-9]{1,4})\]")
 _PAST = {
     "assert": "Asserted",
     "correct": "Corrected",
@@ -27,7 +21,6 @@ _PAST = {
     "undo": "A change was undone",
 }
 
->>>>>>> mend
 
 def day(time: Timestamp) -> str:
     moment = time.ToDatetime(UTC)
