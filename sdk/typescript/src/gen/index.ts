@@ -88,6 +88,7 @@ export const rpcs = {
   GetEntity: EntityService.method.getEntity,
   Forget: ErasureService.method.forget,
   GetErasure: ErasureService.method.getErasure,
+  ListErasures: ErasureService.method.listErasures,
   WatchEvents: EventService.method.watchEvents,
   CreateKey: KeyService.method.createKey,
   ListKeys: KeyService.method.listKeys,

@@ -6,16 +6,18 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Timestamp } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
-import type { Conclusion } from "./conclusions_pb.ts";
+import type { Conclusion, Source } from "./conclusions_pb.ts";
 import { file_peerage_v1_conclusions } from "./conclusions_pb.ts";
 import { file_peerage_v1_options } from "./options_pb.ts";
+import type { PageInfo, PageRequest } from "./paging_pb.ts";
+import { file_peerage_v1_paging } from "./paging_pb.ts";
 import type { Message } from "@bufbuild/protobuf";
 
 /**
  * Describes the file peerage/v1/erasure.proto.
  */
 export const file_peerage_v1_erasure: GenFile = /*@__PURE__*/
-  fileDesc("ChhwZWVyYWdlL3YxL2VyYXN1cmUucHJvdG8SCnBlZXJhZ2UudjEi7AEKB0VyYXN1cmUSCgoCaWQYASABKAkSEwoLdGFyZ2V0X2tpbmQYAiABKAkSMAoMcmVxdWVzdGVkX2F0GAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIwCgxjb21wbGV0ZWRfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhUKDW1lc3NhZ2VfY291bnQYBSABKAMSGAoQY29uY2x1c2lvbl9jb3VudBgGIAEoAxIVCg1zdW1tYXJ5X2NvdW50GAcgASgDEhQKDHJlcXVlc3RlZF9ieRgIIAEoCSJnCg5FcmFzdXJlUHJldmlldxITCgttZXNzYWdlX2lkcxgBIAMoCRITCgtzZXNzaW9uX2lkcxgCIAMoCRIrCgtjb25jbHVzaW9ucxgDIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbiKaAQoNRm9yZ2V0UmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSFAoKbWVzc2FnZV9pZBgCIAEoCUgAEhQKCnNlc3Npb25faWQYAyABKAlIABIRCgdwZWVyX2lkGAQgASgJSAASGQoPd2hvbGVfd29ya3NwYWNlGAUgASgISAASDwoHZHJ5X3J1bhgGIAEoCEIICgZ0YXJnZXQiYwoORm9yZ2V0UmVzcG9uc2USJAoHZXJhc3VyZRgBIAEoCzITLnBlZXJhZ2UudjEuRXJhc3VyZRIrCgdwcmV2aWV3GAIgASgLMhoucGVlcmFnZS52MS5FcmFzdXJlUHJldmlldyJLChFHZXRFcmFzdXJlUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKZXJhc3VyZV9pZBgCIAEoCRIMCgR3YWl0GAMgASgIIjoKEkdldEVyYXN1cmVSZXNwb25zZRIkCgdlcmFzdXJlGAEgASgLMhMucGVlcmFnZS52MS5FcmFzdXJlMroBCg5FcmFzdXJlU2VydmljZRJHCgZGb3JnZXQSGS5wZWVyYWdlLnYxLkZvcmdldFJlcXVlc3QaGi5wZWVyYWdlLnYxLkZvcmdldFJlc3BvbnNlIgbK8xgCCAISUwoKR2V0RXJhc3VyZRIdLnBlZXJhZ2UudjEuR2V0RXJhc3VyZVJlcXVlc3QaHi5wZWVyYWdlLnYxLkdldEVyYXN1cmVSZXNwb25zZSIGyvMYAggCGgrS8xgGaW5nZXN0QhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_conclusions, file_peerage_v1_options]);
+  fileDesc("ChhwZWVyYWdlL3YxL2VyYXN1cmUucHJvdG8SCnBlZXJhZ2UudjEi/wIKB0VyYXN1cmUSCgoCaWQYASABKAkSEwoLdGFyZ2V0X2tpbmQYAiABKAkSMAoMcmVxdWVzdGVkX2F0GAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIwCgxjb21wbGV0ZWRfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhUKDW1lc3NhZ2VfY291bnQYBSABKAMSGAoQY29uY2x1c2lvbl9jb3VudBgGIAEoAxIVCg1zdW1tYXJ5X2NvdW50GAcgASgDEhQKDHJlcXVlc3RlZF9ieRgIIAEoCRIRCgl0YXJnZXRfaWQYCSABKAkSEgoKc2Vzc2lvbl9pZBgKIAEoCRIPCgdwZWVyX2lkGAsgASgJEisKB3NhaWRfYXQYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhIKCmhlbGRfY291bnQYDSABKAMSGAoQY29ycmVjdGlvbl9jb3VudBgOIAEoAyLgAQoORXJhc3VyZVByZXZpZXcSEwoLbWVzc2FnZV9pZHMYASADKAkSEwoLc2Vzc2lvbl9pZHMYAiADKAkSKwoLY29uY2x1c2lvbnMYAyADKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SJAoIbWVzc2FnZXMYBCADKAsyEi5wZWVyYWdlLnYxLlNvdXJjZRIrCgtjb3JyZWN0aW9ucxgFIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIkCgRoZWxkGAYgAygLMhYucGVlcmFnZS52MS5Db25jbHVzaW9uItoBCg1Gb3JnZXRSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIUCgptZXNzYWdlX2lkGAIgASgJSAASFAoKc2Vzc2lvbl9pZBgDIAEoCUgAEhEKB3BlZXJfaWQYBCABKAlIABIZCg93aG9sZV93b3Jrc3BhY2UYBSABKAhIABIPCgdkcnlfcnVuGAYgASgIEhkKEWVyYXNlX2NvcnJlY3Rpb25zGAcgASgIEg8KB2tlZXBfaWQYCCABKAgSEgoKcmVxdWVzdF9pZBgJIAEoCUIICgZ0YXJnZXQiYwoORm9yZ2V0UmVzcG9uc2USJAoHZXJhc3VyZRgBIAEoCzITLnBlZXJhZ2UudjEuRXJhc3VyZRIrCgdwcmV2aWV3GAIgASgLMhoucGVlcmFnZS52MS5FcmFzdXJlUHJldmlldyJLChFHZXRFcmFzdXJlUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKZXJhc3VyZV9pZBgCIAEoCRIMCgR3YWl0GAMgASgIIjoKEkdldEVyYXN1cmVSZXNwb25zZRIkCgdlcmFzdXJlGAEgASgLMhMucGVlcmFnZS52MS5FcmFzdXJlIlIKE0xpc3RFcmFzdXJlc1JlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEiUKBHBhZ2UYAiABKAsyFy5wZWVyYWdlLnYxLlBhZ2VSZXF1ZXN0ImEKFExpc3RFcmFzdXJlc1Jlc3BvbnNlEiUKCGVyYXN1cmVzGAEgAygLMhMucGVlcmFnZS52MS5FcmFzdXJlEiIKBHBhZ2UYAiABKAsyFC5wZWVyYWdlLnYxLlBhZ2VJbmZvMpUCCg5FcmFzdXJlU2VydmljZRJHCgZGb3JnZXQSGS5wZWVyYWdlLnYxLkZvcmdldFJlcXVlc3QaGi5wZWVyYWdlLnYxLkZvcmdldFJlc3BvbnNlIgbK8xgCCAISUwoKR2V0RXJhc3VyZRIdLnBlZXJhZ2UudjEuR2V0RXJhc3VyZVJlcXVlc3QaHi5wZWVyYWdlLnYxLkdldEVyYXN1cmVSZXNwb25zZSIGyvMYAggCElkKDExpc3RFcmFzdXJlcxIfLnBlZXJhZ2UudjEuTGlzdEVyYXN1cmVzUmVxdWVzdBogLnBlZXJhZ2UudjEuTGlzdEVyYXN1cmVzUmVzcG9uc2UiBsrzGAIIAhoK0vMYBmluZ2VzdEISCg5kZXYucGVlcmFnZS52MVABYgZwcm90bzM", [file_google_protobuf_timestamp, file_peerage_v1_conclusions, file_peerage_v1_options, file_peerage_v1_paging]);
 
 /**
  * One act of erasing. It holds no erased text.
@@ -78,6 +80,49 @@ export type Erasure = Message<"peerage.v1.Erasure"> & {
    * @generated from field: string requested_by = 8;
    */
   requestedBy: string;
+
+  /**
+   * The id of the message or the workspace, or of a peer or session if `keep_id` was set.
+   * Empty when several messages were erased at once, as by retention.
+   *
+   * @generated from field: string target_id = 9;
+   */
+  targetId: string;
+
+  /**
+   * For one message: its session, until that is erased too.
+   *
+   * @generated from field: string session_id = 10;
+   */
+  sessionId: string;
+
+  /**
+   * For one message: its author, until that peer is erased too.
+   *
+   * @generated from field: string peer_id = 11;
+   */
+  peerId: string;
+
+  /**
+   * For one message: when it was said.
+   *
+   * @generated from field: google.protobuf.Timestamp said_at = 12;
+   */
+  saidAt?: Timestamp | undefined;
+
+  /**
+   * For a peer: the conclusions that it held about other peers. Other observers keep theirs.
+   *
+   * @generated from field: int64 held_count = 13;
+   */
+  heldCount: bigint;
+
+  /**
+   * The corrections that `erase_corrections` took. They count among the conclusions too.
+   *
+   * @generated from field: int64 correction_count = 14;
+   */
+  correctionCount: bigint;
 };
 
 /**
@@ -113,6 +158,27 @@ export type ErasurePreview = Message<"peerage.v1.ErasurePreview"> & {
    * @generated from field: repeated peerage.v1.Conclusion conclusions = 3;
    */
   conclusions: Conclusion[];
+
+  /**
+   * The first 20 messages, each quoted up to 2,000 characters.
+   *
+   * @generated from field: repeated peerage.v1.Source messages = 4;
+   */
+  messages: Source[];
+
+  /**
+   * Users' corrections of the conclusions that would go. They stay unless `erase_corrections` is set.
+   *
+   * @generated from field: repeated peerage.v1.Conclusion corrections = 5;
+   */
+  corrections: Conclusion[];
+
+  /**
+   * For a peer: the conclusions that it holds about other peers.
+   *
+   * @generated from field: repeated peerage.v1.Conclusion held = 6;
+   */
+  held: Conclusion[];
 };
 
 /**
@@ -180,6 +246,27 @@ export type ForgetRequest = Message<"peerage.v1.ForgetRequest"> & {
    * @generated from field: bool dry_run = 6;
    */
   dryRun: boolean;
+
+  /**
+   * Also erase what users wrote to correct the conclusions that go, and corrections of those.
+   *
+   * @generated from field: bool erase_corrections = 7;
+   */
+  eraseCorrections: boolean;
+
+  /**
+   * Let the receipt keep the id of the peer or session. Otherwise the id is erased too.
+   *
+   * @generated from field: bool keep_id = 8;
+   */
+  keepId: boolean;
+
+  /**
+   * Reuse it on a retry: the same request then gets the first one's erasure. Up to 256 characters.
+   *
+   * @generated from field: string request_id = 9;
+   */
+  requestId: string;
 };
 
 /**
@@ -274,6 +361,62 @@ export const GetErasureResponseSchema: GenMessage<GetErasureResponse> = /*@__PUR
   messageDesc(file_peerage_v1_erasure, 5);
 
 /**
+ * Names a workspace.
+ *
+ * @generated from message peerage.v1.ListErasuresRequest
+ */
+export type ListErasuresRequest = Message<"peerage.v1.ListErasuresRequest"> & {
+  /**
+   * The workspace.
+   *
+   * @generated from field: string workspace_id = 1;
+   */
+  workspaceId: string;
+
+  /**
+   * Which page.
+   *
+   * @generated from field: peerage.v1.PageRequest page = 2;
+   */
+  page?: PageRequest | undefined;
+};
+
+/**
+ * Describes the message peerage.v1.ListErasuresRequest.
+ * Use `create(ListErasuresRequestSchema)` to create a new message.
+ */
+export const ListErasuresRequestSchema: GenMessage<ListErasuresRequest> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_erasure, 6);
+
+/**
+ * A page of erasures.
+ *
+ * @generated from message peerage.v1.ListErasuresResponse
+ */
+export type ListErasuresResponse = Message<"peerage.v1.ListErasuresResponse"> & {
+  /**
+   * The erasures.
+   *
+   * @generated from field: repeated peerage.v1.Erasure erasures = 1;
+   */
+  erasures: Erasure[];
+
+  /**
+   * How to go on.
+   *
+   * @generated from field: peerage.v1.PageInfo page = 2;
+   */
+  page?: PageInfo | undefined;
+};
+
+/**
+ * Describes the message peerage.v1.ListErasuresResponse.
+ * Use `create(ListErasuresResponseSchema)` to create a new message.
+ */
+export const ListErasuresResponseSchema: GenMessage<ListErasuresResponse> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_erasure, 7);
+
+/**
  * Erasure hides its target from every read at once, then purges it in the background.
  *
  * @generated from service peerage.v1.ErasureService
@@ -299,6 +442,16 @@ export const ErasureService: GenService<{
     methodKind: "unary";
     input: typeof GetErasureRequestSchema;
     output: typeof GetErasureResponseSchema;
+  },
+  /**
+   * Lists a workspace's erasures, newest first.
+   *
+   * @generated from rpc peerage.v1.ErasureService.ListErasures
+   */
+  listErasures: {
+    methodKind: "unary";
+    input: typeof ListErasuresRequestSchema;
+    output: typeof ListErasuresResponseSchema;
   },
 }> = /*@__PURE__*/
   serviceDesc(file_peerage_v1_erasure, 0);

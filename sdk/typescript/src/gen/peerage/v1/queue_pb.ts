@@ -120,7 +120,7 @@ export type WorkFailure = Message<"peerage.v1.WorkFailure"> & {
   attempts: number;
 
   /**
-   * When it runs next.
+   * When it runs next. Unset while it is running.
    *
    * @generated from field: google.protobuf.Timestamp retry_at = 6;
    */
