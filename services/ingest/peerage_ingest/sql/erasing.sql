@@ -71,21 +71,32 @@ SELECT EXISTS (SELECT FROM sessions WHERE workspace_id = $workspace AND erasure_
 -- name: corrected
 -- The beliefs that a user has corrected, and that no erasure is taking yet.
 WITH corrected AS MATERIALIZED (
-    SELECT id, conclusion_id, observer_id FROM beliefs WHERE workspace_id = $workspace AND replaced_by IS NOT NULL AND retracted_at = replaced_at
+    SELECT id, conclusion_id, observer_id FROM beliefs
+    WHERE workspace_id = $workspace AND replaced_by IS NOT NULL AND retracted_at = replaced_at
+    UNION
+    SELECT b.id, b.conclusion_id, b.observer_id FROM edits e JOIN beliefs b ON b.id = e.belief_id
+    WHERE e.action = 'correct' AND b.workspace_id = $workspace
 )
 SELECT id FROM corrected WHERE still_supported(conclusion_id, observer_id);
 
 -- name: take_corrections
 -- Those that still stand although what they correct has fallen. It returns one belief for each wording.
-WITH found AS (
-    SELECT new.conclusion_id, new.id, new.public_id, d.id AS derivation
-    FROM beliefs old
-    JOIN beliefs new ON new.id = old.replaced_by
-    JOIN peers observer ON observer.id = new.observer_id AND observer.erasure_id IS NULL
-    JOIN conclusions c ON c.id = new.conclusion_id AND c.origin = 'user'
-    JOIN derivations d ON d.conclusion_id = c.id AND d.asserted AND new.observer_id = ANY(d.audience)
-    WHERE old.id = ANY($corrected) AND NOT still_supported(old.conclusion_id, old.observer_id)
-      AND still_supported(new.conclusion_id, new.observer_id) AND derivation_stands(d.id, new.observer_id)
+WITH fallen AS MATERIALIZED (
+    SELECT * FROM beliefs WHERE id = ANY($corrected) AND NOT still_supported(conclusion_id, observer_id)
+), successors (id) AS (
+    SELECT replaced_by FROM fallen WHERE retracted_at = replaced_at
+    UNION
+    -- Restoring the old wording unlinks its correction, whose words stay in the history.
+    SELECT b.id FROM fallen JOIN edits e ON e.belief_id = fallen.id AND e.action = 'correct'
+    JOIN derivations d ON d.id = ANY(e.derivations)
+    JOIN beliefs b ON b.conclusion_id = d.conclusion_id AND b.observer_id = ANY(d.audience) AND b.retracted_at IS NOT NULL
+), found AS MATERIALIZED (
+    SELECT b.conclusion_id, b.id, b.public_id, d.id AS derivation
+    FROM successors JOIN beliefs b USING (id)
+    JOIN peers observer ON observer.id = b.observer_id AND observer.erasure_id IS NULL
+    JOIN conclusions c ON c.id = b.conclusion_id AND c.origin = 'user'
+    JOIN derivations d ON d.conclusion_id = c.id AND d.asserted AND b.observer_id = ANY(d.audience)
+    WHERE still_supported(b.conclusion_id, b.observer_id) AND derivation_stands(d.id, b.observer_id)
 ), noted AS (
     UPDATE erasures SET corrections = corrections || ARRAY(SELECT DISTINCT derivation FROM found),
                         correction_count = correction_count + (SELECT count(DISTINCT conclusion_id) FROM found)
