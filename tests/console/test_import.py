@@ -1,13 +1,12 @@
 """Filling a workspace from the console: with the sample, and from a file."""
 
 import html
-import json
 
 import pytest
 
 from tests.console.story import MARKUP
 from tests.console.visitors import hidden_fields, visitor
-from tests.importing.sources import MARCH, chatgpt_conversation, zipped
+from tests.importing.sources import chatgpt_conversation, zipped
 
 TABLE = f"""peer,content,created_at,mood
 Zoë,I keep bees.,01/02/2024 09:30,fine
@@ -68,9 +67,9 @@ async def test_a_file_is_previewed_with_other_options_and_imported_once(web, api
 
 
 async def test_an_archive_with_facts_is_imported(web, api, tmp_path):
-    talk = chatgpt_conversation("c1", MARCH, "I live in Oslo.", "Nice.")
+    talk = chatgpt_conversation("c1", ("user", ["I live in Oslo."]), ("assistant", ["Nice."]))
     files = {"conversations.json": [talk], "memories.json": [{"memory": "Keeps bees"}]}
-    archive = zipped(tmp_path / "export.zip", {n: json.dumps(v) for n, v in files.items()})
+    archive = zipped(tmp_path / "export.zip", files)
 
     done = await confirm(web, await upload(web, api, "export.zip", archive.read_bytes()))
 

@@ -93,7 +93,7 @@ async def test_a_repeated_request_gets_the_first_erasure(api, target):
     replies.append(await api.Forget(request_id="r", **target))
 
     assert {reply.erasure.id for reply in replies} == {receipt.id}
-    with refused("NOT_FOUND"):
+    with refused("PEER_NOT_FOUND" if "peer_id" in target else "WORKSPACE_NOT_FOUND"):
         await api.Forget(request_id="another", **target)
 
 
