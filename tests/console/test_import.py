@@ -35,7 +35,9 @@ async def test_one_step_fills_an_empty_workspace_and_a_second_click_adds_nothing
     empty = await web.get("/console/workspace", params={"workspace": api.workspace})
 
     for _ in range(2):
-        filled = await web.post("/console/sample", data=hidden_fields(empty.text, "/console/sample"))
+        filled = await web.post(
+            "/console/sample", data=hidden_fields(empty.text, "/console/sample")
+        )
 
     assert "The sample was added" in filled.text
     assert "/console/sample" not in filled.text

@@ -23,7 +23,9 @@ async def corrected_twice(api, illness=SECRET):
     ids = [next(b.id for b in await api.beliefs("ada") if "2019" in b.content)]
     for year in (2020, 2021):
         words = f"Ada was diagnosed with {illness} in {year}."
-        reply = await api.CorrectConclusion(conclusion_id=ids[-1], content=words, every_observer=True)
+        reply = await api.CorrectConclusion(
+            conclusion_id=ids[-1], content=words, every_observer=True
+        )
         ids.append(reply.conclusion.id)
     return written.messages[0].id, ids
 
@@ -62,7 +64,9 @@ async def test_a_chat_that_read_an_erased_correction_starts_over(model_api, mode
     model.otherwise = lambda call: f"{SECRET} [1]." if tells(call) else "No idea."
     await model_api.settle()
     hold = Hold(model, lambda call: step_of(call) and tells(call))
-    chat = asyncio.create_task(model_api.ask("What about ada?", observer_id="ada", observed_id="ada"))
+    chat = asyncio.create_task(
+        model_api.ask("What about ada?", observer_id="ada", observed_id="ada")
+    )
     await hold.reached()
 
     await model_api.Forget(message_id=message, erase_corrections=True)

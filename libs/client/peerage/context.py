@@ -95,6 +95,11 @@ class Context:
         return (self.memory if over <= 0 else ""), messages[start:]
 
 
+def room_in(tokens: int | None) -> int | None:
+    """The part of a budget that the server may fill. The rest is for the block's wrapper."""
+    return tokens - min(tokens, WRAPPER_TOKENS) if tokens and tokens > 0 else tokens
+
+
 def memory_block(text: str) -> str:
     """Recalled text as a block that calls it data, and that the text cannot close."""
     body = _OWN_TAG.sub("&lt;", text)

@@ -475,7 +475,8 @@ export type ListMessagesRequest = Message$1<"peerage.v1.ListMessagesRequest"> & 
   sessionId: string;
 
   /**
-   * A filter on id, peer_id, session_id, workspace_id, token_count, created_at and metadata.
+   * A filter on id, peer_id, session_id, workspace_id, position, token_count, created_at and
+   * metadata.
    *
    * @generated from field: string filter_json = 3;
    */

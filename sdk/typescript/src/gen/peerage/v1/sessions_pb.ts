@@ -21,7 +21,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file peerage/v1/sessions.proto.
  */
 export const file_peerage_v1_sessions: GenFile = /*@__PURE__*/
-  fileDesc("ChlwZWVyYWdlL3YxL3Nlc3Npb25zLnByb3RvEgpwZWVyYWdlLnYxIqQBCgdTZXNzaW9uEgoKAmlkGAEgASgJEhQKDHdvcmtzcGFjZV9pZBgCIAEoCRIVCg1tZXRhZGF0YV9qc29uGAMgASgJEjAKDWNvbmZpZ3VyYXRpb24YBCABKAsyGS5wZWVyYWdlLnYxLkNvbmZpZ3VyYXRpb24SLgoKY3JlYXRlZF9hdBgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAivAEKBk1lbWJlchIeCgRwZWVyGAEgASgLMhAucGVlcmFnZS52MS5QZWVyEjYKDWNvbmZpZ3VyYXRpb24YAiABKAsyHy5wZWVyYWdlLnYxLk1lbWJlckNvbmZpZ3VyYXRpb24SLQoJam9pbmVkX2F0GAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIrCgdsZWZ0X2F0GAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCL8AgoURW5zdXJlU2Vzc2lvblJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSGgoNbWV0YWRhdGFfanNvbhgDIAEoCUgAiAEBEjAKDWNvbmZpZ3VyYXRpb24YBCABKAsyGS5wZWVyYWdlLnYxLkNvbmZpZ3VyYXRpb24SPgoHbWVtYmVycxgFIAMoCzItLnBlZXJhZ2UudjEuRW5zdXJlU2Vzc2lvblJlcXVlc3QuTWVtYmVyc0VudHJ5EhEKCXNjb3BlX2lkcxgGIAMoCRIfChJleHRyYV9jaGFuZ2VzX2pzb24YByABKAlIAYgBARpPCgxNZW1iZXJzRW50cnkSCwoDa2V5GAEgASgJEi4KBXZhbHVlGAIgASgLMh8ucGVlcmFnZS52MS5NZW1iZXJDb25maWd1cmF0aW9uOgI4AUIQCg5fbWV0YWRhdGFfanNvbkIVChNfZXh0cmFfY2hhbmdlc19qc29uIk4KFUVuc3VyZVNlc3Npb25SZXNwb25zZRIkCgdzZXNzaW9uGAEgASgLMhMucGVlcmFnZS52MS5TZXNzaW9uEg8KB2NyZWF0ZWQYAiABKAgiPQoRR2V0U2Vzc2lvblJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkiOgoSR2V0U2Vzc2lvblJlc3BvbnNlEiQKB3Nlc3Npb24YASABKAsyEy5wZWVyYWdlLnYxLlNlc3Npb24ieAoTTGlzdFNlc3Npb25zUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDwoHcGVlcl9pZBgCIAEoCRITCgtmaWx0ZXJfanNvbhgDIAEoCRIlCgRwYWdlGAQgASgLMhcucGVlcmFnZS52MS5QYWdlUmVxdWVzdCJhChRMaXN0U2Vzc2lvbnNSZXNwb25zZRIlCghzZXNzaW9ucxgBIAMoCzITLnBlZXJhZ2UudjEuU2Vzc2lvbhIiCgRwYWdlGAIgASgLMhQucGVlcmFnZS52MS5QYWdlSW5mbyJvChNDbG9uZVNlc3Npb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEhoKEnRocm91Z2hfbWVzc2FnZV9pZBgDIAEoCRISCgpyZXF1ZXN0X2lkGAQgASgJIjwKFENsb25lU2Vzc2lvblJlc3BvbnNlEiQKB3Nlc3Npb24YASABKAsyEy5wZWVyYWdlLnYxLlNlc3Npb24iQAoURGVsZXRlU2Vzc2lvblJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkiPQoVRGVsZXRlU2Vzc2lvblJlc3BvbnNlEiQKB2VyYXN1cmUYASABKAsyEy5wZWVyYWdlLnYxLkVyYXN1cmUi6AEKFENoYW5nZU1lbWJlcnNSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEjgKBGpvaW4YAyADKAsyKi5wZWVyYWdlLnYxLkNoYW5nZU1lbWJlcnNSZXF1ZXN0LkpvaW5FbnRyeRINCgVsZWF2ZRgEIAMoCRIPCgdyZXBsYWNlGAUgASgIGkwKCUpvaW5FbnRyeRILCgNrZXkYASABKAkSLgoFdmFsdWUYAiABKAsyHy5wZWVyYWdlLnYxLk1lbWJlckNvbmZpZ3VyYXRpb246AjgBIj0KFUNoYW5nZU1lbWJlcnNSZXNwb25zZRIkCgdzZXNzaW9uGAEgASgLMhMucGVlcmFnZS52MS5TZXNzaW9uImUKEkxpc3RNZW1iZXJzUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRIlCgRwYWdlGAMgASgLMhcucGVlcmFnZS52MS5QYWdlUmVxdWVzdCJeChNMaXN0TWVtYmVyc1Jlc3BvbnNlEiMKB21lbWJlcnMYASADKAsyEi5wZWVyYWdlLnYxLk1lbWJlchIiCgRwYWdlGAIgASgLMhQucGVlcmFnZS52MS5QYWdlSW5mbyJNChBHZXRNZW1iZXJSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEg8KB3BlZXJfaWQYAyABKAkiNwoRR2V0TWVtYmVyUmVzcG9uc2USIgoGbWVtYmVyGAEgASgLMhIucGVlcmFnZS52MS5NZW1iZXIiiAEKE1VwZGF0ZU1lbWJlclJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSDwoHcGVlcl9pZBgDIAEoCRI2Cg1jb25maWd1cmF0aW9uGAQgASgLMh8ucGVlcmFnZS52MS5NZW1iZXJDb25maWd1cmF0aW9uIjoKFFVwZGF0ZU1lbWJlclJlc3BvbnNlEiIKBm1lbWJlchgBIAEoCzISLnBlZXJhZ2UudjEuTWVtYmVyMrUHCg5TZXNzaW9uU2VydmljZRJoCg1FbnN1cmVTZXNzaW9uEiAucGVlcmFnZS52MS5FbnN1cmVTZXNzaW9uUmVxdWVzdBohLnBlZXJhZ2UudjEuRW5zdXJlU2Vzc2lvblJlc3BvbnNlIhLK8xgOCAIaCnNlc3Npb25faWQSYQoKR2V0U2Vzc2lvbhIdLnBlZXJhZ2UudjEuR2V0U2Vzc2lvblJlcXVlc3QaHi5wZWVyYWdlLnYxLkdldFNlc3Npb25SZXNwb25zZSIUyvMYEAgCGgpzZXNzaW9uX2lkIAESYgoMTGlzdFNlc3Npb25zEh8ucGVlcmFnZS52MS5MaXN0U2Vzc2lvbnNSZXF1ZXN0GiAucGVlcmFnZS52MS5MaXN0U2Vzc2lvbnNSZXNwb25zZSIPyvMYCwgCEgdwZWVyX2lkEmUKDENsb25lU2Vzc2lvbhIfLnBlZXJhZ2UudjEuQ2xvbmVTZXNzaW9uUmVxdWVzdBogLnBlZXJhZ2UudjEuQ2xvbmVTZXNzaW9uUmVzcG9uc2UiEsrzGA4IAhoKc2Vzc2lvbl9pZBJoCg1EZWxldGVTZXNzaW9uEiAucGVlcmFnZS52MS5EZWxldGVTZXNzaW9uUmVxdWVzdBohLnBlZXJhZ2UudjEuRGVsZXRlU2Vzc2lvblJlc3BvbnNlIhLK8xgOCAIaCnNlc3Npb25faWQSaAoNQ2hhbmdlTWVtYmVycxIgLnBlZXJhZ2UudjEuQ2hhbmdlTWVtYmVyc1JlcXVlc3QaIS5wZWVyYWdlLnYxLkNoYW5nZU1lbWJlcnNSZXNwb25zZSISyvMYDggCGgpzZXNzaW9uX2lkEmQKC0xpc3RNZW1iZXJzEh4ucGVlcmFnZS52MS5MaXN0TWVtYmVyc1JlcXVlc3QaHy5wZWVyYWdlLnYxLkxpc3RNZW1iZXJzUmVzcG9uc2UiFMrzGBAIAhoKc2Vzc2lvbl9pZCABEl4KCUdldE1lbWJlchIcLnBlZXJhZ2UudjEuR2V0TWVtYmVyUmVxdWVzdBodLnBlZXJhZ2UudjEuR2V0TWVtYmVyUmVzcG9uc2UiFMrzGBAIAhoKc2Vzc2lvbl9pZCABEmUKDFVwZGF0ZU1lbWJlchIfLnBlZXJhZ2UudjEuVXBkYXRlTWVtYmVyUmVxdWVzdBogLnBlZXJhZ2UudjEuVXBkYXRlTWVtYmVyUmVzcG9uc2UiEsrzGA4IAhoKc2Vzc2lvbl9pZBoK0vMYBmluZ2VzdEISCg5kZXYucGVlcmFnZS52MVABYgZwcm90bzM", [file_google_protobuf_timestamp, file_peerage_v1_configuration, file_peerage_v1_erasure, file_peerage_v1_options, file_peerage_v1_paging, file_peerage_v1_peers]);
+  fileDesc("ChlwZWVyYWdlL3YxL3Nlc3Npb25zLnByb3RvEgpwZWVyYWdlLnYxItMBCgdTZXNzaW9uEgoKAmlkGAEgASgJEhQKDHdvcmtzcGFjZV9pZBgCIAEoCRIVCg1tZXRhZGF0YV9qc29uGAMgASgJEjAKDWNvbmZpZ3VyYXRpb24YBCABKAsyGS5wZWVyYWdlLnYxLkNvbmZpZ3VyYXRpb24SLgoKY3JlYXRlZF9hdBgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLQoIYWN0aXZpdHkYBiABKAsyGy5wZWVyYWdlLnYxLlNlc3Npb25BY3Rpdml0eSKDAQoPU2Vzc2lvbkFjdGl2aXR5EjMKD2xhc3RfbWVzc2FnZV9hdBgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNbWVzc2FnZV9jb3VudBgCIAEoAxIPCgdvcGVuaW5nGAMgASgJEhMKC3NwZWFrZXJfaWRzGAQgAygJIrwBCgZNZW1iZXISHgoEcGVlchgBIAEoCzIQLnBlZXJhZ2UudjEuUGVlchI2Cg1jb25maWd1cmF0aW9uGAIgASgLMh8ucGVlcmFnZS52MS5NZW1iZXJDb25maWd1cmF0aW9uEi0KCWpvaW5lZF9hdBgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKwoHbGVmdF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAi/AIKFEVuc3VyZVNlc3Npb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEhoKDW1ldGFkYXRhX2pzb24YAyABKAlIAIgBARIwCg1jb25maWd1cmF0aW9uGAQgASgLMhkucGVlcmFnZS52MS5Db25maWd1cmF0aW9uEj4KB21lbWJlcnMYBSADKAsyLS5wZWVyYWdlLnYxLkVuc3VyZVNlc3Npb25SZXF1ZXN0Lk1lbWJlcnNFbnRyeRIRCglzY29wZV9pZHMYBiADKAkSHwoSZXh0cmFfY2hhbmdlc19qc29uGAcgASgJSAGIAQEaTwoMTWVtYmVyc0VudHJ5EgsKA2tleRgBIAEoCRIuCgV2YWx1ZRgCIAEoCzIfLnBlZXJhZ2UudjEuTWVtYmVyQ29uZmlndXJhdGlvbjoCOAFCEAoOX21ldGFkYXRhX2pzb25CFQoTX2V4dHJhX2NoYW5nZXNfanNvbiJOChVFbnN1cmVTZXNzaW9uUmVzcG9uc2USJAoHc2Vzc2lvbhgBIAEoCzITLnBlZXJhZ2UudjEuU2Vzc2lvbhIPCgdjcmVhdGVkGAIgASgIIj0KEUdldFNlc3Npb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJIjoKEkdldFNlc3Npb25SZXNwb25zZRIkCgdzZXNzaW9uGAEgASgLMhMucGVlcmFnZS52MS5TZXNzaW9uIqQBChNMaXN0U2Vzc2lvbnNSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIPCgdwZWVyX2lkGAIgASgJEhMKC2ZpbHRlcl9qc29uGAMgASgJEiUKBHBhZ2UYBCABKAsyFy5wZWVyYWdlLnYxLlBhZ2VSZXF1ZXN0EhUKDW5hbWVfY29udGFpbnMYBSABKAkSEwoLYnlfYWN0aXZpdHkYBiABKAgiYQoUTGlzdFNlc3Npb25zUmVzcG9uc2USJQoIc2Vzc2lvbnMYASADKAsyEy5wZWVyYWdlLnYxLlNlc3Npb24SIgoEcGFnZRgCIAEoCzIULnBlZXJhZ2UudjEuUGFnZUluZm8ibwoTQ2xvbmVTZXNzaW9uUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRIaChJ0aHJvdWdoX21lc3NhZ2VfaWQYAyABKAkSEgoKcmVxdWVzdF9pZBgEIAEoCSI8ChRDbG9uZVNlc3Npb25SZXNwb25zZRIkCgdzZXNzaW9uGAEgASgLMhMucGVlcmFnZS52MS5TZXNzaW9uIkAKFERlbGV0ZVNlc3Npb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJIj0KFURlbGV0ZVNlc3Npb25SZXNwb25zZRIkCgdlcmFzdXJlGAEgASgLMhMucGVlcmFnZS52MS5FcmFzdXJlIugBChRDaGFuZ2VNZW1iZXJzUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRI4CgRqb2luGAMgAygLMioucGVlcmFnZS52MS5DaGFuZ2VNZW1iZXJzUmVxdWVzdC5Kb2luRW50cnkSDQoFbGVhdmUYBCADKAkSDwoHcmVwbGFjZRgFIAEoCBpMCglKb2luRW50cnkSCwoDa2V5GAEgASgJEi4KBXZhbHVlGAIgASgLMh8ucGVlcmFnZS52MS5NZW1iZXJDb25maWd1cmF0aW9uOgI4ASI9ChVDaGFuZ2VNZW1iZXJzUmVzcG9uc2USJAoHc2Vzc2lvbhgBIAEoCzITLnBlZXJhZ2UudjEuU2Vzc2lvbiJ7ChJMaXN0TWVtYmVyc1JlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSJQoEcGFnZRgDIAEoCzIXLnBlZXJhZ2UudjEuUGFnZVJlcXVlc3QSFAoMaW5jbHVkZV9wYXN0GAQgASgIIl4KE0xpc3RNZW1iZXJzUmVzcG9uc2USIwoHbWVtYmVycxgBIAMoCzISLnBlZXJhZ2UudjEuTWVtYmVyEiIKBHBhZ2UYAiABKAsyFC5wZWVyYWdlLnYxLlBhZ2VJbmZvIk0KEEdldE1lbWJlclJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSDwoHcGVlcl9pZBgDIAEoCSI3ChFHZXRNZW1iZXJSZXNwb25zZRIiCgZtZW1iZXIYASABKAsyEi5wZWVyYWdlLnYxLk1lbWJlciKIAQoTVXBkYXRlTWVtYmVyUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRIPCgdwZWVyX2lkGAMgASgJEjYKDWNvbmZpZ3VyYXRpb24YBCABKAsyHy5wZWVyYWdlLnYxLk1lbWJlckNvbmZpZ3VyYXRpb24iOgoUVXBkYXRlTWVtYmVyUmVzcG9uc2USIgoGbWVtYmVyGAEgASgLMhIucGVlcmFnZS52MS5NZW1iZXIytQcKDlNlc3Npb25TZXJ2aWNlEmgKDUVuc3VyZVNlc3Npb24SIC5wZWVyYWdlLnYxLkVuc3VyZVNlc3Npb25SZXF1ZXN0GiEucGVlcmFnZS52MS5FbnN1cmVTZXNzaW9uUmVzcG9uc2UiEsrzGA4IAhoKc2Vzc2lvbl9pZBJhCgpHZXRTZXNzaW9uEh0ucGVlcmFnZS52MS5HZXRTZXNzaW9uUmVxdWVzdBoeLnBlZXJhZ2UudjEuR2V0U2Vzc2lvblJlc3BvbnNlIhTK8xgQCAIaCnNlc3Npb25faWQgARJiCgxMaXN0U2Vzc2lvbnMSHy5wZWVyYWdlLnYxLkxpc3RTZXNzaW9uc1JlcXVlc3QaIC5wZWVyYWdlLnYxLkxpc3RTZXNzaW9uc1Jlc3BvbnNlIg/K8xgLCAISB3BlZXJfaWQSZQoMQ2xvbmVTZXNzaW9uEh8ucGVlcmFnZS52MS5DbG9uZVNlc3Npb25SZXF1ZXN0GiAucGVlcmFnZS52MS5DbG9uZVNlc3Npb25SZXNwb25zZSISyvMYDggCGgpzZXNzaW9uX2lkEmgKDURlbGV0ZVNlc3Npb24SIC5wZWVyYWdlLnYxLkRlbGV0ZVNlc3Npb25SZXF1ZXN0GiEucGVlcmFnZS52MS5EZWxldGVTZXNzaW9uUmVzcG9uc2UiEsrzGA4IAhoKc2Vzc2lvbl9pZBJoCg1DaGFuZ2VNZW1iZXJzEiAucGVlcmFnZS52MS5DaGFuZ2VNZW1iZXJzUmVxdWVzdBohLnBlZXJhZ2UudjEuQ2hhbmdlTWVtYmVyc1Jlc3BvbnNlIhLK8xgOCAIaCnNlc3Npb25faWQSZAoLTGlzdE1lbWJlcnMSHi5wZWVyYWdlLnYxLkxpc3RNZW1iZXJzUmVxdWVzdBofLnBlZXJhZ2UudjEuTGlzdE1lbWJlcnNSZXNwb25zZSIUyvMYEAgCGgpzZXNzaW9uX2lkIAESXgoJR2V0TWVtYmVyEhwucGVlcmFnZS52MS5HZXRNZW1iZXJSZXF1ZXN0Gh0ucGVlcmFnZS52MS5HZXRNZW1iZXJSZXNwb25zZSIUyvMYEAgCGgpzZXNzaW9uX2lkIAESZQoMVXBkYXRlTWVtYmVyEh8ucGVlcmFnZS52MS5VcGRhdGVNZW1iZXJSZXF1ZXN0GiAucGVlcmFnZS52MS5VcGRhdGVNZW1iZXJSZXNwb25zZSISyvMYDggCGgpzZXNzaW9uX2lkGgrS8xgGaW5nZXN0QhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_configuration, file_peerage_v1_erasure, file_peerage_v1_options, file_peerage_v1_paging, file_peerage_v1_peers]);
 
 /**
  * A thread among peers.
@@ -63,6 +63,13 @@ export type Session = Message<"peerage.v1.Session"> & {
    * @generated from field: google.protobuf.Timestamp created_at = 5;
    */
   createdAt?: Timestamp | undefined;
+
+  /**
+   * Set only in a list by activity.
+   *
+   * @generated from field: peerage.v1.SessionActivity activity = 6;
+   */
+  activity?: SessionActivity | undefined;
 };
 
 /**
@@ -71,6 +78,50 @@ export type Session = Message<"peerage.v1.Session"> & {
  */
 export const SessionSchema: GenMessage<Session> = /*@__PURE__*/
   messageDesc(file_peerage_v1_sessions, 0);
+
+/**
+ * What was said in a session. In a list of one peer's sessions, it covers only the messages that
+ * the peer was present for.
+ *
+ * @generated from message peerage.v1.SessionActivity
+ */
+export type SessionActivity = Message<"peerage.v1.SessionActivity"> & {
+  /**
+   * When the latest message was said; unset if there is none.
+   *
+   * @generated from field: google.protobuf.Timestamp last_message_at = 1;
+   */
+  lastMessageAt?: Timestamp | undefined;
+
+  /**
+   * How many messages there are.
+   *
+   * @generated from field: int64 message_count = 2;
+   */
+  messageCount: bigint;
+
+  /**
+   * The first 200 characters of the first message, tool messages aside. In a list of one peer's
+   * sessions, it is that peer's own first message.
+   *
+   * @generated from field: string opening = 3;
+   */
+  opening: string;
+
+  /**
+   * The first 5 peers to speak.
+   *
+   * @generated from field: repeated string speaker_ids = 4;
+   */
+  speakerIds: string[];
+};
+
+/**
+ * Describes the message peerage.v1.SessionActivity.
+ * Use `create(SessionActivitySchema)` to create a new message.
+ */
+export const SessionActivitySchema: GenMessage<SessionActivity> = /*@__PURE__*/
+  messageDesc(file_peerage_v1_sessions, 1);
 
 /**
  * A peer in a session.
@@ -112,7 +163,7 @@ export type Member = Message<"peerage.v1.Member"> & {
  * Use `create(MemberSchema)` to create a new message.
  */
 export const MemberSchema: GenMessage<Member> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 1);
+  messageDesc(file_peerage_v1_sessions, 2);
 
 /**
  * Names the session, and what to set on it.
@@ -176,7 +227,7 @@ export type EnsureSessionRequest = Message<"peerage.v1.EnsureSessionRequest"> & 
  * Use `create(EnsureSessionRequestSchema)` to create a new message.
  */
 export const EnsureSessionRequestSchema: GenMessage<EnsureSessionRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 2);
+  messageDesc(file_peerage_v1_sessions, 3);
 
 /**
  * The session as stored.
@@ -204,7 +255,7 @@ export type EnsureSessionResponse = Message<"peerage.v1.EnsureSessionResponse"> 
  * Use `create(EnsureSessionResponseSchema)` to create a new message.
  */
 export const EnsureSessionResponseSchema: GenMessage<EnsureSessionResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 3);
+  messageDesc(file_peerage_v1_sessions, 4);
 
 /**
  * Names a session.
@@ -232,7 +283,7 @@ export type GetSessionRequest = Message<"peerage.v1.GetSessionRequest"> & {
  * Use `create(GetSessionRequestSchema)` to create a new message.
  */
 export const GetSessionRequestSchema: GenMessage<GetSessionRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 4);
+  messageDesc(file_peerage_v1_sessions, 5);
 
 /**
  * The session as stored.
@@ -253,7 +304,7 @@ export type GetSessionResponse = Message<"peerage.v1.GetSessionResponse"> & {
  * Use `create(GetSessionResponseSchema)` to create a new message.
  */
 export const GetSessionResponseSchema: GenMessage<GetSessionResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 5);
+  messageDesc(file_peerage_v1_sessions, 6);
 
 /**
  * Which sessions to list.
@@ -288,6 +339,22 @@ export type ListSessionsRequest = Message<"peerage.v1.ListSessionsRequest"> & {
    * @generated from field: peerage.v1.PageRequest page = 4;
    */
   page?: PageRequest | undefined;
+
+  /**
+   * Only sessions that have each of these words in their id or their metadata's `title`, whatever
+   * the case and accents. Up to 200 characters.
+   *
+   * @generated from field: string name_contains = 5;
+   */
+  nameContains: string;
+
+  /**
+   * List the session with the latest message first, and fill in `activity`. A session that gains
+   * a message between two pages moves to the front, so a page may then repeat one.
+   *
+   * @generated from field: bool by_activity = 6;
+   */
+  byActivity: boolean;
 };
 
 /**
@@ -295,7 +362,7 @@ export type ListSessionsRequest = Message<"peerage.v1.ListSessionsRequest"> & {
  * Use `create(ListSessionsRequestSchema)` to create a new message.
  */
 export const ListSessionsRequestSchema: GenMessage<ListSessionsRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 6);
+  messageDesc(file_peerage_v1_sessions, 7);
 
 /**
  * A page of sessions.
@@ -323,7 +390,7 @@ export type ListSessionsResponse = Message<"peerage.v1.ListSessionsResponse"> & 
  * Use `create(ListSessionsResponseSchema)` to create a new message.
  */
 export const ListSessionsResponseSchema: GenMessage<ListSessionsResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 7);
+  messageDesc(file_peerage_v1_sessions, 8);
 
 /**
  * What to copy.
@@ -365,7 +432,7 @@ export type CloneSessionRequest = Message<"peerage.v1.CloneSessionRequest"> & {
  * Use `create(CloneSessionRequestSchema)` to create a new message.
  */
 export const CloneSessionRequestSchema: GenMessage<CloneSessionRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 8);
+  messageDesc(file_peerage_v1_sessions, 9);
 
 /**
  * The copy.
@@ -386,7 +453,7 @@ export type CloneSessionResponse = Message<"peerage.v1.CloneSessionResponse"> & 
  * Use `create(CloneSessionResponseSchema)` to create a new message.
  */
 export const CloneSessionResponseSchema: GenMessage<CloneSessionResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 9);
+  messageDesc(file_peerage_v1_sessions, 10);
 
 /**
  * Names the session to erase.
@@ -414,7 +481,7 @@ export type DeleteSessionRequest = Message<"peerage.v1.DeleteSessionRequest"> & 
  * Use `create(DeleteSessionRequestSchema)` to create a new message.
  */
 export const DeleteSessionRequestSchema: GenMessage<DeleteSessionRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 10);
+  messageDesc(file_peerage_v1_sessions, 11);
 
 /**
  * The session is hidden; the purge goes on in the background.
@@ -435,7 +502,7 @@ export type DeleteSessionResponse = Message<"peerage.v1.DeleteSessionResponse"> 
  * Use `create(DeleteSessionResponseSchema)` to create a new message.
  */
 export const DeleteSessionResponseSchema: GenMessage<DeleteSessionResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 11);
+  messageDesc(file_peerage_v1_sessions, 12);
 
 /**
  * Who joins and who leaves.
@@ -484,7 +551,7 @@ export type ChangeMembersRequest = Message<"peerage.v1.ChangeMembersRequest"> & 
  * Use `create(ChangeMembersRequestSchema)` to create a new message.
  */
 export const ChangeMembersRequestSchema: GenMessage<ChangeMembersRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 12);
+  messageDesc(file_peerage_v1_sessions, 13);
 
 /**
  * The session after the change.
@@ -505,7 +572,7 @@ export type ChangeMembersResponse = Message<"peerage.v1.ChangeMembersResponse"> 
  * Use `create(ChangeMembersResponseSchema)` to create a new message.
  */
 export const ChangeMembersResponseSchema: GenMessage<ChangeMembersResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 13);
+  messageDesc(file_peerage_v1_sessions, 14);
 
 /**
  * Whose members to list.
@@ -533,6 +600,13 @@ export type ListMembersRequest = Message<"peerage.v1.ListMembersRequest"> & {
    * @generated from field: peerage.v1.PageRequest page = 3;
    */
   page?: PageRequest | undefined;
+
+  /**
+   * Also list those who have left, each with its last stay.
+   *
+   * @generated from field: bool include_past = 4;
+   */
+  includePast: boolean;
 };
 
 /**
@@ -540,7 +614,7 @@ export type ListMembersRequest = Message<"peerage.v1.ListMembersRequest"> & {
  * Use `create(ListMembersRequestSchema)` to create a new message.
  */
 export const ListMembersRequestSchema: GenMessage<ListMembersRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 14);
+  messageDesc(file_peerage_v1_sessions, 15);
 
 /**
  * A page of members.
@@ -568,7 +642,7 @@ export type ListMembersResponse = Message<"peerage.v1.ListMembersResponse"> & {
  * Use `create(ListMembersResponseSchema)` to create a new message.
  */
 export const ListMembersResponseSchema: GenMessage<ListMembersResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 15);
+  messageDesc(file_peerage_v1_sessions, 16);
 
 /**
  * Names a member.
@@ -603,7 +677,7 @@ export type GetMemberRequest = Message<"peerage.v1.GetMemberRequest"> & {
  * Use `create(GetMemberRequestSchema)` to create a new message.
  */
 export const GetMemberRequestSchema: GenMessage<GetMemberRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 16);
+  messageDesc(file_peerage_v1_sessions, 17);
 
 /**
  * The member as stored.
@@ -624,7 +698,7 @@ export type GetMemberResponse = Message<"peerage.v1.GetMemberResponse"> & {
  * Use `create(GetMemberResponseSchema)` to create a new message.
  */
 export const GetMemberResponseSchema: GenMessage<GetMemberResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 17);
+  messageDesc(file_peerage_v1_sessions, 18);
 
 /**
  * The changes to a member.
@@ -666,7 +740,7 @@ export type UpdateMemberRequest = Message<"peerage.v1.UpdateMemberRequest"> & {
  * Use `create(UpdateMemberRequestSchema)` to create a new message.
  */
 export const UpdateMemberRequestSchema: GenMessage<UpdateMemberRequest> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 18);
+  messageDesc(file_peerage_v1_sessions, 19);
 
 /**
  * The member after the change.
@@ -687,7 +761,7 @@ export type UpdateMemberResponse = Message<"peerage.v1.UpdateMemberResponse"> & 
  * Use `create(UpdateMemberResponseSchema)` to create a new message.
  */
 export const UpdateMemberResponseSchema: GenMessage<UpdateMemberResponse> = /*@__PURE__*/
-  messageDesc(file_peerage_v1_sessions, 19);
+  messageDesc(file_peerage_v1_sessions, 20);
 
 /**
  * Sessions are threads among peers.
@@ -716,7 +790,7 @@ export const SessionService: GenService<{
     output: typeof GetSessionResponseSchema;
   },
   /**
-   * Lists sessions, oldest first.
+   * Lists sessions, oldest first or by activity.
    *
    * @generated from rpc peerage.v1.SessionService.ListSessions
    */
@@ -757,7 +831,7 @@ export const SessionService: GenService<{
     output: typeof ChangeMembersResponseSchema;
   },
   /**
-   * Lists the current members, oldest peer first.
+   * Lists the members, oldest peer first.
    *
    * @generated from rpc peerage.v1.SessionService.ListMembers
    */
