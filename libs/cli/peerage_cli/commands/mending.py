@@ -121,7 +121,9 @@ def forget(
         "message_id": message,
         "whole_workspace": everything or None,
     }
-    target = {field: value for field, value in named.items() if value is not None}
+    target: dict[str, object] = {
+        field: value for field, value in named.items() if value is not None
+    }
     if len(target) != 1:
         fail("Name one of --peer, --session, --message or --everything.")
     target["erase_corrections"] = corrections
