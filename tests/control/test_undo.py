@@ -200,3 +200,50 @@ async def test_a_correction_keeps_its_place_among_many(api):
     assert (right.entities, right.cues) == (["Peru"], ["weather"])
     assert "Cusco" in (await api.Brief(observed_id="ada", max_tokens=100)).text
     assert "Cusco" in str(await api.GetCard(observer_id="ada"))
+
+
+@pytest.mark.parametrize("undoing", [True, False])
+@pytest.mark.parametrize(
+    ("first", "second", "supported"),
+    [("Volvo", "Steinway", True), ("Rex", "Volvo", True), ("Volvo", "Rex", False)],
+)
+async def test_an_inference_follows_its_support_in_any_order(
+    model_api, model, undoing, first, second, supported
+):
+    ids = await live(model_api, model)
+    edit = (await model_api.RetractConclusion(conclusion_id=ids["ada", first])).edit
+    await model_api.RetractConclusion(conclusion_id=ids["ada", second])
+
+    if undoing:
+        await model_api.UndoEdit(edit_id=edit.id)
+    else:
+        await model_api.RestoreConclusion(conclusion_id=ids["ada", first])
+
+    assert (INFERRED in await model_api.believed("ada")) == supported
+
+
+async def test_what_replaced_a_correction_replaces_the_old_wording_after_an_undo(model_api, model):
+    moved = {"text": "ada lives in Tromsø", "replaces": ["Bergen"]}
+    model.on("deriver", "extract", stating({"Oslo": "ada lives in Oslo", "Tromsø": moved}))
+    await tell(model_api, "ada", "I live in Oslo.", on(1))
+    asked = {"conclusion_id": (await model_api.beliefs("ada"))[0].id}
+    edit = (await model_api.CorrectConclusion(**asked, content="ada lives in Bergen")).edit
+    await tell(model_api, "ada", "I now live in Tromsø.", on(2))
+
+    await model_api.UndoEdit(edit_id=edit.id)
+
+    assert await model_api.believed("ada") == ["ada lives in Tromsø"]
+
+
+async def test_a_correction_reaches_each_session_and_names_a_card_line_that_stays(api):
+    for session in "one", "two":
+        await tell(api, "ada", "I work at Nasa.", session=session)
+    await api.SetCard(observer_id="ada", lines=["Works at Nasa", "Tall"])
+    (wrong,) = await api.beliefs("ada")
+
+    edit = (await api.CorrectConclusion(conclusion_id=wrong.id, content="I work at NASA.")).edit
+
+    assert (edit.still_on_card, edit.still_held_by) == (["Works at Nasa"], [])
+    for session in "one", "two":
+        limited = await api.beliefs("ada", limits={"sessions": {"ids": [session]}})
+        assert [belief.content for belief in limited] == ["I work at NASA."]

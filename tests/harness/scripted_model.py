@@ -72,7 +72,7 @@ def restating(call):
 
 def summarizing(call):
     """The default script: the opening of the summary so far, and the last of what is new."""
-    so_far, new = call.user.removeprefix("Summary so far:\n").split("\n\nNew:\n", 1)
+    so_far, _, new = call.user.removeprefix("Summary so far:\n").partition("\n\nNew:\n")
     return " ".join(dict.fromkeys([*so_far.replace("(none)", "").split()[:60], *new.split()[-60:]]))
 
 

@@ -67,6 +67,8 @@ def test_telegram_keeps_styled_words_and_links(read, tmp_path, whole_account):
         ("date", "21.03.2024 09:30 -05:00", "03-21T09:30:00-05:00"),
         ("date", "2024年3月21日 9:30", "03-21T09:30:00+00:00"),
         ("date", "2024. 3. 5. 오후 9:30", "03-05T21:30:00+00:00"),
+        ("date", "21 Mar 2024 9am -05:00", "03-21T09:00:00-05:00"),
+        ("date", "21 Jul 2024 09:30 ET", "07-21T09:30:00-04:00"),
         ("date", "5. März 2024 18:00", "03-05T18:00:00+00:00"),
     ],
 )
@@ -100,6 +102,7 @@ def test_the_preview_shows_speakers_and_names_a_column_that_is_not_read(peerage,
     ("rows", "texts"),
     [
         ('ada\t"Hello" she said\nbo\tBye\n', ['"Hello" she said', "Bye"]),
+        ('ada\t"my code:\n\tindented()"\nbo\tSo\n', ["my code:\n\tindented()", "So"]),
         ('ada\t"Hello\nbo\tSo\nada\tBye"\n', ['"Hello', "So", 'Bye"']),
         ('ada\t"Two\nlines, ""quoted"""\nbo\tA 5" nail\n', ['Two\nlines, "quoted"', 'A 5" nail']),
     ],
@@ -127,6 +130,8 @@ def test_a_typed_transcript_gives_each_line_to_its_speaker(read, tmp_path):
     [
         ("21/03/2024, 21:30 - ", "Messages are end-to-end encrypted."),
         ("[3/21/24, 9:30:00\u202fPM] ", "Ada Lee: \u200eimage omitted"),
+        ("21/3/2024, 9:30 p. m. - ", 'Ada Lee changed the group name to "Plan: Oslo"'),
+        ("21.03.2024, 9:30 nachm. - ", "Ada Lee: This message was deleted"),
         ("21.03.2024, 21.30 - ", "Ada Lee: <Media omitted>"),
     ],
 )
@@ -139,3 +144,21 @@ def test_a_whatsapp_chat_has_its_speakers_and_times(read, skipped, tmp_path, sta
         ("+44 7700 900123", "Sure: at six.", "2024-03-21T21:30:00+00:00"),
     ]
     assert skipped(file) == {"written by the program": 1}
+
+
+def test_talk_is_not_lost_to_a_pasted_table_an_open_fence_or_a_lower_case_name(
+    read, skipped, tmp_path
+):
+    typed = (
+        "Ada: Look\nname,text\nFor example: ```\nAda: Well?\nSupport agent: No.\nvan der Berg: Yes."
+    )
+    file = saved(tmp_path, "t.txt", typed)
+
+    assert [peer for peer, _ in read(file)] == ["Ada", "Ada", "Support agent", "van der Berg"]
+    assert list(skipped(file).values()) == [1]
+
+
+def test_numbers_with_spaces_between_them_are_as_ambiguous_as_any(peerage, tmp_path):
+    file = saved(tmp_path, "t.csv", "peer,text,date\nada,Hi.,03 04 2024\n")
+
+    assert "--date-order" in peerage("import", "--dry-run", file).stderr

@@ -56,6 +56,8 @@ class Thread:
     members: Json
     configuration: Json = field(default_factory=dict)
     assistant: str | None = None
+    # Other ids under which a live writer may have stored parts of it.
+    parts: tuple[str, ...] = ()
 
     @classmethod
     def of_chat(cls, session: str, user: str, assistant: str, **metadata: Any) -> "Thread":

@@ -161,7 +161,10 @@ def _read_file(file: IO[bytes], path: PurePath, options: Options) -> Iterator[Re
 def _read_text(lines: Iterator[str], path: PurePath, options: Options) -> Iterator[Record]:
     opening = list(islice(lines, tables.TITLE_ROWS))
     lines = chain(opening, lines)
-    if header := plain.header_in(opening):
+    header = plain.header_in(opening)
+    if header and not (
+        path.suffix.lower() in _TEXTS and transcript.resembles(opening, header.delimiter)
+    ):
         return _read_values(tables.rows(lines, header), path, options)
     if path.suffix.lower() in _TABLES:
         raise Unreadable("found no header row; name one column `content` and one `peer`")

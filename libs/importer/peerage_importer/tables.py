@@ -78,7 +78,9 @@ def _runs(lines: Iterator[str], tabs_in_a_row: int) -> Iterator[list[str]]:
     run: list[str] = []
     tabs = quotes = 0
     for line in lines:
-        if run and (quotes % 2 == 0 or min(tabs, line.count("\t")) >= tabs_in_a_row):
+        # The tabs of an indented line of text divide no cells.
+        both_whole = min(tabs, line.lstrip("\t").count("\t")) >= tabs_in_a_row
+        if run and (quotes % 2 == 0 or both_whole):
             yield run
             run, tabs, quotes = [], 0, 0
         run.append(line)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from peerage_importer.records import DateOrder, Options, Unreadable
 
@@ -12,11 +13,13 @@ MAX_CHARS = 80
 
 _NUMBER = re.compile(r"\d+([.,]\d+)?")
 _COMPACT = re.compile(r"((?:19|20)\d{6})(\d{4}|\d{6})?")
-_NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,4})([./-]) ?(\d{1,2})\2 ?(\d{1,4})(?![\d:])")
-_CLOCK = re.compile(r"(?<![\d:+])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
+_NUMERIC_DATE = re.compile(r"(?<![\d:])(\d{1,4})[./ -] ?(\d{1,2})[./ -] ?(\d{1,4})(?![\d:])")
+_CLOCK = re.compile(r"(?<![\d:+])(?<!\D-)([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?")
 _NAME_AFTER_OFFSET = re.compile(r"(?<=[+-]\d{4}) [A-Z]{2,5}$")
 # Each is the name of several zones.
 _SHARED_ZONE_NAME = re.compile(r" (AST|BST|CDT|CST|GST|IST|SST)\b")
+# The library would give these their winter offset all year.
+_AMERICAN_ZONES = {"ET": "New_York", "CT": "Chicago", "MT": "Denver", "PT": "Los_Angeles"}
 _SPREADSHEET_EPOCH = datetime.fromisoformat("1899-12-30")
 _SPREADSHEET_DAYS = range(25_569, 73_051)  # 1970 to 2099.
 _EPOCH_SECONDS = range(10**8, 10**10)  # 1973 to 2286.
@@ -54,6 +57,8 @@ def _written(text: str, options: Options) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     text = _NAME_AFTER_OFFSET.sub("", text)
+    if city := _AMERICAN_ZONES.get(text.rpartition(" ")[2]):
+        return _spelled(text[:-3], options.date_order).replace(tzinfo=ZoneInfo(f"America/{city}"))
     if not (name := _SHARED_ZONE_NAME.search(text)):
         return _spelled(text, options.date_order)
     local = _spelled(text.replace(name[0], ""), options.date_order).replace(tzinfo=options.zone)
@@ -79,7 +84,7 @@ def _parsed(text: str, order: DateOrder | None) -> datetime:
 
     settings: Any = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
     if numeric := _NUMERIC_DATE.search(text):
-        day = _numeric_day(numeric[0], numeric.group(1, 3, 4), order)
+        day = _numeric_day(numeric[0], numeric.groups(), order)
         text, settings["DATE_ORDER"] = text.replace(numeric[0], day.isoformat()), "YMD"
     elif order is DateOrder.YEAR_FIRST and not re.search(r"(?<![+-])\d{4}", text):
         settings["DATE_ORDER"] = "YMD"

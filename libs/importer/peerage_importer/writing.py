@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, Protocol, TypeVar
@@ -89,7 +90,7 @@ class Writer:
         self._held: dict[tuple[str, str], set[bytes]] = {}
         self._assistants: set[str] = set()
         self._hooked: dict[str, bool] = {}
-        self._stored: tuple[str, Counter[int]] = "", Counter()
+        self._stored: Counter[int] = Counter()
         self.counts: Counter[str] = Counter()
 
     def timed(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -158,10 +159,7 @@ class Writer:
 
     def _not_stored_yet(self, turns: list[Turn]) -> list[Turn]:
         """Each stored message accounts for one turn with its words."""
-        if (session := turns[0].session) != self._stored[0]:
-            messages = self._client.each("ListMessages", session_id=session)
-            self._stored = session, Counter(_words_of(each.content) for each in messages)
-        fresh, stored = [], self._stored[1]
+        fresh, stored = [], self._stored
         for turn in turns:
             stored[words := _words_of(turn.content)] -= 1
             if stored[words] < 0:
@@ -187,6 +185,13 @@ class Writer:
         self._opened = thread if reply.session.metadata_json == "{}" else None
         if thread.assistant:
             self._mark_assistant(thread.assistant)
+        self._stored = Counter()
+        for session in (
+            (thread.session, *thread.parts) if thread.session.startswith(_HERMES) else ()
+        ):
+            with suppress(NotFound):
+                messages = self._client.each("ListMessages", session_id=session)
+                self._stored.update(_words_of(each.content) for each in messages)
 
     def _mark_assistant(self, peer: str) -> None:
         if peer not in self._assistants:

@@ -20,6 +20,8 @@ _STORE_DOWN = (
     asyncpg.InsufficientResourcesError,
     asyncpg.TransactionRollbackError,
     asyncpg.InterfaceError,
+    # For a connection that Postgres has ended, until its socket is seen to close.
+    asyncpg.InternalClientError,
 )
 
 

@@ -194,6 +194,8 @@ def _show_edit(edit: "Edit", dry_run: bool, as_json: bool) -> None:
     show(table(headers, rows) if rows else "Nothing changes.")
     if edit.still_held_by:
         show(f"Still held by {', '.join(edit.still_held_by)}.")
+    for line in edit.still_on_card:
+        show(f"A line that was set on the card stays: {line}")
     if edit.id:
         show(f"To undo it: peerage undo {edit.id}")
 

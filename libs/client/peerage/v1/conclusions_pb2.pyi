@@ -993,6 +993,7 @@ class Edit(_message.Message):
     STILL_HELD_BY_FIELD_NUMBER: _builtins.int
     TRUNCATED_FIELD_NUMBER: _builtins.int
     UNDONE_FIELD_NUMBER: _builtins.int
+    STILL_ON_CARD_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     """For UndoEdit. Empty in a preview, for an undo, and if nothing changed."""
     action: _builtins.str
@@ -1027,6 +1028,10 @@ class Edit(_message.Message):
     def still_held_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The observers who still hold what was retracted or corrected."""
 
+    @_builtins.property
+    def still_on_card(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Lines from SetCard that share a word with what was retracted or corrected. They stay as they are."""
+
     def __init__(
         self,
         *,
@@ -1041,10 +1046,11 @@ class Edit(_message.Message):
         still_held_by: _abc.Iterable[_builtins.str] | None = ...,
         truncated: _builtins.bool = ...,
         undone: _builtins.bool = ...,
+        still_on_card: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["made_at", b"made_at"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "conclusion_id", b"conclusion_id", "gained", b"gained", "id", b"id", "lost", b"lost", "made_at", b"made_at", "pinned", b"pinned", "still_held_by", b"still_held_by", "truncated", b"truncated", "undone", b"undone", "unpinned", b"unpinned"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "conclusion_id", b"conclusion_id", "gained", b"gained", "id", b"id", "lost", b"lost", "made_at", b"made_at", "pinned", b"pinned", "still_held_by", b"still_held_by", "still_on_card", b"still_on_card", "truncated", b"truncated", "undone", b"undone", "unpinned", b"unpinned"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

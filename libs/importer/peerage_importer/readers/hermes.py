@@ -82,7 +82,7 @@ def read_database(path: Path, options: Options) -> Iterator[Record]:
                 copied = _copied_count(own, _messages(db, part.get("parent_session_id")))
                 yield Skip("copied from an earlier session", copied)
                 rows += own[copied:]
-            yield from _read(chain[0], rows, options)
+            yield from _read(chain[0], rows, options, chain[1:])
 
 
 def read_exported(session: Json, options: Options) -> Iterator[Record]:
@@ -128,14 +128,16 @@ def _is_subagent(session: Json) -> bool:
     return session.get("source") == "tool" or "_delegate_from" in str(session.get("model_config"))
 
 
-def _read(session: Json, messages: Iterable[Json], options: Options) -> Iterator[Record]:
+def _read(
+    session: Json, messages: Iterable[Json], options: Options, sequels: Iterable[Json] = ()
+) -> Iterator[Record]:
     if _is_subagent(session):
         yield Skip("subagent's message", sum(1 for _ in messages))
         return
     if session.get("source") == "cron":
         yield Skip("written by the program", sum(1 for _ in messages))
         return
-    name, assistant = f"hermes:{legal_id(session.get('id'))}", options.assistant or "hermes"
+    name, assistant = _name(session), options.assistant or "hermes"
     person = f"{session.get('source')}:{session.get('user_id')}"
     user = legal_id(options.aliases.get(person, person)) if session.get("user_id") else options.user
     seen: set[int] = set()
@@ -152,10 +154,16 @@ def _read(session: Json, messages: Iterable[Json], options: Options) -> Iterator
             yield Skip(reason or "repeated by compaction")
             continue
         if not seen:
-            yield Thread.of_chat(name, user, assistant, source="hermes", title=session.get("title"))
+            about = {"source": "hermes", "title": session.get("title")}
+            thread = Thread.of_chat(name, user, assistant, **about)
+            yield replace(thread, parts=tuple(map(_name, sequels)))
         seen.add(identity)
         at = moment(message.get("timestamp") or session.get("started_at"), options)
         yield Turn(name, user if role == "user" else assistant, text, at)
+
+
+def _name(session: Json) -> str:
+    return f"hermes:{legal_id(session.get('id'))}"
 
 
 def _why_not(message: Json, text: str) -> str | None:

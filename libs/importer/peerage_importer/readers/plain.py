@@ -39,6 +39,7 @@ NAMES = {
 LOOKAHEAD = 200
 
 _KNOWN = {"metadata", *chain(*NAMES.values())}
+_OF_TELEGRAM = {"fromid", "textentities", "dateunixtime"}
 _NOT_SPEECH = ("system", "developer", "tool", "function")
 
 
@@ -46,8 +47,6 @@ def read(record: Json, session: str, options: Options) -> Iterator[Record]:
     fields = {column_name(key): value for key, value in record.items()}
     session = legal_id(_first(fields, "session") or options.session or session)
     role, text = text_of(fields.get("role")).strip().casefold(), _text(fields)
-    if is_assistant(role):
-        fields.pop("user", None)  # It names whom the assistant spoke to.
     if not fields.keys() & NAMES["content"]:
         yield Skip("record with no `content`")
     elif role in _NOT_SPEECH:
@@ -60,7 +59,7 @@ def read(record: Json, session: str, options: Options) -> Iterator[Record]:
         known = {"user": options.user, "assistant": options.assistant or "assistant"}
         name, at = legal_id(peer), moment(_time(fields), options)
         author, metadata = known.get(name.casefold(), name), _metadata(fields.get("metadata"))
-        by_assistant = is_assistant(role) or name.casefold() == "assistant"
+        by_assistant = is_assistant(role) or role == "agent" or name.casefold() == "assistant"
         yield Turn(session, author, text, at, metadata, by_assistant)
         yield from (Unread(k) for k, v in record.items() if v and column_name(k) not in _KNOWN)
 
@@ -110,7 +109,7 @@ def _peer(fields: Json) -> object:
 
 def _text(fields: Json) -> str:
     content = _first(fields, "content")
-    if content is fields.get("text") and isinstance(content, list):
+    if fields.keys() & _OF_TELEGRAM and isinstance(content, list):
         return "".join(map(_inline, content)).strip()
     return str(content) if isinstance(content, int | float) else spoken(content)
 

@@ -1,10 +1,11 @@
 """A conversation as text: typed as `name: words`, or exported by WhatsApp."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
+from peerage_domain.words import FUNCTION_WORDS
 from peerage_importer.records import (
     Options,
     Record,
@@ -28,10 +29,13 @@ _TYPED = re.compile(
     rf"{_CLOCK}\**(?P<name>{_NAME})\**{_ASIDE}\**\s?[:：](?!//)(?:\*\*)?(?P<words>.*)"
 )
 _DAY = r"\d{1,4}[./-]\s?\d{1,2}[./-]\s?\d{1,4}\.?"
-_TIME = r"\d{1,2}[:.]\d\d(?:[:.]\d\d)?(?:\s?[APap]\.?\s?[Mm]\.?)?(?:Z|\s?[+-]\d\d:?\d\d)?"
+# "PM", "p. m.", "nachm." or "da tarde".
+_HALF = r"\s?[APap]\.?\s?[Mm]\.?|\s?[^\W\d][\w. ]{0,10}(?=\]|\s[-–]\s)"
+_TIME = rf"\d{{1,2}}[:.]\d\d(?:[:.]\d\d)?(?:{_HALF})?(?:Z|\s?[+-]\d\d:?\d\d)?"
+_SPACED_HALF = re.compile(r"([ap])\.\s?m\.")
 _STAMPED = re.compile(
     rf"\[?(?P<day>{_DAY}),?[\sT](?P<time>{_TIME})(?:\]\s?|\s[-–]\s|\s)"
-    r"(?:(?:~\s)?\**(?P<name>[^:：]{1,60}?)\**[:：](?:\*\*)?(?:\s|$))?(?P<words>.*)"
+    r"(?:(?:~\s)?\**(?P<name>[^:：\"“„«]{1,60}?)\**[:：](?:\*\*)?(?:\s|$))?(?P<words>.*)"
 )
 _DOT_IN_TIME = re.compile(r"\.(?=\d)")
 _BREAK = re.compile(r"(?:\#{1,6}\s(?P<title>.*)|-{3,})")
@@ -50,6 +54,8 @@ class Speech:
     speaker: str | None
     stamp: str
     lines: list[str]
+    # The numbers of its lines that open with something like a name.
+    doubtful: list[int] = field(default_factory=list)
 
     @property
     def words(self) -> str:
@@ -69,6 +75,15 @@ def read(lines: Iterable[str], stem: str, options: Options) -> Iterator[Record]:
             raise Unreadable(f"{where}: {problem}") from None
         peer = known.get(speech.speaker.casefold(), speech.speaker)
         yield Turn(speech.session, peer, speech.words, at, {}, is_assistant(speech.speaker))
+        reason = "label taken for no speaker (its line is kept in the turn above)"
+        yield from (Skip(reason, 1, f"line {number}") for number in speech.doubtful)
+
+
+def resembles(opening: Sequence[str], delimiter: str) -> bool:
+    """Whether a text is talk, although one of its lines could head a table with this delimiter."""
+    lines = [line.translate(_DIRECTION_MARKS).strip() for line in opening if line.strip()]
+    turns = sum(bool(_TYPED.match(line)) for line in lines if delimiter not in line)
+    return turns > 1 or bool(_STAMPED.match(lines[0]))
 
 
 def speeches(lines: Iterable[str], stem: str = "") -> Iterator[Speech]:
@@ -76,6 +91,7 @@ def speeches(lines: Iterable[str], stem: str = "") -> Iterator[Speech]:
     page, speech, fenced = _Page(stem), None, False
     for number, line in enumerate((_plain(line) for line in lines), start=1):
         bare = line.translate(_DIRECTION_MARKS).strip()
+        fenced = fenced and not page.knows(bare)  # A fence may have been left open.
         heading = None if fenced or page.stamped else _BREAK.fullmatch(bare)
         opened = None if fenced and not page.stamped else page.opened(number, line, bare)
         if heading or opened:
@@ -85,6 +101,8 @@ def speeches(lines: Iterable[str], stem: str = "") -> Iterator[Speech]:
                 page.start_session(heading["title"] or "")
         elif speech:
             speech.lines.append(line)
+            if not (fenced or page.stamped) and _TYPED.match(bare):
+                speech.doubtful.append(number)
         elif bare:
             raise Unreadable(f"line {number} names no speaker; {FORM}")
         fenced ^= line.count("```") % 2 == 1
@@ -114,7 +132,8 @@ class _Page:
         if (self.stamped or not self._spellings) and (found := _STAMPED.match(bare)):
             self.stamped = True
             name = None if _NOTICE.search(line) else found["name"]
-            stamp = f"{found['day']} {_DOT_IN_TIME.sub(':', found['time'])}"
+            time = _SPACED_HALF.sub(r"\1m", _DOT_IN_TIME.sub(":", found["time"]))
+            stamp = f"{found['day']} {time}"
         elif not self.stamped and (found := _TYPED.match(bare)) and self._is_speaker(found):
             name, stamp = found["name"], ""
         else:
@@ -130,10 +149,18 @@ class _Page:
             return True
         if not found["words"].strip() and len(self._spellings) > 1:
             return False
-        lower = [word.islower() for word in words]
-        if all(lower):
-            return len(words) <= 2
-        return not (lower[0] or lower[-1]) and sum(lower) <= len(words) // 2
+        if len(words) > 3:
+            return 2 * sum(word.islower() for word in words) <= len(words)
+        return (
+            len(words) == 1
+            or words[-1].istitle()
+            or FUNCTION_WORDS.isdisjoint(map(str.lower, words))
+        )
+
+    def knows(self, bare: str) -> bool:
+        """Whether someone who has spoken starts a turn here."""
+        found = _TYPED.match(bare)
+        return bool(found and found["name"].casefold() in self._spellings)
 
     def _session_name(self) -> str:
         if not self._session:

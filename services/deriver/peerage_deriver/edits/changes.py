@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from peerage.v1.conclusions_pb2 import Kind
+from peerage_deriver.cards.slots import request_slots
 from peerage_deriver.control.assertions import store_assertions
 from peerage_deriver.edits import inferences
 from peerage_deriver.edits.wording import in_place_of
@@ -40,16 +41,17 @@ async def held_alike(db: Executor, head: Row) -> list[Row]:
 async def correct(
     tx: Connection, workspace: Workspace, wrong: list[Row], content: str, kind: Kind.ValueType
 ) -> list[Row]:
-    """Returns the belief that takes the place of each."""
+    """Returns the belief behind each assertion. The first ones take the places of the wrong."""
     if successor := wrong[0]["replaced_by_public_id"]:
         raise FailedPrecondition(f"The conclusion was replaced; correct {successor} instead.")
     findings = await in_place_of(tx, workspace, wrong, content, kind)
     await retract(tx, wrong)
     right = await store_assertions(tx, workspace, findings)
-    for old, new in zip(wrong, right, strict=True):
+    for old, new in zip(wrong, right, strict=False):
         heir = await head_of(tx, new)
         await SQL.succeed.run(tx, belief=old["id"], successor=heir["id"])
         await _hand_on_pin(tx, old, heir)
+    await request_slots(tx, workspace, findings)
     return right
 
 
@@ -66,6 +68,10 @@ async def retract(tx: Connection, heads: list[Row]) -> None:
         await SQL.retract.run(tx, heads=[*keys, *await inferences.falling_with(tx, keys)])
 
 
+async def unretract(tx: Connection, heads: list[int]) -> None:
+    await SQL.unretract.run(tx, heads=heads)
+
+
 async def restore(tx: Connection, belief: Row) -> list[Row]:
     """Returns those that it acted on. A retraction is undone for all whom it reached."""
     if not belief["retracted_at"]:
@@ -77,7 +83,7 @@ async def restore(tx: Connection, belief: Row) -> list[Row]:
     for each in heads:
         await _undo_correction(tx, each)
     keys = [each["id"] for each in heads]
-    await SQL.unretract.run(tx, heads=[*keys, *await inferences.rising_with(tx, keys)])
+    await unretract(tx, [*keys, *await inferences.rising_with(tx, keys)])
     for each in await by_keys(tx, keys):
         await _hold_for_good(tx, each)
     return heads

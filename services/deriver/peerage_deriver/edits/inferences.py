@@ -17,7 +17,7 @@ async def falling_with(tx: Connection, heads: list[int]) -> set[int]:
 
 
 async def rising_with(tx: Connection, heads: list[int]) -> set[int]:
-    """Those that fell with a premise, and not for their own sake. Call it before restoring."""
+    """Those that fell with a premise, and not for their own sake."""
     reasons = await SQL.reasons.rows(tx, heads=heads)
     fallen = {reason["head"] for reason in reasons if reason["fell_with_one"]}
     return _supported(fallen, reasons, _lost(reasons) - set(heads) - fallen)

@@ -5,10 +5,11 @@ from datetime import datetime
 from peerage.v1.conclusions_pb2 import Edit
 from peerage_deriver.edits import changes, inferences
 from peerage_deriver.memory.support import drop_derivations, settle
-from peerage_deriver.memory.writer import belief_events, refresh_beliefs
+from peerage_deriver.memory.writer import belief_events, refresh_beliefs, request_reconciling
 from peerage_deriver.summaries.withdrawn import rewrite_summaries
 from peerage_domain.errors import FailedPrecondition, NotFound
 from peerage_domain.validation import new_id
+from peerage_domain.words import content_words, without_subject
 from peerage_store.audit import Action
 from peerage_store.beliefs import BeliefView, conclusion_from
 from peerage_store.catalog import Reach, Workspace
@@ -83,10 +84,19 @@ async def described(db: Executor, workspace: Workspace, edit: Row) -> Edit:
     for row in rows[:MOST_LISTED]:
         getattr(found, row["effect"]).append(conclusion_from(row))
     if named["retracted_at"]:
-        others = await changes.held_alike(db, named)
-        kept = (other for other in others if other["id"] != named["replaced_by"])
+        heirs = {row["replaced_by"] for row in rows}
+        kept = (other for other in await changes.held_alike(db, named) if other["id"] not in heirs)
         found.still_held_by.extend(dict.fromkeys(other["observer_name"] for other in kept))
+        found.still_on_card.extend(await _card_lines_like(db, named, rows))
     return found
+
+
+async def _card_lines_like(db: Executor, named: Row, changed: list[Row]) -> list[str]:
+    """A line that a user wrote on a card rests on no belief, so no edit reaches it."""
+    observers = list({row["observer_id"] for row in changed})
+    lines = await SQL.own_card_lines.column(db, observed=named["observed_id"], observers=observers)
+    words = content_words(without_subject(named["content"], named["observed_name"]))
+    return [line for line in lines if words & content_words(line)]
 
 
 async def undo(tx: Connection, workspace: Workspace, edit: Row) -> Edit:
@@ -96,7 +106,7 @@ async def undo(tx: Connection, workspace: Workspace, edit: Row) -> Edit:
     made = await SQL.made.column(tx, edit=edit["id"])
     at_risk = await changes.by_keys(tx, [*made, *await inferences.inferred_from(tx, made)])
     own = await begin(tx, Action.UNDO, await changes.by_key(tx, edit["belief_id"]))
-    await _put_back(tx, edit)
+    await _put_back(tx, workspace, edit)
     left = {row["id"] for row in await changes.by_keys(tx, [row["id"] for row in at_risk])}
     gone = [row for row in at_risk if row["id"] not in left]
     await _announce(tx, workspace, "conclusions.retired", gone)
@@ -108,14 +118,26 @@ async def undo(tx: Connection, workspace: Workspace, edit: Row) -> Edit:
     return found
 
 
-async def _put_back(tx: Connection, edit: Row) -> None:
+async def _put_back(tx: Connection, workspace: Workspace, edit: Row) -> None:
     rows = await SQL.put_back.rows(tx, edit=edit["id"])
-    # What has been inferred from a restored belief since goes with it again.
-    again = [row["id"] for row in rows if row["turned"] and row["retracted_at"]]
-    falling = await changes.by_keys(tx, list(await inferences.falling_with(tx, again)))
-    await changes.retract(tx, [row for row in falling if row["learned_at"] > edit["made_at"]])
+    await _follow_later_changes(tx, edit, [row for row in rows if row["turned"]])
+    # Deleting a correction also passes on whatever has replaced it since.
     await settle(tx, await drop_derivations(tx, edit["derivations"]))
     await refresh_beliefs(tx, [row["conclusion_id"] for row in rows])
+    revived = [row for row in rows if row["turned"] and not row["retracted_at"]]
+    await request_reconciling(tx, workspace, {row["conclusion_id"] for row in revived})
+
+
+async def _follow_later_changes(tx: Connection, edit: Row, turned: list[Row]) -> None:
+    """Inferences and retractions that came after the edit must still agree with their premises."""
+    then, revived = edit["made_at"], {row["id"] for row in turned if not row["retracted_at"]}
+    later = await SQL.retracted_since.column(tx, belief=edit["belief_id"], moment=then)
+    rising = await inferences.rising_with(tx, list(revived)) & set(later)
+    await changes.unretract(tx, list(rising))
+    again = [row["id"] for row in turned if row["retracted_at"]]
+    falling = await inferences.falling_with(tx, [*again, *set(later) - rising])
+    rows = await changes.by_keys(tx, list(falling))
+    await changes.retract(tx, [r for r in rows if r["id"] in revived or r["learned_at"] > then])
 
 
 async def _announce(tx: Connection, workspace: Workspace, event: str, beliefs: list[Row]) -> None:

@@ -1,6 +1,7 @@
 """A correction changes the words of a note, and keeps its place in memory."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from peerage.v1.conclusions_pb2 import Kind, NewConclusion
 from peerage_deriver.control.assertions import findings_from
@@ -9,17 +10,26 @@ from peerage_domain.periods import mentions_in
 from peerage_domain.words import content_words, numbers_in, one_line
 from peerage_store.beliefs import conclusion_from
 from peerage_store.catalog import Workspace, locate
-from peerage_store.statements import Connection, Row
+from peerage_store.statements import Connection, Row, Statements
+
+SQL = Statements("peerage_deriver", "changes")
 
 
 async def in_place_of(
     tx: Connection, workspace: Workspace, wrong: list[Row], content: str, kind: Kind.ValueType
 ) -> list[Finding]:
-    given = [_assertion(old, content, kind) for old in wrong]
+    """One for each belief, and then one more for each other session in which it was said."""
+    olds, given = list(wrong), [_assertion(old, content, kind) for old in wrong]
+    for old in wrong:
+        for session, said_at in await SQL.other_sessions.rows(tx, belief=old["id"]):
+            olds.append(old)
+            given.append(again := _assertion(old, content, kind))
+            again.session_id = session
+            again.valid_from.FromDatetime(said_at)
     names = [name for new in given for name in (new.observer_id, new.observed_id)]
     place = await locate(tx, workspace.name, peers=names, sessions=[n.session_id for n in given])
     findings = await findings_from(given, place)
-    return [_placed(finding, old) for finding, old in zip(findings, wrong, strict=True)]
+    return [_placed(finding, old) for finding, old in zip(findings, olds, strict=True)]
 
 
 def _assertion(old: Row, content: str, kind: Kind.ValueType) -> NewConclusion:
@@ -50,8 +60,13 @@ def _placed(finding: Finding, old: Row) -> Finding:
         entities=tuple(e for e in old["entities"] if wrong_words.isdisjoint(content_words(e))),
         cues=tuple(cue for cue in old["cues"] if wrong_words.isdisjoint(content_words(cue))),
         event_date=old["event_date"] if same_day else None,
+        expires_at=old["expires_at"] if same_day and _is_ahead(old["expires_at"]) else None,
     )
     return replace(finding, statement=statement)
+
+
+def _is_ahead(expiry: datetime | None) -> bool:
+    return expiry is not None and expiry > datetime.now(UTC)
 
 
 def _time_words(text: str) -> set[str]:

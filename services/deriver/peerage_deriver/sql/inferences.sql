@@ -12,12 +12,16 @@ WITH RECURSIVE reached (id) AS (
     LATERAL (SELECT * FROM beliefs WHERE conclusion_id = c.id AND observer_id = b.observer_id OFFSET 0) inferred
 )
 SELECT reached.id AS head, b.retracted_at IS NOT NULL AS retracted,
-       coalesce(p.premises, '{}') AS premises, coalesce(p.lost, '{}') AS lost, coalesce(p.fell_with_one, false) AS fell_with_one
+       coalesce(p.premises, '{}') AS premises, coalesce(p.lost, '{}') AS lost,
+       -- The audit log names what a user retracted, and not what fell with it.
+       b.retracted_at IS NOT NULL AND b.id = reached.id AND NOT EXISTS (
+           SELECT FROM audit_log WHERE ids @> ARRAY[b.public_id COLLATE "default"] AND happened_at = b.retracted_at OFFSET 0
+       ) AS fell_with_one
 FROM reached,
 LATERAL (SELECT * FROM belief_notes WHERE id = reached.id OR merged_into = reached.id OFFSET 0) b,
 LATERAL (SELECT id FROM derivations WHERE conclusion_id = b.conclusion_id AND b.observer_id = ANY(audience) OFFSET 0) d,
 LATERAL (
-    SELECT array_agg(head.id) AS premises, bool_or(head.retracted_at = b.retracted_at) AS fell_with_one,
+    SELECT array_agg(head.id) AS premises,
            array_agg(head.id) FILTER (WHERE head.retracted_at IS NOT NULL OR head.replaced_by IS NOT NULL) AS lost
     FROM supports s,
     LATERAL (SELECT * FROM beliefs WHERE conclusion_id = s.premise_id AND observer_id = b.observer_id OFFSET 0) premise,

@@ -68,13 +68,16 @@ WHERE own.edit_id = $edit ORDER BY later.id DESC LIMIT 1;
 SELECT belief_id FROM edited_beliefs WHERE edit_id = $edit AND before IS NULL;
 
 -- name: put_back
--- A belief that it pointed at may since have been erased, or merged into another.
+-- A belief that it pointed at may since have been erased, or merged into another. A link to a
+-- correction is left for the deletion of that to mend.
 WITH done AS (UPDATE edits SET undone = true WHERE id = $edit)
 UPDATE beliefs b SET (merged_into, replaced_by, replaced_at, retracted_at, pinned, standing, unpinned_standing) = (
     SELECT (SELECT nullif(coalesce(merged_into, id), b.id) FROM beliefs WHERE id = was.merged_into),
-           successor.id, CASE WHEN successor.id IS NOT NULL THEN was.replaced_at END,
+           coalesce(heir.belief_id, successor.id),
+           CASE WHEN heir.belief_id IS NOT NULL THEN b.replaced_at WHEN successor.id IS NOT NULL THEN was.replaced_at END,
            was.retracted_at, was.pinned, was.standing, was.unpinned_standing
     FROM jsonb_populate_record(b, e.before) was LEFT JOIN beliefs successor ON successor.id = was.replaced_by
+    LEFT JOIN edited_beliefs heir ON heir.edit_id = $edit AND heir.belief_id = b.replaced_by AND heir.before IS NULL
 )
 FROM edited_beliefs e WHERE e.edit_id = $edit AND e.belief_id = b.id AND e.before IS NOT NULL
 RETURNING b.*, e.before ? 'retracted_at' AS turned;
@@ -88,3 +91,10 @@ SAVEPOINT trial;
 
 -- name: drop_trial
 ROLLBACK TO SAVEPOINT trial;
+
+-- name: retracted_since
+SELECT id FROM beliefs
+WHERE observed_id = (SELECT observed_id FROM beliefs WHERE id = $belief) AND retracted_at > $moment AND merged_into IS NULL;
+
+-- name: own_card_lines
+SELECT DISTINCT unnest(lines) FROM cards WHERE observed_id = $observed AND observer_id = ANY($observers) ORDER BY 1;

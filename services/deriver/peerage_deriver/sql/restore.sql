@@ -54,7 +54,8 @@ WITH made AS (
 ), history AS (
     INSERT INTO audit_log (workspace_id, peer_id, ids, restored, action, happened_at, actor)
     SELECT workspace_id, observed_id, ARRAY[public_id], true, change.*
-    FROM made, unnest($actions::text[], $moments::timestamptz[], $actors::text[]) change
+    FROM made, unnest($actions::text[], $moments::timestamptz[], $actors::text[]) change (action, moment, actor)
+    WHERE NOT EXISTS (SELECT FROM audit_log WHERE ids @> ARRAY[made.public_id COLLATE "default"] AND happened_at = change.moment)
 )
 INSERT INTO dreams AS d (observed_id, observer_id, dreamed_through) SELECT observed_id, observer_id, id FROM made WHERE $dreamed
 ON CONFLICT (observed_id, observer_id) DO UPDATE SET dreamed_through = greatest(d.dreamed_through, excluded.dreamed_through);
