@@ -222,28 +222,25 @@ async def test_an_inference_follows_its_support_in_any_order(
     assert (INFERRED in await model_api.believed("ada")) == supported
 
 
-async def test_what_replaced_a_correction_replaces_the_old_wording_after_an_undo(model_api, model):
-    moved = {"text": "ada lives in Tromsø", "replaces": ["Bergen"]}
-    model.on("deriver", "extract", stating({"Oslo": "ada lives in Oslo", "Tromsø": moved}))
+async def test_an_undone_correction_leaves_its_place_to_what_was_said_since(model_api, model):
+    moved = {"text": "ada is based in Bergen", "repeats": ["Bergen"]}
+    model.on("deriver", "extract", stating({"Oslo": "ada lives in Oslo", "Bergen": moved}))
     await tell(model_api, "ada", "I live in Oslo.", on(1))
     asked = {"conclusion_id": (await model_api.beliefs("ada"))[0].id}
     edit = (await model_api.CorrectConclusion(**asked, content="ada lives in Bergen")).edit
-    await tell(model_api, "ada", "I now live in Tromsø.", on(2))
+    await tell(model_api, "ada", "I live in Bergen.", on(2))
+    assert await model_api.believed("ada") == ["ada lives in Bergen"]
 
     await model_api.UndoEdit(edit_id=edit.id)
 
-    assert await model_api.believed("ada") == ["ada lives in Tromsø"]
+    assert await model_api.believed("ada") == ["ada is based in Bergen"]
 
 
-async def test_a_correction_reaches_each_session_and_names_a_card_line_that_stays(api):
-    for session in "one", "two":
-        await tell(api, "ada", "I work at Nasa.", session=session)
+async def test_a_correction_names_a_card_line_that_stays(api):
+    await tell(api, "ada", "I work at Nasa.")
     await api.SetCard(observer_id="ada", lines=["Works at Nasa", "Tall"])
     (wrong,) = await api.beliefs("ada")
 
     edit = (await api.CorrectConclusion(conclusion_id=wrong.id, content="I work at NASA.")).edit
 
     assert (edit.still_on_card, edit.still_held_by) == (["Works at Nasa"], [])
-    for session in "one", "two":
-        limited = await api.beliefs("ada", limits={"sessions": {"ids": [session]}})
-        assert [belief.content for belief in limited] == ["I work at NASA."]

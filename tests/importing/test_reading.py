@@ -272,7 +272,7 @@ def test_a_table_reads_the_same_however_it_was_saved(read, tmp_path, saved):
         ("t.json", b"[" * 100_000, "nested over 100"),
         ("t.json", b'[{"colour": "red"}]', "nothing to import"),
         ("t.json", b"", "empty file"),
-        ("t.json", b'[\n{"peerage_export": {"version": 1}}]', "Peerage export by itself"),
+        ("t.json", b'[\n{"peerage_export": {"version": 1}}]', "by itself, unchanged"),
         ("t.json", b'{"uuid": "c", "chat_messages": [{"sender": "x", "text": "Hi"}]}', "sender"),
         ("t.zip", b"PK, but cut", "not a zip"),
         ("t.db", b"no database at all", "not a Hermes state.db"),

@@ -41,13 +41,13 @@ async def held_alike(db: Executor, head: Row) -> list[Row]:
 async def correct(
     tx: Connection, workspace: Workspace, wrong: list[Row], content: str, kind: Kind.ValueType
 ) -> list[Row]:
-    """Returns the belief behind each assertion. The first ones take the places of the wrong."""
+    """Returns the belief that takes the place of each."""
     if successor := wrong[0]["replaced_by_public_id"]:
         raise FailedPrecondition(f"The conclusion was replaced; correct {successor} instead.")
     findings = await in_place_of(tx, workspace, wrong, content, kind)
     await retract(tx, wrong)
     right = await store_assertions(tx, workspace, findings)
-    for old, new in zip(wrong, right, strict=False):
+    for old, new in zip(wrong, right, strict=True):
         heir = await head_of(tx, new)
         await SQL.succeed.run(tx, belief=old["id"], successor=heir["id"])
         await _hand_on_pin(tx, old, heir)

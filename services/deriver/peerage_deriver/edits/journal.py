@@ -121,7 +121,7 @@ async def undo(tx: Connection, workspace: Workspace, edit: Row) -> Edit:
 async def _put_back(tx: Connection, workspace: Workspace, edit: Row) -> None:
     rows = await SQL.put_back.rows(tx, edit=edit["id"])
     await _follow_later_changes(tx, edit, [row for row in rows if row["turned"]])
-    # Deleting a correction also passes on whatever has replaced it since.
+    # Deleting a correction hands its place to any note that has since said the same.
     await settle(tx, await drop_derivations(tx, edit["derivations"]))
     await refresh_beliefs(tx, [row["conclusion_id"] for row in rows])
     revived = [row for row in rows if row["turned"] and not row["retracted_at"]]

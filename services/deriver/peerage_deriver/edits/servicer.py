@@ -37,7 +37,7 @@ class _Editor:
             right = await changes.correct(self.tx, workspace, wrong, *wording)
             await journal.note_assertions(self.tx, edit, right)
             await journal.close(self.tx, workspace, edit)
-            for old, new in zip(wrong, right, strict=False):
+            for old, new in zip(wrong, right, strict=True):
                 await self._audit(Action.CORRECT, old, new)
         previous = await read_one(self.tx, self.place, head["public_id"])
         return pb.CorrectConclusionResponse(

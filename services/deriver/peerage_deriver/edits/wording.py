@@ -10,30 +10,21 @@ from peerage_domain.periods import mentions_in
 from peerage_domain.words import content_words, numbers_in, one_line
 from peerage_store.beliefs import conclusion_from
 from peerage_store.catalog import Workspace, locate
-from peerage_store.statements import Connection, Row, Statements
-
-SQL = Statements("peerage_deriver", "changes")
+from peerage_store.statements import Connection, Row
 
 
 async def in_place_of(
     tx: Connection, workspace: Workspace, wrong: list[Row], content: str, kind: Kind.ValueType
 ) -> list[Finding]:
-    """One for each belief, and then one more for each other session in which it was said."""
-    olds, given = list(wrong), [_assertion(old, content, kind) for old in wrong]
-    for old in wrong:
-        for session, said_at in await SQL.other_sessions.rows(tx, belief=old["id"]):
-            olds.append(old)
-            given.append(again := _assertion(old, content, kind))
-            again.session_id = session
-            again.valid_from.FromDatetime(said_at)
+    given = [_assertion(old, content, kind) for old in wrong]
     names = [name for new in given for name in (new.observer_id, new.observed_id)]
     place = await locate(tx, workspace.name, peers=names, sessions=[n.session_id for n in given])
     findings = await findings_from(given, place)
-    return [_placed(finding, old) for finding, old in zip(findings, olds, strict=True)]
+    return [_placed(finding, old) for finding, old in zip(findings, wrong, strict=True)]
 
 
 def _assertion(old: Row, content: str, kind: Kind.ValueType) -> NewConclusion:
-    """It keeps the old date, so that whatever was said later can still replace it."""
+    """It keeps the old date, and so its place among what was said before and after."""
     return NewConclusion(
         observed_id=old["observed_name"],
         observer_id=old["observer_name"],

@@ -63,11 +63,3 @@ WHERE id = $belief;
 
 -- name: succeed
 UPDATE beliefs SET replaced_by = $successor, replaced_at = now() WHERE id = $belief;
-
--- name: other_sessions
-SELECT s.name, max(d.said_at) FROM beliefs head,
-LATERAL (SELECT conclusion_id FROM beliefs WHERE id = head.id OR merged_into = head.id OFFSET 0) b,
-LATERAL (SELECT * FROM derivations WHERE conclusion_id = b.conclusion_id AND head.observer_id = ANY(audience) OFFSET 0) d
-JOIN sessions s ON s.id = d.session_ids[1] AND s.erasure_id IS NULL
-WHERE head.id = $belief AND cardinality(d.session_ids) = 1 AND s.id IS DISTINCT FROM head.session_id
-GROUP BY s.name ORDER BY 2 DESC LIMIT 100;

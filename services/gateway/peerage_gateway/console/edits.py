@@ -31,10 +31,7 @@ async def apply(visit: Visit) -> Response:
         "restore": control.RestoreConclusion,
         "undo": control.UndoEdit,
     }[visit.page]
-    try:
-        reply = await call(request)
-    except (InvalidArgument, FailedPrecondition) as error:
-        return await explained(visit, str(error))
+    reply = await call(request)
     if visit.page == "undo":
         return visit.go("conclusion", id=reply.edit.conclusion_id, edit=request.edit_id)
     return visit.go("conclusion", id=reply.conclusion.id, edit=reply.edit.id)
