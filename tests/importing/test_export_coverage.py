@@ -12,6 +12,7 @@ LEFT_OUT = {
     "edits": "Only this server can undo its edits. Each belief's history is exported.",
     "edited_beliefs": "They belong to edits.",
     "erasures": "Receipts. The hashes of what they forgot are exported.",
+    "drafts": "The console's forms last an hour.",
     "events": "An outbox.",
     "requests": "Request ids last a day.",
     "cached_answers": "A cache.",

@@ -161,7 +161,10 @@ def _read_file(file: IO[bytes], path: PurePath, options: Options) -> Iterator[Re
 def _read_text(lines: Iterator[str], path: PurePath, options: Options) -> Iterator[Record]:
     opening = list(islice(lines, tables.TITLE_ROWS))
     lines = chain(opening, lines)
-    if header := plain.header_in(opening):
+    header = plain.header_in(opening)
+    if header and not (
+        path.suffix.lower() in _TEXTS and transcript.resembles(opening, header.delimiter)
+    ):
         return _read_values(tables.rows(lines, header), path, options)
     if path.suffix.lower() in _TABLES:
         raise Unreadable("found no header row; name one column `content` and one `peer`")
@@ -218,7 +221,9 @@ def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator
         case streams.Envelope() if not _is_record(value):
             pass
         case {"peerage_export": _}:
-            raise Unreadable("import a Peerage export by itself, unchanged and unpacked")
+            raise Unreadable(
+                "give a Peerage export to `peerage import` by itself, unchanged and unpacked"
+            )
         case {"mapping": _}:
             yield from chatgpt.read(value, options)
         case {"chat_messages": _}:

@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from zoneinfo import ZoneInfo
 
 import typer
 
@@ -20,28 +18,19 @@ from peerage_cli.commands.connecting import (
     refusals_as_one_line,
 )
 from peerage_cli.terminal import counted, printable, show, show_json, table
+from peerage_importer.outcomes import OUTCOMES
 from peerage_importer.records import (
     DEFAULT_USER,
     DateOrder,
     Json,
     Options,
     Unreadable,
-    legal_id,
 )
 
 if TYPE_CHECKING:
     from peerage import Client
     from peerage.v1.control_pb2 import EstimateRederiveResponse
     from peerage_importer.sources import Source
-
-OUTCOMES = {
-    "added": "added",
-    "already_there": "already there",
-    "sent_earlier": "sent before the interruption",
-    "forgotten": "left out as forgotten",
-    "under_forgotten_id": "left out as their peer or session was forgotten",
-    "without_session": "left out with their session",
-}
 
 
 def import_history(
@@ -85,11 +74,17 @@ def import_history(
 ) -> None:
     """Import ChatGPT, Claude, Claude Code, Hermes, Mem0, Honcho, JSONL, CSV or an export."""
     from peerage_cli.importing import estimating, export_file, history
+    from peerage_importer.options import options_from
 
-    names = (name and legal_id(name) for name in (assistant, session))
-    options = Options(legal_id(user), next(names), next(names), _encoding(encoding))
-    options = replace(options, zone=_zone(time_zone), date_order=date_order)
     with _problems_as_one_line(), connected(url, workspace) as client:
+        options = options_from(
+            user=user,
+            assistant=assistant,
+            session=session,
+            encoding=encoding,
+            time_zone=time_zone,
+            date_order=date_order,
+        )
         if exports := [s for s in sources if export_file.is_export(Path(s).expanduser())]:
             if len(sources) > 1 or printing:
                 fail("Import a Peerage export by itself, and without --print.")
@@ -203,21 +198,6 @@ def _warn_of_another_workspace(sources: list[str], workspace: str) -> None:
                 f"This Hermes recalls from workspace {used}, not {workspace}; see --workspace."
             )
             typer.echo(printable(warning), err=True)
-
-
-def _zone(name: str | None) -> ZoneInfo | None:
-    try:
-        return ZoneInfo(name) if name else None
-    except (KeyError, ValueError, OSError):
-        fail(f"Unknown time zone {name!r}; use one like Europe/Oslo.")
-
-
-def _encoding(name: str) -> str:
-    import webencodings
-
-    if not webencodings.lookup(name):
-        fail(f"Unknown encoding {name!r}; use one like windows-1252 or shift_jis.")
-    return name
 
 
 @contextmanager

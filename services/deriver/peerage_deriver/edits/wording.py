@@ -1,6 +1,7 @@
 """A correction changes the words of a note, and keeps its place in memory."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from peerage.v1.conclusions_pb2 import Kind, NewConclusion
 from peerage_deriver.control.assertions import findings_from
@@ -23,7 +24,7 @@ async def in_place_of(
 
 
 def _assertion(old: Row, content: str, kind: Kind.ValueType) -> NewConclusion:
-    """It keeps the old date, so that whatever was said later can still replace it."""
+    """It keeps the old date, and so its place among what was said before and after."""
     return NewConclusion(
         observed_id=old["observed_name"],
         observer_id=old["observer_name"],
@@ -50,8 +51,13 @@ def _placed(finding: Finding, old: Row) -> Finding:
         entities=tuple(e for e in old["entities"] if wrong_words.isdisjoint(content_words(e))),
         cues=tuple(cue for cue in old["cues"] if wrong_words.isdisjoint(content_words(cue))),
         event_date=old["event_date"] if same_day else None,
+        expires_at=old["expires_at"] if same_day and _is_ahead(old["expires_at"]) else None,
     )
     return replace(finding, statement=statement)
+
+
+def _is_ahead(expiry: datetime | None) -> bool:
+    return expiry is not None and expiry > datetime.now(UTC)
 
 
 def _time_words(text: str) -> set[str]:

@@ -1,6 +1,5 @@
 """The templates, and the filters that they word things with. Everything is escaped."""
 
-import re
 from datetime import UTC, datetime
 
 from google.protobuf.message import Message
@@ -9,10 +8,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from peerage.context import slot_value
 from peerage.v1.conclusions_pb2 import Conclusion, Edit
+from peerage_domain.citations import split_at_citations
 from peerage_domain.money import money
 from peerage_gateway.console.names import peer_name, session_title
 
-_CITATION = re.compile(r"\[([0-9]{1,4})\]")
 _PAST = {
     "assert": "Asserted",
     "correct": "Corrected",
@@ -99,6 +98,5 @@ TEMPLATES.filters.update(
     slot_value=slot_value,
     money=money,
     grouped="{:,}".format,
-    # Text and citation numbers, in turn.
-    split_at_citations=_CITATION.split,
+    split_at_citations=split_at_citations,
 )

@@ -1,5 +1,8 @@
 """Keeps the visitor's key in a cookie that only the console reads."""
 
+from contextlib import suppress
+from urllib.parse import quote
+
 from starlette.responses import RedirectResponse, Response
 
 from peerage.v1.keys_pb2 import GetCallerRequest
@@ -8,6 +11,8 @@ from peerage_gateway.api import caller_headers
 from peerage_gateway.console.visit import Visit
 
 COOKIE = "peerage_key"
+# Browsers drop a longer one.
+MAX_COOKIE_CHARS = 4000
 
 
 def call_with(key: str) -> None:
@@ -22,23 +27,25 @@ async def demand(visit: Visit, error: PeerageError) -> Response:
     """Stands in for a page that needs a key, and leads back to it."""
     problem = str(error) if COOKIE in visit.request.cookies else ""
     back = visit.here() if visit.request.method == "GET" else "/"
-    return await visit.show("sign_in", 401, problem=problem, back=back)
+    response = await visit.show("sign_in", 401, problem=problem, back=back)
+    if problem:
+        response.delete_cookie(COOKIE, httponly=True)
+    return response
 
 
 async def sign_in(visit: Visit) -> Response:
-    key = visit.text("key").strip().removeprefix("Bearer ")
+    """A wrong key goes in the cookie too, and the page that it leads to says what is wrong."""
+    key = quote(visit.text("key").strip().removeprefix("Bearer "))[:MAX_COOKIE_CHARS]
     back = visit.text("back") if visit.text("back").startswith("/console/") else "/"
-    call_with(key)
-    try:
-        caller = await visit.api.keys.GetCaller(GetCallerRequest())
-    except Unauthenticated as error:
-        return await visit.show("sign_in", 401, problem=str(error), back=back)
     response = RedirectResponse(back, 303)
-    if caller.auth_enabled:
-        # The origin tells of TLS that ends at a proxy.
-        origin = visit.request.headers.get("origin", "")
-        secure = visit.request.scope["scheme"] == "https" or origin.startswith("https:")
-        response.set_cookie(COOKIE, key, httponly=True, samesite="lax", secure=secure)
+    call_with(key)
+    with suppress(Unauthenticated):
+        if not (await visit.api.keys.GetCaller(GetCallerRequest())).auth_enabled:
+            return response
+    # The origin tells of TLS that ends at a proxy.
+    origin = visit.request.headers.get("origin", "")
+    secure = visit.request.scope["scheme"] == "https" or origin.startswith("https:")
+    response.set_cookie(COOKIE, key, httponly=True, samesite="lax", secure=secure)
     return response
 
 

@@ -1,7 +1,7 @@
 """One request to the console: its fields, its caller, and the ways to answer it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
@@ -23,8 +23,10 @@ from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.validation import clean_text
 from peerage_gateway.api import AsCaller
 from peerage_gateway.bodies import read_body
+from peerage_gateway.console.drafts import Draft, Drafts
 from peerage_gateway.console.names import names_of
 from peerage_gateway.console.rendering import TEMPLATES
+from peerage_gateway.rest.file_readers import FileReaders
 from peerage_gateway.rest.stubs import Stubs
 from peerage_runtime.offload import offload
 
@@ -37,6 +39,7 @@ MAX_FORM_FIELDS = 1000
 class ConsoleStubs(Stubs):
     def __init__(self, caller: AsCaller) -> None:
         super().__init__(caller)
+        self.as_caller = caller
         self.control = ControlServiceStub(caller.channel)
         self.entities = EntityServiceStub(caller.channel)
         self.erasure = ErasureServiceStub(caller.channel)
@@ -44,20 +47,34 @@ class ConsoleStubs(Stubs):
 
 
 async def read_fields(request: Request) -> dict[str, str]:
-    """The query and the posted form together. Browsers send a line break as CRLF."""
-    body = await read_body(request, MAX_FORM_BYTES)
+    """The query and the posted form together. An upload is left for its page, which has a key."""
+    body = b"" if is_upload(request) else await read_body(request, MAX_FORM_BYTES)
     if body.count(b"&") >= MAX_FORM_FIELDS:
         raise LimitExceeded(f"The form has over {MAX_FORM_FIELDS:,} fields.")
     form = await offload(len(body), QueryParams, body)
-    given = {**request.query_params, **form}
-    return {name: clean_text(value).replace("\r\n", "\n") for name, value in given.items()}
+    return cleaned({**request.query_params, **form})
+
+
+def is_upload(request: Request) -> bool:
+    return request.headers.get("content-type", "").startswith("multipart/form-data")
+
+
+def cleaned(fields: dict[str, str]) -> dict[str, str]:
+    """Browsers send a line break as CRLF."""
+    return {name: clean_text(value).replace("\r\n", "\n") for name, value in fields.items()}
 
 
 @dataclass(slots=True)
 class Visit:
     request: Request
     api: ConsoleStubs
+    drafts: Drafts
+    file_readers: FileReaders
     page: str
+    # How the form that this page answers was sent, if a redirect has come between.
+    form_method: str = ""
+    # The key has been checked.
+    identified: bool = False
     fields: dict[str, str] = field(default_factory=dict)
     caller: GetCallerResponse = field(default_factory=GetCallerResponse)
     # By peer id, for the peers that the page has looked up.
@@ -117,6 +134,12 @@ class Visit:
     def here(self, **changed: object) -> str:
         return self.url(self.page, **{**self.fields, "done": "", "message": "", **changed})
 
+    async def keep(self, draft: Draft) -> str:
+        return await self.drafts.keep(self.caller.key.id, self.workspace, draft)
+
+    async def draft(self) -> Draft:
+        return await self.drafts.get(self.caller.key.id, self.text("draft"))
+
     def go(self, page: str, /, **fields: object) -> Response:
         return RedirectResponse(self.url(page, **fields), 303)
 
@@ -132,3 +155,6 @@ class Visit:
             media_type="text/html",
             headers={"X-Accel-Buffering": "no"},
         )
+
+
+Page = Callable[[Visit], Awaitable[Response]]

@@ -1,6 +1,8 @@
 """Reads uploaded files in child processes: a file of 2 KB can ask for hours of work."""
 
 import asyncio
+from collections.abc import Callable
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from peerage_domain.errors import LimitExceeded
@@ -10,6 +12,8 @@ from peerage_runtime.child_process import MAX_MEMORY_BYTES, TooCostly, run_in_ch
 from peerage_runtime.offload import offload
 
 MAX_READERS = 4
+
+_R = TypeVar("_R")
 
 
 class FileReaders:
@@ -24,10 +28,13 @@ class FileReaders:
         file = data, content_type, name
         if documents.kind_of(content_type, name).startswith("text/"):
             return await offload(len(data), documents.text_of, *file)
+        return await self.run(documents.text_of, *file)
+
+    async def run(self, reader: Callable[..., _R], *arguments: object) -> _R:
         turn = self._turns.setdefault(current_place.get().workspace, asyncio.Lock())
         try:
             async with turn, self._readers:
-                return await run_in_child(self._seconds, documents.text_of, *file)
+                return await run_in_child(self._seconds, reader, *arguments)
         except TooCostly:
             raise LimitExceeded(
                 f"The file takes over {self._seconds:g} s or {MAX_MEMORY_BYTES >> 30} GiB of "
