@@ -1,6 +1,8 @@
 PYTHON ?= python3
 EXAMPLES ?= 5000
 BIN := .venv/bin
+# A file stays in one worker, since its tests may share a server.
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 # Without cached bytecode, every start of Peerage compiles all of its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -17,10 +19,10 @@ up: .venv/.installed
 	@$(BIN)/peerage up
 
 test: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
-	$(BIN)/pytest
+	$(PYTEST)
 
 test-slow: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
-	$(BIN)/pytest -m slow
+	$(PYTEST) -m slow
 
 lint: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
 	$(BIN)/ruff check .

@@ -1,6 +1,7 @@
 """What must hold once the faults are over."""
 
 from collections import Counter
+from contextlib import suppress
 
 from peerage.v1.conclusions_pb2 import ORIGIN_MODEL
 from peerage_context.index.edge import EdgeStore
@@ -8,7 +9,7 @@ from peerage_context.index.store import Where
 from tests.faults.model import POISON
 from tests.harness.api import eventually
 
-PATIENCE_SECONDS = 280
+PATIENCE_SECONDS = 90
 SET_ASIDE = """
     SELECT a.kind, coalesce(m.content, c.content) FROM set_aside a
     LEFT JOIN messages m ON m.id = a.message_id LEFT JOIN conclusions c ON c.id = a.conclusion_id"""
@@ -33,7 +34,7 @@ async def audit(site, load):
 
 
 async def _count_stuck(site, load):
-    """Work and erasures that are still open, however long they are given."""
+    """Work and erasures that are still open once no more progress is made."""
 
     async def count():
         counts = (await load.call("GetQueueStatus")).counts
@@ -44,11 +45,12 @@ async def _count_stuck(site, load):
         await load.call("RetryWork")
         return (await load.call("WaitForMemory", timeout_seconds=2)).ready and not await count()
 
-    try:
-        await eventually(settled, PATIENCE_SECONDS)
-    except TimeoutError:
-        return max(1, await count())
-    return 0
+    reached = None
+    while reached != (reached := await site.sql("SELECT sum(cursor) FROM work")):
+        with suppress(TimeoutError):
+            await eventually(settled, PATIENCE_SECONDS)
+            return 0
+    return max(1, await count())
 
 
 async def _audit_session(load, session, kept):

@@ -7,7 +7,7 @@ from peerage_queue import policy
 from peerage_queue.items import Item
 from peerage_queue.kinds import PURGE_ORDER
 from peerage_queue.outcomes import Fault, Retry
-from peerage_queue.search import PROOF, Culprit, NoCulprit, Search
+from peerage_queue.search import MAX_SETBACKS, PROOF, Culprit, NoCulprit, Search
 
 
 def searched(count, fails, fault=Fault.UNKNOWN, answered=True):
@@ -65,3 +65,16 @@ def test_a_rate_limit_or_a_control_that_called_no_model_blames_no_item():
 
 def test_a_purge_is_never_passed():
     assert not policy.PASS_ITEMS.intersection(PURGE_ORDER)
+
+
+@given(st.integers(0, 199), st.randoms(use_true_random=False))
+def test_a_search_for_a_refused_text_outlasts_other_failures(bad, dice):
+    items, state = [Item.message(key) for key in range(200)], Search(True, refused=True)
+    while isinstance(state, Search):
+        for _ in range(dice.randint(0, MAX_SETBACKS)):
+            state = state.failed(Retry("slow", fault=dice.choice([Fault.UNKNOWN, Fault.OUTSIDE])))
+        refusal = Retry("no", fault=Fault.INPUT)
+        is_bad = items[bad] in state.on_trial
+        state = state.failed(refusal) if is_bad else state.passed(items, answered=True)
+
+    assert state == Culprit(items[bad], "no")

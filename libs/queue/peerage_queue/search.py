@@ -20,6 +20,8 @@ from peerage_queue.outcomes import Fault, Retry
 PROOF = "SCCSSCSCCSSC"
 # A provider that says that it refuses the text has only to be shown to accept another.
 PROOF_OF_REFUSAL = PROOF[:2]
+# In a search for a refused text, a trial that fails in some other way is repeated so many times.
+MAX_SETBACKS = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,7 @@ class Search:
     proved: int = 0
     cause: str = ""
     refused: bool = False
+    setbacks: int = 0
 
     @classmethod
     def from_json(cls, stored: str) -> "Search":
@@ -62,6 +65,15 @@ class Search:
         return self.suspects[: len(self.suspects) // 2]
 
     def passed(self, seen: Iterable[Item], *, answered: bool) -> Verdict:
+        return replace(self, setbacks=0)._passed(seen, answered)
+
+    def failed(self, failure: Retry) -> Verdict:
+        # Starting over at each timeout, a search would never end at an unsteady provider.
+        if self.refused and failure.fault is not Fault.INPUT and self.setbacks < MAX_SETBACKS:
+            return replace(self, setbacks=self.setbacks + 1)
+        return replace(self, setbacks=0)._failed(failure)
+
+    def _passed(self, seen: Iterable[Item], answered: bool) -> Verdict:
         if not self.on_trial and self.needs_answer and not answered:
             return NoCulprit.CONTROL_FAILED
         if len(self.suspects) == 1:
@@ -69,12 +81,12 @@ class Search:
         rest = self.suspects[len(self.on_trial) :] or tuple(seen)
         return replace(self, suspects=rest) if rest else NoCulprit.EACH_ITEM_PASSES
 
-    def failed(self, failure: Retry) -> Verdict:
+    def _failed(self, failure: Retry) -> Verdict:
         if not self.on_trial or failure.fault is Fault.OUTSIDE:
             return NoCulprit.CONTROL_FAILED
-        if len(self.suspects) > 1:
-            return replace(self, suspects=self.on_trial)
         refused = failure.fault is Fault.INPUT
+        if len(self.suspects) > 1:
+            return replace(self, suspects=self.on_trial, refused=refused)
         return replace(self, cause=failure.cause, refused=refused)._next_step_of_proof()
 
     def _next_step_of_proof(self) -> Verdict:

@@ -59,6 +59,7 @@ async def record_trial(
         await _pass_item(pool, job, verdict)
         return
     search = verdict.to_json() if isinstance(verdict, Search) else None
+    failures = verdict.setbacks if isinstance(verdict, Search) else job.attempts
     await SQL.fail.run(
         pool,
         **job.identity,
@@ -66,7 +67,7 @@ async def record_trial(
         cause=None,
         search=search,
         halvings=min(job.halvings + (verdict is NoCulprit.EACH_ITEM_PASSES), policy.MAX_HALVINGS),
-        pause=AT_ONCE if search else policy.backoff(job.kind, job.attempts, at_least),
+        pause=policy.backoff(job.kind, failures, at_least) if failures else AT_ONCE,
     )
 
 
@@ -117,7 +118,8 @@ def _search_after(job: Job, failure: Retry) -> Search | None:
         return None
     persistent = job.attempts + 1 >= policy.FAILURES_BEFORE_SEARCH
     if failure.fault is Fault.INPUT or (failure.fault is Fault.UNKNOWN and persistent):
-        return Search(needs_answer=failure.of_model and job.kind in policy.CALL_A_MODEL)
+        needs_answer = failure.of_model and job.kind in policy.CALL_A_MODEL
+        return Search(needs_answer, refused=failure.fault is Fault.INPUT)
     return None
 
 
