@@ -8,7 +8,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 import peerage
-from tests.console.test_browser import browser  # noqa: F401
+from tests.console.conftest import browser  # noqa: F401
 from tests.harness.programs import ROOT, TOOLS_PATH, TYPESCRIPT, run
 
 

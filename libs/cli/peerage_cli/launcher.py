@@ -5,7 +5,6 @@ import gc
 import importlib
 import secrets
 import signal
-import sys
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -177,9 +176,6 @@ def _tune_process() -> None:
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MOST_THREADS))
-    import os
-
-    sys.setswitchinterval(float(os.environ.get("SWI", 0.005)))
 
 
 def _internal_server(settings: Settings, name: str) -> RpcServer:
