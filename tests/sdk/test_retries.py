@@ -54,11 +54,10 @@ def test_retries_end(lossy):
     assert len(proxy.calls) == 3
 
 
-def test_an_erasure_whose_reply_was_lost_is_made_once(lossy, client):
+def test_an_erasure_is_not_repeated_on_a_guess(lossy, client):
     proxy, through = lossy
     client.peer("ada").ensure()
     proxy.losses = 1
-
-    receipt = through.peer("ada").forget()
-
-    assert [erasure.id for erasure in client.call("ListErasures").erasures] == [receipt.id]
+    with pytest.raises(peerage.Unavailable):
+        through.peer("ada").forget()
+    assert len(proxy.calls) == 1

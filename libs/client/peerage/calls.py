@@ -28,7 +28,7 @@ CHANNEL_OPTIONS = (
 
 _TLS_BY_SCHEME = {"grpc": False, "http": False, "grpcs": True, "https": True}
 # A second run of these leaves the same state and gives the same answer as the first.
-_READS = ("Get", "List", "Search", "Explain", "Wait", "Watch", "Chat", "Brief")
+_READS = ("Get", "List", "Search", "Explain", "Count", "Preview", "Wait", "Watch", "Chat", "Brief")
 _REPEATABLE = (*_READS, "Ensure", "Update", "Set", "Change", "Pin", "Upload", "Finish")
 
 
@@ -86,7 +86,9 @@ class Target:
 
     def pause(self, rpc: Rpc, request: Any, error: PeerageError, attempt: int) -> float | None:
         """Seconds until the next attempt, or None if there must be none."""
-        repeatable = hasattr(request, "request_id") or rpc.name.startswith(_REPEATABLE)
+        # An erasure may end the key that asked for it, and version 0.1.0 ignores its request id.
+        keyed = hasattr(request, "request_id") and rpc.name != "Forget"
+        repeatable = keyed or rpc.name.startswith(_REPEATABLE)
         safe = error.reason == "RATE_LIMITED" or (error.reason == "UNAVAILABLE" and repeatable)
         if not safe or attempt >= self.retries:
             return None

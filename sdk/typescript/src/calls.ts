@@ -50,7 +50,7 @@ export interface CallOptions extends Pick<ClientOptions, "timeoutMs" | "retries"
 
 // A second run of these leaves the same state and gives the same answer as the first.
 const REPEATABLE =
-  /^(Get|List|Search|Explain|Wait|Watch|Chat|Brief|Ensure|Update|Set|Change|Pin|Upload)/;
+  /^(Get|List|Search|Explain|Count|Preview|Wait|Watch|Chat|Brief|Ensure|Update|Set|Change|Pin|Upload)/;
 
 export function rpcNamed(name: RpcName): DescMethod {
   if (!Object.hasOwn(rpcs, name)) throw new InvalidArgument(`No RPC "${name}".`);
@@ -84,7 +84,9 @@ function checkFields(schema: DescMessage, given: object): void {
 }
 
 export function mayRepeat(rpc: DescMethod, error: PeerageError): boolean {
-  const repeatable = "requestId" in rpc.input.field || REPEATABLE.test(rpc.name);
+  // An erasure may end the key that asked for it, and version 0.1.0 ignores its request id.
+  const keyed = "requestId" in rpc.input.field && rpc.name !== "Forget";
+  const repeatable = keyed || REPEATABLE.test(rpc.name);
   return error.reason === "RATE_LIMITED" || (error.reason === "UNAVAILABLE" && repeatable);
 }
 
