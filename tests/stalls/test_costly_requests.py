@@ -9,6 +9,7 @@ import pytest
 from peerage.v1.messages_pb2 import NewMessage, ToolActivity
 from tests.harness.api import refused
 from tests.harness.cpu import little_work_on_the_loop
+from tests.harness.scripted_model import restating
 
 ADD = "/peerage.v1.MessageService/AddMessages"
 JSON = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
@@ -173,7 +174,9 @@ async def test_a_stream_of_ten_thousand_chunks_is_passed_on_up_to_its_cap(stack,
 
 @pytest.mark.slow
 @pytest.mark.parametrize("unit", ["I like tea. ", "a:\n", "-", "in May, "])
-async def test_long_messages_are_learned_and_recalled_off_the_loop(stack, api, unit):
+async def test_long_messages_are_learned_and_recalled_off_the_loop(stack, api, model, unit):
+    # A real reply has room for no more notes than this.
+    model.on("deriver", "extract", lambda call: {"notes": restating(call)["notes"][:100]})
     texts = [f"Note {number} on bees. {unit * (24_000 // len(unit))}" for number in range(3)]
     await api.say("warm", "ada", "I keep bees.")
     await api.settle()

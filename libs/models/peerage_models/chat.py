@@ -19,6 +19,8 @@ class ModelFailed(ModelUnavailable):
     spent: "Reply | None" = None
     # It answered 429. A small call may get through where a large one does not.
     rate_limited = False
+    # It answered with a status that providers also use for a text that they refuse.
+    may_be_the_text = False
 
 
 class InputRefused(ModelFailed):

@@ -58,6 +58,7 @@ def failure_of(problem: Exception, endpoint: Endpoint) -> ModelFailed:
             f"Model {model} answered HTTP {problem.status}; {problem.advice}.", problem.retry_after
         )
         failure.rate_limited = problem.status == 429
+        failure.may_be_the_text = problem.may_be_about_the_text
         return failure
     if timed_out(problem):
         return ModelFailed(f"Model {model} gave no answer in {endpoint.timeout:g} s.")

@@ -66,8 +66,10 @@ class QueryVectors:
         try:
             async with asyncio.timeout(READ_PATIENCE_SECONDS):
                 vectors = await self._embed(texts)
-        except (ModelUnavailable, TimeoutError):
-            self._failed_at = time.monotonic()
+        except (ModelUnavailable, TimeoutError) as problem:
+            # One reader's refused words must not cost the others their search by meaning.
+            if not getattr(problem, "may_be_the_text", False):
+                self._failed_at = time.monotonic()
             return []
         finally:
             for key in keys:

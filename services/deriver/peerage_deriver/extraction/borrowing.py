@@ -26,6 +26,8 @@ def lending_lines(words: set[str], own: list[Line], window: Window) -> list[Line
     """For each word that the window has elsewhere, the nearest line with it."""
     missing, anchor, lenders = words - words_of(own), window.lines.index(own[0]), []
     for _, line in sorted(enumerate(window.lines), key=lambda pair: abs(pair[0] - anchor)):
+        if not missing:
+            break
         named = () if line.turn.author == own[0].turn.author else _name_of(line)
         if lent := missing & {*telling_words(line.text), *named}:
             lenders.append(line)
