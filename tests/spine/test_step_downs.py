@@ -54,7 +54,7 @@ async def test_one_that_another_service_met_shows_until_that_process_is_replaced
         await api.say("s", "ada", "I keep bees.")
         await api.settle()
         assert await kinds(api) == []
-        await api.chat("What does Ada keep?", reasoning_level="REASONING_LEVEL_MEDIUM")
+        await api.ask("What does Ada keep?", reasoning_level="REASONING_LEVEL_MEDIUM")
         await shown("no_tools")
 
         await cluster.processes["dialectic"].stop()

@@ -1,11 +1,14 @@
 """A correction changes the words of a note, and keeps its place in memory."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 
 from peerage.v1.conclusions_pb2 import Kind, NewConclusion
+from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.control.assertions import findings_from
-from peerage_domain.memory import Finding, Standing
+from peerage_deriver.extraction.prompt import attributes_in
+from peerage_domain.memory import Finding, Origin, Standing
 from peerage_domain.periods import mentions_in
 from peerage_domain.words import content_words, numbers_in, one_line
 from peerage_store.beliefs import conclusion_from
@@ -20,7 +23,10 @@ async def in_place_of(
     names = [name for new in given for name in (new.observer_id, new.observed_id)]
     place = await locate(tx, workspace.name, peers=names, sessions=[n.session_id for n in given])
     findings = await findings_from(given, place)
-    return [_placed(finding, old) for finding, old in zip(findings, wrong, strict=True)]
+    return [
+        _placed(finding, old, place.configuration(old["session_name"] or ""))
+        for finding, old in zip(findings, wrong, strict=True)
+    ]
 
 
 def _assertion(old: Row, content: str, kind: Kind.ValueType) -> NewConclusion:
@@ -35,25 +41,39 @@ def _assertion(old: Row, content: str, kind: Kind.ValueType) -> NewConclusion:
     )
 
 
-def _placed(finding: Finding, old: Row) -> Finding:
-    """A label or a date that came from the wrong words does not pass to the right ones."""
+def _placed(finding: Finding, old: Row, configuration: Configuration) -> Finding:
     content = finding.statement.content
-    wrong_words = content_words(old["content"]) - content_words(content)
+    keeps = _label_test(old, content, configuration)
     own = old["standing"] if old["unpinned_standing"] is None else old["unpinned_standing"]
+    # Guidance for one project must not become guidance for all.
+    own = own if keeps(old["project"]) else Standing.NONE
     # "Likes nuts" may have been corrected to an allergy.
-    is_vital = finding.statement.standing is Standing.GUIDANCE
+    is_vital = finding.statement.standing is Standing.GUIDANCE and keeps(old["project"])
     same_day = _time_words(old["content"]) == _time_words(content)
     statement = replace(
         finding.statement,
         standing=Standing.GUIDANCE if is_vital else Standing(own),
-        attribute=old["attribute"],
-        project=old["project"],
-        entities=tuple(e for e in old["entities"] if wrong_words.isdisjoint(content_words(e))),
-        cues=tuple(cue for cue in old["cues"] if wrong_words.isdisjoint(content_words(cue))),
+        attribute=old["attribute"] if keeps(old["attribute"]) else "",
+        project=old["project"] if keeps(old["project"]) else "",
+        entities=tuple(filter(keeps, old["entities"])),
+        cues=tuple(filter(keeps, old["cues"])),
         event_date=old["event_date"] if same_day else None,
         expires_at=old["expires_at"] if same_day and _is_ahead(old["expires_at"]) else None,
     )
     return replace(finding, statement=statement)
+
+
+def _label_test(old: Row, content: str, configuration: Configuration) -> Callable[[str], bool]:
+    """A correction outlives its messages, so it keeps no label that only they gave."""
+    configured = {"", *attributes_in(configuration), configuration.project.casefold()}
+    wrong_words = content_words(old["content"]) - content_words(content)
+
+    def keeps(label: str) -> bool:
+        if label.casefold() in configured or label.casefold() in content.casefold():
+            return True
+        return old["origin"] == Origin.USER and wrong_words.isdisjoint(content_words(label))
+
+    return keeps
 
 
 def _is_ahead(expiry: datetime | None) -> bool:
