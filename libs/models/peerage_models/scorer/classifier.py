@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from peerage_models.scorer.features import features, tokens
+from peerage_models.text_cache import cached_by_hash
 
 # Weights are stored as whole multiples of this.
 WEIGHT_STEP = 0.125
@@ -41,10 +42,8 @@ class Label(StrEnum):
 # The probability of each label.
 Scores = Mapping[Label, float]
 
-# Excerpts, summaries and the index score the same sentence moments apart. The keys are hashes, so
-# that no text outlives its erasure here.
+# Excerpts, summaries and the index score the same sentence moments apart.
 RECENT_SENTENCES = 8192
-_recent: dict[int, Scores] = {}
 
 
 class Scorer:
@@ -62,12 +61,11 @@ class Scorer:
         return dict(zip(self._labels, (odds / odds.sum()).tolist(), strict=True))
 
 
-def sentence_scores(text: str) -> Scores:
-    if (scores := _recent.get(key := hash(text))) is None:
-        if len(_recent) >= RECENT_SENTENCES:
-            _recent.clear()
-        scores = _recent[key] = load_scorer("sentences").scores(text)
-    return scores
+def _sentence_scores(text: str) -> Scores:
+    return load_scorer("sentences").scores(text)
+
+
+sentence_scores = cached_by_hash(_sentence_scores, RECENT_SENTENCES)
 
 
 def question_scores(text: str) -> Scores:
