@@ -27,14 +27,14 @@ from peerage.v1.dialectic_pb2 import Evidence
 from peerage.v1.messages_pb2 import Message
 from peerage_cli.evaluation.corpus import BadData, Corpus, Question
 from peerage_cli.evaluation.formats import read_corpora
-from peerage_cli.evaluation.grading import token_f1
-from peerage_dialectic.evidence.dossier import Dossier
-from peerage_dialectic.evidence.wording import messages_behind
+from peerage_cli.evaluation.grader import token_f1
+from peerage_dialectic.evidence.entries import Dossier
+from peerage_dialectic.evidence.lines import messages_behind
 from peerage_dialectic.levels import MINIMAL
 from peerage_domain.validation import MAX_BATCH
-from peerage_models.chat import Prompt
+from peerage_models.chat.model import Prompt
+from peerage_models.chat.openai_model import OpenAIChat
 from peerage_models.endpoint import Endpoint
-from peerage_models.openai_chat import OpenAIChat
 from peerage_models.prompts import load_prompt
 from tests.harness.api import Api
 from tests.harness.stack import Stack

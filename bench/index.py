@@ -20,7 +20,7 @@ import numpy as np
 import psutil
 
 from bench.load import print_heading, print_row
-from peerage_context.index.edge import EdgeStore
+from peerage_context.index.edge.store import EdgeStore
 from peerage_context.index.store import MAX_CHUNKS, Address, Point, Sparse, Where
 
 DIMENSIONS, DIRECTIONS, THEMES, TOPICS = 384, 48, 40, 2000

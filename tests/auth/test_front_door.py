@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from peerage_gateway.auth.rates import RateLimiter, TooManyCalls, rate_limiter
-from peerage_runtime.rpc_server import MAX_REQUEST_BYTES
+from peerage_gateway.auth.rate_limit import RateLimiter, TooManyCalls, rate_limiter
+from peerage_runtime.rpc.server import MAX_REQUEST_BYTES
 from peerage_runtime.settings import Settings
 from tests.auth.keys import SECRET, bearer, signed
 from tests.harness.api import refused

@@ -37,7 +37,7 @@ class Route:
         return f"{self.verb} {self.path}"
 
     def is_open_to(self, kind):
-        """The table of keys in docs/authentication.md, by the shape of the path."""
+        """The table of keys in docs/guides/authentication.md, by the shape of the path."""
         if kind == "admin" or self.path == "/v3/workspaces":
             return True
         _, within, tail = self.path.partition("/{workspace_id}")

@@ -6,7 +6,7 @@ import grpc
 import pytest
 
 from peerage.v1.options_pb2 import ROLE_ADMIN, ROLE_ANY
-from peerage_runtime.methods import public_methods
+from peerage_runtime.rpc.methods import public_methods
 from tests.auth import world as words
 from tests.auth.keys import bearer, signed
 from tests.auth.world import HIDDEN_FROM, World, keys_for

@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from peerage_gateway.webhooks.posting import Poster, Undelivered
+from peerage_gateway.webhooks.sender import Poster, Undelivered
 from tests.auth.keys import WEBHOOK_SECRET
 from tests.auth.receiver import Receiver, tls_for_localhost
 from tests.harness.api import eventually, refused

@@ -6,7 +6,7 @@ import pytest
 
 from peerage_domain.errors import StartupError
 from peerage_models.providers import PROVIDERS
-from peerage_runtime.endpoints import chat_endpoints
+from peerage_runtime.models.endpoints import chat_endpoints
 from peerage_runtime.settings import Task, load_settings
 from tests.harness.stack import environment
 

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from peerage_domain.errors import StartupError
-from peerage_importer.scenes import parse_transcript, read_transcript
+from peerage_importer.sample_story import parse_transcript, read_transcript
 from tests.harness.scripted_model import stating
 from tests.harness.stack import run_cli
 

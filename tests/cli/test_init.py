@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from peerage_cli.main import app
 from peerage_models.providers import PROVIDERS
-from peerage_runtime.endpoints import chat_endpoints
+from peerage_runtime.models.endpoints import chat_endpoints
 from peerage_runtime.settings import Task, load_settings
 from tests.harness.scripted_model import completion, refusal, stating
 from tests.harness.stack import environment

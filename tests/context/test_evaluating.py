@@ -8,7 +8,7 @@ import pytest
 
 from peerage_cli.evaluation.corpus import BadData
 from peerage_cli.evaluation.formats import read_corpora
-from peerage_cli.evaluation.grading import token_f1
+from peerage_cli.evaluation.grader import token_f1
 from tests.harness.stack import run_cli
 
 # Model-written and model-labelled: 60 messages and 24 questions.

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
+from peerage_context.embedders.local import MODEL, load_model
+from peerage_context.embedders.model_files import on_disk
 from peerage_domain.errors import StartupError
-from peerage_models.local_embedder import MODEL, load_model
-from peerage_models.model_files import on_disk
 from peerage_runtime.settings import Settings
 from tests.harness.api import eventually
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peerage_domain.dates import day_spoken_of
-from peerage_domain.periods import periods_in
+from peerage_deriver.memory.expiry import day_spoken_of
+from peerage_domain.text.dates import periods_in
 
 WEDNESDAY = date(2024, 5, 15)
 

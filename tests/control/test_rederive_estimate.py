@@ -9,7 +9,7 @@ import sys
 import pytest
 from aiohttp import web
 
-from peerage_deriver.control.sample import MAX_SESSIONS
+from peerage_deriver.rederive.sample import MAX_SESSIONS
 from tests.harness.api import refused
 from tests.harness.scripted_model import NUMBERED, PERSONAL
 from tests.harness.stack import environment, run_cli

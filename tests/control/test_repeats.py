@@ -2,7 +2,7 @@
 
 import pytest
 
-from peerage_domain.variants import variant_key
+from peerage_domain.text.variants import variant_key
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from aiohttp import web
 
 import peerage
 from peerage_domain.errors import StartupError
-from peerage_runtime.prices import task_prices
+from peerage_runtime.models.prices import task_prices
 from peerage_runtime.settings import load_settings
 from tests.harness.api import eventually
 from tests.harness.scripted_model import ScriptedModel, completion, refusal

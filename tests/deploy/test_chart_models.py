@@ -5,7 +5,7 @@ import json
 import pytest
 
 from peerage_models.providers import PROVIDERS
-from peerage_runtime.endpoints import chat_endpoints, embedding_endpoint
+from peerage_runtime.models.endpoints import chat_endpoints, embedding_endpoint
 from peerage_runtime.settings import Task, load_settings
 from tests.deploy.kubernetes import CHART, render
 

@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 
 from peerage.v1 import dialectic_pb2 as pb
-from peerage_dialectic.schemas import ResponseSchema
+from peerage_dialectic.response_schema import ResponseSchema
 from peerage_domain.errors import InvalidArgument
 from tests.dialectic.scripts import chat_calls, level, steps
 from tests.harness.api import refused

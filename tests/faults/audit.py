@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import suppress
 
 from peerage.v1.conclusions_pb2 import ORIGIN_MODEL
-from peerage_context.index.edge import EdgeStore
+from peerage_context.index.edge.store import EdgeStore
 from peerage_context.index.store import Where
 from tests.faults.model import POISON
 from tests.harness.api import eventually

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from peerage.v1.messages_pb2 import AddMessagesRequest
 from peerage_dialectic.background.schedule import next_run
-from peerage_dialectic.schemas import ResponseSchema
+from peerage_dialectic.response_schema import ResponseSchema
 from peerage_domain.errors import InvalidArgument, Unauthenticated
 from peerage_domain.write_tokens import WriteToken
 from peerage_gateway.auth.tokens import verify
 from peerage_gateway.bodies import parse_json
-from peerage_runtime.decoding import decode
+from peerage_runtime.rpc.decoder import decode
 from tests.auth.keys import SECRET, signed
 from tests.fuzz.strategies import AWKWARD, any_json, damaged, fuzz, mutated, spliced
 

@@ -18,26 +18,26 @@ from peerage_context.ranking.question import read_question
 from peerage_deriver.excerpts.selection import tellings
 from peerage_deriver.extraction.grounding import ground
 from peerage_deriver.extraction.notes import notes_in
+from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
 from peerage_deriver.summaries import outlines
-from peerage_dialectic.evidence.wording import excerpt
+from peerage_dialectic.evidence.lines import excerpt
 from peerage_dialectic.reasoning.citations import CitationCheck
-from peerage_domain.dates import day_spoken_of, expiry_of
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.markers import pasted_passages, without_injected
-from peerage_domain.masking import mask_secrets
-from peerage_domain.metadata_masking import mask_metadata
-from peerage_domain.pieces import pieces_of
-from peerage_domain.sentences import own_sentences
-from peerage_domain.words import content_words, repeat_key
+from peerage_domain.text.own_words import pasted_passages, without_injected
+from peerage_domain.text.pieces import pieces_of
+from peerage_domain.text.secrets import mask_secrets
+from peerage_domain.text.sentences import own_sentences
+from peerage_domain.text.words import content_words, repeat_key
 from peerage_gateway.bodies import parse_json
+from peerage_gateway.files.text import text_of
 from peerage_gateway.proxy.history import read_history
-from peerage_gateway.rest.documents import text_of
-from peerage_ingest.tool_messages import masked, readable
-from peerage_models.json_repairs import loads_leniently
-from peerage_models.thinking import StreamFilter
+from peerage_ingest.messages.metadata_secrets import mask_metadata
+from peerage_ingest.messages.tool_messages import masked, readable
+from peerage_models.chat.json_repairs import loads_leniently
+from peerage_models.chat.think_tags import StreamFilter
 from peerage_models.tokens import count_tokens
-from peerage_runtime.decoding import decode
-from peerage_store.filters import Resource, compile_filter
+from peerage_runtime.rpc.decoder import decode
+from peerage_store.reads.filters import Resource, compile_filter
 from tests.fuzz.strategies import EXAMPLES
 from tests.fuzz.test_model_replies import GROUNDS, NOTE
 from tests.harness.cpu import baseline, cpu_of

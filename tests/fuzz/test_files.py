@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from hypothesis import strategies as st
 
-from peerage_cli.importing import export_file
+from peerage_cli.imports import export_file
 from peerage_importer import sources
-from peerage_importer.fitting import fitted
+from peerage_importer.limits import fitted
 from peerage_importer.records import Fact, Options, Turn, Unreadable
 from peerage_importer.times import moment
 from tests.fuzz.strategies import TIMES, damaged, fuzz, mutated, scalars, spliced

@@ -12,7 +12,7 @@ from peerage_deriver.extraction.window import window_of
 from peerage_deriver.summaries import outlines
 from peerage_dialectic.reasoning.citations import CitationCheck
 from peerage_domain.memory import Turn
-from peerage_models.thinking import StreamFilter, final_answer
+from peerage_models.chat.think_tags import StreamFilter, final_answer
 from tests.fuzz.strategies import TIMES, fuzz, mutated, spliced
 
 SAID = "Do you keep bees? Yes. I moved to Oslo in 2019. I never eat nuts."

@@ -10,12 +10,12 @@ from peerage_context.index.passages import passages_of
 from peerage_context.index.terms import terms_of
 from peerage_context.ranking.question import possible_names, read_question
 from peerage_deriver.excerpts.selection import tellings
-from peerage_domain.dates import day_spoken_of, expiry_of
-from peerage_domain.markers import blanked, carry, foreign_spans
-from peerage_domain.masking import mask_secrets
-from peerage_domain.metadata_masking import mask_metadata
-from peerage_domain.pieces import cut
-from peerage_domain.sentences import own_sentences, sentences
+from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
+from peerage_domain.text.own_words import blanked, carry, foreign_spans
+from peerage_domain.text.pieces import cut
+from peerage_domain.text.secrets import mask_secrets
+from peerage_domain.text.sentences import own_sentences, sentences
+from peerage_ingest.messages.metadata_secrets import mask_metadata
 from tests.fuzz.strategies import fuzz, moments, spliced
 
 PROSE = spliced(

@@ -7,7 +7,7 @@ from functools import partial
 import grpc
 import pytest
 
-from peerage_runtime.methods import public_methods
+from peerage_runtime.rpc.methods import public_methods
 
 METHODS = {method.name: method for method in public_methods()}
 

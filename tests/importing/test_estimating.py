@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from peerage_deriver.control.sample import MAX_SESSIONS
+from peerage_deriver.rederive.sample import MAX_SESSIONS
 from tests.control.test_rederive_estimate import ANSWER, PLACES, THINGS, noting, spent, unmetered
 from tests.harness.programs import dead_address
 from tests.importing.sources import MARCH, chatgpt_conversation, zipped

@@ -35,7 +35,7 @@ LEFT_OUT = {
 async def test_every_table_is_exported_or_knowingly_left_out(stack):
     rows = await stack.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
     tables = {name for (name,) in rows}
-    queries = (files("peerage_ingest") / "sql" / "exporting.sql").read_text()
+    queries = (files("peerage_ingest.exports") / "export.sql").read_text()
     read = set(re.findall(r"\b(?:FROM|JOIN) (\w+)", re.sub(r"--.*", "", queries)))
 
     assert tables - read == set(LEFT_OUT)

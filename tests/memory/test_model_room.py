@@ -1,7 +1,7 @@
 from peerage_deriver.extraction.extractor import Extractor
-from peerage_deriver.model_room import LEAST_REPLY_TOKENS, REFUSAL_SECONDS, FittedModel
+from peerage_deriver.reply_limit import LEAST_REPLY_TOKENS, REFUSAL_SECONDS, FittedModel
 from peerage_domain.configuration import effective
-from peerage_models.chat import PromptTooLong, Reply
+from peerage_models.chat.model import PromptTooLong, Reply
 from peerage_models.tokens import count_tokens
 from tests.memory.windows import window_from
 

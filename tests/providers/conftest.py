@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from peerage_runtime.chat_models import ChatModels
+from peerage_runtime.models.chat_models import ChatModels
 from peerage_runtime.settings import load_settings
 from tests.harness.stack import environment
 

@@ -2,13 +2,13 @@
 
 import pytest
 
+from peerage_context.embedders.remote import RemoteEmbedder
 from peerage_deriver.extraction.extractor import Extractor
-from peerage_deriver.model_room import FittedModel
+from peerage_deriver.reply_limit import FittedModel
 from peerage_dialectic.evidence.tools import tool_definitions
 from peerage_domain.configuration import effective
-from peerage_models.chat import InputRefused, ModelFailed, Prompt, PromptTooLong
-from peerage_models.remote_embedder import RemoteEmbedder
-from peerage_runtime.endpoints import embedding_endpoint
+from peerage_models.chat.model import InputRefused, ModelFailed, Prompt, PromptTooLong
+from peerage_runtime.models.endpoints import embedding_endpoint
 from peerage_runtime.settings import Task
 from tests.memory.windows import window_from
 from tests.providers import mocks

@@ -8,10 +8,17 @@ from aiohttp import web
 from peerage.v1.dialectic_pb2 import SHORTFALL_MODEL_FAILED
 from peerage_deriver.extraction.notes import notes_in
 from peerage_deriver.summaries.coverage import covers
-from peerage_models.abilities import Abilities
-from peerage_models.chat import InputRefused, ModelFailed, Prompt, Reply, UnreadableReply, read_json
+from peerage_models.chat.abilities import Abilities
+from peerage_models.chat.model import (
+    InputRefused,
+    ModelFailed,
+    Prompt,
+    Reply,
+    UnreadableReply,
+    read_json,
+)
+from peerage_models.chat.step_downs import REMEMBERED_SECONDS
 from peerage_models.endpoint import Endpoint
-from peerage_models.step_downs import REMEMBERED_SECONDS
 from peerage_runtime.settings import Task
 from tests.harness.scripted_model import completion, refusal
 from tests.providers.mocks import delta, events

@@ -6,13 +6,13 @@ from importlib.metadata import requires
 import pytest
 from packaging.requirements import Requirement
 
+from peerage_context.embedders.remote import RemoteEmbedder
 from peerage_domain.errors import StartupError
-from peerage_models.chat import Prompt
+from peerage_models.chat.model import Prompt
 from peerage_models.endpoint import Endpoint
 from peerage_models.providers import PROVIDERS
-from peerage_models.remote_embedder import RemoteEmbedder
-from peerage_runtime.chat_models import BACKGROUND
-from peerage_runtime.endpoints import chat_endpoints, embedding_endpoint
+from peerage_runtime.models.chat_models import BACKGROUND
+from peerage_runtime.models.endpoints import chat_endpoints, embedding_endpoint
 from peerage_runtime.settings import Task
 from tests.harness.scripted_model import ScriptedModel
 

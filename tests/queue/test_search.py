@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from peerage_queue import policy
+from peerage_queue.bisection import MAX_SETBACKS, PROOF, Culprit, NoCulprit, Search
 from peerage_queue.items import Item
 from peerage_queue.kinds import PURGE_ORDER
 from peerage_queue.outcomes import Fault, Retry
-from peerage_queue.search import MAX_SETBACKS, PROOF, Culprit, NoCulprit, Search
 
 
 def searched(count, fails, fault=Fault.UNKNOWN, answered=True):

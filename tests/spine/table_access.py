@@ -52,7 +52,12 @@ class Schema:
 
 
 def statements_of(package):
-    files = (Statements(package.name, path.stem) for path in package.glob("sql/*.sql"))
+    paths = (path.relative_to(package.parent) for path in package.rglob("*.sql"))
+    files = (
+        Statements(".".join(path.parent.parts), path.stem)
+        for path in paths
+        if path.parent.name != "migrations"
+    )
     every = (statement.sql for file in files for statement in vars(file).values())
     return [sql for sql in every if not sql.startswith(COMMANDS)]
 

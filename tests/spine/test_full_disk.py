@@ -8,10 +8,10 @@ import asyncpg
 import psutil
 import pytest
 
-from peerage_context.index.edge import EdgeStore
+from peerage_context.index.edge.store import EdgeStore
 from peerage_context.index.store import MAX_CHUNKS, Address, Marker, Point, Sparse, Where
 from peerage_domain.errors import Unavailable
-from peerage_runtime.failures import explain
+from peerage_runtime.rpc.errors import explain
 from tests.harness.api import eventually
 from tests.harness.stack import Stack
 

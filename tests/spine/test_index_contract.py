@@ -4,7 +4,7 @@ import uuid
 import numpy as np
 import pytest
 
-from peerage_context.index.edge import EdgeStore
+from peerage_context.index.edge.store import EdgeStore
 from peerage_context.index.store import MAX_CHUNKS, Address, Marker, Point, Sparse, Where
 
 pytestmark = pytest.mark.filterwarnings(
@@ -22,7 +22,7 @@ async def store(request, tmp_path):
     else:
         from qdrant_client import AsyncQdrantClient
 
-        from peerage_context.index.server import ServerStore
+        from peerage_context.index.qdrant_server import ServerStore
 
         opened = ServerStore(AsyncQdrantClient(SERVER if request.param == "server" else ":memory:"))
     yield opened

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from peerage_context.index.edge import EdgeStore
+from peerage_context.index.edge.store import EdgeStore
 from peerage_context.index.store import Where
 from tests.harness.api import eventually
 

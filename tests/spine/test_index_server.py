@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from peerage_context.index.server import ServerStore
+from peerage_context.index.qdrant_server import ServerStore
 from peerage_domain.errors import Unavailable
 from peerage_runtime.settings import Settings
 from tests.harness.qdrant import rate_limited, refusal

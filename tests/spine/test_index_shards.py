@@ -6,8 +6,8 @@ import numpy as np
 import psutil
 import pytest
 
-from peerage_context.index.edge import EdgeStore
-from peerage_context.index.edge_collection import ShardSizes
+from peerage_context.index.edge.collection import ShardSizes
+from peerage_context.index.edge.store import EdgeStore
 from peerage_context.index.store import MAX_CHUNKS, Address, Marker, Point, Sparse, Where
 from peerage_domain.errors import Unavailable
 from tests.harness.api import eventually

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
+from peerage_context.embedders.remote import RemoteEmbedder
 from peerage_domain.errors import InvalidArgument, StartupError
 from peerage_domain.validation import check_id
-from peerage_models.chat import Prompt, Reply, read_json
+from peerage_models.chat.model import Prompt, Reply, read_json
+from peerage_models.chat.openai_model import OpenAIChat
+from peerage_models.chat.think_tags import StreamFilter, final_answer, thinks_unannounced
 from peerage_models.endpoint import Endpoint
-from peerage_models.openai_chat import OpenAIChat
-from peerage_models.remote_embedder import RemoteEmbedder
-from peerage_models.thinking import StreamFilter, final_answer, thinks_unannounced
 from peerage_runtime.settings import load_settings
 from tests.harness.scripted_model import refusal
 from tests.harness.stack import Stack

@@ -9,9 +9,10 @@ from tests.spine.table_access import Access, Schema, statements_of
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = {
-    folder.parent.name: folder.parent
+    folder.name: folder
     for place in ("libs", "services")
-    for folder in (ROOT / place).glob("*/peerage_*/sql")
+    for folder in (ROOT / place).glob("*/peerage_*")
+    if any(folder.rglob("*.sql"))
 }
 ADVICE = "Use the owner's code, or give the reason in docs/architecture.md."
 

@@ -5,7 +5,7 @@ import json
 import asyncpg
 import pytest
 
-from peerage_domain.masking import MASK
+from peerage_domain.text.secrets import MASK
 from tests.harness.api import refused
 from tests.harness.stack import new_database, run_cli
 

@@ -1,6 +1,6 @@
 import pytest
 
-from peerage_domain.masking import MASK, mask_secrets
+from peerage_domain.text.secrets import MASK, mask_secrets
 
 FILLING = "a1B2c3D4" * 5
 PEM = "-----{} RSA PRIVATE KEY-----"

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from peerage_deriver.excerpts.selection import verbatim_findings
-from peerage_domain.dates import day_spoken_of, expiry_of
-from peerage_domain.masking import mask_secrets
+from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
 from peerage_domain.memory import Standing, Turn
-from peerage_domain.sentences import sentences
+from peerage_domain.text.secrets import mask_secrets
+from peerage_domain.text.sentences import sentences
 from scripts.scorer.train import SCORERS, WEIGHTS, digest
 
 # A Thursday, and already Friday in UTC.

@@ -18,19 +18,19 @@ from pydantic import SecretStr
 from peerage_bus.bus import Bus
 from peerage_bus.memory import MemoryBus
 from peerage_cli.local_postgres import local_postgres
+from peerage_context.embedders.local import MODEL, is_on_disk
 from peerage_domain.errors import StartupError
 from peerage_gateway.service import Ports, open_gateway
-from peerage_models.local_embedder import MODEL, is_on_disk
 from peerage_models.tokens import count_tokens
 from peerage_queue import upgrade
-from peerage_runtime.chat_models import ChatModels
-from peerage_runtime.methods import all_methods
+from peerage_runtime.models.chat_models import ChatModels
 from peerage_runtime.periodic import Loop, every
-from peerage_runtime.rpc_client import Backend
-from peerage_runtime.rpc_server import RpcServer
+from peerage_runtime.rpc.client import Backend
+from peerage_runtime.rpc.methods import all_methods
+from peerage_runtime.rpc.server import RpcServer
+from peerage_runtime.rpc.tls import Tls, trusting
 from peerage_runtime.service import InternalHandler, Resources, Service, Servicers
 from peerage_runtime.settings import Settings
-from peerage_runtime.tls import Tls, trusting
 from peerage_store.database import open_pool
 from peerage_store.migrator import migrate, missing_migrations
 from peerage_store.upgrade import why_unfinished

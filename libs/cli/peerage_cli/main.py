@@ -6,13 +6,23 @@ import sys
 
 import typer
 
-from peerage_cli import keys, mcp_stdio, servers
-from peerage_cli.commands import backups, browsing, documents, hermes, mending, operating, talking
+from peerage_cli.commands import (
+    backups,
+    documents,
+    edits,
+    hermes,
+    keys,
+    mcp,
+    memory,
+    queue,
+    servers,
+    show,
+)
 from peerage_cli.connect.command import connect
 from peerage_cli.demo.command import demo
 from peerage_cli.doctor.command import doctor
 from peerage_cli.evaluation.command import evaluate
-from peerage_cli.importing.commands import export, import_history
+from peerage_cli.imports.commands import export, import_history
 from peerage_cli.init.command import init
 
 # gRPC reads this when it is first imported.
@@ -34,31 +44,31 @@ def escape_what_the_terminal_cannot_encode() -> None:
 PANELS = {
     "Run": (init, demo, servers.up, servers.serve, servers.migrate),
     "Use": (
-        talking.add,
+        memory.add,
         documents.upload,
-        talking.brief,
-        talking.ask,
-        talking.search,
-        talking.context,
-        browsing.show,
-        browsing.entities,
+        memory.brief,
+        memory.ask,
+        memory.search,
+        memory.context,
+        show.show,
+        show.entities,
     ),
     "Check and mend": (
-        mending.explain,
-        mending.correct,
-        mending.undo,
-        mending.forget,
-        mending.rederive,
+        edits.explain,
+        edits.correct,
+        edits.undo,
+        edits.forget,
+        edits.rederive,
     ),
     "Look after": (
-        operating.status,
-        operating.usage,
-        operating.reindex,
+        queue.status,
+        queue.usage,
+        queue.reindex,
         backups.backup,
         backups.restore,
         doctor,
     ),
-    "Connect": (connect, mcp_stdio.mcp),
+    "Connect": (connect, mcp.mcp),
 }
 for panel, commands in PANELS.items():
     for command in commands:

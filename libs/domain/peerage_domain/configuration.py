@@ -9,7 +9,7 @@ from google.protobuf.message import Message
 
 from peerage.v1.configuration_pb2 import Configuration, PeerConfiguration
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.ignore_patterns import check_patterns
+from peerage_domain.text.ignore_patterns import check_patterns
 from peerage_domain.validation import check_size, clean_metadata, time_zone
 
 MAX_INSTRUCTION_CHARS = 4000

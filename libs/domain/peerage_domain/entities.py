@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from peerage_domain.spelling import respelled
+from peerage_domain.text.normal_form import respelled
 
 _SEPARATORS = re.compile(r"[\s\-_.,:;/'\"@()!?]+")
 

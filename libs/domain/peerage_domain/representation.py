@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from peerage.v1 import conclusions_pb2 as pb
-from peerage_domain.words import one_line
+from peerage_domain.text.words import one_line
 
 HEADINGS = {
     pb.LEVEL_EXPLICIT: "## Explicit Observations",

@@ -13,7 +13,7 @@ from pathlib import Path, PurePath
 from typing import IO, Any
 
 from peerage_importer import streams, tables
-from peerage_importer.fitting import fitted
+from peerage_importer.limits import fitted
 from peerage_importer.readers import (
     chatgpt,
     claude,
@@ -23,8 +23,8 @@ from peerage_importer.readers import (
     plain,
     transcript,
 )
+from peerage_importer.readers.chatgpt_deletions import without_withdrawn
 from peerage_importer.records import Json, Options, Record, Skip, Unreadable
-from peerage_importer.withdrawing import without_withdrawn
 
 _TABLES = (".csv", ".tsv")
 # A table, if it has a header, or else a transcript. In a folder only WhatsApp's are read.

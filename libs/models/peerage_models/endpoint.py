@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, quote, urlsplit
 
-from peerage_models.chat import Json
+from peerage_models.chat.model import Json
 from peerage_models.providers import PROVIDERS, Provider, provider_at
 
 if TYPE_CHECKING:

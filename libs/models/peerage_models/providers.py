@@ -7,7 +7,7 @@ learned from its refusals, in `dialect.py`.
 import re
 from dataclasses import dataclass
 
-from peerage_models.dialect import Dialect, JsonMode
+from peerage_models.chat.provider_quirks import Dialect, JsonMode
 
 
 @dataclass(frozen=True, slots=True)

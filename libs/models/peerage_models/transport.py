@@ -7,9 +7,9 @@ from typing import Any
 
 import openai
 
-from peerage_models.chat import Json, ModelFailed
-from peerage_models.complaints import Complaint
+from peerage_models.chat.model import Json, ModelFailed
 from peerage_models.endpoint import Endpoint
+from peerage_models.provider_errors import Complaint
 
 # Replies are read as they were sent, so a malformed one shows as one of these.
 ODD_REPLY = (AttributeError, LookupError, TypeError, ValueError, RecursionError)

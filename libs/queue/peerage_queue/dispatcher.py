@@ -11,13 +11,13 @@ from opentelemetry.trace import SpanKind
 from peerage_bus.bus import Bus, Notice
 from peerage_queue import policy
 from peerage_queue.kinds import WorkKind
-from peerage_runtime.tracing import span
+from peerage_runtime.telemetry.spans import span
 from peerage_store.statements import Executor, Pool, Row, Statements
 from peerage_store.trace_context import current_traceparent
 
 log = logging.getLogger(__name__)
 
-SQL = Statements("peerage_queue", "dispatcher")
+SQL = Statements(__package__, "dispatcher")
 
 NUDGE_TOPIC = "work-due"
 POLL_SECONDS = 0.25

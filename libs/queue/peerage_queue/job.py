@@ -6,14 +6,14 @@ from typing import TypeVar
 from uuid import UUID
 
 from peerage_queue import policy
+from peerage_queue.bisection import Search
 from peerage_queue.items import Screen
 from peerage_queue.kinds import WorkKind
-from peerage_queue.search import Search
 from peerage_queue.set_aside import items_to_pass
 from peerage_store.statements import Connection, Executor, Statements
 from peerage_store.trace_context import note_causes
 
-SQL = Statements("peerage_queue", "job")
+SQL = Statements(__package__, "job")
 
 _T = TypeVar("_T")
 

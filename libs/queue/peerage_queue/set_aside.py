@@ -9,7 +9,7 @@ from peerage_queue.items import Item
 from peerage_queue.kinds import WorkKind
 from peerage_store.statements import Clause, Connection, Executor, Statements
 
-SQL = Statements("peerage_queue", "set_aside")
+SQL = Statements(__package__, "set_aside")
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,11 @@ from peerage.v1 import queue_pb2 as pb
 from peerage_bus.bus import Bus
 from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_queue.kinds import WorkKind
-from peerage_queue.runners import can_wake, wake_for_model
+from peerage_queue.model_runners import can_wake, wake_for_model
 from peerage_queue.set_aside import newest_set_aside
 from peerage_store.statements import Clause, Executor, Pool, Row, Statements
 
-SQL = Statements("peerage_queue", "status")
+SQL = Statements(__package__, "status")
 
 # Work begets work, as when a first reading leads to distilling and that to indexing. A wait
 # follows this many generations, so that a session that is still being written cannot hold it.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from peerage_queue.kinds import PURGE_ORDER, Waiting, WorkKind
-from peerage_store.erasures import Erasure
+from peerage_store.erasure.record import Erasure
+from peerage_store.ledgers.usage import allowance_of
 from peerage_store.statements import Clause, Connection, Executor, Statements
 from peerage_store.trace_context import traces_behind
-from peerage_store.usage import allowance_of
 
-SQL = Statements("peerage_queue", "store")
+SQL = Statements(__package__, "store")
 
 
 @dataclass(frozen=True, slots=True)

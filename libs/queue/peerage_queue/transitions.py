@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 from opentelemetry import metrics
 
 from peerage_queue import policy
+from peerage_queue.bisection import Culprit, NoCulprit, Search, Verdict
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting
+from peerage_queue.model_runners import has_runner
 from peerage_queue.outcomes import Done, Fault, More, Outcome, Parked, Retry, Stale
-from peerage_queue.runners import has_runner
-from peerage_queue.search import Culprit, NoCulprit, Search, Verdict
 from peerage_queue.set_aside import set_aside
 from peerage_queue.store import resume_if_affordable
 from peerage_store.database import transaction
@@ -18,7 +18,7 @@ from peerage_store.statements import Pool, Statements
 
 log = logging.getLogger(__name__)
 
-SQL = Statements("peerage_queue", "transitions")
+SQL = Statements(__package__, "transitions")
 
 AT_ONCE = timedelta(0)
 KEEPS_CHANGING = "What this work reads keeps changing before it can store its result."

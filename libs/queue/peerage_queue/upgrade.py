@@ -4,7 +4,7 @@ from peerage_store import upgrade
 from peerage_store.database import transaction
 from peerage_store.statements import Pool, Statements
 
-SQL = Statements("peerage_queue", "upgrade")
+SQL = Statements(__package__, "upgrade")
 
 
 async def finish_if_alone(pool: Pool) -> bool:

@@ -11,19 +11,19 @@ from opentelemetry.trace import SpanKind, StatusCode
 
 from peerage_bus.bus import Notice
 from peerage_domain.errors import ModelUnavailable, PeerageError, Unavailable
-from peerage_models.answers import Answers, counting
-from peerage_models.chat import InputRefused
+from peerage_models.chat.model import InputRefused
+from peerage_models.chat.reply_watch import Answers, counting
 from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_queue.job import Job, LeaseLost, TrialPassed, claim
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Fault, Outcome, Parked, Retry, Stale
 from peerage_queue.transitions import put_back, record, record_trial
-from peerage_runtime.billing import BudgetSpent, billed_to
-from peerage_runtime.failures import explain
+from peerage_runtime.models.budget import BudgetSpent, billed_to
 from peerage_runtime.periodic import Loop
+from peerage_runtime.rpc.errors import explain
 from peerage_runtime.service import Resources
-from peerage_runtime.tracing import span
-from peerage_store.erasure_guard import Outdated
+from peerage_runtime.telemetry.spans import span
+from peerage_store.erasure.lock import Outdated
 from peerage_store.trace_context import note_causes
 
 log = logging.getLogger(__name__)

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeAlias
 
-from peerage_runtime.failures import explain
+from peerage_runtime.rpc.errors import explain
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from peerage_runtime.offload import offload
-from peerage_store.filters import Resource, compile_filter
+from peerage_store.reads.filters import Resource, compile_filter
 from peerage_store.statements import Clause
 
 

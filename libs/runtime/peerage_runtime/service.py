@@ -10,11 +10,11 @@ from google.protobuf.message import Message
 
 from peerage_bus.bus import Bus
 from peerage_domain.errors import Unauthenticated
-from peerage_runtime.actor import ACTOR_HEADER, set_actor
-from peerage_runtime.chat_models import ChatModels
-from peerage_runtime.methods import Method
-from peerage_runtime.rpc_client import TOKEN_HEADER, Backend
-from peerage_runtime.rpc_server import Headers
+from peerage_runtime.models.chat_models import ChatModels
+from peerage_runtime.rpc.actor import ACTOR_HEADER, set_actor
+from peerage_runtime.rpc.client import TOKEN_HEADER, Backend
+from peerage_runtime.rpc.methods import Method
+from peerage_runtime.rpc.server import Headers
 from peerage_runtime.settings import Settings
 from peerage_store.statements import Pool
 

@@ -14,7 +14,7 @@ from peerage_store.statements import Connection, Pool, Statements
 
 log = logging.getLogger(__name__)
 
-SQL = Statements("peerage_store", "database")
+SQL = Statements(__package__, "database")
 
 STATEMENTS_KEPT = 256
 

@@ -18,7 +18,7 @@ from peerage_domain.errors import StartupError
 from peerage_store.database import open_pool, transaction
 from peerage_store.statements import Clause, Executor, Pool, Statement, Statements
 
-SQL = Statements("peerage_store", "migrator")
+SQL = Statements(__package__, "migrator")
 SHIPPED = files("peerage_store") / "migrations"
 
 PATIENCE_SECONDS = 300

@@ -82,10 +82,10 @@ class Statement:
 
 
 class Statements:
-    """The statements of `<package>/sql/<name>.sql`, as attributes."""
+    """The statements of `<name>.sql` in a package, as attributes."""
 
     def __init__(self, package: str, name: str) -> None:
-        text = (files(package) / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+        text = (files(package) / f"{name}.sql").read_text(encoding="utf-8")
         _, *parts = _HEADER.split(text)
         for title, body in zip(parts[::2], parts[1::2], strict=True):
             setattr(self, title, Statement(_COMMENT.sub("", body).strip().removesuffix(";")))

@@ -6,7 +6,7 @@ Connections only tell when to finish. What makes finishing safe is that the data
 
 from peerage_store.statements import Connection, Executor, Statements
 
-SQL = Statements("peerage_store", "upgrade")
+SQL = Statements(__package__, "upgrade")
 
 CONNECTIONS_NAMED = 5
 

@@ -2,12 +2,12 @@
 
 from peerage.v1 import entities_pb2 as pb
 from peerage_domain.entities import Entity, name_key
+from peerage_domain.text.words import one_line
 from peerage_domain.validation import bounded, check_id, check_size, clean_text
-from peerage_domain.words import one_line
-from peerage_store.beliefs import BeliefView
-from peerage_store.catalog import locate, reach_of
+from peerage_store.reads.beliefs import BeliefView
+from peerage_store.reads.catalog import locate, reach_of
+from peerage_store.reads.topics import Topic, beliefs_on, entities_in, names_for
 from peerage_store.statements import Pool
-from peerage_store.topics import Topic, beliefs_on, entities_in, names_for
 
 MAX_NAME_CHARS = 200
 MAX_SIMILAR_NAMES = 20

@@ -5,28 +5,28 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
-from peerage_context.brief.briefer import Briefer
-from peerage_context.brief.servicer import Briefs
-from peerage_context.contexts import Contexts
+from peerage_context.briefing.briefer import Briefer
+from peerage_context.briefing.servicer import Briefs
+from peerage_context.contexts.servicer import Contexts
+from peerage_context.embedders.embedder import Embedder, Prefixes
+from peerage_context.embedders.local import LocalEmbedder, is_on_disk
 from peerage_context.entities import Entities
-from peerage_context.index.edge import EdgeStore
+from peerage_context.erasure import purge_index, sweep_dropped
+from peerage_context.index.edge.store import EdgeStore
 from peerage_context.index.encoders import DenseEncoder, KeywordEncoder
 from peerage_context.index.index import Index
 from peerage_context.index.previous_embedders import PreviousEmbedders
 from peerage_context.index.store import VectorStore
-from peerage_context.purging import purge_index, sweep_dropped
-from peerage_context.recall import Recall
-from peerage_context.searching import Searches
-from peerage_context.similar import Similar
+from peerage_context.search.recall import Recall
+from peerage_context.search.reranker import Reranker
+from peerage_context.search.servicer import Searches
+from peerage_context.search.similar import Similar
 from peerage_domain.errors import StartupError, Unavailable
-from peerage_models.embedder import Embedder, Prefixes
 from peerage_models.endpoint import Endpoint
-from peerage_models.local_embedder import LocalEmbedder, is_on_disk
-from peerage_models.reranker import Reranker
 from peerage_queue.kinds import WorkKind
 from peerage_queue.policy import SHARE
 from peerage_queue.worker import worker
-from peerage_runtime.endpoints import embedding_endpoint
+from peerage_runtime.models.endpoints import embedding_endpoint
 from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Settings
@@ -81,7 +81,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
 async def _open_store(settings: Settings) -> VectorStore:
     if not settings.qdrant_url:
         return EdgeStore(settings.data_dir / "index")
-    from peerage_context.index.server import ServerStore  # qdrant_client is large.
+    from peerage_context.index.qdrant_server import ServerStore  # qdrant_client is large.
 
     return await ServerStore.connect(settings)
 
@@ -89,7 +89,7 @@ async def _open_store(settings: Settings) -> VectorStore:
 async def _open_embedder(settings: Settings) -> Embedder:
     if not (endpoint := embedding_endpoint(settings)):
         return await LocalEmbedder.load(settings.cache_dir / "models", settings.embedding_model)
-    from peerage_models.remote_embedder import RemoteEmbedder  # So is openai.
+    from peerage_context.embedders.remote import RemoteEmbedder  # So is openai.
 
     return RemoteEmbedder(endpoint)
 

@@ -5,20 +5,20 @@ from contextlib import asynccontextmanager
 from datetime import timedelta
 from functools import partial
 
-from peerage_deriver.assembly import learning
-from peerage_deriver.control.assembly import control
+from peerage_deriver.conclusions.assembly import control
 from peerage_deriver.excerpts.worker import ExcerptWorker
-from peerage_deriver.gauges import Gauges
-from peerage_deriver.queue import Queue
+from peerage_deriver.model_workers import learning
+from peerage_deriver.queue.gauges import Gauges
+from peerage_deriver.queue.servicer import Queue
 from peerage_deriver.repeats.repair import CHECK_SECONDS, repair_repeats, request_repairs
 from peerage_deriver.restore.servicer import MemoryRestorer
 from peerage_deriver.summaries.assembly import summaries
 from peerage_queue.kinds import WorkKind
 from peerage_queue.worker import worker
+from peerage_runtime.models.step_downs import StepDownBoard, announcing_step_downs
 from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
-from peerage_runtime.step_downs import StepDownBoard, announcing_step_downs
 
 # More than one workspace's share of the queue.
 EXCERPT_WORKERS = 6

@@ -6,17 +6,17 @@ import json
 from contextlib import suppress
 
 from peerage.v1.dialectic_pb2 import Answer, Evidence
-from peerage_dialectic.evidence.dossier import Dossier
-from peerage_dialectic.evidence.reading import Reader
+from peerage_dialectic.evidence.entries import Dossier
+from peerage_dialectic.evidence.reader import Reader
 from peerage_dialectic.evidence.tools import Toolbox
 from peerage_dialectic.question import Question
-from peerage_dialectic.reasoning.prompting import setting_of
+from peerage_dialectic.reasoning.prompt import setting_of
 from peerage_domain.configuration import instructions_for
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import Outdated
+from peerage_store.erasure.lock import Outdated
 from peerage_store.statements import Executor, Pool, Statements
 
-SQL = Statements("peerage_dialectic", "cache")
+SQL = Statements(__package__, "cache")
 
 
 class CacheSlot:

@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 from peerage.v1.configuration_pb2 import Configuration
 from peerage.v1.dialectic_pb2 import ChatRequest
 from peerage_dialectic.levels import Level, level_for
-from peerage_dialectic.schemas import ResponseSchema
-from peerage_domain.masking import mask_secrets
+from peerage_dialectic.response_schema import ResponseSchema
+from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.validation import bounded, check_size, clean_text, optional_moment
-from peerage_runtime.deadline import time_to_work
-from peerage_store.catalog import Reach, Workspace, locate, reach_of
-from peerage_store.inputs import Inputs
+from peerage_runtime.rpc.deadline import time_to_work
+from peerage_store.erasure.inputs import Inputs
+from peerage_store.reads.catalog import Reach, Workspace, locate, reach_of
 from peerage_store.statements import Executor
 
 MAX_QUERY_CHARS = 10_000

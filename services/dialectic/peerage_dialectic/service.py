@@ -4,18 +4,18 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from peerage_dialectic.answering import Answerer
-from peerage_dialectic.background.kept import expire_operations
+from peerage_dialectic.answerer import Answerer
+from peerage_dialectic.background.answer_store import expire_operations
 from peerage_dialectic.background.operations import Operations
-from peerage_dialectic.background.standing import StandingQuestions
+from peerage_dialectic.background.standing_questions import StandingQuestions
 from peerage_dialectic.cache import expire_cache
-from peerage_dialectic.chat import Chats
-from peerage_dialectic.purging import purge_answers
+from peerage_dialectic.erasure import purge_answers
+from peerage_dialectic.servicer import Chats
 from peerage_queue.kinds import WorkKind
 from peerage_queue.worker import worker
+from peerage_runtime.models.step_downs import announcing_step_downs
 from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
-from peerage_runtime.step_downs import announcing_step_downs
 
 EXPIRY_SECONDS = 600
 

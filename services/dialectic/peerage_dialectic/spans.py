@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from opentelemetry.trace import Span
 
-from peerage_runtime.tracing import span
+from peerage_runtime.telemetry.spans import span
 
 
 def agent_span(name: str) -> AbstractContextManager[Span]:

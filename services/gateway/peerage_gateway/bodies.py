@@ -12,8 +12,8 @@ from starlette.responses import Response
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.validation import clean_strings
 from peerage_runtime.offload import SMALL_INPUT
-from peerage_runtime.rpc_server import MAX_REQUEST_BYTES
-from peerage_runtime.value_counts import check_json_counts, check_json_lists
+from peerage_runtime.rpc.server import MAX_REQUEST_BYTES
+from peerage_runtime.rpc.value_counts import check_json_counts, check_json_lists
 
 CLIENT_LEFT = 499
 

@@ -4,9 +4,9 @@ from peerage.internal.v1.documents_pb2 import SetDocumentTextRequest
 from peerage.internal.v1.documents_pb2_grpc import DocumentTextServiceStub
 from peerage.v1 import documents_pb2 as pb
 from peerage_domain.errors import LimitExceeded
-from peerage_gateway.rest.documents import MAX_FILE_BYTES, TOO_LARGE, kind_of
-from peerage_gateway.rest.file_readers import FileReaders
-from peerage_runtime.rpc_client import Dispatcher, channel_to
+from peerage_gateway.files.readers import FileReaders
+from peerage_gateway.files.text import MAX_FILE_BYTES, TOO_LARGE, kind_of
+from peerage_runtime.rpc.client import Dispatcher, channel_to
 
 
 class Documents:

@@ -4,17 +4,17 @@ from collections.abc import AsyncGenerator
 from contextlib import ExitStack, aclosing
 from typing import Any
 
-from peerage_gateway.admission import Place, Rooms, current_place, is_long
 from peerage_gateway.auth.keyring import Keyring
 from peerage_gateway.auth.keys import calling_key
 from peerage_gateway.auth.policy import Policy, withhold
-from peerage_gateway.auth.rates import RateLimiter
+from peerage_gateway.auth.rate_limit import RateLimiter
 from peerage_gateway.auth.tokens import Key
-from peerage_runtime.actor import set_actor
-from peerage_runtime.methods import Method
+from peerage_gateway.overload import Place, Rooms, current_place, is_long
 from peerage_runtime.offload import SMALL_INPUT
-from peerage_runtime.rpc_client import Dispatcher
-from peerage_runtime.rpc_server import Headers
+from peerage_runtime.rpc.actor import set_actor
+from peerage_runtime.rpc.client import Dispatcher
+from peerage_runtime.rpc.methods import Method
+from peerage_runtime.rpc.server import Headers
 
 
 class Gate:

@@ -8,12 +8,12 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from peerage_gateway.api import AsCaller, caller_headers
+from peerage_gateway.files.readers import FileReaders
 from peerage_gateway.json_rpc import json_routes
 from peerage_gateway.rest.app import rest_app
-from peerage_gateway.rest.file_readers import FileReaders
-from peerage_runtime.rpc_client import Backend
-from peerage_runtime.tracing import span
+from peerage_gateway.stubs import AsCaller, caller_headers
+from peerage_runtime.rpc.client import Backend
+from peerage_runtime.telemetry.spans import span
 
 
 def build_app(

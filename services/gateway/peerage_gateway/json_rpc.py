@@ -13,12 +13,12 @@ from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from peerage_domain.errors import InvalidArgument, PeerageError
-from peerage_gateway.admission import is_long
-from peerage_gateway.api import AsCaller
 from peerage_gateway.bodies import BodyTooLarge, parse_json, read_body, while_connected
-from peerage_runtime.failures import explain
-from peerage_runtime.methods import Method, public_methods
+from peerage_gateway.overload import is_long
+from peerage_gateway.stubs import AsCaller
 from peerage_runtime.offload import offload
+from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.methods import Method, public_methods
 
 HTTP_STATUS = {
     "INVALID_ARGUMENT": 400,

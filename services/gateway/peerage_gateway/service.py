@@ -11,30 +11,30 @@ from grpc_reflection.v1alpha import reflection
 from starlette.types import ASGIApp
 
 from peerage_domain.errors import StartupError
-from peerage_gateway.admission import Rooms
-from peerage_gateway.api import AsCaller
-from peerage_gateway.auth.front_door import guarded
+from peerage_gateway.auth.http_guard import guarded
 from peerage_gateway.auth.keyring import Keyring
 from peerage_gateway.auth.keys import Keys
 from peerage_gateway.auth.policy import Policy
-from peerage_gateway.auth.rates import rate_limiter
+from peerage_gateway.auth.rate_limit import rate_limiter
 from peerage_gateway.console.drafts import Drafts
 from peerage_gateway.console.endpoint import ConsoleEndpoint
 from peerage_gateway.documents import Documents
+from peerage_gateway.events import Watcher
+from peerage_gateway.files.readers import FileReaders
 from peerage_gateway.gate import Gate
 from peerage_gateway.http_app import build_app
 from peerage_gateway.mcp.endpoint import McpEndpoint
+from peerage_gateway.overload import Rooms
 from peerage_gateway.proxy.endpoint import proxy_route
-from peerage_gateway.rest.file_readers import FileReaders
-from peerage_gateway.watching import Watcher
-from peerage_gateway.webhooks.delivering import delivery_loops
-from peerage_gateway.webhooks.registry import Webhooks
-from peerage_runtime.methods import public_methods
+from peerage_gateway.stubs import AsCaller
+from peerage_gateway.webhooks.servicer import Webhooks
+from peerage_gateway.webhooks.worker import delivery_loops
 from peerage_runtime.periodic import Loop, every
-from peerage_runtime.rpc_server import DRAIN_SECONDS, RpcServer, bind
+from peerage_runtime.rpc.methods import public_methods
+from peerage_runtime.rpc.server import DRAIN_SECONDS, RpcServer, bind
+from peerage_runtime.rpc.tls import Tls
 from peerage_runtime.service import Resources, Servicers
 from peerage_runtime.settings import Settings
-from peerage_runtime.tls import Tls
 
 
 @dataclass(frozen=True, slots=True)

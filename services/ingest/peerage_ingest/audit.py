@@ -2,9 +2,9 @@
 
 from peerage.v1 import audit_pb2 as pb
 from peerage_domain.errors import InvalidArgument
-from peerage_store.audit import Action, audit_listing
-from peerage_store.catalog import locate
-from peerage_store.paging import page_of
+from peerage_store.ledgers.audit import Action, audit_listing
+from peerage_store.pages import page_of
+from peerage_store.reads.catalog import locate
 from peerage_store.statements import Pool, Row
 
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from peerage.internal.v1 import documents_pb2 as internal
 from peerage.v1.documents_pb2 import UploadDocumentRequest, UploadDocumentResponse
 from peerage_domain.errors import FailedPrecondition, InvalidArgument
-from peerage_domain.masking import mask_secrets
-from peerage_domain.pieces import passages_of, pieces_of, without
+from peerage_domain.text.pieces import passages_of, pieces_of, without
+from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.validation import check_id, check_size, clean_text, optional_metadata
 from peerage_domain.write_tokens import WriteToken
-from peerage_ingest.drafts import Checked, draft_masked, masks_secrets
-from peerage_ingest.revisions import Reviser, Revision
+from peerage_ingest.messages.batch import Checked, draft_masked, masks_secrets
+from peerage_ingest.messages.revisions import Reviser, Revision
 from peerage_runtime.offload import offload, offload_each
 from peerage_store.statements import Row, Statements
 
-SQL = Statements("peerage_ingest", "documents")
+SQL = Statements(__package__, "documents")
 
 SESSION_PREFIX = "document:"
 MAX_ID_CHARS = 500

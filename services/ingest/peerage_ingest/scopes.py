@@ -3,13 +3,13 @@
 from peerage.v1 import scopes_pb2 as pb
 from peerage_domain.errors import NotFound
 from peerage_domain.validation import check_id, check_size, optional_metadata
-from peerage_ingest.roster import session_from
+from peerage_ingest.sessions.roster import session_from
 from peerage_ingest.workspaces import ensure_workspace
-from peerage_store.catalog import MAX_ALLOWED_SESSIONS, Place, locate
-from peerage_store.paging import page_of
+from peerage_store.pages import page_of
+from peerage_store.reads.catalog import MAX_ALLOWED_SESSIONS, Place, locate
 from peerage_store.statements import Pool, Row, Statements
 
-SQL = Statements("peerage_ingest", "scopes")
+SQL = Statements(__package__, "scopes")
 
 
 class Scopes:

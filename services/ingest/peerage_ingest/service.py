@@ -4,26 +4,26 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 
-from peerage_ingest.appending import Appender
 from peerage_ingest.audit import AuditLog
-from peerage_ingest.cloning import Cloner
 from peerage_ingest.conversations.begin_turn import TurnBeginner
 from peerage_ingest.conversations.finish_turn import TurnFinisher
 from peerage_ingest.documents import Documents
-from peerage_ingest.erasing import Eraser
-from peerage_ingest.exporting import Exporter
-from peerage_ingest.members import Members
-from peerage_ingest.merging import Merger
-from peerage_ingest.messages import Messages
-from peerage_ingest.peers import Peers
-from peerage_ingest.purging import purge_records
-from peerage_ingest.receipts import Receipts
-from peerage_ingest.relay import relay_events
-from peerage_ingest.restoring import Restorer
-from peerage_ingest.retention import POLL_SECONDS, Retention
-from peerage_ingest.revisions import Reviser
+from peerage_ingest.erasure.purge import purge_records
+from peerage_ingest.erasure.receipts import Receipts
+from peerage_ingest.erasure.retention import POLL_SECONDS, Retention
+from peerage_ingest.erasure.servicer import Eraser
+from peerage_ingest.event_relay import relay_events
+from peerage_ingest.exports.export import Exporter
+from peerage_ingest.exports.restore import Restorer
+from peerage_ingest.messages.append import Appender
+from peerage_ingest.messages.revisions import Reviser
+from peerage_ingest.messages.servicer import Messages
+from peerage_ingest.peers.merge import Merger
+from peerage_ingest.peers.servicer import Peers
 from peerage_ingest.scopes import Scopes
-from peerage_ingest.sessions import Sessions
+from peerage_ingest.sessions.clone import Cloner
+from peerage_ingest.sessions.members import Members
+from peerage_ingest.sessions.servicer import Sessions
 from peerage_ingest.usage import Usage
 from peerage_ingest.workspaces import Workspaces
 from peerage_queue.dispatcher import Dispatcher
@@ -31,7 +31,7 @@ from peerage_queue.kinds import WorkKind
 from peerage_queue.worker import worker
 from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
-from peerage_store.requests import drop_expired_requests
+from peerage_store.ledgers.request_ids import drop_expired_requests
 
 
 @asynccontextmanager

@@ -5,13 +5,13 @@ from datetime import date
 from peerage.v1 import usage_pb2 as pb
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.money import PRICED_TOKENS
-from peerage_runtime.prices import model_prices
+from peerage_runtime.models.prices import model_prices
 from peerage_runtime.settings import Settings
-from peerage_store.catalog import locate
+from peerage_store.ledgers.usage import allowance_of
+from peerage_store.reads.catalog import locate
 from peerage_store.statements import Pool, Row, Statements
-from peerage_store.usage import allowance_of
 
-SQL = Statements("peerage_ingest", "usage")
+SQL = Statements(__package__, "usage")
 
 GROUPS = ("day", "peer", "task", "model")
 MAX_LINES = 10_000

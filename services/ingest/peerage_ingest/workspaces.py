@@ -10,11 +10,11 @@ from peerage_domain.errors import NotFound
 from peerage_domain.validation import check_id, clean_metadata, optional_metadata
 from peerage_runtime.request_filters import filter_in
 from peerage_store.database import transaction
-from peerage_store.filters import Resource
-from peerage_store.paging import page_of
+from peerage_store.pages import page_of
+from peerage_store.reads.filters import Resource
 from peerage_store.statements import Executor, Pool, Row, Statements
 
-SQL = Statements("peerage_ingest", "workspaces")
+SQL = Statements(__package__, "workspaces")
 
 
 class Workspaces:

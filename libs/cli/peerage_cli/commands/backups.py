@@ -13,8 +13,8 @@ from urllib.parse import quote, unquote, urlsplit
 
 import typer
 
-from peerage_cli.commands.connecting import JsonOption
-from peerage_cli.running import ConfigOption, DataDirOption, one_line_errors, say
+from peerage_cli.commands.connection import JsonOption
+from peerage_cli.runner import ConfigOption, DataDirOption, one_line_errors, say
 from peerage_cli.terminal import show, show_json
 from peerage_domain.errors import StartupError
 

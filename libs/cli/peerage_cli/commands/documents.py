@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from peerage_cli.commands.connecting import JsonOption, UrlOption, WorkspaceOption, connected, fail
+from peerage_cli.commands.connection import JsonOption, UrlOption, WorkspaceOption, connected, fail
 from peerage_cli.terminal import counted, show, show_json
 
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from peerage_cli.commands.connecting import fail
+from peerage_cli.commands.connection import fail
 from peerage_cli.terminal import show
 
 SELECT_PROVIDER = ("config", "set", "memory.provider", "peerage")

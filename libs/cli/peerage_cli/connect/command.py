@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from peerage_cli.commands.connecting import fail
+from peerage_cli.commands.connection import fail
 from peerage_cli.terminal import printable
 
 

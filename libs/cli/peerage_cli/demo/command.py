@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from peerage_cli.commands.connecting import refusals_as_one_line
-from peerage_cli.running import ConfigOption, one_line_errors, run_until_stopped, say
-from peerage_importer.scenes import Scene, read_transcript, sample_story
+from peerage_cli.commands.connection import refusals_as_one_line
+from peerage_cli.runner import ConfigOption, one_line_errors, run_until_stopped, say
+from peerage_importer.sample_story import Scene, read_transcript, sample_story
 
 if TYPE_CHECKING:
     from peerage_runtime.settings import Settings
@@ -54,7 +54,7 @@ def _first_person(scenes: list[Scene]) -> str:
 
 async def _run(settings: "Settings", scenes: list[Scene], turn: str, question: str) -> None:
     from peerage import AsyncClient
-    from peerage_cli.demo.telling import Teller
+    from peerage_cli.demo.story import Teller
     from peerage_cli.launcher import cancel_on_signals, whole_stack
 
     cancel_on_signals()

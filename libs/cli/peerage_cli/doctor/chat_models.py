@@ -4,13 +4,13 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 
 from peerage_cli.doctor.findings import Finding, any_failed
+from peerage_cli.doctor.model_check import trial_findings
 from peerage_cli.doctor.ollama import loaded_window
-from peerage_cli.doctor.trial import trial_findings
 from peerage_domain.errors import ModelUnavailable, StartupError
-from peerage_models.chat import Prompt
+from peerage_models.chat.model import Prompt
+from peerage_models.chat.openai_model import OpenAIChat
 from peerage_models.endpoint import Endpoint
-from peerage_models.openai_chat import OpenAIChat
-from peerage_runtime.endpoints import chat_endpoints
+from peerage_runtime.models.endpoints import chat_endpoints
 from peerage_runtime.settings import Settings, Task
 
 # It holds the instructions, a full window of conversation and the notes on it.

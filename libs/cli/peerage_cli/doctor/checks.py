@@ -11,15 +11,15 @@ import peerage
 from peerage_cli.commands.backups import running_database
 from peerage_cli.doctor.chat_models import chat_findings
 from peerage_cli.doctor.findings import Finding, Verdict
+from peerage_context.embedders import local
+from peerage_context.embedders.embedder import Embedder
+from peerage_context.search.reranker import Reranker
 from peerage_domain.errors import PeerageError, StartupError
-from peerage_models import local_embedder
-from peerage_models.embedder import Embedder
 from peerage_models.endpoint import Endpoint
-from peerage_models.reranker import Reranker
 from peerage_runtime.config_file import Values, config_in_use
-from peerage_runtime.endpoints import embedding_endpoint
+from peerage_runtime.models.endpoints import embedding_endpoint
+from peerage_runtime.rpc.tls import trusting
 from peerage_runtime.settings import Settings, load_settings, read_file
-from peerage_runtime.tls import trusting
 from peerage_store.database import open_pool
 from peerage_store.migrator import missing_migrations
 from peerage_store.upgrade import why_unfinished
@@ -105,7 +105,7 @@ async def _nats(settings: Settings) -> Verdict:
 async def _qdrant(settings: Settings) -> Verdict:
     if not settings.qdrant_url:
         return "ok", "Not set: Qdrant Edge keeps the index in the data folder."
-    from peerage_context.index.server import ServerStore
+    from peerage_context.index.qdrant_server import ServerStore
 
     await (await ServerStore.connect(settings)).close()
     return "ok", "It answers."
@@ -114,11 +114,11 @@ async def _qdrant(settings: Settings) -> Verdict:
 async def _embedder(settings: Settings) -> Verdict:
     cache = settings.cache_dir / "models"
     if endpoint := embedding_endpoint(settings):
-        from peerage_models.remote_embedder import RemoteEmbedder
+        from peerage_context.embedders.remote import RemoteEmbedder
 
         embedder: Embedder = RemoteEmbedder(endpoint)
-    elif local_embedder.is_on_disk(cache, settings.embedding_model):
-        embedder = await local_embedder.LocalEmbedder.load(cache, settings.embedding_model)
+    elif local.is_on_disk(cache, settings.embedding_model):
+        embedder = await local.LocalEmbedder.load(cache, settings.embedding_model)
     else:
         return "note", "Not downloaded yet. The first `peerage up` needs huggingface.co once."
     try:

@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 import typer
 
-from peerage_cli.commands.connecting import JsonOption, UrlOption, WorkspaceOption
+from peerage_cli.commands.connection import JsonOption, UrlOption, WorkspaceOption
 from peerage_cli.doctor.findings import any_failed, show_findings
-from peerage_cli.running import ConfigOption, DataDirOption
+from peerage_cli.runner import ConfigOption, DataDirOption
 from peerage_cli.terminal import console, show_json
 
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from peerage_cli.commands.connecting import JsonOption, UrlOption, fail, refusals_as_one_line
-from peerage_cli.commands.talking import Level
+from peerage_cli.commands.connection import JsonOption, UrlOption, fail, refusals_as_one_line
+from peerage_cli.commands.memory import Level
 from peerage_cli.terminal import show_json
 
 JUDGE_KEY_VARIABLE = "JUDGE_API_KEY"
@@ -56,15 +56,15 @@ def evaluate(
     """Measure memory and briefings on lives, or recall and answers on a benchmark."""
     from peerage_cli.evaluation import run
     from peerage_cli.evaluation.corpus import BadData, Corpus
+    from peerage_cli.evaluation.corpus_run import Plan, Unmeasurable
     from peerage_cli.evaluation.formats import read_corpora
     from peerage_cli.evaluation.journal import Journal
     from peerage_cli.evaluation.life_report import evaluate_lives, show_lives_report
-    from peerage_cli.evaluation.life_trial import LifePlan
+    from peerage_cli.evaluation.life_run import LifePlan
     from peerage_cli.evaluation.lives import Life
     from peerage_cli.evaluation.report import report_of, show_report
-    from peerage_cli.evaluation.trial import Plan, Unmeasurable
+    from peerage_context.ranking.steps import Step
     from peerage_domain.errors import ModelUnavailable
-    from peerage_domain.ranking_steps import Step
     from peerage_models.endpoint import Endpoint
 
     if (judge_url or judge_model) and not (judge_url and judge_model and answer):

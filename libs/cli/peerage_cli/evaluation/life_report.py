@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from peerage import AsyncClient
-from peerage_cli.evaluation.life_trial import Case, LifePlan, LifeTrial
+from peerage_cli.evaluation.life_run import Case, LifePlan, LifeTrial
 from peerage_cli.evaluation.lives import Life
 from peerage_cli.evaluation.report import percent
-from peerage_cli.running import say
+from peerage_cli.runner import say
 from peerage_cli.terminal import counted, printable, show, table
 
 MEASURES = {

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from statistics import mean
 from typing import Any
 
+from peerage_cli.evaluation.corpus_run import Plan
 from peerage_cli.evaluation.journal import Result
-from peerage_cli.evaluation.trial import Plan
 from peerage_cli.terminal import show, table
 
 _COLUMNS = {

@@ -9,11 +9,11 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from peerage import AsyncClient
 from peerage_cli.evaluation.corpus import Corpus
+from peerage_cli.evaluation.corpus_run import Plan, Trial
 from peerage_cli.evaluation.journal import Journal, Result
-from peerage_cli.evaluation.trial import Plan, Trial
-from peerage_cli.running import say
+from peerage_cli.runner import say
 from peerage_cli.terminal import console, counted, printable
-from peerage_models.chat import ChatModel
+from peerage_models.chat.model import ChatModel
 from peerage_models.endpoint import Endpoint
 
 
@@ -53,7 +53,7 @@ async def _run(trial: Trial, corpus: Corpus, keys: list[str], journal: Journal) 
 
 
 def _open_judge(endpoint: Endpoint, opened: AsyncExitStack) -> ChatModel:
-    from peerage_models.openai_chat import OpenAIChat  # openai is slow to load.
+    from peerage_models.chat.openai_model import OpenAIChat  # openai is slow to load.
 
     model = OpenAIChat(endpoint)
     opened.push_async_callback(model.close)

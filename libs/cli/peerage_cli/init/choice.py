@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import openai
 
 from peerage_cli.init import questions
-from peerage_cli.running import say
+from peerage_cli.runner import say
 from peerage_domain.errors import StartupError
 from peerage_models.endpoint import Endpoint
 from peerage_models.providers import Provider
 from peerage_runtime.config_file import Place, Values, without_moved_endpoints
-from peerage_runtime.endpoints import chat_endpoints
+from peerage_runtime.models.endpoints import chat_endpoints
 from peerage_runtime.settings import Settings, Task, environment_values, settings_from
 
 LISTING_SECONDS = 10

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from peerage_cli.running import ConfigOption, one_line_errors
+from peerage_cli.runner import ConfigOption, one_line_errors
 
 
 def init(

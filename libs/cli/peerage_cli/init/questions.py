@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import typer
 
-from peerage_cli.running import say
+from peerage_cli.runner import say
 from peerage_cli.terminal import printable
 from peerage_domain.errors import StartupError
 from peerage_models.providers import GENERIC, PROVIDERS, Provider

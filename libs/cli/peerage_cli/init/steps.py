@@ -9,12 +9,12 @@ import typer
 
 from peerage_cli.doctor.chat_models import limit_findings, opened
 from peerage_cli.doctor.findings import Finding, any_failed, show_findings
+from peerage_cli.doctor.model_check import trial_findings
 from peerage_cli.doctor.ollama import loaded_window
-from peerage_cli.doctor.trial import trial_findings
 from peerage_cli.init.choice import Choice, Flags, choose
 from peerage_cli.init.config_writer import write_config
 from peerage_cli.init.questions import at_terminal
-from peerage_cli.running import say
+from peerage_cli.runner import say
 from peerage_cli.terminal import console, plain, printable
 from peerage_domain.errors import StartupError
 from peerage_runtime.config_file import Place, Values, default_config, named_config

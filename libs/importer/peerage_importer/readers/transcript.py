@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from unicodedata import normalize
 
-from peerage_domain.words import FUNCTION_WORDS
+from peerage_domain.text.words import FUNCTION_WORDS
 from peerage_importer.records import (
     Options,
     Record,

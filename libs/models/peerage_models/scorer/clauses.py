@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from peerage_domain.memory import Kind
-from peerage_domain.sentences import Sentence
+from peerage_domain.text.sentences import Sentence
 from peerage_models.scorer.classifier import Label, Scores, sentence_scores
 from peerage_models.scorer.features import tokens
-from peerage_models.scorer.ranks import Rank, rank
+from peerage_models.scorer.importance import Rank, rank
 
 # A clause is cut off only when the scorer is this sure that it tells nothing.
 LEAST_TO_CUT = 0.75

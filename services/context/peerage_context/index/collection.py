@@ -18,10 +18,10 @@ from peerage_queue.kinds import WorkKind
 from peerage_queue.set_aside import release_kind
 from peerage_queue.store import rewind
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import Outdated
+from peerage_store.erasure.lock import Outdated
 from peerage_store.statements import Connection, Pool, Row, Statements
 
-SQL = Statements("peerage_context", "collection")
+SQL = Statements(__package__, "collection")
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from peerage_context.embedders.embedder import Vector
 from peerage_context.index.store import MAX_CHUNKS, Point
-from peerage_models.embedder import Vector
 
 # A conclusion belongs to no session, so its points use that indexed field to say what they stand
 # for. A conclusion with no cues has plain points, like all those of version 0.1.0.

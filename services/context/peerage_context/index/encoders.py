@@ -6,13 +6,13 @@ from typing import Protocol
 
 from qdrant_edge import Bm25, Bm25Config, TokenizerType
 
-from peerage_context.index.documents import Document
+from peerage_context.embedders.embedder import NO_PREFIXES, Embedder, Prefixes, Vector
 from peerage_context.index.passages import worth_embedding
-from peerage_context.index.queries import QueryVectors
+from peerage_context.index.query_vectors import QueryVectors
+from peerage_context.index.sources import Document
 from peerage_context.index.store import MAX_CHUNKS, Encoded, Sparse
 from peerage_context.index.terms import terms_of, terms_to_find
 from peerage_domain.errors import ModelUnavailable
-from peerage_models.embedder import NO_PREFIXES, Embedder, Prefixes, Vector
 from peerage_runtime.offload import offload, offload_each
 
 PROBE_SENTENCE = "The quick brown fox jumps over the lazy dog."

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from peerage.v1.context_pb2 import IndexLag
-from peerage_context.index import documents
+from peerage_context.index import sources
 from peerage_context.index.collection import FindEncoder, Generation
 from peerage_context.index.encoders import Encoder
 from peerage_context.index.indexer import Indexer
@@ -14,11 +14,11 @@ from peerage_context.index.store import Encoded, Match, VectorStore, Where
 from peerage_context.ranking.question import Question
 from peerage_domain.errors import ModelUnavailable, Unavailable
 from peerage_queue.kinds import WorkKind
-from peerage_store.catalog import Workspace
-from peerage_store.erasure_guard import Outdated
+from peerage_store.erasure.lock import Outdated
+from peerage_store.reads.catalog import Workspace
 from peerage_store.statements import Pool, Row, Statements
 
-SQL = Statements("peerage_context", "index")
+SQL = Statements(__package__, "index")
 
 # How long a read spends embedding the unindexed tail before it goes on without it.
 TAIL_SECONDS = 10
@@ -60,12 +60,12 @@ class Index:
     ) -> None:
         self._pool = pool
         self.messages = Indexers(
-            Indexer(pool, store, WorkKind.INDEX_MESSAGES, documents.MESSAGES, keywords),
-            Indexer(pool, store, WorkKind.EMBED_MESSAGES, documents.MESSAGES_TO_EMBED, dense, find),
+            Indexer(pool, store, WorkKind.INDEX_MESSAGES, sources.MESSAGES, keywords),
+            Indexer(pool, store, WorkKind.EMBED_MESSAGES, sources.MESSAGES_TO_EMBED, dense, find),
         )
         self.conclusions = Indexers(
-            Indexer(pool, store, WorkKind.INDEX_CONCLUSIONS, documents.CONCLUSIONS, keywords),
-            Indexer(pool, store, WorkKind.EMBED_CONCLUSIONS, documents.CONCLUSIONS, dense, find),
+            Indexer(pool, store, WorkKind.INDEX_CONCLUSIONS, sources.CONCLUSIONS, keywords),
+            Indexer(pool, store, WorkKind.EMBED_CONCLUSIONS, sources.CONCLUSIONS, dense, find),
         )
 
     @property

@@ -7,8 +7,8 @@ from itertools import accumulate
 
 from peerage_context.index.collection import Collection, FindEncoder, Generation
 from peerage_context.index.cues import CUE, WORDING, blends_of
-from peerage_context.index.documents import Document, Source, screened
 from peerage_context.index.encoders import Encoder
+from peerage_context.index.sources import Document, Source, screened
 from peerage_context.index.store import (
     MAX_CHUNKS,
     Address,
@@ -18,17 +18,17 @@ from peerage_context.index.store import (
     VectorStore,
     Where,
 )
-from peerage_models.clearance import cleared_by
+from peerage_models.request_guard import cleared_by
 from peerage_queue.items import Screen
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
-from peerage_runtime.failures import explain
 from peerage_runtime.offload import offload_each
-from peerage_store.catalog import Workspace, workspace_by_key
+from peerage_runtime.rpc.errors import explain
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import Outdated
-from peerage_store.inputs import Inputs
+from peerage_store.erasure.inputs import Inputs
+from peerage_store.erasure.lock import Outdated
+from peerage_store.reads.catalog import Workspace, workspace_by_key
 from peerage_store.statements import Pool, Row
 
 log = logging.getLogger(__name__)

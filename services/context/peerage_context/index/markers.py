@@ -8,7 +8,7 @@ from peerage_context.index.store import MARKER_IDS, Marker, VectorStore
 from peerage_queue.kinds import WorkKind
 from peerage_store.statements import Connection, Row, Statements
 
-SQL = Statements("peerage_context", "markers")
+SQL = Statements(__package__, "markers")
 
 
 class Markers:

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
+from peerage_context.embedders.embedder import Embedder, split_name
 from peerage_context.index.encoders import DenseEncoder, Encoder
-from peerage_models.embedder import Embedder, split_name
 
 
 class PreviousEmbedders:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from peerage_models.embedder import Vector
+from peerage_context.embedders.embedder import Vector
 
 VECTOR_NAME = "v"
 # A point's id is its row's id times this, plus the chunk's number.

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from peerage_domain.spelling import respelled
+from peerage_domain.text.normal_form import respelled
 
 _HAN = "\u3400-\u9fff"
 # Thai, Lao, Myanmar, Khmer, kana and Han have no spaces; Hangul joins its particles to its words.

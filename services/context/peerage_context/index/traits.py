@@ -4,7 +4,7 @@ import re
 from enum import IntFlag
 
 from peerage_context.index.passages import PASSAGE_CHARS
-from peerage_domain.sentences import sentences
+from peerage_domain.text.sentences import sentences
 from peerage_models.scorer.classifier import Label
 from peerage_models.scorer.clauses import read
 

@@ -6,9 +6,9 @@ from peerage_context.index.store import Match
 from peerage_context.ranking.candidates import Candidate, Hit, best_first, best_hits_first
 from peerage_context.ranking.fusion import Nominees, fuse
 from peerage_context.ranking.question import Question
+from peerage_context.ranking.steps import Step
 from peerage_domain.memory import Kind
-from peerage_domain.ranking_steps import Step
-from peerage_domain.words import content_words
+from peerage_domain.text.words import content_words
 
 PREFERENCE = 0.3
 # The share of its score that a sentence as it was said gives up to what a model or user worded.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from peerage_context.index.store import Address, Match
 from peerage_context.ranking.candidates import Candidate
 from peerage_context.ranking.question import Question
-from peerage_domain.ranking_steps import Step
+from peerage_context.ranking.steps import Step
 
 # How many matches each leg nominates, at the least.
 POOL = 50

@@ -9,7 +9,7 @@ from peerage_context.index.traits import Trait, is_question
 from peerage_context.ranking.candidates import Candidate, best_first
 from peerage_context.ranking.fusion import Nominees, fuse
 from peerage_context.ranking.question import Question
-from peerage_domain.ranking_steps import Step
+from peerage_context.ranking.steps import Step
 
 # The share of a turn's match that goes to the turn so many places after it.
 NEIGHBOUR_SHARES = {1: 0.1, 2: 0.2, -1: 0.25}

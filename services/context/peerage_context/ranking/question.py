@@ -7,7 +7,7 @@ from datetime import date
 from typing import NamedTuple
 
 from peerage_context.index.terms import UNSPACED_RUN
-from peerage_domain.periods import Period, periods_in
+from peerage_domain.text.dates import Period, periods_in
 
 # A longer query is a pasted message, and its opening says enough.
 READ_CHARS = 2000

@@ -2,16 +2,16 @@
 
 from peerage.v1 import cards_pb2 as pb
 from peerage.v1.events_pb2 import Event
-from peerage_deriver.memory.edits import edit_memory
-from peerage_domain.masking import mask_secrets
+from peerage_deriver.memory.edit_transaction import edit_memory
+from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.validation import check_size, clean_text
-from peerage_store.beliefs import BeliefView
-from peerage_store.cards import read_card
-from peerage_store.catalog import Place, locate, reach_of
-from peerage_store.events import emit
+from peerage_store.ledgers.events import emit
+from peerage_store.reads.beliefs import BeliefView
+from peerage_store.reads.cards import read_card
+from peerage_store.reads.catalog import Place, locate, reach_of
 from peerage_store.statements import Connection, Pool, Statements
 
-SQL = Statements("peerage_deriver", "cards")
+SQL = Statements(__package__, "servicer")
 
 MAX_OWN_LINES = 200
 MAX_OWN_LINE_CHARS = 2000

@@ -6,35 +6,35 @@ from typing import Any, NamedTuple
 
 from peerage.v1.configuration_pb2 import CardSlot
 from peerage.v1.events_pb2 import Event
-from peerage_deriver import replies
+from peerage_deriver import reply_schemas
 from peerage_deriver.cards.values import SlotValue, slot_value
 from peerage_deriver.dreams.servicer import dreams_are_on, request_dream
 from peerage_deriver.dreams.topics import held_by
 from peerage_deriver.extraction.numbers import numbers_are_found
 from peerage_deriver.memory.beliefs import Belief, Observed
 from peerage_deriver.memory.similarity import Similarity
-from peerage_deriver.model_room import FittedModel
-from peerage_deriver.screening import screened_beliefs
+from peerage_deriver.queue.screen import screened_beliefs
+from peerage_deriver.reply_limit import FittedModel
 from peerage_domain.configuration import instructions_for
 from peerage_domain.memory import Finding, Standing
-from peerage_domain.words import content_words, one_line
-from peerage_models.chat import Json, Prompt, PromptTooLong, read_json
-from peerage_models.clearance import cleared_by
+from peerage_domain.text.words import content_words, one_line
+from peerage_models.chat.model import Json, Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt, with_guidance
+from peerage_models.request_guard import cleared_by
 from peerage_queue.items import Screen
 from peerage_runtime.offload import offload_reading
-from peerage_store.cards import MAX_LINES
-from peerage_store.catalog import Workspace
-from peerage_store.events import emit
+from peerage_store.ledgers.events import emit
+from peerage_store.reads.cards import MAX_LINES
+from peerage_store.reads.catalog import Workspace
 from peerage_store.statements import Connection, Pool, Statements
 
-SQL = Statements("peerage_deriver", "slots")
+SQL = Statements(__package__, "slots")
 
 # A note and the sentence behind it each take a place.
 NEAREST_PER_SLOT = 8
 NEWEST = 15
 MAX_ENTRIES_PER_SLOT = 8
-OUTPUT_TOKENS = replies.SPARE_TOKENS + 1000
+OUTPUT_TOKENS = reply_schemas.SPARE_TOKENS + 1000
 
 
 class Entry(NamedTuple):
@@ -143,17 +143,23 @@ def _described(slot: CardSlot) -> str:
 
 
 def _schema(slots: dict[str, CardSlot]) -> Json:
-    entry = {"name": replies.one_of(slots), "from": replies.NUMBER, "value": replies.TEXT}
+    entry = {
+        "name": reply_schemas.one_of(slots),
+        "from": reply_schemas.NUMBER,
+        "value": reply_schemas.TEXT,
+    }
     most = sum(MAX_ENTRIES_PER_SLOT if slot.type == "list" else 1 for slot in slots.values())
-    return replies.record({"slots": replies.listing(replies.record(entry), most)})
+    return reply_schemas.record({"slots": reply_schemas.listing(reply_schemas.record(entry), most)})
 
 
 def _offers_in(reply: Any) -> list[Json]:
-    return [replies.fields_of(item) for item in replies.list_under(reply, "slots", "value")]
+    return [
+        reply_schemas.fields_of(item) for item in reply_schemas.list_under(reply, "slots", "value")
+    ]
 
 
 def _entries(offer: Json, slots: dict[str, CardSlot], shown: list[Belief]) -> list[Entry]:
-    slot, cited = slots.get(str(offer.get("name"))), replies.numbers_of(offer.get("from"))
+    slot, cited = slots.get(str(offer.get("name"))), reply_schemas.numbers_of(offer.get("from"))
     if slot is None or not cited or not 1 <= cited[0] <= len(shown):
         return []
     source, written = shown[cited[0] - 1], offer.get("value")

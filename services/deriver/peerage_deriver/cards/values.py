@@ -4,7 +4,7 @@ import math
 from datetime import date
 from typing import TypeAlias
 
-from peerage_domain.words import one_line
+from peerage_domain.text.words import one_line
 
 SlotValue: TypeAlias = str | float | bool
 

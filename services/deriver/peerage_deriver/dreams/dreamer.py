@@ -3,15 +3,14 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from peerage_deriver import replies
+from peerage_deriver import reply_schemas
 from peerage_deriver.dreams.inference import Inference, infer
 from peerage_deriver.dreams.topics import Topics
-from peerage_deriver.extraction.borrowing import telling_words
+from peerage_deriver.extraction.premises import telling_words
 from peerage_deriver.extraction.trust import Trust, doubted_models
 from peerage_deriver.memory.beliefs import Belief, Observed
 from peerage_deriver.memory.writer import count_ungrounded, remember
-from peerage_deriver.model_room import FittedModel
-from peerage_deriver.reconciliation.listing import (
+from peerage_deriver.reconciliation.prompt import (
     by_topic,
     listed,
     pairs_in,
@@ -20,9 +19,10 @@ from peerage_deriver.reconciliation.listing import (
 )
 from peerage_deriver.reconciliation.revision import Revision, Ruling
 from peerage_deriver.reconciliation.rules import Verdict
+from peerage_deriver.reply_limit import FittedModel
 from peerage_domain.configuration import instructions_for
 from peerage_domain.memory import Finding, Level
-from peerage_models.chat import Prompt, PromptTooLong, read_json
+from peerage_models.chat.model import Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt, with_guidance
 from peerage_runtime.offload import offload_reading
 from peerage_store.statements import Connection
@@ -30,16 +30,16 @@ from peerage_store.statements import Connection
 MAX_INFERENCES = 6
 MAX_PREMISES = 6
 MAX_PAIRS = 4
-OUTPUT_TOKENS = replies.SPARE_TOKENS + 600
+OUTPUT_TOKENS = reply_schemas.SPARE_TOKENS + 600
 
 _INFERENCE = {
-    "from": replies.listing(replies.NUMBER, MAX_PREMISES),
-    "text": replies.TEXT,
-    "level": replies.one_of([Level.DEDUCTIVE, Level.INDUCTIVE]),
+    "from": reply_schemas.listing(reply_schemas.NUMBER, MAX_PREMISES),
+    "text": reply_schemas.TEXT,
+    "level": reply_schemas.one_of([Level.DEDUCTIVE, Level.INDUCTIVE]),
 }
-_SCHEMA = replies.record(
+_SCHEMA = reply_schemas.record(
     {
-        "inferred": replies.listing(replies.record(_INFERENCE), MAX_INFERENCES),
+        "inferred": reply_schemas.listing(reply_schemas.record(_INFERENCE), MAX_INFERENCES),
         "replaced": pairs_schema(MAX_PAIRS),
         "conflicts": pairs_schema(MAX_PAIRS),
     }
@@ -125,13 +125,13 @@ def _related(one: Belief, other: Belief, name: str, topics: Topics) -> bool:
 
 
 def _offers_in(reply: Any) -> tuple[list[Inference], list[tuple[Verdict, tuple[int, ...]]]]:
-    found = replies.object_with(reply, "inferred", "text")
+    found = reply_schemas.object_with(reply, "inferred", "text")
     offers = [
         Inference(
-            replies.text_of(fields.get("text")),
-            replies.numbers_of(fields.get("from")),
+            reply_schemas.text_of(fields.get("text")),
+            reply_schemas.numbers_of(fields.get("from")),
             Level.INDUCTIVE if fields.get("level") == Level.INDUCTIVE else Level.DEDUCTIVE,
         )
-        for fields in map(replies.fields_of, found["inferred"][:MAX_INFERENCES])
+        for fields in map(reply_schemas.fields_of, found["inferred"][:MAX_INFERENCES])
     ]
     return offers, pairs_in(found)

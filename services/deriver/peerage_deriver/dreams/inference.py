@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from peerage_deriver.extraction.borrowing import telling_words
 from peerage_deriver.extraction.names import Vocabulary, names_in
 from peerage_deriver.extraction.numbers import numbers_are_found
+from peerage_deriver.extraction.premises import telling_words
 from peerage_deriver.memory.beliefs import MAX_STATEMENT_CHARS, Belief, resting_on
 from peerage_domain.memory import Finding, Kind, Level, Origin, Standing, Statement
-from peerage_domain.words import one_line
+from peerage_domain.text.words import one_line
 
 CONFIDENCE = {Level.DEDUCTIVE: 0.7, Level.INDUCTIVE: 0.5}
 # A pattern gains this from each independent premise past the second.

@@ -2,14 +2,14 @@
 
 from peerage.v1 import dreams_pb2 as pb
 from peerage.v1.configuration_pb2 import Configuration
-from peerage_deriver.memory.edits import edit_memory
+from peerage_deriver.memory.edit_transaction import edit_memory
 from peerage_domain.errors import FailedPrecondition, InvalidArgument
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.store import Subject, request_work
-from peerage_store.catalog import Place, Workspace
+from peerage_store.reads.catalog import Place, Workspace
 from peerage_store.statements import Connection, Pool, Statements
 
-SQL = Statements("peerage_deriver", "dreams")
+SQL = Statements(__package__, "dreams")
 
 
 def dreams_are_on(configuration: Configuration) -> bool:

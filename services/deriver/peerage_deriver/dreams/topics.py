@@ -9,7 +9,7 @@ from peerage_deriver.memory.similarity import Similarity
 from peerage_domain.memory import Standing
 from peerage_store.statements import Pool, Row, Statements
 
-SQL = Statements("peerage_deriver", "dreams")
+SQL = Statements(__package__, "dreams")
 
 # One dream looks over a page of new conclusions, and reads the most surprising of them. When a
 # backlog has left many, one larger dream takes the place of several.

@@ -9,9 +9,9 @@ from peerage_deriver.dreams.topics import PAGE, PAGE_ON_REQUEST, TopicFinder
 from peerage_deriver.memory.beliefs import Observed
 from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.memory.writer import lock_memory
-from peerage_deriver.model_room import FittedModel
-from peerage_deriver.screening import screened_beliefs
-from peerage_models.clearance import cleared_by
+from peerage_deriver.queue.screen import screened_beliefs
+from peerage_deriver.reply_limit import FittedModel
+from peerage_models.request_guard import cleared_by
 from peerage_queue.items import Item
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting
@@ -19,7 +19,7 @@ from peerage_queue.outcomes import Done, More, Outcome, Parked
 from peerage_store.database import transaction
 from peerage_store.statements import Clause, Connection, Pool, Row, Statements
 
-SQL = Statements("peerage_deriver", "dreams")
+SQL = Statements(__package__, "dreams")
 
 BUSY_RECHECK = timedelta(seconds=30)
 

@@ -4,16 +4,16 @@ from datetime import UTC, datetime
 
 from peerage.v1.conclusions_pb2 import Kind
 from peerage_deriver.cards.slots import request_slots
-from peerage_deriver.control.assertions import store_assertions
+from peerage_deriver.conclusions.assertions import store_assertions
 from peerage_deriver.edits import inferences
-from peerage_deriver.edits.wording import in_place_of
+from peerage_deriver.edits.correction import in_place_of
 from peerage_deriver.memory.writer import refresh_beliefs
 from peerage_domain.errors import FailedPrecondition
 from peerage_domain.memory import Origin, Standing
-from peerage_store.catalog import Workspace
+from peerage_store.reads.catalog import Workspace
 from peerage_store.statements import Connection, Executor, Row, Statements
 
-SQL = Statements("peerage_deriver", "changes")
+SQL = Statements(__package__, "changes")
 
 
 async def head_of(db: Executor, belief: Row) -> Row:

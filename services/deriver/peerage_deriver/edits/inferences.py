@@ -2,7 +2,7 @@
 
 from peerage_store.statements import Connection, Row, Statements
 
-SQL = Statements("peerage_deriver", "inferences")
+SQL = Statements(__package__, "inferences")
 
 
 async def inferred_from(tx: Connection, heads: list[int]) -> set[int]:

@@ -6,17 +6,17 @@ from peerage.v1.conclusions_pb2 import Edit
 from peerage_deriver.edits import changes, inferences
 from peerage_deriver.memory.support import drop_derivations, settle
 from peerage_deriver.memory.writer import belief_events, refresh_beliefs, request_reconciling
-from peerage_deriver.summaries.withdrawn import rewrite_summaries
+from peerage_deriver.summaries.retractions import rewrite_summaries
 from peerage_domain.errors import FailedPrecondition, NotFound
+from peerage_domain.text.words import content_words, without_subject
 from peerage_domain.validation import new_id
-from peerage_domain.words import content_words, without_subject
-from peerage_store.audit import Action
-from peerage_store.beliefs import BeliefView, conclusion_from
-from peerage_store.catalog import Reach, Workspace
-from peerage_store.events import emit
+from peerage_store.ledgers.audit import Action
+from peerage_store.ledgers.events import emit
+from peerage_store.reads.beliefs import BeliefView, conclusion_from
+from peerage_store.reads.catalog import Reach, Workspace
 from peerage_store.statements import Connection, Executor, Row, Statements
 
-SQL = Statements("peerage_deriver", "journal")
+SQL = Statements(__package__, "journal")
 
 MOST_LISTED = 500
 # The columns of a belief that an edit sets. The rest are worked out from its derivations.

@@ -7,14 +7,14 @@ from typing import Any, TypeVar
 from peerage.v1 import control_pb2 as pb
 from peerage.v1.conclusions_pb2 import Edit, RetractConclusionRequest, RetractConclusionResponse
 from peerage_bus.bus import Bus
-from peerage_deriver.control.conclusions import find_belief, read_one
+from peerage_deriver.conclusions.servicer import find_belief, read_one
 from peerage_deriver.edits import changes, journal
-from peerage_deriver.memory.edits import edit_memory
+from peerage_deriver.memory.edit_transaction import edit_memory
 from peerage_domain.errors import InvalidArgument
 from peerage_queue.dispatcher import nudge_dispatcher
-from peerage_runtime.actor import current_actor
-from peerage_store.audit import Action, audit
-from peerage_store.catalog import Place, locate
+from peerage_runtime.rpc.actor import current_actor
+from peerage_store.ledgers.audit import Action, audit
+from peerage_store.reads.catalog import Place, locate
 from peerage_store.statements import Connection, Pool, Row
 
 _R = TypeVar("_R")

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from peerage_domain.markers import is_memory_file
 from peerage_domain.memory import MessageKind, Role, Span, Turn
-from peerage_domain.sentences import own_sentences
-from peerage_domain.words import one_line
+from peerage_domain.text.own_words import is_memory_file
+from peerage_domain.text.sentences import own_sentences
+from peerage_domain.text.words import one_line
 from peerage_models.scorer.classifier import Label, question_scores
 from peerage_models.scorer.clauses import Reading, asks
 from peerage_models.scorer.features import tokens
-from peerage_models.scorer.ranks import Rank, rank
+from peerage_models.scorer.importance import Rank, rank
 
 # How likely a question must be to ask about the person, unlike "Shall I go on?".
 LEAST_PERSONAL = 0.5

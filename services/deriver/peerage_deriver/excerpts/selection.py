@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
 from peerage_deriver.excerpts.answers import Question, question_answered, with_question
-from peerage_domain.dates import day_spoken_of, expiry_of
-from peerage_domain.markers import is_memory_file
+from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
 from peerage_domain.memory import (
     Finding,
     Kind,
@@ -20,11 +19,12 @@ from peerage_domain.memory import (
     Statement,
     Turn,
 )
-from peerage_domain.sentences import MAX_SENTENCE_CHARS, Sentence, own_sentences
-from peerage_domain.words import content_words
+from peerage_domain.text.own_words import is_memory_file
+from peerage_domain.text.sentences import MAX_SENTENCE_CHARS, Sentence, own_sentences
+from peerage_domain.text.words import content_words
 from peerage_models.scorer.classifier import Label, sentence_scores
 from peerage_models.scorer.clauses import Reading, asks, read, read_whole
-from peerage_models.scorer.ranks import Rank, rank
+from peerage_models.scorer.importance import Rank, rank
 
 # How likely a sentence must be to tell something. It is low, since confidence orders the rest.
 LEAST_NEWS = 0.35

@@ -7,22 +7,22 @@ from peerage.v1.events_pb2 import Event
 from peerage_deriver.excerpts.selection import verbatim_findings
 from peerage_deriver.extraction.window import DUE_TOKENS, TOOL_TOKENS, leading_turns
 from peerage_deriver.memory.writer import lock_memory, remember
+from peerage_deriver.queue.screen import screened_turns
 from peerage_deriver.repeats.variants import link_variants
-from peerage_deriver.screening import screened_turns
-from peerage_deriver.sessions.own_words import claim_entries
+from peerage_deriver.sessions.echoes import claim_entries
 from peerage_deriver.sessions.threads import Thread
-from peerage_domain.markers import is_memory_file
 from peerage_domain.memory import MessageKind, Turn
+from peerage_domain.text.own_words import is_memory_file
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
 from peerage_queue.store import Subject, cursor_of, request_work
 from peerage_runtime.offload import offload_reading
 from peerage_store.database import transaction
-from peerage_store.events import emit
+from peerage_store.ledgers.events import emit
 from peerage_store.statements import Connection, Pool, Statements
 
-SQL = Statements("peerage_deriver", "excerpts")
+SQL = Statements(__package__, "worker")
 
 TURNS_PER_STEP = 200
 TOKENS_PER_STEP = 20_000

@@ -1,12 +1,12 @@
 """Decides whose words a note comes from. Only a peer's own can change what is held of them."""
 
-from peerage_deriver.extraction.borrowing import telling_words, words_of
 from peerage_deriver.extraction.names import Vocabulary, vocabulary_of
 from peerage_deriver.extraction.notes import Note, NoteKind
-from peerage_deriver.extraction.remembered import Remembered
+from peerage_deriver.extraction.premises import telling_words, words_of
+from peerage_deriver.extraction.shown_notes import Remembered
 from peerage_deriver.extraction.window import Line, Voice, Window
-from peerage_domain.markers import is_memory_file
 from peerage_domain.memory import Role, Standing, Turn
+from peerage_domain.text.own_words import is_memory_file
 
 _OF_AN_ASSISTANT = NoteKind.COMMITMENT, NoteKind.LESSON
 _COURTESY = telling_words("ok okay thanks thank hi hello hey bye please cool fine sorry")

@@ -7,11 +7,11 @@ from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.extraction.grounding import Grounded, Grounds, ground
 from peerage_deriver.extraction.notes import NOTES_PER_SENTENCE, Note, notes_in
 from peerage_deriver.extraction.prompt import attributes_in, prompt_for
-from peerage_deriver.extraction.remembered import Remembered
+from peerage_deriver.extraction.shown_notes import Remembered
 from peerage_deriver.extraction.window import Line, Window
-from peerage_deriver.model_room import FittedModel
-from peerage_domain.markers import is_memory_file
-from peerage_models.chat import PromptTooLong, read_json
+from peerage_deriver.reply_limit import FittedModel
+from peerage_domain.text.own_words import is_memory_file
+from peerage_models.chat.model import PromptTooLong, read_json
 from peerage_runtime.offload import offload_reading
 
 

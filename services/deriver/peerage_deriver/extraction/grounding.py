@@ -6,21 +6,21 @@ from datetime import date
 
 from peerage_deriver.excerpts.answers import with_question
 from peerage_deriver.extraction import authorship
-from peerage_deriver.extraction.borrowing import (
+from peerage_deriver.extraction.names import Vocabulary, names_in, vocabulary_of
+from peerage_deriver.extraction.note_dates import day_in, event_day, plausible, state_expiry
+from peerage_deriver.extraction.notes import Note, NoteKind
+from peerage_deriver.extraction.numbers import numbers_are_found
+from peerage_deriver.extraction.premises import (
     lending_lines,
     lending_notes,
     telling_words,
     words_of,
 )
-from peerage_deriver.extraction.names import Vocabulary, names_in, vocabulary_of
-from peerage_deriver.extraction.note_dates import day_in, event_day, plausible, state_expiry
-from peerage_deriver.extraction.notes import Note, NoteKind
-from peerage_deriver.extraction.numbers import numbers_are_found
-from peerage_deriver.extraction.remembered import Remembered
+from peerage_deriver.extraction.shown_notes import Remembered
 from peerage_deriver.extraction.window import Line, Voice, Window
 from peerage_deriver.memory.beliefs import MAX_STATEMENT_CHARS, sessions_behind
+from peerage_deriver.memory.expiry import day_spoken_of
 from peerage_deriver.reconciliation.rules import Verdict
-from peerage_domain.dates import day_spoken_of
 from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Standing, Statement
 
 CONFIDENCE = 0.9

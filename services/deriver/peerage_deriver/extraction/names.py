@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import DamerauLevenshtein
 
-from peerage_domain.words import FUNCTION_WORDS, content_words
+from peerage_domain.text.words import FUNCTION_WORDS, content_words
 
 LETTERS_PER_TYPO = 4
 STEM_LETTERS = 5

@@ -4,7 +4,7 @@ from datetime import date, datetime, time, timedelta
 
 from peerage_deriver.extraction.notes import Note
 from peerage_deriver.extraction.window import Line
-from peerage_domain.dates import day_spoken_of, expiry_of
+from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
 
 # Further from the message than this, a date needs a number in the words to rest on.
 NEAR = timedelta(days=400)

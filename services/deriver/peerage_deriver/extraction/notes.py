@@ -6,10 +6,10 @@ from datetime import date
 from enum import StrEnum
 from typing import Any
 
-from peerage_deriver import replies
+from peerage_deriver import reply_schemas
 from peerage_domain.memory import Standing
-from peerage_domain.words import one_line
-from peerage_models.chat import Json
+from peerage_domain.text.words import one_line
+from peerage_models.chat.model import Json
 
 MAX_CITATIONS = 6
 MAX_LINKS = 10
@@ -62,28 +62,30 @@ class Note:
 
 def schema_for(sentences: int, *, remembered: bool) -> Json:
     required = {
-        "from": replies.listing(replies.NUMBER, MAX_CITATIONS),
-        "text": replies.TEXT,
-        "kind": replies.one_of(NoteKind),
-        "importance": replies.one_of(_IMPORTANCE),
-        "attribute": replies.TEXT,
-        "cues": replies.listing(replies.TEXT, MAX_CUES),
+        "from": reply_schemas.listing(reply_schemas.NUMBER, MAX_CITATIONS),
+        "text": reply_schemas.TEXT,
+        "kind": reply_schemas.one_of(NoteKind),
+        "importance": reply_schemas.one_of(_IMPORTANCE),
+        "attribute": reply_schemas.TEXT,
+        "cues": reply_schemas.listing(reply_schemas.TEXT, MAX_CUES),
     }
     optional = {
-        "entities": replies.listing(replies.TEXT, MAX_ENTITIES),
-        "project": replies.TEXT,
-        "date": replies.TEXT,
+        "entities": reply_schemas.listing(reply_schemas.TEXT, MAX_ENTITIES),
+        "project": reply_schemas.TEXT,
+        "date": reply_schemas.TEXT,
     }
     if remembered:
-        link = replies.listing(replies.NUMBER, MAX_LINKS)
+        link = reply_schemas.listing(reply_schemas.NUMBER, MAX_LINKS)
         optional |= dict.fromkeys(("uses", "repeats", "conflicts", "replaces"), link)
-    note = replies.record(required, optional)
-    return replies.record({"notes": replies.listing(note, NOTES_PER_SENTENCE * sentences)})
+    note = reply_schemas.record(required, optional)
+    return reply_schemas.record(
+        {"notes": reply_schemas.listing(note, NOTES_PER_SENTENCE * sentences)}
+    )
 
 
 def notes_in(reply: Any) -> list[Note]:
-    listed = replies.list_under(reply, "notes", "text")
-    notes = [_note_from(replies.fields_of(item)) for item in listed]
+    listed = reply_schemas.list_under(reply, "notes", "text")
+    notes = [_note_from(reply_schemas.fields_of(item)) for item in listed]
     if notes and not any(note.sentences and note.text for note in notes):
         raise ValueError("no note has both a text and sentence numbers")
     return list(dict.fromkeys(notes))
@@ -92,8 +94,8 @@ def notes_in(reply: Any) -> list[Note]:
 def _note_from(fields: Json) -> Note:
     kind = str(fields.get("kind")).casefold()
     return Note(
-        text=one_line(replies.text_of(fields.get("text"))),
-        sentences=replies.numbers_of(fields.get("from"))[:MAX_CITATIONS],
+        text=one_line(reply_schemas.text_of(fields.get("text"))),
+        sentences=reply_schemas.numbers_of(fields.get("from"))[:MAX_CITATIONS],
         kind=NoteKind(kind) if kind in list(NoteKind) else NoteKind.FACT,
         importance=_IMPORTANCE.get(str(fields.get("importance")).casefold(), Standing.NONE),
         attribute="".join(_labels(fields.get("attribute"), 1)).casefold(),
@@ -101,19 +103,21 @@ def _note_from(fields: Json) -> Note:
         entities=_labels(fields.get("entities"), MAX_ENTITIES),
         project="".join(_labels(fields.get("project"), 1)),
         day=_day(fields.get("date")),
-        uses=replies.numbers_of(fields.get("uses"))[:MAX_LINKS],
-        repeats=replies.numbers_of(fields.get("repeats"))[:MAX_LINKS],
-        conflicts=replies.numbers_of(fields.get("conflicts"))[:MAX_LINKS],
-        replaces=replies.numbers_of(fields.get("replaces"))[:MAX_LINKS],
+        uses=reply_schemas.numbers_of(fields.get("uses"))[:MAX_LINKS],
+        repeats=reply_schemas.numbers_of(fields.get("repeats"))[:MAX_LINKS],
+        conflicts=reply_schemas.numbers_of(fields.get("conflicts"))[:MAX_LINKS],
+        replaces=reply_schemas.numbers_of(fields.get("replaces"))[:MAX_LINKS],
     )
 
 
 def _labels(given: Any, most: int) -> tuple[str, ...]:
-    texts = (one_line(replies.text_of(i)) for i in (given if isinstance(given, list) else [given]))
+    texts = (
+        one_line(reply_schemas.text_of(i)) for i in (given if isinstance(given, list) else [given])
+    )
     return tuple(dict.fromkeys(text for text in texts if 0 < len(text) <= MAX_LABEL_CHARS))[:most]
 
 
 def _day(given: Any) -> date | None:
     with suppress(ValueError):
-        return date.fromisoformat(replies.text_of(given))
+        return date.fromisoformat(reply_schemas.text_of(given))
     return None

@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterator
 
 from peerage.v1.configuration_pb2 import Configuration
-from peerage_deriver import replies
+from peerage_deriver import reply_schemas
 from peerage_deriver.extraction.notes import ATTRIBUTES, schema_for
-from peerage_deriver.extraction.remembered import Remembered
+from peerage_deriver.extraction.shown_notes import Remembered
 from peerage_deriver.extraction.window import Line, Voice, Window
 from peerage_domain.configuration import instructions_for
-from peerage_domain.markers import is_memory_file
 from peerage_domain.memory import Turn
-from peerage_domain.words import one_line
-from peerage_models.chat import Prompt
+from peerage_domain.text.own_words import is_memory_file
+from peerage_domain.text.words import one_line
+from peerage_models.chat.model import Prompt
 from peerage_models.prompts import load_prompt, with_guidance
 
 OUTPUT_TOKENS_PER_SENTENCE = 120
@@ -27,7 +27,9 @@ def prompt_for(window: Window, shown: list[Remembered], configuration: Configura
         parts += ["", "Remembered:", *_remembered(window, shown)]
     parts += ["", "Conversation:", *_transcript(window)]
     sentences = len(window.citable)
-    room = min(replies.SPARE_TOKENS + OUTPUT_TOKENS_PER_SENTENCE * sentences, MAX_OUTPUT_TOKENS)
+    room = min(
+        reply_schemas.SPARE_TOKENS + OUTPUT_TOKENS_PER_SENTENCE * sentences, MAX_OUTPUT_TOKENS
+    )
     schema = schema_for(sentences, remembered=bool(shown))
     return Prompt.of(instructions(configuration), "\n".join(parts), room, schema)
 

@@ -19,16 +19,16 @@ from peerage_deriver.memory.writer import (
 from peerage_deriver.reconciliation.revision import Revision, Ruling
 from peerage_deriver.reconciliation.rules import Verdict
 from peerage_deriver.repeats.variants import link_variants
-from peerage_deriver.summaries.withdrawn import rewrite_summaries
+from peerage_deriver.summaries.retractions import rewrite_summaries
 from peerage_domain.memory import Ending, Finding, Origin
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import rewind
-from peerage_store.catalog import Workspace
-from peerage_store.erasure_guard import Outdated
-from peerage_store.inputs import Inputs
+from peerage_store.erasure.inputs import Inputs
+from peerage_store.erasure.lock import Outdated
+from peerage_store.reads.catalog import Workspace
 from peerage_store.statements import Clause, Connection, Statements, array_text
 
-SQL = Statements("peerage_deriver", "extraction")
+SQL = Statements(__package__, "extraction")
 
 # A house move and a new job together end about six notes. The rest wait for a second opinion.
 MAX_ENDINGS = 10

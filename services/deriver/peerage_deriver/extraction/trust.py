@@ -9,7 +9,7 @@ from enum import IntEnum
 
 from peerage_store.statements import Connection, Executor, Row, Statements
 
-SQL = Statements("peerage_deriver", "trust")
+SQL = Statements(__package__, "trust")
 
 # A capable model has a few notes in a hundred refused, and they come together in the odd window
 # that is full of pasted text. A weak model's are spread over most of its replies.

@@ -7,10 +7,10 @@ from functools import cached_property
 from itertools import accumulate
 
 from peerage_deriver.sessions import tool_lines
-from peerage_domain.markers import is_memory_file, pasted_passages
 from peerage_domain.memory import MessageKind, Role, Span, Turn
-from peerage_domain.sentences import own_sentences
-from peerage_domain.words import one_line
+from peerage_domain.text.own_words import is_memory_file, pasted_passages
+from peerage_domain.text.sentences import own_sentences
+from peerage_domain.text.words import one_line
 
 # Each call pays for the instructions, so a window is not due until it is worth them.
 DUE_TOKENS = 2500

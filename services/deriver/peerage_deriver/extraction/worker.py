@@ -7,24 +7,24 @@ from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
 from peerage_deriver.extraction.extractor import Extraction, Extractor
-from peerage_deriver.extraction.remembered import Recall
+from peerage_deriver.extraction.shown_notes import Recall
 from peerage_deriver.extraction.store import store_extraction
 from peerage_deriver.extraction.window import LEAD_TURNS, next_turns, window_of
 from peerage_deriver.memory.writer import lock_memory, request_reconciling
-from peerage_deriver.screening import screened_beliefs, screened_turns
+from peerage_deriver.queue.screen import screened_beliefs, screened_turns
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.memory import Turn
-from peerage_models.clearance import cleared_by
+from peerage_models.request_guard import cleared_by
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, More, Outcome, more_if
 from peerage_queue.store import cursor_of
-from peerage_runtime.billing import shared_among
+from peerage_runtime.models.budget import shared_among
 from peerage_store.database import transaction
-from peerage_store.events import emit
+from peerage_store.ledgers.events import emit
 from peerage_store.statements import Connection, Pool, Statements
 
-SQL = Statements("peerage_deriver", "extraction")
+SQL = Statements(__package__, "extraction")
 
 MAX_WINDOW_TOKENS = 4000
 MAX_WINDOW_TURNS = 200

@@ -7,12 +7,12 @@ from datetime import UTC, date, datetime, time
 
 from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Statement
 from peerage_queue.store import Subject
-from peerage_store.beliefs import BeliefView
-from peerage_store.catalog import Reach, Workspace, workspace_by_key
-from peerage_store.inputs import Inputs
+from peerage_store.erasure.inputs import Inputs
+from peerage_store.reads.beliefs import BeliefView
+from peerage_store.reads.catalog import Reach, Workspace, workspace_by_key
 from peerage_store.statements import Executor, Row, Statements
 
-SQL = Statements("peerage_deriver", "beliefs")
+SQL = Statements(__package__, "beliefs")
 
 
 MAX_STATEMENT_CHARS = 600

@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 from peerage_domain.memory import Finding, Origin
-from peerage_domain.variants import variant_key
+from peerage_domain.text.variants import variant_key
 from peerage_store.statements import Connection, Row, Statements
 
-SQL = Statements("peerage_deriver", "writer")
+SQL = Statements(__package__, "writer")
 
 
 async def without_retracted(tx: Connection, findings: list[Finding]) -> list[Finding]:

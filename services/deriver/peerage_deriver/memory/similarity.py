@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from peerage.internal.v1.index_pb2 import FindSimilarRequest
 from peerage.internal.v1.index_pb2_grpc import IndexServiceStub
 from peerage_deriver.memory.beliefs import Belief, Observed
-from peerage_domain.words import without_subject
-from peerage_runtime.rpc_client import Dispatcher, channel_to
+from peerage_domain.text.words import without_subject
+from peerage_runtime.rpc.client import Dispatcher, channel_to
 from peerage_store.statements import Executor
 
 # Covered sentences, paraphrases and other observers' conclusions take some of these places.

@@ -8,7 +8,7 @@ from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work
 from peerage_store.statements import Connection, Row, Statements
 
-SQL = Statements("peerage_deriver", "support")
+SQL = Statements(__package__, "support")
 
 # A run of erasures, as under retention, costs a session one reading in this time.
 REREAD_DELAY = timedelta(minutes=5)

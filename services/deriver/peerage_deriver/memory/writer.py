@@ -6,18 +6,18 @@ from collections.abc import Collection, Iterable
 from peerage.v1.events_pb2 import Event
 from peerage_deriver.memory.retractions import without_retracted
 from peerage_domain.memory import Finding, Level, Origin
+from peerage_domain.text.words import repeat_key
 from peerage_domain.validation import new_id
-from peerage_domain.words import repeat_key
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work
 from peerage_runtime.offload import offload_each
-from peerage_store.catalog import Workspace
-from peerage_store.events import emit
-from peerage_store.inputs import Inputs
+from peerage_store.erasure.inputs import Inputs
+from peerage_store.ledgers.events import emit
+from peerage_store.reads.catalog import Workspace
 from peerage_store.statements import Connection, Row, Statements, array_text
 from peerage_store.trace_context import current_trace_id
 
-SQL = Statements("peerage_deriver", "writer")
+SQL = Statements(__package__, "writer")
 
 INDEXING = [WorkKind.INDEX_CONCLUSIONS, WorkKind.EMBED_CONCLUSIONS]
 

@@ -7,7 +7,7 @@ from itertools import combinations
 from peerage_deriver.memory.beliefs import Belief
 from peerage_deriver.memory.similarity import Neighbourhood
 from peerage_deriver.reconciliation.rules import comparable
-from peerage_domain.words import content_words, without_subject
+from peerage_domain.text.words import content_words, without_subject
 
 MIN_SIMILARITY = 0.35
 # An embedder puts "lives in Lima" far from "lives in Rome", so a shared word counts too.

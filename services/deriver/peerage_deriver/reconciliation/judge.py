@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from peerage_deriver import replies
-from peerage_deriver.model_room import FittedModel
+from peerage_deriver import reply_schemas
 from peerage_deriver.reconciliation.candidates import Candidates
-from peerage_deriver.reconciliation.listing import (
+from peerage_deriver.reconciliation.prompt import (
     by_topic,
     listed,
     pairs_in,
@@ -14,7 +13,8 @@ from peerage_deriver.reconciliation.listing import (
     rulings_on,
 )
 from peerage_deriver.reconciliation.revision import Ruling
-from peerage_models.chat import Prompt, PromptTooLong, read_json
+from peerage_deriver.reply_limit import FittedModel
+from peerage_models.chat.model import Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt
 from peerage_runtime.offload import offload_reading
 
@@ -51,14 +51,16 @@ class Judge:
         prompt = Prompt.of(
             load_prompt("peerage_deriver", "reconcile"),
             listed(name, shown, new, quotes),
-            replies.SPARE_TOKENS + OUTPUT_TOKENS_PER_NOTE * len(shown),
-            replies.record(dict.fromkeys(("replaced", "same", "conflicts"), pairs_schema(most))),
+            reply_schemas.SPARE_TOKENS + OUTPUT_TOKENS_PER_NOTE * len(shown),
+            reply_schemas.record(
+                dict.fromkeys(("replaced", "same", "conflicts"), pairs_schema(most))
+            ),
         )
         reply = await self._model.complete(prompt, divisible=len(shown) >= 4)
         pairs = await offload_reading(
             len(reply.text),
             read_json,
             reply,
-            lambda found: pairs_in(replies.object_with(found, "replaced")),
+            lambda found: pairs_in(reply_schemas.object_with(found, "replaced")),
         )
         return [ruling for _, _, ruling in rulings_on(shown, pairs, reply.model)][:most]

@@ -19,12 +19,12 @@ from peerage_deriver.reconciliation.rules import (
     change_for,
     contradiction_between,
 )
-from peerage_deriver.summaries.withdrawn import rewrite_summaries
+from peerage_deriver.summaries.retractions import rewrite_summaries
 from peerage_domain.memory import Ending, Finding
-from peerage_store.events import emit
+from peerage_store.ledgers.events import emit
 from peerage_store.statements import Connection, Statements
 
-SQL = Statements("peerage_deriver", "revision")
+SQL = Statements(__package__, "revision")
 
 # A replacement goes first, so that a statement from after it is not merged into one from before;
 # and a conflict last, since the others may settle it.

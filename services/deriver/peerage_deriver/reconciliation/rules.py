@@ -8,7 +8,7 @@ from typing import TypeAlias
 from peerage_deriver.extraction.names import Vocabulary, names_in
 from peerage_deriver.memory.beliefs import NEVER, Belief, resting_on
 from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Standing, Statement
-from peerage_domain.words import content_words, numbers_in, one_line
+from peerage_domain.text.words import content_words, numbers_in, one_line
 
 CONTRADICTION_CONFIDENCE = 0.7
 

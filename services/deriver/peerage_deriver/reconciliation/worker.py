@@ -6,11 +6,11 @@ from datetime import timedelta
 from peerage_deriver.memory.beliefs import Belief, Observed
 from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.memory.writer import lock_memory
+from peerage_deriver.queue.screen import screened_beliefs
 from peerage_deriver.reconciliation.candidates import Arrival, candidates_for
 from peerage_deriver.reconciliation.judge import Judge
 from peerage_deriver.reconciliation.revision import Revision, Ruling
-from peerage_deriver.screening import screened_beliefs
-from peerage_models.clearance import cleared_by
+from peerage_models.request_guard import cleared_by
 from peerage_queue.items import Item, Screen
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
@@ -19,7 +19,7 @@ from peerage_queue.store import request_work
 from peerage_store.database import transaction
 from peerage_store.statements import Pool, Row, Statements
 
-SQL = Statements("peerage_deriver", "reconciliation")
+SQL = Statements(__package__, "worker")
 
 BATCH = 120
 PER_ATTRIBUTE = 12

@@ -14,20 +14,20 @@ from peerage_deriver.memory.writer import lock_memory, refresh_beliefs, remember
 from peerage_deriver.repeats.variants import link_variants
 from peerage_deriver.sessions.threads import Thread
 from peerage_domain.memory import Finding, Kind, Level, Origin, Span, Standing, Statement
-from peerage_domain.variants import key_in_0_1_0, variant_key
-from peerage_domain.words import repeat_key
+from peerage_domain.text.variants import key_in_0_1_0, variant_key
+from peerage_domain.text.words import repeat_key
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Done, Outcome, Parked, more_if
 from peerage_queue.store import Subject, request_work
 from peerage_store import upgrade
-from peerage_store.catalog import Workspace, workspace_by_key
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import Outdated
-from peerage_store.inputs import Inputs
+from peerage_store.erasure.inputs import Inputs
+from peerage_store.erasure.lock import Outdated
+from peerage_store.reads.catalog import Workspace, workspace_by_key
 from peerage_store.statements import Connection, Executor, Pool, Row, Statements
 
-SQL = Statements("peerage_deriver", "repair")
+SQL = Statements(__package__, "repair")
 
 BATCH = 200
 CHECK_SECONDS = 10

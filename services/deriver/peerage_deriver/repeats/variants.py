@@ -9,7 +9,7 @@ from collections.abc import Collection
 from peerage_deriver.memory.writer import refresh_beliefs
 from peerage_store.statements import Connection, Statements
 
-SQL = Statements("peerage_deriver", "variants")
+SQL = Statements(__package__, "variants")
 
 
 async def link_variants(tx: Connection, conclusions: Collection[int]) -> None:

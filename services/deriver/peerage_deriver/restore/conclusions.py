@@ -12,14 +12,14 @@ from peerage_domain.configuration import SLOT_TYPES
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.exports import Outcome, generated_id, required_moment
 from peerage_domain.memory import Standing
+from peerage_domain.text.variants import variant_key
+from peerage_domain.text.words import repeat_key
 from peerage_domain.validation import optional_moment
-from peerage_domain.variants import variant_key
-from peerage_domain.words import repeat_key
 from peerage_queue.store import Subject, request_work
-from peerage_store.catalog import Place
+from peerage_store.reads.catalog import Place
 from peerage_store.statements import Connection, Row, Statements
 
-SQL = Statements("peerage_deriver", "restore")
+SQL = Statements(__package__, "restore")
 
 
 @dataclass(frozen=True, slots=True)

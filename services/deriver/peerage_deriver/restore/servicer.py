@@ -14,12 +14,12 @@ from peerage_models.tokens import count_tokens
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work, skip_to
 from peerage_runtime.offload import offload
-from peerage_store.catalog import Place, locate
-from peerage_store.inputs import Inputs
+from peerage_store.erasure.inputs import Inputs
+from peerage_store.exports import restoring
+from peerage_store.reads.catalog import Place, locate
 from peerage_store.statements import Connection, Pool, Statements
-from peerage_store.transfers import restoring
 
-SQL = Statements("peerage_deriver", "restore")
+SQL = Statements(__package__, "restore")
 
 READINGS = (WorkKind.VERBATIM, WorkKind.DISTILL, WorkKind.SUMMARIZE)
 

@@ -5,15 +5,15 @@ from datetime import timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
 from peerage.v1.configuration_pb2 import Configuration
-from peerage_deriver.sessions.own_words import with_own_words
+from peerage_deriver.sessions.echoes import with_own_words
 from peerage_domain.configuration import effective
 from peerage_domain.memory import MessageKind, Turn
 from peerage_domain.roles import effective_role
-from peerage_store.catalog import Workspace
-from peerage_store.inputs import Inputs
+from peerage_store.erasure.inputs import Inputs
+from peerage_store.reads.catalog import Workspace
 from peerage_store.statements import Executor, Row, Statements
 
-SQL = Statements("peerage_deriver", "threads")
+SQL = Statements(__package__, "threads")
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,8 +1,8 @@
 """How a tool call or result is shown to a model, or in a summary: marked, and cut short."""
 
-from peerage_domain.markers import TOOL_CALL, TOOL_ERROR, without_hidden
 from peerage_domain.memory import MessageKind, Turn
-from peerage_domain.words import one_line
+from peerage_domain.text.own_words import TOOL_CALL, TOOL_ERROR, without_hidden
+from peerage_domain.text.words import one_line
 
 _MODEL_CHARS = 400
 _EXTRACT_CHARS = 160

@@ -9,18 +9,18 @@ from peerage_deriver.summaries.servicer import with_sections
 from peerage_deriver.summaries.store import store
 from peerage_deriver.summaries.writer import written
 from peerage_domain.errors import InvalidArgument, NotFound, PeerageError
-from peerage_models.chat import ChatModel
-from peerage_models.clearance import cleared_by
+from peerage_models.chat.model import ChatModel
+from peerage_models.request_guard import cleared_by
 from peerage_models.tokens import count_tokens
-from peerage_runtime.billing import billed_to
-from peerage_runtime.deadline import time_to_work
-from peerage_store.catalog import Reach, locate
+from peerage_runtime.models.budget import billed_to
+from peerage_runtime.rpc.deadline import time_to_work
 from peerage_store.database import transaction
-from peerage_store.erasure_guard import despite_erasures
-from peerage_store.messages import MessageView, message_from
+from peerage_store.erasure.lock import despite_erasures
+from peerage_store.reads.catalog import Reach, locate
+from peerage_store.reads.messages import MessageView, message_from
 from peerage_store.statements import Pool, Statements
 
-SQL = Statements("peerage_deriver", "summaries")
+SQL = Statements(__package__, "summaries")
 
 MAX_KEPT_MESSAGES = 100
 MODEL_SECONDS = 120

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from peerage_domain.words import content_words
+from peerage_domain.text.words import content_words
 
 # A rewrite keeps a quarter of the earlier summary's words, or this many of a long one's.
 _KEPT_WORDS = 16

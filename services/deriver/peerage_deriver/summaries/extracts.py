@@ -6,8 +6,8 @@ from collections.abc import Callable
 from peerage_deriver.excerpts.selection import tellings
 from peerage_deriver.sessions import tool_lines
 from peerage_domain.memory import MessageKind, Turn
-from peerage_domain.sentences import own_sentences, sentences
-from peerage_domain.words import one_line
+from peerage_domain.text.sentences import own_sentences, sentences
+from peerage_domain.text.words import one_line
 
 SHORT_TOKENS = 1000
 STRUCTURED_TOKENS = 2000

@@ -3,9 +3,9 @@
 from peerage.v1 import summaries_pb2 as pb
 from peerage_deriver.summaries import outlines
 from peerage_domain.validation import optional_moment
-from peerage_store.catalog import locate
+from peerage_store.reads.catalog import locate
+from peerage_store.reads.summaries import latest_summaries
 from peerage_store.statements import Pool
-from peerage_store.summaries import latest_summaries
 
 
 class Summaries:

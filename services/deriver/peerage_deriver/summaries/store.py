@@ -6,10 +6,10 @@ from peerage.v1.events_pb2 import Event
 from peerage_deriver.sessions.threads import Thread
 from peerage_deriver.summaries.material import Digest
 from peerage_models.tokens import count_tokens
-from peerage_store.events import emit
+from peerage_store.ledgers.events import emit
 from peerage_store.statements import Connection, Statements
 
-SQL = Statements("peerage_deriver", "summaries")
+SQL = Statements(__package__, "summaries")
 
 
 async def store(tx: Connection, thread: Thread, digest: Digest) -> None:

@@ -3,23 +3,23 @@
 from dataclasses import replace
 
 from peerage.v1.events_pb2 import Event
-from peerage_deriver.screening import screened_turns
+from peerage_deriver.queue.screen import screened_turns
 from peerage_deriver.sessions.threads import Thread
 from peerage_deriver.summaries.material import Digest, Material
 from peerage_deriver.summaries.store import store
 from peerage_deriver.summaries.writer import written
-from peerage_models.chat import ChatModel, InputRefused, PromptTooLong, UnreadableReply
-from peerage_models.clearance import cleared_by
+from peerage_models.chat.model import ChatModel, InputRefused, PromptTooLong, UnreadableReply
+from peerage_models.request_guard import cleared_by
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, More, Outcome
 from peerage_queue.store import cursor_of
-from peerage_runtime.billing import abandon_last_call
+from peerage_runtime.models.budget import abandon_last_call
 from peerage_store.database import transaction
-from peerage_store.events import emit
+from peerage_store.ledgers.events import emit
 from peerage_store.statements import Pool, Statements
 
-SQL = Statements("peerage_deriver", "summaries")
+SQL = Statements(__package__, "summaries")
 
 SHORTS_PER_LONG = 6
 # After this many failures in a row, a rejected summary gives way to extracts.

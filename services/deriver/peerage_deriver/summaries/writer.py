@@ -8,7 +8,7 @@ from peerage_deriver.summaries import extracts, outlines
 from peerage_deriver.summaries.coverage import covers
 from peerage_deriver.summaries.material import Digest, Material
 from peerage_domain.configuration import instructions_for
-from peerage_models.chat import ChatModel, Prompt, PromptTooLong, Reply, UnreadableReply
+from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply, UnreadableReply
 from peerage_models.prompts import load_prompt, with_guidance
 from peerage_models.tokens import clip_to_tokens, count_tokens
 

@@ -5,20 +5,20 @@ import time
 
 from peerage.v1 import dialectic_pb2 as pb
 from peerage.v1.events_pb2 import Event
-from peerage_dialectic.answering import Answerer
-from peerage_dialectic.background import kept
-from peerage_dialectic.background.asking import resolve_for_keeping, unerased
+from peerage_dialectic.answerer import Answerer
+from peerage_dialectic.background import answer_store
+from peerage_dialectic.background.question_check import resolve_for_keeping, unerased
 from peerage_dialectic.question import observed_in, resolve
 from peerage_domain.errors import InvalidArgument, ModelUnavailable, NotFound, PeerageError
 from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_queue.job import Job
 from peerage_queue.outcomes import Done, Outcome
-from peerage_runtime.deadline import time_to_work
+from peerage_runtime.rpc.deadline import time_to_work
 from peerage_runtime.service import Resources
-from peerage_store.catalog import locate, workspace_by_key
 from peerage_store.database import transaction
-from peerage_store.events import emit
-from peerage_store.inputs import Inputs
+from peerage_store.erasure.inputs import Inputs
+from peerage_store.ledgers.events import emit
+from peerage_store.reads.catalog import locate, workspace_by_key
 from peerage_store.statements import Row
 
 LONGEST_WAIT_SECONDS = 60
@@ -41,20 +41,20 @@ class Operations:
             workspace_id=request.workspace_id,
             observer_id=request.observer_id or chat.observer_id,
         )
-        asking = kept.Asking(chat, question.observer, question.observed, question.session)
+        asking = answer_store.Asking(chat, question.observer, question.observed, question.session)
         async with unerased(self._pool, question.inputs) as tx:
-            public_id = await kept.enqueue(tx, question.workspace.key, asking)
-            row = await kept.by_public_id(tx, question.workspace.key, public_id)
+            public_id = await answer_store.enqueue(tx, question.workspace.key, asking)
+            row = await answer_store.by_public_id(tx, question.workspace.key, public_id)
         await nudge_dispatcher(self._bus)
-        return pb.StartChatResponse(operation=kept.operation_from(row) if row else None)
+        return pb.StartChatResponse(operation=answer_store.operation_from(row) if row else None)
 
     async def GetChatOperation(
         self, request: pb.GetChatOperationRequest
     ) -> pb.GetChatOperationResponse:
         give_up = time.monotonic() + (time_to_work(LONGEST_WAIT_SECONDS) if request.wait else 0)
         workspace = (await locate(self._pool, request.workspace_id)).workspace.key
-        while row := await kept.by_public_id(self._pool, workspace, request.operation_id):
-            operation = kept.operation_from(row)
+        while row := await answer_store.by_public_id(self._pool, workspace, request.operation_id):
+            operation = answer_store.operation_from(row)
             if request.observer_id not in ("", operation.chat.observer_id):
                 break
             if operation.done or time.monotonic() >= give_up:
@@ -65,9 +65,9 @@ class Operations:
 
     async def work(self, job: Job) -> Outcome:
         workspace = await workspace_by_key(self._pool, job.workspace)
-        row = await kept.by_key(self._pool, job.workspace, job.subject)
+        row = await answer_store.by_key(self._pool, job.workspace, job.subject)
         if workspace is None or row is None:
-            await kept.remove(self._pool, job.subject)
+            await answer_store.remove(self._pool, job.subject)
             return Done()
         if row["completed_at"]:
             return Done()
@@ -85,7 +85,7 @@ class Operations:
         )
         async with transaction(self._pool) as tx:
             await inputs.lock(tx)
-            await kept.complete(tx, row, answer, error)
+            await answer_store.complete(tx, row, answer, error)
             await emit(tx, workspace.key, [done])
             await job.advance(tx, 1)
         return Done()

@@ -2,8 +2,8 @@
 
 import re
 
-from peerage_dialectic.evidence.dossier import Dossier
-from peerage_domain.words import FUNCTION_WORDS
+from peerage_dialectic.evidence.entries import Dossier
+from peerage_domain.text.words import FUNCTION_WORDS
 
 # One stray line, such as a quotation, is not worth a call to the model.
 LEAST_SHARE = 0.1

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 from peerage.v1.dialectic_pb2 import Evidence
 from peerage.v1.messages_pb2 import Message
-from peerage_dialectic.evidence.wording import questions_in
-from peerage_domain.markers import blanked
-from peerage_store import topics
-from peerage_store.beliefs import BeliefView, conclusion_from
-from peerage_store.messages import MessageView, message_from
+from peerage_dialectic.evidence.lines import questions_in
+from peerage_domain.text.own_words import blanked
+from peerage_store.reads import topics
+from peerage_store.reads.beliefs import BeliefView, conclusion_from
+from peerage_store.reads.messages import MessageView, message_from
 from peerage_store.statements import Executor, Statements
 
-SQL = Statements("peerage_dialectic", "messages")
+SQL = Statements(__package__, "messages")
 
 # A longer reply tends to say what it is about.
 BARE_CHARS = 80

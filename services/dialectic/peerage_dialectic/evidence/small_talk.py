@@ -2,7 +2,7 @@
 
 import re
 
-from peerage_domain.words import content_words
+from peerage_domain.text.words import content_words
 
 # A sentence that opens with "thanks" or "sure" and is longer than this has more to say.
 _PLEASANTRY_WORDS = 3

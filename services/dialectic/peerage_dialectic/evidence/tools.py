@@ -7,18 +7,18 @@ from functools import cache
 from typing import Any
 
 from peerage.v1.dialectic_pb2 import Evidence, ToolCall
-from peerage_dialectic.evidence.briefing import MOST_LISTED, merged_hits
-from peerage_dialectic.evidence.dossier import Dossier, Entry
-from peerage_dialectic.evidence.reading import Reader
-from peerage_dialectic.evidence.wording import chars_in
+from peerage_dialectic.evidence.entries import Dossier, Entry
+from peerage_dialectic.evidence.first_search import MOST_LISTED, merged_hits
+from peerage_dialectic.evidence.lines import chars_in
+from peerage_dialectic.evidence.reader import Reader
 from peerage_dialectic.question import Question
 from peerage_dialectic.spans import tool_span
-from peerage_domain.periods import Period
+from peerage_domain.text.dates import Period
 from peerage_domain.validation import clean_text
-from peerage_models.chat import Json
+from peerage_models.chat.model import Json
 from peerage_models.prompts import load_prompt
 from peerage_runtime.offload import offload_reading
-from peerage_store.topics import Topic
+from peerage_store.reads.topics import Topic
 
 # The reasoner's own search, of conclusions and messages at once. It is not offered to a model.
 SEARCH_ALL = "search"

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from peerage.v1.dialectic_pb2 import Evidence
 from peerage_dialectic.question import Question
 from peerage_domain.entities import words_of
-from peerage_domain.periods import periods_in
-from peerage_domain.words import content_words
-from peerage_store.topics import Topic
+from peerage_domain.text.dates import periods_in
+from peerage_domain.text.words import content_words
+from peerage_store.reads.topics import Topic
 
 # What is asked tends to stand at the start of a long question.
 READ_CHARS = 2000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from peerage_domain.citations import ends_in_code, name_ending
+from peerage_domain.text.citations import ends_in_code, name_ending
 
 _MARK = re.compile(r"( ?)\[(\d{1,9}(?: ?[,;–-] ?\d{1,9}){0,19})\]")
 _UNFINISHED = re.compile(r"(?: ?\[[\d ,;–-]{0,240}| )\Z")

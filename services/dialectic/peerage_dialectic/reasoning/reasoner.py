@@ -10,12 +10,12 @@ from peerage_dialectic.evidence.languages import in_another_language
 from peerage_dialectic.evidence.tools import SEARCH_ALL, Toolbox
 from peerage_dialectic.levels import MAX, MINIMAL
 from peerage_dialectic.reasoning.citations import CitationCheck
-from peerage_dialectic.reasoning.consultation import Consultation
-from peerage_dialectic.reasoning.prompting import Step
+from peerage_dialectic.reasoning.model_calls import Consultation
+from peerage_dialectic.reasoning.prompt import Step
 from peerage_dialectic.reasoning.tool_loop import investigate
-from peerage_dialectic.schemas import ResponseSchema
-from peerage_models.chat import Json, ReplyTooLong, UnreadableReply, read_json
-from peerage_runtime.billing import abandon_last_call
+from peerage_dialectic.response_schema import ResponseSchema
+from peerage_models.chat.model import Json, ReplyTooLong, UnreadableReply, read_json
+from peerage_runtime.models.budget import abandon_last_call
 from peerage_runtime.offload import offload_reading
 
 MAX_SEARCHES = 4

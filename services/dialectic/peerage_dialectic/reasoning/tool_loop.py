@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from peerage_dialectic.evidence.tools import Toolbox, tool_definitions
-from peerage_dialectic.reasoning.consultation import Consultation
-from peerage_dialectic.reasoning.prompting import Step
-from peerage_models.chat import Json, Prompt, PromptTooLong, Reply
-from peerage_models.json_repairs import loads_leniently
+from peerage_dialectic.reasoning.model_calls import Consultation
+from peerage_dialectic.reasoning.prompt import Step
+from peerage_models.chat.json_repairs import loads_leniently
+from peerage_models.chat.model import Json, Prompt, PromptTooLong, Reply
 from peerage_models.tokens import count_tokens
 
 MAX_CALLS_A_ROUND = 4

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 
 from peerage_domain.errors import Unauthenticated, Unavailable
 from peerage_gateway.auth.tokens import Key, sign, verify
-from peerage_runtime.rpc_server import Headers
+from peerage_runtime.rpc.server import Headers
 from peerage_store.statements import Pool, Statements
 
 log = logging.getLogger(__name__)
 
-SQL = Statements("peerage_gateway", "keys")
+SQL = Statements(__package__, "keyring")
 
 # A busy key costs one query this often, and another replica's revocation takes this long.
 TRUST_SECONDS = 2

@@ -14,9 +14,9 @@ from peerage_domain.errors import FailedPrecondition, InvalidArgument, NotFound,
 from peerage_domain.validation import check_id, check_size, clean_text, new_id, optional_moment
 from peerage_gateway.auth.keyring import SQL, Keyring
 from peerage_gateway.auth.tokens import Key
-from peerage_runtime.rpc_client import Dispatcher, channel_to
-from peerage_store.catalog import locate
-from peerage_store.paging import page_of
+from peerage_runtime.rpc.client import Dispatcher, channel_to
+from peerage_store.pages import page_of
+from peerage_store.reads.catalog import locate
 from peerage_store.statements import Pool, Row
 
 MAX_LABEL_CHARS = 200

@@ -10,10 +10,10 @@ from typing import Any
 from peerage.v1.options_pb2 import ROLE_ADMIN, ROLE_ANY, Access
 from peerage_domain.errors import PermissionDenied
 from peerage_gateway.auth.tokens import Key
-from peerage_runtime.methods import Method
+from peerage_runtime.rpc.methods import Method
 from peerage_store.statements import Pool, Statements
 
-SQL = Statements("peerage_gateway", "policy")
+SQL = Statements(__package__, "policy")
 
 # Whose side a read is from. For a peer key they are always its own peer.
 _PERSPECTIVES = ("observer_id", "witness_id", "peer_id")

@@ -12,7 +12,7 @@ from peerage_domain.errors import PeerageError
 from peerage_domain.validation import new_id
 from peerage_store.statements import Pool, Statements
 
-SQL = Statements("peerage_gateway", "drafts")
+SQL = Statements(__package__, "drafts")
 
 KEEP_FOR = timedelta(hours=1)
 FORMS_A_KEY = 100

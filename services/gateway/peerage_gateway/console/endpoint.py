@@ -5,9 +5,9 @@ import importlib
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from peerage_gateway.api import AsCaller
 from peerage_gateway.console.drafts import Drafts
-from peerage_gateway.rest.file_readers import FileReaders
+from peerage_gateway.files.readers import FileReaders
+from peerage_gateway.stubs import AsCaller
 
 
 class ConsoleEndpoint:

@@ -8,7 +8,7 @@ from peerage_domain.errors import PeerageError
 from peerage_gateway.console.drafts import Draft
 from peerage_gateway.console.visit import Page, Visit
 from peerage_gateway.json_rpc import HTTP_STATUS
-from peerage_runtime.failures import relayed
+from peerage_runtime.rpc.errors import relayed
 
 
 @dataclass(frozen=True, slots=True)

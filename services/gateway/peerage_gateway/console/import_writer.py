@@ -11,11 +11,11 @@ from typing import Any
 import peerage
 from peerage.calls import items_of, rpc_named
 from peerage_domain.errors import PeerageError, Unavailable
-from peerage_gateway.api import AsCaller
-from peerage_gateway.auth.rates import TooManyCalls
+from peerage_gateway.auth.rate_limit import TooManyCalls
+from peerage_gateway.stubs import AsCaller
 from peerage_importer.records import Record
-from peerage_importer.writing import Writer, batches
-from peerage_runtime.methods import all_methods
+from peerage_importer.writer import Writer, batches
+from peerage_runtime.rpc.methods import all_methods
 
 PAGE_SIZE = 1000
 

@@ -10,34 +10,34 @@ from starlette.types import Receive, Scope, Send
 
 from peerage.v1.keys_pb2 import GetCallerRequest
 from peerage_domain.errors import NotFound
-from peerage_gateway.api import AsCaller
-from peerage_gateway.console import (
-    asking,
+from peerage_gateway.console import forms
+from peerage_gateway.console.drafts import Drafts
+from peerage_gateway.console.pages import (
+    ask,
     briefing,
-    browsing,
     conclusions,
     edits,
-    forgetting,
-    forms,
+    erasure,
     imports,
-    operating,
     peers,
+    queue,
     search,
     sessions,
-    signing_in,
+    sign_in,
+    workspaces,
 )
-from peerage_gateway.console.drafts import Drafts
 from peerage_gateway.console.visit import ConsoleStubs, Page, Visit, read_fields
-from peerage_gateway.rest.file_readers import FileReaders
-from peerage_runtime.failures import explain
-from peerage_runtime.tracing import span
+from peerage_gateway.files.readers import FileReaders
+from peerage_gateway.stubs import AsCaller
+from peerage_runtime.rpc.errors import explain
+from peerage_runtime.telemetry.spans import span
 
 # Ids go in the query, so that a plain form can fill them in.
 PAGES: dict[tuple[str, str], Page] = {
-    ("GET", ""): browsing.home,
-    ("GET", "workspace"): browsing.workspace,
-    ("GET", "peers"): browsing.peers,
-    ("GET", "sessions"): browsing.sessions,
+    ("GET", ""): workspaces.home,
+    ("GET", "workspace"): workspaces.workspace,
+    ("GET", "peers"): workspaces.peers,
+    ("GET", "sessions"): workspaces.sessions,
     ("GET", "session"): sessions.session,
     ("GET", "search"): search.search,
     ("GET", "peer"): peers.profile,
@@ -50,28 +50,28 @@ PAGES: dict[tuple[str, str], Page] = {
     ("POST", "correct"): edits.apply,
     **{("GET", change): edits.preview for change in ("pin", "retract", "restore", "undo")},
     **{("POST", change): edits.apply for change in ("pin", "retract", "restore", "undo")},
-    ("GET", "forget"): forgetting.preview,
-    ("POST", "forget"): forgetting.forget,
-    ("GET", "receipt"): forgetting.receipt,
-    ("GET", "receipts"): forgetting.receipts,
+    ("GET", "forget"): erasure.preview,
+    ("POST", "forget"): erasure.forget,
+    ("GET", "receipt"): erasure.receipt,
+    ("GET", "receipts"): erasure.receipts,
     ("GET", "import"): imports.form,
     ("POST", "upload"): imports.upload,
     ("GET", "upload"): imports.preview,
     ("POST", "import"): imports.run,
     ("GET", "imported"): imports.outcome,
     ("POST", "sample"): imports.sample,
-    ("GET", "ask"): forms.from_draft(asking.answer, blank=asking.question),
+    ("GET", "ask"): forms.from_draft(ask.answer, blank=ask.question),
     ("POST", "ask"): forms.keep,
-    ("GET", "context"): asking.context,
-    ("GET", "queue"): operating.queue,
-    ("POST", "retry"): operating.retry,
-    ("GET", "usage"): operating.usage,
+    ("GET", "context"): ask.context,
+    ("GET", "queue"): queue.queue,
+    ("POST", "retry"): queue.retry,
+    ("GET", "usage"): queue.usage,
     ("GET", "problem"): forms.problem,
 }
 KEYLESS_PAGES: dict[tuple[str, str], Page] = {
-    ("GET", "sign-in"): signing_in.form,
-    ("POST", "sign-in"): signing_in.sign_in,
-    ("POST", "sign-out"): signing_in.sign_out,
+    ("GET", "sign-in"): sign_in.form,
+    ("POST", "sign-in"): sign_in.sign_in,
+    ("POST", "sign-out"): sign_in.sign_out,
 }
 ASSETS = {"console.css": "text/css", "icon.svg": "image/svg+xml"}
 HEADERS = {
@@ -111,7 +111,7 @@ class Site:
             visit.fields = await read_fields(visit.request)
             if route in KEYLESS_PAGES:
                 return await KEYLESS_PAGES[route](visit)
-            signing_in.call_with(visit.request.cookies.get(signing_in.COOKIE, ""))
+            sign_in.call_with(visit.request.cookies.get(sign_in.COOKIE, ""))
             visit.caller = await visit.api.keys.GetCaller(GetCallerRequest())
             visit.identified = True
             if route not in PAGES:
@@ -120,5 +120,5 @@ class Site:
         except Exception as problem:
             error = explain(problem)
         if error.status == "UNAUTHENTICATED":
-            return await signing_in.demand(visit, error)
+            return await sign_in.demand(visit, error)
         return await forms.failed(visit, error)

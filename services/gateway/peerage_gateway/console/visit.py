@@ -21,13 +21,13 @@ from peerage.v1.sessions_pb2 import Session
 from peerage.v1.usage_pb2_grpc import UsageServiceStub
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.validation import clean_text
-from peerage_gateway.api import AsCaller
 from peerage_gateway.bodies import read_body
 from peerage_gateway.console.drafts import Draft, Drafts
 from peerage_gateway.console.names import names_of
-from peerage_gateway.console.rendering import TEMPLATES
-from peerage_gateway.rest.file_readers import FileReaders
+from peerage_gateway.console.renderer import TEMPLATES
+from peerage_gateway.files.readers import FileReaders
 from peerage_gateway.rest.stubs import Stubs
+from peerage_gateway.stubs import AsCaller
 from peerage_runtime.offload import offload
 
 PAGE_SIZE = 50

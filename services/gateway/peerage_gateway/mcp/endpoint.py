@@ -14,9 +14,9 @@ from peerage_domain.errors import InvalidArgument
 from peerage_gateway.bodies import parse_json, read_body
 from peerage_gateway.gate import Gate
 from peerage_gateway.mcp.caller import Defaults, Rpcs
-from peerage_runtime.methods import Method, public_methods
 from peerage_runtime.offload import SMALL_INPUT, offload
-from peerage_runtime.rpc_server import MAX_REQUEST_BYTES, Headers
+from peerage_runtime.rpc.methods import Method, public_methods
+from peerage_runtime.rpc.server import MAX_REQUEST_BYTES, Headers
 
 PATHS = ("/mcp", "/mcp/")
 INVALID_REQUEST = -32600

@@ -10,10 +10,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 import peerage.errors
-from peerage_gateway.mcp import reading, writing
+from peerage_gateway.mcp import read_tools, write_tools
 from peerage_gateway.mcp.caller import Caller, Defaults, Rpcs
-from peerage_gateway.mcp.shapes import Json
-from peerage_runtime.failures import explain
+from peerage_gateway.mcp.results import Json
+from peerage_runtime.rpc.errors import explain
 
 Tool: TypeAlias = Callable[..., Awaitable[Json]]
 # Takes the HTTP request, or None on stdio.
@@ -29,28 +29,28 @@ _READS = ToolAnnotations(read_only_hint=True, destructive_hint=False, open_world
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _DESTROYS = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
 _TOOLS: dict[Tool, ToolAnnotations] = {
-    reading.brief: _READS,
-    reading.recall: _READS,
-    reading.search_messages: _READS,
-    reading.entities: _READS,
-    reading.ask: _READS,
-    reading.get_context: _READS,
-    reading.explain: _READS,
-    reading.overview: _READS,
-    writing.remember: _ADDS,
-    writing.add_messages: _ADDS,
-    writing.correct: _DESTROYS,
-    writing.retract: _DESTROYS,
-    writing.forget: _DESTROYS,
+    read_tools.brief: _READS,
+    read_tools.recall: _READS,
+    read_tools.search_messages: _READS,
+    read_tools.entities: _READS,
+    read_tools.ask: _READS,
+    read_tools.get_context: _READS,
+    read_tools.explain: _READS,
+    read_tools.overview: _READS,
+    write_tools.remember: _ADDS,
+    write_tools.add_messages: _ADDS,
+    write_tools.correct: _DESTROYS,
+    write_tools.retract: _DESTROYS,
+    write_tools.forget: _DESTROYS,
 }
 _NOTHING_YET = ("WORKSPACE_NOT_FOUND", "PEER_NOT_FOUND")
 _WHEN_EMPTY: dict[Tool, Json] = {
-    reading.brief: {"briefing": ""},
-    reading.recall: {"card": [], "conclusions": []},
-    reading.search_messages: {"messages": []},
-    reading.entities: {"entities": []},
-    reading.ask: {"answer": "", "citations": []},
-    reading.overview: {"peers": [], "sessions": []},
+    read_tools.brief: {"briefing": ""},
+    read_tools.recall: {"card": [], "conclusions": []},
+    read_tools.search_messages: {"messages": []},
+    read_tools.entities: {"entities": []},
+    read_tools.ask: {"answer": "", "citations": []},
+    read_tools.overview: {"peers": [], "sessions": []},
 }
 
 

@@ -11,7 +11,6 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from peerage_domain.errors import InvalidArgument, PeerageError
-from peerage_gateway.api import AsCaller, caller_headers
 from peerage_gateway.auth.tokens import Key
 from peerage_gateway.bodies import parse_json, read_body, while_connected
 from peerage_gateway.gate import Gate
@@ -20,6 +19,7 @@ from peerage_gateway.proxy.history import Json, read_history, with_briefing
 from peerage_gateway.proxy.identity import check_may_use_proxy, speaker_of
 from peerage_gateway.proxy.memory import STATE_HEADER, Memory, Turn
 from peerage_gateway.proxy.upstream import Upstream, returned_headers
+from peerage_gateway.stubs import AsCaller, caller_headers
 from peerage_runtime.offload import offload
 from peerage_runtime.settings import Settings
 

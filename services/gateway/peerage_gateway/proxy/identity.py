@@ -9,7 +9,7 @@ from peerage_domain.errors import InvalidArgument, PermissionDenied
 from peerage_domain.roles import ASSISTANT_PEER
 from peerage_domain.validation import check_id
 from peerage_gateway.auth.tokens import Key
-from peerage_runtime.rpc_server import Headers
+from peerage_runtime.rpc.server import Headers
 from peerage_runtime.settings import Settings
 
 

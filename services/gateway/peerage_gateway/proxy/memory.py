@@ -16,11 +16,11 @@ from peerage.v1.peers_pb2 import PEER_ROLE_PERSON, EnsurePeerRequest
 from peerage.v1.peers_pb2_grpc import PeerServiceStub
 from peerage_domain.errors import PeerageError
 from peerage_domain.roles import MAX_DISPLAY_NAME_CHARS
-from peerage_gateway.api import AsCaller
 from peerage_gateway.proxy.history import History, Json, replies_in
 from peerage_gateway.proxy.identity import Speaker
-from peerage_runtime.failures import explain
+from peerage_gateway.stubs import AsCaller
 from peerage_runtime.offload import offload
+from peerage_runtime.rpc.errors import explain
 from peerage_runtime.settings import Settings
 
 log = logging.getLogger(__name__)

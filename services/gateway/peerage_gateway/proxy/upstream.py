@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import httpx
 
 from peerage_models.endpoint import Endpoint
-from peerage_runtime.rpc_server import Headers
+from peerage_runtime.rpc.server import Headers
 from peerage_runtime.settings import Settings
 
 CONNECT_SECONDS = 10

@@ -5,15 +5,15 @@ from typing import Any
 from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 
-from peerage_gateway.api import AsCaller
+from peerage_gateway.files.readers import FileReaders
 from peerage_gateway.rest import (
     chat,
     conclusions,
+    contexts,
     keys,
     messages,
     peers,
     queue,
-    recall,
     scopes,
     search,
     sessions,
@@ -21,11 +21,11 @@ from peerage_gateway.rest import (
     webhooks,
     workspaces,
 )
-from peerage_gateway.rest.file_readers import FileReaders
 from peerage_gateway.rest.stubs import Stubs
+from peerage_gateway.stubs import AsCaller
 
 # Routes are tried in order, so those that an agent calls on every turn come first.
-_AREAS = (messages, recall, search, chat, queue, sessions, peers, workspaces)
+_AREAS = (messages, contexts, search, chat, queue, sessions, peers, workspaces)
 _AREAS_LESS_USED = (conclusions, uploads, scopes, keys, webhooks)
 
 

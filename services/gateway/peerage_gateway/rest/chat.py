@@ -13,15 +13,15 @@ from typing_extensions import TypedDict
 
 from peerage.v1 import dialectic_pb2 as pb
 from peerage_gateway.bodies import while_connected
-from peerage_gateway.rest import shapes
+from peerage_gateway.rest import resources
 from peerage_gateway.rest.fields import JsonObject, PeerId, json_text
-from peerage_gateway.rest.limits import Limited, PeerLimited
 from peerage_gateway.rest.peers import creating_peers
-from peerage_gateway.rest.routing import PEER, WORKSPACE, new_router, reply
+from peerage_gateway.rest.recall_limits import Limited, PeerLimited
+from peerage_gateway.rest.route import PEER, WORKSPACE, new_router, reply
 from peerage_gateway.rest.stubs import Api, Stubs
 from peerage_gateway.rest.times import Moment, placed
-from peerage_runtime.deadline import set_time_remaining
-from peerage_runtime.failures import explain
+from peerage_runtime.rpc.deadline import set_time_remaining
+from peerage_runtime.rpc.errors import explain
 
 router = new_router("chat")
 
@@ -50,7 +50,7 @@ class PeerQuestion(Question, PeerLimited):
     pass
 
 
-class ReadConclusion(shapes.Conclusion):
+class ReadConclusion(resources.Conclusion):
     number: int
     cited: bool
 
@@ -166,7 +166,7 @@ async def _events(step: pb.ChatResponse, rest: _Steps, with_evidence: bool) -> A
                 step = await anext(rest)
         except Exception as problem:
             error = explain(problem)
-            yield _event({"error": shapes.Failure(detail=str(error), reason=error.reason)})
+            yield _event({"error": resources.Failure(detail=str(error), reason=error.reason)})
             # Honcho's SDKs pass over that event. Only a broken connection makes them raise.
             raise error from None
     evidence = {"evidence": _evidence(step.answer)} if with_evidence else {}
@@ -182,7 +182,7 @@ def _evidence(answer: pb.Answer) -> Evidence:
         conclusions=[_conclusion(e) for e in answer.evidence if e.HasField("conclusion")],
         messages=[_message(e) for e in answer.evidence if e.HasField("message")],
         tool_calls=[
-            ToolCall(tool_name=call.name, tool_input=shapes.json_object(call.arguments_json))
+            ToolCall(tool_name=call.name, tool_input=resources.json_object(call.arguments_json))
             for call in answer.tool_calls
         ],
         reasoning_trace_id=answer.trace_id or None,
@@ -191,7 +191,7 @@ def _evidence(answer: pb.Answer) -> Evidence:
 
 def _conclusion(read: pb.Evidence) -> ReadConclusion:
     return {
-        **shapes.conclusion(read.conclusion),
+        **resources.conclusion(read.conclusion),
         "source_ids": list(read.conclusion.premise_ids),
         "number": read.number,
         "cited": read.cited,
@@ -203,7 +203,7 @@ def _message(read: pb.Evidence) -> ReadMessage:
         id=read.message.id,
         session_id=read.message.session_id,
         peer_id=read.message.peer_id,
-        created_at=shapes.moment(read.message.created_at),
+        created_at=resources.moment(read.message.created_at),
         number=read.number,
         cited=read.cited,
     )

@@ -9,7 +9,7 @@ from peerage.v1 import conclusions_pb2 as pb
 from peerage.v1 import context_pb2
 from peerage_domain.errors import InvalidFilter, NotFound
 from peerage_domain.validation import MAX_BATCH
-from peerage_gateway.rest import shapes
+from peerage_gateway.rest import resources
 from peerage_gateway.rest.fields import (
     Distance,
     Filtered,
@@ -19,9 +19,9 @@ from peerage_gateway.rest.fields import (
     UpToHundred,
     filter_in,
 )
-from peerage_gateway.rest.limits import Dated, limits_of
-from peerage_gateway.rest.paging import Page, Paging
-from peerage_gateway.rest.routing import WORKSPACE, new_router, no_content, or_empty, reply
+from peerage_gateway.rest.pages import Page, Paging
+from peerage_gateway.rest.recall_limits import Dated, limits_of
+from peerage_gateway.rest.route import WORKSPACE, new_router, no_content, or_empty, reply
 from peerage_gateway.rest.stubs import Api, Stubs
 from peerage_gateway.rest.times import placed
 
@@ -56,7 +56,7 @@ class ConclusionQuery(ConclusionListing):
     distance: Distance | None = None
 
 
-@router.post(CONCLUSIONS, response_model=list[shapes.Conclusion], status_code=201)
+@router.post(CONCLUSIONS, response_model=list[resources.Conclusion], status_code=201)
 async def create_conclusions(
     api: Api, workspace_id: str, body: NewConclusions, idempotency_key: IdempotencyKey = ""
 ) -> Response:
@@ -68,10 +68,10 @@ async def create_conclusions(
             request_id=idempotency_key,
         )
     )
-    return reply([shapes.conclusion(conclusion) for conclusion in created.conclusions], 201)
+    return reply([resources.conclusion(conclusion) for conclusion in created.conclusions], 201)
 
 
-@router.post(CONCLUSIONS + "/list", response_model=Page[shapes.Conclusion])
+@router.post(CONCLUSIONS + "/list", response_model=Page[resources.Conclusion])
 async def list_conclusions(
     api: Api, workspace_id: str, paging: Paging, body: ConclusionListing | None = None
 ) -> Response:
@@ -87,10 +87,10 @@ async def list_conclusions(
         as_of=await placed(api, body.as_of, workspace_id),
     )
     listed = await or_empty(api.conclusions.ListConclusions(asked), pb.ListConclusionsResponse)
-    return paging.reply(map(shapes.conclusion, listed.conclusions), listed.page.total)
+    return paging.reply(map(resources.conclusion, listed.conclusions), listed.page.total)
 
 
-@router.post(CONCLUSIONS + "/query", response_model=list[shapes.Conclusion])
+@router.post(CONCLUSIONS + "/query", response_model=list[resources.Conclusion])
 async def search_conclusions(api: Api, workspace_id: str, body: ConclusionQuery) -> Response:
     """The filters must name one observer and one observed peer."""
     observer, observed = body.named("observer"), body.named("observed")
@@ -110,12 +110,12 @@ async def search_conclusions(api: Api, workspace_id: str, body: ConclusionQuery)
     found = await or_empty(
         api.context.SearchConclusions(asked), context_pb2.SearchConclusionsResponse
     )
-    return reply([shapes.conclusion(hit.conclusion) for hit in found.hits])
+    return reply([resources.conclusion(hit.conclusion) for hit in found.hits])
 
 
-@router.get(CONCLUSION, response_model=shapes.Conclusion)
+@router.get(CONCLUSION, response_model=resources.Conclusion)
 async def get_conclusion(api: Api, workspace_id: str, conclusion_id: str) -> Response:
-    return reply(shapes.conclusion(await _unretracted(api, workspace_id, conclusion_id)))
+    return reply(resources.conclusion(await _unretracted(api, workspace_id, conclusion_id)))
 
 
 @router.delete(CONCLUSION, status_code=204)

@@ -5,7 +5,7 @@ from typing_extensions import TypedDict
 
 from peerage.v1 import keys_pb2 as pb
 from peerage_domain.errors import PeerageError
-from peerage_gateway.rest.routing import new_router, reply
+from peerage_gateway.rest.route import new_router, reply
 from peerage_gateway.rest.stubs import Api
 from peerage_gateway.rest.times import Moment, stamp
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from peerage.v1 import messages_pb2 as pb
 from peerage_domain.validation import MAX_BATCH, MAX_MESSAGE_CHARS
-from peerage_gateway.rest import shapes
+from peerage_gateway.rest import resources
 from peerage_gateway.rest.configuration import MessageConfiguration
 from peerage_gateway.rest.fields import (
     Filtered,
@@ -18,8 +18,8 @@ from peerage_gateway.rest.fields import (
     filter_in,
     json_text,
 )
-from peerage_gateway.rest.paging import Page, Paging
-from peerage_gateway.rest.routing import SESSION, new_router, or_empty, read_by, reply
+from peerage_gateway.rest.pages import Page, Paging
+from peerage_gateway.rest.route import SESSION, new_router, or_empty, read_by, reply
 from peerage_gateway.rest.stubs import Api, Stubs
 from peerage_gateway.rest.times import Moment, offset_minutes, stamp, zone_of
 from peerage_runtime.offload import offload_each
@@ -69,7 +69,7 @@ async def _batch_in(request: Request) -> dict[str, Any]:
 
 
 @router.post(MESSAGES + "/", status_code=201, include_in_schema=False)
-@router.post(MESSAGES, response_model=list[shapes.Message], status_code=201)
+@router.post(MESSAGES, response_model=list[resources.Message], status_code=201)
 @read_by(_batch_in)
 async def add_messages(
     api: Api,
@@ -84,7 +84,7 @@ async def add_messages(
     return await store(api, workspace_id, session_id, body.messages, idempotency_key, size)
 
 
-@router.post(MESSAGES + "/list", response_model=Page[shapes.Message])
+@router.post(MESSAGES + "/list", response_model=Page[resources.Message])
 async def list_messages(
     api: Api, workspace_id: str, session_id: str, paging: Paging, body: Filtered | None = None
 ) -> Response:
@@ -95,19 +95,19 @@ async def list_messages(
         page=paging.request(),
     )
     listed = await or_empty(api.messages.ListMessages(asked), pb.ListMessagesResponse)
-    shown = await offload_each(listed.ByteSize(), map(shapes.message, listed.messages))
+    shown = await offload_each(listed.ByteSize(), map(resources.message, listed.messages))
     return paging.reply(shown, listed.page.total)
 
 
-@router.get(MESSAGE, response_model=shapes.Message)
+@router.get(MESSAGE, response_model=resources.Message)
 async def get_message(api: Api, workspace_id: str, session_id: str, message_id: str) -> Response:
     asked = pb.GetMessageRequest(
         workspace_id=workspace_id, session_id=session_id, message_id=message_id
     )
-    return reply(shapes.message((await api.messages.GetMessage(asked)).message))
+    return reply(resources.message((await api.messages.GetMessage(asked)).message))
 
 
-@router.put(MESSAGE, response_model=shapes.Message)
+@router.put(MESSAGE, response_model=resources.Message)
 async def update_message(
     api: Api, workspace_id: str, session_id: str, message_id: str, body: MessageChanges
 ) -> Response:
@@ -117,16 +117,16 @@ async def update_message(
         message_id=message_id,
         metadata_json=json_text(body.metadata),
     )
-    return reply(shapes.message((await api.messages.UpdateMessage(asked)).message))
+    return reply(resources.message((await api.messages.UpdateMessage(asked)).message))
 
 
-@router.delete(MESSAGE, response_model=shapes.Deletion, status_code=202)
+@router.delete(MESSAGE, response_model=resources.Deletion, status_code=202)
 async def delete_message(api: Api, workspace_id: str, session_id: str, message_id: str) -> Response:
     """Forgets the message and all that was derived from it."""
     asked = pb.DeleteMessageRequest(
         workspace_id=workspace_id, session_id=session_id, message_id=message_id
     )
-    return reply(shapes.deletion((await api.messages.DeleteMessage(asked)).erasure), 202)
+    return reply(resources.deletion((await api.messages.DeleteMessage(asked)).erasure), 202)
 
 
 async def store(
@@ -150,5 +150,5 @@ async def store(
             workspace_id=workspace, session_id=session, messages=protos, request_id=request_id
         )
     )
-    shown = await offload_each(size, map(shapes.message, added.messages))
+    shown = await offload_each(size, map(resources.message, added.messages))
     return reply(shown, 201, {WRITE_TOKEN_HEADER: added.write_token})

@@ -12,7 +12,7 @@ from peerage.v1 import peers_pb2 as pb
 from peerage.v1.limits_pb2 import RecallLimits
 from peerage.v1.paging_pb2 import PageRequest
 from peerage_domain.errors import InvalidFilter, PeerageError
-from peerage_gateway.rest import shapes
+from peerage_gateway.rest import resources
 from peerage_gateway.rest.configuration import PeerConfiguration
 from peerage_gateway.rest.fields import (
     SCOPE_PREFIX,
@@ -23,8 +23,8 @@ from peerage_gateway.rest.fields import (
     filter_in,
     json_text,
 )
-from peerage_gateway.rest.paging import Page, Paging
-from peerage_gateway.rest.routing import (
+from peerage_gateway.rest.pages import Page, Paging
+from peerage_gateway.rest.route import (
     MAY_CREATE,
     PEER,
     WORKSPACE,
@@ -62,13 +62,13 @@ class Card(TypedDict):
     peer_card: list[str] | None
 
 
-@router.post(WORKSPACE + "/peers", response_model=shapes.Peer, responses=MAY_CREATE)
+@router.post(WORKSPACE + "/peers", response_model=resources.Peer, responses=MAY_CREATE)
 async def get_or_create_peer(api: Api, workspace_id: str, body: NewPeer) -> Response:
     ensured = await _ensure(api, workspace_id, body.id, body)
-    return found_or_created(shapes.peer(ensured.peer), ensured.created)
+    return found_or_created(resources.peer(ensured.peer), ensured.created)
 
 
-@router.post(WORKSPACE + "/peers/list", response_model=Page[shapes.Peer])
+@router.post(WORKSPACE + "/peers/list", response_model=Page[resources.Peer])
 async def list_peers(
     api: Api, workspace_id: str, paging: Paging, body: PeerListing | None = None
 ) -> Response:
@@ -85,20 +85,20 @@ async def list_peers(
     if kind:
         page.skip = max(page.skip - listed.page.total, 0)
         await _add_scopes(api, workspace_id, page, listed)
-    return paging.reply(map(shapes.peer, listed.peers[: paging.size]), listed.page.total)
+    return paging.reply(map(resources.peer, listed.peers[: paging.size]), listed.page.total)
 
 
-@router.put(PEER, response_model=shapes.Peer)
+@router.put(PEER, response_model=resources.Peer)
 async def update_peer(api: Api, workspace_id: str, peer_id: PeerId, body: PeerChanges) -> Response:
     """Metadata is replaced whole. Configuration is merged by key, and an empty one clears it."""
-    return reply(shapes.peer((await _ensure(api, workspace_id, peer_id, body)).peer))
+    return reply(resources.peer((await _ensure(api, workspace_id, peer_id, body)).peer))
 
 
-@router.delete(PEER, response_model=shapes.Deletion, status_code=202)
+@router.delete(PEER, response_model=resources.Deletion, status_code=202)
 async def delete_peer(api: Api, workspace_id: str, peer_id: str) -> Response:
     """Erases the peer, its messages, what is believed about it and what it believes."""
     asked = pb.DeletePeerRequest(workspace_id=workspace_id, peer_id=peer_id)
-    return reply(shapes.deletion((await api.peers.DeletePeer(asked)).erasure), 202)
+    return reply(resources.deletion((await api.peers.DeletePeer(asked)).erasure), 202)
 
 
 @router.get(PEER + "/card", response_model=Card)
@@ -115,7 +115,7 @@ async def get_card(
     if not found.card.lines:
         # An unknown target has no card, but an unknown observer is an error.
         await api.peers.GetPeer(pb.GetPeerRequest(workspace_id=workspace_id, peer_id=peer_id))
-    return reply(Card(peer_card=shapes.card(found.card)))
+    return reply(Card(peer_card=resources.card(found.card)))
 
 
 @router.put(PEER + "/card", response_model=Card)
@@ -131,7 +131,7 @@ async def set_card(
     stored = await creating_peers(
         api, workspace_id, [peer_id, target], lambda: api.cards.SetCard(asked)
     )
-    return reply(Card(peer_card=shapes.card(stored.card) or []))
+    return reply(Card(peer_card=resources.card(stored.card) or []))
 
 
 async def creating_peers(

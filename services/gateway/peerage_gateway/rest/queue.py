@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from peerage.v1 import dreams_pb2
 from peerage.v1 import queue_pb2 as pb
 from peerage_gateway.rest.fields import Id
-from peerage_gateway.rest.routing import WORKSPACE, new_router, no_content, or_empty, reply
+from peerage_gateway.rest.route import WORKSPACE, new_router, no_content, or_empty, reply
 from peerage_gateway.rest.stubs import Api
 
 router = new_router("queue")

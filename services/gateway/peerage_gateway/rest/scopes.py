@@ -9,10 +9,10 @@ from typing_extensions import TypedDict
 
 from peerage.v1 import scopes_pb2 as pb
 from peerage.v1.paging_pb2 import PageRequest
-from peerage_gateway.rest import shapes
+from peerage_gateway.rest import resources
 from peerage_gateway.rest.fields import Id, JsonObject, ScopeId, json_text
-from peerage_gateway.rest.paging import Page, Paging
-from peerage_gateway.rest.routing import (
+from peerage_gateway.rest.pages import Page, Paging
+from peerage_gateway.rest.route import (
     MAY_CREATE,
     SCOPE,
     WORKSPACE,
@@ -45,26 +45,26 @@ class ScopeStatus(TypedDict):
     backfill_status: dict[str, Backfill]
 
 
-@router.post(WORKSPACE + "/scopes", response_model=shapes.Scope, responses=MAY_CREATE)
+@router.post(WORKSPACE + "/scopes", response_model=resources.Scope, responses=MAY_CREATE)
 async def get_or_create_scope(api: Api, workspace_id: str, body: NewScope) -> Response:
     asked = pb.EnsureScopeRequest(
         workspace_id=workspace_id, scope_id=body.id, metadata_json=json_text(body.metadata)
     )
     ensured = await api.scopes.EnsureScope(asked)
-    return found_or_created(shapes.scope(ensured.scope), ensured.created)
+    return found_or_created(resources.scope(ensured.scope), ensured.created)
 
 
-@router.post(WORKSPACE + "/scopes/list", response_model=Page[shapes.Scope])
+@router.post(WORKSPACE + "/scopes/list", response_model=Page[resources.Scope])
 async def list_scopes(api: Api, workspace_id: str, paging: Paging) -> Response:
     asked = pb.ListScopesRequest(workspace_id=workspace_id, page=paging.request())
     listed = await or_empty(api.scopes.ListScopes(asked), pb.ListScopesResponse)
-    return paging.reply(map(shapes.scope, listed.scopes), listed.page.total)
+    return paging.reply(map(resources.scope, listed.scopes), listed.page.total)
 
 
-@router.get(SCOPE, response_model=shapes.Scope)
+@router.get(SCOPE, response_model=resources.Scope)
 async def get_scope(api: Api, workspace_id: str, scope_id: str) -> Response:
     asked = pb.GetScopeRequest(workspace_id=workspace_id, scope_id=scope_id)
-    return reply(shapes.scope((await api.scopes.GetScope(asked)).scope))
+    return reply(resources.scope((await api.scopes.GetScope(asked)).scope))
 
 
 @router.delete(SCOPE, status_code=204)
@@ -88,7 +88,7 @@ async def add_sessions_to_scope(
     return no_content()
 
 
-@router.post(SCOPE + "/sessions/list", response_model=Page[shapes.Session])
+@router.post(SCOPE + "/sessions/list", response_model=Page[resources.Session])
 async def list_sessions_in_scope(
     api: Api, workspace_id: str, scope_id: str, paging: Paging
 ) -> Response:
@@ -98,7 +98,7 @@ async def list_sessions_in_scope(
             workspace_id=workspace_id, scope_id=scope_id, page=paging.request()
         )
     )
-    return paging.reply((shapes.session(s.session) for s in listed.sessions), listed.page.total)
+    return paging.reply((resources.session(s.session) for s in listed.sessions), listed.page.total)
 
 
 @router.delete(SCOPE + "/sessions/{session_id}", status_code=204)
@@ -123,7 +123,9 @@ async def get_scope_status(api: Api, workspace_id: str, scope_id: str) -> Respon
     while True:
         listed = await api.scopes.ListScopeSessions(asked)
         for s in listed.sessions:
-            added[s.session.id] = Backfill(state="completed", updated_at=shapes.moment(s.added_at))
+            added[s.session.id] = Backfill(
+                state="completed", updated_at=resources.moment(s.added_at)
+            )
         if not listed.page.next_token:
             return reply(ScopeStatus(backfill_status=added))
         asked.page.token = listed.page.next_token

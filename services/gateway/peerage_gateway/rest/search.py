@@ -5,10 +5,10 @@ from pydantic import Field
 
 from peerage.v1 import context_pb2 as pb
 from peerage_domain.errors import InvalidFilter
-from peerage_gateway.rest import shapes
+from peerage_gateway.rest import resources
 from peerage_gateway.rest.fields import Filtered, UpToHundred, json_text
-from peerage_gateway.rest.limits import Dated, Scopes, limits_of
-from peerage_gateway.rest.routing import PEER, SESSION, WORKSPACE, new_router, or_empty, reply
+from peerage_gateway.rest.recall_limits import Dated, Scopes, limits_of
+from peerage_gateway.rest.route import PEER, SESSION, WORKSPACE, new_router, or_empty, reply
 from peerage_gateway.rest.stubs import Api, Stubs
 from peerage_gateway.rest.times import Moment, placed
 
@@ -24,19 +24,19 @@ class Search(Filtered, Dated):
     )
 
 
-@router.post(WORKSPACE + "/search", response_model=list[shapes.Message])
+@router.post(WORKSPACE + "/search", response_model=list[resources.Message])
 async def search_workspace(api: Api, workspace_id: str, body: Search) -> Response:
     """By meaning and by keyword, best first."""
     return await _search(api, workspace_id, body)
 
 
-@router.post(PEER + "/search", response_model=list[shapes.Message])
+@router.post(PEER + "/search", response_model=list[resources.Message])
 async def search_peer(api: Api, workspace_id: str, peer_id: str, body: Search) -> Response:
     """Among the messages that the peer wrote."""
     return await _search(api, workspace_id, body, peer=peer_id)
 
 
-@router.post(SESSION + "/search", response_model=list[shapes.Message])
+@router.post(SESSION + "/search", response_model=list[resources.Message])
 async def search_session(api: Api, workspace_id: str, session_id: str, body: Search) -> Response:
     return await _search(api, workspace_id, body, session=session_id)
 
@@ -62,4 +62,4 @@ async def _search(
         skip_passages=True,
     )
     found = await or_empty(api.context.SearchMessages(asked), pb.SearchMessagesResponse)
-    return reply([shapes.message(hit.message) for hit in found.hits])
+    return reply([resources.message(hit.message) for hit in found.hits])

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from peerage.v1 import configuration_pb2
 from peerage.v1 import sessions_pb2 as pb
 from peerage_domain.validation import MAX_JOINING, check_size
-from peerage_gateway.rest import shapes
+from peerage_gateway.rest import resources
 from peerage_gateway.rest.configuration import Configuration, MemberConfiguration
 from peerage_gateway.rest.fields import (
     Filtered,
@@ -20,8 +20,8 @@ from peerage_gateway.rest.fields import (
     filter_in,
     json_text,
 )
-from peerage_gateway.rest.paging import Page, PageQuery, Paging
-from peerage_gateway.rest.routing import (
+from peerage_gateway.rest.pages import Page, PageQuery, Paging
+from peerage_gateway.rest.route import (
     MAY_CREATE,
     PEER,
     SESSION,
@@ -50,22 +50,22 @@ class NewSession(SessionChanges):
     scopes: list[ScopeId] | None = None
 
 
-@router.post(WORKSPACE + "/sessions", response_model=shapes.Session, responses=MAY_CREATE)
+@router.post(WORKSPACE + "/sessions", response_model=resources.Session, responses=MAY_CREATE)
 async def get_or_create_session(api: Api, workspace_id: str, body: NewSession) -> Response:
     asked = await _ensuring(api, workspace_id, body.id, body)
     asked.MergeFrom(pb.EnsureSessionRequest(members=_members(body.peers), scope_ids=body.scopes))
     ensured = await api.sessions.EnsureSession(asked)
-    return found_or_created(shapes.session(ensured.session), ensured.created)
+    return found_or_created(resources.session(ensured.session), ensured.created)
 
 
-@router.post(WORKSPACE + "/sessions/list", response_model=Page[shapes.Session])
+@router.post(WORKSPACE + "/sessions/list", response_model=Page[resources.Session])
 async def list_sessions(
     api: Api, workspace_id: str, paging: Paging, body: Filtered | None = None
 ) -> Response:
     return await _list(api, workspace_id, "", paging, body)
 
 
-@router.post(PEER + "/sessions", response_model=Page[shapes.Session])
+@router.post(PEER + "/sessions", response_model=Page[resources.Session])
 async def list_sessions_of_peer(
     api: Api, workspace_id: str, peer_id: str, paging: Paging, body: Filtered | None = None
 ) -> Response:
@@ -73,23 +73,23 @@ async def list_sessions_of_peer(
     return await _list(api, workspace_id, peer_id, paging, body)
 
 
-@router.put(SESSION, response_model=shapes.Session)
+@router.put(SESSION, response_model=resources.Session)
 async def update_session(
     api: Api, workspace_id: str, session_id: str, body: SessionChanges
 ) -> Response:
     """Metadata is replaced whole; configuration is merged by top-level key."""
     asked = await _ensuring(api, workspace_id, session_id, body)
-    return reply(shapes.session((await api.sessions.EnsureSession(asked)).session))
+    return reply(resources.session((await api.sessions.EnsureSession(asked)).session))
 
 
-@router.delete(SESSION, response_model=shapes.Deletion, status_code=202)
+@router.delete(SESSION, response_model=resources.Deletion, status_code=202)
 async def delete_session(api: Api, workspace_id: str, session_id: str) -> Response:
     """Erases the session, its messages and all that was derived from them."""
     asked = pb.DeleteSessionRequest(workspace_id=workspace_id, session_id=session_id)
-    return reply(shapes.deletion((await api.sessions.DeleteSession(asked)).erasure), 202)
+    return reply(resources.deletion((await api.sessions.DeleteSession(asked)).erasure), 202)
 
 
-@router.post(SESSION + "/clone", response_model=shapes.Session, status_code=201)
+@router.post(SESSION + "/clone", response_model=resources.Session, status_code=201)
 async def clone_session(
     api: Api,
     workspace_id: str,
@@ -104,10 +104,10 @@ async def clone_session(
         through_message_id=message_id,
         request_id=idempotency_key,
     )
-    return reply(shapes.session((await api.sessions.CloneSession(asked)).session), 201)
+    return reply(resources.session((await api.sessions.CloneSession(asked)).session), 201)
 
 
-@router.post(SESSION + "/peers", response_model=shapes.Session)
+@router.post(SESSION + "/peers", response_model=resources.Session)
 async def add_members(api: Api, workspace_id: str, session_id: str, body: Members) -> Response:
     """A current member keeps its settings."""
     asked = pb.ChangeMembersRequest(
@@ -116,7 +116,7 @@ async def add_members(api: Api, workspace_id: str, session_id: str, body: Member
     return await _change(api, asked)
 
 
-@router.put(SESSION + "/peers", response_model=shapes.Session)
+@router.put(SESSION + "/peers", response_model=resources.Session)
 async def set_members(api: Api, workspace_id: str, session_id: str, body: Members) -> Response:
     asked = pb.ChangeMembersRequest(
         workspace_id=workspace_id, session_id=session_id, join=_members(body), replace=True
@@ -124,7 +124,7 @@ async def set_members(api: Api, workspace_id: str, session_id: str, body: Member
     return await _change(api, asked)
 
 
-@router.delete(SESSION + "/peers", response_model=shapes.Session)
+@router.delete(SESSION + "/peers", response_model=resources.Session)
 async def remove_members(
     api: Api, workspace_id: str, session_id: str, body: Annotated[list[PeerId], Body()]
 ) -> Response:
@@ -132,13 +132,13 @@ async def remove_members(
     return await _change(api, asked)
 
 
-@router.get(SESSION + "/peers", response_model=Page[shapes.Peer])
+@router.get(SESSION + "/peers", response_model=Page[resources.Peer])
 async def list_members(api: Api, workspace_id: str, session_id: str, paging: Paging) -> Response:
     asked = pb.ListMembersRequest(
         workspace_id=workspace_id, session_id=session_id, page=paging.request()
     )
     listed = await or_empty(api.sessions.ListMembers(asked), pb.ListMembersResponse)
-    return paging.reply((shapes.peer(m.peer) for m in listed.members), listed.page.total)
+    return paging.reply((resources.peer(m.peer) for m in listed.members), listed.page.total)
 
 
 @router.get(SESSION + "/peers/{peer_id}/config", response_model=MemberConfiguration)
@@ -190,11 +190,11 @@ async def _list(
         workspace_id=workspace, peer_id=peer, filter_json=filter_in(body), page=paging.request()
     )
     listed = await or_empty(api.sessions.ListSessions(asked), pb.ListSessionsResponse)
-    return paging.reply(map(shapes.session, listed.sessions), listed.page.total)
+    return paging.reply(map(resources.session, listed.sessions), listed.page.total)
 
 
 async def _change(api: Stubs, asked: pb.ChangeMembersRequest) -> Response:
-    return reply(shapes.session((await api.sessions.ChangeMembers(asked)).session))
+    return reply(resources.session((await api.sessions.ChangeMembers(asked)).session))
 
 
 def _members(given: Members | None) -> dict[str, configuration_pb2.MemberConfiguration]:

@@ -18,7 +18,7 @@ from peerage.v1.sessions_pb2_grpc import SessionServiceStub
 from peerage.v1.summaries_pb2_grpc import SummaryServiceStub
 from peerage.v1.webhooks_pb2_grpc import WebhookServiceStub
 from peerage.v1.workspaces_pb2_grpc import WorkspaceServiceStub
-from peerage_gateway.api import AsCaller
+from peerage_gateway.stubs import AsCaller
 
 
 class Stubs:

@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 
 from peerage.v1 import messages_pb2 as pb
-from peerage_domain.pieces import cut
+from peerage_domain.text.pieces import cut
 from peerage_domain.validation import (
     MAX_BATCH,
     MAX_MESSAGE_CHARS,
@@ -17,12 +17,13 @@ from peerage_domain.validation import (
     json_object,
 )
 from peerage_gateway.bodies import BodyTooLarge, while_connected
-from peerage_gateway.rest import documents, shapes
+from peerage_gateway.files import text as documents
+from peerage_gateway.files.readers import FileReaders
+from peerage_gateway.rest import resources
 from peerage_gateway.rest.configuration import MessageConfiguration
 from peerage_gateway.rest.fields import IdempotencyKey, JsonObject, PeerId
-from peerage_gateway.rest.file_readers import FileReaders
 from peerage_gateway.rest.messages import MESSAGES, NewMessage, store
-from peerage_gateway.rest.routing import V3Route, new_router
+from peerage_gateway.rest.route import V3Route, new_router
 from peerage_gateway.rest.stubs import Api
 from peerage_gateway.rest.times import Moment
 from peerage_runtime.offload import offload
@@ -47,7 +48,7 @@ class _Piece(NewMessage):
 router = new_router("messages", _UploadRoute)
 
 
-@router.post(MESSAGES + "/upload", response_model=list[shapes.Message], status_code=201)
+@router.post(MESSAGES + "/upload", response_model=list[resources.Message], status_code=201)
 async def upload_file(
     api: Api,
     http: Request,

@@ -8,9 +8,9 @@ from typing_extensions import TypedDict
 
 from peerage.v1 import webhooks_pb2 as pb
 from peerage_domain.errors import PeerageError
-from peerage_gateway.rest import shapes
-from peerage_gateway.rest.paging import Page, Paging
-from peerage_gateway.rest.routing import (
+from peerage_gateway.rest import resources
+from peerage_gateway.rest.pages import Page, Paging
+from peerage_gateway.rest.route import (
     MAY_CREATE,
     WORKSPACE,
     found_or_created,
@@ -82,5 +82,5 @@ def _webhook(given: pb.Webhook) -> Webhook:
         id=given.id,
         workspace_id=given.workspace_id,
         url=given.url,
-        created_at=shapes.moment(given.created_at),
+        created_at=resources.moment(given.created_at),
     )

@@ -4,11 +4,11 @@ from fastapi import Response
 from pydantic import BaseModel
 
 from peerage.v1 import workspaces_pb2 as pb
-from peerage_gateway.rest import shapes
+from peerage_gateway.rest import resources
 from peerage_gateway.rest.configuration import Configuration
 from peerage_gateway.rest.fields import Filtered, Id, JsonObject, filter_in, json_text
-from peerage_gateway.rest.paging import Page, Paging
-from peerage_gateway.rest.routing import (
+from peerage_gateway.rest.pages import Page, Paging
+from peerage_gateway.rest.route import (
     MAY_CREATE,
     WORKSPACE,
     WORKSPACES,
@@ -31,7 +31,7 @@ class NewWorkspace(WorkspaceChanges):
     id: Id
 
 
-@router.post(WORKSPACES, response_model=shapes.Workspace, responses=MAY_CREATE)
+@router.post(WORKSPACES, response_model=resources.Workspace, responses=MAY_CREATE)
 async def get_or_create_workspace(api: Api, body: NewWorkspace) -> Response:
     """An existing workspace is left as it is."""
     ensured = await api.workspaces.EnsureWorkspace(
@@ -41,18 +41,18 @@ async def get_or_create_workspace(api: Api, body: NewWorkspace) -> Response:
             configuration=body.configuration.proto() if body.configuration else None,
         )
     )
-    return found_or_created(shapes.workspace(ensured.workspace), ensured.created)
+    return found_or_created(resources.workspace(ensured.workspace), ensured.created)
 
 
-@router.post(WORKSPACES + "/list", response_model=Page[shapes.Workspace])
+@router.post(WORKSPACES + "/list", response_model=Page[resources.Workspace])
 async def list_workspaces(api: Api, paging: Paging, body: Filtered | None = None) -> Response:
     listed = await api.workspaces.ListWorkspaces(
         pb.ListWorkspacesRequest(filter_json=filter_in(body), page=paging.request())
     )
-    return paging.reply(map(shapes.workspace, listed.workspaces), listed.page.total)
+    return paging.reply(map(resources.workspace, listed.workspaces), listed.page.total)
 
 
-@router.put(WORKSPACE, response_model=shapes.Workspace)
+@router.put(WORKSPACE, response_model=resources.Workspace)
 async def update_workspace(api: Api, workspace_id: str, body: WorkspaceChanges) -> Response:
     """Metadata is replaced whole; configuration is merged by top-level key."""
     stored = None
@@ -67,13 +67,13 @@ async def update_workspace(api: Api, workspace_id: str, body: WorkspaceChanges) 
             extra_changes_json=body.configuration.own_keys_json if body.configuration else None,
         )
     )
-    return reply(shapes.workspace(updated.workspace))
+    return reply(resources.workspace(updated.workspace))
 
 
-@router.delete(WORKSPACE, response_model=shapes.Deletion, status_code=202)
+@router.delete(WORKSPACE, response_model=resources.Deletion, status_code=202)
 async def delete_workspace(api: Api, workspace_id: str, force: bool = False) -> Response:
     """Refused with 409 while it has sessions, unless `force` is set."""
     deleted = await api.workspaces.DeleteWorkspace(
         pb.DeleteWorkspaceRequest(workspace_id=workspace_id, only_if_empty=not force)
     )
-    return reply(shapes.deletion(deleted.erasure), 202)
+    return reply(resources.deletion(deleted.erasure), 202)

@@ -7,9 +7,9 @@ from functools import partial
 
 from peerage.v1 import conversations_pb2 as pb
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.histories import Earlier, History, Thread, best_fit
 from peerage_domain.roles import ASSISTANT_PEER
 from peerage_domain.validation import check_id, check_size, new_id
+from peerage_ingest.conversations.history_match import Earlier, History, Thread, best_fit
 from peerage_ingest.conversations.turns import (
     FOUND_PREFIX,
     KNOWN_PREFIX,
@@ -22,11 +22,11 @@ from peerage_ingest.conversations.turns import (
     take_turn,
     turn_mark,
 )
-from peerage_ingest.drafts import Checked, draft_batch
-from peerage_ingest.revisions import Reviser, Revision
+from peerage_ingest.messages.batch import Checked, draft_batch
+from peerage_ingest.messages.revisions import Reviser, Revision
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_runtime.offload import offload, offload_each
-from peerage_store.catalog import Place, locate
+from peerage_store.reads.catalog import Place, locate
 from peerage_store.statements import Connection
 
 MAX_EARLIER_TURNS = 8

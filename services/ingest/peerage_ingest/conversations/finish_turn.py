@@ -8,7 +8,6 @@ from peerage.v1 import conversations_pb2 as pb
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.roles import ASSISTANT_PEER
 from peerage_domain.validation import check_id, check_size, optional_moment
-from peerage_ingest import tool_messages
 from peerage_ingest.conversations.turns import (
     FOUND_PREFIX,
     KNOWN_PREFIX,
@@ -21,10 +20,11 @@ from peerage_ingest.conversations.turns import (
     reply_mark,
     take_turn,
 )
-from peerage_ingest.drafts import Checked, draft_batch, masks_secrets
-from peerage_ingest.revisions import Reviser, Revision
+from peerage_ingest.messages import tool_messages
+from peerage_ingest.messages.batch import Checked, draft_batch, masks_secrets
+from peerage_ingest.messages.revisions import Reviser, Revision
 from peerage_runtime.offload import offload_each
-from peerage_store.catalog import locate
+from peerage_store.reads.catalog import locate
 from peerage_store.statements import Row
 
 MAX_REPLIES = 1000

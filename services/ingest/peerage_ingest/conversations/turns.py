@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from peerage_domain.histories import Stored
-from peerage_domain.masking import mask_secrets
-from peerage_domain.pieces import cut
+from peerage_domain.text.pieces import cut
+from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.validation import MAX_MESSAGE_CHARS, check_size, clean_text
+from peerage_ingest.conversations.history_match import Stored
 from peerage_store.statements import Connection, Row, Statements
 
-SQL = Statements("peerage_ingest", "conversations")
+SQL = Statements(__package__, "turns")
 
 # How the ids begin of the sessions that are made for one peer's conversations. That peer's key
 # may write to them, so an application's own ids, such as "chat:42", must not begin alike.

@@ -1,0 +1,1 @@
+"""Chat models: one interface, its client for OpenAI's API, and the wrappers round it."""

@@ -1,0 +1,35 @@
+"""A chat model behind any OpenAI-compatible endpoint."""
+
+from collections.abc import AsyncGenerator
+
+from peerage_models.chat.abilities import Abilities
+from peerage_models.chat.call import ChatCall
+from peerage_models.chat.model import Prompt, Reply
+from peerage_models.chat.step_downs import StepDown, StepDownListener
+from peerage_models.endpoint import Endpoint
+
+
+class OpenAIChat:
+    def __init__(self, endpoint: Endpoint, on_step_down: StepDownListener | None = None) -> None:
+        self._endpoint = endpoint
+        self._client = endpoint.connect()
+        self._abilities = Abilities(endpoint, on_step_down)
+
+    @property
+    def step_downs(self) -> list[StepDown]:
+        return list(self._abilities.step_downs.values())
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def complete(self, prompt: Prompt) -> Reply:
+        steps = self._call(prompt).steps(stream=False)
+        (reply,) = [step async for step in steps if isinstance(step, Reply)]
+        return reply
+
+    def stream(self, prompt: Prompt) -> AsyncGenerator[str | Reply, None]:
+        return self._call(prompt).steps(stream=True)
+
+    def _call(self, prompt: Prompt) -> ChatCall:
+        self._abilities.forget_old_step_downs()
+        return ChatCall(self._client, self._endpoint, self._abilities, prompt)

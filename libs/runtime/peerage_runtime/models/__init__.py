@@ -1,0 +1,1 @@
+"""The models that the settings name, and what each workspace may spend on them."""

@@ -1,0 +1,1 @@
+"""Serves and makes RPCs, with their deadlines, errors and TLS."""

@@ -1,0 +1,1 @@
+"""Logs, spans and metrics. None of them holds a user's text."""

@@ -1,0 +1,30 @@
+"""An erasure, as the services that purge for it see it."""
+
+from dataclasses import dataclass
+
+from peerage_store.statements import Executor, Statements
+
+SQL = Statements(__package__, "record")
+
+
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    key: int
+    id: str
+    workspace: int
+    target_kind: str
+    target: int
+    # The peers that were merged into a target peer. Index points may still name them.
+    aliases: list[int]
+
+
+async def open_erasure(db: Executor, key: int) -> Erasure | None:
+    row = await SQL.open.row(db, erasure=key)
+    return Erasure(*row) if row else None
+
+
+async def tally(
+    db: Executor, erasure: Erasure, *, conclusions: int = 0, summaries: int = 0
+) -> None:
+    """Adds to the receipt."""
+    await SQL.tally.run(db, erasure=erasure.key, conclusions=conclusions, summaries=summaries)

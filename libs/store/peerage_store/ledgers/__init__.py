@@ -1,0 +1,1 @@
+"""Records that commit together with the change that they tell of."""

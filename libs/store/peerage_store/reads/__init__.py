@@ -1,0 +1,1 @@
+"""The reads that several services share. Each keeps to what its reader may see."""

@@ -1,0 +1,164 @@
+"""Reads of beliefs, within what a reader may see."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from peerage.v1 import conclusions_pb2 as pb
+from peerage_domain.memory import Ending, Kind, Level, Origin, Standing
+from peerage_store.reads.catalog import Reach
+from peerage_store.statements import Clause, Executor, Row, Statement, Statements
+
+SQL = Statements(__package__, "beliefs")
+
+MAX_SOURCES = 20
+
+_LEVELS = {level: pb.Level.Value(f"LEVEL_{level.name}") for level in Level}
+_KINDS = {kind: pb.Kind.Value(f"KIND_{kind.name}") for kind in Kind}
+_ORIGINS = {origin: pb.Origin.Value(f"ORIGIN_{origin.name}") for origin in Origin}
+_ENDINGS = {ending: pb.Ending.Value(f"ENDING_{ending.name}") for ending in Ending}
+_IMPORTANCES = {
+    Standing.NONE: pb.IMPORTANCE_ORDINARY,
+    Standing.PROFILE: pb.IMPORTANCE_PROFILE,
+    Standing.GUIDANCE: pb.IMPORTANCE_VITAL,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class BeliefView:
+    """The beliefs that one read may return. `history` adds those that are no longer held."""
+
+    reach: Reach
+    observer: int | None = None
+    observed: int | None = None
+    self_knowledge: bool = False
+    history: bool = False
+    filter: Clause = field(default_factory=Clause)
+    # Its rows hold only what it takes to rank them and to write them as lines.
+    brief: bool = False
+    # The moment at which expiry is judged, unless the reach has an `as_of`. None is the present.
+    moment: datetime | None = None
+    # One belief stands for all that hold the same conclusion.
+    grouped: bool = False
+
+    def listing(self) -> Clause:
+        listing = self._listing(self._whose() & self.state() & self.filter)
+        return SQL.grouped.clause(listing=listing) if self.grouped else listing
+
+    def unfiltered(self) -> Clause:
+        """In any state, merged ones too."""
+        return self._listing(self._whose())
+
+    def state(self) -> Clause:
+        held = SQL.held.clause(held_at=self.reach.as_of or self.moment)
+        return SQL.unmerged.clause() if self.history else held
+
+    def columns(self) -> Clause:
+        return (SQL.brief_columns if self.brief else SQL.all_columns).clause()
+
+    async def by_public_ids(self, db: Executor, ids: list[str]) -> list[Row]:
+        """In any state, so that an id keeps working after its belief is merged or replaced."""
+        return await SQL.by_public_ids.rows(db, listing=self.unfiltered(), ids=ids)
+
+    async def standing_for(self, db: Executor, conclusions: list[int]) -> list[Row]:
+        """The beliefs that hold these conclusions or stand for them, each with its `asked_id`."""
+        return await self._read(SQL.standing_for, db, conclusions=conclusions)
+
+    async def newest(self, db: Executor, limit: int) -> list[Row]:
+        """Like the one below, it returns no more than 100."""
+        return await self._read(SQL.newest, db, limit=limit)
+
+    async def with_standing(self, db: Executor, least: Standing, limit: int) -> list[Row]:
+        return await self._read(SQL.with_standing, db, least=least, limit=limit)
+
+    async def conclusions(
+        self, db: Executor, rows: list[Row], *, sources: bool
+    ) -> list[pb.Conclusion]:
+        found = {row["id"]: conclusion_from(row) for row in rows}
+        if sources and found:
+            supports = await SQL.supports.rows(
+                db,
+                beliefs=list(found),
+                sessions=self.reach.sessions,
+                as_of=self.reach.as_of,
+                limit=MAX_SOURCES,
+            )
+            for support in supports:
+                _attach(found[support["belief_id"]], support)
+        if self.grouped and found:
+            each = replace(self, grouped=False).listing()
+            for belief, holder in await SQL.holders.rows(db, listing=each, beliefs=list(found)):
+                found[belief].holder_ids.append(holder)
+        return [found[row["id"]] for row in rows]
+
+    async def _read(self, statement: Statement, db: Executor, **values: object) -> list[Row]:
+        return await statement.rows(db, listing=self.listing(), columns=self.columns(), **values)
+
+    def _whose(self) -> Clause:
+        clause = SQL.in_workspace.clause(workspace=self.reach.workspace.key)
+        if self.observer is not None:
+            clause &= SQL.held_by.clause(observer=self.observer)
+        if self.observed is not None:
+            clause &= SQL.about.clause(observed=self.observed)
+        if self.self_knowledge:
+            clause &= SQL.about_self.clause()
+        if self.reach.workspace.erasing:
+            clause &= SQL.not_doomed.clause()
+        return clause
+
+    def _listing(self, where: Clause) -> Clause:
+        sessions, as_of = self.reach.sessions, self.reach.as_of
+        if sessions is None and as_of is None:
+            return SQL.listing.clause(where=where)
+        return SQL.bounded_listing.clause(where=where, sessions=sessions, as_of=as_of)
+
+
+def conclusion_from(row: Row) -> pb.Conclusion:
+    expiry = None if row["pinned"] else row["expires_at"]
+    ends = [end for end in (row["replaced_at"], expiry) if end]
+    return pb.Conclusion(
+        id=row["public_id"],
+        observer_id=row["observer_name"],
+        observed_id=row["observed_name"],
+        content=row["content"],
+        level=_LEVELS[row["level"]],
+        kind=_KINDS[row["kind"]],
+        origin=_ORIGINS[row["origin"]],
+        model=row["model"],
+        confidence=round(row["confidence"], 3),
+        session_id=row["session_name"],
+        times_derived=row["times"],
+        learned_at=row["learned_at"],
+        valid_from=row["valid_from"],
+        last_said_at=row["last_said_at"],
+        valid_until=min(ends, default=None),
+        replaced_by_id=row["replaced_by_public_id"],
+        retracted_at=row["retracted_at"],
+        pinned=row["pinned"],
+        event_date=row["event_date"] and row["event_date"].isoformat(),
+        trace_id=row["trace_id"],
+        importance=_IMPORTANCES[row["standing"]],
+        attribute=row["attribute"],
+        entities=row["entities"],
+        project=row["project"],
+        cues=row["cues"],
+        ending=_ENDINGS.get(row["ending"], pb.ENDING_UNSPECIFIED),
+    )
+
+
+def _attach(conclusion: pb.Conclusion, support: Row) -> None:
+    if support["premise_id"]:
+        conclusion.premise_ids.append(support["premise_id"])
+    else:
+        conclusion.sources.append(source_from(support))
+
+
+def source_from(support: Row) -> pb.Source:
+    return pb.Source(
+        message_id=support["message_id"],
+        session_id=support["session_name"],
+        peer_id=support["peer_name"],
+        start=support["span_start"],
+        end=support["span_end"],
+        quote=support["quote"],
+        said_at=support["created_at"],
+    )

@@ -1,0 +1,92 @@
+"""What a belief is worth to one turn: how much it bears on the turn, plus how much it matters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from peerage.v1 import context_pb2 as pb
+from peerage_context.briefing.projects import belongs_to
+from peerage_context.ranking.candidates import Hit
+from peerage_domain.memory import Kind, Standing
+from peerage_store.statements import Row
+
+GUIDANCE_KINDS = [Kind.DIRECTIVE.value, Kind.LESSON.value]
+# The attributes that say who a peer is, in the order that they are told.
+IDENTITY = ["name", "home city", "occupation", "employer", "education"]
+DAYS_AHEAD = 30
+DAYS_BEHIND = 7
+
+# The parts of relevance. Each is 1 for the best match of its kind.
+WORDING = 0.4
+CUE = 0.6
+KEYWORD = 0.2
+# Few excerpts have a cue, so the wording stands in for them, at this share.
+EXCERPT_CUE = 0.5
+# From here up, a line is said to be there for the turn.
+RELEVANT = 0.5
+
+# What is added whatever the turn.
+PROJECT_RULE = 1.0
+PROJECT = 0.4
+PROFILE = 0.3
+# A note with an attribute tells some lasting thing about the peer, though it is not profile.
+ATTRIBUTE = 0.15
+NEAR_IN_TIME = 0.35
+REPEATED = 0.3
+# With no project known, most turns are not about the one that a note is limited to.
+UNKNOWN_PROJECT = -0.3
+# No model has judged an excerpt. Its confidence says how likely it is to tell a lasting fact, and
+# the longer the peer has talked since, the likelier it is to be out of date.
+CONFIDENCE = 1.5
+USUAL_CONFIDENCE = 0.6
+AGE = 1.0
+AGE_DAYS = 220
+
+
+def relevance_of(hits: Sequence[Hit]) -> dict[int, float]:
+    """By belief id. Cosines differ by embedder, so each is placed between the lowest and best."""
+    cosines = [s for _, c in hits for s in (c.similarity, c.cue_similarity) if s is not None]
+    low, high = min(cosines, default=0), max(cosines, default=0)
+    best_keyword = max((c.keyword_score for _, c in hits), default=0) or 1
+
+    def placed(cosine: float | None) -> float:
+        return 0 if cosine is None else (cosine - low) / (high - low) if high > low else 1
+
+    return {
+        row["id"]: WORDING * placed(c.similarity)
+        + CUE * max(placed(c.cue_similarity), placed(c.similarity) * EXCERPT_CUE * row["verbatim"])
+        + KEYWORD * c.keyword_score / best_keyword
+        for row, c in hits
+    }
+
+
+@dataclass(frozen=True, slots=True)
+class Scale:
+    """Weighs beliefs for one turn."""
+
+    day: date
+    project: str
+    favours_repeated: bool
+    # When the peer last said anything that is known.
+    latest: datetime
+
+    def worth(self, row: Row, relevance: float) -> tuple[float, pb.BriefReason.ValueType]:
+        """With the reason that counts most."""
+        bonus, reason = 0.0, pb.BRIEF_REASON_ROOM
+        if row["standing"]:
+            bonus, reason = 0 if row["verbatim"] else PROFILE, pb.BRIEF_REASON_PROFILE
+        elif row["attribute"]:
+            bonus = ATTRIBUTE
+        if row["event_date"] and -DAYS_BEHIND <= (row["event_date"] - self.day).days <= DAYS_AHEAD:
+            bonus, reason = bonus + NEAR_IN_TIME, pb.BRIEF_REASON_TIME
+        if belongs_to(row, self.project):
+            bonus += PROJECT_RULE if row["standing"] >= Standing.GUIDANCE else PROJECT
+            reason = pb.BRIEF_REASON_PROJECT
+        elif row["project"]:
+            bonus += UNKNOWN_PROJECT
+        if row["verbatim"]:
+            age = min(1, (self.latest - row["last_said_at"]).days / AGE_DAYS)
+            bonus += CONFIDENCE * (row["confidence"] - USUAL_CONFIDENCE) - AGE * age
+        if self.favours_repeated:
+            bonus += REPEATED * (1 - 1 / max(1, row["times"]))
+        return relevance + bonus, pb.BRIEF_REASON_TURN if relevance >= RELEVANT else reason

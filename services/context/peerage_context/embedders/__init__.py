@@ -1,0 +1,1 @@
+"""Turns text into vectors, in this process or at an OpenAI-compatible endpoint."""

@@ -1,0 +1,1 @@
+"""Qdrant Edge, the index that lives inside the context service's process."""

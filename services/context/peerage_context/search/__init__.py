@@ -1,0 +1,1 @@
+"""Finds messages and conclusions for a query."""

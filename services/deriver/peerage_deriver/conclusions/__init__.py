@@ -1,0 +1,1 @@
+"""Serves conclusions: lists them, explains them, and stores those that users assert."""

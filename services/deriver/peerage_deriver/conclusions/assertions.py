@@ -1,0 +1,100 @@
+"""Checks and stores the statements that users vouch for."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from peerage.v1 import conclusions_pb2 as pb
+from peerage_deriver.excerpts.selection import kind_of, standing_of
+from peerage_deriver.memory.writer import remember
+from peerage_deriver.repeats.variants import link_variants
+from peerage_domain import validation
+from peerage_domain.errors import InvalidArgument, LimitExceeded
+from peerage_domain.memory import Finding, Kind, Level, Origin, Standing, Statement
+from peerage_domain.text.secrets import mask_secrets
+from peerage_domain.text.words import one_line, without_subject
+from peerage_models.tokens import count_tokens
+from peerage_runtime.offload import offload_each
+from peerage_store.reads.catalog import Place, Workspace
+from peerage_store.statements import Connection, Row, Statements
+
+SQL = Statements(__package__, "servicer")
+
+MAX_CHARS = 65_535
+MAX_TOKENS = 8192
+MAX_LABELS = 20
+MAX_LABEL_CHARS = 200
+
+_STANDINGS = {
+    pb.IMPORTANCE_ORDINARY: Standing.NONE,
+    pb.IMPORTANCE_PROFILE: Standing.PROFILE,
+    pb.IMPORTANCE_VITAL: Standing.GUIDANCE,
+}
+
+
+async def findings_from(given: list[pb.NewConclusion], place: Place) -> list[Finding]:
+    size = sum(new.ByteSize() for new in given)
+    return await offload_each(size, (_finding_from(new, place) for new in given))
+
+
+async def store_assertions(
+    tx: Connection, workspace: Workspace, findings: list[Finding]
+) -> list[Row]:
+    """Returns the belief that holds each. Call it with the observed peers' memory locked."""
+    stored = await remember(tx, workspace, findings)
+    await link_variants(tx, [conclusion for _, conclusion in stored])
+    return await SQL.beliefs_made.rows(
+        tx,
+        conclusions=[conclusion for _, conclusion in stored],
+        observers=[finding.audience[0] for finding, _ in stored],
+    )
+
+
+def _finding_from(new: pb.NewConclusion, place: Place) -> Finding:
+    masking = place.configuration(new.session_id).mask_secrets
+    content = _checked_content(new.content, masking=masking)
+    if new.importance not in pb.Importance.values():
+        raise InvalidArgument(f"importance {new.importance} is not an Importance.")
+    if new.kind not in pb.Kind.values():
+        raise InvalidArgument(f"kind {new.kind} is not a Kind.")
+    # A name says nothing of how much a statement matters, but may look like a word that does.
+    told = without_subject(content, new.observed_id)
+    kind = Kind[pb.Kind.Name(new.kind).removeprefix("KIND_")] if new.kind else kind_of(told)
+    statement = Statement(
+        content=content,
+        level=Level.EXPLICIT,
+        kind=kind,
+        standing=_STANDINGS.get(new.importance, standing_of(kind, told)),
+        confidence=1,
+        origin=Origin.USER,
+        expires_at=validation.optional_moment(new, "expires_at"),
+        attribute="".join(_labels("attribute", [new.attribute], masking)).lower(),
+        entities=_labels("entities", new.entities, masking),
+        project="".join(_labels("project", [new.project], masking)),
+        cues=_labels("cues", new.cues, masking),
+    )
+    return Finding(
+        observed=place.peer(new.observed_id),
+        statement=statement,
+        audience=(place.peer(new.observer_id or new.observed_id),),
+        said_at=validation.optional_moment(new, "valid_from") or datetime.now(UTC),
+        sessions=(place.session(new.session_id),) if new.session_id else (),
+    )
+
+
+def _labels(field: str, given: Sequence[str], masking: bool) -> tuple[str, ...]:
+    """Each on one line and only once. A blank one is left out."""
+    validation.check_size(field, given, MAX_LABELS)
+    for label in given:
+        validation.check_size(field, label, MAX_LABEL_CHARS)
+    labels = (one_line(validation.clean_text(label)) for label in given)
+    return tuple(dict.fromkeys(mask_secrets(x) if masking else x for x in labels if x))
+
+
+def _checked_content(given: str, *, masking: bool) -> str:
+    content = validation.clean_text(given)
+    validation.check_size("content", content, MAX_CHARS, least=1)
+    if not content.strip():
+        raise InvalidArgument("content is blank; send a statement.")
+    if (tokens := count_tokens(content)) > MAX_TOKENS:
+        raise LimitExceeded(f"content has {tokens:,} tokens; send at most {MAX_TOKENS:,}.")
+    return mask_secrets(content) if masking else content

@@ -1,0 +1,96 @@
+"""Explains a belief: its reasons, their premises, and so on down to the words."""
+
+from collections import deque
+
+from peerage.v1 import control_pb2 as pb
+from peerage_deriver.conclusions.history import history_of
+from peerage_domain.errors import NotFound
+from peerage_domain.validation import bounded
+from peerage_store.reads.beliefs import BeliefView, conclusion_from, source_from
+from peerage_store.reads.catalog import locate, reach_of
+from peerage_store.statements import Executor, Pool, Row, Statements
+
+SQL = Statements(__package__, "explanations")
+
+MAX_REASONS = 20
+MAX_OPENED = 100
+
+
+class Explainer:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def Explain(self, request: pb.ExplainRequest) -> pb.ExplainResponse:
+        max_depth = bounded("max_depth", request.max_depth, default=8, most=16)
+        place = await locate(self._pool, request.workspace_id)
+        view = BeliefView(await reach_of(self._pool, place.workspace, request.limits))
+        if not (found := await view.by_public_ids(self._pool, [request.conclusion_id])):
+            raise NotFound("conclusion", request.conclusion_id)
+        response = pb.ExplainResponse()
+        response.explanation.conclusion.CopyFrom(conclusion_from(found[0]))
+        await _grow(self._pool, view, response.explanation, found[0], max_depth)
+        return response
+
+
+async def _grow(
+    db: Executor, view: BeliefView, root: pb.Explanation, belief: Row, max_depth: int
+) -> None:
+    """Breadth first, so that a limit cuts the deepest branches. Each belief is opened once."""
+    waiting, opened = deque([(root, belief, 0)]), set[int]()
+    while waiting:
+        node, belief, depth = waiting.popleft()
+        if depth > max_depth or belief["id"] in opened or len(opened) == MAX_OPENED:
+            node.truncated = True
+            continue
+        opened.add(belief["id"])
+        node.history.extend(await history_of(db, view, belief))
+        premises = await _add_reasons(db, view, node, belief)
+        waiting.extend((branch, premise, depth + 1) for branch, premise in premises)
+
+
+async def _add_reasons(
+    db: Executor, view: BeliefView, node: pb.Explanation, belief: Row
+) -> list[tuple[pb.Explanation, Row]]:
+    """Returns the premises, each with its place in the tree."""
+    rows = await SQL.reasons.rows(
+        db,
+        belief=belief["id"],
+        sessions=view.reach.sessions,
+        as_of=view.reach.as_of,
+        limit=MAX_REASONS + 1,
+    )
+    node.truncated = len(rows) > MAX_REASONS
+    reasons = {
+        row["id"]: node.reasons.add(
+            said_at=row["said_at"],
+            asserted=row["asserted"],
+            merged_conclusion_id=row["merged_id"],
+            merged_content=row["merged_content"],
+        )
+        for row in reversed(rows[:MAX_REASONS])
+    }
+    supports = await SQL.supports.rows(
+        db, derivations=list(reasons), observer=belief["observer_id"]
+    )
+    cited = [support["premise_id"] for support in supports if support["premise_id"]]
+    visible = {row["public_id"]: row for row in await view.by_public_ids(db, cited)}
+    premises = []
+    for support in supports:
+        reason = reasons[support["derivation_id"]]
+        if support["message_id"]:
+            (reason.context if support["borrowed"] else reason.sources).append(source_from(support))
+        elif premise := visible.get(support["premise_id"]):
+            premises.append((reason.premises.add(conclusion=conclusion_from(premise)), premise))
+    _fold_echoes(node)
+    return premises
+
+
+def _fold_echoes(node: pb.Explanation) -> None:
+    """A sentence and a model's rewording of it are one reason, not two."""
+    own = [reason for reason in node.reasons if not reason.merged_conclusion_id]
+    for place, echo in reversed(list(enumerate(node.reasons))):
+        if not echo.merged_conclusion_id or not echo.sources or echo.premises:
+            continue
+        if first := next((r for r in own if all(s in r.sources for s in echo.sources)), None):
+            first.covered_conclusion_ids.insert(0, echo.merged_conclusion_id)
+            del node.reasons[place]

@@ -1,1 +1,0 @@
-"""What users do to memory: read, assert, correct and erase it."""

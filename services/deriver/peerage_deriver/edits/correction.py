@@ -1,0 +1,85 @@
+"""A correction changes the words of a note, and keeps its place in memory."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from peerage.v1.conclusions_pb2 import Kind, NewConclusion
+from peerage.v1.configuration_pb2 import Configuration
+from peerage_deriver.conclusions.assertions import findings_from
+from peerage_deriver.extraction.prompt import attributes_in
+from peerage_domain.memory import Finding, Origin, Standing
+from peerage_domain.text.dates import mentions_in
+from peerage_domain.text.words import content_words, numbers_in, one_line
+from peerage_store.reads.beliefs import conclusion_from
+from peerage_store.reads.catalog import Workspace, locate
+from peerage_store.statements import Connection, Row
+
+
+async def in_place_of(
+    tx: Connection, workspace: Workspace, wrong: list[Row], content: str, kind: Kind.ValueType
+) -> list[Finding]:
+    given = [_assertion(old, content, kind) for old in wrong]
+    names = [name for new in given for name in (new.observer_id, new.observed_id)]
+    place = await locate(tx, workspace.name, peers=names, sessions=[n.session_id for n in given])
+    findings = await findings_from(given, place)
+    return [
+        _placed(finding, old, place.configuration(old["session_name"] or ""))
+        for finding, old in zip(findings, wrong, strict=True)
+    ]
+
+
+def _assertion(old: Row, content: str, kind: Kind.ValueType) -> NewConclusion:
+    """It keeps the old date, and so its place among what was said before and after."""
+    return NewConclusion(
+        observed_id=old["observed_name"],
+        observer_id=old["observer_name"],
+        content=content,
+        session_id=old["session_name"],
+        valid_from=old["last_said_at"],
+        kind=kind or conclusion_from(old).kind,
+    )
+
+
+def _placed(finding: Finding, old: Row, configuration: Configuration) -> Finding:
+    content = finding.statement.content
+    keeps = _label_test(old, content, configuration)
+    own = old["standing"] if old["unpinned_standing"] is None else old["unpinned_standing"]
+    # Guidance for one project must not become guidance for all.
+    own = own if keeps(old["project"]) else Standing.NONE
+    # "Likes nuts" may have been corrected to an allergy.
+    is_vital = finding.statement.standing is Standing.GUIDANCE and keeps(old["project"])
+    same_day = _time_words(old["content"]) == _time_words(content)
+    statement = replace(
+        finding.statement,
+        standing=Standing.GUIDANCE if is_vital else Standing(own),
+        attribute=old["attribute"] if keeps(old["attribute"]) else "",
+        project=old["project"] if keeps(old["project"]) else "",
+        entities=tuple(filter(keeps, old["entities"])),
+        cues=tuple(filter(keeps, old["cues"])),
+        event_date=old["event_date"] if same_day else None,
+        expires_at=old["expires_at"] if same_day and _is_ahead(old["expires_at"]) else None,
+    )
+    return replace(finding, statement=statement)
+
+
+def _label_test(old: Row, content: str, configuration: Configuration) -> Callable[[str], bool]:
+    """A correction outlives its messages, so it keeps no label that only they gave."""
+    configured = {"", *attributes_in(configuration), configuration.project.casefold()}
+    wrong_words = content_words(old["content"]) - content_words(content)
+
+    def keeps(label: str) -> bool:
+        if label.casefold() in configured or label.casefold() in content.casefold():
+            return True
+        return old["origin"] == Origin.USER and wrong_words.isdisjoint(content_words(label))
+
+    return keeps
+
+
+def _is_ahead(expiry: datetime | None) -> bool:
+    return expiry is not None and expiry > datetime.now(UTC)
+
+
+def _time_words(text: str) -> set[str]:
+    plain = one_line(text.lower())
+    return numbers_in(plain) | {plain[each.start : each.end] for each in mentions_in(plain)}

@@ -1,0 +1,34 @@
+"""The transaction in which a user changes memory."""
+
+from collections.abc import Awaitable, Callable, Collection
+from dataclasses import replace
+from typing import TypeVar
+
+from peerage_deriver.memory.writer import lock_memory
+from peerage_store.database import transaction
+from peerage_store.erasure.inputs import Inputs
+from peerage_store.erasure.lock import despite_erasures
+from peerage_store.reads.catalog import Place, locate
+from peerage_store.statements import Connection, Pool
+
+_T = TypeVar("_T")
+
+
+async def edit_memory(
+    pool: Pool,
+    workspace: str,
+    edit: Callable[[Connection, Place], Awaitable[_T]],
+    *,
+    peers: Collection[str] = (),
+    sessions: Collection[str] = (),
+) -> _T:
+    """Runs `edit` with the named peers' memory locked, again if one of the names is erased."""
+
+    async def attempt() -> _T:
+        place = await locate(pool, workspace, sessions=sessions, peers=peers)
+        named = Inputs.of(place)
+        async with transaction(pool) as tx:
+            await lock_memory(tx, named, place.peers.values())
+            return await edit(tx, replace(place, workspace=named.workspace))
+
+    return await despite_erasures(attempt)

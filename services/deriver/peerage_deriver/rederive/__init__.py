@@ -1,0 +1,1 @@
+"""Has history read again, and estimates what that would cost."""

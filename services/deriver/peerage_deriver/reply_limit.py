@@ -1,0 +1,37 @@
+"""Asks for a generous reply, and for less from a model whose window has no room for that."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply
+from peerage_models.tokens import count_tokens
+
+LEAST_REPLY_TOKENS = 1000
+# A refusal may have been a passing fault, and small prompts cost more for every workspace.
+REFUSAL_SECONDS = 600
+
+
+class FittedModel:
+    def __init__(self, model: ChatModel, clock: Callable[[], float] = time.monotonic) -> None:
+        self._model = model
+        self._clock = clock
+        # The tokens of the last request that the model refused, its reply's included.
+        self._refused = 0
+        self._refused_until = float("-inf")
+
+    async def complete(self, prompt: Prompt, *, divisible: bool) -> Reply:
+        """Raises PromptTooLong. A `divisible` prompt that is sure to be refused is not sent."""
+        size = sum(count_tokens(message["content"]) for message in prompt.messages)
+        while True:
+            room = prompt.max_tokens
+            if self._clock() < self._refused_until:
+                if divisible and size + LEAST_REPLY_TOKENS >= self._refused:
+                    raise PromptTooLong("The prompt does not fit the model's window.")
+                room = min(room, max(LEAST_REPLY_TOKENS, (self._refused - size) // 2))
+            try:
+                return await self._model.complete(replace(prompt, max_tokens=room))
+            except PromptTooLong:
+                self._refused, self._refused_until = size + room, self._clock() + REFUSAL_SECONDS
+                if room <= LEAST_REPLY_TOKENS:
+                    raise

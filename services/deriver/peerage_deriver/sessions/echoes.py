@@ -1,0 +1,120 @@
+"""Blanks the words in a turn that only other messages show to be nothing new from its author.
+
+They are the rest of a block that an earlier chunk opened, and the entries of a memory file that
+were learned from another upload. Blanking keeps every other word in its place, so spans hold.
+"""
+
+import hmac
+from dataclasses import replace
+from itertools import takewhile
+
+from peerage_domain.memory import MessageKind, Turn
+from peerage_domain.text.own_words import blanked, carry, continues, is_memory_file
+from peerage_domain.text.sentences import Sentence, own_sentences
+from peerage_domain.text.variants import key_in_0_1_0, variant_key
+from peerage_runtime.offload import offload_reading
+from peerage_store import upgrade
+from peerage_store.reads.catalog import Workspace
+from peerage_store.statements import Connection, Executor, Row, Statements
+
+SQL = Statements(__package__, "echoes")
+
+MAX_EARLIER_CHUNKS = 100
+
+
+async def with_own_words(db: Executor, workspace: Workspace, turns: list[Turn]) -> list[Turn]:
+    """`turns` follow one another in one session."""
+    result: list[Turn] = []
+    # For each author, the last chunk or message, and the block that was open before it.
+    last: dict[int, tuple[str, str]] = {}
+    for turn in turns:
+        if turn.kind is not MessageKind.TEXT:
+            result.append(turn)
+            continue
+        content, opening = turn.content, ""
+        if continues(content):
+            known = last.get(turn.author)
+            opening = carry(*known)[1] if known else await _left_open(db, turn)
+            turn = replace(turn, content=carry(opening, content)[0])
+        last[turn.author] = opening, content
+        if is_memory_file(content):
+            turn = await _without_learned(db, workspace, turn)
+        result.append(turn)
+    return result
+
+
+async def claim_entries(tx: Connection, workspace: Workspace, turn: Turn) -> Turn:
+    """Records a memory file's new entries as learned from it. Call it under `lock_memory`."""
+    turn = await _without_learned(tx, workspace, turn)
+    if turn.audience:
+        entries = await _entries_in(turn.content)
+        digests = [_digest(workspace, key) for _, key in entries]
+        if not await upgrade.is_finished(tx):  # A worker of 0.1.0 may read the next upload.
+            digests += [_digest(workspace, key_in_0_1_0(entry.text)) for entry, _ in entries]
+        await SQL.claim.run(tx, digests=digests, message=turn.key)
+    return turn
+
+
+async def _left_open(db: Executor, turn: Turn) -> str:
+    rows = await SQL.earlier_chunks.rows(
+        db,
+        session=turn.session,
+        author=turn.author,
+        position=turn.position,
+        limit=MAX_EARLIER_CHUNKS,
+    )
+    earlier = [row["content"] for row in rows]
+    opening = ""
+    for chunk in reversed(earlier[: len(list(takewhile(continues, earlier))) + 1]):
+        opening = carry(opening, chunk)[1]
+    return opening
+
+
+async def _entries_in(content: str) -> list[tuple[Sentence, bytes]]:
+    """Each with the key that its variants share."""
+    return await offload_reading(
+        len(content), lambda: [(entry, variant_key(entry.text)) for entry in own_sentences(content)]
+    )
+
+
+async def _without_learned(db: Executor, workspace: Workspace, turn: Turn) -> Turn:
+    entries = await _entries_in(turn.content)
+    rows = await _learned_elsewhere(db, workspace, turn, [key for _, key in entries])
+    digests = {row["digest"] for row in rows}
+    learned = {key for _, key in entries if _digest(workspace, key) in digests}
+    unknown = [entry.text for entry, key in entries if key not in learned]
+    learned |= await _learned_by_0_1_0(db, workspace, turn, unknown)
+    spans = [(entry.start, entry.end) for entry, key in entries if key in learned]
+    return replace(turn, content=blanked(turn.content, spans))
+
+
+async def _learned_by_0_1_0(
+    db: Executor, workspace: Workspace, turn: Turn, entries: list[str]
+) -> set[bytes]:
+    """Its digests ignore signs, so each is checked against the upload that it was made from."""
+    rows = await _learned_elsewhere(db, workspace, turn, [key_in_0_1_0(text) for text in entries])
+    if not rows:
+        return set()
+    claimed = {(row["message_id"], row["digest"]) for row in rows}
+    return {
+        key
+        for upload, content in await SQL.uploads.rows(db, messages=[key for key, _ in claimed])
+        for entry, key in await _entries_in(content)
+        if (upload, _digest(workspace, key_in_0_1_0(entry.text))) in claimed
+    }
+
+
+async def _learned_elsewhere(
+    db: Executor, workspace: Workspace, turn: Turn, keys: list[bytes]
+) -> list[Row]:
+    return await SQL.learned_elsewhere.rows(
+        db,
+        digests=[_digest(workspace, key) for key in keys],
+        message=turn.key,
+        author=turn.author,
+        audience=turn.audience,
+    )
+
+
+def _digest(workspace: Workspace, key: bytes) -> bytes:
+    return hmac.digest(workspace.hash_key, key, "sha256")[:16]

@@ -1,0 +1,44 @@
+"""Keeps out of summaries what a peer asked to have forgotten, and what a user has retracted."""
+
+import re
+from dataclasses import replace
+
+from peerage_deriver.extraction.names import names_in
+from peerage_domain.memory import Turn
+from peerage_domain.text.own_words import Range, blanked
+from peerage_domain.text.sentences import sentences
+from peerage_domain.text.words import content_words, without_subject
+from peerage_queue.kinds import WorkKind
+from peerage_queue.store import rewind
+from peerage_store.statements import Connection, Executor, Row, Statements
+
+SQL = Statements(__package__, "summaries")
+
+
+async def without_withdrawn(db: Executor, session: int, turns: list[Turn]) -> list[Turn]:
+    """Blanks the sentences behind those beliefs, and the others' that say them back."""
+    rows = await SQL.withdrawn.rows(
+        db, session=session, first=turns[0].position - 1, last=turns[-1].position
+    )
+    return [replace(turn, content=blanked(turn.content, _spans(turn, rows))) for turn in turns]
+
+
+async def rewrite_summaries(tx: Connection, beliefs: list[int]) -> None:
+    """Drops the summaries that read the words behind these beliefs, and has them written again."""
+    if sessions := await SQL.behind.column(tx, beliefs=beliefs):
+        # In this order, so that a summary which is being stored is dropped or refused.
+        await rewind(tx, WorkKind.SUMMARIZE, sessions)
+        await SQL.drop_behind.run(tx, behind=SQL.behind.clause(beliefs=beliefs))
+
+
+def _spans(turn: Turn, withdrawn: list[Row]) -> list[Range]:
+    spans = []
+    for row in withdrawn:
+        if row["position"] == turn.position:
+            spans.append((row["span_start"], row["span_end"]))
+        elif row["position"] == turn.position - 1 and row["peer_id"] != turn.author:
+            said = without_subject(row["content"], row["peer_name"])
+            specifics = content_words(" ".join([*names_in(said), *re.findall(r"\d+", said)]))
+            echoes = (s for s in sentences(turn.content) if specifics & content_words(s.text))
+            spans += [(echo.start, echo.end) for echo in echoes]
+    return spans

@@ -1,0 +1,1 @@
+"""Turns uploaded files into text, in child processes."""

@@ -1,0 +1,1 @@
+"""Exports a workspace, and restores its records from an export."""

@@ -1,0 +1,165 @@
+"""Puts an export's records back. What the workspace already has is left as it is."""
+
+import hashlib
+from collections.abc import Awaitable, Callable
+from itertools import groupby
+from typing import Any
+
+from peerage.v1 import transfer_pb2 as pb
+from peerage_domain import configuration, exports, roles
+from peerage_domain.errors import FailedPrecondition, InvalidArgument, NotFound
+from peerage_domain.exports import Outcome, required_moment
+from peerage_domain.validation import check_id, optional_moment, restored_metadata
+from peerage_ingest.exports.restore_messages import restore_messages
+from peerage_ingest.workspaces import ensure_workspace
+from peerage_runtime.offload import offload
+from peerage_store.exports import restoring
+from peerage_store.reads.catalog import Place, locate
+from peerage_store.statements import Connection, Pool, Statements
+
+SQL = Statements(__package__, "restore")
+
+KEY_BYTES = 32
+
+
+class Restorer:
+    def __init__(self, pool: Pool, wake_dispatcher: Callable[[], None]) -> None:
+        self._pool = pool
+        self._wake_dispatcher = wake_dispatcher
+
+    async def RestoreRecords(self, request: pb.RestoreRecordsRequest) -> pb.RestoreRecordsResponse:
+        size = request.ByteSize()
+        entries = await offload(size, exports.opened, request.entries, exports.RECORDS)
+        await ensure_workspace(self._pool, request.workspace_id)
+        outcomes = []
+        async with restoring(self._pool, request.workspace_id) as (tx, workspace):
+            for kind, run in groupby(entries, key=lambda entry: entry[0]):
+                given = [content for _, content in run]
+                names = await offload(size, exports.names_in, given)
+                place = await locate(tx, workspace.name, **names)
+                if kind == "message":
+                    outcomes += await restore_messages(tx, place, given)
+                else:
+                    outcomes += [await _RESTORERS[kind](tx, place, one) for one in given]
+        self._wake_dispatcher()
+        return pb.RestoreRecordsResponse(outcomes=outcomes)
+
+    async def CheckForgotten(self, request: pb.CheckForgottenRequest) -> pb.CheckForgottenResponse:
+        if bool(request.peer_id) == bool(request.session_id):
+            raise InvalidArgument("Give one of peer_id and session_id.")
+        kind = "peer" if request.peer_id else "session"
+        name = check_id(f"{kind}_id", request.peer_id or request.session_id)
+        key = (await locate(self._pool, request.workspace_id)).workspace.key
+        found = await SQL.id_was_forgotten.value(self._pool, workspace=key, kind=kind, name=name)
+        return pb.CheckForgottenResponse(forgotten=found)
+
+
+async def _workspace(tx: Connection, place: Place, given: pb.ExportedWorkspace) -> Outcome:
+    if len(given.hash_key) not in (0, KEY_BYTES):
+        raise InvalidArgument(f"hash_key must have {KEY_BYTES} bytes.")
+    applied = await SQL.workspace.value(
+        tx,
+        **_common(place, given),
+        configuration=configuration.checked(given.configuration),
+        hash_key=given.hash_key or None,
+    )
+    return _outcome(applied)
+
+
+async def _forgotten(tx: Connection, place: Place, given: pb.ExportedFingerprint) -> Outcome:
+    if len(given.fingerprint) != exports.DIGEST_BYTES:
+        raise InvalidArgument(f"fingerprint must have {exports.DIGEST_BYTES} bytes.")
+    if given.key_digest != hashlib.sha256(place.workspace.hash_key).digest():
+        return pb.RESTORE_OUTCOME_UNSUPPORTED
+    key = place.workspace.key
+    return _outcome(await SQL.forgotten.value(tx, workspace=key, fingerprint=given.fingerprint))
+
+
+async def _peer(tx: Connection, place: Place, given: pb.ExportedPeer) -> Outcome:
+    if await _was_forgotten(tx, place, "peer", given):
+        return pb.RESTORE_OUTCOME_FORGOTTEN
+    made = await SQL.peer.value(
+        tx,
+        **_common(place, given),
+        name=check_id("peer.id", given.id),
+        configuration=configuration.checked_for_peer(given.configuration),
+        aliases=[check_id("an alias", alias) for alias in given.aliases],
+        role=roles.checked_role("peer.role", given.role),
+        display_name=roles.checked_display_name("peer.display_name", given.display_name),
+    )
+    return _outcome(made)
+
+
+async def _session(tx: Connection, place: Place, given: pb.ExportedSession) -> Outcome:
+    if await _was_forgotten(tx, place, "session", given):
+        return pb.RESTORE_OUTCOME_FORGOTTEN
+    values = _common(place, given) | {
+        "name": check_id("session.id", given.id),
+        "configuration": configuration.checked(given.configuration),
+        "last_position": given.last_position,
+    }
+    made = await SQL.new_session.value(tx, **values)
+    if not (session := made or await SQL.same_session.value(tx, **values)):
+        raise FailedPrecondition(
+            f"The workspace has a different session named {given.id[:100]!r}; "
+            "import into another workspace, or delete that session."
+        )
+    known = set(await SQL.members.column(tx, session=session))
+    for stay in given.stays:
+        if place.peer(stay.peer_id) not in known:
+            await _add_stay(tx, session, place.peer(stay.peer_id), stay)
+    return _outcome(made)
+
+
+async def _add_stay(tx: Connection, session: int, peer: int, stay: pb.ExportedStay) -> None:
+    await SQL.stay.run(
+        tx,
+        session=session,
+        peer=peer,
+        observe_me=stay.observe_me if stay.HasField("observe_me") else None,
+        observe_others=stay.observe_others if stay.HasField("observe_others") else None,
+        joined_at=required_moment(stay, "joined_at"),
+        left_at=optional_moment(stay, "left_at"),
+    )
+
+
+async def _scope(tx: Connection, place: Place, given: pb.ExportedScope) -> Outcome:
+    name = check_id("scope.id", given.id)
+    return _outcome(await SQL.scope.value(tx, **_common(place, given), name=name))
+
+
+async def _scoped_session(tx: Connection, place: Place, given: pb.ExportedScopedSession) -> Outcome:
+    scope = await SQL.scope_key.value(tx, workspace=place.workspace.key, name=given.scope_id)
+    if scope is None:
+        raise NotFound("scope", given.scope_id, "restore it first")
+    session, added_at = place.session(given.session_id), required_moment(given, "added_at")
+    made = await SQL.scoped_session.value(tx, scope=scope, session=session, added_at=added_at)
+    return _outcome(made)
+
+
+async def _was_forgotten(tx: Connection, place: Place, kind: str, given: Any) -> bool:
+    return bool(
+        await SQL.was_forgotten.value(tx, **_common(place, given), kind=kind, name=given.id)
+    )
+
+
+def _common(place: Place, given: Any) -> dict[str, Any]:
+    return {
+        "workspace": place.workspace.key,
+        "metadata": restored_metadata(given.metadata_json),
+        "created_at": required_moment(given, "created_at"),
+    }
+
+
+def _outcome(stored: object) -> Outcome:
+    return pb.RESTORE_OUTCOME_RESTORED if stored else pb.RESTORE_OUTCOME_ALREADY_THERE
+
+
+_RESTORERS: dict[str, Callable[[Connection, Place, Any], Awaitable[Outcome]]] = {
+    "workspace": _workspace,
+    "forgotten": _forgotten,
+    "peer": _peer,
+    "session": _session,
+    "scope": _scope,
+    "scoped_session": _scoped_session,
+}

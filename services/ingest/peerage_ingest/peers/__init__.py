@@ -1,0 +1,1 @@
+"""Peers, and the merging of two into one."""

@@ -1,0 +1,119 @@
+"""Peers."""
+
+from collections.abc import Iterable
+
+from peerage.v1 import peers_pb2 as pb
+from peerage.v1.configuration_pb2 import PeerConfiguration
+from peerage_domain import configuration, roles
+from peerage_domain.validation import check_id, optional_metadata
+from peerage_ingest.erasure.tombstones import AlreadyGone
+from peerage_ingest.name_search import name_contains
+from peerage_ingest.workspaces import ensure_workspace
+from peerage_runtime.request_filters import filter_in
+from peerage_store.database import transaction
+from peerage_store.pages import page_in_order, page_of
+from peerage_store.reads.catalog import locate
+from peerage_store.reads.filters import Resource
+from peerage_store.statements import Clause, Connection, Executor, Pool, Row, Statements
+
+SQL = Statements(__package__, "servicer")
+
+
+class Peers:
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+
+    async def EnsurePeer(self, request: pb.EnsurePeerRequest) -> pb.EnsurePeerResponse:
+        name, metadata = check_id("peer_id", request.peer_id), optional_metadata(request)
+        given = request.HasField("configuration")
+        stored = configuration.checked_for_peer(request.configuration) if given else None
+        profile, kept = _profile_of(request), list(request.keep_configuration)
+        async with transaction(self._pool) as tx:
+            workspace = (await ensure_workspace(tx, request.workspace_id))["id"]
+            created = await SQL.create_missing.column(tx, workspace=workspace, names=[name])
+            key = (await ensure_peers(tx, workspace, [name]))[name]
+            await SQL.update.run(tx, peer=key, metadata=metadata, configuration=stored, kept=kept)
+            if any(value is not None for value in profile.values()):
+                await SQL.set_profile.run(
+                    tx, peer=key, keep=request.keep_existing_profile, **profile
+                )
+            if given and not created:
+                await SQL.revise_workspace.run(tx, workspace=workspace)
+            peer = await read_peer(tx, key, request.workspace_id)
+        return pb.EnsurePeerResponse(peer=peer, created=bool(created))
+
+    async def GetPeer(self, request: pb.GetPeerRequest) -> pb.GetPeerResponse:
+        place = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
+        peer = await read_peer(self._pool, place.peer(request.peer_id), request.workspace_id)
+        return pb.GetPeerResponse(peer=peer)
+
+    async def ListPeers(self, request: pb.ListPeersRequest) -> pb.ListPeersResponse:
+        where = await filter_in(request, Resource.PEER)
+        where &= name_contains(SQL.names.clause(), request.name_contains)
+        workspace = (await locate(self._pool, request.workspace_id)).workspace
+        listing = SQL.listing.clause(workspace=workspace.key, where=where)
+        if request.by_activity:
+            return await self._by_activity(request, listing)
+        rows, page = await page_of(self._pool, listing, request.page)
+        return pb.ListPeersResponse(peers=[peer_from(r, workspace.name) for r in rows], page=page)
+
+    async def _by_activity(
+        self, request: pb.ListPeersRequest, listing: Clause
+    ) -> pb.ListPeersResponse:
+        dated, order = SQL.dated.clause(listing=listing), SQL.latest_first.clause()
+        rows, page = await page_in_order(self._pool, dated, request.page, order)
+        counts = await SQL.counts.rows(self._pool, peers=[row["id"] for row in rows])
+        peers = [peer_from(row, request.workspace_id) for row in rows]
+        for peer, row, counted in zip(peers, rows, counts, strict=True):
+            activity = pb.PeerActivity(last_message_at=row["last_message_at"], **dict(counted))
+            peer.activity.CopyFrom(activity)
+        return pb.ListPeersResponse(peers=peers, page=page)
+
+
+def _profile_of(request: pb.EnsurePeerRequest) -> dict[str, str | None]:
+    """None leaves what is stored."""
+    checked = {
+        "role": roles.checked_role("role", request.role),
+        "display_name": roles.checked_display_name("display_name", request.display_name),
+    }
+    given = {field.name for field, _ in request.ListFields()}
+    return {name: value if name in given else None for name, value in checked.items()}
+
+
+async def ensure_peers(tx: Connection, workspace: int, names: Iterable[str]) -> dict[str, int]:
+    """An alias gives the key of the peer that it was merged into."""
+    return {row["name"]: row["id"] for row in await _ensure(tx, workspace, names)}
+
+
+async def kept_names(tx: Connection, workspace: int, names: Iterable[str]) -> set[str]:
+    return {row["kept_name"] for row in await _ensure(tx, workspace, names)}
+
+
+async def _ensure(tx: Connection, workspace: int, names: Iterable[str]) -> list[Row]:
+    # In one order, so that two transactions cannot each wait for a peer that the other made.
+    ordered = sorted({check_id("peer_id", name) for name in names})
+    rows: list[Row] = []
+    while len(rows) < len(ordered):  # One may be erased or merged between the two statements.
+        await SQL.create_missing.run(tx, workspace=workspace, names=ordered)
+        rows = await SQL.keys.rows(tx, workspace=workspace, names=ordered)
+    return rows
+
+
+async def read_peer(db: Executor, key: int, workspace: str) -> pb.Peer:
+    if row := await SQL.get.row(db, peer=key):
+        return peer_from(row, workspace)
+    raise AlreadyGone("peer")
+
+
+def peer_from(row: Row, workspace: str) -> pb.Peer:
+    return pb.Peer(
+        id=row["name"],
+        workspace_id=workspace,
+        metadata_json=row["metadata"],
+        configuration=configuration.from_stored(PeerConfiguration, row["configuration"]),
+        created_at=row["created_at"],
+        aliases=row["aliases"],
+        role=roles.ROLE_TO_PROTO[roles.effective_role(row["name"], row["role"])],
+        role_is_set=bool(row["role"]),
+        display_name=row["display_name"],
+    )

@@ -1,0 +1,1 @@
+"""Sessions, their members and their copies."""
