@@ -71,7 +71,7 @@ def noting(call):
     for number, name, sentence in NUMBERED.findall(call.user):
         speaker = name or speaker
         for told in tellings(sentence) if f"{speaker} (person" in call.user else ():
-            importance = ("ordinary", "profile", "vital")[told.standing]
+            importance = ("ordinary", "profile", "vital")[told.importance]
             fields = {"kind": told.kind, "importance": importance, "attribute": "", "cues": cues}
             notes.append({"from": [int(number)], "text": f"{speaker} {told.text}", **fields})
     return json.dumps({"notes": notes})

@@ -5,7 +5,7 @@ from collections import defaultdict
 from train import examples
 
 from peerage_deriver.excerpts.selection import tellings
-from peerage_domain.memory import Standing
+from peerage_domain.memory import Importance
 from peerage_models.scorer.classifier import Label
 
 
@@ -18,7 +18,7 @@ def main() -> None:
             continue
         results[language, "rightly kept"].append(bool(told))
         if example.label in (Label.VITAL, Label.DIRECTIVE):
-            at_hand = any(telling.standing is Standing.GUIDANCE for telling in told)
+            at_hand = any(telling.importance is Importance.VITAL for telling in told)
             results[language, "rightly in every context"].append(at_hand)
     for (language, measure), hits in results.items():
         print(f"{language:8} {measure:25} {sum(hits)} of {len(hits)}")

@@ -128,7 +128,7 @@ async def test_running_it_again_keeps_other_settings_and_comments(peerage, confi
     assert "# Mine." in config.read_text()
 
 
-@pytest.mark.parametrize("name", [name for name, p in PROVIDERS.items() if not p.needs_url])
+@pytest.mark.parametrize("name", [name for name, p in PROVIDERS.items() if p.base_url])
 async def test_naming_a_provider_is_enough(peerage, config, name):
     await peerage(
         "init", "--provider", name, "--model", "m", "--key-stdin", "--no-check", stdin="k"

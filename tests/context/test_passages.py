@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from peerage_context.index.passages import located_passages, worth_embedding
-from peerage_domain.text.own_words import without_injected
+from peerage_domain.text.markers import without_injected
 from tests.harness.api import refused
 
 FILLER = "The committee reviewed the quarterly figures and found them in order. " * 160

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from peerage_dialectic.reasoning.citations import CitationCheck
-from peerage_domain.text.citations import split_at_citations
+from peerage_gateway.console.citations import split_at_citations
 
 SHOWN = {1: "one", 2: "two", 3: "it reads argv[0]"}
 

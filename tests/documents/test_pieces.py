@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peerage_domain.text.pieces import MAX_PIECE_CHARS, pieces_of
+from peerage_ingest.document_pieces import MAX_PIECE_CHARS, pieces_of
 
 # What stands between runs of words, and the most words in a run.
 SHAPES = {

@@ -19,18 +19,19 @@ from peerage_deriver.excerpts.selection import tellings
 from peerage_deriver.extraction.grounding import ground
 from peerage_deriver.extraction.notes import notes_in
 from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
+from peerage_deriver.repeats.keys import repeat_key
+from peerage_deriver.sessions.own_words import own_sentences, pasted_passages
 from peerage_deriver.summaries import outlines
 from peerage_dialectic.evidence.lines import excerpt
 from peerage_dialectic.reasoning.citations import CitationCheck
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.text.own_words import pasted_passages, without_injected
-from peerage_domain.text.pieces import pieces_of
+from peerage_domain.text.markers import without_injected
 from peerage_domain.text.secrets import mask_secrets
-from peerage_domain.text.sentences import own_sentences
-from peerage_domain.text.words import content_words, repeat_key
+from peerage_domain.text.words import content_words
 from peerage_gateway.bodies import parse_json
 from peerage_gateway.files.text import text_of
 from peerage_gateway.proxy.history import read_history
+from peerage_ingest.document_pieces import pieces_of
 from peerage_ingest.messages.metadata_secrets import mask_metadata
 from peerage_ingest.messages.tool_messages import masked, readable
 from peerage_models.chat.json_repairs import loads_leniently

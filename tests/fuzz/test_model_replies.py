@@ -9,9 +9,9 @@ from peerage_deriver.cards.values import slot_value
 from peerage_deriver.extraction.grounding import Grounds, ground
 from peerage_deriver.extraction.notes import ATTRIBUTES, NoteKind, notes_in
 from peerage_deriver.extraction.window import window_of
+from peerage_deriver.sessions.turns import Turn
 from peerage_deriver.summaries import outlines
 from peerage_dialectic.reasoning.citations import CitationCheck
-from peerage_domain.memory import Turn
 from peerage_models.chat.think_tags import StreamFilter, final_answer
 from tests.fuzz.strategies import TIMES, fuzz, mutated, spliced
 

@@ -11,10 +11,11 @@ from peerage_context.index.terms import terms_of
 from peerage_context.ranking.question import possible_names, read_question
 from peerage_deriver.excerpts.selection import tellings
 from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
-from peerage_domain.text.own_words import blanked, carry, foreign_spans
+from peerage_deriver.sessions.own_words import blank_open_block, foreign_spans, own_sentences
+from peerage_domain.text.markers import blanked
 from peerage_domain.text.pieces import cut
 from peerage_domain.text.secrets import mask_secrets
-from peerage_domain.text.sentences import own_sentences, sentences
+from peerage_domain.text.sentences import sentences
 from peerage_ingest.messages.metadata_secrets import mask_metadata
 from tests.fuzz.strategies import fuzz, moments, spliced
 
@@ -90,9 +91,9 @@ def test_nothing_is_told_from_foreign_text(text):
 
 @fuzz(PROSE, PROSE)
 def test_a_block_left_open_moves_nothing_in_the_next_chunk(first, second):
-    _, opening = carry("", first)
+    _, opening = blank_open_block("", first)
 
-    assert len(carry(opening, second)[0]) == len(second)
+    assert len(blank_open_block(opening, second)[0]) == len(second)
 
 
 @fuzz(PROSE, st.integers(1, 40))

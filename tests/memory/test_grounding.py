@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from peerage_deriver.extraction.notes import NoteKind
-from peerage_domain.memory import Standing
+from peerage_domain.memory import Importance
 from tests.harness.scripted_model import stating
 from tests.memory.scripts import tell
 from tests.memory.windows import SAID_AT, grounded
@@ -154,7 +154,7 @@ def test_a_task_does_not_expire_undone():
 def test_a_directive_is_in_every_context_whatever_importance_it_is_given():
     found = grounded("u1: no tables pls", "u1 wants no tables", kind=NoteKind.DIRECTIVE)
 
-    assert found.statement.standing is Standing.GUIDANCE
+    assert found.statement.importance is Importance.VITAL
 
 
 async def test_a_refused_note_is_counted_and_its_sentence_stays(model_api, model):

@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 from peerage_deriver.extraction.grounding import Grounds, ground
 from peerage_deriver.extraction.notes import ATTRIBUTES, Note
 from peerage_deriver.extraction.window import window_of
-from peerage_domain.memory import Role, Turn
+from peerage_deriver.sessions.turns import Turn
+from peerage_domain.memory import Role
 
 SAID_AT = datetime(2021, 3, 10, 12, tzinfo=UTC)  # A Wednesday.
 

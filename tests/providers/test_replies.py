@@ -8,7 +8,7 @@ from aiohttp import web
 from peerage.v1.dialectic_pb2 import SHORTFALL_MODEL_FAILED
 from peerage_deriver.extraction.notes import notes_in
 from peerage_deriver.summaries.coverage import covers
-from peerage_models.chat.abilities import Abilities
+from peerage_models.chat.capabilities import Capabilities
 from peerage_models.chat.model import (
     InputRefused,
     ModelFailed,
@@ -157,7 +157,7 @@ async def test_what_a_model_refuses_is_done_without(models_from, own_model, fiel
 
 def test_a_step_down_is_forgotten_after_an_hour():
     now = [0]
-    abilities = Abilities(Endpoint("http://127.0.0.1:1", "m"), clock=lambda: now[0])
+    abilities = Capabilities(Endpoint("http://127.0.0.1:1", "m"), clock=lambda: now[0])
     abilities.overflowed(2048)
 
     for now[0], window in ((REMEMBERED_SECONDS - 1, 2048), (REMEMBERED_SECONDS, 0)):

@@ -4,17 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from peerage_queue import policy
-from peerage_queue.bisection import MAX_SETBACKS, PROOF, Culprit, NoCulprit, Search
-from peerage_queue.items import Item
+from peerage_queue.bisection import MAX_SETBACKS, PROOF, Bisection, Culprit, NoCulprit
+from peerage_queue.item_filter import Item
 from peerage_queue.kinds import PURGE_ORDER
 from peerage_queue.outcomes import Fault, Retry
 
 
 def searched(count, fails, fault=Fault.UNKNOWN, answered=True):
     """The verdict, and the number of trials."""
-    items, state, trials = [Item.message(key) for key in range(count)], Search(True), 0
-    while isinstance(state, Search):
-        state, trials = Search.from_json(state.to_json()), trials + 1
+    items, state, trials = [Item.message(key) for key in range(count)], Bisection(True), 0
+    while isinstance(state, Bisection):
+        state, trials = Bisection.from_json(state.to_json()), trials + 1
         if fails({item.key for item in state.on_trial}):
             state = state.failed(Retry("no", fault=fault))
         else:
@@ -64,13 +64,13 @@ def test_a_rate_limit_or_a_control_that_called_no_model_blames_no_item():
 
 
 def test_a_purge_is_never_passed():
-    assert not policy.PASS_ITEMS.intersection(PURGE_ORDER)
+    assert not policy.CAN_SKIP_ITEMS.intersection(PURGE_ORDER)
 
 
 @given(st.integers(0, 199), st.randoms(use_true_random=False))
 def test_a_search_for_a_refused_text_outlasts_other_failures(bad, dice):
-    items, state = [Item.message(key) for key in range(200)], Search(True, refused=True)
-    while isinstance(state, Search):
+    items, state = [Item.message(key) for key in range(200)], Bisection(True, refused=True)
+    while isinstance(state, Bisection):
         for _ in range(dice.randint(0, MAX_SETBACKS)):
             state = state.failed(Retry("slow", fault=dice.choice([Fault.UNKNOWN, Fault.OUTSIDE])))
         refusal = Retry("no", fault=Fault.INPUT)

@@ -10,7 +10,7 @@ from aiohttp import web
 
 from peerage.v1.conclusions_pb2 import READING_FAILED
 from peerage.v1.dreams_pb2 import DREAM_TYPE_CARD_REFRESH
-from peerage_queue.policy import FAILURES_BEFORE_SEARCH
+from peerage_queue.policy import FAILURES_BEFORE_BISECTION
 from tests.harness.api import eventually, refused
 from tests.harness.scripted_model import NUMBERED, completion, refusal
 from tests.harness.stack import run_cli
@@ -161,7 +161,7 @@ async def test_an_outage_sets_nothing_aside(model_api, model, outage):
     async def has_kept_failing():
         await model_api.RetryWork()
         failures = (await model_api.GetQueueStatus(hurry=True)).failures
-        return failures and failures[0].attempts > FAILURES_BEFORE_SEARCH + 1
+        return failures and failures[0].attempts > FAILURES_BEFORE_BISECTION + 1
 
     await eventually(has_kept_failing)
     model.reset()
@@ -283,6 +283,6 @@ async def test_a_message_that_crashes_its_worker_shows_and_is_passed(start_stack
     (item,) = await eventually(passed, 280)
 
     assert item.message_id == written.messages[0].id and "crashed" in item.cause
-    assert (FAILURES_BEFORE_SEARCH, item.cause) in seen
+    assert (FAILURES_BEFORE_BISECTION, item.cause) in seen
     await api.settle()
     assert await noted(api) == set(AFTER[:1])

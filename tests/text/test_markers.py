@@ -1,4 +1,4 @@
-from peerage_domain.text.own_words import without_injected
+from peerage_domain.text.markers import without_injected
 from tests.harness.scripted_model import stating
 
 ENTRIES = ["Prefers short answers", "Works at a shipyard in Vigo."]

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from peerage_deriver.excerpts.selection import verbatim_findings
 from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
-from peerage_domain.memory import Standing, Turn
+from peerage_deriver.sessions.turns import Turn
+from peerage_domain.memory import Importance
 from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.text.sentences import sentences
 from scripts.scorer.train import SCORERS, WEIGHTS, digest
@@ -40,7 +41,7 @@ def labelled():
 def test_a_labelled_message_leaves_what_its_label_says(message, expected):
     statements = [finding.statement for finding in findings(message)]
 
-    assert [(s.content, f"{s.kind} {s.standing.name.lower()}") for s in statements] == expected
+    assert [(s.content, f"{s.kind} {s.importance.name.lower()}") for s in statements] == expected
 
 
 def test_an_assistants_advice_is_not_a_standing_instruction_but_a_users_list_is():
@@ -84,7 +85,7 @@ def test_the_scorers_weights_were_made_from_its_examples(name):
     ],
 )
 def test_fragments_and_everyday_talk_are_not_guidance(content):
-    assert all(finding.statement.standing < Standing.GUIDANCE for finding in findings(content))
+    assert all(finding.statement.importance < Importance.VITAL for finding in findings(content))
 
 
 def test_words_that_tell_nothing_alone_are_not_kept():

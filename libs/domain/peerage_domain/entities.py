@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from peerage_domain.text.normal_form import respelled
+from peerage_domain.text.normalization import normalized
 
 _SEPARATORS = re.compile(r"[\s\-_.,:;/'\"@()!?]+")
 
 
-class Mention(NamedTuple):
+class NameMention(NamedTuple):
     """One conclusion's use of one name."""
 
     name: str
@@ -28,7 +28,7 @@ class Mention(NamedTuple):
 
 @dataclass(slots=True)
 class Entity:
-    mentions: list[Mention] = field(default_factory=list)
+    mentions: list[NameMention] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
@@ -37,7 +37,7 @@ class Entity:
         return sorted(uses, key=lambda n: (-len(name_key(n)), -uses[n], n))
 
     @property
-    def counted(self) -> list[Mention]:
+    def counted(self) -> list[NameMention]:
         return list({m.belief: m for m in self.mentions if m.counts}.values())
 
     @property
@@ -54,12 +54,12 @@ def name_key(name: str) -> str:
 
 
 def words_of(text: str) -> list[str]:
-    return [word for word in _SEPARATORS.split(respelled(text).casefold()) if word]
+    return [word for word in _SEPARATORS.split(normalized(text).casefold()) if word]
 
 
-def entities_from(mentions: Iterable[Mention]) -> list[Entity]:
+def entities_from(mentions: Iterable[NameMention]) -> list[Entity]:
     """Those with the most conclusions first, and of equals the one last spoken of."""
-    by_name: dict[str, list[Mention]] = defaultdict(list)
+    by_name: dict[str, list[NameMention]] = defaultdict(list)
     for mention in mentions:
         by_name[mention.name].append(mention)
     by_key: dict[str, Entity] = defaultdict(Entity)
@@ -92,7 +92,7 @@ def _are_one(short: Entity, fuller: Entity) -> bool:
     )
 
 
-def _uses_only(word: str, mention: Mention) -> bool:
+def _uses_only(word: str, mention: NameMention) -> bool:
     """Whether a conclusion that is filed under "Anke Vogel" says just "Anke"."""
     return set(words_of(mention.name)).intersection(words_of(mention.wording)) == {word}
 

@@ -30,7 +30,9 @@ _PEER_FIELDS = {"peer_id", "observer_id", "observed_id", "witnesses", "audience"
 _SESSION_FIELDS = {"session_id", "session_ids"}
 
 
-def opened(entries: Sequence[ExportEntry], kinds: tuple[str, ...]) -> list[tuple[str, Any]]:
+def checked_entries(
+    entries: Sequence[ExportEntry], kinds: tuple[str, ...]
+) -> list[tuple[str, Any]]:
     """Each entry's kind and content."""
     validation.check_size("entries", entries, MAX_ENTRIES, least=1)
     found: list[tuple[str, Any]] = []
@@ -53,7 +55,7 @@ def names_in(entries: Sequence[Message]) -> dict[str, set[str]]:
     }
 
 
-def survives(entry: Message, peers: set[str], sessions: set[str]) -> bool:
+def drop_references(entry: Message, peers: set[str], sessions: set[str]) -> bool:
     """Takes these out of the entry's lists. False if the entry itself depends on one of them."""
     for field, value in entry.ListFields():
         if field.name in _SESSION_FIELDS:
@@ -61,16 +63,16 @@ def survives(entry: Message, peers: set[str], sessions: set[str]) -> bool:
                 return False
         elif field.is_repeated:
             for at in reversed(range(len(value))):
-                if not _item_survives(field.name, value[at], peers, sessions):
+                if not _is_kept(field.name, value[at], peers, sessions):
                     del value[at]
-        elif not _item_survives(field.name, value, peers, sessions):
+        elif not _is_kept(field.name, value, peers, sessions):
             return False
     return True
 
 
-def _item_survives(field: str, item: Any, peers: set[str], sessions: set[str]) -> bool:
+def _is_kept(field: str, item: Any, peers: set[str], sessions: set[str]) -> bool:
     if isinstance(item, Message):
-        return survives(item, peers, sessions)
+        return drop_references(item, peers, sessions)
     return field not in _PEER_FIELDS or item not in peers
 
 

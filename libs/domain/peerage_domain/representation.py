@@ -1,37 +1,6 @@
 """Writes conclusions as the Markdown that goes into a prompt."""
 
-from collections.abc import Iterable
-from datetime import datetime
-
-from peerage.v1 import conclusions_pb2 as pb
 from peerage_domain.text.words import one_line
-
-HEADINGS = {
-    pb.LEVEL_EXPLICIT: "## Explicit Observations",
-    pb.LEVEL_DEDUCTIVE: "## Deductive Observations",
-    pb.LEVEL_INDUCTIVE: "## Inductive Observations",
-    pb.LEVEL_CONTRADICTION: "## Contradictions",
-}
-
-
-def under_headings(lines: Iterable[tuple[pb.Level.ValueType, str]]) -> str:
-    sections: dict[int, list[str]] = {level: [] for level in HEADINGS}
-    for level, text in lines:
-        sections[level].append(text)
-    return "\n\n".join(
-        "\n".join([heading, "", *sections[level]])
-        for level, heading in HEADINGS.items()
-        if sections[level]
-    )
-
-
-def line(text: str, level: pb.Level.ValueType, confidence: float, said_at: datetime) -> str:
-    """One line, which never starts with the content: that could pass for a heading."""
-    if level == pb.LEVEL_INDUCTIVE:
-        return f"**Pattern** [{_confidence_word(confidence)}]: {text}"
-    if level == pb.LEVEL_CONTRADICTION:
-        return f"**CONTRADICTION**: {text}"
-    return f"[{said_at.isoformat(' ')[:19]}] {text}"
 
 
 def statement(content: str, quoted_peer: str, event_date: str) -> str:
@@ -42,7 +11,3 @@ def statement(content: str, quoted_peer: str, event_date: str) -> str:
     if event_date and event_date not in text:
         text += f" (on {event_date})"
     return text
-
-
-def _confidence_word(confidence: float) -> str:
-    return "high" if confidence >= 0.75 else "medium" if confidence >= 0.5 else "low"

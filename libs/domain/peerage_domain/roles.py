@@ -1,21 +1,15 @@
 """A peer's role and display name."""
 
 import re
-import unicodedata
 from functools import lru_cache
 
-from peerage.v1 import peers_pb2 as pb
-from peerage_domain.errors import InvalidArgument
 from peerage_domain.memory import Role
-from peerage_domain.validation import check_size
 
 MAX_DISPLAY_NAME_CHARS = 100
 # The author of the replies that ConversationService stores.
 ASSISTANT_PEER = "assistant"
 
-ROLE_TO_PROTO = {Role.PERSON: pb.PEER_ROLE_PERSON, Role.ASSISTANT: pb.PEER_ROLE_ASSISTANT}
 
-_STORED = {pb.PEER_ROLE_UNSPECIFIED: ""} | {v: role.value for role, v in ROLE_TO_PROTO.items()}
 _ASSISTANT_WORDS = {"assistant", "agent", "bot", "chatbot", "chatgpt", "copilot", "gpt", "llm"}
 _PERSON_WORDS = {"user", "human", "person", "customer"}
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -25,20 +19,6 @@ _SERIAL = re.compile(r"v?\d.*|(?=.*\d)[0-9a-f]+", re.IGNORECASE)
 
 def effective_role(peer_id: str, stored: str) -> Role:
     return Role(stored) if stored else _role_from_id(peer_id)
-
-
-def checked_role(field: str, role: pb.PeerRole.ValueType) -> str:
-    """The stored form, which is empty for a role that is left to the id."""
-    if role not in _STORED:
-        raise InvalidArgument(f"{field} must be PEER_ROLE_PERSON or PEER_ROLE_ASSISTANT.")
-    return _STORED[role]
-
-
-def checked_display_name(field: str, name: str) -> str:
-    check_size(field, name, MAX_DISPLAY_NAME_CHARS)
-    if any(unicodedata.category(char) in ("Cc", "Zl", "Zp") for char in name):
-        raise InvalidArgument(f"{field} must be one line, with no control character.")
-    return name.strip()
 
 
 @lru_cache(maxsize=4096)

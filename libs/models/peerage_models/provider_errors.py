@@ -27,7 +27,7 @@ _ADVICE = {
 }
 
 
-class Complaint(Exception):
+class ProviderError(Exception):
     """`words` may quote the prompt, so they are read here and never shown, logged or stored."""
 
     def __init__(self, status: int, words: str, headers: Mapping[str, str] | None = None) -> None:
@@ -37,7 +37,7 @@ class Complaint(Exception):
         self._headers = headers or {}
 
     @classmethod
-    def inside_reply(cls, error: Any) -> "Complaint":
+    def inside_reply(cls, error: Any) -> "ProviderError":
         """OpenRouter and vLLM put the status that they would have sent in `code`."""
         code = error.get("code") if isinstance(error, dict) else None
         is_status = re.fullmatch(r"[45]\d\d", str(code), re.ASCII)

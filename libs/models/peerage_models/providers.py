@@ -1,13 +1,13 @@
 """The providers that can be named, and what differs between them.
 
 Each is reached through its OpenAI-compatible API. What the table does not say of a model is
-learned from its refusals, in `dialect.py`.
+learned from its refusals, in `request_format.py`.
 """
 
 import re
 from dataclasses import dataclass
 
-from peerage_models.chat.provider_quirks import Dialect, JsonMode
+from peerage_models.chat.request_format import JsonMode, RequestFormat
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,17 +26,13 @@ class Provider:
     needs_key: bool = False
     # A header that carries the key, besides `Authorization`.
     key_header: str = ""
-    dialect: Dialect = Dialect()  # noqa: RUF009 (it is frozen)
+    request_format: RequestFormat = RequestFormat()  # noqa: RUF009 (it is frozen)
     # It shortens a prompt that is too long, where others refuse it.
     cuts_prompts: bool = False
     window_advice: str = "Set PEERAGE_LLM_WINDOW_TOKENS to the model's window."
     embedding_batch: int = 128
     # How many calls it works on at once, if it makes the rest wait.
     calls_at_once: int = 0
-
-    @property
-    def needs_url(self) -> bool:
-        return not self.base_url
 
 
 GENERIC = Provider()
@@ -52,7 +48,7 @@ PROVIDERS = {
             address_pattern=r"//api\.openai\.com",
             key_variable="OPENAI_API_KEY",
             needs_key=True,
-            dialect=Dialect(token_field="max_completion_tokens"),
+            request_format=RequestFormat(token_field="max_completion_tokens"),
         ),
         Provider(
             "anthropic",
@@ -63,7 +59,7 @@ PROVIDERS = {
             key_variable="ANTHROPIC_API_KEY",
             needs_key=True,
             # It ignores `response_format`, so the model would never see the schema.
-            dialect=Dialect(json_mode=JsonMode.PROMPT_ONLY),
+            request_format=RequestFormat(json_mode=JsonMode.PROMPT_ONLY),
         ),
         Provider(
             "gemini",
@@ -84,7 +80,7 @@ PROVIDERS = {
             key_variable="AZURE_OPENAI_API_KEY",
             needs_key=True,
             key_header="api-key",
-            dialect=Dialect(token_field="max_completion_tokens"),
+            request_format=RequestFormat(token_field="max_completion_tokens"),
         ),
         Provider(
             "openrouter",
@@ -95,7 +91,7 @@ PROVIDERS = {
             key_variable="OPENROUTER_API_KEY",
             needs_key=True,
             # It drops `response_format` for a model that has no such thing.
-            dialect=Dialect(shows_schema=True),
+            request_format=RequestFormat(shows_schema=True),
         ),
         Provider(
             "ollama",

@@ -13,7 +13,7 @@ _check: ContextVar[Check | None] = ContextVar("check", default=None)
 
 
 @contextmanager
-def cleared_by(check: Callable[[*_Ts], Awaitable[None]], *arguments: *_Ts) -> Iterator[None]:
+def guard_requests(check: Callable[[*_Ts], Awaitable[None]], *arguments: *_Ts) -> Iterator[None]:
     """Inside, `check` runs before each request to a provider, and raises to stop it."""
     token = _check.set(partial(check, *arguments))
     try:
@@ -22,7 +22,7 @@ def cleared_by(check: Callable[[*_Ts], Awaitable[None]], *arguments: *_Ts) -> It
         _check.reset(token)
 
 
-async def await_clearance() -> None:
+async def run_request_guard() -> None:
     """Call it just before a request is sent, after any wait."""
     if check := _check.get():
         await check()

@@ -9,27 +9,27 @@ import openai
 
 from peerage_models.chat.model import Json, ModelFailed
 from peerage_models.endpoint import Endpoint
-from peerage_models.provider_errors import Complaint
+from peerage_models.provider_errors import ProviderError
 
 # Replies are read as they were sent, so a malformed one shows as one of these.
 ODD_REPLY = (AttributeError, LookupError, TypeError, ValueError, RecursionError)
-FAILURES = (ModelFailed, Complaint, openai.OpenAIError, TimeoutError, *ODD_REPLY)
+FAILURES = (ModelFailed, ProviderError, openai.OpenAIError, TimeoutError, *ODD_REPLY)
 
 
 async def post_json(client: openai.AsyncOpenAI, path: str, body: Json) -> Any:
-    """Raises Complaint. The reply is untyped, as the client's types cost more than the call."""
-    with _as_complaints():
+    """Raises ProviderError. The reply is untyped, as the client's types cost more than the call."""
+    with _as_provider_errors():
         reply = json.loads(await client.post(path, body=body, cast_to=bytes))
     if error := reply.get("error"):
-        raise Complaint.inside_reply(error)
+        raise ProviderError.inside_reply(error)
     return reply
 
 
 async def post_for_chunks(
     client: openai.AsyncOpenAI, path: str, body: Json
 ) -> AsyncGenerator[Any, None]:
-    """Raises Complaint."""
-    with _as_complaints():
+    """Raises ProviderError."""
+    with _as_provider_errors():
         chunks = await client.post(
             path, body=body, cast_to=object, stream=True, stream_cls=openai.AsyncStream[object]
         )
@@ -53,7 +53,7 @@ def failure_of(problem: Exception, endpoint: Endpoint) -> ModelFailed:
     model = endpoint.model
     if isinstance(problem, ModelFailed):
         return problem
-    if isinstance(problem, Complaint) and problem.status != 200:
+    if isinstance(problem, ProviderError) and problem.status != 200:
         failure = ModelFailed(
             f"Model {model} answered HTTP {problem.status}; {problem.advice}.", problem.retry_after
         )
@@ -68,15 +68,15 @@ def failure_of(problem: Exception, endpoint: Endpoint) -> ModelFailed:
 
 
 @contextmanager
-def _as_complaints() -> Iterator[None]:
+def _as_provider_errors() -> Iterator[None]:
     try:
         yield
     except openai.APIStatusError as refusal:
         # The client's own message leaves out Gemini's errors, which come in a list, and the
         # upstream provider's words that OpenRouter passes on.
         words = json.dumps(refusal.body, ensure_ascii=False)
-        raise Complaint(refusal.status_code, words, refusal.response.headers) from None
+        raise ProviderError(refusal.status_code, words, refusal.response.headers) from None
     except openai.APIError as problem:
         if problem.body:
-            raise Complaint.inside_reply(problem.body) from None
+            raise ProviderError.inside_reply(problem.body) from None
         raise

@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, replace
 from enum import Enum, auto
 from typing import TypeAlias
 
-from peerage_queue.items import Item
+from peerage_queue.item_filter import Item
 from peerage_queue.outcomes import Fault, Retry
 
 # The last suspect must fail at each S, and a control must pass at each C. The order is irregular so
@@ -35,11 +35,11 @@ class NoCulprit(Enum):
     EACH_ITEM_PASSES = auto()
 
 
-Verdict: TypeAlias = "Search | Culprit | NoCulprit"
+TrialResult: TypeAlias = "Bisection | Culprit | NoCulprit"
 
 
 @dataclass(frozen=True, slots=True)
-class Search:
+class Bisection:
     # A model failed, so a control that called none has shown nothing.
     needs_answer: bool
     # Empty until the first control has shown what the step reads.
@@ -51,7 +51,7 @@ class Search:
     setbacks: int = 0
 
     @classmethod
-    def from_json(cls, stored: str) -> "Search":
+    def from_json(cls, stored: str) -> "Bisection":
         fields = json.loads(stored)
         return cls(**fields | {"suspects": tuple(Item(*item) for item in fields["suspects"])})
 
@@ -64,16 +64,16 @@ class Search:
             return self.suspects if PROOF[self.proved] == "S" else ()
         return self.suspects[: len(self.suspects) // 2]
 
-    def passed(self, seen: Iterable[Item], *, answered: bool) -> Verdict:
+    def passed(self, seen: Iterable[Item], *, answered: bool) -> TrialResult:
         return replace(self, setbacks=0)._passed(seen, answered)
 
-    def failed(self, failure: Retry) -> Verdict:
+    def failed(self, failure: Retry) -> TrialResult:
         # Starting over at each timeout, a search would never end at an unsteady provider.
         if self.refused and failure.fault is not Fault.INPUT and self.setbacks < MAX_SETBACKS:
             return replace(self, setbacks=self.setbacks + 1)
         return replace(self, setbacks=0)._failed(failure)
 
-    def _passed(self, seen: Iterable[Item], answered: bool) -> Verdict:
+    def _passed(self, seen: Iterable[Item], answered: bool) -> TrialResult:
         if not self.on_trial and self.needs_answer and not answered:
             return NoCulprit.CONTROL_FAILED
         if len(self.suspects) == 1:
@@ -81,7 +81,7 @@ class Search:
         rest = self.suspects[len(self.on_trial) :] or tuple(seen)
         return replace(self, suspects=rest) if rest else NoCulprit.EACH_ITEM_PASSES
 
-    def _failed(self, failure: Retry) -> Verdict:
+    def _failed(self, failure: Retry) -> TrialResult:
         if not self.on_trial or failure.fault is Fault.OUTSIDE:
             return NoCulprit.CONTROL_FAILED
         refused = failure.fault is Fault.INPUT
@@ -89,7 +89,7 @@ class Search:
             return replace(self, suspects=self.on_trial, refused=refused)
         return replace(self, cause=failure.cause, refused=refused)._next_step_of_proof()
 
-    def _next_step_of_proof(self) -> Verdict:
+    def _next_step_of_proof(self) -> TrialResult:
         if self.proved + 1 >= len(PROOF_OF_REFUSAL if self.refused else PROOF):
             return Culprit(self.suspects[0], self.cause)
         return replace(self, proved=self.proved + 1)

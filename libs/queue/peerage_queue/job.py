@@ -6,10 +6,10 @@ from typing import TypeVar
 from uuid import UUID
 
 from peerage_queue import policy
-from peerage_queue.bisection import Search
-from peerage_queue.items import Screen
+from peerage_queue.bisection import Bisection
+from peerage_queue.item_filter import ItemFilter
 from peerage_queue.kinds import WorkKind
-from peerage_queue.set_aside import items_to_pass
+from peerage_queue.set_aside import items_to_skip
 from peerage_store.statements import Connection, Executor, Statements
 from peerage_store.trace_context import note_causes
 
@@ -42,19 +42,19 @@ class Job:
     claimed_at: datetime
     # The worker before this one let its lease run out.
     abandoned: bool
-    search: Search | None
-    screen: Screen
+    bisection: Bisection | None
+    item_filter: ItemFilter
 
     @property
     def is_trial(self) -> bool:
         """Then the step must change nothing outside the transaction that calls `advance`."""
-        return self.search is not None
+        return self.bisection is not None
 
     @property
     def identity(self) -> dict[str, object]:
         return {"kind": self.kind, "subject": self.subject, "lease": self.lease}
 
-    def fit(self, batch: list[_T]) -> list[_T]:
+    def limit_batch(self, batch: list[_T]) -> list[_T]:
         """The start of a batch: all of it, unless it has kept failing for its size."""
         return batch[: max(1, len(batch) >> self.halvings)]
 
@@ -82,7 +82,9 @@ async def claim(db: Executor, kind: WorkKind, subject: int, lease: timedelta) ->
         return None
     fields = dict(row)
     stored, has_set_aside = fields.pop("search"), fields.pop("has_set_aside")
-    search = Search.from_json(stored) if stored else None
-    passed = await items_to_pass(db, row["workspace"], kind) if has_set_aside else []
-    screen = Screen(frozenset(passed), frozenset(search.on_trial) if search else None)
-    return Job(kind, subject, **fields, search=search, screen=screen)
+    bisection = Bisection.from_json(stored) if stored else None
+    passed = await items_to_skip(db, row["workspace"], kind) if has_set_aside else []
+    item_filter = ItemFilter(
+        frozenset(passed), frozenset(bisection.on_trial) if bisection else None
+    )
+    return Job(kind, subject, **fields, bisection=bisection, item_filter=item_filter)

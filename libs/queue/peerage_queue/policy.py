@@ -19,7 +19,7 @@ MAX_RETRY_AFTER = timedelta(days=1)
 FREE_STALE_RUNS = 2
 
 # Unless the error blames the input, a failing item is looked for only after so many failures.
-FAILURES_BEFORE_SEARCH = 4
+FAILURES_BEFORE_BISECTION = 4
 # By then any batch is down to one item.
 MAX_HALVINGS = 9
 # The failure may have passed, so a batch that was halved is doubled again every so many runs.
@@ -35,7 +35,7 @@ _INDEXING = frozenset(
     }
 )
 # These read their items through `Job.screen`, and can pass one. A purge must never be among them.
-PASS_ITEMS = CALL_A_MODEL | _INDEXING | {WorkKind.VERBATIM}
+CAN_SKIP_ITEMS = CALL_A_MODEL | _INDEXING | {WorkKind.VERBATIM}
 
 # These count against a workspace's share while they run too, and have more workers than a share.
 # So one workspace cannot take every worker, and another's new message starts at once.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from peerage.v1 import queue_pb2 as pb
 from peerage_queue import policy
-from peerage_queue.items import Item
+from peerage_queue.item_filter import Item
 from peerage_queue.kinds import WorkKind
 from peerage_store.statements import Clause, Connection, Executor, Statements
 
@@ -13,7 +13,7 @@ SQL = Statements(__package__, "set_aside")
 
 
 @dataclass(frozen=True, slots=True)
-class Released:
+class ReleasedItem:
     """An item that is no longer set aside. Only a message has a session and a position."""
 
     kind: WorkKind
@@ -28,9 +28,9 @@ async def set_aside(tx: Connection, kind: WorkKind, item: Item, cause: str) -> N
     await SQL.add.run(tx, kind=kind, type=item.type, key=item.key, cause=cause)
 
 
-async def items_to_pass(db: Executor, workspace: int, kind: WorkKind) -> list[Item]:
+async def items_to_skip(db: Executor, workspace: int, kind: WorkKind) -> list[Item]:
     calls_model = kind in policy.CALL_A_MODEL
-    rows = await SQL.to_pass.rows(db, workspace=workspace, kind=kind, calls_model=calls_model)
+    rows = await SQL.to_skip.rows(db, workspace=workspace, kind=kind, calls_model=calls_model)
     return [Item(*row) for row in rows]
 
 
@@ -41,13 +41,13 @@ async def newest_set_aside(db: Executor, scope: Clause) -> tuple[list[pb.SetAsid
     return items, rows[0]["total"] if rows else 0
 
 
-async def release(tx: Connection, workspace: int, ids: Sequence[str] | None) -> list[Released]:
+async def release(tx: Connection, workspace: int, ids: Sequence[str] | None) -> list[ReleasedItem]:
     """All of them, if `ids` is None. The caller has their work done again in the same `tx`."""
     rows = await SQL.release.rows(
         tx, visible=SQL.visible.clause(), workspace=workspace, all=ids is None, ids=ids or []
     )
     return [
-        Released(
+        ReleasedItem(
             WorkKind(kind),
             Item.message(message) if message else Item.conclusion(conclusion),
             public_id,
@@ -61,4 +61,4 @@ async def release(tx: Connection, workspace: int, ids: Sequence[str] | None) -> 
 
 async def release_kind(tx: Connection, kind: WorkKind) -> None:
     """In every workspace, for a caller that has all such work done again."""
-    await SQL.forget_kind.run(tx, kind=kind)
+    await SQL.release_kind.run(tx, kind=kind)

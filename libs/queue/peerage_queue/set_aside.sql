@@ -8,7 +8,7 @@ UNION ALL
 SELECT p.workspace_id, $kind, NULL, c.id, $cause FROM conclusion c JOIN peers p ON p.id = c.observed_id
 ON CONFLICT DO NOTHING;
 
--- name: to_pass
+-- name: to_skip
 -- A conclusion is shown to a model beside many others, so one that any work has failed on is kept
 -- from all such prompts. So is one that quotes a message which the model could not read.
 SELECT 'message', message_id FROM set_aside WHERE workspace_id = $workspace AND kind = $kind AND message_id IS NOT NULL
@@ -53,5 +53,5 @@ WHERE a.workspace_id = $workspace AND w.workspace_id = $workspace AND a.kind = w
 RETURNING a.kind, a.message_id, a.conclusion_id, w.session_id, w.position, w.peer_id,
           coalesce(w.message_public_id, w.conclusion_public_id) AS public_id;
 
--- name: forget_kind
+-- name: release_kind
 DELETE FROM set_aside WHERE kind = $kind;

@@ -66,7 +66,7 @@ async def request_delivery(tx: Connection, workspace: int, webhook: int) -> None
     )
 
 
-async def pass_on(db: Executor, erasure: Erasure, *, done: WorkKind) -> None:
+async def request_next_purge(db: Executor, erasure: Erasure, *, done: WorkKind) -> None:
     """Hands the erasure to the next service that has something to purge."""
     following = PURGE_ORDER[PURGE_ORDER.index(done) + 1]
     await request_work(db, [following], Subject(erasure.key, erasure.workspace))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from opentelemetry import metrics
 
 from peerage_queue import policy
-from peerage_queue.bisection import Culprit, NoCulprit, Search, Verdict
+from peerage_queue.bisection import Bisection, Culprit, NoCulprit, TrialResult
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting
 from peerage_queue.model_runners import has_runner
@@ -34,8 +34,8 @@ _LATENCY = metrics.get_meter("peerage").create_histogram(
 
 async def record(pool: Pool, job: Job, outcome: Outcome) -> None:
     match outcome:
-        case Retry() if job.search:
-            await record_trial(pool, job, job.search.failed(outcome), outcome.after)
+        case Retry() if job.bisection:
+            await record_trial(pool, job, job.bisection.failed(outcome), outcome.after)
         case Retry():
             await _retry(pool, job, outcome)
         case Stale():
@@ -53,20 +53,20 @@ async def record(pool: Pool, job: Job, outcome: Outcome) -> None:
 
 
 async def record_trial(
-    pool: Pool, job: Job, verdict: Verdict, at_least: timedelta = AT_ONCE
+    pool: Pool, job: Job, result: TrialResult, at_least: timedelta = AT_ONCE
 ) -> None:
-    if isinstance(verdict, Culprit):
-        await _pass_item(pool, job, verdict)
+    if isinstance(result, Culprit):
+        await _set_item_aside(pool, job, result)
         return
-    search = verdict.to_json() if isinstance(verdict, Search) else None
-    failures = verdict.setbacks if isinstance(verdict, Search) else job.attempts
+    bisection = result.to_json() if isinstance(result, Bisection) else None
+    failures = result.setbacks if isinstance(result, Bisection) else job.attempts
     await SQL.fail.run(
         pool,
         **job.identity,
         attempts=job.attempts,
         cause=None,
-        search=search,
-        halvings=min(job.halvings + (verdict is NoCulprit.EACH_ITEM_PASSES), policy.MAX_HALVINGS),
+        bisection=bisection,
+        halvings=min(job.halvings + (result is NoCulprit.EACH_ITEM_PASSES), policy.MAX_HALVINGS),
         pause=policy.backoff(job.kind, failures, at_least) if failures else AT_ONCE,
     )
 
@@ -101,25 +101,25 @@ async def _finish(pool: Pool, job: Job, *, more: bool) -> None:
 
 
 async def _retry(pool: Pool, job: Job, failure: Retry) -> None:
-    attempts, search = job.attempts + 1, _search_after(job, failure)
+    attempts, bisection = job.attempts + 1, _bisection_after(job, failure)
     await SQL.fail.run(
         pool,
         **job.identity,
         attempts=attempts,
         cause=failure.cause,
-        search=search and search.to_json(),
+        bisection=bisection and bisection.to_json(),
         halvings=job.halvings,
-        pause=AT_ONCE if search else policy.backoff(job.kind, attempts, failure.after),
+        pause=AT_ONCE if bisection else policy.backoff(job.kind, attempts, failure.after),
     )
 
 
-def _search_after(job: Job, failure: Retry) -> Search | None:
-    if job.kind not in policy.PASS_ITEMS:
+def _bisection_after(job: Job, failure: Retry) -> Bisection | None:
+    if job.kind not in policy.CAN_SKIP_ITEMS:
         return None
-    persistent = job.attempts + 1 >= policy.FAILURES_BEFORE_SEARCH
+    persistent = job.attempts + 1 >= policy.FAILURES_BEFORE_BISECTION
     if failure.fault is Fault.INPUT or (failure.fault is Fault.UNKNOWN and persistent):
         needs_answer = failure.of_model and job.kind in policy.CALL_A_MODEL
-        return Search(needs_answer, refused=failure.fault is Fault.INPUT)
+        return Bisection(needs_answer, refused=failure.fault is Fault.INPUT)
     return None
 
 
@@ -128,9 +128,9 @@ async def _run_again(pool: Pool, job: Job) -> None:
     await SQL.stale.run(pool, **job.identity, pause=pause, cause=KEEPS_CHANGING if pause else None)
 
 
-async def _pass_item(pool: Pool, job: Job, culprit: Culprit) -> None:
+async def _set_item_aside(pool: Pool, job: Job, culprit: Culprit) -> None:
     async with transaction(pool) as tx:
         # The item is locked before the row of work, as in a step that stores a result.
         await set_aside(tx, job.kind, culprit.item, culprit.cause)
-        await SQL.pass_item.run(tx, **job.identity)
+        await SQL.retry_without_item.run(tx, **job.identity)
     log.warning("%s work set a %s aside: %s", job.kind, culprit.item.type, culprit.cause)

@@ -28,10 +28,10 @@ WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
 -- name: fail
 UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, waiting = NULL, due_at = now() + $pause,
-                attempts = $attempts, last_error = coalesce($cause, last_error), search = $search, halvings = $halvings
+                attempts = $attempts, last_error = coalesce($cause, last_error), search = $bisection, halvings = $halvings
 WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
--- name: pass_item
+-- name: retry_without_item
 UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, due_at = now(),
                 attempts = 0, last_error = NULL, search = NULL
 WHERE kind = $kind AND subject = $subject AND lease = $lease;

@@ -12,7 +12,7 @@ from opentelemetry.trace import SpanKind, StatusCode
 from peerage_bus.bus import Notice
 from peerage_domain.errors import ModelUnavailable, PeerageError, Unavailable
 from peerage_models.chat.model import InputRefused
-from peerage_models.chat.reply_watch import Answers, counting
+from peerage_models.chat.reply_counter import ReplyCounter, counting_replies
 from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_queue.job import Job, LeaseLost, TrialPassed, claim
 from peerage_queue.kinds import Waiting, WorkKind
@@ -72,9 +72,9 @@ class _Worker:
             self._slots.release()
 
     async def _attempt(self, job: Job, notice: Notice) -> None:
-        renewing, answers = asyncio.create_task(self._keep_lease(job)), Answers()
+        renewing, replies = asyncio.create_task(self._keep_lease(job)), ReplyCounter()
         try:
-            with counting(answers):
+            with counting_replies(replies):
                 outcome = await self._traced_step(job, notice)
         except asyncio.CancelledError:
             with suppress(Exception):  # Hands the work over now, not when the lease runs out.
@@ -84,9 +84,9 @@ class _Worker:
             renewing.cancel()
         if outcome:
             await record(self._pool, job, outcome)
-        elif job.search:
-            verdict = job.search.passed(job.screen.seen, answered=answers.count > 0)
-            await record_trial(self._pool, job, verdict)
+        elif job.bisection:
+            result = job.bisection.passed(job.item_filter.seen, answered=replies.count > 0)
+            await record_trial(self._pool, job, result)
 
     async def _traced_step(self, job: Job, notice: Notice) -> Outcome | None:
         """None for a trial that passed."""

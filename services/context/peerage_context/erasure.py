@@ -4,7 +4,7 @@ from peerage_context.index.index import Index, Indexers
 from peerage_context.index.store import Where
 from peerage_queue.job import Job
 from peerage_queue.outcomes import Done, More, Outcome
-from peerage_queue.store import pass_on
+from peerage_queue.store import request_next_purge
 from peerage_store.database import transaction
 from peerage_store.erasure.record import Erasure, open_erasure
 from peerage_store.statements import Pool, Statements
@@ -27,7 +27,7 @@ async def purge_index(pool: Pool, index: Index, job: Job) -> Outcome:
     await _delete(index.messages, Where(erasure.workspace, keys=marked))
     if whole := _all_of_target(erasure):
         await _delete(index.messages, whole)
-    await pass_on(pool, erasure, done=job.kind)
+    await request_next_purge(pool, erasure, done=job.kind)
     return Done()
 
 

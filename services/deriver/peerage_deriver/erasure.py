@@ -5,7 +5,7 @@ from peerage_deriver.peer_merge import fold_aliases
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, More, Outcome
-from peerage_queue.store import pass_on, rewind
+from peerage_queue.store import request_next_purge, rewind
 from peerage_store.database import transaction
 from peerage_store.erasure.lock import exclude_writers, join_writers
 from peerage_store.erasure.record import Erasure, open_erasure, tally
@@ -35,7 +35,7 @@ async def purge_memory(pool: Pool, job: Job) -> Outcome:
         if await _purge_batch(tx, erasure):
             return More()
         await _drop_digests(tx, erasure)
-        await pass_on(tx, erasure, done=job.kind)
+        await request_next_purge(tx, erasure, done=job.kind)
         await job.advance(tx, DONE)
     return Done()
 

@@ -4,7 +4,7 @@ from peerage_dialectic.background import answer_store, question_store
 from peerage_dialectic.cache import clear_cache
 from peerage_queue.job import Job
 from peerage_queue.outcomes import Done, Outcome
-from peerage_queue.store import pass_on
+from peerage_queue.store import request_next_purge
 from peerage_store.database import transaction
 from peerage_store.erasure.lock import exclude_writers
 from peerage_store.erasure.record import open_erasure
@@ -23,5 +23,5 @@ async def purge_answers(pool: Pool, job: Job) -> Outcome:
         await clear_cache(tx, erasure.workspace)
         await question_store.purge(tx, erasure.workspace, workspace)
         await answer_store.purge(tx, erasure.workspace, whole=workspace is None)
-        await pass_on(tx, erasure, done=job.kind)
+        await request_next_purge(tx, erasure, done=job.kind)
     return Done()

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from peerage.internal.v1 import documents_pb2 as internal
 from peerage.v1.documents_pb2 import UploadDocumentRequest, UploadDocumentResponse
 from peerage_domain.errors import FailedPrecondition, InvalidArgument
-from peerage_domain.text.pieces import passages_of, pieces_of, without
 from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.validation import check_id, check_size, clean_text, optional_metadata
 from peerage_domain.write_tokens import WriteToken
+from peerage_ingest.document_pieces import passages_of, pieces_of, without_passages
 from peerage_ingest.messages.batch import Checked, draft_masked, masks_secrets
 from peerage_ingest.messages.revisions import Reviser, Revision
 from peerage_runtime.offload import offload, offload_each
@@ -109,7 +109,9 @@ def _compare(pieces: list[str], stored: list[Row], forgotten: set[str]) -> _Diff
         unclaimed[row["content"]].append(row["id"])
     change = _Difference()
     for number, piece in enumerate(pieces, start=1):
-        text = without(piece, forgotten) if forgotten and not unclaimed.get(piece) else piece
+        text = (
+            without_passages(piece, forgotten) if forgotten and not unclaimed.get(piece) else piece
+        )
         change.forgotten += text != piece
         if same := unclaimed.get(text):
             change.kept[same.popleft()] = number

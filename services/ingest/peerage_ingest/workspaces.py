@@ -8,6 +8,7 @@ from peerage.v1.configuration_pb2 import Configuration
 from peerage_domain import configuration
 from peerage_domain.errors import NotFound
 from peerage_domain.validation import check_id, clean_metadata, optional_metadata
+from peerage_ingest.configuration_checks import checked_configuration
 from peerage_runtime.request_filters import filter_in
 from peerage_store.database import transaction
 from peerage_store.pages import page_of
@@ -55,7 +56,7 @@ def settings_in(request: Any) -> dict[str, Any]:
     """A request's checked metadata and configuration; None for one that it does not set."""
     if getattr(request, "extra_changes_json", ""):
         request.configuration.ClearField("extra_json")
-    stored = configuration.checked(request.configuration)
+    stored = checked_configuration(request.configuration)
     return {
         "metadata": optional_metadata(request),
         "configuration": None if stored == "{}" else stored,
@@ -69,7 +70,7 @@ def changed_extra(request: Any, locked: Row) -> str | None:
     changes = json.loads(clean_metadata("extra_changes_json", request.extra_changes_json))
     stored = configuration.from_stored(Configuration, locked["configuration"]).extra_json
     merged = json.loads(clean_metadata("extra_json", stored)) | changes
-    return configuration.checked(Configuration(extra_json=json.dumps(merged, ensure_ascii=False)))
+    return checked_configuration(Configuration(extra_json=json.dumps(merged, ensure_ascii=False)))
 
 
 async def ensure_workspace(

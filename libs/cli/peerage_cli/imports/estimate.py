@@ -14,6 +14,7 @@ from peerage.v1.control_pb2 import EstimateRederiveResponse, GetPricesResponse
 from peerage_deriver.extraction.worker import MAX_WINDOW_TOKENS, MAX_WINDOW_TURNS
 from peerage_deriver.rederive.estimate import estimate_from, priced
 from peerage_deriver.rederive.sample import Sample, Size, Windows, measure, samples_of
+from peerage_deriver.sessions import turns
 from peerage_domain import memory
 from peerage_domain.configuration import effective, to_stored
 from peerage_domain.errors import StartupError
@@ -69,12 +70,12 @@ class _Opening:
     """A session's first turns, as the deriver will read them."""
 
     settings: Configuration
-    held: list[memory.Turn] = field(default_factory=list)
+    held: list[turns.Turn] = field(default_factory=list)
 
-    def configuration(self, turn: memory.Turn | None = None) -> Configuration:
+    def configuration(self, turn: turns.Turn | None = None) -> Configuration:
         return self.settings
 
-    async def turns_after(self, position: int) -> list[memory.Turn]:
+    async def turns_after(self, position: int) -> list[turns.Turn]:
         return self.held[position : position + MAX_WINDOW_TURNS]
 
 
@@ -91,10 +92,10 @@ def _openings(
     return openings
 
 
-def _as_stored(turn: Turn, position: int, survey: Survey) -> memory.Turn:
+def _as_stored(turn: Turn, position: int, survey: Survey) -> turns.Turn:
     # Everyone is taken to hear everything, so one observer stands for them all.
     heard = (0,)
-    return memory.Turn(
+    return turns.Turn(
         key=position,
         public_id="",
         session=hash(turn.session),

@@ -12,7 +12,7 @@ from peerage.v1 import transfer_pb2 as pb
 from peerage_cli.imports import export_file
 from peerage_cli.imports.export_file import kind_of
 from peerage_cli.imports.progress import progress
-from peerage_domain.exports import RECORDS, Outcome, survives
+from peerage_domain.exports import RECORDS, Outcome, drop_references
 from peerage_importer.records import Unreadable
 
 BATCH_ENTRIES = 200
@@ -41,7 +41,7 @@ def _surviving(
 ) -> Iterator[pb.ExportEntry]:
     peers, sessions = forgotten["peer"], forgotten["session"]
     for entry in entries:
-        if not (peers or sessions) or survives(entry, peers, sessions):
+        if not (peers or sessions) or drop_references(entry, peers, sessions):
             yield entry
         else:
             counts["forgotten"] += 1

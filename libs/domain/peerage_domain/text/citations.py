@@ -3,7 +3,6 @@
 import re
 
 _FENCE = "```"
-_MARK = re.compile(r"\[([0-9]{1,4})\]")
 _INDEXED = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(?:\[\d+\])*\Z")
 _LONGEST_NAME = 80
 
@@ -18,14 +17,3 @@ def name_ending(text: str) -> str:
     """The name that a mark straight after the text would index. Empty if there is none."""
     found = _INDEXED.search(text[-_LONGEST_NAME:])
     return found[1] if found else ""
-
-
-def split_at_citations(answer: str) -> list[str]:
-    """Text and citation numbers, in turn. In a checked answer no citation touches a name."""
-    pieces, start = [], 0
-    for mark in _MARK.finditer(answer):
-        before = answer[: mark.start()]
-        if not (name_ending(before) or ends_in_code(before)):
-            pieces += [before[start:], mark[1]]
-            start = mark.end()
-    return [*pieces, answer[start:]]

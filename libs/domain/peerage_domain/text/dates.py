@@ -80,7 +80,7 @@ class Direction(IntEnum):
     """Which way the tense points, which tells one Friday from another."""
 
     BACK = -1
-    UNTOLD = 0
+    UNKNOWN = 0
     AHEAD = 1
 
 
@@ -91,18 +91,18 @@ class Period(NamedTuple):
     day: date | None = None
 
 
-Found: TypeAlias = dict[str, str]
-Reader: TypeAlias = Callable[[Found, date], list[Period]]
+Groups: TypeAlias = dict[str, str]
+Parser: TypeAlias = Callable[[Groups, date], list[Period]]
 
 
 @dataclass(frozen=True, slots=True)
-class Mention:
+class DateMention:
     """Words that name a time, and their place in the text."""
 
     start: int
     end: int
-    _found: Found
-    _read: Reader
+    _found: Groups
+    _read: Parser
 
     def periods(self, today: date, direction: Direction) -> list[Period]:
         """All that it may mean, newest first: "in March" is any March."""
@@ -112,12 +112,12 @@ class Mention:
         return []
 
 
-def mentions_in(text: str) -> list[Mention]:
+def mentions_in(text: str) -> list[DateMention]:
     """The most exact forms first. `text` is in lower case, with single spaces."""
     mentions = []
     for pattern, read in _FORMS:
         for found in list(islice(pattern.finditer(text), MAX_MENTIONS)):
-            mentions.append(Mention(*found.span(), found.groupdict(""), read))
+            mentions.append(DateMention(*found.span(), found.groupdict(""), read))
             # Blanked, so that "7 May 2023" is not read again as all of May.
             text = text[: found.start()] + "#" * len(found[0]) + text[found.end() :]
     return mentions
@@ -137,7 +137,7 @@ def _one_day(day: date) -> list[Period]:
     return [Period(day, day, day)]
 
 
-def _named_day(found: Found, today: date) -> list[Period]:
+def _named_day(found: Groups, today: date) -> list[Period]:
     month, day = _month_number(found["month"]), int(found["day"])
     last = max(day, int(found.get("last_day") or day))
     years = _years(found, today) if found.get("year") else [today.year + 1, *_years(found, today)]
@@ -145,7 +145,7 @@ def _named_day(found: Found, today: date) -> list[Period]:
     return [Period(first, first.replace(day=last), first) for first in firsts]
 
 
-def _day_in_figures(found: Found, today: date) -> list[Period]:
+def _day_in_figures(found: Groups, today: date) -> list[Period]:
     """25/12/2023 can be read only one way. 01/02/2024 is left unread."""
     month, day = sorted((int(found["one"]), int(found["other"])))
     if month < day <= 12:
@@ -153,30 +153,30 @@ def _day_in_figures(found: Found, today: date) -> list[Period]:
     return _named_day(found | {"month": str(month), "day": str(day)}, today)
 
 
-def _named_month(found: Found, today: date) -> list[Period]:
+def _named_month(found: Groups, today: date) -> list[Period]:
     return _months_from(_month_number(found["month"]), 1, found, today)
 
 
-def _run_of_months(found: Found, today: date) -> list[Period]:
+def _run_of_months(found: Groups, today: date) -> list[Period]:
     """The year is that of the last month: "November to February 2024" starts in 2023."""
     first, last = _month_number(found["month"]), _month_number(found["last_month"])
     before = (last - first) % 12
     return _months_from(last - before, before + 1, found, today)
 
 
-def _named_quarter(found: Found, today: date) -> list[Period]:
+def _named_quarter(found: Groups, today: date) -> list[Period]:
     return _months_from(3 * int(found["quarter"]) - 2, 3, found, today)
 
 
-def _named_season(found: Found, today: date) -> list[Period]:
+def _named_season(found: Groups, today: date) -> list[Period]:
     return _months_from(_SEASON_STARTS[found["season"]], 3, found, today)
 
 
-def _named_year(found: Found, today: date) -> list[Period]:
+def _named_year(found: Groups, today: date) -> list[Period]:
     return _months_from(1, 12, found, today)
 
 
-def _months_from(month: int, length: int, found: Found, today: date) -> list[Period]:
+def _months_from(month: int, length: int, found: Groups, today: date) -> list[Period]:
     newest_first = [_months(year, month, length) for year in _years(found, today)]
     if found.get("which") == "last":
         return [period for period in newest_first if period.last < today][:1]
@@ -186,16 +186,16 @@ def _months_from(month: int, length: int, found: Found, today: date) -> list[Per
     return newest_first
 
 
-def _ago(found: Found, today: date) -> list[Period]:
+def _ago(found: Groups, today: date) -> list[Period]:
     """People round: "two months ago" is anything nearer to two than to one or three."""
     return _around(today, -_count(found), found.get("unit", "day"))
 
 
-def _from_now(found: Found, today: date) -> list[Period]:
+def _from_now(found: Groups, today: date) -> list[Period]:
     return _around(today, _count(found), found["unit"])
 
 
-def _within(found: Found, today: date) -> list[Period]:
+def _within(found: Groups, today: date) -> list[Period]:
     """Looking back, "in two weeks" tells how long something took."""
     return _from_now(found, today) if found["direction"] == Direction.AHEAD.name else []
 
@@ -207,15 +207,15 @@ def _around(today: date, count: float, unit: str) -> list[Period]:
     return [Period(middle - leeway, middle + leeway, middle if exact else None)]
 
 
-def _coming(found: Found, today: date) -> list[Period]:
+def _coming(found: Groups, today: date) -> list[Period]:
     return [Period(today, today + timedelta(_count(found) * _UNIT_DAYS[found["unit"]]))]
 
 
-def _past(found: Found, today: date) -> list[Period]:
+def _past(found: Groups, today: date) -> list[Period]:
     return [Period(today - timedelta(_count(found) * _UNIT_DAYS[found["unit"]]), today)]
 
 
-def _calendar_unit(found: Found, today: date) -> list[Period]:
+def _calendar_unit(found: Groups, today: date) -> list[Period]:
     back = found["which"] != "this"
     if found["unit"] == "year":
         return [_months(today.year - back, 1, 12)]
@@ -227,7 +227,7 @@ def _calendar_unit(found: Found, today: date) -> list[Period]:
     return [Period(monday + timedelta(5 * (found["unit"] == "weekend")), monday + timedelta(6))]
 
 
-def _weekday(found: Found, today: date) -> list[Period]:
+def _weekday(found: Groups, today: date) -> list[Period]:
     ahead, direction = _WEEKDAYS.index(found["weekday"]) - today.weekday(), found["direction"]
     if week := found["week"] or found["week_after"]:
         days = ahead + (7 if week == "next week" else -7)
@@ -242,11 +242,11 @@ def _weekday(found: Found, today: date) -> list[Period]:
     return [] if found["which"] in ("every", "each") else _one_day(today + timedelta(days))
 
 
-def _near_day(found: Found, today: date) -> list[Period]:
+def _near_day(found: Groups, today: date) -> list[Period]:
     return _one_day(today + timedelta(_OFFSETS.get(found.get("name", ""), 0)))
 
 
-def _yesterday(_: Found, today: date) -> list[Period]:
+def _yesterday(_: Groups, today: date) -> list[Period]:
     return _one_day(today - timedelta(1))
 
 
@@ -255,7 +255,7 @@ def _months(year: int, month: int, length: int) -> Period:
     return Period(date(first[0], first[1] + 1, 1), date(after[0], after[1] + 1, 1) - timedelta(1))
 
 
-def _years(found: Found, today: date) -> list[int]:
+def _years(found: Groups, today: date) -> list[int]:
     if found.get("year", "").endswith("year"):
         return [today.year - (found["year"] == "last year")]
     if found.get("year"):
@@ -270,13 +270,13 @@ def _month_number(name: str) -> int:
     return number
 
 
-def _count(found: Found) -> float:
+def _count(found: Groups) -> float:
     count = found["count"] or "1"
     return _COUNTS.get(count) or float(count)
 
 
 # Longer forms come before the shorter ones that they contain.
-_READERS: list[tuple[str, Reader]] = [
+_PARSERS: list[tuple[str, Parser]] = [
     (rf"{_YEAR}[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)(?:t\d\d)?", _named_day),
     (rf"(?P<one>\d\d?)[-/.](?P<other>\d\d?)[-/.]{_YEAR}", _day_in_figures),
     (rf"(?:{_YEAR}[年년] ?)?(?P<month>\d\d?)[月월] ?(?P<day>\d\d?)(?=[日号일])", _named_day),
@@ -307,7 +307,7 @@ _READERS: list[tuple[str, Reader]] = [
     (r"(?:hour|minute)s? ago", _near_day),
 ]
 # These set their own edges, since `\b` is of no use beside letters outside ASCII.
-_OTHER_READERS: list[tuple[str, Reader]] = [
+_OTHER_PARSERS: list[tuple[str, Parser]] = [
     (r"\b(?:hace|há|il y a|vor) (?P<count>\d{1,3}) (?:días|dias|jours|tagen)\b", _ago),
     (r"(?<!\d)(?P<count>\d{1,3}) ?(?:giorni fa|(?:дня|дней) назад|天前|日前|일 전)", _ago),
     (
@@ -322,6 +322,6 @@ _OTHER_READERS: list[tuple[str, Reader]] = [
 ]
 # ASCII, so that a date is found in a script that puts no space around it.
 _FORMS = [
-    *((re.compile(rf"\b(?P<since>since )?(?:{p})\b", re.ASCII), read) for p, read in _READERS),
-    *((re.compile(pattern), read) for pattern, read in _OTHER_READERS),
+    *((re.compile(rf"\b(?P<since>since )?(?:{p})\b", re.ASCII), read) for p, read in _PARSERS),
+    *((re.compile(pattern), read) for pattern, read in _OTHER_PARSERS),
 ]

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from peerage_domain.text.own_words import foreign_spans
-
 MAX_SENTENCE_CHARS = 600
 
 _BOUNDARY = re.compile(
@@ -55,21 +53,11 @@ class Sentence:
     text: str
 
 
-def own_sentences(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[Sentence]:
-    """Leaves out code, quotations, pasted text and what agents inject."""
-    found: list[Sentence] = []
-    at = 0
-    for start, end in [*foreign_spans(content, ignore_patterns), (len(content), len(content))]:
-        found += _split(content, at, start)
-        at = max(at, end)
-    return found
-
-
 def sentences(content: str) -> list[Sentence]:
-    return list(_split(content, 0, len(content)))
+    return list(sentences_between(content, 0, len(content)))
 
 
-def _split(content: str, start: int, end: int) -> Iterator[Sentence]:
+def sentences_between(content: str, start: int, end: int) -> Iterator[Sentence]:
     at = start
     for boundary in _BOUNDARY.finditer(content, start, end):
         before = content[max(at, boundary.start() - _MOST_WIDTH) : boundary.start()]

@@ -1,13 +1,11 @@
 """When two texts are the same words, written a little differently."""
 
 import hashlib
-import re
 import unicodedata
 
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 _FULL_STOPS = ".。।"
 _EXCLAMATIONS = "!！"
-_WORD_IN_0_1_0 = re.compile(r"[\w+#]+")
 
 
 def variant_key(text: str) -> bytes:
@@ -23,12 +21,6 @@ def variant_key(text: str) -> bytes:
         for before, word in zip(["", *words], words, strict=False)
     )
     return hashlib.blake2b(" ".join(folded).encode(), digest_size=16, person=b"variant").digest()
-
-
-def key_in_0_1_0(text: str) -> bytes:
-    """It ignores every sign, so it took "-500" for "500". Stored data still holds such keys."""
-    words = _WORD_IN_0_1_0.findall(unicodedata.normalize("NFKC", text).casefold())
-    return hashlib.blake2b((" ".join(words) or text).encode(), digest_size=16).digest()
 
 
 def _without_stop(word: str) -> str:

@@ -1,16 +1,12 @@
 """Compares texts by the words that carry their meaning."""
 
-import hashlib
 import re
 
 from py_rust_stemmers import SnowballStemmer
 
-from peerage_domain.text.variants import variant_key
-
 _STEMMER = SnowballStemmer("english")
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
-_NUMBER = re.compile(r"\b\d+")
 
 FUNCTION_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being but by can
@@ -33,17 +29,8 @@ def content_words(text: str) -> set[str]:
     return found
 
 
-def repeat_key(text: str) -> bytes:
-    """Equal only for identical texts, which may share a conclusion. It opens with `variant_key`."""
-    return variant_key(text) + hashlib.blake2b(text.encode(), digest_size=8).digest()
-
-
 def one_line(text: str) -> str:
     return " ".join(text.split())
-
-
-def numbers_in(text: str) -> set[str]:
-    return set(_NUMBER.findall(text))
 
 
 def without_subject(text: str, name: str) -> str:

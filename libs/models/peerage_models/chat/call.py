@@ -8,7 +8,7 @@ from dataclasses import asdict
 import openai
 
 from peerage_domain.validation import clean_text
-from peerage_models.chat.abilities import Abilities
+from peerage_models.chat.capabilities import Capabilities
 from peerage_models.chat.completion import Completion, Usage
 from peerage_models.chat.context_window import reply_room, window_that_cut
 from peerage_models.chat.model import (
@@ -22,8 +22,8 @@ from peerage_models.chat.model import (
 )
 from peerage_models.chat.think_tags import StreamFilter, final_answer, is_json, thinks_unannounced
 from peerage_models.endpoint import Endpoint
-from peerage_models.provider_errors import Complaint
-from peerage_models.request_guard import await_clearance
+from peerage_models.provider_errors import ProviderError
+from peerage_models.request_guard import run_request_guard
 from peerage_models.transport import FAILURES, failure_of, post_for_chunks, post_json, timed_out
 
 _PATH = "/chat/completions"
@@ -35,15 +35,19 @@ _HARMLESS = {"role": "user", "content": "Hello."}
 
 class ChatCall:
     def __init__(
-        self, client: openai.AsyncOpenAI, endpoint: Endpoint, abilities: Abilities, prompt: Prompt
+        self,
+        client: openai.AsyncOpenAI,
+        endpoint: Endpoint,
+        capabilities: Capabilities,
+        prompt: Prompt,
     ) -> None:
         self._client = client
         self._endpoint = endpoint
-        self._abilities = abilities
+        self._capabilities = capabilities
         self._prompt = prompt
-        self._dialect = abilities.dialect
-        self._tried = {self._dialect}
-        self._thinking_room = endpoint.thinking_tokens if abilities.thinks else 0
+        self._format = capabilities.request_format
+        self._tried = {self._format}
+        self._thinking_room = endpoint.thinking_tokens if capabilities.thinks else 0
         self._completions: list[Completion] = []
         # Once text has been passed on, the request cannot be made again.
         self._begun = False
@@ -66,15 +70,15 @@ class ChatCall:
     async def _until_answered(self, stream: bool) -> AsyncGenerator[str | Reply, None]:
         while True:
             body, completion = self._body(stream), Completion()
-            shown = StreamFilter(wary=self._abilities.thinks_unannounced is not False)
+            shown = StreamFilter(wary=self._capabilities.thinks_unannounced is not False)
             try:
                 async with aclosing(self._request(body, completion)) as pieces:
                     async for raw in pieces:
                         if stream and (piece := shown.feed(raw)):
                             self._begun = True
                             yield clean_text(piece)
-            except Complaint as complaint:
-                await self._adapt_to(complaint, body)
+            except ProviderError as error:
+                await self._adapt_to(error, body)
                 continue
             self._check(completion, body)
             if not self._make_room_to_think(completion):
@@ -87,17 +91,17 @@ class ChatCall:
         yield reply
 
     def _body(self, stream: bool) -> Json:
-        body = self._dialect.body(self._prompt, stream=stream)
+        body = self._format.body(self._prompt, stream=stream)
         room = self._prompt.max_tokens + self._thinking_room
-        if (window := self._abilities.window) and not (room := reply_room(body, room, window)):
+        if (window := self._capabilities.window) and not (room := reply_room(body, room, window)):
             raise self._too_long()
-        body |= {self._dialect.token_field: room, "model": self._endpoint.model}
+        body |= {self._format.token_field: room, "model": self._endpoint.model}
         # A null in the extra body takes a field away.
         return {k: v for k, v in (body | self._endpoint.extra_body).items() if v is not None}
 
     async def _request(self, body: Json, completion: Completion) -> AsyncGenerator[str, None]:
-        """Fills in `completion`, and yields its raw text. Raises Complaint."""
-        await await_clearance()
+        """Fills in `completion`, and yields its raw text. Raises ProviderError."""
+        await run_request_guard()
         self._completions.append(completion)
         if body.get("stream"):
             most = (self._prompt.max_tokens + self._thinking_room) * _MOST_CHARACTERS_PER_TOKEN
@@ -113,35 +117,35 @@ class ChatCall:
             yield completion.read(reply)
             completion.finish_reason = completion.finish_reason or "stop"
         if not completion.has_choice:
-            raise Complaint(200, "")
+            raise ProviderError(200, "")
 
-    async def _adapt_to(self, complaint: Complaint, sent: Json) -> None:
+    async def _adapt_to(self, error: ProviderError, sent: Json) -> None:
         """Changes the next request so that it may be accepted, or raises."""
         if self._begun:
-            raise complaint
-        if complaint.is_reply_too_long:
+            raise error
+        if error.is_reply_too_long:
             if self._start_thinking():
                 return
             raise ReplyTooLong.of(self._endpoint.model)
-        if complaint.status == 200 and len(self._completions) == 1:
+        if error.status == 200 and len(self._completions) == 1:
             return  # A gateway's empty reply is often a passing one.
-        if complaint.is_too_long:
+        if error.is_too_long:
             if self._thinking_room > _LEAST_THINKING_TOKENS:
                 self._thinking_room //= 2
                 return
-            self._abilities.overflowed()
+            self._capabilities.overflowed()
             raise self._too_long()
-        other = self._dialect.after(complaint, sent)
+        other = self._format.after(error, sent)
         if other is None or other in self._tried:
-            if complaint.may_be_about_the_text and await self._takes_harmless_text(sent):
+            if error.may_be_about_the_text and await self._takes_harmless_text(sent):
                 raise self._refused()
-            if "response_format" not in sent or complaint.status not in (400, 422):
-                raise complaint
-            other = self._dialect.with_looser_json()
+            if "response_format" not in sent or error.status not in (400, 422):
+                raise error
+            other = self._format.with_looser_json()
         if other in self._tried:
-            raise complaint
+            raise error
         self._tried.add(other)
-        self._dialect = other
+        self._format = other
 
     async def _takes_harmless_text(self, sent: Json) -> bool:
         """Tells a refusal of the text from a fault in the set-up, whatever words it came in."""
@@ -150,22 +154,22 @@ class ChatCall:
         try:
             async for _ in self._request(sent | {"messages": [*system, _HARMLESS]}, completion):
                 pass
-        except Complaint:
+        except ProviderError:
             return False
         return not completion.refused
 
     def _check(self, completion: Completion, sent: Json) -> None:
         # Remembered only once it works, so that a passing fault costs no capability.
         if len(self._tried) > 1:
-            self._abilities.accepted(self._dialect)
+            self._capabilities.accepted(self._format)
         if completion.refused:
             raise self._refused()
         if not self._endpoint.quirks.cuts_prompts:
             return
-        abilities, read = self._abilities, completion.usage.input_tokens
-        abilities.longest_read = max(abilities.longest_read, read)
-        if window := window_that_cut(sent, read, abilities.longest_read, abilities.window):
-            abilities.overflowed(window)
+        capabilities, read = self._capabilities, completion.usage.input_tokens
+        capabilities.longest_read = max(capabilities.longest_read, read)
+        if window := window_that_cut(sent, read, capabilities.longest_read, capabilities.window):
+            capabilities.overflowed(window)
             if self._begun:
                 raise ModelFailed(f"Model {self._endpoint.model} read only part of the prompt.")
             raise self._too_long()
@@ -179,12 +183,12 @@ class ChatCall:
         """Whether that gives the next request more room."""
         if self._thinking_room:
             return False
-        self._abilities.thinks = True
+        self._capabilities.thinks = True
         self._thinking_room = self._endpoint.thinking_tokens
         return bool(self._thinking_room)
 
     def _answer_in(self, completion: Completion) -> str:
-        raw, abilities = completion.text, self._abilities
+        raw, capabilities = completion.text, self._capabilities
         # LM Studio applies a schema to a model's thinking, which then holds the whole answer.
         if self._prompt.schema and not raw and not completion.truncated:
             misplaced = str(completion.turn.get("reasoning_content"))
@@ -192,8 +196,8 @@ class ChatCall:
         unannounced = thinks_unannounced(raw)
         if not (completion.truncated or completion.broken):
             if raw:
-                abilities.thinks_unannounced = abilities.thinks_unannounced or unannounced
-        elif abilities.thinks_unannounced and not unannounced:
+                capabilities.thinks_unannounced = capabilities.thinks_unannounced or unannounced
+        elif capabilities.thinks_unannounced and not unannounced:
             return ""  # It was still thinking.
         return clean_text(final_answer(raw))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from peerage_models.chat.model import Json
 from peerage_models.chat.think_tags import has_thinking
-from peerage_models.provider_errors import Complaint
+from peerage_models.provider_errors import ProviderError
 
 _CUT_BY_LIMIT = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _REFUSED = (
@@ -51,12 +51,12 @@ class Completion:
     _declined: bool = False
 
     def read(self, sent: Json) -> str:
-        """Takes a whole reply or one chunk, and returns its text. Raises Complaint."""
+        """Takes a whole reply or one chunk, and returns its text. Raises ProviderError."""
         if isinstance(usage := sent.get("usage"), dict):
             self.usage = Usage.reported(usage)
         choice = (sent.get("choices") or [{}])[0]
         if error := sent.get("error") or choice.get("error"):
-            raise Complaint.inside_reply(error)
+            raise ProviderError.inside_reply(error)
         self.has_choice |= bool(choice)
         self.turn = choice.get("message") or self.turn
         self.finish_reason = (choice.get("finish_reason") or self.finish_reason).lower()

@@ -1,7 +1,7 @@
 """The one interface to chat models."""
 
 from collections.abc import AsyncGenerator, Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from peerage_domain.errors import ModelUnavailable
@@ -58,15 +58,6 @@ class Prompt:
     def of(cls, system: str, user: str, max_tokens: int, schema: Json | None = None) -> "Prompt":
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         return cls(messages, max_tokens, schema)
-
-    def after_example(self, example: str) -> "Prompt":
-        """A small model copies a turn far better than it follows a rule.
-
-        `example` is a question, a blank line, and its answer.
-        """
-        question, answer = example.split("\n\n")
-        shown = [{"role": "user", "content": question}, {"role": "assistant", "content": answer}]
-        return replace(self, messages=[self.messages[0], *shown, *self.messages[1:]])
 
 
 @dataclass(frozen=True, slots=True)

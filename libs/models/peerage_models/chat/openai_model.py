@@ -2,8 +2,8 @@
 
 from collections.abc import AsyncGenerator
 
-from peerage_models.chat.abilities import Abilities
 from peerage_models.chat.call import ChatCall
+from peerage_models.chat.capabilities import Capabilities
 from peerage_models.chat.model import Prompt, Reply
 from peerage_models.chat.step_downs import StepDown, StepDownListener
 from peerage_models.endpoint import Endpoint
@@ -13,11 +13,11 @@ class OpenAIChat:
     def __init__(self, endpoint: Endpoint, on_step_down: StepDownListener | None = None) -> None:
         self._endpoint = endpoint
         self._client = endpoint.connect()
-        self._abilities = Abilities(endpoint, on_step_down)
+        self._capabilities = Capabilities(endpoint, on_step_down)
 
     @property
     def step_downs(self) -> list[StepDown]:
-        return list(self._abilities.step_downs.values())
+        return list(self._capabilities.step_downs.values())
 
     async def close(self) -> None:
         await self._client.close()
@@ -31,5 +31,5 @@ class OpenAIChat:
         return self._call(prompt).steps(stream=True)
 
     def _call(self, prompt: Prompt) -> ChatCall:
-        self._abilities.forget_old_step_downs()
-        return ChatCall(self._client, self._endpoint, self._abilities, prompt)
+        self._capabilities.forget_old_step_downs()
+        return ChatCall(self._client, self._endpoint, self._capabilities, prompt)

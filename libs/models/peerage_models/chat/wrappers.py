@@ -8,9 +8,9 @@ from contextlib import aclosing
 from opentelemetry import trace
 
 from peerage_domain.errors import ModelUnavailable
-from peerage_models import span_names
+from peerage_models import telemetry
 from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply
-from peerage_models.chat.reply_watch import note_answer
+from peerage_models.chat.reply_counter import count_reply
 
 tracer = trace.get_tracer(__name__)
 
@@ -21,7 +21,7 @@ class TracedModel:
         self._model = model
         self._task = str(task)
         self._attributes = {
-            **span_names.request_attributes("chat", model),
+            **telemetry.request_attributes("chat", model),
             "peerage.task": self._task,
         }
 
@@ -43,9 +43,9 @@ class TracedModel:
                     yield step
 
     def _record(self, span: trace.Span, reply: Reply, began: float) -> None:
-        note_answer()
-        span.set_attributes(span_names.reply_attributes(reply))
-        span_names.record_call(reply, self._task, time.perf_counter() - began)
+        count_reply()
+        span.set_attributes(telemetry.reply_attributes(reply))
+        telemetry.record_call(reply, self._task, time.perf_counter() - began)
 
     def _start(self) -> trace.Span:
         return tracer.start_span(

@@ -8,7 +8,7 @@ from peerage_domain.memory import Kind
 from peerage_domain.text.sentences import Sentence
 from peerage_models.scorer.classifier import Label, Scores, sentence_scores
 from peerage_models.scorer.features import tokens
-from peerage_models.scorer.importance import Rank, rank
+from peerage_models.scorer.importance import Rating, rate
 
 # A clause is cut off only when the scorer is this sure that it tells nothing.
 LEAST_TO_CUT = 0.75
@@ -42,46 +42,46 @@ class Clause:
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class ScoredSentence:
     sentence: Sentence
     scores: Scores
     opening: Scores
     # The part of the sentence that tells something, if any does, and how it ranks.
     part: Sentence
-    rank: Rank
+    rating: Rating
 
     @property
     def unreal(self) -> bool:
         return max(self.scores[Label.UNREAL], self.opening[Label.UNREAL]) >= LEAST_UNREAL
 
 
-def asks(text: str) -> bool:
+def is_question(text: str) -> bool:
     return bool(_QUESTION_MARK.search(text))
 
 
-def read_whole(sentence: Sentence) -> Reading:
+def score_whole(sentence: Sentence) -> ScoredSentence:
     scores = sentence_scores(sentence.text)
-    return Reading(sentence, scores, scores, sentence, rank(scores))
+    return ScoredSentence(sentence, scores, scores, sentence, rate(scores))
 
 
-def read(sentence: Sentence) -> Reading:
-    text, whole = sentence.text, read_whole(sentence)
+def score_clauses(sentence: Sentence) -> ScoredSentence:
+    text, whole = sentence.text, score_whole(sentence)
     edges = sorted({0, len(text), *(found.end() for found in _BREAK.finditer(text))})
     # An instruction's clauses look like requests, and those of advice like anything at all.
-    instructs = whole.rank.kind in (Kind.DIRECTIVE, Kind.LESSON)
+    instructs = whole.rating.kind in (Kind.DIRECTIVE, Kind.LESSON)
     if len(edges) == 2 or instructs or whole.scores[Label.ADVICE] >= LEAST_ADVICE:
         return whole
     clauses = [_clause(text, start, end) for start, end in pairwise(edges)]
-    telling = _without_idle_ends(clauses) or clauses
-    part = _part(sentence, telling[0].start, telling[-1].end)
-    ranks = [whole.rank if part == sentence else rank(sentence_scores(part.text))]
-    ranks += [
-        rank(clause.scores)
-        for clause in telling
+    kept = _without_requests(clauses) or clauses
+    part = _part(sentence, kept[0].start, kept[-1].end)
+    ratings = [whole.rating if part == sentence else rate(sentence_scores(part.text))]
+    ratings += [
+        rate(clause.scores)
+        for clause in kept
         if len(tokens(text[clause.start : clause.end])) >= LEAST_CLAUSE_TOKENS
     ]
-    best = max(ranks, key=lambda each: each.confidence)
-    return Reading(sentence, whole.scores, clauses[0].scores, part, best)
+    best = max(ratings, key=lambda each: each.confidence)
+    return ScoredSentence(sentence, whole.scores, clauses[0].scores, part, best)
 
 
 def _clause(text: str, start: int, end: int) -> Clause:
@@ -92,7 +92,7 @@ def _clause(text: str, start: int, end: int) -> Clause:
     return Clause(start, end, sentence_scores(text[start:end]))
 
 
-def _without_idle_ends(clauses: list[Clause]) -> list[Clause]:
+def _without_requests(clauses: list[Clause]) -> list[Clause]:
     """A closing remark stays, since it may take back what came before it."""
     opens = (c.scores[Label.ASK] + c.scores[Label.CHAT] < LEAST_TO_CUT for c in clauses)
     first = next((at for at, tells in enumerate(opens) if tells), len(clauses))

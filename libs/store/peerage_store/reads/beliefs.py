@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from peerage.v1 import conclusions_pb2 as pb
-from peerage_domain.memory import Ending, Kind, Level, Origin, Standing
+from peerage_domain.memory import Ending, Importance, Kind, Level, Origin
 from peerage_store.reads.catalog import Reach
 from peerage_store.statements import Clause, Executor, Row, Statement, Statements
 
@@ -17,9 +17,9 @@ _KINDS = {kind: pb.Kind.Value(f"KIND_{kind.name}") for kind in Kind}
 _ORIGINS = {origin: pb.Origin.Value(f"ORIGIN_{origin.name}") for origin in Origin}
 _ENDINGS = {ending: pb.Ending.Value(f"ENDING_{ending.name}") for ending in Ending}
 _IMPORTANCES = {
-    Standing.NONE: pb.IMPORTANCE_ORDINARY,
-    Standing.PROFILE: pb.IMPORTANCE_PROFILE,
-    Standing.GUIDANCE: pb.IMPORTANCE_VITAL,
+    Importance.ORDINARY: pb.IMPORTANCE_ORDINARY,
+    Importance.PROFILE: pb.IMPORTANCE_PROFILE,
+    Importance.VITAL: pb.IMPORTANCE_VITAL,
 }
 
 
@@ -67,7 +67,7 @@ class BeliefView:
         """Like the one below, it returns no more than 100."""
         return await self._read(SQL.newest, db, limit=limit)
 
-    async def with_standing(self, db: Executor, least: Standing, limit: int) -> list[Row]:
+    async def with_standing(self, db: Executor, least: Importance, limit: int) -> list[Row]:
         return await self._read(SQL.with_standing, db, least=least, limit=limit)
 
     async def conclusions(

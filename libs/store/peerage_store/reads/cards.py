@@ -8,7 +8,7 @@ import json
 from google.protobuf.json_format import ParseDict
 
 from peerage.v1.cards_pb2 import Card, CardField
-from peerage_domain.memory import Kind, Origin, Standing
+from peerage_domain.memory import Importance, Kind, Origin
 from peerage_domain.representation import statement
 from peerage_store.reads.beliefs import BeliefView
 from peerage_store.statements import Executor, Row, Statements
@@ -32,7 +32,7 @@ async def read_card(db: Executor, view: BeliefView, *, from_beliefs: bool) -> Ca
     if not from_beliefs:
         return card
     learned = 0
-    for row in sorted(await view.with_standing(db, Standing.PROFILE, 2 * MAX_LINES), key=_place):
+    for row in sorted(await view.with_standing(db, Importance.PROFILE, 2 * MAX_LINES), key=_place):
         quoted = row["observed_name"] if row["origin"] == Origin.VERBATIM else ""
         text = statement(row["content"], quoted, str(row["event_date"] or ""))
         superseded = own is not None and row["learned_at"] <= own["set_at"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from peerage_domain.entities import Entity, Mention, entities_from
+from peerage_domain.entities import Entity, NameMention, entities_from
 from peerage_domain.text.dates import Period
 from peerage_store.reads.beliefs import BeliefView
 from peerage_store.statements import Clause, Executor, Row, Statements
@@ -33,7 +33,7 @@ def with_past(view: BeliefView) -> BeliefView:
 async def entities_in(db: Executor, view: BeliefView) -> list[Entity]:
     """The past always tells which names belong together, so a count may be 0."""
     rows = await SQL.mentions.rows(db, listing=with_past(view).listing(), counts=view.state())
-    return entities_from(map(Mention._make, rows))
+    return entities_from(map(NameMention._make, rows))
 
 
 def names_for(entities: list[Entity], name: str) -> list[str]:

@@ -8,9 +8,10 @@ from peerage.v1 import conclusions_pb2 as pb
 from peerage.v1.cards_pb2 import Card, CardLine
 from peerage_context.briefing.line_tokens import line_tokens
 from peerage_context.briefing.lines import Line
+from peerage_context.briefing.markdown import HEADINGS, markdown_line, under_headings
 from peerage_context.budget import PART_FRAMING
 from peerage_domain import representation
-from peerage_domain.memory import Level, Origin, Standing
+from peerage_domain.memory import Importance, Level, Origin
 from peerage_store.statements import Row
 
 # Some clients keep only the first five lines: these hits, and the stable lines that follow them.
@@ -56,7 +57,7 @@ class RepresentationPage:
         if line.row is None:
             return self._add_to_card(CardLine(text=line.text), line, up_to)
         on_card = self._on_card.get(line.row["public_id"])
-        due = line.leading or line.row["standing"] >= Standing.GUIDANCE
+        due = line.leading or line.row["standing"] >= Importance.VITAL
         if (due or not on_card or self._count < self._opening) and self._add_row(
             line.row, line.leading, up_to
         ):
@@ -68,7 +69,7 @@ class RepresentationPage:
 
     def text(self) -> str:
         lines = *self._leading, *self._others
-        return representation.under_headings((_LEVELS[row["level"]], text) for row, text in lines)
+        return under_headings((_LEVELS[row["level"]], text) for row, text in lines)
 
     def card(self, barred: set[str]) -> Card:
         """`barred` are the public ids of beliefs that must stay out."""
@@ -110,7 +111,7 @@ class RepresentationPage:
     def _cost(self, row: Row, text: str) -> int:
         cost = line_tokens(text) + 1 + (0 if self._levels else PART_FRAMING)
         if row["level"] not in self._levels:
-            cost += line_tokens(representation.HEADINGS[_LEVELS[row["level"]]]) + 2
+            cost += line_tokens(HEADINGS[_LEVELS[row["level"]]]) + 2
         return cost
 
     def _spend(self, cost: int, room: int, up_to: float) -> bool:
@@ -126,4 +127,4 @@ def _text_of(row: Row) -> str:
     quoted = row["observed_name"] if row["origin"] == Origin.VERBATIM else ""
     said = representation.statement(row["content"], quoted, str(row["event_date"] or ""))
     level = _LEVELS[row["level"]]
-    return representation.line(said, level, row["confidence"], row["last_said_at"])
+    return markdown_line(said, level, row["confidence"], row["last_said_at"])

@@ -8,7 +8,7 @@ from peerage_context.briefing.candidates import Turn
 from peerage_context.search.recall import day_in
 from peerage_context.search.servicer import max_distance_in
 from peerage_domain.configuration import MAX_PROJECT_CHARS
-from peerage_domain.text.own_words import without_injected
+from peerage_domain.text.markers import without_injected
 from peerage_domain.validation import bounded, check_size, clean_text
 from peerage_store.reads.catalog import Place
 from peerage_store.statements import Row

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from peerage.v1 import context_pb2 as pb
 from peerage_context.briefing.projects import belongs_to
 from peerage_context.ranking.candidates import Hit
-from peerage_domain.memory import Kind, Standing
+from peerage_domain.memory import Importance, Kind
 from peerage_store.statements import Row
 
 GUIDANCE_KINDS = [Kind.DIRECTIVE.value, Kind.LESSON.value]
@@ -80,7 +80,7 @@ class Scale:
         if row["event_date"] and -DAYS_BEHIND <= (row["event_date"] - self.day).days <= DAYS_AHEAD:
             bonus, reason = bonus + NEAR_IN_TIME, pb.BRIEF_REASON_TIME
         if belongs_to(row, self.project):
-            bonus += PROJECT_RULE if row["standing"] >= Standing.GUIDANCE else PROJECT
+            bonus += PROJECT_RULE if row["standing"] >= Importance.VITAL else PROJECT
             reason = pb.BRIEF_REASON_PROJECT
         elif row["project"]:
             bonus += UNKNOWN_PROJECT

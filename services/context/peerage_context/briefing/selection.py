@@ -13,7 +13,7 @@ from peerage_context.briefing.lines import Line, Page
 from peerage_context.briefing.projects import is_of_another
 from peerage_context.briefing.repeats import Repeats
 from peerage_context.briefing.scores import GUIDANCE_KINDS, IDENTITY, Scale
-from peerage_domain.memory import Kind, Standing
+from peerage_domain.memory import Importance, Kind
 from peerage_store.statements import Row
 
 # The most that the stable part may take.
@@ -55,7 +55,7 @@ class _Filler:
         for line in lines:
             if page.full or misses >= MOST_MISSES:
                 return
-            vital = line.row is not None and line.row["standing"] >= Standing.GUIDANCE
+            vital = line.row is not None and line.row["standing"] >= Importance.VITAL
             before = page.share_used
             if vital and self._vital_share >= vital_share:
                 self.put_off.append(line)
@@ -71,7 +71,7 @@ class _Filler:
 def _stable_lines(rows: Iterable[Row], card: Card) -> list[Line]:
     """The kinds take turns, so that many of one do not push another out."""
     general = sorted(rows, key=_weight, reverse=True)
-    always = [row for row in general if row["standing"] >= Standing.GUIDANCE]
+    always = [row for row in general if row["standing"] >= Importance.VITAL]
     identity = [
         row for row in general if row["attribute"] in IDENTITY and row["kind"] != Kind.EVENT
     ]

@@ -7,10 +7,10 @@ import numpy as np
 from opentelemetry import trace
 
 from peerage_context.embedders.embedder import Vector
-from peerage_models import span_names
+from peerage_models import telemetry
 from peerage_models.endpoint import Endpoint
-from peerage_models.provider_errors import Complaint
-from peerage_models.request_guard import await_clearance
+from peerage_models.provider_errors import ProviderError
+from peerage_models.request_guard import run_request_guard
 from peerage_models.transport import FAILURES, ODD_REPLY, failure_of, post_json
 
 tracer = trace.get_tracer(__name__)
@@ -47,9 +47,9 @@ class RemoteEmbedder:
     async def _batch_or_halves(self, texts: Sequence[str]) -> list[Vector]:
         try:
             return await self._in_known_format(texts)
-        except Complaint as complaint:
+        except ProviderError as error:
             is_smallest = len(texts) == 1 and len(texts[0]) <= SHORTEST_CUT
-            if is_smallest or not (complaint.status in (400, 422) or complaint.is_too_long):
+            if is_smallest or not (error.status in (400, 422) or error.is_too_long):
                 raise
         if len(texts) == 1:
             self._cuts += 1
@@ -67,15 +67,15 @@ class RemoteEmbedder:
             return await self._request(texts, self._format)
         try:
             vectors, self._format = await self._request(texts, "base64"), "base64"
-        except (Complaint, *ODD_REPLY) as problem:
+        except (ProviderError, *ODD_REPLY) as problem:
             if getattr(problem, "status", 400) not in _REFUSED_FORMAT:
                 raise
             vectors, self._format = await self._request(texts, "float"), "float"
         return vectors
 
     async def _request(self, texts: Sequence[str], encoding: str) -> list[Vector]:
-        await await_clearance()
-        attributes = span_names.request_attributes("embeddings", self.name)
+        await run_request_guard()
+        attributes = telemetry.request_attributes("embeddings", self.name)
         with tracer.start_as_current_span(
             f"embeddings {self.name}",
             kind=trace.SpanKind.CLIENT,

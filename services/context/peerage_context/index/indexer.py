@@ -8,7 +8,7 @@ from itertools import accumulate
 from peerage_context.index.collection import Collection, FindEncoder, Generation
 from peerage_context.index.cues import CUE, WORDING, blends_of
 from peerage_context.index.encoders import Encoder
-from peerage_context.index.sources import Document, Source, screened
+from peerage_context.index.sources import Document, Source, filtered
 from peerage_context.index.store import (
     MAX_CHUNKS,
     Address,
@@ -18,8 +18,8 @@ from peerage_context.index.store import (
     VectorStore,
     Where,
 )
-from peerage_models.request_guard import cleared_by
-from peerage_queue.items import Screen
+from peerage_models.request_guard import guard_requests
+from peerage_queue.item_filter import ItemFilter
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
@@ -79,8 +79,8 @@ class Indexer:
         if not job.is_trial:
             await self._keep_previous_fresh(workspace, job)
         whole, more = await self._batch(generation, job.subject, job.cursor)
-        if batch := job.fit(whole):
-            documents = screened(job.screen, self._uncovered(generation, job.subject, batch))
+        if batch := job.limit_batch(whole):
+            documents = filtered(job.item_filter, self._uncovered(generation, job.subject, batch))
             await self._put(generation, workspace, documents, (job, batch[-1].cursor))
             self._note_passed(generation, job.subject, batch[-1].cursor)
         return more_if(more or len(batch) < len(whole))
@@ -117,7 +117,7 @@ class Indexer:
                 if batch:
                     new = self._uncovered(previous, job.subject, batch)
                     await self._put(
-                        previous, workspace, screened(Screen(job.screen.set_aside), new)
+                        previous, workspace, filtered(ItemFilter(job.item_filter.set_aside), new)
                     )
                     await self.collection.advance_previous(job.subject, batch[-1].cursor)
                     self._note_passed(previous, job.subject, batch[-1].cursor)
@@ -144,7 +144,7 @@ class Indexer:
         documents: list[Document],
         progress: tuple[Job, int] | None = None,
     ) -> None:
-        with cleared_by(self._source.confirm, self._pool, workspace, documents):
+        with guard_requests(self._source.confirm, self._pool, workspace, documents):
             points = await _points(generation.encoder, workspace.key, documents)
         async with transaction(self._pool) as tx:
             await Inputs(workspace, peers={d.address.peer for d in documents}).lock(tx)

@@ -4,7 +4,7 @@ import re
 from itertools import compress, count, pairwise
 from typing import NamedTuple
 
-from peerage_domain.text.own_words import without_injected
+from peerage_domain.text.markers import without_injected
 
 # About the 128 tokens that a small embedder reads.
 PASSAGE_CHARS = 600

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from peerage_context.index.cues import MAX_CUES, PLAIN
 from peerage_context.index.store import Address
 from peerage_context.index.traits import Trait, states_preference, traits_of
-from peerage_domain.text.own_words import without_injected
-from peerage_queue.items import Item, Screen
+from peerage_domain.text.markers import without_injected
+from peerage_queue.item_filter import Item, ItemFilter
 from peerage_runtime.offload import offload_each
 from peerage_store.erasure.lock import Outdated
 from peerage_store.reads.catalog import Workspace, workspace_by_key
@@ -55,14 +55,14 @@ class Source:
             raise Outdated
 
 
-def screened(screen: Screen, documents: list[Document]) -> list[Document]:
+def filtered(item_filter: ItemFilter, documents: list[Document]) -> list[Document]:
     """Those that the queue has set aside are left out."""
     kept = []
     for document in documents:
         item = (Item.message if document.speaker else Item.conclusion)(document.address.key)
-        if item not in screen.set_aside:
-            bare = document._replace(cues=(), labels=()) if screen.hides(item) else document
-            kept.append(bare._replace(text=screen.text(item, document.text)))
+        if item not in item_filter.set_aside:
+            bare = document._replace(cues=(), labels=()) if item_filter.hides(item) else document
+            kept.append(bare._replace(text=item_filter.text(item, document.text)))
     return kept
 
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from peerage_domain.text.normal_form import respelled
+from peerage_domain.text.normalization import normalized
 
 _HAN = "\u3400-\u9fff"
 # Thai, Lao, Myanmar, Khmer, kana and Han have no spaces; Hangul joins its particles to its words.
@@ -23,13 +23,13 @@ _JOINT = re.compile(r"[-_./:@]")
 
 
 def terms_of(text: str) -> list[str]:
-    return _split(respelled(text))
+    return _split(normalized(text))
 
 
 def terms_to_find(query: str) -> list[str]:
     """Also as they were typed, which is how an index that 0.1.0 wrote holds them."""
     typed = _VOWEL_MARK.sub("", unicodedata.normalize("NFKC", query))
-    return [term for form in dict.fromkeys((respelled(query), typed)) for term in _split(form)]
+    return [term for form in dict.fromkeys((normalized(query), typed)) for term in _split(form)]
 
 
 def _split(text: str) -> list[str]:

@@ -6,7 +6,7 @@ from enum import IntFlag
 from peerage_context.index.passages import PASSAGE_CHARS
 from peerage_domain.text.sentences import sentences
 from peerage_models.scorer.classifier import Label
-from peerage_models.scorer.clauses import read
+from peerage_models.scorer.clauses import score_clauses
 
 # What a message is shows in its opening; this bounds the work for a long one.
 READ_CHARS = 2000
@@ -56,8 +56,10 @@ def states_preference(text: str) -> bool:
     """Whether learning would find in a short text something that advice should respect."""
     if len(text) > PASSAGE_CHARS:
         return False
-    ranks = (read(sentence).rank for sentence in sentences(text))
-    return any(rank.label in _PREFERENCES and rank.certainty >= LEAST_CERTAINTY for rank in ranks)
+    ratings = (score_clauses(sentence).rating for sentence in sentences(text))
+    return any(
+        rating.label in _PREFERENCES and rating.certainty >= LEAST_CERTAINTY for rating in ratings
+    )
 
 
 def values_with(trait: Trait) -> list[int]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from opentelemetry import trace
 
 from peerage_domain.errors import ModelUnavailable
-from peerage_models import span_names
+from peerage_models import telemetry
 from peerage_models.endpoint import Endpoint
 
 log = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ class Reranker:
         with tracer.start_as_current_span(
             f"rerank {self.name}",
             kind=trace.SpanKind.CLIENT,
-            attributes=span_names.request_attributes("rerank", self.name),
+            attributes=telemetry.request_attributes("rerank", self.name),
             record_exception=False,
             set_status_on_exception=False,
         ):

@@ -12,16 +12,17 @@ from peerage_deriver.dreams.servicer import dreams_are_on, request_dream
 from peerage_deriver.dreams.topics import held_by
 from peerage_deriver.extraction.numbers import numbers_are_found
 from peerage_deriver.memory.beliefs import Belief, Observed
+from peerage_deriver.memory.drafts import ConclusionDraft
 from peerage_deriver.memory.similarity import Similarity
-from peerage_deriver.queue.screen import screened_beliefs
+from peerage_deriver.queue.screen import filtered_beliefs
 from peerage_deriver.reply_limit import FittedModel
 from peerage_domain.configuration import instructions_for
-from peerage_domain.memory import Finding, Standing
+from peerage_domain.memory import Importance
 from peerage_domain.text.words import content_words, one_line
 from peerage_models.chat.model import Json, Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt, with_guidance
-from peerage_models.request_guard import cleared_by
-from peerage_queue.items import Screen
+from peerage_models.request_guard import guard_requests
+from peerage_queue.item_filter import ItemFilter
 from peerage_runtime.offload import offload_reading
 from peerage_store.ledgers.events import emit
 from peerage_store.reads.cards import MAX_LINES
@@ -51,7 +52,7 @@ def card_inputs(observed: Observed, held: bytes | None) -> bytes | None:
     return hashlib.sha256(held + card.SerializeToString(deterministic=True)).digest()
 
 
-async def request_slots(tx: Connection, workspace: Workspace, notes: list[Finding]) -> None:
+async def request_slots(tx: Connection, workspace: Workspace, notes: list[ConclusionDraft]) -> None:
     """A note on the topic of a slot has the slots filled now, not at the next dream."""
     topics = _topics(workspace) if dreams_are_on(workspace.configuration) else ()
     wanted = (note for note in notes if note.statement.attribute in topics)
@@ -65,7 +66,7 @@ class SlotFiller:
         self._similarity = similarity
         self._model = model
 
-    async def fill(self, observed: Observed, observer: int, screen: Screen) -> list[Entry]:
+    async def fill(self, observed: Observed, observer: int, item_filter: ItemFilter) -> list[Entry]:
         slots = observed.workspace.configuration.peer_card.slots
         alike = await self._similarity.neighbours(
             self._pool, observed, [f"{slot.name} {slot.description}" for slot in slots]
@@ -74,11 +75,11 @@ class SlotFiller:
         wanted = await observed.with_attributes(self._pool, topics, 2 * MAX_ENTRIES_PER_SLOT)
         wanted += [key for found in alike for key in list(found)[:NEAREST_PER_SLOT]]
         view = observed.view(observer)
-        card = await view.with_standing(self._pool, Standing.PROFILE, MAX_LINES)
+        card = await view.with_standing(self._pool, Importance.PROFILE, MAX_LINES)
         wanted += [row["conclusion_id"] for row in (*card, *await view.newest(self._pool, NEWEST))]
         held = await held_by(self._pool, observed, observer, wanted)
         shown = [belief for belief in held if not (belief.inferred or belief.from_document)]
-        shown = screened_beliefs(screen, shown)
+        shown = filtered_beliefs(item_filter, shown)
         await observed.note_inputs(self._pool, shown)
         while shown:
             try:
@@ -99,7 +100,7 @@ class SlotFiller:
         notes = (f"[{n}] {_dated(belief)}" for n, belief in enumerate(shown, start=1))
         user = "\n".join([f"Peer: {observed.name}", *notes, *map(_described, slots.values())])
         prompt = Prompt.of(system, user, OUTPUT_TOKENS, _schema(slots))
-        with cleared_by(observed.inputs.confirm, self._pool):
+        with guard_requests(observed.inputs.confirm, self._pool):
             reply = await self._model.complete(prompt, divisible=len(shown) > 1)
         offers = await offload_reading(len(reply.text), read_json, reply, _offers_in)
         return [e for offer in offers for e in _entries(offer, slots, shown)]

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from peerage.v1 import conclusions_pb2 as pb
-from peerage_deriver.excerpts.selection import kind_of, standing_of
+from peerage_deriver.excerpts.selection import importance_of, kind_of
+from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement
 from peerage_deriver.memory.writer import remember
 from peerage_deriver.repeats.variants import link_variants
 from peerage_domain import validation
 from peerage_domain.errors import InvalidArgument, LimitExceeded
-from peerage_domain.memory import Finding, Kind, Level, Origin, Standing, Statement
+from peerage_domain.memory import Importance, Kind, Level, Origin
 from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.text.words import one_line, without_subject
 from peerage_models.tokens import count_tokens
@@ -24,20 +25,20 @@ MAX_TOKENS = 8192
 MAX_LABELS = 20
 MAX_LABEL_CHARS = 200
 
-_STANDINGS = {
-    pb.IMPORTANCE_ORDINARY: Standing.NONE,
-    pb.IMPORTANCE_PROFILE: Standing.PROFILE,
-    pb.IMPORTANCE_VITAL: Standing.GUIDANCE,
+_IMPORTANCES = {
+    pb.IMPORTANCE_ORDINARY: Importance.ORDINARY,
+    pb.IMPORTANCE_PROFILE: Importance.PROFILE,
+    pb.IMPORTANCE_VITAL: Importance.VITAL,
 }
 
 
-async def findings_from(given: list[pb.NewConclusion], place: Place) -> list[Finding]:
+async def findings_from(given: list[pb.NewConclusion], place: Place) -> list[ConclusionDraft]:
     size = sum(new.ByteSize() for new in given)
     return await offload_each(size, (_finding_from(new, place) for new in given))
 
 
 async def store_assertions(
-    tx: Connection, workspace: Workspace, findings: list[Finding]
+    tx: Connection, workspace: Workspace, findings: list[ConclusionDraft]
 ) -> list[Row]:
     """Returns the belief that holds each. Call it with the observed peers' memory locked."""
     stored = await remember(tx, workspace, findings)
@@ -49,7 +50,7 @@ async def store_assertions(
     )
 
 
-def _finding_from(new: pb.NewConclusion, place: Place) -> Finding:
+def _finding_from(new: pb.NewConclusion, place: Place) -> ConclusionDraft:
     masking = place.configuration(new.session_id).mask_secrets
     content = _checked_content(new.content, masking=masking)
     if new.importance not in pb.Importance.values():
@@ -59,11 +60,11 @@ def _finding_from(new: pb.NewConclusion, place: Place) -> Finding:
     # A name says nothing of how much a statement matters, but may look like a word that does.
     told = without_subject(content, new.observed_id)
     kind = Kind[pb.Kind.Name(new.kind).removeprefix("KIND_")] if new.kind else kind_of(told)
-    statement = Statement(
+    statement = ConclusionStatement(
         content=content,
         level=Level.EXPLICIT,
         kind=kind,
-        standing=_STANDINGS.get(new.importance, standing_of(kind, told)),
+        importance=_IMPORTANCES.get(new.importance, importance_of(kind, told)),
         confidence=1,
         origin=Origin.USER,
         expires_at=validation.optional_moment(new, "expires_at"),
@@ -72,7 +73,7 @@ def _finding_from(new: pb.NewConclusion, place: Place) -> Finding:
         project="".join(_labels("project", [new.project], masking)),
         cues=_labels("cues", new.cues, masking),
     )
-    return Finding(
+    return ConclusionDraft(
         observed=place.peer(new.observed_id),
         statement=statement,
         audience=(place.peer(new.observer_id or new.observed_id),),

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from peerage.v1 import conclusions_pb2 as pb
 from peerage_domain.validation import MAX_BATCH, check_size, clean_text
 from peerage_queue.kinds import WorkKind
-from peerage_queue.set_aside import items_to_pass
+from peerage_queue.set_aside import items_to_skip
 from peerage_queue.store import cursor_of
 from peerage_store.reads.beliefs import BeliefView, conclusion_from
 from peerage_store.reads.catalog import Reach, locate
@@ -51,7 +51,7 @@ class MessageOutcomes:
         return {
             key
             for kind in self._readers
-            for sort, key in await items_to_pass(self._pool, workspace, kind)
+            for sort, key in await items_to_skip(self._pool, workspace, kind)
             if sort == "message"
         }
 

@@ -9,6 +9,7 @@ from peerage_deriver.dreams.topics import Topics
 from peerage_deriver.extraction.premises import telling_words
 from peerage_deriver.extraction.trust import Trust, doubted_models
 from peerage_deriver.memory.beliefs import Belief, Observed
+from peerage_deriver.memory.drafts import ConclusionDraft
 from peerage_deriver.memory.writer import count_ungrounded, remember
 from peerage_deriver.reconciliation.prompt import (
     by_topic,
@@ -21,7 +22,7 @@ from peerage_deriver.reconciliation.revision import Revision, Ruling
 from peerage_deriver.reconciliation.rules import Verdict
 from peerage_deriver.reply_limit import FittedModel
 from peerage_domain.configuration import instructions_for
-from peerage_domain.memory import Finding, Level
+from peerage_domain.memory import Level
 from peerage_models.chat.model import Prompt, PromptTooLong, read_json
 from peerage_models.prompts import load_prompt, with_guidance
 from peerage_runtime.offload import offload_reading
@@ -48,7 +49,7 @@ _SCHEMA = reply_schemas.record(
 
 @dataclass(frozen=True, slots=True)
 class Dream:
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[ConclusionDraft] = field(default_factory=list)
     rulings: list[Ruling] = field(default_factory=list)
     ungrounded: int = 0
 

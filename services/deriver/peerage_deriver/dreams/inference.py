@@ -7,7 +7,8 @@ from peerage_deriver.extraction.names import Vocabulary, names_in
 from peerage_deriver.extraction.numbers import numbers_are_found
 from peerage_deriver.extraction.premises import telling_words
 from peerage_deriver.memory.beliefs import MAX_STATEMENT_CHARS, Belief, resting_on
-from peerage_domain.memory import Finding, Kind, Level, Origin, Standing, Statement
+from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement
+from peerage_domain.memory import Importance, Kind, Level, Origin
 from peerage_domain.text.words import one_line
 
 CONFIDENCE = {Level.DEDUCTIVE: 0.7, Level.INDUCTIVE: 0.5}
@@ -27,7 +28,7 @@ class Inference:
 
 def infer(
     offer: Inference, shown: Sequence[Belief], *, observed: int, name: str, model: str
-) -> Finding | None:
+) -> ConclusionDraft | None:
     """`shown` are one observer's beliefs as the prompt numbered them, from 1."""
     text = one_line(offer.text)
     if not all(1 <= n <= len(shown) for n in offer.cites) or len(text) > MAX_STATEMENT_CHARS:
@@ -43,8 +44,8 @@ def infer(
     confidence = _confidence(offer.level, premises)
     if not (confidence and named and numbers_are_found(text, source)):
         return None
-    statement = Statement(
-        text, offer.level, Kind.FACT, Standing.NONE, confidence, Origin.MODEL, model
+    statement = ConclusionStatement(
+        text, offer.level, Kind.FACT, Importance.ORDINARY, confidence, Origin.MODEL, model
     )
     return resting_on(observed, statement, premises, lenders)
 

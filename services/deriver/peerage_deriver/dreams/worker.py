@@ -9,10 +9,10 @@ from peerage_deriver.dreams.topics import PAGE, PAGE_ON_REQUEST, TopicFinder
 from peerage_deriver.memory.beliefs import Observed
 from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.memory.writer import lock_memory
-from peerage_deriver.queue.screen import screened_beliefs
+from peerage_deriver.queue.screen import filtered_beliefs
 from peerage_deriver.reply_limit import FittedModel
-from peerage_models.request_guard import cleared_by
-from peerage_queue.items import Item
+from peerage_models.request_guard import guard_requests
+from peerage_queue.item_filter import Item
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting
 from peerage_queue.outcomes import Done, More, Outcome, Parked
@@ -88,13 +88,17 @@ class DreamWorker:
         )
         unhurried = first["asked"] is not None or self._idle(first)
         new = [
-            row for row in page if Item.conclusion(row["conclusion_id"]) not in job.screen.set_aside
+            row
+            for row in page
+            if Item.conclusion(row["conclusion_id"]) not in job.item_filter.set_aside
         ]
         topics = await self._topics.find(
             observed, observers[0], new, session=first["session_id"], unhurried=unhurried
         )
-        topics = replace(topics, beliefs=screened_beliefs(job.screen, job.fit(topics.beliefs)))
-        with cleared_by(observed.inputs.confirm, self._pool):
+        topics = replace(
+            topics, beliefs=filtered_beliefs(job.item_filter, job.limit_batch(topics.beliefs))
+        )
+        with guard_requests(observed.inputs.confirm, self._pool):
             dream = await self._dreamer.dream(observed, topics)
         # A card's lines keep up by themselves; only its slots need a model.
         card = "card" if observed.workspace.configuration.peer_card.slots else None
@@ -117,7 +121,9 @@ class DreamWorker:
         observers = [row["observer_id"] for row in twins]
         inputs = card_inputs(observed, digest["explicit"] if digest else None)
         changed = inputs is not None and inputs != twins[0]["card_inputs"]
-        entries = await self._slots.fill(observed, observers[0], job.screen) if changed else None
+        entries = (
+            await self._slots.fill(observed, observers[0], job.item_filter) if changed else None
+        )
         async with transaction(self._pool) as tx:
             await lock_memory(tx, observed.inputs, [observed.key])
             if entries is not None:

@@ -9,7 +9,7 @@ from peerage_deriver.edits import inferences
 from peerage_deriver.edits.correction import in_place_of
 from peerage_deriver.memory.writer import refresh_beliefs
 from peerage_domain.errors import FailedPrecondition
-from peerage_domain.memory import Origin, Standing
+from peerage_domain.memory import Importance, Origin
 from peerage_store.reads.catalog import Workspace
 from peerage_store.statements import Connection, Executor, Row, Statements
 
@@ -58,9 +58,9 @@ async def correct(
 async def pin(tx: Connection, heads: list[Row], *, pinned: bool, in_every_context: bool) -> None:
     if pinned and (heads[0]["retracted_at"] or heads[0]["replaced_by"]):
         raise FailedPrecondition("The conclusion is retracted or replaced; restore it first.")
-    standing = Standing.GUIDANCE if in_every_context else None
+    importance = Importance.VITAL if in_every_context else None
     for head in heads:
-        await SQL.pin.run(tx, belief=head["id"], pinned=pinned, standing=standing)
+        await SQL.pin.run(tx, belief=head["id"], pinned=pinned, importance=importance)
 
 
 async def retract(tx: Connection, heads: list[Row]) -> None:
@@ -112,16 +112,16 @@ async def _hold_for_good(tx: Connection, belief: Row) -> None:
     head = await head_of(tx, belief)
     await SQL.unlink_followers.run(tx, heads=followers, successor=belief["replaced_by"])
     await SQL.unlink.run(tx, belief=belief["id"])
-    await SQL.pin.run(tx, belief=belief["id"], pinned=True, standing=_raised_standing(belief))
+    await SQL.pin.run(tx, belief=belief["id"], pinned=True, importance=_pinned_importance(belief))
     await refresh_beliefs(tx, [belief["conclusion_id"], head["conclusion_id"]])
 
 
 async def _hand_on_pin(tx: Connection, old: Row, heir: Row) -> None:
     if old["pinned"]:
-        await SQL.pin.run(tx, belief=heir["id"], pinned=True, standing=_raised_standing(old))
+        await SQL.pin.run(tx, belief=heir["id"], pinned=True, importance=_pinned_importance(old))
 
 
-def _raised_standing(belief: Row) -> int | None:
+def _pinned_importance(belief: Row) -> int | None:
     return None if belief["unpinned_standing"] is None else int(belief["standing"])
 
 

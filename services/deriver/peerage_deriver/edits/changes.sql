@@ -57,8 +57,8 @@ WHERE (id = ANY($heads) OR merged_into = ANY($heads)) AND replaced_by = $success
 
 -- name: pin
 UPDATE beliefs SET pinned = $pinned,
-                   standing = coalesce($standing::smallint, unpinned_standing, standing),
-                   unpinned_standing = CASE WHEN $standing::smallint IS NOT NULL THEN coalesce(unpinned_standing, standing) END
+                   standing = coalesce($importance::smallint, unpinned_standing, standing),
+                   unpinned_standing = CASE WHEN $importance::smallint IS NOT NULL THEN coalesce(unpinned_standing, standing) END
 WHERE id = $belief;
 
 -- name: succeed

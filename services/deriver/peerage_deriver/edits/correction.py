@@ -7,10 +7,12 @@ from datetime import UTC, datetime
 from peerage.v1.conclusions_pb2 import Kind, NewConclusion
 from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.conclusions.assertions import findings_from
+from peerage_deriver.extraction.numbers import numbers_in
 from peerage_deriver.extraction.prompt import attributes_in
-from peerage_domain.memory import Finding, Origin, Standing
+from peerage_deriver.memory.drafts import ConclusionDraft
+from peerage_domain.memory import Importance, Origin
 from peerage_domain.text.dates import mentions_in
-from peerage_domain.text.words import content_words, numbers_in, one_line
+from peerage_domain.text.words import content_words, one_line
 from peerage_store.reads.beliefs import conclusion_from
 from peerage_store.reads.catalog import Workspace, locate
 from peerage_store.statements import Connection, Row
@@ -18,7 +20,7 @@ from peerage_store.statements import Connection, Row
 
 async def in_place_of(
     tx: Connection, workspace: Workspace, wrong: list[Row], content: str, kind: Kind.ValueType
-) -> list[Finding]:
+) -> list[ConclusionDraft]:
     given = [_assertion(old, content, kind) for old in wrong]
     names = [name for new in given for name in (new.observer_id, new.observed_id)]
     place = await locate(tx, workspace.name, peers=names, sessions=[n.session_id for n in given])
@@ -41,18 +43,18 @@ def _assertion(old: Row, content: str, kind: Kind.ValueType) -> NewConclusion:
     )
 
 
-def _placed(finding: Finding, old: Row, configuration: Configuration) -> Finding:
+def _placed(finding: ConclusionDraft, old: Row, configuration: Configuration) -> ConclusionDraft:
     content = finding.statement.content
     keeps = _label_test(old, content, configuration)
     own = old["standing"] if old["unpinned_standing"] is None else old["unpinned_standing"]
     # Guidance for one project must not become guidance for all.
-    own = own if keeps(old["project"]) else Standing.NONE
+    own = own if keeps(old["project"]) else Importance.ORDINARY
     # "Likes nuts" may have been corrected to an allergy.
-    is_vital = finding.statement.standing is Standing.GUIDANCE and keeps(old["project"])
+    is_vital = finding.statement.importance is Importance.VITAL and keeps(old["project"])
     same_day = _time_words(old["content"]) == _time_words(content)
     statement = replace(
         finding.statement,
-        standing=Standing.GUIDANCE if is_vital else Standing(own),
+        importance=Importance.VITAL if is_vital else Importance(own),
         attribute=old["attribute"] if keeps(old["attribute"]) else "",
         project=old["project"] if keeps(old["project"]) else "",
         entities=tuple(filter(keeps, old["entities"])),

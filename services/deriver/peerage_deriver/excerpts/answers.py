@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 
-from peerage_domain.memory import MessageKind, Role, Span, Turn
-from peerage_domain.text.own_words import is_memory_file
-from peerage_domain.text.sentences import own_sentences
+from peerage_deriver.sessions.own_words import own_sentences
+from peerage_deriver.sessions.turns import MessageKind, Span, Turn
+from peerage_domain.memory import Role
+from peerage_domain.text.markers import is_memory_file
 from peerage_domain.text.words import one_line
 from peerage_models.scorer.classifier import Label, question_scores
-from peerage_models.scorer.clauses import Reading, asks
+from peerage_models.scorer.clauses import ScoredSentence, is_question
 from peerage_models.scorer.features import tokens
-from peerage_models.scorer.importance import Rank, rank
+from peerage_models.scorer.importance import Rating, rate
 
 # How likely a question must be to ask about the person, unlike "Shall I go on?".
 LEAST_PERSONAL = 0.5
@@ -32,22 +33,22 @@ LEAST_FAMILIAR = 0.85
 class Question:
     span: Span
     # How an answer to it ranks.
-    rank: Rank
+    rating: Rating
 
 
 def question_answered(
-    turn: Turn, reply: Reading, previous: Turn | None, ignore_patterns: tuple[str, ...]
+    turn: Turn, reply: ScoredSentence, previous: Turn | None, ignore_patterns: tuple[str, ...]
 ) -> Question | None:
     """The question in `previous` that `reply`, the first sentence of `turn`, cannot do without."""
     if previous is None or not _may_lend(previous, turn) or not _needs_question(reply):
         return None
     closing = own_sentences(previous.content, ignore_patterns)[-1 - MAX_SENTENCES_AFTER :]
     asked = [
-        Question(Span(previous, s.start, s.end, borrowed=True), rank(question_scores(s.text)))
+        Question(Span(previous, s.start, s.end, borrowed=True), rate(question_scores(s.text)))
         for s in closing
-        if asks(s.text) and len(s.text) <= MAX_QUESTION_CHARS
+        if is_question(s.text) and len(s.text) <= MAX_QUESTION_CHARS
     ]
-    personal = [question for question in asked if question.rank.news >= LEAST_PERSONAL]
+    personal = [question for question in asked if question.rating.informative >= LEAST_PERSONAL]
     return personal[-1] if personal else None
 
 
@@ -62,19 +63,19 @@ def _may_lend(previous: Turn, turn: Turn) -> bool:
     )
 
 
-def _needs_question(reply: Reading) -> bool:
-    if reply.unreal or asks(reply.part.text):
+def _needs_question(reply: ScoredSentence) -> bool:
+    if reply.unreal or is_question(reply.part.text):
         return False
     length = len(tokens(reply.sentence.text))
     evasive = sum(reply.scores[label] for label in (Label.ASK, Label.CHAT, Label.ADVICE))
     if length <= MAX_BARE_TOKENS:
-        return max(evasive, reply.rank.certainty) < LEAST_FAMILIAR
+        return max(evasive, reply.rating.certainty) < LEAST_FAMILIAR
     # "No, that's all for now" opens like an answer, and closes the talk.
     if reply.scores[Label.CHAT] >= LEAST_FAMILIAR:
         return False
     if evasive >= LEAST_EVASIVE and reply.opening[Label.REPLY] < LEAST_EVASIVE:
         return False
-    unplaced = length <= MAX_FRAGMENT_TOKENS and reply.rank.certainty < LEAST_TO_STAND_ALONE
+    unplaced = length <= MAX_FRAGMENT_TOKENS and reply.rating.certainty < LEAST_TO_STAND_ALONE
     return unplaced or reply.opening[Label.REPLY] >= LEAST_REPLY
 
 

@@ -6,30 +6,22 @@ from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
 from peerage_deriver.excerpts.answers import Question, question_answered, with_question
+from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement
 from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
-from peerage_domain.memory import (
-    Finding,
-    Kind,
-    Level,
-    MessageKind,
-    Origin,
-    Role,
-    Span,
-    Standing,
-    Statement,
-    Turn,
-)
-from peerage_domain.text.own_words import is_memory_file
-from peerage_domain.text.sentences import MAX_SENTENCE_CHARS, Sentence, own_sentences
+from peerage_deriver.sessions.own_words import own_sentences
+from peerage_deriver.sessions.turns import MessageKind, Span, Turn
+from peerage_domain.memory import Importance, Kind, Level, Origin, Role
+from peerage_domain.text.markers import is_memory_file
+from peerage_domain.text.sentences import MAX_SENTENCE_CHARS, Sentence
 from peerage_domain.text.words import content_words
 from peerage_models.scorer.classifier import Label, sentence_scores
-from peerage_models.scorer.clauses import Reading, asks, read, read_whole
-from peerage_models.scorer.importance import Rank, rank
+from peerage_models.scorer.clauses import ScoredSentence, is_question, score_clauses, score_whole
+from peerage_models.scorer.importance import Rating, rate
 
 # How likely a sentence must be to tell something. It is low, since confidence orders the rest.
-LEAST_NEWS = 0.35
+LEAST_INFORMATIVE = 0.35
 # A question, and a sentence of a document, are less often news of their author.
-LEAST_DOUBTFUL_NEWS = 0.75
+LEAST_INFORMATIVE_IF_DOUBTFUL = 0.75
 # How sure the scorer must be of an assistant's commitment or lesson.
 LEAST_FOR_ASSISTANT = 0.7
 # In a longer message, third-person sentences are an essay or an answer, not news.
@@ -64,13 +56,13 @@ class Telling:
     text: str
     label: Label
     kind: Kind
-    standing: Standing
+    importance: Importance
     confidence: float
 
 
 def verbatim_findings(
     turn: Turn, ignore_patterns: tuple[str, ...] = (), previous: Turn | None = None
-) -> list[Finding]:
+) -> list[ConclusionDraft]:
     """`previous` is the turn before, which may hold the question that this one answers."""
     if not turn.audience or turn.kind is not MessageKind.TEXT:
         return []
@@ -93,7 +85,7 @@ def tellings(
     if is_memory_file(content):
         return [_entry(s) for s in own_sentences(content, ignore_patterns) if _is_entry(s)]
     if role is Role.ASSISTANT:
-        return _from_assistant(_readings(content, ignore_patterns, read_whole))
+        return _from_assistant(_readings(content, ignore_patterns, score_whole))
     return _from_person(content, _readings(content, ignore_patterns))
 
 
@@ -101,28 +93,30 @@ def kind_of(text: str) -> Kind:
     return _rank_of(text).kind
 
 
-def standing_of(kind: Kind, said: str) -> Standing:
+def importance_of(kind: Kind, said: str) -> Importance:
     if kind in (Kind.DIRECTIVE, Kind.LESSON):
-        return Standing.GUIDANCE
+        return Importance.VITAL
     if kind is Kind.EVENT:
-        return Standing.NONE
+        return Importance.ORDINARY
     found = _rank_of(said)
-    least = Standing.PROFILE if kind is Kind.PREFERENCE else Standing.NONE
+    least = Importance.PROFILE if kind is Kind.PREFERENCE else Importance.ORDINARY
     unsure = found.label is Label.VITAL and found.certainty < LEAST_FOR_WRITTEN_VITAL
     if unsure or found.kind in (Kind.DIRECTIVE, Kind.LESSON):
         return least
-    return max(least, found.standing)
+    return max(least, found.importance)
 
 
-def _rank_of(text: str) -> Rank:
+def _rank_of(text: str) -> Rating:
     text = text[:MAX_SENTENCE_CHARS]
-    return read(Sentence(0, len(text), text)).rank
+    return score_clauses(Sentence(0, len(text), text)).rating
 
 
 def _readings(
-    content: str, ignore_patterns: tuple[str, ...], reader: Callable[[Sentence], Reading] = read
-) -> list[Reading]:
-    readings: list[Reading] = []
+    content: str,
+    ignore_patterns: tuple[str, ...],
+    reader: Callable[[Sentence], ScoredSentence] = score_clauses,
+) -> list[ScoredSentence]:
+    readings: list[ScoredSentence] = []
     for sentence in own_sentences(content, ignore_patterns):
         reading = reader(sentence)
         if readings and (lesson := _joined_lesson(content, readings[-1].sentence, reading)):
@@ -132,33 +126,35 @@ def _readings(
     return readings
 
 
-def _joined_lesson(content: str, before: Sentence, warning: Reading) -> Reading | None:
+def _joined_lesson(
+    content: str, before: Sentence, warning: ScoredSentence
+) -> ScoredSentence | None:
     """A warning not to do it again means nothing without the sentence that says what failed."""
     after = warning.sentence
     if warning.scores[Label.LESSON] < LEAST_WARNING or content[before.end : after.start] != " ":
         return None
     if after.end - before.start > MAX_SENTENCE_CHARS:
         return None
-    joined = read(Sentence(before.start, after.end, content[before.start : after.end]))
-    return joined if joined.rank.kind is Kind.LESSON else None
+    joined = score_clauses(Sentence(before.start, after.end, content[before.start : after.end]))
+    return joined if joined.rating.kind is Kind.LESSON else None
 
 
-def _from_assistant(readings: list[Reading]) -> list[Telling]:
+def _from_assistant(readings: list[ScoredSentence]) -> list[Telling]:
     return [
-        _telling(reading.sentence, rank(reading.scores))
+        _telling(reading.sentence, rate(reading.scores))
         for reading in readings
         if max(reading.scores[Label.PROMISE], reading.scores[Label.LESSON]) >= LEAST_FOR_ASSISTANT
-        and not asks(reading.sentence.text)
+        and not is_question(reading.sentence.text)
     ]
 
 
-def _from_person(content: str, readings: list[Reading]) -> list[Telling]:
+def _from_person(content: str, readings: list[ScoredSentence]) -> list[Telling]:
     if _is_advice(readings):
         return _from_assistant(readings)
     return _news_in(content, readings, _is_document(readings))
 
 
-def _news_in(content: str, readings: list[Reading], document: bool) -> list[Telling]:
+def _news_in(content: str, readings: list[ScoredSentence], document: bool) -> list[Telling]:
     brief = len(readings) <= MAX_SENTENCES_FOR_WORLD
     told = []
     for reading in readings:
@@ -167,30 +163,32 @@ def _news_in(content: str, readings: list[Reading], document: bool) -> list[Tell
             continue
         # "Can you always cite sources?" is a question only in form.
         doubtful = document or (_is_question(reading) and found.kind is not Kind.DIRECTIVE)
-        if found.news >= (LEAST_DOUBTFUL_NEWS if doubtful else LEAST_NEWS):
+        if found.informative >= (LEAST_INFORMATIVE_IF_DOUBTFUL if doubtful else LEAST_INFORMATIVE):
             unsure = doubtful or _is_incomplete_guidance(content, reading)
             told.append(_telling(words, _demoted(found) if unsure else found))
     return told
 
 
-def _as_plain_rule(reading: Reading) -> Rank:
+def _as_plain_rule(reading: ScoredSentence) -> Rating:
     """After "never" or "always", the scorer's likeliest reading is enough, however unsure."""
-    found = reading.rank
+    found = reading.rating
     if found.label is Label.DIRECTIVE and _PLAIN_RULE.match(reading.part.text):
-        return replace(found, kind=Kind.DIRECTIVE, standing=Standing.GUIDANCE)
+        return replace(found, kind=Kind.DIRECTIVE, importance=Importance.VITAL)
     return found
 
 
-def _is_question(reading: Reading) -> bool:
+def _is_question(reading: ScoredSentence) -> bool:
     """The question mark may have been cut off with a closing clause."""
     words = reading.part.text
-    return asks(words) or (asks(reading.sentence.text) and bool(_QUESTION_WORD.match(words)))
+    return is_question(words) or (
+        is_question(reading.sentence.text) and bool(_QUESTION_WORD.match(words))
+    )
 
 
-def _is_incomplete_guidance(content: str, reading: Reading) -> bool:
+def _is_incomplete_guidance(content: str, reading: ScoredSentence) -> bool:
     """Guidance is read alone, without the "it", the list or the quotation that it speaks of."""
-    words, found = reading.part, reading.rank
-    if found.standing is Standing.GUIDANCE and _POINTS_BACK.match(words.text):
+    words, found = reading.part, reading.rating
+    if found.importance is Importance.VITAL and _POINTS_BACK.match(words.text):
         return True
     if found.kind not in (Kind.DIRECTIVE, Kind.LESSON):
         return False
@@ -209,27 +207,29 @@ def _is_empty(words: Sentence) -> bool:
     return not (any(map(str.isalpha, words.text)) and (named or content_words(words.text)))
 
 
-def _is_advice(readings: list[Reading]) -> bool:
+def _is_advice(readings: list[ScoredSentence]) -> bool:
     """An assistant whose role was never set is known by its manner."""
     advice = sum(reading.scores[Label.ADVICE] for reading in readings)
     return len(readings) > MAX_SENTENCES_FOR_WORLD and 2 * advice > len(readings)
 
 
-def _is_document(readings: list[Reading]) -> bool:
+def _is_document(readings: list[ScoredSentence]) -> bool:
     """A document that is not marked as one is known by its length or its wrapped lines."""
     texts = [reading.sentence.text for reading in readings]
     return sum(map(len, texts)) > MAX_TALK_CHARS or sum("\n" in text for text in texts) > 1
 
 
-def _demoted(found: Rank) -> Rank:
+def _demoted(found: Rating) -> Rating:
     """Words that may not be their author's own whole claim are found by search, and no more."""
     kind = Kind.FACT if found.kind in (Kind.DIRECTIVE, Kind.LESSON) else found.kind
-    return replace(found, kind=kind, standing=Standing.NONE, confidence=found.confidence / 2)
+    return replace(
+        found, kind=kind, importance=Importance.ORDINARY, confidence=found.confidence / 2
+    )
 
 
-def _telling(words: Sentence, found: Rank) -> Telling:
+def _telling(words: Sentence, found: Rating) -> Telling:
     place = words.start, words.end, words.text
-    return Telling(*place, found.label, found.kind, found.standing, found.confidence)
+    return Telling(*place, found.label, found.kind, found.importance, found.confidence)
 
 
 def _is_entry(sentence: Sentence) -> bool:
@@ -238,21 +238,23 @@ def _is_entry(sentence: Sentence) -> bool:
 
 def _entry(sentence: Sentence) -> Telling:
     """Someone chose to write it down, so it is kept in whatever person or fragment it comes."""
-    found = rank(sentence_scores(sentence.text))
+    found = rate(sentence_scores(sentence.text))
     kind = Kind.DIRECTIVE if _FILE_RULE.match(sentence.text) else found.kind
-    standing = max(standing_of(kind, sentence.text), Standing(kind is Kind.FACT))
+    importance = max(importance_of(kind, sentence.text), Importance(kind is Kind.FACT))
     confidence = max(found.confidence, LEAST_ENTRY_CONFIDENCE)
-    return _telling(sentence, replace(found, kind=kind, standing=standing, confidence=confidence))
+    return _telling(
+        sentence, replace(found, kind=kind, importance=importance, confidence=confidence)
+    )
 
 
 def _with_answer(
-    findings: list[Finding], turn: Turn, reply: Reading, question: Question
-) -> list[Finding]:
+    findings: list[ConclusionDraft], turn: Turn, reply: ScoredSentence, question: Question
+) -> list[ConclusionDraft]:
     """Those who witnessed the question get it with the answer. The rest get what stands alone."""
     words = Sentence(
         reply.sentence.start, reply.part.end, turn.content[reply.sentence.start : reply.part.end]
     )
-    best = max(question.rank, reply.rank, key=lambda each: each.confidence)
+    best = max(question.rating, reply.rating, key=lambda each: each.confidence)
     alone = _finding(turn, _telling(words, best))
     content = with_question(question.span.text, words.text)
     witnesses = set(question.span.turn.witnesses)
@@ -267,24 +269,24 @@ def _with_answer(
     return [finding for finding in (answer, *others) if finding.audience]
 
 
-def _finding(turn: Turn, telling: Telling) -> Finding:
+def _finding(turn: Turn, telling: Telling) -> ConclusionDraft:
     # A file's "yesterday" is not the day before it was uploaded.
     timeless = telling.kind not in (Kind.FACT, Kind.EVENT) or is_memory_file(turn.content)
     day = None if timeless else day_spoken_of(telling.text, turn.said_at)
     expiry = None if timeless else _expiry(telling, turn.said_at)
     fleeting = expiry or (day and telling.label not in _LASTING)
-    statement = Statement(
+    statement = ConclusionStatement(
         content=telling.text,
         level=Level.EXPLICIT,
         kind=Kind.FACT if expiry else Kind.EVENT if day else telling.kind,
-        standing=Standing.NONE if fleeting else telling.standing,
+        importance=Importance.ORDINARY if fleeting else telling.importance,
         confidence=telling.confidence,
         origin=Origin.VERBATIM,
         event_date=None if expiry else day,
         expires_at=expiry,
         cues=_CUES.get(telling.label, ()),
     )
-    return Finding.from_spans(statement, [Span(turn, telling.start, telling.end)])
+    return ConclusionDraft.from_spans(statement, [Span(turn, telling.start, telling.end)])
 
 
 def _expiry(telling: Telling, said_at: datetime) -> datetime | None:

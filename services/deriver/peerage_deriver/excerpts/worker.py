@@ -7,12 +7,12 @@ from peerage.v1.events_pb2 import Event
 from peerage_deriver.excerpts.selection import verbatim_findings
 from peerage_deriver.extraction.window import DUE_TOKENS, TOOL_TOKENS, leading_turns
 from peerage_deriver.memory.writer import lock_memory, remember
-from peerage_deriver.queue.screen import screened_turns
+from peerage_deriver.queue.screen import filtered_turns
 from peerage_deriver.repeats.variants import link_variants
 from peerage_deriver.sessions.echoes import claim_entries
 from peerage_deriver.sessions.threads import Thread
-from peerage_domain.memory import MessageKind, Turn
-from peerage_domain.text.own_words import is_memory_file
+from peerage_deriver.sessions.turns import MessageKind, Turn
+from peerage_domain.text.markers import is_memory_file
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
@@ -46,8 +46,10 @@ class ExcerptWorker:
         if not backlog:
             return Done()
         await job.note_later_causes(self._pool)
-        turns = screened_turns(job.screen, job.fit(leading_turns(backlog, TOKENS_PER_STEP)))
-        lead = screened_turns(job.screen, recent[: len(recent) - len(backlog)])
+        turns = filtered_turns(
+            job.item_filter, job.limit_batch(leading_turns(backlog, TOKENS_PER_STEP))
+        )
+        lead = filtered_turns(job.item_filter, recent[: len(recent) - len(backlog)])
         ignored = tuple(thread.configuration().ignore_patterns)
         said = [turn for turn in turns if turn.kind is MessageKind.TEXT]
         files = [turn for turn in said if is_memory_file(turn.content)]

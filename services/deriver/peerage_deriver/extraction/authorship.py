@@ -5,8 +5,9 @@ from peerage_deriver.extraction.notes import Note, NoteKind
 from peerage_deriver.extraction.premises import telling_words, words_of
 from peerage_deriver.extraction.shown_notes import Remembered
 from peerage_deriver.extraction.window import Line, Voice, Window
-from peerage_domain.memory import Role, Standing, Turn
-from peerage_domain.text.own_words import is_memory_file
+from peerage_deriver.sessions.turns import Turn
+from peerage_domain.memory import Importance, Role
+from peerage_domain.text.markers import is_memory_file
 
 _OF_AN_ASSISTANT = NoteKind.COMMITMENT, NoteKind.LESSON
 _COURTESY = telling_words("ok okay thanks thank hi hello hey bye please cool fine sorry")
@@ -52,7 +53,7 @@ def _most_lent(note: Note, own_words: int) -> int:
     """A lesson names what a tool reported. Nothing else that is always served may do so."""
     if note.kind is NoteKind.LESSON:
         return own_words
-    always_served = note.importance is Standing.GUIDANCE or note.kind is NoteKind.DIRECTIVE
+    always_served = note.importance is Importance.VITAL or note.kind is NoteKind.DIRECTIVE
     return 0 if always_served else own_words - 1
 
 

@@ -19,7 +19,7 @@ SELECT id FROM beliefs WHERE conclusion_id = ANY($conclusions);
 
 -- name: rate
 UPDATE beliefs b SET standing = given.standing
-FROM unnest($conclusions::bigint[], $standings::smallint[]) AS given (conclusion, standing)
+FROM unnest($conclusions::bigint[], $importances::smallint[]) AS given (conclusion, standing)
 WHERE b.conclusion_id = given.conclusion AND NOT b.pinned;
 
 -- name: excerpts_in

@@ -10,7 +10,7 @@ from peerage_deriver.extraction.prompt import attributes_in, prompt_for
 from peerage_deriver.extraction.shown_notes import Remembered
 from peerage_deriver.extraction.window import Line, Window
 from peerage_deriver.reply_limit import FittedModel
-from peerage_domain.text.own_words import is_memory_file
+from peerage_domain.text.markers import is_memory_file
 from peerage_models.chat.model import PromptTooLong, read_json
 from peerage_runtime.offload import offload_reading
 

@@ -19,9 +19,10 @@ from peerage_deriver.extraction.premises import (
 from peerage_deriver.extraction.shown_notes import Remembered
 from peerage_deriver.extraction.window import Line, Voice, Window
 from peerage_deriver.memory.beliefs import MAX_STATEMENT_CHARS, sessions_behind
+from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement
 from peerage_deriver.memory.expiry import day_spoken_of
 from peerage_deriver.reconciliation.rules import Verdict
-from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Standing, Statement
+from peerage_domain.memory import Ending, Importance, Kind, Level, Origin
 
 CONFIDENCE = 0.9
 STAND_IN_CONFIDENCE = 0.6
@@ -39,9 +40,9 @@ _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 @dataclass(frozen=True, slots=True)
 class Grounded:
-    finding: Finding
+    finding: ConclusionDraft
     # Its own sentences, for a reader who may not see, or after the loss of, what it borrowed.
-    stand_ins: list[Finding]
+    stand_ins: list[ConclusionDraft]
     # How it bears on remembered conclusions.
     links: dict[int, Verdict]
     # Those that it is said to bear on, where a second call must confirm that.
@@ -78,7 +79,7 @@ def ground(note: Note, grounds: Grounds) -> Grounded | None:
         if note.kind is not NoteKind.LESSON or not telling_words(note.text) & words_of(own):
             return None
         # A lesson that is mostly a tool's words can be found, but is no standing guidance.
-        statement = replace(_statement(note, own, grounds), standing=Standing.NONE)
+        statement = replace(_statement(note, own, grounds), importance=Importance.ORDINARY)
         links, replaced = {}, []
     else:
         statement = _statement(note, own, grounds)
@@ -112,20 +113,20 @@ def _links(note: Note, author: int, grounds: Grounds) -> dict[Remembered, Verdic
     return {old: verdict for old, verdict in found.items() if old.about == author}
 
 
-def _statement(note: Note, own: list[Line], grounds: Grounds) -> Statement:
+def _statement(note: Note, own: list[Line], grounds: Grounds) -> ConclusionStatement:
     kind, ending = _KINDS.get(note.kind) or Kind(note.kind), _ENDINGS.get(note.kind)
     guides = kind in (Kind.DIRECTIVE, Kind.LESSON)
-    standing = Standing.GUIDANCE if guides else note.importance
+    importance = Importance.VITAL if guides else note.importance
     if own[0].voice is Voice.DOCUMENT:
-        kind, standing = Kind.FACT if guides else kind, Standing.NONE
+        kind, importance = Kind.FACT if guides else kind, Importance.ORDINARY
     # A thing to do is short-lived too, but it is over when it is done, not when time has passed.
     passing = note.kind is NoteKind.STATE and note.attribute not in ("task", "goal")
     expiry = state_expiry(note, own) if passing else None
-    return Statement(
+    return ConclusionStatement(
         content=note.text,
         level=Level.EXPLICIT,
         kind=kind,
-        standing=Standing.NONE if ending else standing,
+        importance=Importance.ORDINARY if ending else importance,
         confidence=CONFIDENCE,
         origin=Origin.MODEL,
         model=grounds.model,
@@ -159,7 +160,11 @@ def _known(own: list[Line], premises: list[Remembered], window: Window) -> set[s
 
 
 def _specifics_are_found(
-    note: Note, statement: Statement, own: list[Line], premises: list[Remembered], grounds: Grounds
+    note: Note,
+    statement: ConclusionStatement,
+    own: list[Line],
+    premises: list[Remembered],
+    grounds: Grounds,
 ) -> bool:
     window, author = grounds.window, own[0].turn
     near = [*own, *(line for answer in own for line in window.question_for(answer))]
@@ -192,7 +197,7 @@ def _shares_a_script(name: str, own: list[Line]) -> bool:
     return 2 * sum(ord(letter) >> 9 == ord(name[0]) >> 9 for letter in letters) > len(letters)
 
 
-def _without_dates(note: Note, statement: Statement, own: list[Line]) -> str:
+def _without_dates(note: Note, statement: ConclusionStatement, own: list[Line]) -> str:
     """A note may write "next Friday" or "today" out, with its own day or the message's."""
     today = own[-1].turn.said_at.date()
     days = {day for day in (today, statement.event_date, plausible(note.day, own)) if day}
@@ -207,8 +212,12 @@ def _without_dates(note: Note, statement: Statement, own: list[Line]) -> str:
 
 
 def _worded(
-    note: Note, statement: Statement, own: list[Line], premises: list[Remembered], grounds: Grounds
-) -> Finding:
+    note: Note,
+    statement: ConclusionStatement,
+    own: list[Line],
+    premises: list[Remembered],
+    grounds: Grounds,
+) -> ConclusionDraft:
     window = grounds.window
     statement = _labelled(note, statement, _known(own, premises, window), grounds)
     own_attribute = "" if statement.attribute in grounds.attributes else statement.attribute
@@ -221,7 +230,7 @@ def _worded(
         # No word shows what a translation drew on, so it rests on all that the model saw.
         lenders += {line.turn.key: line for line in window.lines if line not in own}.values()
     borrowed = [replace(line.span, borrowed=True) for line in dict.fromkeys(lenders)]
-    finding = Finding.from_spans(statement, [*(line.span for line in own), *borrowed])
+    finding = ConclusionDraft.from_spans(statement, [*(line.span for line in own), *borrowed])
     return replace(
         finding,
         # A read of the past must not get words that were borrowed from later in the window.
@@ -231,7 +240,9 @@ def _worded(
     )
 
 
-def _labelled(note: Note, statement: Statement, known: set[str], grounds: Grounds) -> Statement:
+def _labelled(
+    note: Note, statement: ConclusionStatement, known: set[str], grounds: Grounds
+) -> ConclusionStatement:
     """A label is not worth a premise, so one with another remembered note's word is left out."""
     remembered = (telling_words(old.belief.content) for old in grounds.shown)
     foreign = set[str]().union(*remembered) - known
@@ -253,7 +264,7 @@ def _labelled(note: Note, statement: Statement, known: set[str], grounds: Ground
 
 def _must_not_be_worded(
     note: Note,
-    finding: Finding,
+    finding: ConclusionDraft,
     own: list[Line],
     premises: list[Remembered],
     replaced: list[Remembered],
@@ -271,20 +282,22 @@ def _must_not_be_worded(
     return retires_only or not _specifics_are_found(note, finding.statement, own, others, grounds)
 
 
-def _in_own_words(statement: Statement, own: list[Line], window: Window) -> Finding:
+def _in_own_words(
+    statement: ConclusionStatement, own: list[Line], window: Window
+) -> ConclusionDraft:
     """The model's judgement of the sentences, with none of its wording."""
     said = _stand_in(own, window)
     judged = replace(statement, content=said.statement.content, origin=Origin.VERBATIM, model="")
     return replace(said, statement=judged)
 
 
-def _stand_in(own: list[Line], window: Window) -> Finding:
+def _stand_in(own: list[Line], window: Window) -> ConclusionDraft:
     text, spans = " ".join(line.text for line in own), [line.span for line in own]
     asked = [line for line in window.question_for(own[0]) if line.text[-1] in "?？؟"]
     if asked and set(own[0].turn.audience) <= set(asked[-1].turn.witnesses):
         text = with_question(asked[-1].text, text)
         spans.append(replace(asked[-1].span, borrowed=True))
-    statement = Statement(
-        text, Level.EXPLICIT, Kind.FACT, Standing.NONE, STAND_IN_CONFIDENCE, Origin.VERBATIM
+    statement = ConclusionStatement(
+        text, Level.EXPLICIT, Kind.FACT, Importance.ORDINARY, STAND_IN_CONFIDENCE, Origin.VERBATIM
     )
-    return Finding.from_spans(statement, spans)
+    return ConclusionDraft.from_spans(statement, spans)

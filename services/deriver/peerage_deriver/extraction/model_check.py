@@ -10,7 +10,8 @@ from peerage_deriver.extraction.window import window_of
 from peerage_deriver.memory.beliefs import Belief
 from peerage_deriver.reconciliation.rules import Verdict
 from peerage_deriver.reply_limit import FittedModel
-from peerage_domain.memory import Level, Origin, Role, Turn
+from peerage_deriver.sessions.turns import Turn
+from peerage_domain.memory import Level, Origin, Role
 from peerage_models.chat.model import ChatModel
 from peerage_models.tokens import count_tokens
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import Any
 
 from peerage_deriver import reply_schemas
-from peerage_domain.memory import Standing
+from peerage_domain.memory import Importance
 from peerage_domain.text.words import one_line
 from peerage_models.chat.model import Json
 
@@ -26,7 +26,11 @@ ATTRIBUTES = (
     *("taste", "budget", "income", "trip", "goal", "task", "reply style"),
 )
 
-_IMPORTANCE = {"vital": Standing.GUIDANCE, "profile": Standing.PROFILE, "ordinary": Standing.NONE}
+_IMPORTANCE = {
+    "vital": Importance.VITAL,
+    "profile": Importance.PROFILE,
+    "ordinary": Importance.ORDINARY,
+}
 
 
 class NoteKind(StrEnum):
@@ -48,7 +52,7 @@ class Note:
     text: str
     sentences: tuple[int, ...]
     kind: NoteKind = NoteKind.FACT
-    importance: Standing = Standing.NONE
+    importance: Importance = Importance.ORDINARY
     attribute: str = ""
     cues: tuple[str, ...] = ()
     entities: tuple[str, ...] = ()
@@ -97,7 +101,7 @@ def _note_from(fields: Json) -> Note:
         text=one_line(reply_schemas.text_of(fields.get("text"))),
         sentences=reply_schemas.numbers_of(fields.get("from"))[:MAX_CITATIONS],
         kind=NoteKind(kind) if kind in list(NoteKind) else NoteKind.FACT,
-        importance=_IMPORTANCE.get(str(fields.get("importance")).casefold(), Standing.NONE),
+        importance=_IMPORTANCE.get(str(fields.get("importance")).casefold(), Importance.ORDINARY),
         attribute="".join(_labels(fields.get("attribute"), 1)).casefold(),
         cues=_labels(fields.get("cues"), MAX_CUES),
         entities=_labels(fields.get("entities"), MAX_ENTITIES),

@@ -148,3 +148,10 @@ def _english_counts() -> dict[str, Decimal]:
 @cache
 def _engine(language: str) -> RbnfEngine:
     return RbnfEngine.for_language(language)
+
+
+_DIGITS = re.compile(r"\b\d+")
+
+
+def numbers_in(text: str) -> set[str]:
+    return set(_DIGITS.findall(text))

@@ -8,9 +8,9 @@ from peerage_deriver import reply_schemas
 from peerage_deriver.extraction.notes import ATTRIBUTES, schema_for
 from peerage_deriver.extraction.shown_notes import Remembered
 from peerage_deriver.extraction.window import Line, Voice, Window
+from peerage_deriver.sessions.turns import Turn
 from peerage_domain.configuration import instructions_for
-from peerage_domain.memory import Turn
-from peerage_domain.text.own_words import is_memory_file
+from peerage_domain.text.markers import is_memory_file
 from peerage_domain.text.words import one_line
 from peerage_models.chat.model import Prompt
 from peerage_models.prompts import load_prompt, with_guidance

@@ -7,7 +7,8 @@ from itertools import chain, groupby, zip_longest
 from peerage_deriver.extraction.window import Window
 from peerage_deriver.memory.beliefs import Belief, Observed, sessions_behind
 from peerage_deriver.memory.similarity import Similarity
-from peerage_domain.memory import Standing, Turn
+from peerage_deriver.sessions.turns import Turn
+from peerage_domain.memory import Importance
 from peerage_store.erasure.inputs import Inputs
 from peerage_store.statements import Pool, Statements
 
@@ -70,7 +71,7 @@ class Recall:
             # Excerpts come last, and most of them await their own reading, so they need no search.
             if len(rows) <= MAX_NOTES or rows[-1]["verbatim"]:
                 return newest
-        profile = await views[0].with_standing(self._pool, Standing.PROFILE, PROFILE_NOTES)
+        profile = await views[0].with_standing(self._pool, Importance.PROFILE, PROFILE_NOTES)
         found = await self._similarity.neighbours(
             self._pool, observed, _queries(window, observed.key)
         )

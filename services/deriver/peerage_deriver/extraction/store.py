@@ -9,6 +9,7 @@ from peerage_deriver.extraction.grounding import Grounded
 from peerage_deriver.extraction.trust import Record, Trust, add_to_record
 from peerage_deriver.extraction.window import Line
 from peerage_deriver.memory.beliefs import Observed
+from peerage_deriver.memory.drafts import ConclusionDraft
 from peerage_deriver.memory.support import settle
 from peerage_deriver.memory.writer import (
     count_ungrounded,
@@ -20,7 +21,7 @@ from peerage_deriver.reconciliation.revision import Revision, Ruling
 from peerage_deriver.reconciliation.rules import Verdict
 from peerage_deriver.repeats.variants import link_variants
 from peerage_deriver.summaries.retractions import rewrite_summaries
-from peerage_domain.memory import Ending, Finding, Origin
+from peerage_domain.memory import Ending, Origin
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import rewind
 from peerage_store.erasure.inputs import Inputs
@@ -100,15 +101,15 @@ async def _store(tx: Connection, workspace: Workspace, extraction: Extraction) -
         await rewrite_summaries(tx, await SQL.beliefs_of.column(tx, conclusions=forgetting))
 
 
-def _is_verbatim(finding: Finding) -> bool:
+def _is_verbatim(finding: ConclusionDraft) -> bool:
     return finding.statement.origin is Origin.VERBATIM
 
 
-async def _rate(tx: Connection, chosen: list[tuple[Finding, int]]) -> None:
+async def _rate(tx: Connection, chosen: list[tuple[ConclusionDraft, int]]) -> None:
     """A sentence may be held already, with the importance that the rules guessed."""
     if chosen:
-        standings = [finding.statement.standing for finding, _ in chosen]
-        await SQL.rate.run(tx, conclusions=[key for _, key in chosen], standings=standings)
+        importances = [finding.statement.importance for finding, _ in chosen]
+        await SQL.rate.run(tx, conclusions=[key for _, key in chosen], importances=importances)
 
 
 async def _link(
@@ -151,5 +152,5 @@ def _hold_together(note: Grounded, sibling: Grounded) -> bool:
     return one.said_at.date() == other.said_at.date() and not (ends and same_topic)
 
 
-def _messages(finding: Finding) -> set[int]:
+def _messages(finding: ConclusionDraft) -> set[int]:
     return {span.turn.key for span in finding.spans if not span.borrowed}

@@ -7,9 +7,10 @@ from functools import cached_property
 from itertools import accumulate
 
 from peerage_deriver.sessions import tool_lines
-from peerage_domain.memory import MessageKind, Role, Span, Turn
-from peerage_domain.text.own_words import is_memory_file, pasted_passages
-from peerage_domain.text.sentences import own_sentences
+from peerage_deriver.sessions.own_words import own_sentences, pasted_passages
+from peerage_deriver.sessions.turns import MessageKind, Span, Turn
+from peerage_domain.memory import Role
+from peerage_domain.text.markers import is_memory_file
 from peerage_domain.text.words import one_line
 
 # Each call pays for the instructions, so a window is not due until it is worth them.

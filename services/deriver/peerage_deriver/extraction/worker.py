@@ -11,10 +11,10 @@ from peerage_deriver.extraction.shown_notes import Recall
 from peerage_deriver.extraction.store import store_extraction
 from peerage_deriver.extraction.window import LEAD_TURNS, next_turns, window_of
 from peerage_deriver.memory.writer import lock_memory, request_reconciling
-from peerage_deriver.queue.screen import screened_beliefs, screened_turns
+from peerage_deriver.queue.screen import filtered_beliefs, filtered_turns
 from peerage_deriver.sessions.threads import Thread
-from peerage_domain.memory import Turn
-from peerage_models.request_guard import cleared_by
+from peerage_deriver.sessions.turns import Turn
+from peerage_models.request_guard import guard_requests
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, More, Outcome, more_if
@@ -90,8 +90,10 @@ class ExtractionWorker:
         earlier = [turn for turn in loaded if turn.position <= after]
         if not (backlog := loaded[len(earlier) :]):
             return None
-        turns = screened_turns(job.screen, job.fit(next_turns(backlog, MAX_WINDOW_TOKENS)))
-        earlier = screened_turns(job.screen, earlier)
+        turns = filtered_turns(
+            job.item_filter, job.limit_batch(next_turns(backlog, MAX_WINDOW_TOKENS))
+        )
+        earlier = filtered_turns(job.item_filter, earlier)
         return _Stretch(earlier, turns, turns[-1].position, turns[-1].position < through)
 
     async def _awaits_excerpts(self, thread: Thread, read: int) -> bool:
@@ -110,12 +112,12 @@ class ExtractionWorker:
         remembered = [
             replace(note, belief=belief)
             for note in remembered
-            for belief in screened_beliefs(job.screen, [note.belief])
+            for belief in filtered_beliefs(job.item_filter, [note.belief])
         ]
         configuration = thread.configuration(window.citable[0].turn)
         with (
             shared_among(_tokens_by_author(stretch.turns)),
-            cleared_by(thread.inputs.confirm, self._pool),
+            guard_requests(thread.inputs.confirm, self._pool),
         ):
             return await self._extractor.extract(window, remembered, configuration)
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time
 
-from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Statement
+from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement
+from peerage_domain.memory import Ending, Kind, Level, Origin
 from peerage_queue.store import Subject
 from peerage_store.erasure.inputs import Inputs
 from peerage_store.reads.beliefs import BeliefView
@@ -137,10 +138,10 @@ def sessions_behind(beliefs: list[Belief], own: Iterable[int] = ()) -> tuple[int
 
 
 def resting_on(
-    observed: int, statement: Statement, premises: list[Belief], lenders: list[Belief]
-) -> Finding:
+    observed: int, statement: ConclusionStatement, premises: list[Belief], lenders: list[Belief]
+) -> ConclusionDraft:
     inputs = [*premises, *lenders]
-    return Finding(
+    return ConclusionDraft(
         observed=observed,
         statement=statement,
         audience=(premises[0].observer,),

@@ -8,7 +8,7 @@ import re
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 
-from peerage_domain.text.dates import Direction, Mention, mentions_in
+from peerage_domain.text.dates import DateMention, Direction, mentions_in
 
 _PAST = re.compile(
     r"\b(?:was|were|had|did|went|got|took|saw|met|made|came|bought|ran|left|won|lost|began|gave"
@@ -77,7 +77,7 @@ def _plain(text: str) -> str:
     return " ".join(text.lower().replace("’", "'").split())
 
 
-def _direction_at(mention: Mention, text: str) -> Direction:
+def _direction_at(mention: DateMention, text: str) -> Direction:
     """By the clause that names the day: "we got engaged, the wedding is on May 3" looks ahead."""
     before = _CLAUSE_BREAK.split(text[: mention.start])[-1]
     if _AHEAD_OF_DEED.search(before) and not re.search(r"\b(?:was|were|from)\b", before):
@@ -91,14 +91,14 @@ def _last_tense(text: str) -> Direction:
     verbs = [(found.end(), Direction.BACK) for found in _PAST.finditer(text)]
     verbs += [(found.end(), Direction.AHEAD) for found in _FUTURE.finditer(text)]
     verbs += [(deed.end(), Direction.BACK) for deed in _DEED.finditer(text) if not deed[1]]
-    return max(verbs, default=(0, Direction.UNTOLD))[1]
+    return max(verbs, default=(0, Direction.UNKNOWN))[1]
 
 
 def _direction(text: str) -> Direction:
     return Direction.BACK if _PAST.search(text) else _last_tense(text)
 
 
-def _day_of(mention: Mention, today: date, direction: Direction) -> date | None:
+def _day_of(mention: DateMention, today: date, direction: Direction) -> date | None:
     """With no year given: the nearest such day, on the side that the tense points to."""
     # The tense is only a hint, so it weighs against a day without ruling it out.
     return min(

@@ -3,14 +3,17 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from peerage_domain.memory import Finding, Origin
+from peerage_deriver.memory.drafts import ConclusionDraft
+from peerage_domain.memory import Origin
 from peerage_domain.text.variants import variant_key
 from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements(__package__, "writer")
 
 
-async def without_retracted(tx: Connection, findings: list[Finding]) -> list[Finding]:
+async def without_retracted(
+    tx: Connection, findings: list[ConclusionDraft]
+) -> list[ConclusionDraft]:
     """Each finding, less the observers who retracted what its words or premises taught them."""
     derived = [f for f in findings if f.statement.origin is not Origin.USER]
     messages = list({span.turn.key for finding in derived for span in finding.spans})
@@ -22,14 +25,14 @@ async def without_retracted(tx: Connection, findings: list[Finding]) -> list[Fin
         spans[row["message_id"]].append(row)
     inferences = await SQL.retracted_inferences.rows(tx, observed=peers) if peers else []
 
-    def allowed(finding: Finding) -> tuple[int, ...]:
+    def allowed(finding: ConclusionDraft) -> tuple[int, ...]:
         blocked = _blocked_by_words(finding, spans) | _blocked_by_premises(finding, inferences)
         return tuple(observer for observer in finding.audience if observer not in blocked)
 
     return [replace(f, audience=audience) for f in findings if (audience := allowed(f))]
 
 
-def _blocked_by_words(finding: Finding, retracted: defaultdict[int, list[Row]]) -> set[int]:
+def _blocked_by_words(finding: ConclusionDraft, retracted: defaultdict[int, list[Row]]) -> set[int]:
     """By overlap: a model cites whole sentences, and what was retracted may be a clause."""
     return {
         row["observer_id"]
@@ -40,7 +43,7 @@ def _blocked_by_words(finding: Finding, retracted: defaultdict[int, list[Row]]) 
     }
 
 
-def _blocked_by_premises(finding: Finding, retracted: list[Row]) -> set[int]:
+def _blocked_by_premises(finding: ConclusionDraft, retracted: list[Row]) -> set[int]:
     """The same premises in any wording, or the same wording from any premises."""
     if not finding.premises:
         return set()

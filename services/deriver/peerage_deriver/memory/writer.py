@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from peerage.v1.events_pb2 import Event
+from peerage_deriver.memory.drafts import ConclusionDraft
 from peerage_deriver.memory.retractions import without_retracted
-from peerage_domain.memory import Finding, Level, Origin
-from peerage_domain.text.words import repeat_key
+from peerage_deriver.repeats.keys import repeat_key
+from peerage_domain.memory import Level, Origin
 from peerage_domain.validation import new_id
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work
@@ -30,8 +31,8 @@ async def lock_memory(tx: Connection, inputs: Inputs, observed: Iterable[int]) -
 
 
 async def remember(
-    tx: Connection, workspace: Workspace, findings: list[Finding]
-) -> list[tuple[Finding, int]]:
+    tx: Connection, workspace: Workspace, findings: list[ConclusionDraft]
+) -> list[tuple[ConclusionDraft, int]]:
     """Returns each finding that was kept, with its conclusion. Call it under `lock_memory`."""
     findings = await without_retracted(tx, findings)
     if not findings:
@@ -85,7 +86,7 @@ def belief_events(workspace: Workspace, kind: str, beliefs: list[Row]) -> list[E
 
 
 async def _conclusions_for(
-    tx: Connection, workspace: Workspace, findings: list[Finding]
+    tx: Connection, workspace: Workspace, findings: list[ConclusionDraft]
 ) -> list[int]:
     """An exact repeat joins the conclusion that is held already; the rest are created."""
     size = sum(len(finding.statement.content) for finding in findings)
@@ -94,7 +95,7 @@ async def _conclusions_for(
         tx, observed=[i[0] for i in identities], keys=[i[1] for i in identities]
     )
     known = {(*tuple(row)[1:-2], *map(tuple, tuple(row)[-2:])): row["id"] for row in held}
-    fresh: dict[tuple[object, ...], Finding] = {}
+    fresh: dict[tuple[object, ...], ConclusionDraft] = {}
     for identity, finding in zip(identities, findings, strict=True):
         if identity not in known:
             fresh.setdefault(identity, finding)
@@ -103,7 +104,7 @@ async def _conclusions_for(
     return [known[identity] for identity in identities]
 
 
-def _identity(finding: Finding) -> tuple[object, ...]:
+def _identity(finding: ConclusionDraft) -> tuple[object, ...]:
     """Labels count too: joined to a repeat, they would outlive the messages that they came from."""
     s, observed = finding.statement, finding.observed
     from_document = any(span.turn.from_document for span in finding.spans if not span.borrowed)
@@ -112,7 +113,7 @@ def _identity(finding: Finding) -> tuple[object, ...]:
 
 
 async def _create(
-    tx: Connection, workspace: Workspace, fresh: dict[tuple[object, ...], Finding]
+    tx: Connection, workspace: Workspace, fresh: dict[tuple[object, ...], ConclusionDraft]
 ) -> list[int]:
     findings = list(fresh.values())
     statements = [finding.statement for finding in findings]
@@ -142,7 +143,7 @@ async def _create(
     return ids
 
 
-async def _add_derivations(tx: Connection, stored: list[tuple[Finding, int]]) -> None:
+async def _add_derivations(tx: Connection, stored: list[tuple[ConclusionDraft, int]]) -> None:
     supports = [
         (number, *support)
         for number, (finding, _) in enumerate(stored, start=1)
@@ -166,7 +167,7 @@ async def _add_derivations(tx: Connection, stored: list[tuple[Finding, int]]) ->
 
 
 async def _add_beliefs(
-    tx: Connection, workspace: Workspace, stored: list[tuple[Finding, int]]
+    tx: Connection, workspace: Workspace, stored: list[tuple[ConclusionDraft, int]]
 ) -> list[Row]:
     held = {(conclusion, observer): f for f, conclusion in stored for observer in f.audience}
     return await SQL.add_beliefs.rows(
@@ -176,18 +177,18 @@ async def _add_beliefs(
         conclusions=[conclusion for conclusion, _ in held],
         observers=[observer for _, observer in held],
         observed=[finding.observed for finding in held.values()],
-        standings=[finding.statement.standing for finding in held.values()],
+        importances=[finding.statement.importance for finding in held.values()],
         verbatim=[finding.statement.origin is Origin.VERBATIM for finding in held.values()],
         times=[finding.said_at for finding in held.values()],
         sessions=[f.sessions[0] if len(f.sessions) == 1 else None for f in held.values()],
     )
 
 
-def _covers_verbatim(finding: Finding) -> bool:
+def _covers_verbatim(finding: ConclusionDraft) -> bool:
     return finding.statement.origin is Origin.MODEL and finding.statement.level is Level.EXPLICIT
 
 
-def _telling(finding: Finding) -> int | None:
+def _telling(finding: ConclusionDraft) -> int | None:
     """The last message behind it, else its last premise, negated. None for an assertion."""
     if own := [span.turn.key for span in finding.spans if not span.borrowed]:
         return max(own)

@@ -85,7 +85,7 @@ JOIN fresh USING (number);
 INSERT INTO beliefs AS b (workspace_id, public_id, conclusion_id, observer_id, observed_id, standing, verbatim,
                           valid_from, last_said_at, session_id, times)
 SELECT $workspace, *, 1 FROM unnest(
-    $public_ids::text[], $conclusions::bigint[], $observers::bigint[], $observed::bigint[], $standings::smallint[],
+    $public_ids::text[], $conclusions::bigint[], $observers::bigint[], $observed::bigint[], $importances::smallint[],
     $verbatim::boolean[], $times::timestamptz[], $times::timestamptz[], $sessions::bigint[]
 )
 ON CONFLICT (conclusion_id, observer_id) DO NOTHING

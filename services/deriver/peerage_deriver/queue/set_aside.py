@@ -6,7 +6,7 @@ from peerage_deriver.memory.support import lock_observed
 from peerage_deriver.memory.writer import INDEXING, request_reconciling
 from peerage_domain.errors import NotFound
 from peerage_queue.kinds import WorkKind
-from peerage_queue.set_aside import Released, release
+from peerage_queue.set_aside import ReleasedItem, release
 from peerage_queue.store import Subject, request_work, rewind
 from peerage_store.database import transaction
 from peerage_store.reads.catalog import Workspace
@@ -29,7 +29,7 @@ async def retry_set_aside(pool: Pool, workspace: Workspace, ids: Sequence[str] |
     return len(released)
 
 
-async def _redo_message(tx: Connection, workspace: Workspace, one: Released) -> None:
+async def _redo_message(tx: Connection, workspace: Workspace, one: ReleasedItem) -> None:
     if one.kind is WorkKind.DISTILL:  # The windows after it are not paid for again.
         await SQL.read_again.run(
             tx, message=one.item.key, session=one.session, position=one.position
@@ -41,7 +41,7 @@ async def _redo_message(tx: Connection, workspace: Workspace, one: Released) -> 
         await SQL.drop_summaries.run(tx, session=one.session, position=one.position)
 
 
-async def _redo_conclusion(tx: Connection, one: Released) -> None:
+async def _redo_conclusion(tx: Connection, one: ReleasedItem) -> None:
     """Whichever work set it aside, no model has been shown it since."""
     await SQL.dream_again.run(tx, conclusion=one.item.key)
     if one.kind in INDEXING:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from peerage_deriver.extraction.trust import doubted_models
 from peerage_deriver.memory.beliefs import Observed, conclusion_of
+from peerage_deriver.memory.drafts import ConclusionDraft
 from peerage_deriver.memory.writer import belief_events, refresh_beliefs, remember
 from peerage_deriver.reconciliation.rules import (
     Change,
@@ -20,7 +21,7 @@ from peerage_deriver.reconciliation.rules import (
     contradiction_between,
 )
 from peerage_deriver.summaries.retractions import rewrite_summaries
-from peerage_domain.memory import Ending, Finding
+from peerage_domain.memory import Ending
 from peerage_store.ledgers.events import emit
 from peerage_store.statements import Connection, Statements
 
@@ -47,7 +48,7 @@ class Revision:
         self._tx = tx
         self._observed = observed
         self._retired: list[int] = []
-        self._conflicts: list[Finding] = []
+        self._conflicts: list[ConclusionDraft] = []
 
     async def apply(self, rulings: list[Ruling], observers: Iterable[int] | None = None) -> None:
         if not rulings:
@@ -105,9 +106,9 @@ class Revision:
             )
 
 
-def shared(findings: list[Finding]) -> list[Finding]:
+def shared(findings: list[ConclusionDraft]) -> list[ConclusionDraft]:
     """Observers who have the same reason for a statement share one derivation."""
-    audiences: defaultdict[Finding, set[int]] = defaultdict(set)
+    audiences: defaultdict[ConclusionDraft, set[int]] = defaultdict(set)
     for finding in findings:
         audiences[replace(finding, audience=())].update(finding.audience)
     return [replace(f, audience=tuple(sorted(audience))) for f, audience in audiences.items()]

@@ -6,9 +6,11 @@ from enum import StrEnum
 from typing import TypeAlias
 
 from peerage_deriver.extraction.names import Vocabulary, names_in
+from peerage_deriver.extraction.numbers import numbers_in
 from peerage_deriver.memory.beliefs import NEVER, Belief, resting_on
-from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Standing, Statement
-from peerage_domain.text.words import content_words, numbers_in, one_line
+from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement
+from peerage_domain.memory import Ending, Importance, Kind, Level, Origin
+from peerage_domain.text.words import content_words, one_line
 
 CONTRADICTION_CONFIDENCE = 0.7
 
@@ -81,13 +83,13 @@ def change_for(verdict: Verdict, one: Belief, other: Belief) -> Change | None:
     return _conflict(older, newer) if verdict is Verdict.CONTRADICTS else None
 
 
-def contradiction_between(observed: int, one: Belief, other: Belief, model: str) -> Finding:
+def contradiction_between(observed: int, one: Belief, other: Belief, model: str) -> ConclusionDraft:
     """Worded by code, from two statements that its observer holds, so it can leak nothing."""
-    statement = Statement(
+    statement = ConclusionStatement(
         f"“{one_line(one.content)}” conflicts with “{one_line(other.content)}”",
         Level.CONTRADICTION,
         Kind.FACT,
-        Standing.NONE,
+        Importance.ORDINARY,
         CONTRADICTION_CONFIDENCE,
         Origin.MODEL,
         model,

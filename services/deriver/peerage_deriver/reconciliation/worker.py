@@ -6,12 +6,12 @@ from datetime import timedelta
 from peerage_deriver.memory.beliefs import Belief, Observed
 from peerage_deriver.memory.similarity import Similarity
 from peerage_deriver.memory.writer import lock_memory
-from peerage_deriver.queue.screen import screened_beliefs
+from peerage_deriver.queue.screen import filtered_beliefs
 from peerage_deriver.reconciliation.candidates import Arrival, candidates_for
 from peerage_deriver.reconciliation.judge import Judge
 from peerage_deriver.reconciliation.revision import Revision, Ruling
-from peerage_models.request_guard import cleared_by
-from peerage_queue.items import Item, Screen
+from peerage_models.request_guard import guard_requests
+from peerage_queue.item_filter import Item, ItemFilter
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, More, Outcome, more_if
@@ -44,15 +44,15 @@ class ReconciliationWorker:
         patient = job.claimed_at - job.opened_at < LONGEST_WAIT
         if not more and patient and await observed.is_being_read(self._pool):
             return More(FILLING_RECHECK)
-        batch = job.fit(queued)
+        batch = job.limit_batch(queued)
         # Left out before the search for neighbours, since an embedder may be what refuses them.
         new = [
             row
             for row in batch
-            if Item.conclusion(row["conclusion_id"]) not in job.screen.set_aside
+            if Item.conclusion(row["conclusion_id"]) not in job.item_filter.set_aside
         ]
         arrivals = await self._arrivals(observed, new)
-        rulings = await self._rule(observed, arrivals, job.screen)
+        rulings = await self._rule(observed, arrivals, job.item_filter)
         async with transaction(self._pool) as tx:
             await lock_memory(tx, observed.inputs, [observed.key])
             await Revision(tx, observed).apply(rulings)
@@ -77,17 +77,19 @@ class ReconciliationWorker:
         ]
 
     async def _rule(
-        self, observed: Observed, arrivals: list[Arrival], screen: Screen
+        self, observed: Observed, arrivals: list[Arrival], item_filter: ItemFilter
     ) -> list[Ruling]:
         topical = await self._topical(observed, arrivals)
         candidates = candidates_for(observed.name, arrivals, topical)
-        candidates = replace(candidates, beliefs=screened_beliefs(screen, candidates.beliefs))
+        candidates = replace(candidates, beliefs=filtered_beliefs(item_filter, candidates.beliefs))
         await observed.note_inputs(self._pool, candidates.beliefs)
-        quoted = [b for b in candidates.beliefs if not screen.hides(Item.conclusion(b.conclusion))]
+        quoted = [
+            b for b in candidates.beliefs if not item_filter.hides(Item.conclusion(b.conclusion))
+        ]
         quotes = await SQL.quotes.rows(self._pool, beliefs=[b.key for b in quoted])
         said = {row["conclusion_id"]: row["quote"] for row in quotes}
         observed.inputs.messages.update(row["message_id"] for row in quotes)
-        with cleared_by(observed.inputs.confirm, self._pool):
+        with guard_requests(observed.inputs.confirm, self._pool):
             return await self._judge.rule(observed.name, candidates, said)
 
     async def _topical(self, observed: Observed, arrivals: list[Arrival]) -> list[Belief]:

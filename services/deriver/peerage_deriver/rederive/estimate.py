@@ -15,10 +15,11 @@ from peerage_deriver.reconciliation.candidates import LEAST_OLDER, NEW_PER_OLDER
 from peerage_deriver.reconciliation.worker import BATCH
 from peerage_deriver.rederive.sample import Size, Windows, measure, samples_of
 from peerage_deriver.sessions.threads import Thread
+from peerage_deriver.sessions.turns import Turn
 from peerage_deriver.summaries.extracts import LONG_TOKENS, SHORT_TOKENS
 from peerage_deriver.summaries.material import TOKENS_PER_STEP, TURNS_PER_STEP
 from peerage_deriver.summaries.worker import SHORTS_PER_LONG
-from peerage_domain.memory import Role, Turn
+from peerage_domain.memory import Role
 from peerage_domain.money import cost_of
 from peerage_domain.roles import effective_role
 from peerage_models.prompts import load_prompt

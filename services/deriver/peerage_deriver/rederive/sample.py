@@ -16,7 +16,8 @@ from peerage_deriver.extraction.window import (
     window_of,
 )
 from peerage_deriver.extraction.worker import MAX_WINDOW_TOKENS
-from peerage_domain.memory import MessageKind, Role, Turn
+from peerage_deriver.sessions.turns import MessageKind, Turn
+from peerage_domain.memory import Role
 from peerage_models.tokens import count_tokens
 
 # These bound the time that an estimate takes, however long the history is.

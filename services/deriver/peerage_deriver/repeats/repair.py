@@ -9,13 +9,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
+from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement
 from peerage_deriver.memory.support import settle
 from peerage_deriver.memory.writer import lock_memory, refresh_beliefs, remember
+from peerage_deriver.repeats.keys import key_in_0_1_0, repeat_key
 from peerage_deriver.repeats.variants import link_variants
 from peerage_deriver.sessions.threads import Thread
-from peerage_domain.memory import Finding, Kind, Level, Origin, Span, Standing, Statement
-from peerage_domain.text.variants import key_in_0_1_0, variant_key
-from peerage_domain.text.words import repeat_key
+from peerage_deriver.sessions.turns import Span
+from peerage_domain.memory import Importance, Kind, Level, Origin
+from peerage_domain.text.variants import variant_key
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Done, Outcome, Parked, more_if
@@ -136,22 +138,22 @@ async def _split(tx: Connection, workspace: Workspace, old: Row, strays: list[Ro
     return conclusions
 
 
-async def _finding(tx: Connection, old: Row, stray: Row) -> Finding:
+async def _finding(tx: Connection, old: Row, stray: Row) -> ConclusionDraft:
     thread, position = await Thread.load(tx, stray["session_id"]), stray["position"]
     turns = await thread.turns(tx, after=position - 1, through=position, limit=1) if thread else []
     if not turns:
         raise Outdated
-    statement = Statement(
+    statement = ConclusionStatement(
         content=stray["wording"],
         level=Level(old["level"]),
         kind=Kind(old["kind"]),
-        standing=Standing(stray["standing"]),
+        importance=Importance(stray["standing"]),
         confidence=old["confidence"],
         origin=Origin.VERBATIM,
         event_date=old["event_date"],
         expires_at=old["expires_at"],
     )
-    return Finding(
+    return ConclusionDraft(
         observed=old["observed_id"],
         statement=statement,
         audience=tuple(stray["audience"]),

@@ -8,12 +8,12 @@ from typing import Any
 from peerage.v1 import transfer_pb2 as pb
 from peerage.v1.conclusions_pb2 import ORIGIN_VERBATIM
 from peerage_deriver.memory.writer import INDEXING, refresh_beliefs
+from peerage_deriver.repeats.keys import repeat_key
 from peerage_domain.configuration import SLOT_TYPES
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.exports import Outcome, generated_id, required_moment
-from peerage_domain.memory import Standing
+from peerage_domain.memory import Importance
 from peerage_domain.text.variants import variant_key
-from peerage_domain.text.words import repeat_key
 from peerage_domain.validation import optional_moment
 from peerage_queue.store import Subject, request_work
 from peerage_store.reads.catalog import Place
@@ -65,20 +65,20 @@ async def restore_conclusion(
     awaits = any(premise and premise not in beliefs for premise in premises)
     holders = {place.peer(belief.observer_id) for belief in given.beliefs}
     resolved = (_resolve(place, d, holders, messages, beliefs) for d in given.derivations)
-    standing = [derivation for derivation in resolved if derivation]
+    supported = [derivation for derivation in resolved if derivation]
     if held := next((beliefs[belief] for belief in own if belief in beliefs), None):
         if held["observed_id"] != place.peer(given.observed_id):
             raise InvalidArgument(f"Belief {held['given']} is about another peer here.")
         stored = await SQL.derivations_of.rows(tx, conclusion=held["conclusion_id"])
-        standing = [derivation for derivation in standing if not derivation.is_among(stored)]
+        supported = [derivation for derivation in supported if not derivation.is_among(stored)]
     if held and given.origin == ORIGIN_VERBATIM and not given.one_wording:
-        standing = [d for d in standing if not await _was_split_off(tx, d)]
-        if standing:
+        supported = [d for d in supported if not await _was_split_off(tx, d)]
+        if supported:
             await SQL.mark_for_repair.run(tx, conclusion=held["conclusion_id"])
-    if not standing:
+    if not supported:
         return pb.RESTORE_OUTCOME_ALREADY_THERE if held else pb.RESTORE_OUTCOME_UNSUPPORTED, awaits
     conclusion = held["conclusion_id"] if held else await _create(tx, place, given)
-    await _support(tx, place, given, conclusion, standing)
+    await _support(tx, place, given, conclusion, supported)
     return pb.RESTORE_OUTCOME_RESTORED, awaits
 
 
@@ -181,7 +181,7 @@ async def _support(
 
 
 def _belief_values(belief: pb.ExportedBelief) -> dict[str, Any]:
-    if not {belief.standing, belief.unpinned_standing} <= set(Standing):
+    if not {belief.standing, belief.unpinned_standing} <= set(Importance):
         raise InvalidArgument("A belief's standing must be 0, 1 or 2.")
     if any(field.type and field.type not in SLOT_TYPES for field in belief.card_fields):
         raise InvalidArgument(f"A card field's type must be one of {', '.join(SLOT_TYPES)}.")

@@ -30,7 +30,7 @@ class MemoryRestorer:
 
     async def RestoreMemory(self, request: pb.RestoreMemoryRequest) -> pb.RestoreMemoryResponse:
         size = request.ByteSize()
-        entries = await offload(size, exports.opened, request.entries, exports.MEMORY)
+        entries = await offload(size, exports.checked_entries, request.entries, exports.MEMORY)
         names = await offload(size, exports.names_in, request.entries)
         response = pb.RestoreMemoryResponse()
         async with restoring(self._pool, request.workspace_id) as (tx, workspace):

@@ -8,10 +8,12 @@ import hmac
 from dataclasses import replace
 from itertools import takewhile
 
-from peerage_domain.memory import MessageKind, Turn
-from peerage_domain.text.own_words import blanked, carry, continues, is_memory_file
-from peerage_domain.text.sentences import Sentence, own_sentences
-from peerage_domain.text.variants import key_in_0_1_0, variant_key
+from peerage_deriver.repeats.keys import key_in_0_1_0
+from peerage_deriver.sessions.own_words import blank_open_block, is_continuation, own_sentences
+from peerage_deriver.sessions.turns import MessageKind, Turn
+from peerage_domain.text.markers import blanked, is_memory_file
+from peerage_domain.text.sentences import Sentence
+from peerage_domain.text.variants import variant_key
 from peerage_runtime.offload import offload_reading
 from peerage_store import upgrade
 from peerage_store.reads.catalog import Workspace
@@ -32,10 +34,10 @@ async def with_own_words(db: Executor, workspace: Workspace, turns: list[Turn]) 
             result.append(turn)
             continue
         content, opening = turn.content, ""
-        if continues(content):
+        if is_continuation(content):
             known = last.get(turn.author)
-            opening = carry(*known)[1] if known else await _left_open(db, turn)
-            turn = replace(turn, content=carry(opening, content)[0])
+            opening = blank_open_block(*known)[1] if known else await _left_open(db, turn)
+            turn = replace(turn, content=blank_open_block(opening, content)[0])
         last[turn.author] = opening, content
         if is_memory_file(content):
             turn = await _without_learned(db, workspace, turn)
@@ -65,8 +67,8 @@ async def _left_open(db: Executor, turn: Turn) -> str:
     )
     earlier = [row["content"] for row in rows]
     opening = ""
-    for chunk in reversed(earlier[: len(list(takewhile(continues, earlier))) + 1]):
-        opening = carry(opening, chunk)[1]
+    for chunk in reversed(earlier[: len(list(takewhile(is_continuation, earlier))) + 1]):
+        opening = blank_open_block(opening, chunk)[1]
     return opening
 
 

@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 
 from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.sessions.echoes import with_own_words
+from peerage_deriver.sessions.turns import MessageKind, Turn
 from peerage_domain.configuration import effective
-from peerage_domain.memory import MessageKind, Turn
 from peerage_domain.roles import effective_role
 from peerage_store.erasure.inputs import Inputs
 from peerage_store.reads.catalog import Workspace

@@ -1,7 +1,8 @@
 """How a tool call or result is shown to a model, or in a summary: marked, and cut short."""
 
-from peerage_domain.memory import MessageKind, Turn
-from peerage_domain.text.own_words import TOOL_CALL, TOOL_ERROR, without_hidden
+from peerage_deriver.sessions.own_words import without_hidden
+from peerage_deriver.sessions.turns import MessageKind, Turn
+from peerage_domain.text.markers import TOOL_CALL, TOOL_ERROR
 from peerage_domain.text.words import one_line
 
 _MODEL_CHARS = 400

@@ -10,7 +10,7 @@ from peerage_deriver.summaries.store import store
 from peerage_deriver.summaries.writer import written
 from peerage_domain.errors import InvalidArgument, NotFound, PeerageError
 from peerage_models.chat.model import ChatModel
-from peerage_models.request_guard import cleared_by
+from peerage_models.request_guard import guard_requests
 from peerage_models.tokens import count_tokens
 from peerage_runtime.models.budget import billed_to
 from peerage_runtime.rpc.deadline import time_to_work
@@ -94,7 +94,7 @@ class Compactor:
             return await material.extracted(), ""
         try:
             async with asyncio.timeout_at(until):
-                with cleared_by(thread.inputs.confirm, self._pool):
+                with guard_requests(thread.inputs.confirm, self._pool):
                     return await written(self._model, thread.configuration(), material), ""
         except TimeoutError:
             reason = "The model did not finish in time; call again to let it go on."

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from peerage_deriver.excerpts.selection import tellings
 from peerage_deriver.sessions import tool_lines
-from peerage_domain.memory import MessageKind, Turn
-from peerage_domain.text.sentences import own_sentences, sentences
+from peerage_deriver.sessions.own_words import own_sentences
+from peerage_deriver.sessions.turns import MessageKind, Turn
+from peerage_domain.text.sentences import sentences
 from peerage_domain.text.words import one_line
 
 SHORT_TOKENS = 1000

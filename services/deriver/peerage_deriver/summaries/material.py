@@ -7,12 +7,12 @@ from functools import reduce
 
 from peerage_deriver.extraction.window import leading_turns
 from peerage_deriver.sessions import tool_lines
+from peerage_deriver.sessions.own_words import machine_notes, own_sentences
 from peerage_deriver.sessions.threads import Thread
+from peerage_deriver.sessions.turns import MessageKind, Turn
 from peerage_deriver.summaries import extracts, outlines
 from peerage_deriver.summaries.retractions import without_withdrawn
-from peerage_domain.memory import MessageKind, Turn
-from peerage_domain.text.own_words import is_memory_file, machine_notes
-from peerage_domain.text.sentences import own_sentences
+from peerage_domain.text.markers import is_memory_file
 from peerage_domain.text.words import one_line
 from peerage_models.tokens import count_tokens
 from peerage_store.erasure.inputs import SummaryRead

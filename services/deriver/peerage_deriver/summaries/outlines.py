@@ -6,10 +6,10 @@ from typing import TypeAlias
 
 from peerage_deriver.excerpts.selection import tellings
 from peerage_deriver.sessions import tool_lines
+from peerage_deriver.sessions.own_words import machine_notes, own_sentences
+from peerage_deriver.sessions.turns import MessageKind, Turn
 from peerage_deriver.summaries import extracts
-from peerage_domain.memory import Kind, MessageKind, Turn
-from peerage_domain.text.own_words import machine_notes
-from peerage_domain.text.sentences import own_sentences
+from peerage_domain.memory import Kind
 from peerage_domain.text.words import content_words, one_line
 
 Outline: TypeAlias = dict[str, list[str]]

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from peerage_deriver.extraction.names import names_in
-from peerage_domain.memory import Turn
-from peerage_domain.text.own_words import Range, blanked
+from peerage_deriver.sessions.turns import Turn
+from peerage_domain.text.markers import Range, blanked
 from peerage_domain.text.sentences import sentences
 from peerage_domain.text.words import content_words, without_subject
 from peerage_queue.kinds import WorkKind

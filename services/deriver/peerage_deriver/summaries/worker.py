@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from peerage.v1.events_pb2 import Event
-from peerage_deriver.queue.screen import screened_turns
+from peerage_deriver.queue.screen import filtered_turns
 from peerage_deriver.sessions.threads import Thread
 from peerage_deriver.summaries.material import Digest, Material
 from peerage_deriver.summaries.store import store
 from peerage_deriver.summaries.writer import written
 from peerage_models.chat.model import ChatModel, InputRefused, PromptTooLong, UnreadableReply
-from peerage_models.request_guard import cleared_by
+from peerage_models.request_guard import guard_requests
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, More, Outcome
@@ -44,7 +44,9 @@ class Summarizer:
             if not await self._long_is_coming(thread):
                 await self._announce_drained(job, thread)
             return Done()
-        material = replace(material, turns=screened_turns(job.screen, job.fit(material.turns)))
+        material = replace(
+            material, turns=filtered_turns(job.item_filter, job.limit_batch(material.turns))
+        )
         digest = await self._write(thread, material, 0 if job.is_trial else job.attempts)
         async with transaction(self._pool) as tx:
             await store(tx, thread, digest)
@@ -97,7 +99,7 @@ class Summarizer:
     async def _write(self, thread: Thread, material: Material, failures: int) -> Digest:
         if self._model:
             try:
-                with cleared_by(thread.inputs.confirm, self._pool):
+                with guard_requests(thread.inputs.confirm, self._pool):
                     return await written(self._model, thread.configuration(), material)
             except (UnreadableReply, PromptTooLong, InputRefused):
                 abandon_last_call()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from peerage.v1.dialectic_pb2 import Evidence
 from peerage.v1.messages_pb2 import Message
 from peerage_dialectic.evidence.lines import questions_in
-from peerage_domain.text.own_words import blanked
+from peerage_domain.text.markers import blanked
 from peerage_store.reads import topics
 from peerage_store.reads.beliefs import BeliefView, conclusion_from
 from peerage_store.reads.messages import MessageView, message_from

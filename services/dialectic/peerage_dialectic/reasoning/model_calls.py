@@ -10,7 +10,7 @@ from peerage_dialectic.evidence.entries import Dossier, Entry
 from peerage_dialectic.question import Question
 from peerage_dialectic.reasoning.prompt import Step, Window, write
 from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply
-from peerage_models.request_guard import Check, cleared_by
+from peerage_models.request_guard import Check, guard_requests
 
 _T = TypeVar("_T")
 
@@ -70,14 +70,14 @@ class Consultation:
 
     async def complete(self, prompt: Prompt) -> Reply:
         started = time.monotonic()
-        with cleared_by(self._check):
+        with guard_requests(self._check):
             reply = await self._model.complete(prompt)
         self._slowest = max(self._slowest, time.monotonic() - started)
         self._count(reply)
         return reply
 
     async def stream(self, prompt: Prompt, take: Callable[[str], None]) -> None:
-        with cleared_by(self._check):
+        with guard_requests(self._check):
             async with aclosing(self._model.stream(prompt)) as steps:
                 async for step in steps:
                     if isinstance(step, Reply):

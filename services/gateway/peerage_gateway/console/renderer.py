@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from peerage.context import slot_value
 from peerage.v1.conclusions_pb2 import Conclusion, Edit
 from peerage_domain.money import money
-from peerage_domain.text.citations import split_at_citations
+from peerage_gateway.console.citations import split_at_citations
 from peerage_gateway.console.names import peer_name, session_title
 
 _PAST = {

@@ -4,8 +4,8 @@ import hashlib
 from dataclasses import dataclass
 
 from peerage_domain.errors import PeerageError
-from peerage_domain.text.pieces import passages_of
 from peerage_domain.validation import new_id
+from peerage_ingest.document_pieces import passages_of
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work
 from peerage_store.erasure.lock import exclude_writers

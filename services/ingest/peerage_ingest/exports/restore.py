@@ -6,11 +6,13 @@ from itertools import groupby
 from typing import Any
 
 from peerage.v1 import transfer_pb2 as pb
-from peerage_domain import configuration, exports, roles
+from peerage_domain import exports
 from peerage_domain.errors import FailedPrecondition, InvalidArgument, NotFound
 from peerage_domain.exports import Outcome, required_moment
 from peerage_domain.validation import check_id, optional_moment, restored_metadata
+from peerage_ingest.configuration_checks import checked_configuration, checked_for_peer
 from peerage_ingest.exports.restore_messages import restore_messages
+from peerage_ingest.peers.profile import checked_display_name, checked_role
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_runtime.offload import offload
 from peerage_store.exports import restoring
@@ -29,7 +31,7 @@ class Restorer:
 
     async def RestoreRecords(self, request: pb.RestoreRecordsRequest) -> pb.RestoreRecordsResponse:
         size = request.ByteSize()
-        entries = await offload(size, exports.opened, request.entries, exports.RECORDS)
+        entries = await offload(size, exports.checked_entries, request.entries, exports.RECORDS)
         await ensure_workspace(self._pool, request.workspace_id)
         outcomes = []
         async with restoring(self._pool, request.workspace_id) as (tx, workspace):
@@ -60,7 +62,7 @@ async def _workspace(tx: Connection, place: Place, given: pb.ExportedWorkspace) 
     applied = await SQL.workspace.value(
         tx,
         **_common(place, given),
-        configuration=configuration.checked(given.configuration),
+        configuration=checked_configuration(given.configuration),
         hash_key=given.hash_key or None,
     )
     return _outcome(applied)
@@ -82,10 +84,10 @@ async def _peer(tx: Connection, place: Place, given: pb.ExportedPeer) -> Outcome
         tx,
         **_common(place, given),
         name=check_id("peer.id", given.id),
-        configuration=configuration.checked_for_peer(given.configuration),
+        configuration=checked_for_peer(given.configuration),
         aliases=[check_id("an alias", alias) for alias in given.aliases],
-        role=roles.checked_role("peer.role", given.role),
-        display_name=roles.checked_display_name("peer.display_name", given.display_name),
+        role=checked_role("peer.role", given.role),
+        display_name=checked_display_name("peer.display_name", given.display_name),
     )
     return _outcome(made)
 
@@ -95,7 +97,7 @@ async def _session(tx: Connection, place: Place, given: pb.ExportedSession) -> O
         return pb.RESTORE_OUTCOME_FORGOTTEN
     values = _common(place, given) | {
         "name": check_id("session.id", given.id),
-        "configuration": configuration.checked(given.configuration),
+        "configuration": checked_configuration(given.configuration),
         "last_position": given.last_position,
     }
     made = await SQL.new_session.value(tx, **values)

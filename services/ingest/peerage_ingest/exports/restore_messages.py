@@ -9,6 +9,7 @@ from peerage_domain import configuration
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.exports import MAX_TEXT_CHARS, Outcome, generated_id, required_moment
 from peerage_domain.validation import restored_metadata
+from peerage_ingest.configuration_checks import checked_for_message
 from peerage_ingest.messages import tool_messages
 from peerage_ingest.messages.batch import MAX_OFFSET_MINUTES, fingerprint
 from peerage_queue.kinds import WorkKind
@@ -99,7 +100,7 @@ def _row(place: Place, message: pb.ExportedMessage) -> dict[str, Any]:
         "tool": configuration.to_stored(tool) if tool else None,
         "from_document": message.from_document,
         "metadata": restored_metadata(message.metadata_json),
-        "configuration": configuration.checked_for_message(message.configuration),
+        "configuration": checked_for_message(message.configuration),
         "time": required_moment(message, "created_at").isoformat(),
         "minutes": message.utc_offset_minutes if message.HasField("utc_offset_minutes") else None,
         "witnesses": sorted(set(map(place.peer, message.witnesses))),

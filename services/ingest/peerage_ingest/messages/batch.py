@@ -8,8 +8,9 @@ from typing import NamedTuple
 from peerage.v1.messages_pb2 import NewMessage, ToolActivity
 from peerage_domain import configuration, validation
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.text.own_words import is_memory_file
+from peerage_domain.text.markers import is_memory_file
 from peerage_domain.text.secrets import mask_secrets
+from peerage_ingest.configuration_checks import checked_for_message
 from peerage_ingest.messages import tool_messages
 from peerage_ingest.messages.audience import audience_of
 from peerage_ingest.messages.metadata_secrets import mask_metadata
@@ -125,9 +126,7 @@ def _check(message: NewMessage, field: str) -> Checked:
         author=validation.check_id(f"{field}.peer_id", message.peer_id),
         content=content,
         metadata=validation.clean_metadata(f"{field}.metadata", message.metadata_json),
-        configuration=configuration.checked_for_message(message.configuration)
-        if configured
-        else "{}",
+        configuration=checked_for_message(message.configuration) if configured else "{}",
         created_at=validation.optional_moment(message, "created_at"),
         utc_offset_minutes=message.utc_offset_minutes
         if message.HasField("utc_offset_minutes")

@@ -5,7 +5,7 @@ from typing import Any
 
 from peerage.v1.messages_pb2 import ToolActivity
 from peerage_domain.errors import FailedPrecondition, InvalidArgument, LimitExceeded
-from peerage_domain.text.own_words import TOOL_CALL, TOOL_ERROR, TOOL_RESULT
+from peerage_domain.text.markers import TOOL_CALL, TOOL_ERROR, TOOL_RESULT
 from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.text.words import one_line
 from peerage_domain.validation import MAX_MESSAGE_CHARS, check_size, clean_text, json_object

@@ -6,8 +6,10 @@ from peerage.v1 import peers_pb2 as pb
 from peerage.v1.configuration_pb2 import PeerConfiguration
 from peerage_domain import configuration, roles
 from peerage_domain.validation import check_id, optional_metadata
+from peerage_ingest.configuration_checks import checked_for_peer
 from peerage_ingest.erasure.tombstones import AlreadyGone
 from peerage_ingest.name_search import name_contains
+from peerage_ingest.peers.profile import ROLE_TO_PROTO, checked_display_name, checked_role
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_runtime.request_filters import filter_in
 from peerage_store.database import transaction
@@ -26,7 +28,7 @@ class Peers:
     async def EnsurePeer(self, request: pb.EnsurePeerRequest) -> pb.EnsurePeerResponse:
         name, metadata = check_id("peer_id", request.peer_id), optional_metadata(request)
         given = request.HasField("configuration")
-        stored = configuration.checked_for_peer(request.configuration) if given else None
+        stored = checked_for_peer(request.configuration) if given else None
         profile, kept = _profile_of(request), list(request.keep_configuration)
         async with transaction(self._pool) as tx:
             workspace = (await ensure_workspace(tx, request.workspace_id))["id"]
@@ -73,8 +75,8 @@ class Peers:
 def _profile_of(request: pb.EnsurePeerRequest) -> dict[str, str | None]:
     """None leaves what is stored."""
     checked = {
-        "role": roles.checked_role("role", request.role),
-        "display_name": roles.checked_display_name("display_name", request.display_name),
+        "role": checked_role("role", request.role),
+        "display_name": checked_display_name("display_name", request.display_name),
     }
     given = {field.name for field, _ in request.ListFields()}
     return {name: value if name in given else None for name, value in checked.items()}
@@ -113,7 +115,7 @@ def peer_from(row: Row, workspace: str) -> pb.Peer:
         configuration=configuration.from_stored(PeerConfiguration, row["configuration"]),
         created_at=row["created_at"],
         aliases=row["aliases"],
-        role=roles.ROLE_TO_PROTO[roles.effective_role(row["name"], row["role"])],
+        role=ROLE_TO_PROTO[roles.effective_role(row["name"], row["role"])],
         role_is_set=bool(row["role"]),
         display_name=row["display_name"],
     )

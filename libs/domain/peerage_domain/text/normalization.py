@@ -36,7 +36,7 @@ _VARIANTS = (
 )
 
 
-def respelled(text: str) -> str:
+def normalized(text: str) -> str:
     """For comparing, never for showing. It keeps case, which tells an identifier's parts."""
     text = _THOUSANDS.sub(lambda number: _NOT_DIGIT.sub("", number[0]), _unescaped(text))
     if not text.isascii():

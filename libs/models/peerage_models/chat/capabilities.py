@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from peerage_models.chat.provider_quirks import Dialect
+from peerage_models.chat.request_format import RequestFormat
 from peerage_models.chat.step_downs import (
     CONSEQUENCES,
     REMEMBERED_SECONDS,
@@ -19,7 +19,7 @@ from peerage_models.providers import temperature_for
 log = logging.getLogger(__name__)
 
 
-class Abilities:
+class Capabilities:
     def __init__(
         self,
         endpoint: Endpoint,
@@ -31,7 +31,7 @@ class Abilities:
         self._on_step_down = on_step_down
         self._clock = clock
         self._first = replace(
-            endpoint.quirks.dialect,
+            endpoint.quirks.request_format,
             temperature=temperature_for(endpoint.model),
             effort=effort,
             effort_with_tools=effort,
@@ -39,7 +39,7 @@ class Abilities:
         self.thinks = effort not in ("", "none")
         # None until it has finished a reply.
         self.thinks_unannounced: bool | None = None
-        self.dialect = self._first
+        self.request_format = self._first
         # 0 if it is not known.
         self.window = endpoint.window_tokens
         self.longest_read = 0
@@ -48,12 +48,12 @@ class Abilities:
 
     def forget_old_step_downs(self) -> None:
         if self.step_downs and self._clock() >= self._forget_at:
-            self.dialect, self.window = self._first, self._endpoint.window_tokens
+            self.request_format, self.window = self._first, self._endpoint.window_tokens
             self.step_downs = {}
 
-    def accepted(self, dialect: Dialect) -> None:
-        self.dialect = dialect
-        for kind in dialect.steps_down_from(self._first):
+    def accepted(self, request_format: RequestFormat) -> None:
+        self.request_format = request_format
+        for kind in request_format.steps_down_from(self._first):
             self._step_down(kind)
 
     def overflowed(self, window: int = 0) -> None:

@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from peerage_models.chat.model import Json, Prompt
 from peerage_models.chat.step_downs import StepDownKind
-from peerage_models.provider_errors import Complaint
+from peerage_models.provider_errors import ProviderError
 
 _ABOUT_FORMAT = re.compile(r"response.?format|json.?(?:schema|object|mode)|schema|grammar", re.I)
 _ABOUT_TOOLS = re.compile(r"tool|function.(?:call|declaration)", re.IGNORECASE)
@@ -25,7 +25,7 @@ class JsonMode(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Dialect:
+class RequestFormat:
     json_mode: JsonMode = JsonMode.SCHEMA
     # The schema is written into the prompt even when it is also sent as `response_format`.
     shows_schema: bool = False
@@ -55,11 +55,11 @@ class Dialect:
                 body["stream_options"] = {"include_usage": True}
         return body
 
-    def after(self, complaint: Complaint, sent: Json) -> "Dialect | None":
+    def after(self, error: ProviderError, sent: Json) -> "RequestFormat | None":
         """The dialect to try next, or None if the complaint names no part of the request."""
-        if complaint.status not in (400, 404, 415, 422, 500, 501):
+        if error.status not in (400, 404, 415, 422, 500, 501):
             return None
-        words = complaint.words
+        words = error.words
         if "response_format" in sent and _ABOUT_FORMAT.search(words):
             return self.with_looser_json()
         if self.token_field in words:
@@ -73,14 +73,14 @@ class Dialect:
             return other_effort
         if "tools" in sent and _ABOUT_TOOLS.search(words):
             return replace(self, tools=False)
-        if "stream" in sent and complaint.status == 400 and _ABOUT_STREAMING.search(words):
+        if "stream" in sent and error.status == 400 and _ABOUT_STREAMING.search(words):
             return replace(self, streams=False)
         return None
 
-    def with_looser_json(self) -> "Dialect":
+    def with_looser_json(self) -> "RequestFormat":
         return replace(self, json_mode=JsonMode(self.json_mode + 1))
 
-    def steps_down_from(self, first: "Dialect") -> list[StepDownKind]:
+    def steps_down_from(self, first: "RequestFormat") -> list[StepDownKind]:
         unenforced = self.json_mode > max(first.json_mode, JsonMode.OBJECT_WITH_SCHEMA)
         lost = {
             StepDownKind.NO_SCHEMA: unenforced,
@@ -93,7 +93,7 @@ class Dialect:
         }
         return [kind for kind, is_lost in lost.items() if is_lost]
 
-    def _with_other_effort(self, sent: Json) -> "Dialect | None":
+    def _with_other_effort(self, sent: Json) -> "RequestFormat | None":
         if "tools" in sent and self.effort_with_tools != "none":
             return replace(self, effort_with_tools="none")
         return replace(self, effort="", effort_with_tools="") if self.effort else None

@@ -18,7 +18,7 @@ class Item(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Screen:
+class ItemFilter:
     """A step reads each item's text through this, just before it does what may fail."""
 
     set_aside: frozenset[Item] = frozenset()
