@@ -56,7 +56,7 @@ checksums: .venv/.installed-dev
 	$(BIN)/python -m tests.compatibility.checksums
 
 fuzz: .venv/.installed-dev
-	PEERAGE_TEST_FUZZ_EXAMPLES=$(EXAMPLES) $(BIN)/pytest --timeout 0 tests/fuzz
+	PEERAGE_TEST_FUZZ_EXAMPLES=$(EXAMPLES) $(BIN)/pytest --timeout 0 tests/system/fuzz
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -4,6 +4,7 @@ import itertools
 import os
 
 import asyncpg
+import httpx
 import pytest
 from hypothesis import settings
 
@@ -12,6 +13,7 @@ from peerage_runtime.settings import Settings
 from tests.harness.nats import Nats
 from tests.harness.scripted_model import ScriptedModel
 from tests.harness.stack import Stack, new_database
+from tests.harness.v3 import V3
 
 # No test reads the settings that the developer made with `peerage init`.
 os.environ["PEERAGE_CONFIG"] = os.devnull
@@ -101,6 +103,20 @@ async def model_api(model_stack, model):
     yield api
     # Work left over would call the next test's scripts.
     await api.DeleteWorkspace()
+
+
+@pytest.fixture
+async def v3(stack, api):
+    """The workspace of `api`, over REST."""
+    async with httpx.AsyncClient(base_url=stack.http_url, timeout=60, trust_env=False) as http:
+        yield V3(http, api.workspace)
+
+
+@pytest.fixture
+async def model_v3(model_stack, model_api):
+    url = model_stack.http_url
+    async with httpx.AsyncClient(base_url=url, timeout=60, trust_env=False) as http:
+        yield V3(http, model_api.workspace)
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 import httpx
 
 from tests.harness.api import eventually
+from tests.harness.deriver_scripts import dream, dreaming, gather, judging, on, tell
 from tests.harness.scripted_model import refusal, stating
-from tests.memory.scripts import dream, dreaming, gather, judging, on, tell
 
 WORKSPACE = "kept"
 FORGOTTEN = {"session": "other", "peer": "ada", "text": "My locker is number 4417.", "month": 4}

@@ -14,13 +14,13 @@ from pathlib import Path
 from peerage.v1.events_pb2 import Event
 from peerage_cli.local_postgres import local_postgres
 from peerage_runtime.settings import Settings
-from tests.auth.keys import SECRET, signed
-from tests.auth.receiver import Receiver
 from tests.compatibility import life
 from tests.compatibility.checksums import FIXTURES, refuse_if_released
 from tests.compatibility.readings import record
+from tests.harness.keys import SECRET, signed
 from tests.harness.scripted_model import ScriptedModel
 from tests.harness.stack import Stack, run_cli
+from tests.harness.webhook_receiver import Receiver
 
 
 async def write(scratch, folder):

@@ -14,7 +14,7 @@ from openai import AsyncOpenAI
 from pydantic import BaseModel
 
 from peerage import langchain, openai_agents
-from tests.auth.keys import SECRET, signed
+from tests.harness.keys import SECRET, signed
 from tests.harness.programs import dead_address
 
 FACT, ASK = "I am allergic to peanuts.", "Book somewhere for dinner?"

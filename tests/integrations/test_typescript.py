@@ -8,8 +8,8 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 import peerage
-from tests.console.conftest import browser  # noqa: F401
 from tests.harness.programs import ROOT, TOOLS_PATH, TYPESCRIPT, run
+from tests.services.gateway.console.conftest import browser  # noqa: F401
 
 
 @pytest.fixture

@@ -1,1 +1,0 @@
-"""Change, perspective and dreams."""
