@@ -8,6 +8,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 import peerage
+from tests.docs.pages import read_page
 from tests.harness.programs import ROOT, TOOLS_PATH, TYPESCRIPT, run
 from tests.services.gateway.console.conftest import browser  # noqa: F401
 
@@ -47,7 +48,7 @@ async def project(tmp_path_factory):
     (folder / "package.json").write_text('{"type": "module"}')
     options = "--no-audit", "--prefer-offline"
     await run("npm", "install", *options, *folder.glob("*.tgz"), cwd=folder, PATH=TOOLS_PATH)
-    example = re.search(r"```ts\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    example = next(b.code for b in read_page(ROOT / "README.md").blocks if b.language == "ts")
     (folder / "example.ts").write_text(example)
     strict = "--strict", "--module", "nodenext", "--target", "es2022", "example.ts"
     await run(TYPESCRIPT / "node_modules/.bin/tsc", *strict, cwd=folder, PATH=TOOLS_PATH)
