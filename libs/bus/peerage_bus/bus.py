@@ -1,4 +1,4 @@
-"""What both buses promise."""
+"""The interface that the in-process bus and the NATS bus both implement."""
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager

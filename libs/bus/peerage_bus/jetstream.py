@@ -52,7 +52,7 @@ class JetStreamBus:
             try:
                 consumer = self._consumers.get(kind) or await self._subscribe(kind)
                 (message,) = await consumer.fetch(1, timeout=FETCH_SECONDS)
-                # The lease in Postgres guards the work, so the notice is spent at once.
+                # The lease in Postgres guards the work, so the notice needs no redelivery.
                 await message.ack()
             except (TimeoutError, nats.errors.Error) as problem:
                 await self._recover(kind, problem)
@@ -83,7 +83,10 @@ class JetStreamBus:
         return self._consumers[kind]
 
     async def _recover(self, kind: str, problem: Exception) -> None:
-        """A wiped consumer is as silent as an idle one, so after any silence, look."""
+        """Resubscribes if the consumer is gone.
+
+        A deleted consumer times out just as an idle one does.
+        """
         if not isinstance(problem, TimeoutError):
             await asyncio.sleep(1)
         if consumer := self._consumers.get(kind):
@@ -102,7 +105,9 @@ async def open_jetstream(
     client = Client()
     try:
         async with asyncio.timeout(CONNECT_SECONDS):
-            await client.connect(url.split(","), max_reconnect_attempts=-1, error_cb=_note, tls=tls)
+            await client.connect(
+                url.split(","), max_reconnect_attempts=-1, error_cb=_log_error, tls=tls
+            )
             await _ensure_stream(client.jetstream())
     except (OSError, ValueError, nats.errors.Error) as problem:
         cause = str(client.last_error or problem)
@@ -118,11 +123,11 @@ async def open_jetstream(
 
 
 async def _ensure_stream(jetstream: JetStreamContext) -> str:
-    """Returns its name. One that holds the subjects already is used as its operator made it."""
+    """Returns the stream's name. An existing stream for these subjects is used unchanged."""
     with suppress(NotFoundError):
         return await jetstream.find_stream_name_by_subject(SUBJECTS)
     try:
-        # Unbounded where that is allowed: 0.1.0 does not start beside a stream unlike its own.
+        # No size limit if allowed, because 0.1.0 refuses a stream configured unlike its own.
         await jetstream.add_stream(STREAM)
     except APIError as refusal:
         if refusal.err_code != MAX_BYTES_REQUIRED:
@@ -131,5 +136,5 @@ async def _ensure_stream(jetstream: JetStreamContext) -> str:
     return NAME
 
 
-async def _note(problem: Exception) -> None:
+async def _log_error(problem: Exception) -> None:
     log.debug("NATS: %r", problem)

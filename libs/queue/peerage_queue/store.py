@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from peerage_queue.kinds import PURGE_ORDER, Waiting, WorkKind
 from peerage_store.erasure.record import Erasure
-from peerage_store.ledgers.usage import allowance_of
+from peerage_store.ledgers.usage import daily_budget
 from peerage_store.statements import Clause, Connection, Executor, Statements
 from peerage_store.trace_context import traces_behind
 
@@ -73,7 +73,7 @@ async def pass_on(db: Executor, erasure: Erasure, *, done: WorkKind) -> None:
 
 
 async def resume_if_affordable(db: Executor, workspace: int) -> None:
-    if not (await allowance_of(db, workspace)).used_up:
+    if not (await daily_budget(db, workspace)).used_up:
         await SQL.resume_budgeted.run(db, workspace=workspace)
 
 

@@ -1,1 +1,1 @@
-"""Postgres: the schema, the work queue and the reads that services share."""
+"""Postgres access that services share: connections, migrations, ledgers and reads."""

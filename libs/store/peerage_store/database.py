@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 SQL = Statements(__package__, "database")
 
-STATEMENTS_KEPT = 256
+STATEMENT_CACHE_SIZE = 256
 
 _NO_CHANNEL_BINDING = (
     "Peerage's driver has no channel binding. In place of channel_binding=require it checks "
@@ -44,10 +44,10 @@ async def open_pool(url: str, size: int, purpose: str = "service") -> AsyncItera
             max_size=size,
             timeout=target.connect_seconds,
             server_settings={"application_name": _application_name(target, purpose)},
-            init=partial(_get_ready, target),
-            reset=_keep_as_is,
+            init=partial(_init_connection, target),
+            reset=_skip_reset,
             max_cached_statement_lifetime=0,
-            statement_cache_size=STATEMENTS_KEPT if target.keeps_statements else 0,
+            statement_cache_size=STATEMENT_CACHE_SIZE if target.keeps_statements else 0,
         )
     except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as problem:
         raise StartupError(f"Cannot use Postgres at {target.shown}: {_advice(problem)}") from None
@@ -77,17 +77,17 @@ def _advice(problem: Exception) -> str:
 
 
 def _application_name(target: DatabaseUrl, purpose: str) -> str:
-    """It tells this version's connections from those of 0.1.0. A name in the URL follows it."""
+    """Distinguishes our connections from those of 0.1.0. A name given in the URL is appended."""
     given = target.parameters.get("application_name", "")
     return f"peerage-{purpose}/{version('peerage')} {given}".rstrip()
 
 
-async def _get_ready(target: DatabaseUrl, connection: Connection) -> None:
-    if not target.pooled:  # They would stay behind, for whoever gets that connection next.
+async def _init_connection(target: DatabaseUrl, connection: Connection) -> None:
+    if not target.pooled:  # Behind a pooler, the settings would affect the connection's next user.
         await SQL.planner_settings.run(connection)
     # asyncpg looks up each array type that is new to a connection. One look-up finds them all.
     await SQL.array_types.row(connection)
 
 
-async def _keep_as_is(_: object) -> None:
+async def _skip_reset(_: object) -> None:
     """No request changes session state, so the pool's reset would only cost a round trip."""

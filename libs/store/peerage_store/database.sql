@@ -1,6 +1,6 @@
 -- name: planner_settings
--- A plan outlives the statistics behind it: a scan that suits a new, empty table would be kept while
--- an import fills it. And compiling a query costs more than any of these queries takes.
+-- Plans are cached, so a sequential scan that suits an empty table would still be used after an import has
+-- filled it. JIT compilation takes longer than any of these queries.
 SET enable_seqscan = off; SET jit = off;
 
 -- name: array_types

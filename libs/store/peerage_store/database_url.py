@@ -1,4 +1,4 @@
-"""Reads a Postgres URL as hosts hand them out: for libpq, or for another language's driver.
+"""Parses a Postgres URL, whether it was written for libpq or for another language's driver.
 
 asyncpg sends any parameter that it does not know to the server as a setting, and the server then
 refuses the connection.
@@ -20,13 +20,13 @@ _HOST = r"(?:\[[^\]]*\]|[^@/?#:,\[\]]*)(?::\d*)?"
 # A driver's name may follow the scheme, as in SQLAlchemy's postgresql+psycopg://.
 _URL = re.compile(
     r"postgres(?:ql)?(?:\+\w+)?://"
-    rf"(?P<place>(?:[^@/?#\[\]]*@)?(?P<hosts>{_HOST}(?:,{_HOST})*)(?:/[^@?#]*)?)"
+    rf"(?P<location>(?:[^@/?#\[\]]*@)?(?P<hosts>{_HOST}(?:,{_HOST})*)(?:/[^@?#]*)?)"
     r"(?:\?(?P<query>[^#]*))?"
 )
 _SSLMODE_SPELLED = {"true": "require", "1": "require", "no-verify": "require"}
 _SSLMODE_SPELLED |= {"false": "disable", "0": "prefer"}
-# Of Prisma, SQLAlchemy and Supabase's integrations. None of them guards anything.
-_OF_OTHER_DRIVERS = (
+# Parameters of Prisma, SQLAlchemy and Supabase. None affects security, so they are dropped.
+_OTHER_DRIVERS_PARAMETERS = (
     "connection_limit",
     "pool_timeout",
     "socket_timeout",
@@ -36,7 +36,7 @@ _OF_OTHER_DRIVERS = (
     "uselibpqcompat",
 )
 # libpq's tuning, which asyncpg does without.
-_TUNING = (
+_TUNING_PARAMETERS = (
     "client_encoding",
     "fallback_application_name",
     "gssdelegation",
@@ -49,8 +49,8 @@ _TUNING = (
     "sslsni",
     "tcp_user_timeout",
 )
-# libpq's guards that asyncpg lacks, each with the values that demand nothing.
-_GUARDS = {
+# libpq's security parameters that asyncpg lacks, each with the values that are safe to ignore.
+_SECURITY_PARAMETERS = {
     "channel_binding": ("prefer", "disable"),
     "gssencmode": ("prefer", "disable"),
     "sslcertmode": ("allow",),
@@ -63,8 +63,8 @@ _GUARDS = {
 
 @dataclass(frozen=True, slots=True)
 class DatabaseUrl:
-    # All that stands between the scheme and the query, the password included.
-    place: str = field(repr=False)
+    # Everything between the scheme and the query, including the password.
+    location: str = field(repr=False)
     # As libpq spells them.
     parameters: dict[str, str] = field(repr=False)
     # A pooler gives each transaction any of its connections, which other programs use too.
@@ -81,15 +81,15 @@ class DatabaseUrl:
                 "with any of @ / ? # [ ] in the password percent-encoded"
             )
         given = dict(parse_qsl(parts["query"] or ""))
-        forgets = given.pop("pgbouncer", "") == "true"
-        forgets |= parts["hosts"].endswith(f":{SUPABASE_TRANSACTION_PORT}")
+        no_statements = given.pop("pgbouncer", "") == "true"
+        no_statements |= parts["hosts"].endswith(f":{SUPABASE_TRANSACTION_PORT}")
         # Neon marks its pooler in the host's name, and that one keeps prepared statements.
-        pooled = forgets or "-pooler." in parts["hosts"]
-        return cls(parts["place"], _in_libpq_terms(given), pooled, not forgets)
+        pooled = no_statements or "-pooler." in parts["hosts"]
+        return cls(parts["location"], _in_libpq_terms(given), pooled, not no_statements)
 
     @property
     def shown(self) -> str:
-        return self.place.rpartition("@")[2]
+        return self.location.rpartition("@")[2]
 
     @property
     def connect_seconds(self) -> float:
@@ -106,16 +106,20 @@ class DatabaseUrl:
         return self._with(self.parameters)
 
     def for_asyncpg(self) -> str:
-        kept = {k: v for k, v in self.parameters.items() if k not in (*_TUNING, "connect_timeout")}
+        kept = {
+            k: v
+            for k, v in self.parameters.items()
+            if k not in (*_TUNING_PARAMETERS, "connect_timeout")
+        }
         if self.wants_channel_binding:
-            # A checked certificate keeps out the same intruder: one who stands in the middle.
+            # Verifying the certificate also prevents a man-in-the-middle attack.
             del kept["channel_binding"]
             kept = {"sslrootcert": "system", **kept, "sslmode": "verify-full"}
         if kept.get("sslrootcert") == "system":
             if kept.setdefault("sslmode", "verify-full") != "verify-full":
                 raise ValueError("sslrootcert=system needs sslmode=verify-full")
             kept["sslrootcert"] = ssl.get_default_verify_paths().cafile or certifi.where()
-        for name, harmless in _GUARDS.items():
+        for name, harmless in _SECURITY_PARAMETERS.items():
             if name in kept and kept.pop(name) not in harmless:
                 raise ValueError(
                     f"Peerage's driver cannot enforce {name}, and will not ignore it. "
@@ -124,11 +128,11 @@ class DatabaseUrl:
         return self._with(kept)
 
     def _with(self, parameters: dict[str, str]) -> str:
-        return f"postgresql://{self.place}?{urlencode(parameters, quote_via=quote)}".rstrip("?")
+        return f"postgresql://{self.location}?{urlencode(parameters, quote_via=quote)}".rstrip("?")
 
 
 def _in_libpq_terms(given: dict[str, str]) -> dict[str, str]:
-    kept = {name: value for name, value in given.items() if name not in _OF_OTHER_DRIVERS}
+    kept = {name: value for name, value in given.items() if name not in _OTHER_DRIVERS_PARAMETERS}
     spellings = [kept.pop(name) for name in ("sslmode", "ssl", "requiressl") if name in kept]
     if spellings:
         kept["sslmode"] = _SSLMODE_SPELLED.get(spellings[0], spellings[0])

@@ -1,4 +1,4 @@
-"""What an export and both halves of a restore share."""
+"""Keeps an export or a restore from overlapping with an erasure or a merge of peers."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -17,32 +17,34 @@ SQL = Statements(__package__, "exports")
 
 POLL_SECONDS = 0.2
 POLLS = 150
-UNSETTLED = "An erasure or a merge is under way in this workspace; try again when it is done."
+ERASURE_UNDER_WAY = (
+    "An erasure or a merge is under way in this workspace; try again when it is done."
+)
 
 
-async def is_settled(db: Executor, workspace: Workspace) -> bool:
-    """While it is, the workspace holds no tombstone and no memory of a merged peer."""
-    return not await SQL.unsettled.value(db, workspace=workspace.key)
+async def is_quiescent(db: Executor, workspace: Workspace) -> bool:
+    """Whether no erasure or merge is under way, so that no row is waiting to be purged or moved."""
+    return not await SQL.is_erasing_or_merging.value(db, workspace=workspace.key)
 
 
-async def settled_workspace(pool: Pool, name: str) -> Workspace:
+async def wait_for_erasures(pool: Pool, name: str) -> Workspace:
     for _ in range(POLLS):
         workspace = (await locate(pool, name)).workspace
-        if await is_settled(pool, workspace):
+        if await is_quiescent(pool, workspace):
             return workspace
         await asyncio.sleep(POLL_SECONDS)
-    raise Unavailable(UNSETTLED)
+    raise Unavailable(ERASURE_UNDER_WAY)
 
 
 @asynccontextmanager
 async def restoring(pool: Pool, name: str) -> AsyncIterator[tuple[Connection, Workspace]]:
-    """One batch's transaction. A workspace takes one batch at a time."""
-    workspace = await settled_workspace(pool, name)
+    """Opens the transaction for one batch. A workspace restores one batch at a time."""
+    workspace = await wait_for_erasures(pool, name)
     try:
         async with transaction(pool) as tx:
             await SQL.lock.run(tx, workspace=workspace.key)
             now = await Inputs(workspace).lock(tx)
-            if now.erasure_epoch != workspace.erasure_epoch:  # It is no longer known to be settled.
+            if now.erasure_epoch != workspace.erasure_epoch:  # An erasure or a merge has begun.
                 raise Outdated
             yield tx, workspace
     except (Outdated, asyncpg.DeadlockDetectedError):

@@ -1,4 +1,4 @@
--- name: unsettled
+-- name: is_erasing_or_merging
 SELECT EXISTS (SELECT FROM erasures WHERE workspace_id = $workspace AND completed_at IS NULL)
     OR EXISTS (SELECT FROM work WHERE workspace_id = $workspace AND kind = 'merge_memory' AND due_at IS NOT NULL);
 

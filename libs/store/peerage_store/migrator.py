@@ -35,7 +35,7 @@ _OWN_STEP = re.compile(
 )
 _CODE = re.compile(r"^[ \t]*(?!--)\S", re.MULTILINE)
 
-Say = Callable[[str], None]
+Report = Callable[[str], None]
 T = TypeVar("T")
 
 
@@ -48,11 +48,11 @@ class Step:
 
 
 async def migrate(
-    url: str, say: Say, folder: Traversable = SHIPPED, patience: float = PATIENCE_SECONDS
+    url: str, report: Report, folder: Traversable = SHIPPED, patience: float = PATIENCE_SECONDS
 ) -> list[str]:
     """Applies the missing migrations in order, and returns their names."""
-    async with open_pool(url, 3, purpose="migrator") as pool, _turn(pool, say):
-        migrator = _Migrator(pool, say, patience)
+    async with open_pool(url, 3, purpose="migrator") as pool, _migration_lock(pool, report):
+        migrator = _Migrator(pool, report, patience)
         missing = await missing_migrations(pool, folder)
         for name in missing:
             await migrator.apply(name, (folder / name).read_text("utf-8"))
@@ -81,36 +81,36 @@ def _steps(text: str) -> Iterator[Step]:
 
 
 @asynccontextmanager
-async def _turn(pool: Pool, say: Say) -> AsyncIterator[None]:
-    """One process migrates at a time. The lock is a transaction's, so that it passes PgBouncer.
+async def _migration_lock(pool: Pool, report: Report) -> AsyncIterator[None]:
+    """Lets one process migrate at a time. The lock is transaction-level, to work with PgBouncer.
 
-    A concurrent index build waits for the end of every transaction in which it sees a snapshot. So
-    the others poll and do not block, and the holder runs no query at all while it holds the lock.
+    A concurrent index build waits for every transaction that holds a snapshot. So other migrators
+    poll instead of blocking, and the holder runs no query while it holds the lock.
     """
     for tries in itertools.count():
         async with pool.acquire() as guard, guard.transaction(isolation="read_committed"):
-            if await SQL.try_turn.value(guard):
-                await SQL.rest.run(guard)
+            if await SQL.try_lock.value(guard):
+                await SQL.release_snapshot.run(guard)
                 yield
                 return
         if not tries:
-            say("Another process is migrating the database. Waiting for it.")
+            report("Another process is migrating the database. Waiting for it.")
         await asyncio.sleep(PAUSE_SECONDS)
 
 
 class _Migrator:
-    def __init__(self, pool: Pool, say: Say, patience: float) -> None:
+    def __init__(self, pool: Pool, report: Report, patience: float) -> None:
         self._pool = pool
-        self._say = say
+        self._report = report
         self._patience = patience
         self._blocker = "another session"
 
     async def apply(self, name: str, text: str) -> None:
-        """Each step is recorded as it ends, so a run that was cut short goes on from there."""
+        """Records each step as it ends, so that an interrupted run resumes where it stopped."""
         steps = list(_steps(text))
         records = [*(f"{name}#{number}" for number in range(1, len(steps))), name]
         try:
-            async with self._watched(name):
+            async with self._reporting_blockers(name):
                 for step, record in zip(steps, records, strict=True):
                     if record not in await applied_migrations(self._pool):
                         await self._run(step, record)
@@ -128,7 +128,7 @@ class _Migrator:
         elif step.in_batches:
             after: int | None = 0
             while after is not None:
-                after = await self._retried(partial(self._fill, step, after))
+                after = await self._retried(partial(self._run_batch, step, after))
         await self._retried(partial(self._commit, step, record))
 
     async def _retried(self, attempt: Callable[[str], Awaitable[T]]) -> T:
@@ -149,15 +149,15 @@ class _Migrator:
         if not valid:
             await self._pool.execute(step.sql)
 
-    async def _fill(self, step: Step, after: int, timeout: str) -> int | None:
+    async def _run_batch(self, step: Step, after: int, timeout: str) -> int | None:
         async with transaction(self._pool) as tx:
-            await SQL.limit_waits.run(tx, timeout=timeout)
+            await SQL.set_lock_timeout.run(tx, timeout=timeout)
             last: int | None = await Statement(step.sql).value(tx, after=after)
             return last
 
     async def _commit(self, step: Step, record: str, timeout: str) -> None:
         async with transaction(self._pool) as tx:
-            await SQL.limit_waits.run(tx, timeout=timeout)
+            await SQL.set_lock_timeout.run(tx, timeout=timeout)
             await SQL.open_ledger.run(tx)
             if record in await applied_migrations(tx):  # A migrator of 0.1.0 got there first.
                 return
@@ -166,8 +166,8 @@ class _Migrator:
             await SQL.record.run(tx, ledger=Clause(await SQL.ledger.value(tx)), name=record)
 
     @asynccontextmanager
-    async def _watched(self, name: str) -> AsyncIterator[None]:
-        """Says who is in the way, while the migration waits."""
+    async def _reporting_blockers(self, name: str) -> AsyncIterator[None]:
+        """Reports which session is blocking the migration, while it waits."""
         done = asyncio.Event()
 
         async def watch() -> None:
@@ -175,7 +175,7 @@ class _Migrator:
                 blocker = await SQL.blocker.value(self._pool)
                 if blocker and blocker != self._blocker:
                     self._blocker = blocker
-                    self._say(f"Migration {name} is waiting for {blocker}.")
+                    self._report(f"Migration {name} is waiting for {blocker}.")
 
         watching = asyncio.create_task(watch())
         try:

@@ -1,11 +1,11 @@
--- name: try_turn
+-- name: try_lock
 SELECT pg_try_advisory_xact_lock(hashtextextended('peerage migrator', 0));
 
--- name: rest
+-- name: release_snapshot
 -- With no parameters this goes as a simple query, which also ends the last one's snapshot.
 SET LOCAL idle_in_transaction_session_timeout = 0; SELECT pg_stat_clear_snapshot();
 
--- name: limit_waits
+-- name: set_lock_timeout
 SELECT set_config('lock_timeout', $timeout, true);
 
 -- name: open_ledger

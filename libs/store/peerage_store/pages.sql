@@ -4,5 +4,5 @@ SELECT * FROM (/*listing*/) listing WHERE /*after*/ ORDER BY /*order*/ LIMIT $pa
 -- name: count
 SELECT count(*) FROM (/*listing*/) listing;
 
--- name: placed
-SELECT *, row_number() OVER (ORDER BY /*order*/) AS page_place FROM (/*listing*/) unplaced;
+-- name: numbered
+SELECT *, row_number() OVER (ORDER BY /*order*/) AS page_number FROM (/*listing*/) unnumbered;

@@ -9,12 +9,12 @@ _causes: ContextVar[Sequence[str]] = ContextVar("causes", default=())
 
 
 def note_causes(traceparents: Sequence[str]) -> None:
-    """The writes behind this task's work. Work that it asks for links to them too."""
+    """Records the traces of the writes that caused this task, so that follow-up work links them."""
     _causes.set(traceparents)
 
 
 def traces_behind() -> list[str]:
-    """The current span first."""
+    """The current span's traceparent, then those of its causes."""
     return [current, *_causes.get()] if (current := current_traceparent()) else []
 
 

@@ -1,6 +1,6 @@
-"""Whether a process of 0.1.0 may still be running. New kinds of data wait until none can be.
+"""Tracks whether the upgrade from 0.1.0 is finished. New kinds of data wait until it is.
 
-Connections only tell when to finish. What makes finishing safe is that the database then refuses
+Watching connections only tells when to finish. Finishing is safe because the database then refuses
 0.1.0: see migration 0011.
 """
 
@@ -29,7 +29,7 @@ async def mark_finished(tx: Connection) -> None:
 
 
 async def why_unfinished(db: Executor) -> str:
-    """Words for an operator. They are empty once the upgrade is finished."""
+    """An explanation for an operator, or "" once the upgrade is finished."""
     if await is_finished(db):
         return ""
     if not (old := await old_connections(db)):

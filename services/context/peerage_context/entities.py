@@ -5,7 +5,7 @@ from peerage_domain.entities import Entity, name_key
 from peerage_domain.text.words import one_line
 from peerage_domain.validation import bounded, check_id, check_size, clean_text
 from peerage_store.reads.beliefs import BeliefView
-from peerage_store.reads.catalog import locate, reach_of
+from peerage_store.reads.catalog import locate, read_bounds
 from peerage_store.reads.topics import Topic, beliefs_on, entities_in, names_for
 from peerage_store.statements import Pool
 
@@ -40,7 +40,7 @@ class Entities:
         observed = request.observed_id or observer
         place = await locate(self._pool, request.workspace_id, peers=[observer, observed])
         return BeliefView(
-            await reach_of(self._pool, place.workspace, request.limits),
+            await read_bounds(self._pool, place.workspace, request.limits),
             observer=place.peer(observer),
             observed=place.peer(observed),
             history=request.include_history,

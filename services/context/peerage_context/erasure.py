@@ -6,7 +6,7 @@ from peerage_queue.job import Job
 from peerage_queue.outcomes import Done, More, Outcome
 from peerage_queue.store import pass_on
 from peerage_store.database import transaction
-from peerage_store.erasure.record import Erasure, open_erasure
+from peerage_store.erasure.record import Erasure, pending_erasure
 from peerage_store.statements import Pool, Statements
 
 SQL = Statements(__package__, "erasure")
@@ -15,7 +15,7 @@ BATCH = 5000
 
 
 async def purge_index(pool: Pool, index: Index, job: Job) -> Outcome:
-    erasure = await open_erasure(pool, job.subject)
+    erasure = await pending_erasure(pool, job.subject)
     if erasure is None:
         return Done()
     async with transaction(pool) as tx:

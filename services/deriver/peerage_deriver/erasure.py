@@ -8,7 +8,7 @@ from peerage_queue.outcomes import Done, More, Outcome
 from peerage_queue.store import pass_on, rewind
 from peerage_store.database import transaction
 from peerage_store.erasure.lock import exclude_writers, join_writers
-from peerage_store.erasure.record import Erasure, open_erasure, tally
+from peerage_store.erasure.record import Erasure, add_to_receipt, pending_erasure
 from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements(__package__, "erasure")
@@ -20,7 +20,7 @@ DONE = 1
 
 async def purge_memory(pool: Pool, job: Job) -> Outcome:
     """Batches lock only the peers that they touch, so the rest of the workspace goes on."""
-    erasure = await open_erasure(pool, job.subject)
+    erasure = await pending_erasure(pool, job.subject)
     if erasure is None or job.cursor == DONE:
         return Done()
     async with transaction(pool) as tx:
@@ -52,7 +52,7 @@ async def _purge_batch(tx: Connection, erasure: Erasure) -> bool:
         await lock_observed(tx, weakened)
         await SQL.drop_observer.run(tx, peer=erasure.target, conclusions=weakened)
     if weakened:
-        await tally(tx, erasure, conclusions=await settle(tx, weakened))
+        await add_to_receipt(tx, erasure, conclusions=await settle(tx, weakened))
     return bool(weakened)
 
 
@@ -61,5 +61,5 @@ async def _drop_digests(tx: Connection, erasure: Erasure) -> None:
     sessions = await SQL.drop_summaries.rows(tx, erasure=erasure.key)
     if erasure.target_kind == "peer":
         await SQL.drop_witness.run(tx, peer=erasure.target)
-    await tally(tx, erasure, summaries=sum(row["dropped"] for row in sessions))
+    await add_to_receipt(tx, erasure, summaries=sum(row["dropped"] for row in sessions))
     await rewind(tx, WorkKind.SUMMARIZE, [row["session_id"] for row in sessions])

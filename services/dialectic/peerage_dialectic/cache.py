@@ -72,8 +72,8 @@ class CacheSlot:
         question = self._question
         inputs = [
             [self._model, question.level.task, question.text, setting_of(question)],
-            [question.observer, question.observed, question.session, question.reach.sessions],
-            [str(question.reach.as_of), question.request.response_schema_json],
+            [question.observer, question.observed, question.session, question.bounds.sessions],
+            [str(question.bounds.as_of), question.request.response_schema_json],
             instructions_for(question.configuration, "dialectic"),
             [dossier.caveat, *(entry.line for entry in dossier.entries)],
         ]

@@ -7,14 +7,14 @@ from peerage_queue.outcomes import Done, Outcome
 from peerage_queue.store import pass_on
 from peerage_store.database import transaction
 from peerage_store.erasure.lock import exclude_writers
-from peerage_store.erasure.record import open_erasure
+from peerage_store.erasure.record import pending_erasure
 from peerage_store.reads.catalog import workspace_by_key
 from peerage_store.statements import Pool
 
 
 async def purge_answers(pool: Pool, job: Job) -> Outcome:
     async with transaction(pool) as tx:
-        erasure = await open_erasure(tx, job.subject)
+        erasure = await pending_erasure(tx, job.subject)
         if erasure is None:
             return Done()
         await exclude_writers(tx, erasure.workspace)

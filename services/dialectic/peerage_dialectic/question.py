@@ -13,7 +13,7 @@ from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.validation import bounded, check_size, clean_text, optional_moment
 from peerage_runtime.rpc.deadline import time_to_work
 from peerage_store.erasure.inputs import Inputs
-from peerage_store.reads.catalog import Reach, Workspace, locate, reach_of
+from peerage_store.reads.catalog import ReadBounds, Workspace, locate, read_bounds
 from peerage_store.statements import Executor
 
 MAX_QUERY_CHARS = 10_000
@@ -28,7 +28,7 @@ class Question:
     seconds: int
     schema: ResponseSchema | None
     configuration: Configuration
-    reach: Reach
+    bounds: ReadBounds
     observer: int | None
     observed: int | None
     session: int | None
@@ -40,7 +40,7 @@ class Question:
 
     @property
     def workspace(self) -> Workspace:
-        return self.reach.workspace
+        return self.bounds.workspace
 
     @property
     def observed_name(self) -> str:
@@ -80,7 +80,7 @@ async def resolve(db: Executor, request: ChatRequest, since: datetime | None = N
     # A session may lower its workspace's cap, but not raise it.
     level = level_for(request.reasoning_level, place.configuration().dialectic.max_level)
     level = level_for(level.number, configuration.dialectic.max_level)
-    reach = await reach_of(db, place.workspace, request.limits)
+    bounds = await read_bounds(db, place.workspace, request.limits)
     return Question(
         request=request,
         text=mask_secrets(text) if configuration.mask_secrets else text,
@@ -90,11 +90,11 @@ async def resolve(db: Executor, request: ChatRequest, since: datetime | None = N
         ),
         schema=schema,
         configuration=configuration,
-        reach=reach,
+        bounds=bounds,
         observer=place.peer_if_named(request.observer_id),
         observed=place.peer_if_named(observed),
         session=place.session_if_named(request.session_id),
-        asked_at=optional_moment(request, "asked_at") or reach.as_of or datetime.now(UTC),
+        asked_at=optional_moment(request, "asked_at") or bounds.as_of or datetime.now(UTC),
         inputs=Inputs.of(place),
         since=since,
     )

@@ -1,1 +1,1 @@
-"""Owns what was said, and relays due work to the bus."""
+"""The ingest service: workspaces, peers, sessions, messages, erasure and export."""

@@ -2,10 +2,12 @@
 
 from peerage.v1 import audit_pb2 as pb
 from peerage_domain.errors import InvalidArgument
-from peerage_store.ledgers.audit import Action, audit_listing
+from peerage_store.ledgers.audit import Action
 from peerage_store.pages import page_of
 from peerage_store.reads.catalog import locate
-from peerage_store.statements import Pool, Row
+from peerage_store.statements import Pool, Row, Statements
+
+SQL = Statements(__package__, "audit")
 
 
 class AuditLog:
@@ -17,12 +19,12 @@ class AuditLog:
             raise InvalidArgument(
                 f"No action is called {request.action[:100]!r}; use {', '.join(Action)}."
             )
-        place = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
-        listing = audit_listing(
-            place.workspace.key,
+        resolved = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
+        listing = SQL.listing.clause(
+            workspace=resolved.workspace.key,
             action=request.action,
             actor=request.actor,
-            peer=place.peer_if_named(request.peer_id),
+            peer=resolved.peer_if_named(request.peer_id),
         )
         rows, page = await page_of(self._pool, listing, request.page, newest_first=True)
         return pb.ListAuditLogResponse(entries=map(_entry_from, rows), page=page)

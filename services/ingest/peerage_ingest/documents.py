@@ -1,4 +1,4 @@
-"""Documents: each is a session whose messages are the pieces of the newest upload."""
+"""Stores a document as a session whose messages are the pieces of its latest upload."""
 
 import json
 from collections import defaultdict, deque
@@ -11,8 +11,8 @@ from peerage_domain.text.pieces import passages_of, pieces_of, without
 from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.validation import check_id, check_size, clean_text, optional_metadata
 from peerage_domain.write_tokens import WriteToken
-from peerage_ingest.messages.batch import Checked, draft_masked, masks_secrets
-from peerage_ingest.messages.revisions import Reviser, Revision
+from peerage_ingest.messages.batch import ValidMessage, prepare_masked
+from peerage_ingest.messages.revisions import Revision, RevisionRunner
 from peerage_runtime.offload import offload, offload_each
 from peerage_store.statements import Row, Statements
 
@@ -23,19 +23,19 @@ MAX_ID_CHARS = 500
 
 
 class Documents:
-    def __init__(self, reviser: Reviser) -> None:
-        self._reviser = reviser
+    def __init__(self, revisions: RevisionRunner) -> None:
+        self._revisions = revisions
 
     async def SetDocumentText(
         self, request: internal.SetDocumentTextRequest
     ) -> internal.SetDocumentTextResponse:
         upload = _Upload(request.upload, clean_text(request.text))
-        return internal.SetDocumentTextResponse(changes=await self._reviser.run(upload.store))
+        return internal.SetDocumentTextResponse(changes=await self._revisions.run(upload.store))
 
 
 @dataclass(slots=True)
 class _Difference:
-    """Pieces go by their numbers in the new text, from 1, and messages by their keys."""
+    """How an upload differs from what is stored. Pieces are numbered from 1; messages use keys."""
 
     kept: dict[int, int] = field(default_factory=dict)
     new: dict[int, str] = field(default_factory=dict)
@@ -56,47 +56,47 @@ class _Upload:
                 "The file holds no text. To remove a document, delete its session."
             )
         self._text = text
-        # By whether secrets are masked, and kept for the next attempt.
+        # The pieces with and without masking, cached for retries.
         self._cuts: dict[bool, list[str]] = {}
 
     async def store(self, revision: Revision) -> UploadDocumentResponse:
         tx, size = revision.tx, len(self._text)
-        view = await revision.lock(self._workspace, self._session, [self._peer])
-        stored = await SQL.pieces.rows(tx, session=view.session)
-        if any(row["peer_id"] != view.members[self._peer].peer for row in stored):
+        state = await revision.lock(self._workspace, self._session, [self._peer])
+        stored = await SQL.pieces.rows(tx, session=state.session)
+        if any(row["peer_id"] != state.members[self._peer].peer for row in stored):
             raise FailedPrecondition(
                 "Another peer has a document with this id; choose another id, or delete that one."
             )
-        pieces = await self._pieces(masks_secrets(view))
+        pieces = await self._pieces(state.configuration().mask_secrets)
         change = await offload(size, _compare, pieces, stored, set[str]())
         passages = await offload(size, _passages, change)
-        if forgotten := await revision.forgotten([view.session], passages):
+        if forgotten := await revision.erased_texts([state.session], passages):
             change = await offload(size, _compare, pieces, stored, forgotten)
-        revision.will_retire(view, change.retired)
+        revision.will_retire(state, change.retired)
         fresh = [self._message(*piece) for piece in change.new.items()]
-        drafts = await offload_each(size, draft_masked(fresh, view))
+        prepared = await offload_each(size, prepare_masked(fresh, state))
         await SQL.renumber.run(tx, messages=list(change.kept), numbers=list(change.kept.values()))
-        last = await SQL.describe.value(tx, session=view.session, metadata=self._metadata)
+        last = await SQL.update_session.value(tx, session=state.session, metadata=self._metadata)
         return UploadDocumentResponse(
             session_id=self._session,
-            added_count=len(drafts),
+            added_count=len(prepared),
             kept_count=len(change.kept),
             retired_count=len(change.retired),
             forgotten_count=change.forgotten,
-            write_token=WriteToken(view.session, last + len(drafts)).encode(),
-            erasure_id=await revision.apply(view, drafts, change.retired),
+            write_token=WriteToken(state.session, last + len(prepared)).encode(),
+            erasure_id=await revision.apply(state, prepared, change.retired),
         )
 
     async def _pieces(self, masking: bool) -> list[str]:
-        """It is masked whole, or a cut could part a secret from what gives it away."""
+        """Masks the text before cutting it, as a cut could separate a secret from its label."""
         if masking not in self._cuts:
             size = len(self._text)
             text = await offload(size, mask_secrets, self._text) if masking else self._text
             self._cuts[masking] = await offload_each(size, pieces_of(text))
         return self._cuts[masking]
 
-    def _message(self, number: int, piece: str) -> Checked:
-        return Checked(self._peer, piece, json.dumps({"piece": number}), from_document=True)
+    def _message(self, number: int, piece: str) -> ValidMessage:
+        return ValidMessage(self._peer, piece, json.dumps({"piece": number}), from_document=True)
 
 
 def _passages(change: _Difference) -> list[str]:

@@ -1,12 +1,12 @@
-"""Scopes."""
+"""Serves the RPCs for scopes, which are named sets of sessions that limit recall."""
 
 from peerage.v1 import scopes_pb2 as pb
 from peerage_domain.errors import NotFound
 from peerage_domain.validation import check_id, check_size, optional_metadata
-from peerage_ingest.sessions.roster import session_from
+from peerage_ingest.sessions.locked_session import session_from
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_store.pages import page_of
-from peerage_store.reads.catalog import MAX_ALLOWED_SESSIONS, Place, locate
+from peerage_store.reads.catalog import MAX_ALLOWED_SESSIONS, ResolvedNames, locate
 from peerage_store.statements import Pool, Row, Statements
 
 SQL = Statements(__package__, "scopes")
@@ -43,14 +43,14 @@ class Scopes:
     ) -> pb.ChangeScopeSessionsResponse:
         check_size("add", request.add, MAX_ALLOWED_SESSIONS)
         check_size("remove", request.remove, MAX_ALLOWED_SESSIONS)
-        place = await locate(
+        resolved = await locate(
             self._pool, request.workspace_id, sessions=[*request.add, *request.remove]
         )
         await SQL.change.run(
             self._pool,
-            scope=(await self._find(place, request.scope_id))["id"],
-            add=[place.session(name) for name in request.add],
-            remove=[place.session(name) for name in request.remove],
+            scope=(await self._find(resolved, request.scope_id))["id"],
+            add=[resolved.session(name) for name in request.add],
+            remove=[resolved.session(name) for name in request.remove],
         )
         return pb.ChangeScopeSessionsResponse()
 
@@ -69,9 +69,9 @@ class Scopes:
         ]
         return pb.ListScopeSessionsResponse(sessions=sessions, page=page)
 
-    async def _find(self, place: Place, name: str) -> Row:
+    async def _find(self, resolved: ResolvedNames, name: str) -> Row:
         row = await SQL.get.row(
-            self._pool, workspace=place.workspace.key, name=check_id("scope_id", name)
+            self._pool, workspace=resolved.workspace.key, name=check_id("scope_id", name)
         )
         if row is None:
             raise NotFound("scope", name)

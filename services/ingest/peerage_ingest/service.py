@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 from functools import partial
 
 from peerage_ingest.audit import AuditLog
-from peerage_ingest.conversations.begin_turn import TurnBeginner
-from peerage_ingest.conversations.finish_turn import TurnFinisher
+from peerage_ingest.conversations.begin_turn import BeginTurnServicer
+from peerage_ingest.conversations.finish_turn import FinishTurnServicer
 from peerage_ingest.documents import Documents
 from peerage_ingest.erasure.purge import purge_records
 from peerage_ingest.erasure.receipts import Receipts
@@ -16,7 +16,7 @@ from peerage_ingest.event_relay import relay_events
 from peerage_ingest.exports.export import Exporter
 from peerage_ingest.exports.restore import Restorer
 from peerage_ingest.messages.append import Appender
-from peerage_ingest.messages.revisions import Reviser
+from peerage_ingest.messages.revisions import RevisionRunner
 from peerage_ingest.messages.servicer import Messages
 from peerage_ingest.peers.merge import Merger
 from peerage_ingest.peers.servicer import Peers
@@ -38,7 +38,7 @@ from peerage_store.ledgers.request_ids import drop_expired_requests
 async def open_service(resources: Resources) -> AsyncIterator[Service]:
     pool = resources.pool
     dispatcher = Dispatcher(pool, resources.bus, partial(relay_events, pool, resources.bus))
-    reviser = Reviser(pool, dispatcher.wake)
+    revisions = RevisionRunner(pool, dispatcher.wake)
     yield Service(
         servicers=[
             Workspaces(pool),
@@ -50,9 +50,9 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
             Cloner(pool, dispatcher.wake),
             Appender(pool, dispatcher.wake),
             Messages(pool),
-            Documents(reviser),
-            TurnBeginner(reviser),
-            TurnFinisher(reviser),
+            Documents(revisions),
+            BeginTurnServicer(revisions),
+            FinishTurnServicer(revisions),
             Usage(pool, resources.settings),
             AuditLog(pool),
             Eraser(pool, dispatcher.wake),

@@ -7,7 +7,7 @@ from peerage_domain.errors import InvalidArgument
 from peerage_domain.money import PRICED_TOKENS
 from peerage_runtime.models.prices import model_prices
 from peerage_runtime.settings import Settings
-from peerage_store.ledgers.usage import allowance_of
+from peerage_store.ledgers.usage import daily_budget
 from peerage_store.reads.catalog import locate
 from peerage_store.statements import Pool, Row, Statements
 
@@ -31,11 +31,11 @@ class Usage:
         first, last = _day("first_day", request.first_day), _day("last_day", request.last_day)
         if first and last and first > last:
             raise InvalidArgument("first_day is after last_day; swap them.")
-        place = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
+        resolved = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
         total, *lines = await SQL.sums.rows(
             self._pool,
-            workspace=place.workspace.key,
-            peer=place.peer_if_named(request.peer_id),
+            workspace=resolved.workspace.key,
+            peer=resolved.peer_if_named(request.peer_id),
             groups=list(request.group_by or GROUPS),
             first=first,
             last=last,
@@ -45,7 +45,7 @@ class Usage:
             outputs=[price.output / PRICED_TOKENS for price in self._prices.values()],
             cached=[price.cached_input / PRICED_TOKENS for price in self._prices.values()],
         )
-        allowance = await allowance_of(self._pool, place.workspace.key)
+        allowance = await daily_budget(self._pool, resolved.workspace.key)
         return pb.GetUsageResponse(
             lines=map(_line, lines[:MAX_LINES]),
             total=_line(total),

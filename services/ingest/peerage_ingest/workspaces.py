@@ -1,4 +1,4 @@
-"""Workspaces."""
+"""Serves the RPCs that create, read, update and list workspaces."""
 
 import json
 from typing import Any

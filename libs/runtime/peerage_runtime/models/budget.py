@@ -15,7 +15,7 @@ from peerage_domain.errors import RateLimited
 from peerage_domain.money import cost_of
 from peerage_models.chat.model import ChatModel, ModelFailed, Prompt, Reply
 from peerage_models.tokens import count_tokens
-from peerage_store.ledgers.usage import Allowance, Spending, allowance_of, record_spending
+from peerage_store.ledgers.usage import DailyBudget, Spending, daily_budget, record_spending
 from peerage_store.statements import Pool
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ _recording: set[asyncio.Task[None]] = set()
 class BudgetSpent(RateLimited):
     """Not a ModelUnavailable: no fallback model is tried, and work waits instead of failing."""
 
-    def __init__(self, allowance: Allowance) -> None:
+    def __init__(self, allowance: DailyBudget) -> None:
         super().__init__(
             f"The workspace has spent its daily_token_budget of {allowance.budget:,}; "
             "raise it, or wait until 00:00 UTC."
@@ -116,7 +116,7 @@ class BilledModel:
     async def _call(self, prompt: Prompt) -> AsyncIterator["_Call"]:
         """A provider charges for what it has read and written, whether or not a reply arrives."""
         account = _account.get()
-        if account and (allowance := await allowance_of(account.pool, account.workspace)).used_up:
+        if account and (allowance := await daily_budget(account.pool, account.workspace)).used_up:
             raise BudgetSpent(allowance)
         call = _Call(account, self._task, self._model, self._price, prompt)
         try:

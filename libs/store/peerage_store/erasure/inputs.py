@@ -1,4 +1,4 @@
-"""What a piece of work has read, so that an erasure stops only the work that it touches."""
+"""Tracks what a piece of work has read, so that an erasure stops only the work it affects."""
 
 from collections.abc import Iterable, Sized
 from dataclasses import dataclass, field, replace
@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from peerage_store.erasure.lock import Outdated, join_writers
-from peerage_store.reads.catalog import Place, Workspace
+from peerage_store.reads.catalog import ResolvedNames, Workspace
 from peerage_store.statements import Connection, Executor, Statements
 
 SQL = Statements(__package__, "inputs")
@@ -20,18 +20,18 @@ class SummaryRead(NamedTuple):
 
 @dataclass(slots=True)
 class Inputs:
-    """`workspace` is read before the rest. The sets only grow."""
+    """The rows that a piece of work has read. Read `workspace` first. The sets only grow."""
 
     workspace: Workspace
     sessions: set[int] = field(default_factory=set)
     peers: set[int] = field(default_factory=set)
-    # Their public ids.
+    # Public ids.
     messages: set[str] = field(default_factory=set)
     summaries: set[SummaryRead] = field(default_factory=set)
     _beliefs: set[str] = field(default_factory=set, init=False)
-    # The derivations that users vouched for, which an erasure may take as corrections.
+    # The derivations of assertions. An erasure may delete those that are corrections.
     _assertions: set[int] = field(default_factory=set, init=False)
-    # A belief went before its sources could be looked up, so any erasure may have taken it.
+    # A belief was deleted before its sources were looked up, so any erasure may have affected it.
     _untraced: bool = field(default=False, init=False)
     _first_epoch: int = field(init=False)
     _last_confirmed: tuple[int, ...] = field(default=(), init=False)
@@ -40,11 +40,14 @@ class Inputs:
         self._first_epoch = self.workspace.erasure_epoch
 
     @classmethod
-    def of(cls, place: Place) -> "Inputs":
+    def of(cls, place: ResolvedNames) -> "Inputs":
         return cls(place.workspace, set(place.sessions.values()), set(place.peers.values()))
 
     async def add_beliefs(self, db: Executor, public_ids: Iterable[str]) -> None:
-        """Adds all that they rest on. A belief may itself go for reasons other than erasure."""
+        """Adds the beliefs' sources.
+
+        A belief itself may be deleted for reasons other than erasure.
+        """
         if not (new := set(public_ids) - self._beliefs):
             return
         found = await SQL.sources.one(db, beliefs=list(new))
@@ -56,9 +59,9 @@ class Inputs:
         self._beliefs |= new
 
     async def confirm(self, db: Executor) -> None:
-        """Raises Outdated if any has been erased. Call it just before their text is sent out.
+        """Raises Outdated if an input has been erased. Call it just before sending their text out.
 
-        From then on `workspace` knows of any purge under way, so later reads hide what it takes.
+        It also refreshes `workspace`, so that later reads hide whatever is being erased.
         """
         now = await SQL.workspace.row(db, workspace=self.workspace.key)
         if now is None:
@@ -72,14 +75,14 @@ class Inputs:
         self.workspace = replace(self.workspace, erasure_epoch=epoch, erasing=now["erasing"])
 
     async def lock(self, tx: Connection) -> Workspace:
-        """As `confirm`. Call it first in the transaction that stores the result.
+        """Takes the shared erasure lock and confirms the inputs. Call it before storing a result.
 
-        An erasure that commits after this check is no danger: its purge waits for the lock, and so
-        finds what this transaction wrote.
+        An erasure that commits later is safe: its purge waits for the lock, and so finds what this
+        transaction wrote.
         """
         await join_writers(tx, self.workspace.key)
         await self.confirm(tx)
-        # A merge raises the epoch too, and nothing may be filed under the peer that it ended.
+        # Merging peers also raises the epoch, and nothing may be stored under the merged-away peer.
         changed = self.workspace.erasure_epoch != self._first_epoch
         if changed and await SQL.any_merged.value(tx, peers=list(self.peers)):
             raise Outdated

@@ -3,7 +3,7 @@ SELECT erasure_epoch, EXISTS (SELECT FROM erasures WHERE workspace_id = w.id AND
 FROM workspaces w WHERE id = $workspace AND erasure_id IS NULL;
 
 -- name: sources
--- Every derivation that is open to the observer, and those of their premises in turn.
+-- Follows each derivation that the observer may see, and then those of its premises.
 WITH RECURSIVE asked AS (
     SELECT conclusion_id, observer_id FROM beliefs WHERE public_id = ANY($beliefs)
 ), held AS (

@@ -1,4 +1,4 @@
-"""The lock that orders an erasure and the results being stored. `inputs` tells which to refuse."""
+"""The per-workspace lock that keeps an erasure and the storing of results from overlapping."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -18,8 +18,8 @@ class Outdated(Exception):
     """One of the inputs was erased or changed since it was read. Read them again and start over."""
 
 
-async def despite_erasures(attempt: Callable[[], Awaitable[_T]]) -> _T:
-    """Starts `attempt` over if an erasure gets in first. It must read its inputs anew each time."""
+async def retry_after_erasure(attempt: Callable[[], Awaitable[_T]]) -> _T:
+    """Runs `attempt` again if an erasure outdates it. It must read its inputs each time."""
     for _ in range(ATTEMPTS):
         with suppress(Outdated):
             return await attempt()
@@ -32,5 +32,5 @@ async def exclude_writers(tx: Connection, workspace: int) -> None:
 
 
 async def join_writers(tx: Connection, workspace: int) -> None:
-    """Writers and a purge's batches run beside each other, but not beside `exclude_writers`."""
+    """Takes the lock in shared mode, as writers and purges do. It waits for `exclude_writers`."""
     await SQL.share.run(tx, workspace=workspace)

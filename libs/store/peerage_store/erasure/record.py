@@ -1,4 +1,4 @@
-"""An erasure, as the services that purge for it see it."""
+"""Reads an unfinished erasure and updates its receipt, for the services that purge their data."""
 
 from dataclasses import dataclass
 
@@ -18,13 +18,14 @@ class Erasure:
     aliases: list[int]
 
 
-async def open_erasure(db: Executor, key: int) -> Erasure | None:
+async def pending_erasure(db: Executor, key: int) -> Erasure | None:
     row = await SQL.open.row(db, erasure=key)
     return Erasure(*row) if row else None
 
 
-async def tally(
+async def add_to_receipt(
     db: Executor, erasure: Erasure, *, conclusions: int = 0, summaries: int = 0
 ) -> None:
-    """Adds to the receipt."""
-    await SQL.tally.run(db, erasure=erasure.key, conclusions=conclusions, summaries=summaries)
+    await SQL.add_to_receipt.run(
+        db, erasure=erasure.key, conclusions=conclusions, summaries=summaries
+    )

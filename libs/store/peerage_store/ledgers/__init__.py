@@ -1,1 +1,1 @@
-"""Records that commit together with the change that they tell of."""
+"""Tables whose rows are written in the same transaction as the change that they record."""

@@ -1,9 +1,9 @@
-"""The audit log: who changed or erased memory. An entry commits with the change it tells of."""
+"""The audit log, which records who changed or erased memory."""
 
 from collections.abc import Sequence
 from enum import StrEnum
 
-from peerage_store.statements import Clause, Connection, Executor, Row, Statements
+from peerage_store.statements import Connection, Statements
 
 SQL = Statements(__package__, "audit")
 
@@ -32,14 +32,7 @@ async def audit(
     peer: int | None = None,
     session: int | None = None,
 ) -> None:
+    """Writes an entry in the transaction that makes the change."""
     await SQL.record.run(
         tx, workspace=workspace, actor=actor, action=action, ids=ids, peer=peer, session=session
     )
-
-
-def audit_listing(workspace: int, *, action: str, actor: str, peer: int | None) -> Clause:
-    return SQL.listing.clause(workspace=workspace, action=action, actor=actor, peer=peer)
-
-
-async def entries_concerning(db: Executor, public_id: str, limit: int) -> list[Row]:
-    return await SQL.concerning.rows(db, id=public_id, limit=limit)

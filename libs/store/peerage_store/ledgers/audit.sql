@@ -1,16 +1,3 @@
 -- name: record
 INSERT INTO audit_log (workspace_id, actor, action, peer_id, session_id, ids)
 VALUES ($workspace, $actor, $action, $peer, $session, $ids);
-
--- name: listing
-SELECT a.id, a.happened_at, a.actor, a.action, a.ids, p.name AS peer_name, s.name AS session_name
-FROM audit_log a
-LEFT JOIN peers p ON p.id = a.peer_id AND p.erasure_id IS NULL
-LEFT JOIN sessions s ON s.id = a.session_id AND s.erasure_id IS NULL
-WHERE a.workspace_id = $workspace AND NOT a.restored
-  AND ($action = '' OR a.action = $action)
-  AND ($actor = '' OR a.actor = $actor)
-  AND ($peer::bigint IS NULL OR coalesce(p.merged_into, p.id) = $peer);
-
--- name: concerning
-SELECT happened_at, actor, action, ids FROM audit_log WHERE ids @> ARRAY[$id] ORDER BY id DESC LIMIT $limit;

@@ -1,6 +1,6 @@
-"""The outbox of events: each commits with the change that it tells of."""
+"""The outbox of events. An event is stored in the transaction that makes the change."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
 from peerage.v1.events_pb2 import Event
@@ -31,8 +31,8 @@ async def take_events(tx: Connection, limit: int) -> list[Row]:
 
 
 async def drop_unsent_events(tx: Connection, erasure: Erasure) -> None:
-    """Those that name the erasure's target."""
-    rows = await SQL.naming.rows(
+    """Deletes the events that name the erasure's target."""
+    rows = await SQL.containing_name.rows(
         tx, workspace=erasure.workspace, kind=erasure.target_kind, target=erasure.target
     )
     naming = [
@@ -42,24 +42,3 @@ async def drop_unsent_events(tx: Connection, erasure: Erasure) -> None:
         if getattr(Event.FromString(row["body"]), field) == row["name"]
     ]
     await SQL.delete.run(tx, ids=naming)
-
-
-async def queue_deliveries(tx: Connection, taken: Sequence[Row]) -> list[tuple[int, int]]:
-    """Hands events from `take_events` to the webhooks that want them, as (workspace, webhook)."""
-    receivers: list[tuple[int, int]] = []
-    workspaces = list({row["workspace_id"] for row in taken})
-    hooked = await SQL.hooked_workspaces.column(tx, workspaces=workspaces) if taken else []
-    for workspace in sorted(hooked):
-        bodies = [row["body"] for row in taken if row["workspace_id"] == workspace]
-        events = [Event.FromString(body) for body in bodies]
-        webhooks = await SQL.queue_deliveries.column(
-            tx,
-            workspace=workspace,
-            bodies=bodies,
-            types=[event.type for event in events],
-            sessions=[event.session_id for event in events],
-            observers=[event.observer_id for event in events],
-            observeds=[event.observed_id for event in events],
-        )
-        receivers += [(workspace, webhook) for webhook in webhooks]
-    return receivers

@@ -1,4 +1,4 @@
-"""Makes a write that is retried with the same request id count once."""
+"""Makes writes idempotent: a retry with the same request id gets the first result."""
 
 import hmac
 from dataclasses import dataclass

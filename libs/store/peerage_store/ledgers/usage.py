@@ -1,4 +1,4 @@
-"""The ledger of model tokens, and the daily budget that is drawn from it."""
+"""Records the model tokens that each workspace uses, and reads its daily budget."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -12,7 +12,7 @@ NOBODY = 0
 
 
 @dataclass(frozen=True, slots=True)
-class Allowance:
+class DailyBudget:
     """Today's spending in one workspace. A budget of 0 sets no bound."""
 
     budget: int = 0
@@ -38,9 +38,9 @@ class Spending:
     abandoned_tokens: int = 0
 
 
-async def allowance_of(db: Executor, workspace: int) -> Allowance:
-    row = await SQL.allowance.row(db, workspace=workspace)
-    return Allowance(*row) if row else Allowance()
+async def daily_budget(db: Executor, workspace: int) -> DailyBudget:
+    row = await SQL.daily_budget.row(db, workspace=workspace)
+    return DailyBudget(*row) if row else DailyBudget()
 
 
 async def record_spending(
@@ -51,7 +51,7 @@ async def record_spending(
     model: str,
     spending: Spending,
 ) -> None:
-    """Divides it among peers by weight. The heaviest takes the call and what rounding leaves."""
+    """Splits the spending among peers by weight. The largest share takes any remainder."""
     weights = {peer: weight for peer, weight in weights.items() if weight > 0} or {NOBODY: 1}
     peers, whole = sorted(weights, key=lambda peer: -weights[peer]), sum(weights.values())
 

@@ -1,4 +1,4 @@
--- name: allowance
+-- name: daily_budget
 SELECT coalesce((configuration->>'daily_token_budget')::bigint, 0) AS budget,
        (SELECT coalesce(sum(input_tokens + output_tokens), 0)::bigint FROM usage
         WHERE workspace_id = w.id AND day = utc_today()) AS spent,
@@ -6,7 +6,7 @@ SELECT coalesce((configuration->>'daily_token_budget')::bigint, 0) AS budget,
 FROM workspaces w WHERE id = $workspace;
 
 -- name: record
--- In one order, so that two calls cannot each wait for a row that the other holds.
+-- Rows are written in a fixed order, so that two calls cannot deadlock.
 INSERT INTO usage AS u (workspace_id, day, peer_id, task, model, calls, input_tokens, output_tokens,
                         cached_tokens, thinking_tokens, estimated_calls, abandoned_calls, abandoned_tokens)
 SELECT w.id, utc_today(), coalesce(p.id, 0), $task, $model, sum(s.calls), sum(s.input), sum(s.output),

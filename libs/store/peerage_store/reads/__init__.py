@@ -1,1 +1,1 @@
-"""The reads that several services share. Each keeps to what its reader may see."""
+"""Reads that several services share. Each returns only what its caller may see."""

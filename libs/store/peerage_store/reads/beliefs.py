@@ -1,11 +1,11 @@
-"""Reads of beliefs, within what a reader may see."""
+"""Reads beliefs, limited to what the caller may see."""
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from peerage.v1 import conclusions_pb2 as pb
 from peerage_domain.memory import Ending, Kind, Level, Origin, Standing
-from peerage_store.reads.catalog import Reach
+from peerage_store.reads.catalog import ReadBounds
 from peerage_store.statements import Clause, Executor, Row, Statement, Statements
 
 SQL = Statements(__package__, "beliefs")
@@ -27,29 +27,29 @@ _IMPORTANCES = {
 class BeliefView:
     """The beliefs that one read may return. `history` adds those that are no longer held."""
 
-    reach: Reach
+    bounds: ReadBounds
     observer: int | None = None
     observed: int | None = None
     self_knowledge: bool = False
     history: bool = False
     filter: Clause = field(default_factory=Clause)
-    # Its rows hold only what it takes to rank them and to write them as lines.
+    # Select only the columns that ranking and a briefing's lines need.
     brief: bool = False
-    # The moment at which expiry is judged, unless the reach has an `as_of`. None is the present.
+    # The time at which expiry is judged, unless `bounds` has an `as_of`. None means now.
     moment: datetime | None = None
-    # One belief stands for all that hold the same conclusion.
+    # Return one belief for each conclusion, however many observers hold it.
     grouped: bool = False
 
     def listing(self) -> Clause:
-        listing = self._listing(self._whose() & self.state() & self.filter)
+        listing = self._listing(self._ownership() & self.state() & self.filter)
         return SQL.grouped.clause(listing=listing) if self.grouped else listing
 
     def unfiltered(self) -> Clause:
-        """In any state, merged ones too."""
-        return self._listing(self._whose())
+        """The beliefs in any state, including merged ones."""
+        return self._listing(self._ownership())
 
     def state(self) -> Clause:
-        held = SQL.held.clause(held_at=self.reach.as_of or self.moment)
+        held = SQL.held.clause(held_at=self.bounds.as_of or self.moment)
         return SQL.unmerged.clause() if self.history else held
 
     def columns(self) -> Clause:
@@ -59,16 +59,17 @@ class BeliefView:
         """In any state, so that an id keeps working after its belief is merged or replaced."""
         return await SQL.by_public_ids.rows(db, listing=self.unfiltered(), ids=ids)
 
-    async def standing_for(self, db: Executor, conclusions: list[int]) -> list[Row]:
-        """The beliefs that hold these conclusions or stand for them, each with its `asked_id`."""
-        return await self._read(SQL.standing_for, db, conclusions=conclusions)
+    async def for_conclusions(self, db: Executor, conclusions: list[int]) -> list[Row]:
+        """The beliefs in these conclusions, and those they were merged into, with `asked_id`."""
+        return await self._read(SQL.for_conclusions, db, conclusions=conclusions)
 
     async def newest(self, db: Executor, limit: int) -> list[Row]:
-        """Like the one below, it returns no more than 100."""
+        """At most 100 beliefs: the latest notes first, then the latest excerpts."""
         return await self._read(SQL.newest, db, limit=limit)
 
-    async def with_standing(self, db: Executor, least: Standing, limit: int) -> list[Row]:
-        return await self._read(SQL.with_standing, db, least=least, limit=limit)
+    async def most_important(self, db: Executor, least: Standing, limit: int) -> list[Row]:
+        """At most 100 beliefs that have at least this importance."""
+        return await self._read(SQL.most_important, db, least=least, limit=limit)
 
     async def conclusions(
         self, db: Executor, rows: list[Row], *, sources: bool
@@ -78,8 +79,8 @@ class BeliefView:
             supports = await SQL.supports.rows(
                 db,
                 beliefs=list(found),
-                sessions=self.reach.sessions,
-                as_of=self.reach.as_of,
+                sessions=self.bounds.sessions,
+                as_of=self.bounds.as_of,
                 limit=MAX_SOURCES,
             )
             for support in supports:
@@ -93,20 +94,20 @@ class BeliefView:
     async def _read(self, statement: Statement, db: Executor, **values: object) -> list[Row]:
         return await statement.rows(db, listing=self.listing(), columns=self.columns(), **values)
 
-    def _whose(self) -> Clause:
-        clause = SQL.in_workspace.clause(workspace=self.reach.workspace.key)
+    def _ownership(self) -> Clause:
+        clause = SQL.in_workspace.clause(workspace=self.bounds.workspace.key)
         if self.observer is not None:
             clause &= SQL.held_by.clause(observer=self.observer)
         if self.observed is not None:
             clause &= SQL.about.clause(observed=self.observed)
         if self.self_knowledge:
             clause &= SQL.about_self.clause()
-        if self.reach.workspace.erasing:
-            clause &= SQL.not_doomed.clause()
+        if self.bounds.workspace.erasing:
+            clause &= SQL.not_being_erased.clause()
         return clause
 
     def _listing(self, where: Clause) -> Clause:
-        sessions, as_of = self.reach.sessions, self.reach.as_of
+        sessions, as_of = self.bounds.sessions, self.bounds.as_of
         if sessions is None and as_of is None:
             return SQL.listing.clause(where=where)
         return SQL.bounded_listing.clause(where=where, sessions=sessions, as_of=as_of)

@@ -2,8 +2,8 @@
 SELECT b.* FROM belief_notes b WHERE /*where*/;
 
 -- name: bounded_listing
--- What lies outside the bounds has no effect: it neither shows, nor hides what lies inside, nor
--- leaves a trace in a count, a date or a link.
+-- Sources outside the bounds have no effect. They are not returned, they do not replace or merge beliefs
+-- inside the bounds, and they change no count, date or link.
 SELECT b.* FROM (
     SELECT d.id, d.public_id, d.workspace_id, d.conclusion_id, d.observer_id, d.observed_id, d.standing, d.verbatim,
            d.retracted_at, d.pinned, d.content, d.level, d.kind, d.origin, d.model, d.confidence, d.event_date,
@@ -37,7 +37,7 @@ SELECT b.* FROM (
 WHERE /*where*/;
 
 -- name: grouped
--- The observed peer's own belief stands for the others, or else the first does.
+-- Keeps one belief for each conclusion: the observed peer's own, or else the oldest.
 SELECT b.* FROM (/*listing*/) b WHERE NOT EXISTS (
     SELECT FROM (/*listing*/) other
     WHERE other.conclusion_id = b.conclusion_id
@@ -54,7 +54,7 @@ ORDER BY other.id <> head.id, other.observer_name;
 -- name: by_public_ids
 SELECT * FROM (/*listing*/) b WHERE b.public_id = ANY($ids);
 
--- name: standing_for
+-- name: for_conclusions
 -- OFFSET 0 keeps these index probes, whatever the statistics say.
 SELECT asked.id AS asked_id, /*columns*/
 FROM unnest((SELECT $conclusions::bigint[])) AS asked (id),
@@ -68,7 +68,7 @@ SELECT * FROM (
     SELECT /*columns*/ FROM (/*listing*/) b ORDER BY b.verbatim, b.last_said_at DESC, b.id DESC LIMIT 100
 ) b LIMIT $limit;
 
--- name: with_standing
+-- name: most_important
 SELECT * FROM (
     SELECT /*columns*/ FROM (/*listing*/) b WHERE b.standing > 0 AND b.standing >= $least
     ORDER BY b.standing DESC, b.last_said_at DESC, b.id DESC LIMIT 100
@@ -113,7 +113,7 @@ b.observed_id = $observed
 -- name: about_self
 b.observer_id = b.observed_id
 
--- name: not_doomed
+-- name: not_being_erased
 still_supported(b.conclusion_id, b.observer_id)
 
 -- name: unmerged

@@ -1,6 +1,6 @@
-"""Reads a card: a user's own lines, then the observer's beliefs that have standing.
+"""Reads a peer card: the lines that a user wrote, then the vital and profile beliefs.
 
-No line is copied onto a card, so it cannot go stale, outlive an erasure or leak out of a scope.
+Beliefs are not copied onto a card, so it cannot go stale, outlive an erasure or leak from a scope.
 """
 
 import json
@@ -23,41 +23,43 @@ async def read_card(db: Executor, view: BeliefView, *, from_beliefs: bool) -> Ca
     card = Card()
     own = None
     # A user's lines belong to no session, so a read that is limited to some has none of them.
-    if view.reach.sessions is None:
+    if view.bounds.sessions is None:
         own = await SQL.own_lines.row(
-            db, observer=view.observer, observed=view.observed, as_of=view.reach.as_of
+            db, observer=view.observer, observed=view.observed, as_of=view.bounds.as_of
         )
     for text in own["lines"] if own else ():
         card.lines.add(text=text)
     if not from_beliefs:
         return card
     learned = 0
-    for row in sorted(await view.with_standing(db, Standing.PROFILE, 2 * MAX_LINES), key=_place):
+    for row in sorted(
+        await view.most_important(db, Standing.PROFILE, 2 * MAX_LINES), key=_sort_key
+    ):
         quoted = row["observed_name"] if row["origin"] == Origin.VERBATIM else ""
         text = statement(row["content"], quoted, str(row["event_date"] or ""))
         superseded = own is not None and row["learned_at"] <= own["set_at"]
         if learned < MAX_LINES and len(text) <= MAX_LINE_CHARS and not superseded:
             card.lines.add(text=text, conclusion_id=row["public_id"])
             learned += 1
-    if view.reach.workspace.configuration.peer_card.slots:
+    if view.bounds.workspace.configuration.peer_card.slots:
         card.fields.extend(await _read_fields(db, view))
     return card
 
 
-def _place(row: Row) -> tuple[int, bool]:
-    """What is vital, then standing guidance, then the profile."""
+def _sort_key(row: Row) -> tuple[int, bool]:
+    """Vital beliefs come first, then directives and lessons, then the rest of the profile."""
     return -row["standing"], row["kind"] in (Kind.DIRECTIVE, Kind.LESSON)
 
 
 async def _read_fields(db: Executor, view: BeliefView) -> list[CardField]:
-    reach = view.reach
+    bounds = view.bounds
     rows = await SQL.fields.rows(
         db,
         listing=view.listing(),
-        unlimited=reach.sessions is None and reach.as_of is None and not reach.workspace.erasing,
+        unlimited=bounds.sessions is None and bounds.as_of is None and not bounds.workspace.erasing,
     )
     fields = []
-    for slot in reach.workspace.configuration.peer_card.slots:
+    for slot in bounds.workspace.configuration.peer_card.slots:
         found = [row for row in rows if (row["name"], row["type"]) == (slot.name, slot.type)]
         if not found:
             continue

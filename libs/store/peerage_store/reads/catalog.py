@@ -1,4 +1,4 @@
-"""Resolves the names in a request to rows, in one statement."""
+"""Resolves the workspace, session, peer and scope names in a request to database keys."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Workspace:
     name: str
     stored_configuration: str
     erasure_epoch: int
-    # A purge is under way, so reads must hide what it will take.
+    # An erasure is under way, so reads must hide the rows that it has yet to delete.
     erasing: bool
     hash_key: bytes
 
@@ -45,7 +45,7 @@ class Workspace:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class ResolvedNames:
     """A workspace, with those of the named sessions and peers that exist in it."""
 
     workspace: Workspace
@@ -75,8 +75,8 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
-    """What a read may recall. `sessions` of None means all of them."""
+class ReadBounds:
+    """The sessions and the time that a read is limited to. None means no limit."""
 
     workspace: Workspace
     sessions: list[int] | None = None
@@ -85,7 +85,7 @@ class Reach:
 
 async def locate(
     db: Executor, workspace: str, *, sessions: Iterable[str] = (), peers: Iterable[str] = ()
-) -> Place:
+) -> ResolvedNames:
     row = await SQL.locate.row(
         db,
         workspace=check_id("workspace_id", workspace),
@@ -94,7 +94,7 @@ async def locate(
     )
     if row is None:
         raise NotFound("workspace", workspace, _CREATE_FIRST)
-    return Place(
+    return ResolvedNames(
         Workspace.from_row(row),
         sessions={name: key for name, key, _ in row["sessions"]},
         peers=dict(row["peers"]),
@@ -107,7 +107,7 @@ async def workspace_by_key(db: Executor, key: int) -> Workspace | None:
     return Workspace.from_row(row) if row else None
 
 
-async def reach_of(db: Executor, workspace: Workspace, limits: RecallLimits) -> Reach:
+async def read_bounds(db: Executor, workspace: Workspace, limits: RecallLimits) -> ReadBounds:
     allowed: set[int] | None = None
     if limits.HasField("sessions"):
         names = list(limits.sessions.session_ids)
@@ -117,7 +117,7 @@ async def reach_of(db: Executor, workspace: Workspace, limits: RecallLimits) -> 
         scoped = await _sessions_in_scopes(db, workspace, list(limits.scope_ids))
         allowed = scoped if allowed is None else allowed & scoped
     sessions = None if allowed is None else sorted(allowed)
-    return Reach(workspace, sessions, optional_moment(limits, "as_of"))
+    return ReadBounds(workspace, sessions, optional_moment(limits, "as_of"))
 
 
 async def _sessions_in_scopes(db: Executor, workspace: Workspace, names: list[str]) -> set[int]:

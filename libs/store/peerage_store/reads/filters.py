@@ -32,7 +32,7 @@ _NUMBER = r"[-+]?[0-9]{1,200}(\.[0-9]{1,200})?([eE][-+]?[0-9]{1,3})?"
 
 
 class Resource(Enum):
-    """What is filtered. Its statement names the row w, p, s, m or b, in this order."""
+    """What is filtered. The statement must alias its table as w, p, s, m or b respectively."""
 
     WORKSPACE = auto()
     PEER = auto()
@@ -75,7 +75,7 @@ def _scalar_text(value: Any) -> str | None:
 
 
 _TEXT = _Type("text", "a string", _text)
-# Its equality follows aliases: a merged peer's old id stands for the kept one.
+# Equality follows aliases, so a merged peer's old id matches the kept peer.
 _PEER = _Type("text", "a string, the id of a peer", _text)
 _NUMERIC = _Type("numeric", "a number", _number)
 _TIME = _Type("timestamptz", "an ISO 8601 time", _time)

@@ -1,10 +1,10 @@
-"""Reads of messages, within what a reader may see."""
+"""Reads messages, limited to what the caller may see."""
 
 from dataclasses import dataclass, field
 
 from peerage.v1.messages_pb2 import Message, ToolActivity
 from peerage_domain.configuration import from_stored
-from peerage_store.reads.catalog import Reach
+from peerage_store.reads.catalog import ReadBounds
 from peerage_store.statements import Clause, Executor, Row, Statements
 
 SQL = Statements(__package__, "messages")
@@ -14,7 +14,7 @@ SQL = Statements(__package__, "messages")
 class MessageView:
     """The messages that one read may return."""
 
-    reach: Reach
+    bounds: ReadBounds
     session: int | None = None
     author: int | None = None
     witness: int | None = None
@@ -22,18 +22,18 @@ class MessageView:
 
     @property
     def needs_rows(self) -> bool:
-        """Whether it hides messages that their session and author alone would let through."""
-        limited = self.witness is not None or self.reach.as_of is not None
-        return limited or self.filter != Clause() or self.reach.workspace.erasing
+        """Whether it limits messages by more than session and author, which only rows can show."""
+        limited = self.witness is not None or self.bounds.as_of is not None
+        return limited or self.filter != Clause() or self.bounds.workspace.erasing
 
     def where(self) -> Clause:
-        clause = SQL.in_workspace.clause(workspace=self.reach.workspace.key) & self.filter
+        clause = SQL.in_workspace.clause(workspace=self.bounds.workspace.key) & self.filter
         for statement, name, value in (
             (SQL.in_session, "session", self.session),
             (SQL.by_author, "author", self.author),
             (SQL.seen_by, "witness", self.witness),
-            (SQL.in_sessions, "sessions", self.reach.sessions),
-            (SQL.said_by_then, "as_of", self.reach.as_of),
+            (SQL.in_sessions, "sessions", self.bounds.sessions),
+            (SQL.said_by_then, "as_of", self.bounds.as_of),
         ):
             if value is not None:
                 clause &= statement.clause(**{name: value})

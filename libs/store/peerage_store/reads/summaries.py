@@ -17,13 +17,13 @@ async def latest_summaries(
     witness: int | None = None,
     as_of: datetime | None = None,
 ) -> tuple[Summary | None, Summary | None]:
-    """The short one and the long one."""
+    """Returns the latest short summary and the latest long one."""
     rows = await SQL.latest.rows(
         db,
         session=session,
         witness=witness,
         as_of=as_of,
-        intact=SQL.not_doomed.clause() if workspace.erasing else Clause(),
+        intact=SQL.not_being_erased.clause() if workspace.erasing else Clause(),
     )
     found = {row["long"]: Summary(**row) for row in rows}
     return found.get(False), found.get(True)

@@ -9,7 +9,7 @@ LATERAL (
     ORDER BY s.last_position DESC LIMIT 1
 ) summary;
 
--- name: not_doomed
+-- name: not_being_erased
 s.last_position < ALL (
     SELECT m.position FROM messages m JOIN peers p ON p.id = m.peer_id
     WHERE m.session_id = $session AND (m.erasure_id IS NOT NULL OR p.erasure_id IS NOT NULL)

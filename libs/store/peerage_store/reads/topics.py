@@ -1,4 +1,4 @@
-"""Lists beliefs by entity, attribute or period. Unlike a search, a listing finds them all."""
+"""Lists beliefs by entity, attribute or period. Unlike a search, it finds every match."""
 
 import re
 from collections.abc import Sequence
@@ -25,27 +25,27 @@ class Topic:
 
 
 def with_past(view: BeliefView) -> BeliefView:
-    """Adds what was replaced or has expired, but nothing that its owner has taken back."""
-    kept = SQL.excluding.clause(these=SQL.disowned.clause())
+    """Adds replaced and expired beliefs, but none that was retracted or asked to be forgotten."""
+    kept = SQL.excluding.clause(these=SQL.withdrawn.clause())
     return replace(view, history=True, filter=view.filter & kept)
 
 
 async def entities_in(db: Executor, view: BeliefView) -> list[Entity]:
-    """The past always tells which names belong together, so a count may be 0."""
+    """Past beliefs also show which names belong together, so an entity's count may be 0."""
     rows = await SQL.mentions.rows(db, listing=with_past(view).listing(), counts=view.state())
     return entities_from(map(Mention._make, rows))
 
 
 def names_for(entities: list[Entity], name: str) -> list[str]:
-    """The name, and all the others of the entity that has it."""
+    """The name and its aliases."""
     return [name, *(other for e in entities if e.is_called(name) for other in e.names)]
 
 
 async def beliefs_on(
     db: Executor, view: BeliefView, topic: Topic, limit: int
 ) -> tuple[list[Row], int]:
-    """The latest so many, oldest first, and how many there are in all."""
-    zone = view.reach.workspace.configuration.time_zone
+    """Returns the latest `limit` beliefs, oldest first, and the total number."""
+    zone = view.bounds.workspace.configuration.time_zone
     view = with_past(view) if view.history else view
     listing = replace(view, filter=view.filter & _clause_for(topic, zone)).listing()
     rows = await SQL.latest.rows(db, listing=listing, zone=zone, limit=limit)

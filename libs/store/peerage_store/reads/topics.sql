@@ -24,8 +24,8 @@ EXISTS (
     WHERE coalesce(b.event_date, (b.valid_from AT TIME ZONE $zone)::date) BETWEEN first_day AND last_day
 )
 
--- name: disowned
--- Retracted, or asked to be forgotten. Forgetting the latest of a line covers those before it.
+-- name: withdrawn
+-- Retracted, or asked to be forgotten. Such a request also covers the beliefs that this one replaced.
 b.retracted_at IS NOT NULL OR b.ending IS NOT DISTINCT FROM 'forget' OR (b.replaced_by IS NOT NULL AND EXISTS (
     WITH RECURSIVE successors (id) AS (
         SELECT b.replaced_by

@@ -10,13 +10,13 @@ from peerage_context.search.servicer import max_distance_in
 from peerage_domain.configuration import MAX_PROJECT_CHARS
 from peerage_domain.text.own_words import without_injected
 from peerage_domain.validation import bounded, check_size, clean_text
-from peerage_store.reads.catalog import Place
+from peerage_store.reads.catalog import ResolvedNames
 from peerage_store.statements import Row
 
 MAX_TURN_CHARS = 100_000
 
 
-def turn_of_brief(request: pb.BriefRequest, place: Place, moment: datetime | None) -> Turn:
+def turn_of_brief(request: pb.BriefRequest, place: ResolvedNames, moment: datetime | None) -> Turn:
     check_size("turn", request.turn, MAX_TURN_CHARS)
     return Turn(
         without_injected(clean_text(request.turn)).strip(),
@@ -27,7 +27,7 @@ def turn_of_brief(request: pb.BriefRequest, place: Place, moment: datetime | Non
 
 
 def turn_of_selection(
-    selection: pb.Selection, place: Place, moment: datetime | None, session: str = ""
+    selection: pb.Selection, place: ResolvedNames, moment: datetime | None, session: str = ""
 ) -> Turn:
     check_size("query", selection.query, MAX_TURN_CHARS)
     return Turn(
@@ -45,6 +45,6 @@ def last_words(newest_first: Iterable[Row], peer: int) -> str:
     return without_injected(next(said, "")).strip()
 
 
-def _project(given: str, place: Place, session: str) -> str:
+def _project(given: str, place: ResolvedNames, session: str) -> str:
     check_size("project", given, MAX_PROJECT_CHARS)
     return clean_text(given or place.configuration(session).project).strip()

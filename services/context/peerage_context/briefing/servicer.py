@@ -17,7 +17,7 @@ from peerage_models.tokens import count_tokens
 from peerage_runtime.offload import offload
 from peerage_store.reads.beliefs import BeliefView
 from peerage_store.reads.cards import read_card
-from peerage_store.reads.catalog import locate, reach_of
+from peerage_store.reads.catalog import locate, read_bounds
 from peerage_store.reads.messages import MessageView
 from peerage_store.statements import Pool
 
@@ -39,14 +39,14 @@ class Briefs:
             self._pool, request.workspace_id, sessions=[request.session_id], peers=pair
         )
         session = place.session_if_named(request.session_id)
-        reach = await reach_of(self._pool, place.workspace, request.limits)
-        moment = optional_moment(request, "asked_at") or reach.as_of
+        bounds = await read_bounds(self._pool, place.workspace, request.limits)
+        moment = optional_moment(request, "asked_at") or bounds.as_of
         observer_key, observed_key = map(place.peer, pair)
         bare = request.text_only and not most_misses
-        view = BeliefView(reach, observer_key, observed_key, brief=bare, moment=moment)
+        view = BeliefView(bounds, observer_key, observed_key, brief=bare, moment=moment)
         turn = turn_of_brief(request, place, moment)
         if not turn.text and session is not None:
-            own = MessageView(reach, session=session, author=observed_key, witness=observer_key)
+            own = MessageView(bounds, session=session, author=observed_key, witness=observer_key)
             newest = await own.newest(self._pool, 1, between=(0, END_OF_SESSION))
             turn = replace(turn, text=last_words(newest, observed_key))
         settings, card = place.configuration(request.session_id), Card()

@@ -16,7 +16,7 @@ from peerage_context.contexts.tool_calls import reach_back_to_call
 from peerage_domain.validation import bounded, optional_moment
 from peerage_store.reads.beliefs import BeliefView
 from peerage_store.reads.cards import read_card
-from peerage_store.reads.catalog import Place, Reach, locate, reach_of
+from peerage_store.reads.catalog import ReadBounds, ResolvedNames, locate, read_bounds
 from peerage_store.reads.messages import MessageView, message_from
 from peerage_store.reads.summaries import latest_summaries
 from peerage_store.statements import Executor, Pool
@@ -46,9 +46,9 @@ class Contexts:
     ) -> pb.GetRepresentationResponse:
         pair = request.observer_id, request.observed_id or request.observer_id
         place = await locate(self._pool, request.workspace_id, peers=pair)
-        reach = await reach_of(self._pool, place.workspace, request.limits)
-        view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]), brief=request.text_only)
-        turn = turn_of_selection(request.selection, place, reach.as_of)
+        bounds = await read_bounds(self._pool, place.workspace, request.limits)
+        view = BeliefView(bounds, place.peer(pair[0]), place.peer(pair[1]), brief=request.text_only)
+        turn = turn_of_selection(request.selection, place, bounds.as_of)
         cards = place.configuration().peer_card
         card = await _card(self._pool, view, cards) if request.include_card else Card()
         most = _most_in(request.selection, DEFAULT_CONCLUSIONS)
@@ -71,7 +71,7 @@ class Contexts:
         )
         session = place.session(request.session_id)
         view = MessageView(
-            Reach(place.workspace, as_of=optional_moment(request.limits, "as_of")),
+            ReadBounds(place.workspace, as_of=optional_moment(request.limits, "as_of")),
             session=session,
             witness=place.peer_if_named(request.observer_id),
         )
@@ -81,7 +81,7 @@ class Contexts:
             short = long = None
             if not request.skip_summary:
                 short, long = await latest_summaries(
-                    db, place.workspace, session, witness=view.witness, as_of=view.reach.as_of
+                    db, place.workspace, session, witness=view.witness, as_of=view.bounds.as_of
                 )
             conversation = Conversation(view, short, long)
             fitted = await conversation.fit(db, total)
@@ -100,13 +100,13 @@ class Contexts:
         await reach_back_to_call(self._pool, response, view, total)
         return response
 
-    async def _subject(self, request: pb.GetContextRequest, place: Place) -> _Subject:
+    async def _subject(self, request: pb.GetContextRequest, place: ResolvedNames) -> _Subject:
         observed = place.peer(request.observed_id)
         observer = place.peer(request.observer_id or request.observed_id)
-        reach = await reach_of(self._pool, place.workspace, request.limits)
-        turn = turn_of_selection(request.selection, place, reach.as_of, request.session_id)
+        bounds = await read_bounds(self._pool, place.workspace, request.limits)
+        turn = turn_of_selection(request.selection, place, bounds.as_of, request.session_id)
         self._briefer.expect(turn)
-        return _Subject(BeliefView(reach, observer, observed, brief=request.text_only), turn)
+        return _Subject(BeliefView(bounds, observer, observed, brief=request.text_only), turn)
 
     async def _memory(
         self,

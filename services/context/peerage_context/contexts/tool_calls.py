@@ -20,7 +20,7 @@ async def reach_back_to_call(
         used += row["token_count"] + message_overhead(row["peer_name"])
         if used > total:
             return
-        messages.insert(0, message_from(row, view.reach.workspace.name))
+        messages.insert(0, message_from(row, view.bounds.workspace.name))
         if messages[0].tool.calls:
             response.ClearField("messages")
             response.messages.extend(messages)

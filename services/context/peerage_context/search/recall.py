@@ -64,10 +64,10 @@ class Recall:
         floor: float | None = 0,
     ) -> Recalled:
         """With no floor at all, the hits get neither a passage nor a relevance."""
-        workspace = view.reach.workspace
+        workspace = view.bounds.workspace
         peers = {} if Step.SPEAKER in skipped else await self._named_peers(workspace, query)
         question = read_question(query, peers, day_in(workspace, asked_at))
-        sessions = view.reach.sessions if view.session is None else [view.session]
+        sessions = view.bounds.sessions if view.session is None else [view.session]
         where = Where(workspace.key, None if view.author is None else [view.author], sessions)
         search = await self._index.prepare(
             self._index.messages, workspace, question, subjects=sessions
@@ -90,7 +90,7 @@ class Recall:
     async def conclusions(
         self, view: BeliefView, query: str, limit: int, max_distance: float | None = None
     ) -> Recalled:
-        workspace = view.reach.workspace
+        workspace = view.bounds.workspace
         # Embedded as it stands, so that max_distance is a distance from the caller's own words.
         question = await offload(len(query), read_question, query, {}, day_in(workspace, None))
         question = replace(question, meaning=query)
@@ -155,7 +155,7 @@ class Recall:
                 rows = {row["id"]: row for row in await view.at(self._pool, places)}
                 visible = [(rows[c.address.key], c) for c in some if c.address.key in rows]
                 if floor is not None:
-                    visible = await relevant(search, view.reach.workspace.key, visible, floor)
+                    visible = await relevant(search, view.bounds.workspace.key, visible, floor)
                 hits += visible
         return hits[:limit]
 
@@ -166,7 +166,7 @@ class Recall:
         for some in (candidates[: limit + SPARE], candidates[limit + SPARE :]):
             if some and len(hits) < limit:
                 by_key = {candidate.address.key: candidate for candidate in some}
-                rows = await view.standing_for(self._pool, list(by_key))
+                rows = await view.for_conclusions(self._pool, list(by_key))
                 for row in sorted(rows, key=lambda row: -by_key[row["asked_id"]].score):
                     found = by_key[row["asked_id"]]
                     # A copy, since several observers' beliefs can share one conclusion.

@@ -16,7 +16,7 @@ from peerage_domain.validation import (
 )
 from peerage_runtime.request_filters import filter_in
 from peerage_store.reads.beliefs import BeliefView
-from peerage_store.reads.catalog import locate, reach_of
+from peerage_store.reads.catalog import locate, read_bounds
 from peerage_store.reads.filters import Resource
 from peerage_store.reads.messages import MessageView, message_from
 from peerage_store.statements import Pool
@@ -40,7 +40,7 @@ class Searches:
             peers=[request.author_id, request.witness_id],
         )
         view = MessageView(
-            await reach_of(self._pool, place.workspace, request.limits),
+            await read_bounds(self._pool, place.workspace, request.limits),
             session=place.session_if_named(request.session_id),
             author=place.peer_if_named(request.author_id),
             witness=place.peer_if_named(request.witness_id),
@@ -67,7 +67,7 @@ class Searches:
             self._pool, request.workspace_id, peers=[request.observer_id, request.observed_id]
         )
         view = BeliefView(
-            await reach_of(self._pool, place.workspace, request.limits),
+            await read_bounds(self._pool, place.workspace, request.limits),
             observer=place.peer_if_named(request.observer_id),
             observed=place.peer_if_named(request.observed_id),
             self_knowledge=not (request.observer_id or request.every_observer),

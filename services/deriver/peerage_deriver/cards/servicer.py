@@ -8,7 +8,7 @@ from peerage_domain.validation import check_size, clean_text
 from peerage_store.ledgers.events import emit
 from peerage_store.reads.beliefs import BeliefView
 from peerage_store.reads.cards import read_card
-from peerage_store.reads.catalog import Place, locate, reach_of
+from peerage_store.reads.catalog import ResolvedNames, locate, read_bounds
 from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements(__package__, "servicer")
@@ -24,8 +24,8 @@ class Cards:
     async def GetCard(self, request: pb.GetCardRequest) -> pb.GetCardResponse:
         pair = request.observer_id, request.observed_id or request.observer_id
         place = await locate(self._pool, request.workspace_id, peers=pair)
-        reach = await reach_of(self._pool, place.workspace, request.limits)
-        view = BeliefView(reach, place.peer(pair[0]), place.peer(pair[1]))
+        bounds = await read_bounds(self._pool, place.workspace, request.limits)
+        view = BeliefView(bounds, place.peer(pair[0]), place.peer(pair[1]))
         card = await read_card(
             self._pool, view, from_beliefs=place.configuration().peer_card.create
         )
@@ -38,7 +38,7 @@ class Cards:
         given = [clean_text(line) for line in request.lines]
         pair = request.observer_id, request.observed_id or request.observer_id
 
-        async def store(tx: Connection, place: Place) -> list[str]:
+        async def store(tx: Connection, place: ResolvedNames) -> list[str]:
             masking = place.configuration().mask_secrets
             lines = [mask_secrets(line) if masking else line for line in given]
             observer, observed = map(place.peer, pair)

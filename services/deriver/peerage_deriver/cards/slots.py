@@ -74,7 +74,7 @@ class SlotFiller:
         wanted = await observed.with_attributes(self._pool, topics, 2 * MAX_ENTRIES_PER_SLOT)
         wanted += [key for found in alike for key in list(found)[:NEAREST_PER_SLOT]]
         view = observed.view(observer)
-        card = await view.with_standing(self._pool, Standing.PROFILE, MAX_LINES)
+        card = await view.most_important(self._pool, Standing.PROFILE, MAX_LINES)
         wanted += [row["conclusion_id"] for row in (*card, *await view.newest(self._pool, NEWEST))]
         held = await held_by(self._pool, observed, observer, wanted)
         shown = [belief for belief in held if not (belief.inferred or belief.from_document)]

@@ -14,7 +14,7 @@ from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.text.words import one_line, without_subject
 from peerage_models.tokens import count_tokens
 from peerage_runtime.offload import offload_each
-from peerage_store.reads.catalog import Place, Workspace
+from peerage_store.reads.catalog import ResolvedNames, Workspace
 from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements(__package__, "servicer")
@@ -31,7 +31,7 @@ _STANDINGS = {
 }
 
 
-async def findings_from(given: list[pb.NewConclusion], place: Place) -> list[Finding]:
+async def findings_from(given: list[pb.NewConclusion], place: ResolvedNames) -> list[Finding]:
     size = sum(new.ByteSize() for new in given)
     return await offload_each(size, (_finding_from(new, place) for new in given))
 
@@ -49,7 +49,7 @@ async def store_assertions(
     )
 
 
-def _finding_from(new: pb.NewConclusion, place: Place) -> Finding:
+def _finding_from(new: pb.NewConclusion, place: ResolvedNames) -> Finding:
     masking = place.configuration(new.session_id).mask_secrets
     content = _checked_content(new.content, masking=masking)
     if new.importance not in pb.Importance.values():

@@ -7,7 +7,7 @@ from peerage_deriver.conclusions.history import history_of
 from peerage_domain.errors import NotFound
 from peerage_domain.validation import bounded
 from peerage_store.reads.beliefs import BeliefView, conclusion_from, source_from
-from peerage_store.reads.catalog import locate, reach_of
+from peerage_store.reads.catalog import locate, read_bounds
 from peerage_store.statements import Executor, Pool, Row, Statements
 
 SQL = Statements(__package__, "explanations")
@@ -23,7 +23,7 @@ class Explainer:
     async def Explain(self, request: pb.ExplainRequest) -> pb.ExplainResponse:
         max_depth = bounded("max_depth", request.max_depth, default=8, most=16)
         place = await locate(self._pool, request.workspace_id)
-        view = BeliefView(await reach_of(self._pool, place.workspace, request.limits))
+        view = BeliefView(await read_bounds(self._pool, place.workspace, request.limits))
         if not (found := await view.by_public_ids(self._pool, [request.conclusion_id])):
             raise NotFound("conclusion", request.conclusion_id)
         response = pb.ExplainResponse()
@@ -55,8 +55,8 @@ async def _add_reasons(
     rows = await SQL.reasons.rows(
         db,
         belief=belief["id"],
-        sessions=view.reach.sessions,
-        as_of=view.reach.as_of,
+        sessions=view.bounds.sessions,
+        as_of=view.bounds.as_of,
         limit=MAX_REASONS + 1,
     )
     node.truncated = len(rows) > MAX_REASONS

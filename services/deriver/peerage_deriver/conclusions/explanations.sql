@@ -23,3 +23,6 @@ ORDER BY m.created_at, m.position, s.span_start, premise.id;
 SELECT public_id FROM beliefs WHERE id = ANY($onward)
 UNION ALL
 (SELECT public_id FROM beliefs WHERE replaced_by = $belief ORDER BY id DESC LIMIT $limit);
+
+-- name: audit_entries
+SELECT happened_at, actor, action, ids FROM audit_log WHERE ids @> ARRAY[$id] ORDER BY id DESC LIMIT $limit;

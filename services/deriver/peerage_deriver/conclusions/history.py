@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from peerage.v1.control_pb2 import Change
 from peerage_deriver.edits.journal import undoable
-from peerage_store.ledgers.audit import Action, entries_concerning
+from peerage_store.ledgers.audit import Action
 from peerage_store.reads.beliefs import BeliefView
 from peerage_store.statements import Executor, Row, Statements
 
@@ -19,17 +19,17 @@ async def history_of(db: Executor, view: BeliefView, belief: Row) -> list[Change
     onward = [belief["merged_into"], belief["replaced_by"]]
     ids = await SQL.linked.column(db, belief=belief["id"], onward=onward, limit=MAX_CHANGES)
     linked = await view.by_public_ids(db, ids) if ids else []
-    until = view.reach.as_of or datetime.now(UTC)
+    until = view.bounds.as_of or datetime.now(UTC)
     changes = [Change(type="learned", happened_at=belief["learned_at"]), *_links(belief, linked)]
     expiry = None if belief["pinned"] or belief["ending"] else belief["expires_at"]
     if expiry and expiry <= until:
         changes.append(Change(type="expired", happened_at=belief["expires_at"]))
-    entries = await entries_concerning(db, belief["public_id"], MAX_CHANGES)
+    entries = await SQL.audit_entries.rows(db, id=belief["public_id"], limit=MAX_CHANGES)
     edits = await undoable(db, belief)
     changes += [
         _user_change(entry, belief, linked, edits.get(entry["happened_at"], ""))
         for entry in reversed(entries)
-        if view.reach.as_of is None or entry["happened_at"] <= until
+        if view.bounds.as_of is None or entry["happened_at"] <= until
     ]
     return sorted(changes, key=lambda change: change.happened_at.ToNanoseconds())
 

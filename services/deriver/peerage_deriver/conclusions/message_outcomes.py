@@ -9,7 +9,7 @@ from peerage_queue.kinds import WorkKind
 from peerage_queue.set_aside import items_to_pass
 from peerage_queue.store import cursor_of
 from peerage_store.reads.beliefs import BeliefView, conclusion_from
-from peerage_store.reads.catalog import Reach, locate
+from peerage_store.reads.catalog import ReadBounds, locate
 from peerage_store.statements import Pool, Row, Statements
 
 SQL = Statements(__package__, "message_outcomes")
@@ -32,9 +32,9 @@ class MessageOutcomes:
         through = min([await cursor_of(self._pool, kind, session) for kind in self._readers])
         failed = await self._failed(place.workspace.key)
         messages = await SQL.messages.rows(self._pool, session=session, ids=ids)
-        view, beliefs = BeliefView(Reach(place.workspace), history=True), defaultdict(list)
+        view, beliefs = BeliefView(ReadBounds(place.workspace), history=True), defaultdict(list)
         taught = list({key for message in messages for key in message["conclusions"]})
-        for belief in await view.standing_for(self._pool, taught):
+        for belief in await view.for_conclusions(self._pool, taught):
             beliefs[belief["asked_id"]].append(belief)
         reply = pb.ExplainMessagesResponse()
         for message in messages:

@@ -15,7 +15,7 @@ from peerage_store.ledgers.audit import Action, audit
 from peerage_store.ledgers.request_ids import KeyedRequest
 from peerage_store.pages import page_in_order, page_of
 from peerage_store.reads.beliefs import BeliefView
-from peerage_store.reads.catalog import Place, Reach, locate, reach_of
+from peerage_store.reads.catalog import ReadBounds, ResolvedNames, locate, read_bounds
 from peerage_store.reads.filters import Resource
 from peerage_store.statements import Connection, Executor, Pool, Row, Statements
 
@@ -39,13 +39,13 @@ class Conclusions:
         given = request.conclusions
         validation.check_size("conclusions", given, validation.MAX_BATCH, least=1)
 
-        async def create(tx: Connection, place: Place) -> list[pb.Conclusion]:
+        async def create(tx: Connection, place: ResolvedNames) -> list[pb.Conclusion]:
             keyed = KeyedRequest.of(place.workspace, request.request_id, request)
             ids = await keyed.earlier_results(tx)
             if ids is None:
                 ids = await _store(tx, place, list(given))
                 await keyed.record(tx, ids)
-            return await _read(tx, Reach(place.workspace), ids, sources=False)
+            return await _read(tx, ReadBounds(place.workspace), ids, sources=False)
 
         created = await edit_memory(
             self._pool,
@@ -59,8 +59,8 @@ class Conclusions:
 
     async def GetConclusion(self, request: pb.GetConclusionRequest) -> pb.GetConclusionResponse:
         place = await locate(self._pool, request.workspace_id)
-        reach = await reach_of(self._pool, place.workspace, request.limits)
-        if not (found := await _read(self._pool, reach, [request.conclusion_id], sources=True)):
+        bounds = await read_bounds(self._pool, place.workspace, request.limits)
+        if not (found := await _read(self._pool, bounds, [request.conclusion_id], sources=True)):
             raise NotFound("conclusion", request.conclusion_id)
         return pb.GetConclusionResponse(conclusion=found[0])
 
@@ -70,9 +70,9 @@ class Conclusions:
         where = await filter_in(request, Resource.CONCLUSION)
         pair = request.observer_id, request.observed_id
         place = await locate(self._pool, request.workspace_id, peers=pair)
-        reach = await reach_of(self._pool, place.workspace, request.limits)
+        bounds = await read_bounds(self._pool, place.workspace, request.limits)
         view = BeliefView(
-            replace(reach, as_of=validation.optional_moment(request, "as_of") or reach.as_of),
+            replace(bounds, as_of=validation.optional_moment(request, "as_of") or bounds.as_of),
             observer=place.peer_if_named(request.observer_id),
             observed=place.peer_if_named(request.observed_id),
             history=request.include_history,
@@ -96,7 +96,7 @@ class Conclusions:
         observed = validation.check_id("observed_id", request.observed_id)
         observer = request.observer_id or observed
         place = await locate(self._pool, request.workspace_id, peers=[observer, observed])
-        view = BeliefView(Reach(place.workspace), observed=place.peer(observed))
+        view = BeliefView(ReadBounds(place.workspace), observed=place.peer(observed))
         counts = pb.CountConclusionsResponse()
         for field, name, count in await SQL.counts.rows(
             self._pool, listing=view.listing(), counted_observer=place.peer(observer)
@@ -105,27 +105,27 @@ class Conclusions:
         return counts
 
 
-async def find_belief(db: Executor, place: Place, public_id: str) -> Row:
-    if not (found := await BeliefView(Reach(place.workspace)).by_public_ids(db, [public_id])):
+async def find_belief(db: Executor, place: ResolvedNames, public_id: str) -> Row:
+    if not (found := await BeliefView(ReadBounds(place.workspace)).by_public_ids(db, [public_id])):
         raise NotFound("conclusion", public_id)
     return found[0]
 
 
-async def read_one(db: Executor, place: Place, public_id: str) -> pb.Conclusion:
-    if not (found := await _read(db, Reach(place.workspace), [public_id], sources=True)):
+async def read_one(db: Executor, place: ResolvedNames, public_id: str) -> pb.Conclusion:
+    if not (found := await _read(db, ReadBounds(place.workspace), [public_id], sources=True)):
         raise NotFound("conclusion", public_id)
     return found[0]
 
 
 async def _read(
-    db: Executor, reach: Reach, ids: list[str], *, sources: bool
+    db: Executor, bounds: ReadBounds, ids: list[str], *, sources: bool
 ) -> list[pb.Conclusion]:
-    view = BeliefView(reach)
+    view = BeliefView(bounds)
     rows = {row["public_id"]: row for row in await view.by_public_ids(db, ids)}
     return await view.conclusions(db, [rows[i] for i in ids if i in rows], sources=sources)
 
 
-async def _store(tx: Connection, place: Place, given: list[pb.NewConclusion]) -> list[str]:
+async def _store(tx: Connection, place: ResolvedNames, given: list[pb.NewConclusion]) -> list[str]:
     beliefs = await store_assertions(tx, place.workspace, await findings_from(given, place))
     for peer in sorted({belief["observed_id"] for belief in beliefs}):
         ids = [belief["public_id"] for belief in beliefs if belief["observed_id"] == peer]

@@ -6,7 +6,7 @@ from peerage_deriver.memory.edit_transaction import edit_memory
 from peerage_domain.errors import FailedPrecondition, InvalidArgument
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.store import Subject, request_work
-from peerage_store.reads.catalog import Place, Workspace
+from peerage_store.reads.catalog import ResolvedNames, Workspace
 from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements(__package__, "dreams")
@@ -44,7 +44,7 @@ class Dreams:
             raise InvalidArgument("type must be DREAM_TYPE_FULL or DREAM_TYPE_CARD_REFRESH.")
         pair = request.observer_id, request.observed_id or request.observer_id
 
-        async def ask(tx: Connection, place: Place) -> None:
+        async def ask(tx: Connection, place: ResolvedNames) -> None:
             if not dreams_are_on(place.configuration(request.session_id)):
                 raise FailedPrecondition(
                     "Dreams are off; set dream.enabled and reasoning.enabled in the configuration."

@@ -55,7 +55,7 @@ class TopicFinder:
             self._pool, listing=view.listing(), limit=OLDER_STATEMENTS // 2
         )
         # The card's lines let a dream link things that do not look alike.
-        profile = await view.with_standing(self._pool, Standing.PROFILE, OLDER_STATEMENTS)
+        profile = await view.most_important(self._pool, Standing.PROFILE, OLDER_STATEMENTS)
         nearby = await self._similarity.around(self._pool, observed, new)
         related = [other.conclusion for around in nearby if (other := around.nearest_earlier())]
         attributes = {belief.attribute for belief in new}

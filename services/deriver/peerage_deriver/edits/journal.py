@@ -13,7 +13,7 @@ from peerage_domain.validation import new_id
 from peerage_store.ledgers.audit import Action
 from peerage_store.ledgers.events import emit
 from peerage_store.reads.beliefs import BeliefView, conclusion_from
-from peerage_store.reads.catalog import Reach, Workspace
+from peerage_store.reads.catalog import ReadBounds, Workspace
 from peerage_store.statements import Connection, Executor, Row, Statements
 
 SQL = Statements(__package__, "journal")
@@ -76,7 +76,7 @@ async def described(db: Executor, workspace: Workspace, edit: Row) -> Edit:
     found = Edit(id=edit["public_id"], action=edit["action"], conclusion_id=named["public_id"])
     found.made_at.FromDatetime(edit["made_at"])
     found.undone = edit["undone"]
-    listing = BeliefView(Reach(workspace)).unfiltered()
+    listing = BeliefView(ReadBounds(workspace)).unfiltered()
     rows = await SQL.effects.rows(
         db, edit=edit["id"], belief=named["id"], listing=listing, limit=MOST_LISTED + 1
     )

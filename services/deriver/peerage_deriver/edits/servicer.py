@@ -14,7 +14,7 @@ from peerage_domain.errors import InvalidArgument
 from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_runtime.rpc.actor import current_actor
 from peerage_store.ledgers.audit import Action, audit
-from peerage_store.reads.catalog import Place, locate
+from peerage_store.reads.catalog import ResolvedNames, locate
 from peerage_store.statements import Connection, Pool, Row
 
 _R = TypeVar("_R")
@@ -26,7 +26,7 @@ class _Editor:
     """Makes one edit, in a transaction that has the peer's memory locked."""
 
     tx: Connection
-    place: Place
+    place: ResolvedNames
 
     async def correct(self, request: pb.CorrectConclusionRequest) -> pb.CorrectConclusionResponse:
         wrong = await self._heads(request.conclusion_id, request.every_observer)
@@ -157,7 +157,7 @@ class Edits:
         *,
         keep: bool = True,
     ) -> _T:
-        async def edit(tx: Connection, place: Place) -> _T:
+        async def edit(tx: Connection, place: ResolvedNames) -> _T:
             if not keep:
                 await journal.start_trial(tx)
             result = await change(_Editor(tx, place), request)

@@ -70,7 +70,7 @@ class Recall:
             # Excerpts come last, and most of them await their own reading, so they need no search.
             if len(rows) <= MAX_NOTES or rows[-1]["verbatim"]:
                 return newest
-        profile = await views[0].with_standing(self._pool, Standing.PROFILE, PROFILE_NOTES)
+        profile = await views[0].most_important(self._pool, Standing.PROFILE, PROFILE_NOTES)
         found = await self._similarity.neighbours(
             self._pool, observed, _queries(window, observed.key)
         )

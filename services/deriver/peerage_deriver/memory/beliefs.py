@@ -9,7 +9,7 @@ from peerage_domain.memory import Ending, Finding, Kind, Level, Origin, Statemen
 from peerage_queue.store import Subject
 from peerage_store.erasure.inputs import Inputs
 from peerage_store.reads.beliefs import BeliefView
-from peerage_store.reads.catalog import Reach, Workspace, workspace_by_key
+from peerage_store.reads.catalog import ReadBounds, Workspace, workspace_by_key
 from peerage_store.statements import Executor, Row, Statements
 
 SQL = Statements(__package__, "beliefs")
@@ -101,7 +101,7 @@ class Observed:
         await self.inputs.add_beliefs(db, (belief.public_id for belief in beliefs))
 
     def view(self, observer: int | None = None, *, history: bool = False) -> BeliefView:
-        return BeliefView(Reach(self.workspace), observer, self.key, history=history)
+        return BeliefView(ReadBounds(self.workspace), observer, self.key, history=history)
 
     async def heads(
         self, db: Executor, conclusions: Iterable[int], *, history: bool = True

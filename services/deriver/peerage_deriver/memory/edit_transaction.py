@@ -7,8 +7,8 @@ from typing import TypeVar
 from peerage_deriver.memory.writer import lock_memory
 from peerage_store.database import transaction
 from peerage_store.erasure.inputs import Inputs
-from peerage_store.erasure.lock import despite_erasures
-from peerage_store.reads.catalog import Place, locate
+from peerage_store.erasure.lock import retry_after_erasure
+from peerage_store.reads.catalog import ResolvedNames, locate
 from peerage_store.statements import Connection, Pool
 
 _T = TypeVar("_T")
@@ -17,7 +17,7 @@ _T = TypeVar("_T")
 async def edit_memory(
     pool: Pool,
     workspace: str,
-    edit: Callable[[Connection, Place], Awaitable[_T]],
+    edit: Callable[[Connection, ResolvedNames], Awaitable[_T]],
     *,
     peers: Collection[str] = (),
     sessions: Collection[str] = (),
@@ -31,4 +31,4 @@ async def edit_memory(
             await lock_memory(tx, named, place.peers.values())
             return await edit(tx, replace(place, workspace=named.workspace))
 
-    return await despite_erasures(attempt)
+    return await retry_after_erasure(attempt)

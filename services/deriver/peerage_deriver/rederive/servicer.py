@@ -17,7 +17,7 @@ from peerage_store import upgrade
 from peerage_store.database import transaction
 from peerage_store.erasure.inputs import Inputs
 from peerage_store.ledgers.audit import Action, audit
-from peerage_store.reads.catalog import Place, Workspace, locate
+from peerage_store.reads.catalog import ResolvedNames, Workspace, locate
 from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements(__package__, "servicer")
@@ -75,7 +75,7 @@ class Rederiver:
         return place.workspace, place.session_if_named(session), place.peer_if_named(peer)
 
 
-async def _reset(session: int, tx: Connection, place: Place, *, summaries: bool) -> int:
+async def _reset(session: int, tx: Connection, place: ResolvedNames, *, summaries: bool) -> int:
     peers = await SQL.members.column(tx, session=session)
     await lock_memory(tx, Inputs.of(place), peers)
     dropped = await settle(tx, await SQL.drop_unedited.column(tx, session=session, peers=peers))

@@ -16,7 +16,7 @@ from peerage_domain.text.variants import variant_key
 from peerage_domain.text.words import repeat_key
 from peerage_domain.validation import optional_moment
 from peerage_queue.store import Subject, request_work
-from peerage_store.reads.catalog import Place
+from peerage_store.reads.catalog import ResolvedNames
 from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements(__package__, "restore")
@@ -44,18 +44,18 @@ class _Derivation:
         )
 
 
-async def find_beliefs(tx: Connection, place: Place, ids: list[str]) -> dict[str, Row]:
+async def find_beliefs(tx: Connection, place: ResolvedNames, ids: list[str]) -> dict[str, Row]:
     rows = await SQL.beliefs.rows(tx, workspace=place.workspace.key, ids=[i for i in ids if i])
     return {row["given"]: row for row in rows}
 
 
-async def find_messages(tx: Connection, place: Place, ids: list[str]) -> dict[str, Row]:
+async def find_messages(tx: Connection, place: ResolvedNames, ids: list[str]) -> dict[str, Row]:
     rows = await SQL.messages.rows(tx, workspace=place.workspace.key, ids=[i for i in ids if i])
     return {row["given"]: row for row in rows}
 
 
 async def restore_conclusion(
-    tx: Connection, place: Place, given: pb.ExportedConclusion
+    tx: Connection, place: ResolvedNames, given: pb.ExportedConclusion
 ) -> tuple[Outcome, bool]:
     """Also tells whether a premise is missing, which a later entry may yet bring."""
     supports = [support for derivation in given.derivations for support in derivation.supports]
@@ -94,7 +94,7 @@ def _key_for(given: pb.ExportedConclusion) -> bytes:
 
 
 def _resolve(
-    place: Place,
+    place: ResolvedNames,
     given: pb.ExportedDerivation,
     holders: set[int],
     messages: dict[str, Row],
@@ -118,7 +118,7 @@ def _resolve(
     return _Derivation(audience, sorted(sessions), said_at, supports) if audience else None
 
 
-async def _create(tx: Connection, place: Place, given: pb.ExportedConclusion) -> int:
+async def _create(tx: Connection, place: ResolvedNames, given: pb.ExportedConclusion) -> int:
     if not given.content.strip() or not 0 <= given.confidence <= 1:
         raise InvalidArgument("A conclusion needs content, and a confidence from 0 to 1.")
     try:
@@ -151,7 +151,7 @@ async def _create(tx: Connection, place: Place, given: pb.ExportedConclusion) ->
 
 async def _support(
     tx: Connection,
-    place: Place,
+    place: ResolvedNames,
     given: pb.ExportedConclusion,
     conclusion: int,
     derivations: list[_Derivation],

@@ -16,7 +16,7 @@ from peerage_queue.store import Subject, request_work, skip_to
 from peerage_runtime.offload import offload
 from peerage_store.erasure.inputs import Inputs
 from peerage_store.exports import restoring
-from peerage_store.reads.catalog import Place, locate
+from peerage_store.reads.catalog import ResolvedNames, locate
 from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements(__package__, "restore")
@@ -48,7 +48,9 @@ class MemoryRestorer:
         return response
 
 
-async def _observed_in(tx: Connection, place: Place, entries: list[tuple[str, Any]]) -> set[int]:
+async def _observed_in(
+    tx: Connection, place: ResolvedNames, entries: list[tuple[str, Any]]
+) -> set[int]:
     ids = [given.id for kind, given in entries if kind in ("link", "unreconciled")]
     found = {belief["observed_id"] for belief in (await find_beliefs(tx, place, ids)).values()}
     return found | {
@@ -56,7 +58,7 @@ async def _observed_in(tx: Connection, place: Place, entries: list[tuple[str, An
     }
 
 
-async def _link(tx: Connection, place: Place, given: pb.ExportedLink) -> Outcome:
+async def _link(tx: Connection, place: ResolvedNames, given: pb.ExportedLink) -> Outcome:
     ids = [given.id, given.merged_into, given.replaced_by]
     found = await find_beliefs(tx, place, ids)
     belief, head, successor = map(found.get, ids)
@@ -77,7 +79,7 @@ async def _link(tx: Connection, place: Place, given: pb.ExportedLink) -> Outcome
     return _outcome(linked)
 
 
-async def _card(tx: Connection, place: Place, given: pb.ExportedCard) -> Outcome:
+async def _card(tx: Connection, place: ResolvedNames, given: pb.ExportedCard) -> Outcome:
     made = await SQL.card.value(
         tx,
         workspace=place.workspace.key,
@@ -89,7 +91,7 @@ async def _card(tx: Connection, place: Place, given: pb.ExportedCard) -> Outcome
     return _outcome(made)
 
 
-async def _summary(tx: Connection, place: Place, given: pb.ExportedSummary) -> Outcome:
+async def _summary(tx: Connection, place: ResolvedNames, given: pb.ExportedSummary) -> Outcome:
     where = {"session": place.session(given.session_id), "position": given.last_position}
     if not (last := await SQL.last_input.row(tx, **where, count=given.message_count)):
         return pb.RESTORE_OUTCOME_UNSUPPORTED
@@ -110,7 +112,9 @@ async def _summary(tx: Connection, place: Place, given: pb.ExportedSummary) -> O
     return _outcome(made)
 
 
-async def _file_entries(tx: Connection, place: Place, given: pb.ExportedFileEntries) -> Outcome:
+async def _file_entries(
+    tx: Connection, place: ResolvedNames, given: pb.ExportedFileEntries
+) -> Outcome:
     if any(len(digest) != exports.DIGEST_BYTES for digest in given.digests):
         raise InvalidArgument(f"A digest must have {exports.DIGEST_BYTES} bytes.")
     if not (upload := (await find_messages(tx, place, [given.message_id])).get(given.message_id)):
@@ -119,14 +123,16 @@ async def _file_entries(tx: Connection, place: Place, given: pb.ExportedFileEntr
     return _outcome(await SQL.file_entries.value(tx, message=upload["id"], digests=digests))
 
 
-async def _unreconciled(tx: Connection, place: Place, given: pb.ExportedUnreconciled) -> Outcome:
+async def _unreconciled(
+    tx: Connection, place: ResolvedNames, given: pb.ExportedUnreconciled
+) -> Outcome:
     if not (belief := (await find_beliefs(tx, place, [given.id])).get(given.id)):
         return pb.RESTORE_OUTCOME_UNSUPPORTED
     await request_reconciling(tx, place.workspace, [belief["conclusion_id"]])
     return pb.RESTORE_OUTCOME_RESTORED
 
 
-async def _reading(tx: Connection, place: Place, given: pb.ExportedReading) -> Outcome:
+async def _reading(tx: Connection, place: ResolvedNames, given: pb.ExportedReading) -> Outcome:
     """Only work that was unfinished at the export is asked for."""
     session, moved = place.session(given.session_id), False
     for cursor in given.cursors:
@@ -143,7 +149,7 @@ def _outcome(stored: object) -> Outcome:
     return pb.RESTORE_OUTCOME_RESTORED if stored else pb.RESTORE_OUTCOME_ALREADY_THERE
 
 
-_RESTORERS: dict[str, Callable[[Connection, Place, Any], Awaitable[Outcome]]] = {
+_RESTORERS: dict[str, Callable[[Connection, ResolvedNames, Any], Awaitable[Outcome]]] = {
     "link": _link,
     "card": _card,
     "summary": _summary,

@@ -15,8 +15,8 @@ from peerage_models.tokens import count_tokens
 from peerage_runtime.models.budget import billed_to
 from peerage_runtime.rpc.deadline import time_to_work
 from peerage_store.database import transaction
-from peerage_store.erasure.lock import despite_erasures
-from peerage_store.reads.catalog import Reach, locate
+from peerage_store.erasure.lock import retry_after_erasure
+from peerage_store.reads.catalog import ReadBounds, locate
 from peerage_store.reads.messages import MessageView, message_from
 from peerage_store.statements import Pool, Statements
 
@@ -44,12 +44,12 @@ class Compactor:
             with billed_to(self._pool, thread.workspace.key):
                 return await self._compact(thread, request, until)
 
-        return await despite_erasures(attempt)
+        return await retry_after_erasure(attempt)
 
     async def _compact(
         self, thread: Thread, request: pb.CompactRequest, until: float
     ) -> pb.CompactResponse:
-        view = MessageView(Reach(thread.workspace), session=thread.key)
+        view = MessageView(ReadBounds(thread.workspace), session=thread.key)
         end = thread.last_position + 1
         kept = await view.newest(self._pool, request.keep_messages, between=(0, end))
         through = (kept[-1]["position"] if kept else end) - 1

@@ -8,7 +8,7 @@ from peerage_dialectic.background import answer_store
 from peerage_dialectic.question import Question, observed_in
 from peerage_domain.errors import LimitExceeded, NotFound
 from peerage_domain.validation import check_id
-from peerage_store.reads.catalog import Place, Workspace, locate
+from peerage_store.reads.catalog import ResolvedNames, Workspace, locate
 from peerage_store.reads.filters import Resource, compile_filter
 from peerage_store.statements import Clause, Connection, Executor, Row, Statements
 
@@ -108,13 +108,13 @@ def question_from(row: Row) -> StandingQuestion:
     return question
 
 
-async def _place_of(db: Executor, workspace: Workspace, chat: ChatRequest) -> Place:
+async def _place_of(db: Executor, workspace: Workspace, chat: ChatRequest) -> ResolvedNames:
     peers = chat.observer_id, chat.observed_id
     return await locate(db, workspace.name, sessions=[chat.session_id], peers=peers)
 
 
 async def _subjects(
-    db: Executor, place: Place, definition: StandingQuestion
+    db: Executor, place: ResolvedNames, definition: StandingQuestion
 ) -> list[tuple[int | None, str]]:
     if not definition.peer_filter_json:
         name = observed_in(definition.chat)

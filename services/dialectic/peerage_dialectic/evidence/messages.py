@@ -68,7 +68,7 @@ async def _add_replaced(db: Executor, said: list[Evidence], beliefs: BeliefView)
     if not taught:
         return
     conclusions = sorted({row["conclusion_id"] for row in taught})
-    for held in await topics.with_past(beliefs).standing_for(db, conclusions):
+    for held in await topics.with_past(beliefs).for_conclusions(db, conclusions):
         sources = (row["public_id"] for row in taught if row["conclusion_id"] == held["asked_id"])
         for item in map(by_id.__getitem__, sources) if held["replaced_by"] else ():
             if all(earlier.id != held["public_id"] for earlier in item.replaced):

@@ -32,10 +32,10 @@ class Reader:
         self._question = question
         self._request = question.request
         self._messages = MessageView(
-            question.reach, session=question.session, witness=question.observer
+            question.bounds, session=question.session, witness=question.observer
         )
         self._beliefs = BeliefView(
-            question.reach, observer=question.observer, self_knowledge=question.observer is None
+            question.bounds, observer=question.observer, self_knowledge=question.observer is None
         )
 
     async def note_inputs(self, dossier: Dossier) -> None:
@@ -148,7 +148,7 @@ class Reader:
         with retrieval_span("premises"):
             named = await view.by_public_ids(self._pool, list(conclusion.premise_ids))
             # A look-up by id finds any state, so the premises are read again as they now stand.
-            rows = await view.standing_for(self._pool, sorted(r["conclusion_id"] for r in named))
+            rows = await view.for_conclusions(self._pool, sorted(r["conclusion_id"] for r in named))
             premises = await self._held(rows)
             return premises + await self._said(
                 await self._messages.by_public_ids(self._pool, sources)

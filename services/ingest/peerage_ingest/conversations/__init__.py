@@ -1,1 +1,1 @@
-"""The chats of clients that resend their history. Each is known by its stored messages alone."""
+"""Stores the turns of chat clients that resend their whole history with each request."""

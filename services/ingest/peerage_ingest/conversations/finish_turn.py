@@ -12,17 +12,17 @@ from peerage_ingest.conversations.turns import (
     FOUND_PREFIX,
     KNOWN_PREFIX,
     SQL,
-    Texts,
+    TextNumbers,
     Turn,
     keys_of,
     load_threads,
+    lock_peer,
     message_texts,
-    reply_mark,
-    take_turn,
+    reply_metadata,
 )
 from peerage_ingest.messages import tool_messages
-from peerage_ingest.messages.batch import Checked, draft_batch, masks_secrets
-from peerage_ingest.messages.revisions import Reviser, Revision
+from peerage_ingest.messages.batch import ValidMessage, prepare_batch
+from peerage_ingest.messages.revisions import Revision, RevisionRunner
 from peerage_runtime.offload import offload_each
 from peerage_store.reads.catalog import locate
 from peerage_store.statements import Row
@@ -30,15 +30,15 @@ from peerage_store.statements import Row
 MAX_REPLIES = 1000
 
 # A reply may repeat its briefing, which must not be learned a second time.
-_UNLEARNED = '{"reasoning": {"enabled": false}}'
+_NO_REASONING = '{"reasoning": {"enabled": false}}'
 
-# A text by its number, calls by the first one's id, or a result by its call's id.
+# Identifies a reply: by its text's number, its first call's id, or its result's call id.
 _Identity = tuple[int | None, str | None, str | None]
 
 
-class TurnFinisher:
-    def __init__(self, reviser: Reviser) -> None:
-        self._reviser = reviser
+class FinishTurnServicer:
+    def __init__(self, revisions: RevisionRunner) -> None:
+        self._revisions = revisions
 
     async def FinishTurn(self, request: pb.FinishTurnRequest) -> pb.FinishTurnResponse:
         check_id("peer_id", request.peer_id)
@@ -46,61 +46,72 @@ class TurnFinisher:
         if (began_at := optional_moment(request, "began_at")) is None:
             raise InvalidArgument("began_at is required; send the one that BeginTurn returned.")
         replies = await offload_each(request.ByteSize(), _checked(request))
-        return await self._reviser.run(partial(_finish, request, replies, began_at))
+        return await self._revisions.run(partial(_finish, request, replies, began_at))
 
 
-def _checked(request: pb.FinishTurnRequest) -> Iterator[Checked]:
+def _checked(request: pb.FinishTurnRequest) -> Iterator[ValidMessage]:
     for at, reply in enumerate(request.replies):
         if reply.HasField("tool"):
             tool = tool_messages.checked(f"replies[{at}].tool", reply.tool)
-            yield Checked(ASSISTANT_PEER, "", "{}", _UNLEARNED, tool=tool)
+            yield ValidMessage(ASSISTANT_PEER, "", "{}", _NO_REASONING, tool=tool)
         for piece in filter(None, message_texts(f"replies[{at}].text", reply.text)):
-            yield Checked(ASSISTANT_PEER, piece, "{}", _UNLEARNED)
+            yield ValidMessage(ASSISTANT_PEER, piece, "{}", _NO_REASONING)
 
 
 async def _finish(
-    request: pb.FinishTurnRequest, replies: list[Checked], began_at: datetime, revision: Revision
+    request: pb.FinishTurnRequest,
+    replies: list[ValidMessage],
+    began_at: datetime,
+    revision: Revision,
 ) -> pb.FinishTurnResponse:
     tx, size = revision.tx, request.ByteSize()
     if any(reply.tool for reply in replies):
         await tool_messages.require_finished_upgrade(tx)
-    place = await locate(tx, request.workspace_id, peers=[request.peer_id])
-    await take_turn(tx, request.workspace_id, request.peer_id)
-    peer = place.peer(request.peer_id)
+    resolved = await locate(tx, request.workspace_id, peers=[request.peer_id])
+    await lock_peer(tx, request.workspace_id, request.peer_id)
+    peer = resolved.peer(request.peer_id)
     found = await SQL.turn.row(tx, peer=peer, message=request.message_id)
     if not (found and found["turn"] and _may_write_to(found["session_name"], request)):
         return pb.FinishTurnResponse()
-    view = await revision.lock(request.workspace_id, found["session_name"], [ASSISTANT_PEER])
-    texts = Texts(masking=masks_secrets(view))
+    state = await revision.lock(request.workspace_id, found["session_name"], [ASSISTANT_PEER])
+    texts = TextNumbers(masking=state.configuration().mask_secrets)
     identities = await offload_each(size, (_identity(reply, texts) for reply in replies))
-    turns = (await load_threads(tx, view.session, peer, texts)).get(found["thread"], {})
+    turns = (await load_threads(tx, state.session, peer, texts)).get(found["thread"], {})
     turn = turns.get(found["turn"])
     if turn is None or turn.attempted_at > began_at:  # A later attempt has been stored.
         return pb.FinishTurnResponse()
     fresh, outdated = _compare(turn, began_at, list(zip(identities, replies, strict=True)))
-    drafts = await offload_each(size, draft_batch(fresh, view))
-    forgotten = await revision.forgotten([view.session], [draft.content for draft in drafts])
-    if not (drafts := [draft for draft in drafts if draft.content not in forgotten]):
+    prepared = await offload_each(size, prepare_batch(fresh, state))
+    forgotten = await revision.erased_texts(
+        [state.session], [message_row.content for message_row in prepared]
+    )
+    if not (
+        prepared := [
+            message_row for message_row in prepared if message_row.content not in forgotten
+        ]
+    ):
         return pb.FinishTurnResponse()
     later = (t for number, t in turns.items() if number > found["turn"] and t.said_at < began_at)
     # What follows a shared turn may be another conversation's.
-    erasure = await revision.apply(view, drafts, outdated + ([] if turn.shared else keys_of(later)))
-    return pb.FinishTurnResponse(added_count=len(drafts), erasure_id=erasure)
+    erasure = await revision.apply(
+        state, prepared, outdated + ([] if turn.shared else keys_of(later))
+    )
+    return pb.FinishTurnResponse(added_count=len(prepared), erasure_id=erasure)
 
 
 def _may_write_to(session: str, request: pb.FinishTurnRequest) -> bool:
-    """A peer's key cannot name a session, and so keeps to those that were made for that peer."""
+    """A peer's key cannot name a session, so it may write only to generated ones."""
     return session == request.named_session_id or session.startswith((FOUND_PREFIX, KNOWN_PREFIX))
 
 
 def _compare(
-    turn: Turn, began_at: datetime, given: list[tuple[_Identity, Checked]]
-) -> tuple[list[Checked], list[int]]:
+    turn: Turn, began_at: datetime, given: list[tuple[_Identity, ValidMessage]]
+) -> tuple[list[ValidMessage], list[int]]:
     """The replies to store, and the keys of the stored ones that are not among those given."""
     unclaimed: dict[_Identity, list[int]] = {}
     for row in turn.replies if turn.attempted_at == began_at else ():
         unclaimed.setdefault(_stored_identity(row), []).append(row["id"])
-    fresh, kept, mark = [], set[int](), reply_mark(turn)
+    fresh, kept, mark = [], set[int](), reply_metadata(turn)
     for identity, reply in given:
         if same := unclaimed.get(identity):
             kept.add(same.pop(0))
@@ -111,8 +122,8 @@ def _compare(
     return fresh, [row["id"] for row in turn.replies if row["id"] not in kept]
 
 
-def _identity(reply: Checked, texts: Texts) -> _Identity:
-    """Not by a call's arguments, which a client may spell otherwise when it sends them back."""
+def _identity(reply: ValidMessage, texts: TextNumbers) -> _Identity:
+    """Identifies a reply. Arguments are left out, as a client may reformat them when resending."""
     if reply.tool is None:
         return texts.number(reply.content), None, None
     calls = reply.tool.calls

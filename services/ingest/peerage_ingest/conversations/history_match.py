@@ -1,7 +1,7 @@
-"""Finds where a history that a client has resent fits the stored conversations.
+"""Matches a history that a client has resent against the stored conversations.
 
-A wrong fit can retire turns that were never edited, while a missed one only stores a turn in
-another place. So a fit that is in doubt retires nothing.
+A wrong match can retire turns that were never edited, while a missed one only stores a turn in
+another place. So a doubtful match retires nothing.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from typing import NamedTuple
 Text = int | None
 
 
-class Earlier(NamedTuple):
+class EarlierTurn(NamedTuple):
     said: int
     reply: int
 
@@ -21,13 +21,13 @@ class Earlier(NamedTuple):
 class History:
     # The newest turn's pieces. Of an earlier turn, only the first piece is compared.
     said: list[int]
-    earlier: list[Earlier]
+    earlier: list[EarlierTurn]
     # The newest turn's number as the client counts, from 1.
     number: int
 
 
 @dataclass(frozen=True, slots=True)
-class Stored:
+class StoredTurn:
     said: list[Text]
     replies: list[Text]
     # It was said in answer to another reply than the one stored before it.
@@ -40,7 +40,7 @@ class Stored:
 class Thread:
     """The stored turns of one conversation, by number."""
 
-    turns: Mapping[int, Stored]
+    turns: Mapping[int, StoredTurn]
     # The client vouches that these turns are its own, and that it counts from the first.
     known: bool
     # The newest turn's words alone are enough to find it here, as they are for a retry.
@@ -48,8 +48,8 @@ class Thread:
 
 
 @dataclass(frozen=True, slots=True)
-class Fit:
-    # Its place among the threads that were given.
+class Match:
+    # An index into the threads that were given.
     thread: int
     number: int
     # How many of the earlier turns are stored there, and how many of their replies.
@@ -62,28 +62,42 @@ class Fit:
     sure: bool
 
 
-def best_fit(history: History, threads: Sequence[Thread], *, resumed: bool) -> Fit | None:
-    """Of threads that fit equally well, the last. A turn that is `resumed` is only looked up."""
-    fits = [fit for at, thread in enumerate(threads) for fit in _fits(history, thread, at)]
-    most = max((fit.evidence for fit in fits), default=(0, 0))
-    alone = sum(fit.evidence == most and (fit.sure or any(most)) for fit in fits) == 1
-    fits = [fit if alone and fit.evidence == most else replace(fit, sure=False) for fit in fits]
+def best_match(history: History, threads: Sequence[Thread], *, resumed: bool) -> Match | None:
+    """Returns the best match, the last of equals. A `resumed` turn matches only a stored copy."""
+    matches = [
+        found for at, thread in enumerate(threads) for found in _matches(history, thread, at)
+    ]
+    most = max((found.evidence for found in matches), default=(0, 0))
+    alone = sum(found.evidence == most and (found.sure or any(most)) for found in matches) == 1
+    matches = [
+        found if alone and found.evidence == most else replace(found, sure=False)
+        for found in matches
+    ]
     return max(
-        (fit for fit in fits if fit.repeated or (not resumed and (fit.sure or not fit.lost))),
-        key=lambda fit: (fit.evidence, -fit.lost, fit.number == history.number, fit.thread),
+        (
+            found
+            for found in matches
+            if found.repeated or (not resumed and (found.sure or not found.lost))
+        ),
+        key=lambda found: (
+            found.evidence,
+            -found.lost,
+            found.number == history.number,
+            found.thread,
+        ),
         default=None,
     )
 
 
-def _fits(history: History, thread: Thread, at: int) -> Iterator[Fit]:
-    if (fit := _fit(history, thread, at, history.number)) and (
-        any(fit.evidence) or fit.sure or (fit.repeated and thread.repeatable)
+def _matches(history: History, thread: Thread, at: int) -> Iterator[Match]:
+    if (found := _match_at(history, thread, at, history.number)) and (
+        any(found.evidence) or found.sure or (found.repeated and thread.repeatable)
     ):
-        yield fit
-    # A client that drops its oldest turns counts too few, and must show a reply that it got.
+        yield found
+    # A client that drops its oldest turns numbers them too low. It must match a stored reply.
     for number in sorted(_later_numbers(history, thread)):
-        if (fit := _fit(history, thread, at, number)) and fit.evidence[1]:
-            yield fit
+        if (found := _match_at(history, thread, at, number)) and found.evidence[1]:
+            yield found
 
 
 def _later_numbers(history: History, thread: Thread) -> set[int]:
@@ -95,26 +109,26 @@ def _later_numbers(history: History, thread: Thread) -> set[int]:
     }
 
 
-def _fit(history: History, thread: Thread, at: int, number: int) -> Fit | None:
+def _match_at(history: History, thread: Thread, at: int, number: int) -> Match | None:
     turns, first = thread.turns, number - len(history.earlier)
     # A turn may be missing because it was forgotten, or was said while memory was down.
     pairs = [(turns[n], sent) for n, sent in enumerate(history.earlier, first) if n in turns]
     if any(stored.said[0] != sent.said for stored, sent in pairs):
         return None
     evidence = len(pairs), sum(sent.reply in stored.replies for stored, sent in pairs)
-    occupant, branched = turns.get(number), _is_branched(history, turns.get(number - 1))
+    existing, branched = turns.get(number), _is_branched(history, turns.get(number - 1))
     if thread.known:
-        sure = bool(pairs or occupant)
+        sure = bool(pairs or existing)
     else:
         # Two conversations that opened alike are told apart by the replies that they got.
-        same_branch = branched in (None, bool(occupant and occupant.branched))
+        same_branch = branched in (None, bool(existing and existing.branched))
         sure = bool(pairs) and not pairs[-1][0].shared and same_branch
-    repeated = occupant is not None and occupant.said == history.said
+    repeated = existing is not None and existing.said == history.said
     lost = sum(n >= number for n in turns) - repeated
-    return Fit(at, number, evidence, repeated, lost, bool(branched), sure)
+    return Match(at, number, evidence, repeated, lost, bool(branched), sure)
 
 
-def _is_branched(history: History, before: Stored | None) -> bool | None:
+def _is_branched(history: History, before: StoredTurn | None) -> bool | None:
     """None if there is no reply to compare, as when it has been forgotten."""
     if not (before and before.replies and history.earlier):
         return None

@@ -1,4 +1,4 @@
-"""A peer's turns in a session, as its messages' metadata marks them."""
+"""Reads a peer's turns in a session from the marks in its messages' metadata."""
 
 import json
 from collections.abc import Iterable
@@ -8,19 +8,19 @@ from datetime import datetime
 from peerage_domain.text.pieces import cut
 from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.validation import MAX_MESSAGE_CHARS, check_size, clean_text
-from peerage_ingest.conversations.history_match import Stored
+from peerage_ingest.conversations.history_match import StoredTurn
 from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements(__package__, "turns")
 
-# How the ids begin of the sessions that are made for one peer's conversations. That peer's key
-# may write to them, so an application's own ids, such as "chat:42", must not begin alike.
+# The id prefixes of the sessions made for a peer's conversations. That peer's key may write to
+# them, so they must differ from an application's own ids, such as "chat:42".
 FOUND_PREFIX, KNOWN_PREFIX = "peerage-chat:", "peerage-conversation:"
 MAX_TEXT_CHARS = 500_000
 # How far back in a session a turn can be found.
 RECENT_MESSAGES = 5000
 
-# It tells the deriver that a block which one piece opens goes on in the next.
+# Tells the deriver that a block opened in one piece continues in the next.
 _CONTINUED = "[continued] "
 
 
@@ -28,7 +28,7 @@ _CONTINUED = "[continued] "
 class Turn:
     said: list[Row] = field(default_factory=list)
     replies: list[Row] = field(default_factory=list)
-    # The replies that follow it, to later turns that have been forgotten.
+    # Replies to later turns that have been erased.
     orphans: list[Row] = field(default_factory=list)
 
     @property
@@ -46,16 +46,16 @@ class Turn:
     def shared(self) -> bool:
         return bool(self.said[0]["shared"])
 
-    def stored(self) -> Stored:
+    def stored(self) -> StoredTurn:
         said, replies = ([row["text"] for row in rows] for rows in (self.said, self.replies))
-        return Stored(said, replies, self.said[0]["branched"], self.shared)
+        return StoredTurn(said, replies, self.said[0]["branched"], self.shared)
 
 
 # A session's conversations by their marks, oldest first, and the turns of each by number.
 Threads = dict[str, dict[int, Turn]]
 
 
-class Texts:
+class TextNumbers:
     """Numbers the texts of a request in the form in which they would be stored."""
 
     def __init__(self, *, masking: bool) -> None:
@@ -70,7 +70,7 @@ class Texts:
         return list(self._numbers)
 
 
-async def load_threads(tx: Connection, session: int, peer: int, texts: Texts) -> Threads:
+async def load_threads(tx: Connection, session: int, peer: int, texts: TextNumbers) -> Threads:
     """Each row's `text` is its number among `texts`."""
     threads: Threads = {}
     by_position: dict[int, Turn] = {}
@@ -90,9 +90,9 @@ async def load_threads(tx: Connection, session: int, peer: int, texts: Texts) ->
     return threads
 
 
-async def take_turn(tx: Connection, workspace: str, peer: str) -> None:
-    """One call at a time for a peer, so that a retry finds what the first try stored."""
-    await SQL.take_turn.run(tx, workspace=workspace, peer=peer)
+async def lock_peer(tx: Connection, workspace: str, peer: str) -> None:
+    """Serializes a peer's calls, so that a retry finds what the first try stored."""
+    await SQL.lock_peer.run(tx, workspace=workspace, peer=peer)
 
 
 def keys_of(turns: Iterable[Turn]) -> list[int]:
@@ -100,18 +100,18 @@ def keys_of(turns: Iterable[Turn]) -> list[int]:
 
 
 def message_texts(name: str, text: str) -> list[str]:
-    """A text that is too long for one message takes several."""
+    """Splits a text that is too long for one message."""
     check_size(name, text, MAX_TEXT_CHARS)
     first, *rest = cut(clean_text(text).strip(), MAX_MESSAGE_CHARS - len(_CONTINUED))
     return [first, *(_CONTINUED + piece for piece in rest)]
 
 
-def turn_mark(thread: str, number: int, *, branched: bool) -> str:
+def turn_metadata(thread: str, number: int, *, branched: bool) -> str:
     mark = {"peerage_thread": thread, "peerage_turn": number}
     return json.dumps(mark | ({"peerage_branch": True} if branched else {}))
 
 
-def reply_mark(turn: Turn) -> str:
-    """By position, which an import keeps. It may give a message another id."""
+def reply_metadata(turn: Turn) -> str:
+    """Refers to the turn by position, because an import keeps positions but may change ids."""
     said = turn.said[0]
     return json.dumps({"peerage_thread": said["thread"], "peerage_reply_to": said["position"]})

@@ -1,5 +1,5 @@
--- name: take_turn
--- Locks with two keys never meet those with one, which memory and erasure use.
+-- name: lock_peer
+-- Two-key advisory locks never collide with the one-key locks that memory and erasure use.
 SELECT pg_advisory_xact_lock(hashtext($workspace), hashtext($peer));
 
 -- name: turns
@@ -19,7 +19,7 @@ SELECT session_name, metadata->>'peerage_thread' AS thread,
        substring(metadata->>'peerage_turn' FROM '^[0-9]{1,15}$')::bigint AS turn
 FROM live_messages WHERE public_id = $message AND peer_id = $peer;
 
--- name: share
+-- name: mark_shared
 UPDATE messages SET metadata = metadata || '{"peerage_shared": true}' WHERE id = $message;
 
 -- name: likely_sessions

@@ -1,1 +1,1 @@
-"""Starts an erasure and ends it. Each other service purges its own data in between."""
+"""Begins and completes erasures. In between, each other service purges its own data."""

@@ -27,8 +27,8 @@ RETURNING true;
 UPDATE workspaces SET erasure_id = $erasure WHERE id = ANY($targets) AND erasure_id IS NULL RETURNING true;
 
 -- name: mark_copies
--- Forgetting one message takes its whole line of clones. Forgetting a session takes the copies
--- of what was first said in it. A peer's copies are that peer's own messages.
+-- Erasing a message also erases its original and every clone. Erasing a session erases the clones of messages
+-- first written in it. A peer's clones are already that peer's messages.
 WITH originals AS (
     SELECT CASE WHEN e.target_kind = 'message' THEN coalesce(m.copied_from, m.id) ELSE m.id END AS id
     FROM erasures e, erased_messages(e.id) erased JOIN messages m ON m.id = erased
@@ -42,7 +42,7 @@ WHERE erasure_id IS NULL AND id IN (
 );
 
 -- name: keep_fingerprints
--- In one order, so that two erasures cannot each wait for a row that the other made.
+-- Rows are inserted in a fixed order, so that two erasures cannot deadlock.
 INSERT INTO forgotten_fingerprints (workspace_id, fingerprint)
 SELECT w.id, m.fingerprint
 FROM erasures e JOIN workspaces w ON w.id = e.workspace_id,
@@ -87,7 +87,7 @@ WITH corrected AS MATERIALIZED (
 SELECT id FROM corrected WHERE still_supported(conclusion_id, observer_id);
 
 -- name: take_corrections
--- Those that still stand although what they correct has fallen. It returns one belief for each wording.
+-- Adds to the erasure the corrections of beliefs that it erases. Returns one belief for each conclusion.
 WITH fallen AS MATERIALIZED (
     SELECT * FROM beliefs WHERE id = ANY($corrected) AND NOT still_supported(conclusion_id, observer_id)
 ), successors (id) AS (

@@ -1,4 +1,4 @@
-"""The dry run of an erasure: its tombstone is laid, looked through, and rolled back."""
+"""Previews an erasure by marking its target in a transaction that is rolled back."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,12 +10,12 @@ from peerage_ingest.erasure.tombstones import (
     Target,
     corrected_beliefs,
     held_about_others,
+    insert_erasure,
     mark,
-    open_record,
     take_corrections,
 )
 from peerage_store.reads.beliefs import BeliefView, conclusion_from, source_from
-from peerage_store.reads.catalog import Reach
+from peerage_store.reads.catalog import ReadBounds
 from peerage_store.statements import Connection, Pool, Row, Statements
 
 SQL = Statements(__package__, "preview")
@@ -26,9 +26,9 @@ MAX_QUOTE_CHARS = 2000
 
 
 async def preview(pool: Pool, target: Target) -> pb.ForgetResponse:
-    async with _rehearsal(pool) as tx:
-        erasure = await open_record(tx, target, "", for_good=True)
-        conclusions, corrections = await _rehearse(tx, target, erasure)
+    async with _rolled_back(pool) as tx:
+        erasure = await insert_erasure(tx, target, "", for_good=True)
+        conclusions, corrections = await _simulate(tx, target, erasure)
         messages = await SQL.messages.one(tx, erasure=erasure["id"], limit=MAX_LISTED)
         summaries = await SQL.summaries.value(tx, erasure=erasure["id"])
     first = (messages["ids"] or [])[:MAX_QUOTED]
@@ -54,8 +54,8 @@ async def preview(pool: Pool, target: Target) -> pb.ForgetResponse:
     )
 
 
-async def _rehearse(tx: Connection, target: Target, erasure: Row) -> tuple[Row, list[str]]:
-    """The conclusions that go, and the corrections that could go with them."""
+async def _simulate(tx: Connection, target: Target, erasure: Row) -> tuple[Row, list[str]]:
+    """Returns the conclusions that would be erased, and the corrections that could be."""
     lost = partial(SQL.conclusions.one, tx, erasure=erasure["id"], limit=MAX_LISTED)
     if target.kind == "workspace":
         return await lost(everything=True), []
@@ -68,12 +68,12 @@ async def _rehearse(tx: Connection, target: Target, erasure: Row) -> tuple[Row, 
 
 
 async def _read(pool: Pool, target: Target, ids: list[str]) -> list[Conclusion]:
-    rows = await BeliefView(Reach(target.workspace)).by_public_ids(pool, ids)
+    rows = await BeliefView(ReadBounds(target.workspace)).by_public_ids(pool, ids)
     return [conclusion_from(row) for row in sorted(rows, key=lambda row: row["id"])]
 
 
 @asynccontextmanager
-async def _rehearsal(pool: Pool) -> AsyncIterator[Connection]:
+async def _rolled_back(pool: Pool) -> AsyncIterator[Connection]:
     async with pool.acquire() as connection:
         never_committed = connection.transaction()
         await never_committed.start()

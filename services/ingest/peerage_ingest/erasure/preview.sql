@@ -17,17 +17,17 @@ SELECT count(*) FROM summaries s JOIN (
 ) touched ON s.session_id = touched.session_id AND s.last_position >= touched.position;
 
 -- name: conclusions
--- A conclusion goes when no observer is left who has a reason to believe it.
-WITH RECURSIVE shaken (id) AS (
+-- A conclusion is erased when no observer has any support left for it.
+WITH RECURSIVE affected (id) AS (
     SELECT d.conclusion_id FROM erased_derivations($erasure) erased JOIN derivations d ON d.id = erased
     UNION
-    SELECT d.conclusion_id FROM shaken
-    JOIN supports s ON s.premise_id = shaken.id JOIN derivations d ON d.id = s.derivation_id
+    SELECT d.conclusion_id FROM affected
+    JOIN supports s ON s.premise_id = affected.id JOIN derivations d ON d.id = s.derivation_id
 ), gone AS (
-    SELECT min(b.id) AS belief FROM shaken
-    JOIN beliefs b ON b.conclusion_id = shaken.id JOIN peers observer ON observer.id = b.observer_id
-    GROUP BY shaken.id
-    HAVING $everything OR NOT bool_or(observer.erasure_id IS NULL AND still_supported(shaken.id, observer.id))
+    SELECT min(b.id) AS belief FROM affected
+    JOIN beliefs b ON b.conclusion_id = affected.id JOIN peers observer ON observer.id = b.observer_id
+    GROUP BY affected.id
+    HAVING $everything OR NOT bool_or(observer.erasure_id IS NULL AND still_supported(affected.id, observer.id))
 )
 SELECT (SELECT count(*) FROM gone) AS count,
        ARRAY(SELECT public_id FROM beliefs WHERE id IN (SELECT belief FROM gone ORDER BY 1 LIMIT $limit)) AS ids;

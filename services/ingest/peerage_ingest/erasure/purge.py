@@ -1,4 +1,4 @@
-"""The last step of erasure: the records go, and the receipt is written."""
+"""The last step of an erasure: deletes the messages and the target, and completes the receipt."""
 
 from datetime import timedelta
 
@@ -10,7 +10,7 @@ from peerage_queue.kinds import Waiting
 from peerage_queue.outcomes import Done, More, Outcome, Parked
 from peerage_queue.store import drop_work
 from peerage_store.database import transaction
-from peerage_store.erasure.record import Erasure, open_erasure
+from peerage_store.erasure.record import Erasure, pending_erasure
 from peerage_store.ledgers.events import drop_unsent_events, emit
 from peerage_store.ledgers.request_ids import drop_requests_of
 from peerage_store.ledgers.usage import reassign_usage
@@ -20,36 +20,38 @@ from peerage_store.statements import Connection, Pool, Statements
 SQL = Statements(__package__, "purge")
 
 BATCH = 2000
-# The job's cursor once no write can add to the target. From there it follows sessions' ids.
+# The job's cursor once no write can add to the target. After that, the cursor is a session key.
 FENCED = 1
-PATIENCE = timedelta(milliseconds=250)
+RECHECK_AFTER = timedelta(milliseconds=250)
 
 
 async def purge_records(pool: Pool, job: Job) -> Outcome:
-    erasure = await open_erasure(pool, job.subject)
+    erasure = await pending_erasure(pool, job.subject)
     if erasure is None:
         return Done()
     if job.cursor < FENCED:
-        await _outwait_writes(pool, erasure, job)
+        await _wait_for_writes(pool, erasure, job)
     async with transaction(pool) as tx:
         if await SQL.delete_messages.value(tx, erasure=erasure.key, limit=BATCH) == BATCH:
             return More()
         if erasure.target_kind == "peer" and await _drop_witness(tx, erasure.target, job):
             return More()
     async with transaction(pool) as tx:
-        if await SQL.awaits_earlier.value(tx, workspace=erasure.workspace, erasure=erasure.key):
-            return Parked(Waiting.SCHEDULE, PATIENCE)
+        if await SQL.has_earlier_erasure.value(
+            tx, workspace=erasure.workspace, erasure=erasure.key
+        ):
+            return Parked(Waiting.SCHEDULE, RECHECK_AFTER)
         if await SQL.delete_messages.value(tx, erasure=erasure.key, limit=BATCH):
             return More()
         await _complete(tx, erasure)
     return Done()
 
 
-async def _outwait_writes(pool: Pool, erasure: Erasure, job: Job) -> None:
-    """A write that began before the tombstone may commit after it. This finishes or fails it."""
+async def _wait_for_writes(pool: Pool, erasure: Erasure, job: Job) -> None:
+    """Waits out or fails the writes that began before the tombstone and could commit after it."""
     target = {"kind": erasure.target_kind, "target": erasure.target}
     # Not in the transaction below: a writer locks its session first, and would deadlock with it.
-    await SQL.outwait_joiners.run(pool, **target)
+    await SQL.wait_for_row_locks.run(pool, **target)
     async with transaction(pool) as tx:
         await fence_appends(tx, await SQL.sessions_concerned.column(tx, **target))
     async with transaction(pool) as tx:

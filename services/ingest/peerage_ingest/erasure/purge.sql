@@ -1,4 +1,4 @@
--- name: outwait_joiners
+-- name: wait_for_row_locks
 -- A write that read the target before its tombstone holds a lock on the target's row.
 SELECT (SELECT count(*) FROM (SELECT FROM peers WHERE $kind = 'peer' AND id = $target FOR UPDATE) peer),
        (SELECT count(*) FROM (SELECT FROM workspaces WHERE $kind = 'workspace' AND id = $target FOR UPDATE) workspace);
@@ -25,7 +25,7 @@ WHERE id = ANY(ARRAY(
 ))
 RETURNING session_id;
 
--- name: awaits_earlier
+-- name: has_earlier_erasure
 -- An earlier erasure may hold copies that this one would otherwise have taken.
 SELECT EXISTS (
     SELECT FROM erasures e
@@ -42,6 +42,6 @@ DELETE FROM workspaces WHERE $kind = 'workspace' AND id = $target;
 UPDATE erasures SET completed_at = now() WHERE id = $erasure;
 
 -- name: blank_receipts
--- They outlive their workspace, but nothing that they said of its contents does.
+-- Receipts outlive their workspace, but must keep nothing about its contents.
 UPDATE erasures SET target_name = NULL, said_at = NULL, request_digest = NULL
 WHERE workspace_id = $workspace AND target_kind <> 'workspace';

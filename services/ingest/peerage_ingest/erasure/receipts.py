@@ -1,4 +1,4 @@
-"""Reads of erasures: one by its id, one by the request that made it, or a workspace's list."""
+"""Reads erasure receipts: by id, by the request that made one, or as a list."""
 
 import asyncio
 import time
@@ -27,7 +27,7 @@ class Receipts:
             erasure = await receipt_of(self._pool, request.workspace_id, request.erasure_id)
             if erasure.HasField("completed_at") or time.monotonic() >= give_up:
                 return pb.GetErasureResponse(erasure=erasure)
-            # Ever less often, so that many waiters do not crowd writes out of the pool.
+            # Back off, so that many waiters do not take the pool's connections from writes.
             await asyncio.sleep(pause := min(pause * 1.3, 0.5))
 
     async def ListErasures(self, request: pb.ListErasuresRequest) -> pb.ListErasuresResponse:

@@ -1,10 +1,10 @@
-"""Forgets the messages that are older than their workspace's retention period."""
+"""Erases messages that are older than their workspace's retention period."""
 
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from peerage_ingest.erasure.tombstones import RETENTION, AlreadyGone, Target, lay_tombstone
+from peerage_ingest.erasure.tombstones import RETENTION, AlreadyGone, Target, begin_erasure
 from peerage_store.database import transaction
 from peerage_store.reads.catalog import workspace_by_key
 from peerage_store.statements import Pool, Statements
@@ -12,7 +12,7 @@ from peerage_store.statements import Pool, Statements
 SQL = Statements(__package__, "retention")
 
 POLL_SECONDS = 2
-# Each erasure has model work in flight start over, so they are kept apart.
+# An erasure can restart running model work, so sweeps are infrequent.
 SWEEP_SECONDS = 3600
 BATCH = 5000
 
@@ -34,13 +34,13 @@ class Retention:
     async def _sweep(self, key: int, days: int) -> bool:
         """Returns whether nothing overdue is left."""
         workspace = await workspace_by_key(self._pool, key)
-        if workspace is None or workspace.erasing:  # One batch is purged before the next is laid.
+        if workspace is None or workspace.erasing:  # Finish one batch before the next.
             return False
         overdue = await SQL.overdue.column(self._pool, workspace=key, days=days, limit=BATCH)
         if overdue:
             with suppress(AlreadyGone):  # Another replica was first.
                 async with transaction(self._pool) as tx:
                     target = Target(workspace, "message", overdue)
-                    await lay_tombstone(tx, target, RETENTION, for_good=True)
+                    await begin_erasure(tx, target, RETENTION, for_good=True)
             self._wake_dispatcher()
         return len(overdue) < BATCH

@@ -1,4 +1,4 @@
-"""Serves the calls that erase."""
+"""Serves Forget, and the RPCs that delete a message, session, peer or workspace."""
 
 import hashlib
 from collections.abc import Callable
@@ -10,11 +10,11 @@ from peerage_domain.errors import InvalidArgument, NotFound, WorkspaceNotEmpty
 from peerage_domain.validation import check_size
 from peerage_ingest.erasure.preview import preview
 from peerage_ingest.erasure.receipts import receipt_for_request, receipt_of
-from peerage_ingest.erasure.tombstones import AlreadyGone, Target, lay_tombstone
+from peerage_ingest.erasure.tombstones import AlreadyGone, Target, begin_erasure
 from peerage_ingest.messages.servicer import find_message
 from peerage_runtime.rpc.actor import current_actor
 from peerage_store.database import transaction
-from peerage_store.reads.catalog import Reach, locate
+from peerage_store.reads.catalog import ReadBounds, locate
 from peerage_store.reads.messages import MessageView
 from peerage_store.statements import Pool, Statements
 
@@ -73,7 +73,7 @@ class Eraser:
         self, target: Target, *, for_good: bool = False, request: bytes | None = None
     ) -> pb.Erasure:
         async with transaction(self._pool) as tx:
-            row = await lay_tombstone(
+            row = await begin_erasure(
                 tx, target, current_actor(), for_good=for_good, request=request
             )
             erasure = await receipt_of(tx, target.workspace.name, row["public_id"])
@@ -104,18 +104,20 @@ class Eraser:
         return replace(target, with_corrections=request.erase_corrections, name=name)
 
     async def _message(self, workspace: str, message: str, session: str = "") -> Target:
-        place = await locate(self._pool, workspace, sessions=[session])
-        view = MessageView(Reach(place.workspace), session=place.session_if_named(session))
+        resolved = await locate(self._pool, workspace, sessions=[session])
+        view = MessageView(
+            ReadBounds(resolved.workspace), session=resolved.session_if_named(session)
+        )
         row = await find_message(self._pool, view, message)
-        return Target(place.workspace, "message", [row["id"]])
+        return Target(resolved.workspace, "message", [row["id"]])
 
     async def _session(self, workspace: str, session: str) -> Target:
-        place = await locate(self._pool, workspace, sessions=[session])
-        return Target(place.workspace, "session", [place.session(session)])
+        resolved = await locate(self._pool, workspace, sessions=[session])
+        return Target(resolved.workspace, "session", [resolved.session(session)])
 
     async def _peer(self, workspace: str, peer: str) -> Target:
-        place = await locate(self._pool, workspace, peers=[peer])
-        return Target(place.workspace, "peer", [place.peer(peer)])
+        resolved = await locate(self._pool, workspace, peers=[peer])
+        return Target(resolved.workspace, "peer", [resolved.peer(peer)])
 
     async def _workspace(self, workspace: str) -> Target:
         found = (await locate(self._pool, workspace)).workspace

@@ -1,4 +1,4 @@
-"""The first step of erasure: the tombstone that hides a target from every read."""
+"""The first step of an erasure: marks its target with a tombstone, which hides it from reads."""
 
 import hashlib
 from dataclasses import dataclass
@@ -11,12 +11,12 @@ from peerage_queue.store import Subject, request_work
 from peerage_store.erasure.lock import exclude_writers
 from peerage_store.ledgers.audit import Action, audit
 from peerage_store.reads.beliefs import BeliefView
-from peerage_store.reads.catalog import Reach, Workspace
+from peerage_store.reads.catalog import ReadBounds, Workspace
 from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements(__package__, "erasure")
 
-# The actor when messages are forgotten for their age.
+# The actor of an erasure that the retention period caused.
 RETENTION = "retention"
 
 
@@ -34,19 +34,22 @@ class Target:
     workspace: Workspace
     kind: str
     keys: list[int]
-    # Users' corrections of what goes with it go too.
+    # Also erase users' corrections of the erased conclusions.
     with_corrections: bool = False
-    # What the receipt may go on calling a session or a peer.
+    # The session's or peer's name, if the receipt may keep it.
     name: str = ""
 
 
-async def lay_tombstone(
+async def begin_erasure(
     tx: Connection, target: Target, actor: str, *, for_good: bool, request: bytes | None = None
 ) -> Row:
-    """`for_good` also takes the messages' copies, and keeps a replay from restoring them."""
+    """Hides the target and queues its purge.
+
+    `for_good` also erases the messages' clones, and stops a replay from storing them again.
+    """
     workspace = target.workspace.key
-    erasure = await open_record(tx, target, actor, for_good=for_good, request=request)
-    # These first steps grow with the target, so they come before the lock.
+    erasure = await insert_erasure(tx, target, actor, for_good=for_good, request=request)
+    # These steps take longer for a larger target, so they run before the lock is taken.
     await keep_fingerprints(tx, erasure["id"], target.keys if target.kind == "message" else [])
     # A clone that is being made must be finished, so that its copies are marked too.
     await exclude_writers(tx, workspace)
@@ -60,7 +63,7 @@ async def lay_tombstone(
     return erasure
 
 
-async def open_record(
+async def insert_erasure(
     tx: Connection, target: Target, actor: str, *, for_good: bool, request: bytes | None = None
 ) -> Row:
     is_one_message = target.kind == "message" and len(target.keys) == 1 and actor != RETENTION
@@ -84,7 +87,7 @@ async def open_record(
 
 
 def held_about_others(peer: Target) -> BeliefView:
-    return BeliefView(Reach(peer.workspace), peer.keys[0], filter=SQL.about_others.clause())
+    return BeliefView(ReadBounds(peer.workspace), peer.keys[0], filter=SQL.about_others.clause())
 
 
 async def mark(tx: Connection, target: Target, erasure: Row) -> None:
@@ -107,12 +110,12 @@ async def _keep_resent_fingerprints(tx: Connection, erasure: int) -> None:
 
 
 async def corrected_beliefs(tx: Connection, workspace: int) -> list[int]:
-    """Read them before `mark`, so that what an earlier erasure is taking is left to that one."""
+    """Call it before `mark`, so that beliefs which an earlier erasure covers are left out."""
     return await SQL.corrected.column(tx, workspace=workspace)
 
 
 async def take_corrections(tx: Connection, erasure: Row, corrected: list[int]) -> list[str]:
-    """Call it after `mark`. It returns the corrections' ids."""
+    """Adds the corrections to the erasure and returns their ids. Call it after `mark`."""
     taken: list[str] = []
     # Each round can bring down a correction, or an inference from one, that was itself corrected.
     while corrected and (
@@ -127,7 +130,7 @@ async def keep_fingerprints(tx: Connection, erasure: int, unmarked: list[int]) -
 
 
 async def raise_epoch(tx: Connection, workspace: int) -> None:
-    """Has all running work check its inputs again. Call it under `exclude_writers`."""
+    """Makes all running work check its inputs again. Call it under `exclude_writers`."""
     await SQL.raise_epoch.run(tx, workspace=workspace)
 
 

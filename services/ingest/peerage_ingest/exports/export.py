@@ -14,11 +14,11 @@ from peerage.v1.messages_pb2 import ToolActivity
 from peerage.v1.standing_questions_pb2 import StandingQuestion
 from peerage_domain import exports
 from peerage_domain.errors import RateLimited, Unavailable
-from peerage_ingest.exports.guard import ExportGuard
+from peerage_ingest.exports.guard import ExportGuard, export_selection
 from peerage_ingest.messages.batch import fingerprint
 from peerage_runtime.offload import offload_each
-from peerage_store.exports import POLL_SECONDS, POLLS, UNSETTLED, is_settled
-from peerage_store.reads.catalog import Place, Workspace, locate
+from peerage_store.exports import ERASURE_UNDER_WAY, POLL_SECONDS, POLLS, is_quiescent
+from peerage_store.reads.catalog import ResolvedNames, Workspace, locate
 from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements(__package__, "export")
@@ -38,13 +38,13 @@ class Exporter:
     ) -> AsyncIterator[pb.ExportWorkspaceResponse]:
         async with (
             self._slot(request.workspace_id),
-            self._settled_snapshot(request) as (tx, place, now),
+            self._quiescent_snapshot(request) as (tx, resolved, now),
         ):
-            peer = place.peer_if_named(request.peer_id)
-            guard = ExportGuard(self._pool, tx, place.workspace, peer)
+            peer = resolved.peer_if_named(request.peer_id)
+            guard = ExportGuard(self._pool, tx, resolved.workspace, peer)
             yield _header(request, now)
             count = 0
-            async for entries in _entries(tx, place.workspace, peer):
+            async for entries in _entries(tx, resolved.workspace, peer):
                 count += len(entries)
                 await guard.confirm()
                 yield pb.ExportWorkspaceResponse(entries=entries)
@@ -64,21 +64,21 @@ class Exporter:
             running.remove(workspace)
 
     @asynccontextmanager
-    async def _settled_snapshot(
+    async def _quiescent_snapshot(
         self, request: pb.ExportWorkspaceRequest
-    ) -> AsyncIterator[tuple[Connection, Place, datetime]]:
+    ) -> AsyncIterator[tuple[Connection, ResolvedNames, datetime]]:
         for _ in range(POLLS):
             async with (
                 self._pool.acquire() as tx,
                 tx.transaction(isolation="repeatable_read", readonly=True),
             ):
                 now = await SQL.begin.value(tx)
-                place = await locate(tx, request.workspace_id, peers=[request.peer_id])
-                if await is_settled(tx, place.workspace):
-                    yield tx, place, now
+                resolved = await locate(tx, request.workspace_id, peers=[request.peer_id])
+                if await is_quiescent(tx, resolved.workspace):
+                    yield tx, resolved, now
                     return
             await asyncio.sleep(POLL_SECONDS)
-        raise Unavailable(UNSETTLED)
+        raise Unavailable(ERASURE_UNDER_WAY)
 
 
 def _header(request: pb.ExportWorkspaceRequest, now: datetime) -> pb.ExportWorkspaceResponse:
@@ -94,11 +94,9 @@ def _header(request: pb.ExportWorkspaceRequest, now: datetime) -> pb.ExportWorks
 async def _entries(
     tx: Connection, workspace: Workspace, peer: int | None
 ) -> AsyncIterator[list[pb.ExportEntry]]:
-    whose = {"workspace": workspace.key, "peer": peer}
-    parts = {"sessions": SQL.its_sessions.clause(), "beliefs": SQL.its_beliefs.clause()}
-    parts["peers"] = SQL.its_peers.clause(**parts)
+    selection = export_selection(workspace, peer)
     for kind in (*exports.RECORDS, *exports.MEMORY):
-        await SQL.open.run(tx, query=getattr(SQL, kind).clause(**whose, **parts))
+        await SQL.open.run(tx, query=getattr(SQL, kind).clause(**selection))
         while rows := await SQL.fetch.column(tx):
             entries = (_entry(kind, json.loads(row), workspace) for row in rows)
             yield await offload_each(sum(map(len, rows)), entries)

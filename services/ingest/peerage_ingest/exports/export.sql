@@ -1,5 +1,5 @@
 -- Each query gives the entries of one kind, with the names that transfer.proto gives their fields.
--- $peer is NULL for the whole workspace. The snapshot is of a settled workspace: no tombstones.
+-- $peer is NULL for the whole workspace. No erasure is under way in the snapshot, so it has no tombstones.
 
 -- name: begin
 SELECT now(), set_config('TimeZone', 'UTC', true), set_config('jit', 'off', true);
@@ -13,7 +13,7 @@ FETCH 100 FROM entries;
 -- name: close
 CLOSE entries;
 
--- name: its_sessions
+-- name: exported_sessions
 SELECT * FROM sessions s WHERE workspace_id = $workspace AND (
     $peer::bigint IS NULL
     OR id IN (SELECT session_id FROM memberships WHERE peer_id = $peer)
@@ -21,10 +21,10 @@ SELECT * FROM sessions s WHERE workspace_id = $workspace AND (
               WHERE b.workspace_id = $workspace AND $peer IN (b.observer_id, b.observed_id) AND b.observer_id = ANY(d.audience))
 );
 
--- name: its_beliefs
+-- name: exported_beliefs
 SELECT * FROM beliefs WHERE workspace_id = $workspace AND ($peer::bigint IS NULL OR $peer IN (observer_id, observed_id));
 
--- name: its_peers
+-- name: exported_peers
 SELECT * FROM peers WHERE workspace_id = $workspace AND merged_into IS NULL AND (
     id = coalesce($peer::bigint, id)
     OR id IN (SELECT m.peer_id FROM (/*sessions*/) s JOIN memberships m ON m.session_id = s.id)

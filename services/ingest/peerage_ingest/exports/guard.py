@@ -4,13 +4,24 @@ from peerage_domain.errors import Unavailable
 from peerage_store.erasure.inputs import Inputs
 from peerage_store.erasure.lock import Outdated
 from peerage_store.reads.catalog import Workspace, workspace_by_key
-from peerage_store.statements import Connection, Executor, Pool, Statements
+from peerage_store.statements import Clause, Connection, Executor, Pool, Statements
 
 SQL = Statements(__package__, "export")
 
 
+def export_selection(workspace: Workspace, peer: int | None) -> dict[str, Clause]:
+    """The subqueries for what an export covers. They also bind `$workspace` and `$peer`."""
+    values = {"workspace": workspace.key, "peer": peer}
+    sessions, beliefs = (
+        SQL.exported_sessions.clause(**values),
+        SQL.exported_beliefs.clause(**values),
+    )
+    peers = SQL.exported_peers.clause(sessions=sessions, beliefs=beliefs)
+    return {"sessions": sessions, "beliefs": beliefs, "peers": peers}
+
+
 class ExportGuard:
-    """It lists what the snapshot holds only when an erasure comes, as few exports meet one."""
+    """Lists the snapshot's contents only once an erasure occurs, since few exports meet one."""
 
     def __init__(
         self, pool: Pool, snapshot: Connection, workspace: Workspace, peer: int | None
@@ -21,7 +32,8 @@ class ExportGuard:
         self._peer = peer
         self._epoch = workspace.erasure_epoch
         self._inputs: Inputs | None = None
-        # Messages are counted, since there may be millions. Each session's go up to its end.
+        # There may be millions of messages, so they are counted, up to each session's last
+        # position.
         self._ends: dict[int, int] = {}
         self._message_count = 0
 
@@ -40,10 +52,9 @@ class ExportGuard:
         return await self._count_messages(self._pool) == self._message_count
 
     async def _list_contents(self) -> Inputs:
-        whose = {"workspace": self._workspace.key, "peer": self._peer}
-        parts = {"sessions": SQL.its_sessions.clause(), "beliefs": SQL.its_beliefs.clause()}
-        peers = SQL.its_peers.clause(**whose, **parts)
-        held = await SQL.contents.one(self._snapshot, peers=peers, **parts)
+        held = await SQL.contents.one(
+            self._snapshot, **export_selection(self._workspace, self._peer)
+        )
         self._ends = dict(held["sessions"])
         self._message_count = await self._count_messages(self._snapshot)
         inputs = Inputs(self._workspace, set(self._ends), set(held["peers"]))

@@ -1,4 +1,4 @@
-"""Puts an export's records back. What the workspace already has is left as it is."""
+"""Restores an export's workspace, peers, sessions and scopes. Existing records are unchanged."""
 
 import hashlib
 from collections.abc import Awaitable, Callable
@@ -14,7 +14,7 @@ from peerage_ingest.exports.restore_messages import restore_messages
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_runtime.offload import offload
 from peerage_store.exports import restoring
-from peerage_store.reads.catalog import Place, locate
+from peerage_store.reads.catalog import ResolvedNames, locate
 from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements(__package__, "restore")
@@ -36,11 +36,11 @@ class Restorer:
             for kind, run in groupby(entries, key=lambda entry: entry[0]):
                 given = [content for _, content in run]
                 names = await offload(size, exports.names_in, given)
-                place = await locate(tx, workspace.name, **names)
+                resolved = await locate(tx, workspace.name, **names)
                 if kind == "message":
-                    outcomes += await restore_messages(tx, place, given)
+                    outcomes += await restore_messages(tx, resolved, given)
                 else:
-                    outcomes += [await _RESTORERS[kind](tx, place, one) for one in given]
+                    outcomes += [await _RESTORERS[kind](tx, resolved, one) for one in given]
         self._wake_dispatcher()
         return pb.RestoreRecordsResponse(outcomes=outcomes)
 
@@ -54,33 +54,37 @@ class Restorer:
         return pb.CheckForgottenResponse(forgotten=found)
 
 
-async def _workspace(tx: Connection, place: Place, given: pb.ExportedWorkspace) -> Outcome:
+async def _workspace(
+    tx: Connection, resolved: ResolvedNames, given: pb.ExportedWorkspace
+) -> Outcome:
     if len(given.hash_key) not in (0, KEY_BYTES):
         raise InvalidArgument(f"hash_key must have {KEY_BYTES} bytes.")
     applied = await SQL.workspace.value(
         tx,
-        **_common(place, given),
+        **_common(resolved, given),
         configuration=configuration.checked(given.configuration),
         hash_key=given.hash_key or None,
     )
     return _outcome(applied)
 
 
-async def _forgotten(tx: Connection, place: Place, given: pb.ExportedFingerprint) -> Outcome:
+async def _forgotten(
+    tx: Connection, resolved: ResolvedNames, given: pb.ExportedFingerprint
+) -> Outcome:
     if len(given.fingerprint) != exports.DIGEST_BYTES:
         raise InvalidArgument(f"fingerprint must have {exports.DIGEST_BYTES} bytes.")
-    if given.key_digest != hashlib.sha256(place.workspace.hash_key).digest():
+    if given.key_digest != hashlib.sha256(resolved.workspace.hash_key).digest():
         return pb.RESTORE_OUTCOME_UNSUPPORTED
-    key = place.workspace.key
+    key = resolved.workspace.key
     return _outcome(await SQL.forgotten.value(tx, workspace=key, fingerprint=given.fingerprint))
 
 
-async def _peer(tx: Connection, place: Place, given: pb.ExportedPeer) -> Outcome:
-    if await _was_forgotten(tx, place, "peer", given):
+async def _peer(tx: Connection, resolved: ResolvedNames, given: pb.ExportedPeer) -> Outcome:
+    if await _was_forgotten(tx, resolved, "peer", given):
         return pb.RESTORE_OUTCOME_FORGOTTEN
     made = await SQL.peer.value(
         tx,
-        **_common(place, given),
+        **_common(resolved, given),
         name=check_id("peer.id", given.id),
         configuration=configuration.checked_for_peer(given.configuration),
         aliases=[check_id("an alias", alias) for alias in given.aliases],
@@ -90,10 +94,10 @@ async def _peer(tx: Connection, place: Place, given: pb.ExportedPeer) -> Outcome
     return _outcome(made)
 
 
-async def _session(tx: Connection, place: Place, given: pb.ExportedSession) -> Outcome:
-    if await _was_forgotten(tx, place, "session", given):
+async def _session(tx: Connection, resolved: ResolvedNames, given: pb.ExportedSession) -> Outcome:
+    if await _was_forgotten(tx, resolved, "session", given):
         return pb.RESTORE_OUTCOME_FORGOTTEN
-    values = _common(place, given) | {
+    values = _common(resolved, given) | {
         "name": check_id("session.id", given.id),
         "configuration": configuration.checked(given.configuration),
         "last_position": given.last_position,
@@ -106,13 +110,13 @@ async def _session(tx: Connection, place: Place, given: pb.ExportedSession) -> O
         )
     known = set(await SQL.members.column(tx, session=session))
     for stay in given.stays:
-        if place.peer(stay.peer_id) not in known:
-            await _add_stay(tx, session, place.peer(stay.peer_id), stay)
+        if resolved.peer(stay.peer_id) not in known:
+            await _add_membership(tx, session, resolved.peer(stay.peer_id), stay)
     return _outcome(made)
 
 
-async def _add_stay(tx: Connection, session: int, peer: int, stay: pb.ExportedStay) -> None:
-    await SQL.stay.run(
+async def _add_membership(tx: Connection, session: int, peer: int, stay: pb.ExportedStay) -> None:
+    await SQL.membership.run(
         tx,
         session=session,
         peer=peer,
@@ -123,29 +127,31 @@ async def _add_stay(tx: Connection, session: int, peer: int, stay: pb.ExportedSt
     )
 
 
-async def _scope(tx: Connection, place: Place, given: pb.ExportedScope) -> Outcome:
+async def _scope(tx: Connection, resolved: ResolvedNames, given: pb.ExportedScope) -> Outcome:
     name = check_id("scope.id", given.id)
-    return _outcome(await SQL.scope.value(tx, **_common(place, given), name=name))
+    return _outcome(await SQL.scope.value(tx, **_common(resolved, given), name=name))
 
 
-async def _scoped_session(tx: Connection, place: Place, given: pb.ExportedScopedSession) -> Outcome:
-    scope = await SQL.scope_key.value(tx, workspace=place.workspace.key, name=given.scope_id)
+async def _scoped_session(
+    tx: Connection, resolved: ResolvedNames, given: pb.ExportedScopedSession
+) -> Outcome:
+    scope = await SQL.scope_key.value(tx, workspace=resolved.workspace.key, name=given.scope_id)
     if scope is None:
         raise NotFound("scope", given.scope_id, "restore it first")
-    session, added_at = place.session(given.session_id), required_moment(given, "added_at")
+    session, added_at = resolved.session(given.session_id), required_moment(given, "added_at")
     made = await SQL.scoped_session.value(tx, scope=scope, session=session, added_at=added_at)
     return _outcome(made)
 
 
-async def _was_forgotten(tx: Connection, place: Place, kind: str, given: Any) -> bool:
+async def _was_forgotten(tx: Connection, resolved: ResolvedNames, kind: str, given: Any) -> bool:
     return bool(
-        await SQL.was_forgotten.value(tx, **_common(place, given), kind=kind, name=given.id)
+        await SQL.was_forgotten.value(tx, **_common(resolved, given), kind=kind, name=given.id)
     )
 
 
-def _common(place: Place, given: Any) -> dict[str, Any]:
+def _common(resolved: ResolvedNames, given: Any) -> dict[str, Any]:
     return {
-        "workspace": place.workspace.key,
+        "workspace": resolved.workspace.key,
         "metadata": restored_metadata(given.metadata_json),
         "created_at": required_moment(given, "created_at"),
     }
@@ -155,7 +161,7 @@ def _outcome(stored: object) -> Outcome:
     return pb.RESTORE_OUTCOME_RESTORED if stored else pb.RESTORE_OUTCOME_ALREADY_THERE
 
 
-_RESTORERS: dict[str, Callable[[Connection, Place, Any], Awaitable[Outcome]]] = {
+_RESTORERS: dict[str, Callable[[Connection, ResolvedNames, Any], Awaitable[Outcome]]] = {
     "workspace": _workspace,
     "forgotten": _forgotten,
     "peer": _peer,

@@ -1,5 +1,5 @@
 -- name: workspace
--- Settings such as a retention period, or a new key, must not fall on records that are there.
+-- Only for a workspace with no sessions: a retention period or a new key must not affect existing records.
 UPDATE workspaces w SET metadata = $metadata::jsonb || w.metadata, configuration = $configuration::jsonb || w.configuration,
                         created_at = $created_at, revision = revision + 1,
                         hash_key = CASE WHEN EXISTS (SELECT FROM forgotten_fingerprints WHERE workspace_id = w.id)
@@ -43,7 +43,7 @@ RETURNING id;
 -- name: members
 SELECT DISTINCT peer_id FROM memberships WHERE session_id = $session;
 
--- name: stay
+-- name: membership
 INSERT INTO memberships (session_id, peer_id, observe_me, observe_others, joined_at, left_at)
 VALUES ($session, $peer, $observe_me, $observe_others, $joined_at, $left_at) ON CONFLICT DO NOTHING;
 
@@ -56,12 +56,12 @@ SELECT id, name || aliases FROM peers WHERE id = ANY($peers);
 -- name: still_forgotten
 SELECT fingerprint FROM forgotten_fingerprints WHERE workspace_id = $workspace AND fingerprint = ANY($fingerprints);
 
--- name: occupants
+-- name: messages_at
 SELECT session_id, position, fingerprint
 FROM unnest($sessions::bigint[], $positions::bigint[]) AS place (session_id, position) JOIN messages USING (session_id, position);
 
--- name: rejoined_sessions
--- Those in which a message is to go before one that the index may have passed.
+-- name: sessions_to_reindex
+-- The sessions in which a message is inserted before one that may already be indexed.
 SELECT session, min(position) FROM unnest($sessions::bigint[], $positions::bigint[]) AS place (session, position)
 WHERE EXISTS (SELECT FROM messages m WHERE m.session_id = place.session AND m.position > place.position) GROUP BY 1;
 
@@ -78,7 +78,7 @@ FROM jsonb_to_recordset($rows) AS m (
     tool text, from_document boolean
 );
 
--- name: lineage
+-- name: set_original
 UPDATE messages SET copied_from = restored_message($workspace, $original) WHERE id = restored_message($workspace, $copy);
 
 -- name: scope

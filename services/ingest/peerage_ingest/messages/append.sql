@@ -24,7 +24,7 @@ WITH advanced AS (
 )
 SELECT last_position, /*request_work*/ FROM advanced;
 
--- name: known
+-- name: known_fingerprints
 SELECT fingerprint, public_id, position FROM live_messages
 WHERE session_id = $session AND created_at = ANY($times) AND fingerprint = ANY($fingerprints)
 UNION ALL

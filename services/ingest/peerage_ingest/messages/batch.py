@@ -1,4 +1,4 @@
-"""Checks a batch, and turns it into the rows to store."""
+"""Validates a batch of messages, and prepares the rows to store."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -13,13 +13,13 @@ from peerage_domain.text.secrets import mask_secrets
 from peerage_ingest.messages import tool_messages
 from peerage_ingest.messages.audience import audience_of
 from peerage_ingest.messages.metadata_secrets import mask_metadata
-from peerage_ingest.messages.session_cache import SessionView
+from peerage_ingest.messages.session_cache import SessionState
 
 MAX_OFFSET_MINUTES = 24 * 60 - 1
 
 
-class Checked(NamedTuple):
-    """A message that is fit to store. `created_at` is None unless the caller gave it."""
+class ValidMessage(NamedTuple):
+    """A validated message. `created_at` is None unless the caller gave it."""
 
     author: str
     content: str
@@ -31,8 +31,8 @@ class Checked(NamedTuple):
     from_document: bool = False
 
 
-class Draft(NamedTuple):
-    given: Checked
+class MessageRow(NamedTuple):
+    given: ValidMessage
     public_id: str
     author: int
     content: str
@@ -42,7 +42,7 @@ class Draft(NamedTuple):
     fingerprint: bytes
 
 
-def check_batch(messages: Sequence[NewMessage]) -> Iterator[Checked]:
+def check_batch(messages: Sequence[NewMessage]) -> Iterator[ValidMessage]:
     most = validation.MAX_BATCH
     if len(messages) > most and all(message.from_document for message in messages):
         most = validation.MAX_DOCUMENT_PIECES
@@ -50,39 +50,35 @@ def check_batch(messages: Sequence[NewMessage]) -> Iterator[Checked]:
     return (_check(message, f"messages[{at}]") for at, message in enumerate(messages))
 
 
-def masks_secrets(view: SessionView) -> bool:
-    layers = view.workspace.stored_configuration, view.stored_configuration
-    return configuration.effective(*layers).mask_secrets
+def prepare_batch(batch: list[ValidMessage], state: SessionState) -> Iterator[MessageRow]:
+    return _prepare(batch, state, masking=state.configuration().mask_secrets)
 
 
-def draft_batch(batch: list[Checked], view: SessionView) -> Iterator[Draft]:
-    return _drafts(batch, view, masking=masks_secrets(view))
-
-
-def draft_masked(batch: list[Checked], view: SessionView) -> Iterator[Draft]:
+def prepare_masked(batch: list[ValidMessage], state: SessionState) -> Iterator[MessageRow]:
     """For messages whose secrets have been masked already."""
-    return _drafts(batch, view, masking=False)
+    return _prepare(batch, state, masking=False)
 
 
-def _drafts(batch: list[Checked], view: SessionView, *, masking: bool) -> Iterator[Draft]:
+def _prepare(
+    batch: list[ValidMessage], state: SessionState, *, masking: bool
+) -> Iterator[MessageRow]:
     now = datetime.now(UTC)
-    layers = view.workspace.stored_configuration, view.stored_configuration
     audiences = {
         (author, own): audience_of(
-            view.members[author],
-            view.members.values(),
-            reasoning=configuration.effective(*layers, own).reasoning.enabled,
+            state.members[author],
+            state.members.values(),
+            reasoning=state.configuration(own).reasoning.enabled,
         )
         for author, own in {(given.author, given.configuration) for given in batch}
     }
     for given in map(_masked, batch) if masking else batch:
         content = tool_messages.readable(given.tool) if given.tool else given.content
-        created_at, key = given.created_at or now, view.workspace.hash_key
+        created_at, key = given.created_at or now, state.workspace.hash_key
         yield (
-            Draft(
+            MessageRow(
                 given=given,
                 public_id=validation.new_id(),
-                author=view.members[given.author].peer,
+                author=state.members[given.author].peer,
                 content=content,
                 token_count=tool_messages.token_count(content, given.tool),
                 created_at=created_at,
@@ -95,13 +91,13 @@ def _drafts(batch: list[Checked], view: SessionView, *, masking: bool) -> Iterat
 def fingerprint(
     key: bytes, author: str, created_at: datetime, content: str, tool: ToolActivity | None
 ) -> bytes:
-    """No content holds a NUL, so no text can pass for a tool message."""
+    """Identifies a message across replays. Content has no NUL, so it cannot imitate a tool's."""
     said = b"\0" + tool.SerializeToString(deterministic=True) if tool else content.encode()
     heading = f"{author}\0{created_at.isoformat()}\0".encode()
     return hashlib.blake2b(heading + said, key=key, digest_size=16).digest()
 
 
-def _masked(given: Checked) -> Checked:
+def _masked(given: ValidMessage) -> ValidMessage:
     content, metadata = mask_secrets(given.content), mask_metadata(given.metadata)
     if given.tool:
         return given._replace(metadata=metadata, tool=tool_messages.masked(given.tool))
@@ -110,7 +106,7 @@ def _masked(given: Checked) -> Checked:
     return given._replace(content=content, metadata=metadata)
 
 
-def _check(message: NewMessage, field: str) -> Checked:
+def _check(message: NewMessage, field: str) -> ValidMessage:
     content = validation.clean_text(message.content)
     validation.check_size(f"{field}.content", content, validation.MAX_MESSAGE_CHARS)
     if abs(message.utc_offset_minutes) > MAX_OFFSET_MINUTES:
@@ -121,7 +117,7 @@ def _check(message: NewMessage, field: str) -> Checked:
             f"{field} has both content and tool; put the text in tool.text or tool.result.output."
         )
     configured = message.HasField("configuration")
-    return Checked(
+    return ValidMessage(
         author=validation.check_id(f"{field}.peer_id", message.peer_id),
         content=content,
         metadata=validation.clean_metadata(f"{field}.metadata", message.metadata_json),

@@ -1,4 +1,4 @@
-"""Reads of stored messages, and changes to their metadata."""
+"""Serves the RPCs that read messages and change their metadata."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from peerage_ingest.messages.metadata_secrets import mask_metadata
 from peerage_runtime.offload import offload
 from peerage_runtime.request_filters import filter_in
 from peerage_store.pages import page_of
-from peerage_store.reads.catalog import Reach, locate
+from peerage_store.reads.catalog import ReadBounds, locate
 from peerage_store.reads.filters import Resource
 from peerage_store.reads.messages import MessageView, message_from
 from peerage_store.statements import Clause, Executor, Pool, Row, Statements
@@ -29,8 +29,8 @@ class Messages:
     async def ListMessages(self, request: pb.ListMessagesRequest) -> pb.ListMessagesResponse:
         where = await filter_in(request, Resource.MESSAGE)
         view = await self._view(request.workspace_id, request.session_id, request.witness_id, where)
-        then = replace(view.reach, as_of=optional_moment(request, "as_of"))
-        view = replace(view, reach=then)
+        then = replace(view.bounds, as_of=optional_moment(request, "as_of"))
+        view = replace(view, bounds=then)
         rows, page = await page_of(self._pool, view.listing(), request.page, key="position")
         messages = [message_from(row, request.workspace_id) for row in rows]
         return pb.ListMessagesResponse(messages=messages, page=page)
@@ -41,8 +41,8 @@ class Messages:
         row = await find_message(self._pool, view, request.message_id)
         message = message_from(row, request.workspace_id)
         if metadata is not None:
-            place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
-            if place.configuration(request.session_id).mask_secrets:
+            resolved = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
+            if resolved.configuration(request.session_id).mask_secrets:
                 metadata = await offload(len(metadata), mask_metadata, metadata)
             await SQL.set_metadata.run(self._pool, message=row["id"], metadata=metadata)
             message.metadata_json = metadata
@@ -51,11 +51,11 @@ class Messages:
     async def _view(
         self, workspace: str, session: str, witness: str, where: Clause | None = None
     ) -> MessageView:
-        place = await locate(self._pool, workspace, sessions=[session], peers=[witness])
+        resolved = await locate(self._pool, workspace, sessions=[session], peers=[witness])
         return MessageView(
-            Reach(place.workspace),
-            session=place.session(session),
-            witness=place.peer_if_named(witness),
+            ReadBounds(resolved.workspace),
+            session=resolved.session(session),
+            witness=resolved.peer_if_named(witness),
             filter=where or Clause(),
         )
 

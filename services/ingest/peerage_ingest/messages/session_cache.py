@@ -1,12 +1,14 @@
-"""What a write needs to know of its session, cached so that the usual write is one statement."""
+"""Caches a session's settings and members, so that most writes take one statement."""
 
 from collections import OrderedDict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+from peerage.v1.configuration_pb2 import Configuration
+from peerage_domain.configuration import effective
 from peerage_ingest.messages.audience import Presence
 from peerage_ingest.peers.servicer import kept_names
-from peerage_ingest.sessions.roster import Roster
+from peerage_ingest.sessions.locked_session import LockedSession
 from peerage_store.reads.catalog import Workspace
 from peerage_store.statements import Connection, Row, Statements
 
@@ -15,7 +17,7 @@ SQL = Statements(__package__, "session_cache")
 CACHED_SESSIONS = 10_000
 
 
-class Members(dict[str, Presence]):
+class MembersByName(dict[str, Presence]):
     """By name. An alias can be looked up too, but is not listed: each member counts once."""
 
     def __init__(self, rows: Iterable[Row]) -> None:
@@ -33,59 +35,63 @@ class Members(dict[str, Presence]):
 
 
 @dataclass(frozen=True, slots=True)
-class SessionView:
-    """The write checks both revisions, so a stale view is refused and never used."""
+class SessionState:
+    """What a write needs to know. The write checks both revisions, and fails if they are stale."""
 
     workspace: Workspace
     workspace_revision: int
     session: int
     session_revision: int
     stored_configuration: str
-    members: Members
+    members: MembersByName
+
+    def configuration(self, *message: str) -> Configuration:
+        """The effective settings, with a message's own on top if they are given."""
+        return effective(self.workspace.stored_configuration, self.stored_configuration, *message)
 
 
-class SessionViews:
+class SessionCache:
     def __init__(self) -> None:
-        self._views: OrderedDict[tuple[str, str], SessionView] = OrderedDict()
+        self._states: OrderedDict[tuple[str, str], SessionState] = OrderedDict()
 
-    def cached(self, workspace: str, session: str, authors: Collection[str]) -> SessionView | None:
-        """None for an author's alias: the reply must show the name that the store has."""
-        view = self._views.get((workspace, session))
-        return view if view and all(author in view.members for author in authors) else None
+    def cached(self, workspace: str, session: str, authors: Collection[str]) -> SessionState | None:
+        """Returns None if an author is an alias, because the reply must show the kept name."""
+        state = self._states.get((workspace, session))
+        return state if state and all(author in state.members for author in authors) else None
 
-    def remember(self, workspace: str, session: str, view: SessionView) -> None:
-        """Only after its transaction has committed."""
-        self._views[workspace, session] = view
-        self._views.move_to_end((workspace, session))
-        if len(self._views) > CACHED_SESSIONS:
-            self._views.popitem(last=False)
+    def remember(self, workspace: str, session: str, state: SessionState) -> None:
+        """Call it only after the transaction that read the state has committed."""
+        self._states[workspace, session] = state
+        self._states.move_to_end((workspace, session))
+        if len(self._states) > CACHED_SESSIONS:
+            self._states.popitem(last=False)
 
 
-async def lock_view(
+async def lock_session_state(
     tx: Connection, workspace: str, session: str, authors: Collection[str]
-) -> SessionView:
+) -> SessionState:
     """Locks the session. It is created if missing, and the authors join it."""
     key = await SQL.lock.value(tx, workspace=workspace, session=session)
-    view = await _load(tx, key) if key else None
-    while not (view and view.members.include(authors)):  # An author may be erased meanwhile.
-        roster = await Roster.lock(tx, workspace, session)
-        await roster.readmit(await kept_names(tx, roster.workspace, authors))
-        view = await _load(tx, roster.session)
-    return view
+    state = await _load(tx, key) if key else None
+    while not (state and state.members.include(authors)):  # An author may be erased meanwhile.
+        locked = await LockedSession.lock(tx, workspace, session)
+        await locked.readmit(await kept_names(tx, locked.workspace, authors))
+        state = await _load(tx, locked.session)
+    return state
 
 
 async def fence_appends(tx: Connection, sessions: list[int]) -> None:
-    """Waits for the appends in flight, and has any that began earlier start again."""
+    """Waits for running appends, and makes any that hold a cached state start again."""
     await SQL.fence.run(tx, sessions=sessions)
 
 
-async def _load(tx: Connection, session: int) -> SessionView:
+async def _load(tx: Connection, session: int) -> SessionState:
     row = await SQL.load.one(tx, session=session)
-    return SessionView(
+    return SessionState(
         workspace=Workspace.from_row(row),
         workspace_revision=row["revision"],
         session=session,
         session_revision=row["session_revision"],
         stored_configuration=row["session_configuration"],
-        members=Members(row["members"]),
+        members=MembersByName(row["members"]),
     )

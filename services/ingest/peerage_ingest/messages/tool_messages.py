@@ -1,4 +1,4 @@
-"""Tool calls and results: their checks, their secrets, and the text that stands for them."""
+"""Validates and masks tool calls and results, and renders them as text."""
 
 import json
 from typing import Any
@@ -30,7 +30,7 @@ async def require_finished_upgrade(db: Executor) -> None:
 
 
 def checked(field: str, given: ToolActivity, most: int = MAX_MESSAGE_CHARS) -> ToolActivity:
-    """A copy that is fit to store."""
+    """Returns a validated copy."""
     if bool(given.calls) == given.HasField("result"):
         raise InvalidArgument(f"{field} must have either calls or a result.")
     if given.text and not given.calls:
@@ -58,9 +58,12 @@ def masked(tool: ToolActivity) -> ToolActivity:
 
 
 def readable(tool: ToolActivity) -> str:
-    """For search, summaries and the clients that know only `content`."""
+    """The text for search, for summaries and for clients that read only `content`."""
     if tool.calls:
-        lines = [tool.text, *(f"{TOOL_CALL} {c.name}({_spelled(c.arguments)})" for c in tool.calls)]
+        lines = [
+            tool.text,
+            *(f"{TOOL_CALL} {c.name}({_plain_arguments(c.arguments)})" for c in tool.calls),
+        ]
     else:
         marker = TOOL_ERROR if tool.result.is_error else TOOL_RESULT
         lines = [f"{marker} {tool.result.name}".rstrip(), tool.result.output]
@@ -68,7 +71,7 @@ def readable(tool: ToolActivity) -> str:
 
 
 def token_count(content: str, tool: ToolActivity | None) -> int:
-    """A budget must hold whether a client puts the text or the calls themselves in its prompt."""
+    """The larger of the text's and the calls' counts, as a client may put either in its prompt."""
     if tool is None:
         return count_tokens(content)
     framing = FRAMING_TOKENS * max(len(tool.calls), 1)
@@ -114,15 +117,15 @@ def _masked_json(text: str) -> str:
     return text if hidden == plain else clean_text(hidden)
 
 
-def _spelled(arguments: str) -> str:
+def _plain_arguments(arguments: str) -> str:
     """Without JSON's escapes, which would hide words from search."""
     try:
         named = json_object("arguments", arguments)
-        spelled = ", ".join(f"{name}={_spelled_value(value)}" for name, value in named.items())
+        text = ", ".join(f"{name}={_plain_value(value)}" for name, value in named.items())
     except (InvalidArgument, RecursionError):
-        spelled = arguments
-    return one_line(clean_text(spelled))
+        text = arguments
+    return one_line(clean_text(text))
 
 
-def _spelled_value(value: Any) -> str:
+def _plain_value(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""Makes two peers one. The records move here; the deriver then moves what is believed."""
+"""Merges two peers. The records move here, and the deriver then moves the beliefs."""
 
 import asyncio
 import time
@@ -36,17 +36,17 @@ class Merger:
         names = request.peer_id, check_id("merged_peer_id", request.merged_peer_id)
         if request.peer_id == request.merged_peer_id:
             raise InvalidArgument("peer_id and merged_peer_id are the same; name two peers.")
-        place = await locate(self._pool, request.workspace_id, peers=names)
-        kept, old = map(place.peer, names)
+        resolved = await locate(self._pool, request.workspace_id, peers=names)
+        kept, old = map(resolved.peer, names)
         if kept != old:
             async with transaction(self._pool) as tx:
-                await _merge(tx, place.workspace.key, kept, old)
+                await _merge(tx, resolved.workspace.key, kept, old)
             self._wake_dispatcher()
-        followed = await self._outwait_memory(kept)
+        followed = await self._wait_for_deriver(kept)
         peer = await read_peer(self._pool, kept, request.workspace_id)
         return pb.MergePeersResponse(peer=peer, memory_pending=not followed)
 
-    async def _outwait_memory(self, kept: int) -> bool:
+    async def _wait_for_deriver(self, kept: int) -> bool:
         give_up = time.monotonic() + time_to_work(LONGEST_WAIT_SECONDS)
         while await is_open(self._pool, WorkKind.MERGE_MEMORY, kept):
             if time.monotonic() >= give_up:
@@ -56,14 +56,14 @@ class Merger:
 
 
 async def _merge(tx: Connection, workspace: int, kept: int, old: int) -> None:
-    sessions = await _shut_out_writers(tx, workspace, kept, old)
-    joined = await SQL.take_settings.one(tx, kept=kept, old=old)
+    sessions = await _lock_out_writers(tx, workspace, kept, old)
+    joined = await SQL.merge_settings.one(tx, kept=kept, old=old)
     check_size("the merged peer's aliases", joined["aliases"], MAX_ALIASES)
     clean_metadata("the two peers' metadata together", joined["metadata"])
-    await SQL.take_profile.run(tx, kept=kept, old=old)
+    await SQL.merge_profile.run(tx, kept=kept, old=old)
     await SQL.make_alias.run(tx, kept=kept, old=old)
-    await SQL.move_past_stays.run(tx, kept=kept, old=old)
-    await SQL.join_current_stays.run(tx, kept=kept, old=old, sessions=sessions)
+    await SQL.move_past_memberships.run(tx, kept=kept, old=old)
+    await SQL.merge_current_memberships.run(tx, kept=kept, old=old, sessions=sessions)
     written_in = await SQL.move_messages.column(tx, kept=kept, old=old, sessions=sessions)
     for kind in (WorkKind.INDEX_MESSAGES, WorkKind.EMBED_MESSAGES):  # Points name their author.
         await rewind(tx, kind, written_in)
@@ -73,8 +73,8 @@ async def _merge(tx: Connection, workspace: int, kept: int, old: int) -> None:
     await request_work(tx, [WorkKind.MERGE_MEMORY], Subject.of_peer(workspace, kept))
 
 
-async def _shut_out_writers(tx: Connection, workspace: int, kept: int, old: int) -> list[int]:
-    """Returns the old peer's sessions. They are locked before the peers, as a writer does it."""
+async def _lock_out_writers(tx: Connection, workspace: int, kept: int, old: int) -> list[int]:
+    """Returns the old peer's sessions. Like a writer, it locks them before it locks the peers."""
     await exclude_writers(tx, workspace)
     known = await SQL.sessions_of.column(tx, peer=old)
     await fence_appends(tx, known)

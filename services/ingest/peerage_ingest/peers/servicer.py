@@ -1,4 +1,4 @@
-"""Peers."""
+"""Serves the RPCs that create, read and list peers."""
 
 from collections.abc import Iterable
 
@@ -38,13 +38,13 @@ class Peers:
                     tx, peer=key, keep=request.keep_existing_profile, **profile
                 )
             if given and not created:
-                await SQL.revise_workspace.run(tx, workspace=workspace)
+                await SQL.bump_workspace_revision.run(tx, workspace=workspace)
             peer = await read_peer(tx, key, request.workspace_id)
         return pb.EnsurePeerResponse(peer=peer, created=bool(created))
 
     async def GetPeer(self, request: pb.GetPeerRequest) -> pb.GetPeerResponse:
-        place = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
-        peer = await read_peer(self._pool, place.peer(request.peer_id), request.workspace_id)
+        resolved = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
+        peer = await read_peer(self._pool, resolved.peer(request.peer_id), request.workspace_id)
         return pb.GetPeerResponse(peer=peer)
 
     async def ListPeers(self, request: pb.ListPeersRequest) -> pb.ListPeersResponse:
@@ -60,7 +60,7 @@ class Peers:
     async def _by_activity(
         self, request: pb.ListPeersRequest, listing: Clause
     ) -> pb.ListPeersResponse:
-        dated, order = SQL.dated.clause(listing=listing), SQL.latest_first.clause()
+        dated, order = SQL.with_last_message.clause(listing=listing), SQL.latest_first.clause()
         rows, page = await page_in_order(self._pool, dated, request.page, order)
         counts = await SQL.counts.rows(self._pool, peers=[row["id"] for row in rows])
         peers = [peer_from(row, request.workspace_id) for row in rows]
@@ -71,7 +71,7 @@ class Peers:
 
 
 def _profile_of(request: pb.EnsurePeerRequest) -> dict[str, str | None]:
-    """None leaves what is stored."""
+    """The role and display name to set. None keeps the stored value."""
     checked = {
         "role": roles.checked_role("role", request.role),
         "display_name": roles.checked_display_name("display_name", request.display_name),
@@ -90,7 +90,7 @@ async def kept_names(tx: Connection, workspace: int, names: Iterable[str]) -> se
 
 
 async def _ensure(tx: Connection, workspace: int, names: Iterable[str]) -> list[Row]:
-    # In one order, so that two transactions cannot each wait for a peer that the other made.
+    # Peers are created in a fixed order, so that two transactions cannot deadlock.
     ordered = sorted({check_id("peer_id", name) for name in names})
     rows: list[Row] = []
     while len(rows) < len(ordered):  # One may be erased or merged between the two statements.

@@ -26,7 +26,7 @@ SET role = CASE WHEN $keep AND stored.role <> '' THEN stored.role ELSE coalesce(
     display_name = CASE WHEN $keep AND stored.display_name <> '' THEN stored.display_name
                         ELSE coalesce($display_name, stored.display_name) END;
 
--- name: revise_workspace
+-- name: bump_workspace_revision
 UPDATE workspaces SET revision = revision + 1 WHERE id = $workspace;
 
 -- name: get
@@ -38,7 +38,7 @@ SELECT p.* FROM profiled_peers p WHERE p.workspace_id = $workspace AND p.erasure
 -- name: names
 concat_ws(' ', p.name, array_to_string(p.aliases, ' '), p.display_name, p.metadata->>'name')
 
--- name: dated
+-- name: with_last_message
 SELECT p.*, latest.created_at AS last_message_at
 FROM (/*listing*/) p LEFT JOIN LATERAL (
     SELECT created_at FROM live_messages WHERE peer_id = p.id ORDER BY created_at DESC LIMIT 1

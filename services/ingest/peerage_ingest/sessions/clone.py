@@ -1,18 +1,18 @@
-"""Copies of sessions."""
+"""Serves CloneSession."""
 
 from collections.abc import Callable
 
 from peerage.v1 import sessions_pb2 as pb
 from peerage_domain.errors import NotFound
 from peerage_domain.validation import new_id
-from peerage_ingest.sessions.roster import session_from
+from peerage_ingest.sessions.locked_session import session_from
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work
 from peerage_store.database import transaction
 from peerage_store.erasure.inputs import Inputs
-from peerage_store.erasure.lock import despite_erasures
+from peerage_store.erasure.lock import retry_after_erasure
 from peerage_store.ledgers.request_ids import KeyedRequest
-from peerage_store.reads.catalog import Place, Reach, locate
+from peerage_store.reads.catalog import ReadBounds, ResolvedNames, locate
 from peerage_store.reads.messages import MessageView
 from peerage_store.statements import Connection, Pool, Row, Statements
 
@@ -26,17 +26,17 @@ class Cloner:
 
     async def CloneSession(self, request: pb.CloneSessionRequest) -> pb.CloneSessionResponse:
         async def attempt() -> Row:
-            place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
+            resolved = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
             async with transaction(self._pool) as tx:
-                return await _clone(tx, place, request)
+                return await _clone(tx, resolved, request)
 
-        row = await despite_erasures(attempt)
+        row = await retry_after_erasure(attempt)
         self._wake_dispatcher()
         return pb.CloneSessionResponse(session=session_from(row, request.workspace_id))
 
 
-async def _clone(tx: Connection, place: Place, request: pb.CloneSessionRequest) -> Row:
-    workspace, original = await Inputs.of(place).lock(tx), place.session(request.session_id)
+async def _clone(tx: Connection, resolved: ResolvedNames, request: pb.CloneSessionRequest) -> Row:
+    workspace, original = await Inputs.of(resolved).lock(tx), resolved.session(request.session_id)
     through = await SQL.lock_original.value(tx, session=original)
     keyed = KeyedRequest.of(workspace, request.request_id, request)
     if earlier := await keyed.earlier_results(tx):
@@ -44,7 +44,7 @@ async def _clone(tx: Connection, place: Place, request: pb.CloneSessionRequest) 
             return row
         raise NotFound("session", earlier[0], "the copy has since been deleted")
     if request.through_message_id:
-        view = MessageView(Reach(workspace), session=original)
+        view = MessageView(ReadBounds(workspace), session=original)
         if not (last := await view.by_public_ids(tx, [request.through_message_id])):
             raise NotFound("message", request.through_message_id)
         through = last[0]["position"]

@@ -1,10 +1,10 @@
-"""Who is in a session."""
+"""Serves the RPCs that read and change a session's members."""
 
 from peerage.v1 import sessions_pb2 as pb
 from peerage.v1.configuration_pb2 import MemberConfiguration
 from peerage_domain.errors import NotFound
 from peerage_ingest.peers.servicer import peer_from
-from peerage_ingest.sessions.roster import Roster, session_from
+from peerage_ingest.sessions.locked_session import LockedSession, session_from
 from peerage_store.database import transaction
 from peerage_store.pages import page_of
 from peerage_store.reads.catalog import locate
@@ -19,34 +19,34 @@ class Members:
 
     async def ChangeMembers(self, request: pb.ChangeMembersRequest) -> pb.ChangeMembersResponse:
         async with transaction(self._pool) as tx:
-            roster = await Roster.lock(tx, request.workspace_id, request.session_id)
-            await roster.leave(request.leave)
-            await (roster.replace if request.replace else roster.join)(request.join)
-        return pb.ChangeMembersResponse(session=session_from(roster.row, request.workspace_id))
+            locked = await LockedSession.lock(tx, request.workspace_id, request.session_id)
+            await locked.leave(request.leave)
+            await (locked.replace if request.replace else locked.join)(request.join)
+        return pb.ChangeMembersResponse(session=session_from(locked.row, request.workspace_id))
 
     async def ListMembers(self, request: pb.ListMembersRequest) -> pb.ListMembersResponse:
-        place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
-        session = place.session(request.session_id)
+        resolved = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
+        session = resolved.session(request.session_id)
         listing = SQL.listing.clause(session=session, past=request.include_past)
         rows, page = await page_of(self._pool, listing, request.page)
         members = [_member_from(row, request.workspace_id) for row in rows]
         return pb.ListMembersResponse(members=members, page=page)
 
     async def GetMember(self, request: pb.GetMemberRequest) -> pb.GetMemberResponse:
-        place = await locate(
+        resolved = await locate(
             self._pool, request.workspace_id, sessions=[request.session_id], peers=[request.peer_id]
         )
-        session, peer = place.session(request.session_id), place.peer(request.peer_id)
-        row = await SQL.last_stay.row(self._pool, session=session, peer=peer)
+        session, peer = resolved.session(request.session_id), resolved.peer(request.peer_id)
+        row = await SQL.last_membership.row(self._pool, session=session, peer=peer)
         if row is None:
             raise NotFound("member", request.peer_id, "add the peer to the session first")
         return pb.GetMemberResponse(member=_member_from(row, request.workspace_id))
 
     async def UpdateMember(self, request: pb.UpdateMemberRequest) -> pb.UpdateMemberResponse:
         async with transaction(self._pool) as tx:
-            roster = await Roster.lock(tx, request.workspace_id, request.session_id)
-            peer = await roster.configure(request.peer_id, request.configuration)
-            row = await SQL.last_stay.one(tx, session=roster.session, peer=peer)
+            locked = await LockedSession.lock(tx, request.workspace_id, request.session_id)
+            peer = await locked.configure(request.peer_id, request.configuration)
+            row = await SQL.last_membership.one(tx, session=locked.session, peer=peer)
         return pb.UpdateMemberResponse(member=_member_from(row, request.workspace_id))
 
 

@@ -10,7 +10,7 @@ s.id IN (SELECT session_id FROM memberships WHERE peer_id = $peer)
 -- name: names
 concat_ws(' ', s.name, s.metadata->>'title')
 
--- name: dated
+-- name: with_last_message
 SELECT s.*, latest.created_at AS last_message_at
 FROM (/*listing*/) s LEFT JOIN LATERAL (
     SELECT created_at FROM live_messages
@@ -21,7 +21,7 @@ FROM (/*listing*/) s LEFT JOIN LATERAL (
 -- name: latest_first
 last_message_at DESC NULLS LAST, id DESC
 
--- name: said
+-- name: activity
 SELECT spoken.*, (
     SELECT left(content, 200) FROM live_turns
     WHERE session_id = asked.id AND tool IS NULL AND ($witness::bigint IS NULL OR peer_id = $witness)

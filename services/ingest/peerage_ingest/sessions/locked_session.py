@@ -1,4 +1,4 @@
-"""Changes to a session's settings and members, made under the session's lock."""
+"""Locks a session, and changes its settings and members under that lock."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -13,11 +13,11 @@ from peerage_ingest.peers.servicer import ensure_peers
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_store.statements import Connection, Row, Statements
 
-SQL = Statements(__package__, "roster")
+SQL = Statements(__package__, "locked_session")
 
 
 @dataclass(frozen=True, slots=True)
-class Roster:
+class LockedSession:
     tx: Connection
     row: Row
     created: bool
@@ -30,8 +30,8 @@ class Roster:
         session: str,
         metadata: str | None = None,
         configuration: str | None = None,
-    ) -> "Roster":
-        """Creates what is missing, applies the settings, and outdates cached views."""
+    ) -> "LockedSession":
+        """Creates the session if need be, applies the settings, and invalidates cached state."""
         check_id("session_id", session)
         key = (await ensure_workspace(tx, workspace))["id"]
         row = await SQL.upsert_session.one(
