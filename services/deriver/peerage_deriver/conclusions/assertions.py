@@ -15,7 +15,7 @@ from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.text.words import one_line, without_subject
 from peerage_models.tokens import count_tokens
 from peerage_runtime.offload import offload_each
-from peerage_store.reads.catalog import Place, Workspace
+from peerage_store.reads.catalog import ResolvedNames, Workspace
 from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements(__package__, "servicer")
@@ -32,7 +32,9 @@ _IMPORTANCES = {
 }
 
 
-async def findings_from(given: list[pb.NewConclusion], place: Place) -> list[ConclusionDraft]:
+async def findings_from(
+    given: list[pb.NewConclusion], place: ResolvedNames
+) -> list[ConclusionDraft]:
     size = sum(new.ByteSize() for new in given)
     return await offload_each(size, (_finding_from(new, place) for new in given))
 
@@ -50,7 +52,7 @@ async def store_assertions(
     )
 
 
-def _finding_from(new: pb.NewConclusion, place: Place) -> ConclusionDraft:
+def _finding_from(new: pb.NewConclusion, place: ResolvedNames) -> ConclusionDraft:
     masking = place.configuration(new.session_id).mask_secrets
     content = _checked_content(new.content, masking=masking)
     if new.importance not in pb.Importance.values():
