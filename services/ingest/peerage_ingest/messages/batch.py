@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from peerage.v1.messages_pb2 import NewMessage, ToolActivity
-from peerage_domain import configuration, validation
+from peerage_domain import validation
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.text.markers import is_memory_file
 from peerage_domain.text.secrets import mask_secrets
