@@ -28,7 +28,7 @@ from peerage.v1.messages_pb2 import Message
 from peerage_cli.evaluation.corpus import BadData, Corpus, Question
 from peerage_cli.evaluation.formats import read_corpora
 from peerage_cli.evaluation.grader import token_f1
-from peerage_dialectic.evidence.entries import Dossier
+from peerage_dialectic.evidence.evidence_set import EvidenceSet
 from peerage_dialectic.evidence.lines import messages_behind
 from peerage_dialectic.levels import MINIMAL
 from peerage_domain.validation import MAX_BATCH
@@ -91,7 +91,7 @@ async def load(api: Api, corpus: Corpus) -> dict[str, Message]:
 
 
 def latest_prompt(messages: list[Message], question: str, today: datetime) -> Prompt:
-    newest, in_order = Dossier(UTC, MINIMAL.item_tokens), Dossier(UTC, MINIMAL.item_tokens)
+    newest, in_order = (EvidenceSet(UTC, today, MINIMAL.item_tokens) for _ in range(2))
     items = [Evidence(message=message) for message in reversed(messages[-200:])]
     fitting = newest.add(items, "", MINIMAL.evidence_tokens)
     entries = in_order.add([entry.item for entry in reversed(fitting)], "", MINIMAL.prompt_tokens)

@@ -31,7 +31,7 @@ from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT
 from peerage_cli.evaluation.corpus import BadData
 from peerage_cli.evaluation.formats import read_corpora
 from peerage_cli.local_postgres import local_postgres
-from peerage_deriver.excerpts.selection import tellings
+from peerage_deriver.excerpts.selection import excerpts_in
 from peerage_domain.validation import MAX_BATCH
 from peerage_models.tokens import count_tokens
 from peerage_runtime.settings import Settings
@@ -70,7 +70,7 @@ def noting(call):
     cues = ["plan the weekend", "write to a friend", "suggest a present"]
     for number, name, sentence in NUMBERED.findall(call.user):
         speaker = name or speaker
-        for told in tellings(sentence) if f"{speaker} (person" in call.user else ():
+        for told in excerpts_in(sentence) if f"{speaker} (person" in call.user else ():
             importance = ("ordinary", "profile", "vital")[told.importance]
             fields = {"kind": told.kind, "importance": importance, "attribute": "", "cues": cues}
             notes.append({"from": [int(number)], "text": f"{speaker} {told.text}", **fields})

@@ -2,8 +2,9 @@
 
 from datetime import UTC, datetime
 
-from peerage_deriver.extraction.grounding import Grounds, ground
+from peerage_deriver.extraction.grounding import ground
 from peerage_deriver.extraction.notes import ATTRIBUTES, Note
+from peerage_deriver.extraction.prompt import PromptContents
 from peerage_deriver.extraction.window import window_of
 from peerage_deriver.sessions.turns import Turn
 from peerage_domain.memory import Role
@@ -29,5 +30,5 @@ def grounded(talk, text, *sentences, translated=False, **fields):
     """The finding for a note on these sentences, or on the last; None if it is refused."""
     window = window_from(talk)
     note = Note(text, sentences or (len(window.citable),), **fields)
-    kept = ground(note, Grounds(window, [], "m", list(ATTRIBUTES), translated))
-    return kept and kept.finding
+    kept = ground(note, PromptContents(window, [], "m", list(ATTRIBUTES), translated))
+    return kept and kept.draft

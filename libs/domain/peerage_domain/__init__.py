@@ -1,1 +1,1 @@
-"""Peerage's rules, as pure functions and values."""
+"""Values and rules that several services share. Nothing here does I/O."""

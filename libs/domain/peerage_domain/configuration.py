@@ -1,4 +1,4 @@
-"""Configuration: how it is checked, stored and inherited."""
+"""How a configuration is stored, and inherited from workspace to session to message."""
 
 import json
 from functools import lru_cache
@@ -42,7 +42,7 @@ def from_stored(kind: type[_M], stored: str) -> _M:
 
 @lru_cache(maxsize=1024)
 def effective(*stored: str) -> Configuration:
-    """Folds stored layers, widest first, over the defaults. The result is shared: only read it."""
+    """Merges stored layers over the defaults, workspace first. Do not change the cached result."""
     result = Configuration()
     result.CopyFrom(DEFAULTS)
     for layer in stored:

@@ -22,7 +22,7 @@ class NameMention(NamedTuple):
     wording: str
     first_said_at: datetime
     last_said_at: datetime
-    # False for a mention that only tells which names belong together.
+    # False if it only helps to group names, and is not counted as one of the entity's conclusions.
     counts: bool
 
 
@@ -32,7 +32,7 @@ class Entity:
 
     @property
     def names(self) -> list[str]:
-        """The fullest first, in the spelling that is used most."""
+        """Its names, the longest first, and among equals the most used spelling first."""
         uses = Counter(mention.name for mention in self.mentions)
         return sorted(uses, key=lambda n: (-len(name_key(n)), -uses[n], n))
 
@@ -58,7 +58,7 @@ def words_of(text: str) -> list[str]:
 
 
 def entities_from(mentions: Iterable[NameMention]) -> list[Entity]:
-    """Those with the most conclusions first, and of equals the one last spoken of."""
+    """Groups mentions into entities, sorted by number of conclusions and then by recency."""
     by_name: dict[str, list[NameMention]] = defaultdict(list)
     for mention in mentions:
         by_name[mention.name].append(mention)
@@ -73,7 +73,7 @@ def entities_from(mentions: Iterable[NameMention]) -> list[Entity]:
 
 
 def _fuller_names(by_key: dict[str, Entity]) -> dict[str, list[str]]:
-    """For each name, those whose first word it is."""
+    """Maps each name to the longer names that start with it: "Anke" to "Anke Vogel"."""
     fuller: dict[str, list[str]] = defaultdict(list)
     for key, entity in by_key.items():
         for first in {word for name in entity.names for word in words_of(name)[:1]}:
@@ -83,7 +83,7 @@ def _fuller_names(by_key: dict[str, Entity]) -> dict[str, list[str]]:
 
 
 def _are_one(short: Entity, fuller: Entity) -> bool:
-    """A shared word is not enough, or Berlin would be the Berlin Marathon."""
+    """Whether both are the same entity. A shared word is not enough: Berlin, Berlin Marathon."""
     if {m.belief for m in short.mentions} & {m.belief for m in fuller.mentions}:
         return False
     word = name_key(short.names[0])

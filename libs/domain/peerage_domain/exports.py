@@ -1,4 +1,4 @@
-"""The entries of an export, and the checks that each must pass: a file may have been edited."""
+"""Validates the entries of an export before they are restored, since the file may be edited."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -33,7 +33,7 @@ _SESSION_FIELDS = {"session_id", "session_ids"}
 def checked_entries(
     entries: Sequence[ExportEntry], kinds: tuple[str, ...]
 ) -> list[tuple[str, Any]]:
-    """Each entry's kind and content."""
+    """Validates the entries, and returns the kind and the content of each."""
     validation.check_size("entries", entries, MAX_ENTRIES, least=1)
     found: list[tuple[str, Any]] = []
     for at, entry in enumerate(entries):
@@ -47,7 +47,7 @@ def checked_entries(
 
 
 def names_in(entries: Sequence[Message]) -> dict[str, set[str]]:
-    """The sessions and peers that these refer to."""
+    """The sessions and peers that the entries refer to."""
     values = [pair for entry in entries for pair in _values(entry)]
     return {
         "sessions": {value for name, value in values if name in _SESSION_FIELDS},
@@ -56,7 +56,7 @@ def names_in(entries: Sequence[Message]) -> dict[str, set[str]]:
 
 
 def drop_references(entry: Message, peers: set[str], sessions: set[str]) -> bool:
-    """Takes these out of the entry's lists. False if the entry itself depends on one of them."""
+    """Removes these peers from the entry's lists. Returns False if the whole entry must go."""
     for field, value in entry.ListFields():
         if field.name in _SESSION_FIELDS:
             if sessions.intersection(value if field.is_repeated else [value]):

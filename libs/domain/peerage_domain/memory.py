@@ -1,4 +1,4 @@
-"""The values that memory is made of."""
+"""The enums that describe a conclusion and a peer."""
 
 from enum import IntEnum, StrEnum
 
@@ -17,6 +17,11 @@ class Kind(StrEnum):
     DIRECTIVE = "directive"
     LESSON = "lesson"
 
+    @property
+    def is_guidance(self) -> bool:
+        """Whether it tells an agent how to act."""
+        return self in (Kind.DIRECTIVE, Kind.LESSON)
+
 
 class Origin(StrEnum):
     VERBATIM = "verbatim"
@@ -32,7 +37,7 @@ class Role(StrEnum):
 
 
 class Ending(StrEnum):
-    """A conclusion that only says that another stopped. It is never current memory."""
+    """Marks a conclusion that only says that another stopped being true. It is never current."""
 
     OVER = "over"
     # The peer asked for the other to be forgotten.
@@ -40,8 +45,8 @@ class Ending(StrEnum):
 
 
 class Importance(IntEnum):
-    """Where a conclusion appears without being asked for."""
+    """Where a conclusion appears without being searched for. It is stored as `standing`."""
 
     ORDINARY = 0
     PROFILE = 1  # On the card.
-    VITAL = 2  # On the card, and in every context.
+    VITAL = 2  # On the card, and in every briefing.

@@ -12,5 +12,5 @@ def cost_of(price: Price, input_tokens: int, output_tokens: int, cached_tokens: 
 
 
 def money(amount: float, currency: str) -> str:
-    """One call often costs less than a cent."""
+    """Small amounts get four decimals, because one call often costs less than a cent."""
     return f"{amount:,.{4 if 0 < amount < 1 else 2}f} {currency}".rstrip()

@@ -1,4 +1,4 @@
-"""A peer's role and display name."""
+"""Decides whether a peer is a person or an assistant."""
 
 import re
 from functools import lru_cache
@@ -13,7 +13,7 @@ ASSISTANT_PEER = "assistant"
 _ASSISTANT_WORDS = {"assistant", "agent", "bot", "chatbot", "chatgpt", "copilot", "gpt", "llm"}
 _PERSON_WORDS = {"user", "human", "person", "customer"}
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
-# What tells one instance from another: 2, v2, 4o, 3f9a.
+# A version or serial number, such as 2, v2, 4o or 3f9a.
 _SERIAL = re.compile(r"v?\d.*|(?=.*\d)[0-9a-f]+", re.IGNORECASE)
 
 
@@ -23,10 +23,10 @@ def effective_role(peer_id: str, stored: str) -> Role:
 
 @lru_cache(maxsize=4096)
 def _role_from_id(peer_id: str) -> Role:
-    """Little is kept of an assistant's talk, so an id that may be a person's counts as one.
+    """Guesses the role. In doubt it is a person, since little is learned from an assistant.
 
-    The last word says what the peer is: "support-bot" is a bot, and "travel-agent-sue" is Sue.
-    A tag such as "agent:" or "user:" says it too. An address's domain says nothing.
+    The last word says what the peer is: "support-bot" is a bot, and "travel-agent-sue" is Sue. A
+    tag such as "agent:" or "user:" says it too. The domain of an email address is ignored.
     """
     local = peer_id.lstrip("@").partition("@")[0]
     tag, words = local.partition(":")[0].lower(), _words(local)

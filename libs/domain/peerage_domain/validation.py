@@ -13,7 +13,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 
 MAX_BATCH = 100
-# A batch that is all one document. The longest upload is cut into fewer pieces than this.
+# The limit for a batch that holds one document. The longest upload has fewer pieces than this.
 MAX_DOCUMENT_PIECES = 1000
 MAX_JOINING = 1000
 MAX_MESSAGE_CHARS = 25_000
@@ -34,13 +34,16 @@ def new_id() -> str:
 
 
 def clean_text(text: str) -> str:
-    """Postgres stores neither NUL nor half a surrogate pair, and agents re-send what is refused."""
+    """Removes NULs and lone surrogates, which Postgres cannot store.
+
+    The text is cleaned and not refused, because an agent would only send it again.
+    """
     text = text.replace("\x00", "")
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
 
 def clean_strings(value: Any) -> Any:
-    """Parsed JSON, whose escapes can spell what `clean_text` takes out."""
+    """Applies `clean_text` to every string in a parsed JSON value."""
     if isinstance(value, str):
         return clean_text(value)
     if isinstance(value, list):
@@ -71,7 +74,7 @@ def check_size(field: str, value: Sized, most: int, least: int = 0) -> None:
 
 
 def bounded(field: str, value: int, *, default: int, most: int) -> int:
-    """A count for which zero means unset."""
+    """Validates a count, for which zero means the default."""
     if not 0 <= value <= most:
         raise InvalidArgument(f"{field} is {value}; it must be from 1 to {most:,}.")
     return value or default
@@ -119,7 +122,7 @@ def clean_metadata(field: str, text: str) -> str:
 
 
 def restored_metadata(text: str) -> str:
-    """Masking, a merge of peers or a number written out can take stored metadata past a limit."""
+    """Skips the size limits, which masking or a merge of peers can make stored metadata exceed."""
     value = json_object("metadata", text or "{}")
     return json.dumps(_cleaned("metadata", value, 1), ensure_ascii=False)
 

@@ -1,1 +1,1 @@
-"""Chat models, embedders and token counts."""
+"""Chat models and their providers, the sentence scorer, and token counts."""

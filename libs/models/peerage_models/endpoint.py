@@ -60,7 +60,7 @@ class Endpoint:
         return client
 
     def for_model(self, model: str) -> "Endpoint":
-        """Another model at the same place."""
+        """The same endpoint with another model."""
         url = self.base_url
         if (pattern := self.quirks.model_in_path) and model != self.model:
             url = re.sub(pattern, quote(model, safe=""), url)
@@ -73,7 +73,7 @@ class Endpoint:
         return {"trust_env": False, "verify": ssl.create_default_context()}
 
     def base_and_query(self) -> tuple[str, dict[str, str]]:
-        """A provider's portal may show the address of a whole call."""
+        """Splits the URL, and trims it if it is that of a whole call, as portals often show."""
         url, quirks = urlsplit(self.base_url), self.quirks
         path, query = _CALL.sub("", url.path.rstrip("/")), dict(parse_qsl(url.query))
         if quirks.model_in_path and quirks.path.startswith(path) and path != quirks.path:

@@ -1,4 +1,4 @@
-"""Prompts, kept in text files."""
+"""Loads the prompts in a package's `prompts/` folder."""
 
 from functools import cache
 from importlib.resources import files
@@ -10,7 +10,7 @@ def load_prompt(package: str, name: str) -> str:
 
 
 def with_guidance(prompt: str, *, instructions: str = "", language: str = "") -> str:
-    """Adds what the workspace's owner configured."""
+    """Appends the language and the custom instructions from the configuration."""
     parts = [prompt]
     if language:
         parts.append(f"Write in this language: {language}. Keep names as they are written.")

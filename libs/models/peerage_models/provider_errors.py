@@ -28,7 +28,7 @@ _ADVICE = {
 
 
 class ProviderError(Exception):
-    """`words` may quote the prompt, so they are read here and never shown, logged or stored."""
+    """`words` is the provider's message. It may quote the prompt, so never log or store it."""
 
     def __init__(self, status: int, words: str, headers: Mapping[str, str] | None = None) -> None:
         super().__init__(status)

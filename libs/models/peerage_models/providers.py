@@ -1,7 +1,7 @@
-"""The providers that can be named, and what differs between them.
+"""The table of supported providers, and how they differ.
 
-Each is reached through its OpenAI-compatible API. What the table does not say of a model is
-learned from its refusals, in `request_format.py`.
+Each is reached through its OpenAI-compatible API. Whatever the table does not say about a model is
+learned from its errors, in `chat/request_format.py`.
 """
 
 import re
@@ -18,7 +18,7 @@ class Provider:
     base_url: str = ""
     # Added to an address that has no path.
     path: str = ""
-    # Where an address may name the model. Its other addresses all stand for `path`.
+    # A pattern for the model's name in the URL, if it can appear there, as on Azure.
     model_in_path: str = ""
     # Recognizes its address when it is not named. That selects its quirks, but never its key.
     address_pattern: str = ""

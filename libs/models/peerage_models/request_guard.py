@@ -1,4 +1,4 @@
-"""Lets a caller stop a request at the last moment, since one call may send several of them."""
+"""Runs a check before each request to a provider, so that erased text is never sent."""
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +14,7 @@ _check: ContextVar[Check | None] = ContextVar("check", default=None)
 
 @contextmanager
 def guard_requests(check: Callable[[*_Ts], Awaitable[None]], *arguments: *_Ts) -> Iterator[None]:
-    """Inside, `check` runs before each request to a provider, and raises to stop it."""
+    """Within this block, `check` runs before each request, and raises to stop it."""
     token = _check.set(partial(check, *arguments))
     try:
         yield

@@ -1,4 +1,4 @@
-"""OpenTelemetry's GenAI names. They are not yet stable, so they are all kept here."""
+"""Span attributes and metrics for model calls, under OpenTelemetry's unstable GenAI names."""
 
 from opentelemetry import metrics
 from opentelemetry.util.types import AttributeValue

@@ -1,4 +1,4 @@
-"""Caches results by the hash of their text, so that no text outlives its erasure here."""
+"""A cache that is keyed by the hash of a text, so that it never holds erased text."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -7,7 +7,7 @@ _T = TypeVar("_T")
 
 
 def cached_by_hash(compute: Callable[[str], _T], most: int) -> Callable[[str], _T]:
-    """It starts afresh once it holds `most` results."""
+    """The cache is emptied once it holds `most` results."""
     results: dict[int, _T] = {}
 
     def cached(text: str) -> _T:

@@ -1,4 +1,4 @@
-"""Token counts, by o200k_base."""
+"""Counts tokens with the o200k_base tokenizer."""
 
 from functools import cache
 from typing import Any

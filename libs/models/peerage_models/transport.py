@@ -1,4 +1,4 @@
-"""Posts to an endpoint, and says what its failures mean."""
+"""Sends HTTP requests to a provider, and turns their failures into `ModelFailed`."""
 
 import json
 from collections.abc import AsyncGenerator, Iterator
@@ -43,13 +43,13 @@ async def post_for_chunks(
 
 
 def timed_out(problem: Exception) -> bool:
-    """After the request was sent, and not while connecting."""
+    """Whether the request timed out after it was sent, and not while connecting."""
     connecting = type(problem.__cause__).__name__ == "ConnectTimeout"
     return isinstance(problem, TimeoutError | openai.APITimeoutError) and not connecting
 
 
 def failure_of(problem: Exception, endpoint: Endpoint) -> ModelFailed:
-    """Leaves out the provider's own words, which may quote the prompt."""
+    """The result leaves out the provider's own message, which may quote the prompt."""
     model = endpoint.model
     if isinstance(problem, ModelFailed):
         return problem

@@ -18,9 +18,9 @@ from peerage_queue.outcomes import Fault, Retry
 # The last suspect must fail at each S, and a control must pass at each C. The order is irregular so
 # that a provider which fails at random, or on every other call, is most unlikely to match it.
 PROOF = "SCCSSCSCCSSC"
-# A provider that says that it refuses the text has only to be shown to accept another.
+# If the provider says that it refuses the text, one failure and one control are proof enough.
 PROOF_OF_REFUSAL = PROOF[:2]
-# In a search for a refused text, a trial that fails in some other way is repeated so many times.
+# When looking for a refused text, a trial that fails in another way is repeated this many times.
 MAX_SETBACKS = 4
 
 
@@ -40,7 +40,7 @@ TrialResult: TypeAlias = "Bisection | Culprit | NoCulprit"
 
 @dataclass(frozen=True, slots=True)
 class Bisection:
-    # A model failed, so a control that called none has shown nothing.
+    # True if a model failed. A control then counts as passed only if a model answered in it.
     needs_answer: bool
     # Empty until the first control has shown what the step reads.
     suspects: tuple[Item, ...] = ()
@@ -60,6 +60,7 @@ class Bisection:
 
     @property
     def on_trial(self) -> tuple[Item, ...]:
+        """The items that keep their real text in the next trial. It is empty for a control."""
         if len(self.suspects) == 1:
             return self.suspects if PROOF[self.proved] == "S" else ()
         return self.suspects[: len(self.suspects) // 2]
@@ -68,7 +69,7 @@ class Bisection:
         return replace(self, setbacks=0)._passed(seen, answered)
 
     def failed(self, failure: Retry) -> TrialResult:
-        # Starting over at each timeout, a search would never end at an unsteady provider.
+        # If each timeout restarted the bisection, it would never end with an unreliable provider.
         if self.refused and failure.fault is not Fault.INPUT and self.setbacks < MAX_SETBACKS:
             return replace(self, setbacks=self.setbacks + 1)
         return replace(self, setbacks=0)._failed(failure)

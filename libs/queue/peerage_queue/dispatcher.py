@@ -27,14 +27,14 @@ PAUSE_TO_PASS = 2
 
 
 async def nudge_dispatcher(bus: Bus) -> None:
-    """Only saves time: the dispatcher also polls."""
+    """Wakes the dispatcher early. A failure is harmless, because it also polls."""
     with suppress(Exception):
         await bus.broadcast(NUDGE_TOPIC, b"")
 
 
 class Dispatcher:
     def __init__(self, pool: Pool, bus: Bus, after_pass: Callable[[], Awaitable[bool]]) -> None:
-        """`after_pass` shares the dispatcher's wake-ups, and returns whether it made work due."""
+        """`after_pass` runs after each pass, and returns whether it made more work due."""
         self._pool = pool
         self._bus = bus
         self._after_pass = after_pass
@@ -69,7 +69,7 @@ class Dispatcher:
     async def _publish_work(self) -> None:
         due, self._after = await take_due(self._pool, self._after)
         for row in due:
-            # Idle workers may take these at once and want more, or other workspaces have some too.
+            # More work is likely to be due, in this workspace or in those not yet reached.
             if row["place"] == policy.SHARE or row["kind"] in self._after:
                 self.wake()
             with span(f"send {row['kind']}", SpanKind.PRODUCER, parent=row["trace"]):
@@ -78,7 +78,7 @@ class Dispatcher:
 
 
 async def take_due(db: Executor, after: dict[str, int]) -> tuple[list[Row], dict[str, int]]:
-    """Marks due work as published, with at most a share queued for each workspace and kind.
+    """Marks due work as published, with at most `policy.SHARE` rows for a workspace and kind.
 
     Workspaces take turns. For each kind whose round is unfinished, `after` and the second result
     name the last workspace that had its turn.

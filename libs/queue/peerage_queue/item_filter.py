@@ -1,10 +1,12 @@
-"""The messages and conclusions that a step reads, and which of them it is shown."""
+"""Hides from a step the items that are set aside, or that a bisection trial leaves out."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
 class Item(NamedTuple):
+    """A message or a conclusion that a step reads."""
+
     type: str
     key: int
 
@@ -19,7 +21,7 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class ItemFilter:
-    """A step reads each item's text through this, just before it does what may fail."""
+    """A step reads each item's text through this, just before the call that may fail."""
 
     set_aside: frozenset[Item] = frozenset()
     # In a trial, only these keep their own text.
@@ -31,7 +33,7 @@ class ItemFilter:
         return item in self.set_aside or (self.on_trial is not None and item not in self.on_trial)
 
     def text(self, item: Item, text: str) -> str:
-        """Empty if the item is set aside. In a trial, a harmless sentence may stand in for it."""
+        """Returns "" for an item that is set aside, and a harmless sentence for a hidden one."""
         if item in self.set_aside:
             return ""
         self.seen[item] = None

@@ -23,7 +23,7 @@ class LeaseLost(Exception):
 
 
 class TrialPassed(Exception):
-    """A trial got as far as committing. Its result must not commit."""
+    """A bisection trial reached its commit without failing. Its result must be rolled back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Job:
 
     @property
     def is_trial(self) -> bool:
-        """Then the step must change nothing outside the transaction that calls `advance`."""
+        """In a trial, a step must change nothing outside the transaction that calls `advance`."""
         return self.bisection is not None
 
     @property
@@ -55,18 +55,18 @@ class Job:
         return {"kind": self.kind, "subject": self.subject, "lease": self.lease}
 
     def limit_batch(self, batch: list[_T]) -> list[_T]:
-        """The start of a batch: all of it, unless it has kept failing for its size."""
+        """Returns the whole batch, or only its start if larger batches have kept failing."""
         return batch[: max(1, len(batch) >> self.halvings)]
 
     async def advance(self, tx: Connection, cursor: int) -> None:
-        """Call it last in the transaction that stores the result: it locks out writers."""
+        """Moves the cursor. It locks the row, so call it last in the result's transaction."""
         if self.is_trial:
             raise TrialPassed
         if not await SQL.advance.value(tx, **self.identity, cursor=cursor):
             raise LeaseLost
 
-    async def note_later_causes(self, db: Executor) -> None:
-        """Call it after reading the inputs, which may hold writes that came after the claim."""
+    async def link_later_traces(self, db: Executor) -> None:
+        """Links the traces of writes that came after the claim. Call it after reading inputs."""
         if self.traces:
             note_causes(await SQL.traces.value(db, kind=self.kind, subject=self.subject) or [])
 
@@ -75,7 +75,7 @@ class Job:
 
 
 async def claim(db: Executor, kind: WorkKind, subject: int, lease: timedelta) -> Job | None:
-    """None if the work is not due or is taken, as after a redelivery."""
+    """Leases a row. Returns None if the work is not due, or if another worker has it."""
     counts = kind in policy.SHARED_WHILE_RUNNING
     row = await SQL.claim.row(db, kind=kind, subject=subject, period=lease, counts=counts)
     if row is None:

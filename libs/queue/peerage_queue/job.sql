@@ -1,6 +1,6 @@
 -- name: claim
--- A row counts against its workspace's share for as long as it is marked as published.
--- After the upgrade, a lease that is not signed is refused as one of 0.1.0.
+-- A row counts against its workspace's share for as long as it is marked as published. Version 0.1.0 does not set
+-- signed_lease, which is how the database refuses its leases after the upgrade.
 UPDATE work w SET (lease, signed_lease) = (SELECT id, id FROM gen_random_uuid() AS id),
                   lease_until = now() + $period, due_at = 'infinity',
                   waiting = NULL, opened_at = coalesce(opened_at, now()),

@@ -4,24 +4,24 @@ from enum import StrEnum
 
 
 class WorkKind(StrEnum):
-    # On a session:
+    # The subject is a session. VERBATIM keeps excerpts, and DISTILL is extraction.
     VERBATIM = "verbatim"
     DISTILL = "distill"
     SUMMARIZE = "summarize"
     INDEX_MESSAGES = "index_messages"
     EMBED_MESSAGES = "embed_messages"
-    # On a peer:
+    # The subject is a peer.
     INDEX_CONCLUSIONS = "index_conclusions"
     EMBED_CONCLUSIONS = "embed_conclusions"
     RECONCILE = "reconcile"
     DREAM = "dream"
     MERGE_MEMORY = "merge_memory"
     REPAIR_REPEATS = "repair_repeats"
-    # On a row of their own:
+    # The subject is an answer, a standing question or a webhook.
     ANSWER = "answer"
     STANDING_QUESTION = "standing_question"
     DELIVER_WEBHOOK = "deliver_webhook"
-    # On an erasure, each by the service that owns what is purged:
+    # The subject is an erasure. Each service purges its own data.
     PURGE_MEMORY = "purge_memory"
     PURGE_ANSWERS = "purge_answers"
     PURGE_INDEX = "purge_index"
@@ -42,3 +42,13 @@ class Waiting(StrEnum):
     MODEL = "model"
     BUDGET = "budget"
     SCHEDULE = "schedule"
+
+
+INDEX_KINDS = frozenset(
+    {
+        WorkKind.INDEX_MESSAGES,
+        WorkKind.EMBED_MESSAGES,
+        WorkKind.INDEX_CONCLUSIONS,
+        WorkKind.EMBED_CONCLUSIONS,
+    }
+)

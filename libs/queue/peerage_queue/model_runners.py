@@ -21,7 +21,7 @@ ALIVE_FOR = timedelta(seconds=15)
 
 @asynccontextmanager
 async def running_models(pool: Pool, kinds: Sequence[WorkKind]) -> AsyncIterator[list[Loop]]:
-    """Says that this process has a model for these kinds, while the loops that it yields run."""
+    """Yields the loop that keeps announcing that this process has a model for these kinds."""
     if not kinds:
         yield []
         return
@@ -40,7 +40,7 @@ async def running_models(pool: Pool, kinds: Sequence[WorkKind]) -> AsyncIterator
 
 
 def can_wake() -> Clause:
-    """Whether the row of work `w` is parked for a model that some process has."""
+    """An SQL condition: the work row `w` is parked for a model that some process has."""
     return SQL.can_wake.clause()
 
 

@@ -15,7 +15,7 @@ class Done:
 
 @dataclass(frozen=True, slots=True)
 class More:
-    """Run it again. Until then it is pending, and those who wait for memory wait for it."""
+    """There is more to do, so the step runs again. Meanwhile the work counts as pending."""
 
     after: timedelta | None = None
 
@@ -30,7 +30,7 @@ class Fault(Enum):
 
 @dataclass(frozen=True, slots=True)
 class Retry:
-    """It failed, and backs off for at least `after`. The cause must hold no message text."""
+    """The step failed, and backs off for at least `after`. `cause` must hold no message text."""
 
     cause: str
     after: timedelta = timedelta(0)
@@ -40,12 +40,12 @@ class Retry:
 
 @dataclass(frozen=True, slots=True)
 class Stale:
-    """Something that it read has changed, so its result was not stored."""
+    """Something that the step read has changed, so its result was not stored."""
 
 
 @dataclass(frozen=True, slots=True)
 class Parked:
-    """It cannot run yet, and is not pending. Only a wait for a model has no known end."""
+    """The work cannot run yet, and is not pending. `delay` is None when it waits for a model."""
 
     waiting: Waiting
     delay: timedelta | None = None

@@ -1,4 +1,4 @@
-"""The items that work passes over because they always fail."""
+"""Stores the items that work skips because they always make it fail."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,14 +35,14 @@ async def items_to_skip(db: Executor, workspace: int, kind: WorkKind) -> list[It
 
 
 async def newest_set_aside(db: Executor, scope: Clause) -> tuple[list[pb.SetAsideItem], int]:
-    """With the number of them all."""
+    """Returns the newest items, and the total number of items."""
     rows = await SQL.listing.rows(db, visible=SQL.visible.clause(), scope=scope)
     items = [pb.SetAsideItem(**{k: v for k, v in row.items() if k != "total"}) for row in rows]
     return items, rows[0]["total"] if rows else 0
 
 
 async def release(tx: Connection, workspace: int, ids: Sequence[str] | None) -> list[ReleasedItem]:
-    """All of them, if `ids` is None. The caller has their work done again in the same `tx`."""
+    """Releases these items, or all if `ids` is None. Request their work again in the same `tx`."""
     rows = await SQL.release.rows(
         tx, visible=SQL.visible.clause(), workspace=workspace, all=ids is None, ids=ids or []
     )
@@ -60,5 +60,5 @@ async def release(tx: Connection, workspace: int, ids: Sequence[str] | None) -> 
 
 
 async def release_kind(tx: Connection, kind: WorkKind) -> None:
-    """In every workspace, for a caller that has all such work done again."""
+    """Releases the items of one kind in every workspace, before all such work is redone."""
     await SQL.release_kind.run(tx, kind=kind)

@@ -23,7 +23,7 @@ JOIN derivations d ON d.id = s.derivation_id
 WHERE a.workspace_id = $workspace AND a.kind = 'distill' AND $calls_model;
 
 -- name: visible
--- With the columns by which work is scoped. What has been erased is hidden before it is purged.
+-- The items, with the columns by which work is filtered. Erased items are left out even before they are purged.
 SELECT a.*, m.session_id, coalesce(m.peer_id, b.observed_id) AS peer_id, m.position,
        m.public_id AS message_public_id, b.public_id AS conclusion_public_id
 FROM set_aside a

@@ -1,4 +1,4 @@
-"""What the queue holds for a workspace, and waiting until it is done."""
+"""Reports what the queue holds for a workspace, and waits until that work is done."""
 
 import asyncio
 import time
@@ -14,8 +14,8 @@ from peerage_store.statements import Clause, Executor, Pool, Row, Statements
 
 SQL = Statements(__package__, "status")
 
-# Work begets work, as when a first reading leads to distilling and that to indexing. A wait
-# follows this many generations, so that a session that is still being written cannot hold it.
+# Work creates more work: excerpts lead to extraction, and that to indexing. A wait follows only
+# this many generations, so that a session that is still being written cannot hold it for ever.
 GENERATIONS = 8
 
 
@@ -97,7 +97,7 @@ async def subjects_by_kind(
 
 
 async def backlog(db: Executor) -> list[Row]:
-    """For the whole installation, by kind."""
+    """The open work of the whole installation, by kind."""
     return await SQL.backlog.rows(db)
 
 

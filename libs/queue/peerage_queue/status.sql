@@ -34,7 +34,7 @@ WHERE w.last_error IS NOT NULL AND w.due_at IS NOT NULL AND /*scope*/
 ORDER BY w.attempts DESC LIMIT 100;
 
 -- name: open
--- A failing dream backs off for hours. It shows in the queue but, like a webhook, holds no wait.
+-- A failing dream backs off for hours. It shows in the queue, but nobody waits for it, or for a webhook.
 SELECT w.kind, w.subject, w.revision, w.done_revision FROM (
     SELECT * FROM work w WHERE w.due_at IS NOT NULL AND (w.waiting IS NULL OR w.lease IS NOT NULL) AND /*scope*/
     UNION ALL

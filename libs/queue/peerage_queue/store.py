@@ -1,4 +1,4 @@
-"""Asks for work, and moves or drops it, inside the caller's transaction."""
+"""Requests, rewinds and deletes work, inside the caller's transaction."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -78,7 +78,7 @@ async def resume_if_affordable(db: Executor, workspace: int) -> None:
 
 
 async def rewind(db: Executor, kind: WorkKind, subjects: list[int] | None, cursor: int = 0) -> None:
-    """Has work done again from `cursor`, on all subjects if None. A running worker is shut out."""
+    """Redoes work from `cursor`, for all subjects if None. A running job loses its lease."""
     await SQL.rewind.run(db, kind=kind, subjects=subjects, cursor=cursor)
 
 
@@ -96,7 +96,7 @@ async def drop_work(db: Executor, target_kind: str, target: int, *, erasure: int
 
 
 async def skip_to(tx: Connection, kind: WorkKind, session: int, position: int) -> bool:
-    """Counts a session as read this far, and asks for no work. False if it already was."""
+    """Moves a session's cursor forward without requesting work. Returns whether it moved."""
     return bool(await SQL.skip_to.value(tx, kind=kind, session=session, position=position))
 
 

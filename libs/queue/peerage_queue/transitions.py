@@ -1,4 +1,4 @@
-"""What the queue does with each outcome. Every change holds only while the job's lease does."""
+"""Updates a row of work after each outcome of a step, provided that the lease is still held."""
 
 import logging
 from datetime import UTC, datetime, timedelta
@@ -27,7 +27,7 @@ _LATENCY_BUCKETS = [0.05, 0.1, 0.25, 0.5, 1, 2, 5, 15, 60, 120, 300, 900, 3600]
 _LATENCY = metrics.get_meter("peerage").create_histogram(
     "peerage.work.latency",
     "s",
-    "From a write to its work being done. For verbatim and distill, from message to memory",
+    "Time from a write until its work is done, such as from a message to its excerpts or notes",
     explicit_bucket_boundaries_advisory=_LATENCY_BUCKETS,
 )
 
@@ -77,7 +77,7 @@ async def put_back(pool: Pool, job: Job, pause: timedelta = AT_ONCE) -> None:
 
 
 async def _park(pool: Pool, job: Job, waiting: Waiting, delay: timedelta | None) -> None:
-    """A replica with no model must not wipe out what one with a model has found of a failure."""
+    """A replica with no model keeps the failure that a replica with a model has recorded."""
     handed_on = waiting is Waiting.MODEL and await has_runner(pool, job.kind)
     await SQL.park.run(
         pool, **job.identity, waiting=waiting, delay=delay, revision=job.revision, keep=handed_on

@@ -1,5 +1,5 @@
 -- name: finish
--- A run that was asked for within a second of the last one's rest is part of a stream.
+-- Work that is requested again within a second of its last rest is under steady load, so its rest grows.
 UPDATE work SET
     (rest, rested_at, due_at) = (
         SELECT next.rest, CASE WHEN $more THEN now() ELSE now() + next.rest END, CASE
@@ -37,7 +37,7 @@ UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, due_at = 
 WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
 -- name: stale
--- As a rest, the pause is not cut short by new requests.
+-- The pause is also stored as a rest, so that new requests do not cut it short.
 UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, search = NULL,
                 due_at = now() + $pause, rested_at = now() + $pause,
                 stale_runs = stale_runs + 1, last_error = coalesce($cause, last_error)

@@ -89,7 +89,7 @@ class _Worker:
             await record_trial(self._pool, job, result)
 
     async def _traced_step(self, job: Job, notice: Notice) -> Outcome | None:
-        """None for a trial that passed."""
+        """Runs the step, and turns its errors into outcomes. Returns None if a trial passed."""
         note_causes(job.traces)
         name, parent = f"process {job.kind}", notice.traceparent
         peer = job.subject if job.kind in ON_A_PEER else None
@@ -119,7 +119,7 @@ class _Worker:
 
 
 def _retry_for(error: PeerageError) -> Retry:
-    """A 5xx or a timeout may be an outage or may come from one text, so only a search can tell."""
+    """A 5xx or a timeout may be an outage or may come from one text. Only bisection can tell."""
     after = timedelta(seconds=min(getattr(error, "retry_after", None) or 0, 1e9))
     if after or getattr(error, "rate_limited", False) or error.reason == Unavailable.reason:
         fault = Fault.OUTSIDE

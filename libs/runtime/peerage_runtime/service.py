@@ -35,9 +35,6 @@ class Service:
     servicers: Sequence[object]
     loops: Sequence[Callable[[], Awaitable[None]]] = ()
 
-    def __add__(self, other: "Service") -> "Service":
-        return Service([*self.servicers, *other.servicers], [*self.loops, *other.loops])
-
 
 class Servicers:
     """Finds each RPC's implementation. RPC names are unique across the API."""

@@ -1,1 +1,1 @@
-"""Owns what is believed: conclusions, cards and summaries."""
+"""The deriver service, which learns from messages. It owns conclusions, cards and summaries."""

@@ -1,7 +1,7 @@
-"""The second step of erasure: all that was derived from the target goes."""
+"""The deriver's step of an erasure, which deletes all that was derived from the target."""
 
-from peerage_deriver.memory.support import drop_derivations, lock_observed, settle
-from peerage_deriver.peer_merge import fold_aliases
+from peerage_deriver.memory.support import drop_derivations, drop_unsupported, lock_observed
+from peerage_deriver.peer_merge import merge_aliases
 from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, More, Outcome
@@ -19,7 +19,7 @@ DONE = 1
 
 
 async def purge_memory(pool: Pool, job: Job) -> Outcome:
-    """Batches lock only the peers that they touch, so the rest of the workspace goes on."""
+    """Each batch locks only the peers that it touches, so the rest of the workspace goes on."""
     erasure = await pending_erasure(pool, job.subject)
     if erasure is None or job.cursor == DONE:
         return Done()
@@ -28,20 +28,20 @@ async def purge_memory(pool: Pool, job: Job) -> Outcome:
         if await _purge_batch(tx, erasure):
             return More()
     async with transaction(pool) as tx:
-        # Outwaits an indexer that read a conclusion before a batch took it.
+        # Waits for any indexer that read a conclusion before a batch deleted it.
         await exclude_writers(tx, erasure.workspace)
         if erasure.aliases:
-            await fold_aliases(tx, erasure.workspace, erasure.target)
+            await merge_aliases(tx, erasure.workspace, erasure.target)
         if await _purge_batch(tx, erasure):
             return More()
-        await _drop_digests(tx, erasure)
+        await _drop_cards_and_summaries(tx, erasure)
         await request_next_purge(tx, erasure, done=job.kind)
         await job.advance(tx, DONE)
     return Done()
 
 
 async def _purge_batch(tx: Connection, erasure: Erasure) -> bool:
-    """Returns whether there was anything to take."""
+    """Returns whether there was anything to delete."""
     erased = await SQL.erased_derivations.rows(tx, erasure=erasure.key, limit=BATCH)
     weakened = [row["conclusion_id"] for row in erased]
     if erased:
@@ -52,11 +52,11 @@ async def _purge_batch(tx: Connection, erasure: Erasure) -> bool:
         await lock_observed(tx, weakened)
         await SQL.drop_observer.run(tx, peer=erasure.target, conclusions=weakened)
     if weakened:
-        await add_to_receipt(tx, erasure, conclusions=await settle(tx, weakened))
+        await add_to_receipt(tx, erasure, conclusions=await drop_unsupported(tx, weakened))
     return bool(weakened)
 
 
-async def _drop_digests(tx: Connection, erasure: Erasure) -> None:
+async def _drop_cards_and_summaries(tx: Connection, erasure: Erasure) -> None:
     await SQL.drop_own_rows.run(tx, kind=erasure.target_kind, target=erasure.target)
     sessions = await SQL.drop_summaries.rows(tx, erasure=erasure.key)
     if erasure.target_kind == "peer":

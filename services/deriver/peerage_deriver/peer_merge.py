@@ -1,6 +1,6 @@
-"""The second step of merging two peers: what is believed by and about the old one moves."""
+"""The deriver's step of merging two peers, which moves the old peer's memory to the kept one."""
 
-from peerage_deriver.memory.writer import INDEXING, refresh_beliefs, request_reconciling
+from peerage_deriver.memory.writer import INDEXING, refresh_beliefs, request_reconciliation
 from peerage_deriver.repeats.variants import link_variants
 from peerage_queue.job import Job
 from peerage_queue.outcomes import Done, Outcome
@@ -17,13 +17,13 @@ async def merge_memory(pool: Pool, job: Job) -> Outcome:
     async with transaction(pool) as tx:
         await exclude_writers(tx, job.workspace)
         if workspace := await workspace_by_key(tx, job.workspace):
-            moved = await fold_aliases(tx, workspace.key, job.subject)
-            await request_reconciling(tx, workspace, set(moved))
+            moved = await merge_aliases(tx, workspace.key, job.subject)
+            await request_reconciliation(tx, workspace, set(moved))
     return Done()
 
 
-async def fold_aliases(tx: Connection, workspace: int, kept: int) -> list[int]:
-    """Returns the conclusions that changed hands. Call it under `exclude_writers`."""
+async def merge_aliases(tx: Connection, workspace: int, kept: int) -> list[int]:
+    """Returns the conclusions that were moved. Call it under `exclude_writers`."""
     changed = []
     for old in await SQL.aliases.column(tx, kept=kept):
         await SQL.dream_again.run(tx, kept=kept, old=old)
@@ -49,7 +49,7 @@ async def _move_observer(tx: Connection, kept: int, old: int) -> list[int]:
 
 
 async def _reindex(tx: Connection, peer: Subject, *, after: int) -> None:
-    """A point names the peer that it is about, so the moved conclusions' are written again."""
+    """An index point names the peer that it is about, so moved conclusions are indexed again."""
     await request_work(tx, INDEXING, peer)
     for kind in INDEXING:
         await rewind(tx, kind, [peer.key], after)

@@ -61,7 +61,7 @@ UPDATE card_fields SET observer_id = CASE observer_id WHEN $old THEN $kept ELSE 
 WHERE $old IN (observer_id, observed_id);
 
 -- name: dream_again
--- A dream follows belief ids, and those about to move may lie behind where the kept peer's has got to.
+-- Dreams advance by belief id, and the moved beliefs may have lower ids than the kept peer's dreams have reached.
 UPDATE dreams d SET dreamed_through = least(d.dreamed_through, moving.first - 1)
 FROM (
     SELECT CASE observer_id WHEN $old THEN $kept ELSE observer_id END AS observer,

@@ -1,4 +1,4 @@
-"""Asks for a generous reply, and for less from a model whose window has no room for that."""
+"""Lowers the token limit on a reply when the model's context window has no room for it."""
 
 import time
 from collections.abc import Callable
@@ -8,11 +8,11 @@ from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply
 from peerage_models.tokens import count_tokens
 
 LEAST_REPLY_TOKENS = 1000
-# A refusal may have been a passing fault, and small prompts cost more for every workspace.
+# A refusal is forgotten after this long: it may have been temporary, and small prompts cost more.
 REFUSAL_SECONDS = 600
 
 
-class FittedModel:
+class ReplyLimiter:
     def __init__(self, model: ChatModel, clock: Callable[[], float] = time.monotonic) -> None:
         self._model = model
         self._clock = clock

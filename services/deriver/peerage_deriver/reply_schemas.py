@@ -1,6 +1,6 @@
-"""The parts that the schemas of model replies share, and how to read them leniently.
+"""Builds the JSON schemas for model replies, and reads replies that follow them loosely.
 
-A schema is paid for in every prompt, so these state only what constrains a reply.
+A schema costs tokens in every prompt, so these state only what constrains a reply.
 """
 
 import json
@@ -15,16 +15,16 @@ NUMBER: Json = {"type": "integer"}
 TEXT: Json = {"type": "string"}
 
 
-def record(required: Json, optional: Json | None = None) -> Json:
+def object_schema(required: Json, optional: Json | None = None) -> Json:
     return {"type": "object", "properties": required | (optional or {}), "required": list(required)}
 
 
-def listing(item: Json, most: int) -> Json:
+def array_schema(item: Json, most: int) -> Json:
     """The bound stops a small model that would loop."""
     return {"type": "array", "items": item, "maxItems": most}
 
 
-def one_of(words: Iterable[str]) -> Json:
+def enum_schema(words: Iterable[str]) -> Json:
     """Gemini takes an enum only with its type."""
     return {"type": "string", "enum": list(words)}
 

@@ -1,1 +1,1 @@
-"""Answers questions from memory."""
+"""The dialectic service, which answers questions from memory."""

@@ -1,4 +1,4 @@
-"""Answers a question: from the cache, by a model, or failing those with the evidence itself."""
+"""Answers a question from the cache, with a model, or else by listing the evidence."""
 
 import asyncio
 import json
@@ -8,14 +8,14 @@ from collections.abc import Callable
 
 from peerage.v1 import dialectic_pb2 as pb
 from peerage_dialectic.cache import CacheSlot
-from peerage_dialectic.evidence.entries import Dossier
-from peerage_dialectic.evidence.fallback_answer import NO_EVIDENCE, digest
-from peerage_dialectic.evidence.first_search import brief
-from peerage_dialectic.evidence.reader import Reader
+from peerage_dialectic.evidence.evidence_set import EvidenceSet
+from peerage_dialectic.evidence.fallback_answer import NO_EVIDENCE, fallback_answer
+from peerage_dialectic.evidence.first_search import first_search
+from peerage_dialectic.evidence.reader import EvidenceReader
 from peerage_dialectic.evidence.tools import Toolbox
 from peerage_dialectic.question import Question
-from peerage_dialectic.reasoning.model_calls import Consultation
-from peerage_dialectic.reasoning.prompt import Window
+from peerage_dialectic.reasoning.model_calls import ModelCalls
+from peerage_dialectic.reasoning.prompt import PromptLimit
 from peerage_dialectic.reasoning.reasoner import Reasoner
 from peerage_dialectic.spans import agent_span
 from peerage_domain.errors import ModelUnavailable
@@ -26,7 +26,7 @@ from peerage_runtime.settings import Task
 
 log = logging.getLogger(__name__)
 
-_IN_BRIEF = {
+_SHORTFALL_TEXT = {
     pb.SHORTFALL_NO_EVIDENCE: NO_EVIDENCE,
     pb.SHORTFALL_NO_MODEL: "no chat model is set",
     pb.SHORTFALL_BUDGET: "today's token budget is spent",
@@ -43,21 +43,23 @@ class Answerer:
         self._models = resources.models
         self._settings = resources.settings
         self._channel = channel_to(resources.backend)
-        self._windows = {task: Window() for task in Task}
+        self._learned_limits = {task: PromptLimit() for task in Task}
 
     async def answer(
-        self, question: Question, ends_at: float, send: Send, *, insist: bool = False
+        self, question: Question, ends_at: float, send: Send, *, raise_failures: bool = False
     ) -> pb.Answer:
-        """`send` gets the text in pieces. With `insist`, a model's failure is raised.
+        """`send` gets the text in pieces. A model's failure is raised only if `raise_failures`.
 
         The caller confirms `question.inputs` before it passes on or stores any of the text.
         """
         with agent_span(f"dialectic.{question.level.task}") as span:
-            reader = Reader(self._pool, self._channel, question)
-            dossier = await brief(reader, question)
-            answer = await self._worded(question, reader, dossier, ends_at, send, insist)
+            reader = EvidenceReader(self._pool, self._channel, question)
+            evidence = await first_search(reader, question)
+            answer = await self._from_model(
+                question, reader, evidence, ends_at, send, raise_failures
+            )
             if not answer.text:
-                _fill_with_evidence(answer, question, dossier)
+                _fill_with_evidence(answer, question, evidence)
                 send(answer.text)
             answer.reasoning_level = question.level.number
             if trace_id := span.get_span_context().trace_id:
@@ -66,45 +68,47 @@ class Answerer:
             span.set_attribute("peerage.answer.shortfall", pb.Shortfall.Name(answer.shortfall))
         return answer
 
-    async def _worded(
+    async def _from_model(
         self,
         question: Question,
-        reader: Reader,
-        dossier: Dossier,
+        reader: EvidenceReader,
+        evidence: EvidenceSet,
         ends_at: float,
         send: Send,
-        insist: bool,
+        raise_failures: bool,
     ) -> pb.Answer:
-        """A model's answer, which has no text if none could be had."""
+        """A model's answer, fresh or cached. Its text is empty if there was none."""
         task = question.level.task
-        if not dossier.entries:
+        if not evidence.entries:
             return pb.Answer(shortfall=pb.SHORTFALL_NO_EVIDENCE, shortfall_cause=NO_EVIDENCE)
         if (model := self._models.for_task(task)) is None:
             cause = "No chat model is set; set PEERAGE_LLM_BASE_URL and PEERAGE_LLM_MODEL."
             return pb.Answer(shortfall=pb.SHORTFALL_NO_MODEL, shortfall_cause=cause)
-        slot = CacheSlot(self._pool, question, dossier, self._settings.model_for(task))
+        slot = CacheSlot(self._pool, question, evidence, self._settings.model_for(task))
         if cached := await slot.find(reader):
             send(cached.text)
             return cached
-        consultation = Consultation(
-            model, self._windows[task], question, dossier, ends_at, reader.confirm_inputs
+        model_calls = ModelCalls(
+            model, self._learned_limits[task], question, evidence, ends_at, reader.confirm_inputs
         )
-        toolbox = Toolbox(reader, question, dossier)
-        reasoner = Reasoner(consultation, toolbox, send)
+        toolbox = Toolbox(reader, question, evidence)
+        reasoner = Reasoner(model_calls, toolbox, send)
         with billed_to(self._pool, question.workspace.key, question.observed):
             # A placeholder for JSON would hide the failure from a client that reads only the text.
-            answer = await _outcome(reasoner, ends_at, insist or question.schema is not None)
-        await reader.note_inputs(dossier)  # The deadline may have cut a tool short.
-        answer.MergeFrom(consultation.spent)
+            answer = await _outcome(
+                reasoner, ends_at, raise_failures or question.schema is not None
+            )
+        await reader.record_inputs(evidence)  # The deadline may have cut a tool short.
+        answer.MergeFrom(model_calls.spent)
         answer.tool_calls.extend(toolbox.calls)
         if answer.text:
-            answer.evidence.extend(dossier.evidence(reasoner.citations.cited))
+            answer.evidence.extend(evidence.to_proto(reasoner.citations.cited))
         if not answer.shortfall:
             await slot.keep(answer)
         return answer
 
 
-async def _outcome(reasoner: Reasoner, ends_at: float, insist: bool) -> pb.Answer:
+async def _outcome(reasoner: Reasoner, ends_at: float, raise_failures: bool) -> pb.Answer:
     answer = pb.Answer()
     try:
         async with asyncio.timeout(ends_at - time.monotonic()):
@@ -115,11 +119,11 @@ async def _outcome(reasoner: Reasoner, ends_at: float, insist: bool) -> pb.Answe
     except BudgetSpent as spent:
         answer.shortfall, answer.shortfall_cause = pb.SHORTFALL_BUDGET, str(spent)
     except ModelUnavailable as failure:
-        if insist:
+        if raise_failures:
             raise
         log.warning("A question got no finished answer: %s", failure)
         answer.shortfall, answer.shortfall_cause = pb.SHORTFALL_MODEL_FAILED, str(failure)
-    reasoner.settle_for_draft()
+    reasoner.use_draft()
     answer.text, answer.dropped_citations = reasoner.text, reasoner.citations.dropped
     answer.truncated = answer.shortfall == pb.SHORTFALL_DEADLINE or bool(
         answer.shortfall and answer.text
@@ -127,12 +131,12 @@ async def _outcome(reasoner: Reasoner, ends_at: float, insist: bool) -> pb.Answe
     return answer
 
 
-def _fill_with_evidence(answer: pb.Answer, question: Question, dossier: Dossier) -> None:
-    text, cited = digest(
-        dossier, question.text, question.observed_name, _IN_BRIEF[answer.shortfall]
+def _fill_with_evidence(answer: pb.Answer, question: Question, evidence: EvidenceSet) -> None:
+    text, cited = fallback_answer(
+        evidence, question.text, question.observed_name, _SHORTFALL_TEXT[answer.shortfall]
     )
     if question.schema:
         text = json.dumps(question.schema.placeholder(text))
         cited = {number for number in cited if f"[{number}]" in text}
     answer.text, answer.model = text, ""
-    answer.evidence.extend(dossier.evidence(cited))
+    answer.evidence.extend(evidence.to_proto(cited))

@@ -1,4 +1,4 @@
-"""The dialectic's step of erasure: the questions and answers that drew on the target go."""
+"""The dialectic's step of an erasure, which deletes questions and answers that used the target."""
 
 from peerage_dialectic.background import answer_store, question_store
 from peerage_dialectic.cache import clear_cache

@@ -1,4 +1,4 @@
-"""What each reasoning level may spend."""
+"""The time, evidence and tokens that each reasoning level may use."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from peerage_runtime.settings import Task
 
 
 @dataclass(frozen=True, slots=True)
-class Level:
+class ReasoningLevel:
     number: pb.ReasoningLevel.ValueType
     task: Task
     seconds: int
@@ -22,7 +22,7 @@ class Level:
     tool_rounds: int = 0
 
 
-MINIMAL = Level(
+MINIMAL = ReasoningLevel(
     pb.REASONING_LEVEL_MINIMAL,
     Task.MINIMAL,
     seconds=45,
@@ -33,7 +33,7 @@ MINIMAL = Level(
     prompt_tokens=1_000,
     reply_tokens=400,
 )
-LOW = Level(
+LOW = ReasoningLevel(
     pb.REASONING_LEVEL_LOW,
     Task.LOW,
     seconds=55,
@@ -44,7 +44,7 @@ LOW = Level(
     reply_tokens=1_000,
     recent_turns=8,
 )
-MEDIUM = Level(
+MEDIUM = ReasoningLevel(
     pb.REASONING_LEVEL_MEDIUM,
     Task.MEDIUM,
     seconds=90,
@@ -56,7 +56,7 @@ MEDIUM = Level(
     recent_turns=10,
     tool_rounds=3,
 )
-HIGH = Level(
+HIGH = ReasoningLevel(
     pb.REASONING_LEVEL_HIGH,
     Task.HIGH,
     seconds=180,
@@ -68,7 +68,7 @@ HIGH = Level(
     recent_turns=16,
     tool_rounds=6,
 )
-MAX = Level(
+MAX = ReasoningLevel(
     pb.REASONING_LEVEL_MAX,
     Task.MAX,
     seconds=300,
@@ -85,7 +85,7 @@ _BY_NUMBER = {level.number: level for level in (MINIMAL, LOW, MEDIUM, HIGH, MAX)
 _BY_NAME = {level.task.value: level for level in _BY_NUMBER.values()}
 
 
-def level_for(asked: pb.ReasoningLevel.ValueType, max_level: str) -> Level:
+def level_for(asked: pb.ReasoningLevel.ValueType, max_level: str) -> ReasoningLevel:
     if asked and asked not in _BY_NUMBER:
         raise InvalidArgument(f"reasoning_level is {asked}; use one of {', '.join(_BY_NAME)}.")
     return _BY_NUMBER[min(asked or LOW.number, _BY_NAME.get(max_level, MAX).number)]

@@ -1,4 +1,4 @@
-"""A question, checked, with the bounds that every read made for it keeps to."""
+"""Validates a chat request, and resolves the peers, session and limits that it names."""
 
 import time
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from peerage.v1.configuration_pb2 import Configuration
 from peerage.v1.dialectic_pb2 import ChatRequest
-from peerage_dialectic.levels import Level, level_for
+from peerage_dialectic.levels import ReasoningLevel, level_for
 from peerage_dialectic.response_schema import ResponseSchema
 from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.validation import bounded, check_size, clean_text, optional_moment
@@ -24,7 +24,7 @@ MAX_SECONDS = 900
 class Question:
     request: ChatRequest
     text: str
-    level: Level
+    level: ReasoningLevel
     seconds: int
     schema: ResponseSchema | None
     configuration: Configuration
@@ -33,7 +33,7 @@ class Question:
     observed: int | None
     session: int | None
     asked_at: datetime
-    # What it names, and the evidence as that is found.
+    # The peers and session that it names, and the evidence so far. Erasing any of them stops it.
     inputs: Inputs
     # When a standing question was last asked.
     since: datetime | None = None
@@ -60,7 +60,7 @@ class Question:
 
 
 def observed_in(request: ChatRequest) -> str:
-    """A peer that names no other asks about itself."""
+    """The peer that the question is about, which by default is the observer."""
     return request.observed_id or request.observer_id
 
 

@@ -1,4 +1,4 @@
-"""The JSON Schemas that an answer can be asked to fit."""
+"""Validates the JSON Schema that a caller gives for an answer, and checks answers against it."""
 
 import json
 import time
@@ -51,7 +51,7 @@ class ResponseSchema:
             raise InvalidArgument(f'{FIELD} must have "type": "object" at its root.')
 
     def problem_with(self, value: Any) -> str | None:
-        """Call it on a thread."""
+        """Says why the value does not fit, if it does not. It is slow, so use a thread."""
         from jsonschema import Draft202012Validator, validators  # Slow to load, seldom needed.
         from jsonschema.exceptions import best_match
 

@@ -1,4 +1,4 @@
-"""Serves Chat."""
+"""Serves Chat, which streams an answer."""
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator

@@ -34,7 +34,7 @@ def checked_configuration(configuration: Configuration) -> str:
 
 
 def checked_for_message(configuration: Configuration) -> str:
-    """Keeps only what has effect on a message."""
+    """Keeps only the settings that have an effect on a single message."""
     kept = Configuration()
     kept.reasoning.MergeFrom(configuration.reasoning)
     if configuration.custom_instructions and not kept.reasoning.custom_instructions:

@@ -19,10 +19,7 @@ _BREAKS = tuple(map(re.compile, (r"[.?!।؟]\s++|[。？！]", r"\n\s*+", r"\s+
 
 
 def pieces_of(text: str) -> Iterator[str]:
-    """Into small pieces, of which an edit changes only those beside it.
-
-    Whether a break ends a piece depends on the text near it, and never on where the piece began.
-    """
+    """Whether a break ends a piece depends only on the text near it, so edits stay local."""
     for paragraphs in _split(text, _PARAGRAPH, PARAGRAPH_CHARS):
         yield from filter(None, (piece.strip() for piece in _fitted(paragraphs, _BREAKS)))
 
@@ -60,9 +57,9 @@ def _split(text: str, breaks: re.Pattern[str], spacing: int) -> Iterator[str]:
 
 
 def _cuts(text: str, breaks: re.Pattern[str], spacing: int) -> list[int]:
-    """The breaks that outrank every other within `spacing` of them."""
+    """Chooses the breaks whose hash rank is the highest within `spacing` characters."""
     cuts: list[int] = []
-    # The breaks that no later one has outranked, so their ranks fall.
+    # The breaks that no later one has outranked, in order of falling rank.
     rivals: list[tuple[int, int]] = []
     last = 0
     for found in breaks.finditer(text):

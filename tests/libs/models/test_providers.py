@@ -4,7 +4,7 @@ import pytest
 
 from peerage_context.embedders.remote import RemoteEmbedder
 from peerage_deriver.extraction.extractor import Extractor
-from peerage_deriver.reply_limit import FittedModel
+from peerage_deriver.reply_limit import ReplyLimiter
 from peerage_dialectic.evidence.tools import tool_definitions
 from peerage_domain.configuration import effective
 from peerage_models.chat.model import InputRefused, ModelFailed, Prompt, PromptTooLong
@@ -30,9 +30,9 @@ async def reply_to(model, prompt, stream):
 
 
 async def notes_on(models, talk):
-    extractor = Extractor(FittedModel(models.for_task(Task.EXTRACT)))
+    extractor = Extractor(ReplyLimiter(models.for_task(Task.EXTRACT)))
     parts = await extractor.extract(window_from(talk), [], effective("{}"))
-    return [note.finding.statement.content for part in parts for note in part.notes]
+    return [note.draft.statement.content for part in parts for note in part.notes]
 
 
 @pytest.mark.slow

@@ -7,7 +7,7 @@ from aiohttp import web
 
 from peerage.v1.dialectic_pb2 import SHORTFALL_MODEL_FAILED
 from peerage_deriver.extraction.notes import notes_in
-from peerage_deriver.summaries.coverage import covers
+from peerage_deriver.summaries.checks import covers
 from peerage_models.chat.capabilities import Capabilities
 from peerage_models.chat.model import (
     InputRefused,

@@ -15,14 +15,14 @@ from peerage.v1.messages_pb2 import AddMessagesRequest, ToolActivity
 from peerage_context.index.passages import located_passages
 from peerage_context.index.terms import terms_of
 from peerage_context.ranking.question import read_question
-from peerage_deriver.excerpts.selection import tellings
+from peerage_deriver.excerpts.selection import excerpts_in
 from peerage_deriver.extraction.grounding import ground
 from peerage_deriver.extraction.notes import notes_in
 from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
 from peerage_deriver.repeats.keys import repeat_key
 from peerage_deriver.sessions.own_words import own_sentences, pasted_passages
 from peerage_deriver.summaries import outlines
-from peerage_dialectic.evidence.lines import excerpt
+from peerage_dialectic.evidence.lines import snippet
 from peerage_dialectic.reasoning.citations import CitationCheck
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.text.markers import without_injected
@@ -88,12 +88,12 @@ READERS = {
     "sentences": (own_sentences, 30),
     "pasted text": (pasted_passages, 15),
     "injected recall": (lambda text: without_injected(f"memory {text}"), 10),
-    "excerpts": (tellings, 100),
+    "excerpts": (excerpts_in, 100),
     "dates": (lambda text: (day_spoken_of(text, NOW), expiry_of(text, NOW)), 60),
     "words": (lambda text: (content_words(text), repeat_key(text), terms_of(text)), 20),
     "passages": (located_passages, 15),
     "question": (lambda text: read_question(text, {}, NOW.date()), 20),
-    "evidence": (lambda text: excerpt(text, "bees", 50), 30),
+    "evidence": (lambda text: snippet(text, "bees", 50), 30),
     "filter": (as_filter, 10),
     "proxied chat": (as_chat, 10),
     "document": (lambda text: list(pieces_of(text)), 30),

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 from hypothesis import strategies as st
 
 from peerage_deriver.cards.values import slot_value
-from peerage_deriver.extraction.grounding import Grounds, ground
+from peerage_deriver.extraction.grounding import ground
 from peerage_deriver.extraction.notes import ATTRIBUTES, NoteKind, notes_in
+from peerage_deriver.extraction.prompt import PromptContents
 from peerage_deriver.extraction.window import window_of
 from peerage_deriver.sessions.turns import Turn
 from peerage_deriver.summaries import outlines
@@ -31,7 +32,7 @@ NOTE = {
     "repeats": [1],
     "replaces": [1],
 }
-GROUNDS = Grounds(window_of([TURN], []), [], "m", list(ATTRIBUTES))
+GROUNDS = PromptContents(window_of([TURN], []), [], "m", list(ATTRIBUTES))
 WORDING = spliced(["ada", "moved to Oslo", "2019", "never", "not", "eats nuts", "bees", "[3]", "."])
 UNTAGGED = spliced(["<", "</", "think", "hm", "\n", "{}"]).filter(lambda text: ">" not in text)
 
@@ -42,9 +43,9 @@ def test_a_note_is_dropped_or_rests_on_what_was_said(item, kind):
 
     assert ground(sound, GROUNDS)
     for grounded in filter(None, (ground(note, GROUNDS) for note in offered)):
-        finding = grounded.finding
-        assert finding.statement.content.strip()
-        assert finding.spans and all(span.text in SAID for span in finding.spans)
+        draft = grounded.draft
+        assert draft.statement.content.strip()
+        assert draft.spans and all(span.text in SAID for span in draft.spans)
 
 
 @fuzz(spliced(["[", "]", "1", "2", "7", "²", "٣", "9" * 5000, ",", "-", "–", "[1]", "[7]", "`"]))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from peerage_context.index.passages import passages_of
 from peerage_context.index.terms import terms_of
 from peerage_context.ranking.question import possible_names, read_question
-from peerage_deriver.excerpts.selection import tellings
+from peerage_deriver.excerpts.selection import excerpts_in
 from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
 from peerage_deriver.sessions.own_words import blank_open_block, foreign_spans, own_sentences
 from peerage_domain.text.markers import blanked
@@ -85,7 +85,7 @@ def test_nothing_is_told_from_foreign_text(text):
     foreign = foreign_spans(text)
 
     assert len(blanked(text, foreign)) == len(text)
-    for told in tellings(text):
+    for told in excerpts_in(text):
         assert not any(start <= told.start and told.end <= end for start, end in foreign)
 
 

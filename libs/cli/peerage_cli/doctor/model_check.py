@@ -48,7 +48,7 @@ class MeteredModel:
 async def trial_findings(model: ChatModel, endpoint: Endpoint, settings: Settings) -> list[Finding]:
     metered, began = MeteredModel(model), time.monotonic()
     try:
-        findings = list(_marks(await model_check.run_trial(metered)))
+        findings = list(_marks(await model_check.check_model(metered)))
     except ModelUnavailable as problem:
         advice = _advice(problem, endpoint, time.monotonic() - began)
         findings = [Finding("Extraction", "failed", f"{problem} {advice}".strip())]
@@ -57,7 +57,7 @@ async def trial_findings(model: ChatModel, endpoint: Endpoint, settings: Setting
     return findings
 
 
-def _marks(result: model_check.Trial) -> tuple[Finding, ...]:
+def _marks(result: model_check.CheckResult) -> tuple[Finding, ...]:
     refused = f" {counted(result.refused, 'note')} did not fit the words." * bool(result.refused)
     return (
         _mark(

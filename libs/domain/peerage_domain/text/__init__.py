@@ -1,1 +1,1 @@
-"""Rules that read text: its sentences, words, dates, secrets and pasted parts."""
+"""Rules that read text: its sentences, words, dates, secrets and markers."""

@@ -1,4 +1,4 @@
-"""Tells a citation, as in "Oslo [1]", from an index in code, as in `arr[1]`."""
+"""Distinguishes a citation, as in "Oslo [1]", from an index in code, as in `arr[1]`."""
 
 import re
 
@@ -14,6 +14,6 @@ def ends_in_code(text: str) -> bool:
 
 
 def name_ending(text: str) -> str:
-    """The name that a mark straight after the text would index. Empty if there is none."""
+    """The identifier that the text ends with, which a "[1]" after it could be indexing."""
     found = _INDEXED.search(text[-_LONGEST_NAME:])
     return found[1] if found else ""

@@ -1,7 +1,4 @@
-"""The grammar of dates: finds the days and stretches of time that a text names.
-
-Search reads questions with it, and learning reads what people say.
-"""
+"""Finds the days and periods that a text names, for search and for dating conclusions."""
 
 import calendar
 import re
@@ -77,7 +74,7 @@ _FRENCH = r"(?:j'ai|suis|nous|avons|était|étais|soir|matin)"
 
 
 class Direction(IntEnum):
-    """Which way the tense points, which tells one Friday from another."""
+    """Whether the text speaks of the past or the future, which decides which Friday is meant."""
 
     BACK = -1
     UNKNOWN = 0
@@ -87,7 +84,7 @@ class Direction(IntEnum):
 class Period(NamedTuple):
     first: date
     last: date
-    # The one day that it stands for, if it is exact enough to have one.
+    # The single day that represents the period, if it is exact enough to have one.
     day: date | None = None
 
 
@@ -105,7 +102,7 @@ class DateMention:
     _read: Parser
 
     def periods(self, today: date, direction: Direction) -> list[Period]:
-        """All that it may mean, newest first: "in March" is any March."""
+        """Every period that the words may mean, newest first: "in March" is any March."""
         with suppress(ValueError, OverflowError):  # "31 February" names no time.
             named = self._read(self._found | {"direction": direction.name}, today)
             return _since(named, today) if self._found.get("since") else named
@@ -124,7 +121,7 @@ def mentions_in(text: str) -> list[DateMention]:
 
 
 def periods_in(question: str, today: date) -> list[Period]:
-    """A question put to memory looks back."""
+    """The periods that a question names. It is assumed to ask about the past."""
     text = _MAY_AS_VERB.sub("#", " ".join(question.split())).lower().replace("’", "'")
     return [p for mention in mentions_in(text) for p in mention.periods(today, Direction.BACK)]
 
@@ -196,7 +193,7 @@ def _from_now(found: Groups, today: date) -> list[Period]:
 
 
 def _within(found: Groups, today: date) -> list[Period]:
-    """Looking back, "in two weeks" tells how long something took."""
+    """In a text about the past, "in two weeks" is a duration and names no date."""
     return _from_now(found, today) if found["direction"] == Direction.AHEAD.name else []
 
 
@@ -306,7 +303,7 @@ _PARSERS: list[tuple[str, Parser]] = [
     (rf"for the next (?:{_COUNT} )?{_UNIT}", _coming),
     (r"(?:hour|minute)s? ago", _near_day),
 ]
-# These set their own edges, since `\b` is of no use beside letters outside ASCII.
+# These patterns define their own word boundaries, because `\b` fails beside non-ASCII letters.
 _OTHER_PARSERS: list[tuple[str, Parser]] = [
     (r"\b(?:hace|há|il y a|vor) (?P<count>\d{1,3}) (?:días|dias|jours|tagen)\b", _ago),
     (r"(?<!\d)(?P<count>\d{1,3}) ?(?:giorni fa|(?:дня|дней) назад|天前|日前|일 전)", _ago),

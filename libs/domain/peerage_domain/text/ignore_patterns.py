@@ -1,4 +1,4 @@
-"""A workspace's own regular expressions, and the bounds on what they may cost.
+"""Validates and applies a workspace's ignore patterns, within limits on their cost.
 
 One RE2 search takes at worst the pattern's size times the text's length, and the search for each
 further match may read to the end of the text again.
@@ -27,7 +27,7 @@ MAX_MATCHES_PER_PATTERN = 200
 # For all the patterns on one text.
 MAX_CPU_SECONDS = 0.25
 
-# It has hundreds of instructions, but a search is at only a few of them at a time.
+# A Unicode class compiles to hundreds of instructions but is cheap to run, so it is not counted.
 _UNICODE_CLASS = re.compile(r"\\\\|(\\[pP](?:\{\^?\w+\}|\w))")
 
 
@@ -50,7 +50,7 @@ def check_patterns(patterns: Sequence[str]) -> None:
 
 
 def ignored_spans(content: str, patterns: Sequence[str]) -> list[tuple[int, int]]:
-    """Past a bound more is ignored and never less, since a pattern may guard something private."""
+    """The spans to ignore. If a limit is hit the rest is ignored too, as it may be private."""
     if not patterns:
         return []
     spans, compiled = [], [_compiled(pattern) for pattern in patterns]

@@ -1,4 +1,4 @@
-"""Finds the parts of a message that are not its author's own words."""
+"""Recognizes what programs put into messages: tagged blocks, code fences and tool markers."""
 
 import re
 from collections.abc import Sequence
@@ -34,12 +34,12 @@ FENCE = re.compile(r"`{3,}|^[ ]{0,3}~{3,}", re.M)
 
 
 def is_memory_file(content: str) -> bool:
-    """Whether an agent's notes or persona were uploaded in this message, or end in it."""
+    """Whether the message starts or ends an upload of an agent's memory or persona file."""
     return bool(FILE_TAG.search(content[:40]) or FILE_TAG.search(content[-40:]))
 
 
 def blanked(content: str, spans: Sequence[Range]) -> str:
-    """With line breaks in place of these spans, so that every other place stays where it was."""
+    """Overwrites these spans with line breaks, so that all other offsets stay the same."""
     parts, at = [], 0
     for start, end in sorted(spans):
         if end > at:
@@ -49,7 +49,7 @@ def blanked(content: str, spans: Sequence[Range]) -> str:
 
 
 def without_injected(content: str) -> str:
-    """Less the memory that an agent recalled into it. Code and quotations stay."""
+    """Removes the memory that an agent's plugin added to a message. Code and quotations stay."""
     if not _RECALL_HINT.search(content):
         return content
     spans = [
@@ -68,7 +68,7 @@ def _is_recall(content: str, start: int, end: int) -> bool:
 
 
 def find_blocks(content: str) -> tuple[list[Range], str]:
-    """Fenced code and tagged blocks, and the opening of one that is never closed."""
+    """Returns the spans of fenced and tagged blocks, and the opening of one left unclosed."""
     tags = list(BLOCK_TAG.finditer(content))
     last_closed = {tag[2].lower(): tag.start() for tag in tags if tag[1]}
     spans: list[Range] = []

@@ -1,4 +1,4 @@
-"""One spelling for the many ways in which the same word is typed or encoded."""
+"""Normalizes the many ways in which the same word can be typed or encoded."""
 
 import html
 import re
@@ -19,7 +19,7 @@ _NOT_DIGIT = re.compile(r"\D")
 _OPTIONAL = re.compile(
     "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7"
     "\u0640\u064b-\u065f\u0670"
-    # Unseen: the soft hyphen, joiners, marks of direction and variation selectors.
+    # Invisible characters: the soft hyphen, joiners, direction marks and variation selectors.
     "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]"
 )
 _DIGITS = {
@@ -37,10 +37,11 @@ _VARIANTS = (
 
 
 def normalized(text: str) -> str:
-    """For comparing, never for showing. It keeps case, which tells an identifier's parts."""
+    """For comparing, never for display. Case is kept, as it separates the parts of camelCase."""
     text = _THOUSANDS.sub(lambda number: _NOT_DIGIT.sub("", number[0]), _unescaped(text))
     if not text.isascii():
-        # Before, since "´" would fall apart, and after, for the letters that do.
+        # Translated before NFKD, which would split "´", and again after it, for the letters it
+        # exposes.
         letters = unicodedata.normalize("NFKD", text.translate(_VARIANTS))
         text = unicodedata.normalize("NFC", _OPTIONAL.sub("", letters)).translate(_VARIANTS)
     return _NAME_APOSTROPHE.sub("", text) if "'" in text else text

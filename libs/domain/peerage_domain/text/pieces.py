@@ -4,7 +4,7 @@ _MARKS = (("\n\n",), ("\n",), (". ", "? ", "! ", "。"), (" ",))
 
 
 def cut(text: str, most: int) -> list[str]:
-    """Into few pieces, which, joined, are the text. An empty text is one empty piece."""
+    """Cuts at the best break before `most` characters. The pieces join back into the text."""
     pieces, start = [], 0
     while len(text) - start > most:
         end = _last_break(text, start + most // 2, start + most)

@@ -1,4 +1,4 @@
-"""Finds the sentences that are a message's author's own words, with their exact places."""
+"""Splits a text into sentences, and keeps the offsets of each."""
 
 import re
 from collections.abc import Iterator
@@ -106,7 +106,7 @@ def _wraps(content: str, at: int, before: str, after: str) -> bool:
 
 
 def _trimmed(content: str, start: int, end: int) -> Iterator[Sentence]:
-    """A run with no full stop is cut at spaces, so that any sentence fits in a prompt."""
+    """Trims list marks and spaces, and cuts an overlong sentence so that it fits in a prompt."""
     while start < end:
         lead = _LIST_MARK.match(content, start, end)
         start = lead.end() if lead else start

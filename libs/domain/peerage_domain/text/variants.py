@@ -1,4 +1,4 @@
-"""When two texts are the same words, written a little differently."""
+"""Recognizes texts that have the same words but are written a little differently."""
 
 import hashlib
 import unicodedata

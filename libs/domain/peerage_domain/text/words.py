@@ -1,12 +1,13 @@
-"""Compares texts by the words that carry their meaning."""
+"""Reduces a text to the words that carry its meaning, for comparing texts."""
 
 import re
 
 from py_rust_stemmers import SnowballStemmer
 
 _STEMMER = SnowballStemmer("english")
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_TOKEN = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+# Thai, Lao, kana, Chinese characters and Hangul, which are read without regard to spaces.
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_TOKEN = re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)")
 
 FUNCTION_WORDS = frozenset(
     """a about after all also am an and any are as at be because been before being but by can
@@ -34,6 +35,6 @@ def one_line(text: str) -> str:
 
 
 def without_subject(text: str, name: str) -> str:
-    """A statement less the name that opens it, which would make all of a peer's look alike."""
+    """Removes the peer's name from the start, since it makes all their conclusions look alike."""
     opening = re.match(rf"{re.escape(name)}(?:['’]s)?\s+(?=\S)", text, re.IGNORECASE)
     return text[opening.end() :] if opening else text

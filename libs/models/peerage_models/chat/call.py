@@ -1,4 +1,4 @@
-"""One prompt's way to a reply: the requests that it takes, and what they cost together."""
+"""Sends one prompt to a provider, adapting and repeating the request until it is answered."""
 
 import asyncio
 from collections.abc import AsyncGenerator
@@ -128,7 +128,7 @@ class ChatCall:
                 return
             raise ReplyTooLong.of(self._endpoint.model)
         if error.status == 200 and len(self._completions) == 1:
-            return  # A gateway's empty reply is often a passing one.
+            return  # An empty reply from a gateway is often temporary, so ask again.
         if error.is_too_long:
             if self._thinking_room > _LEAST_THINKING_TOKENS:
                 self._thinking_room //= 2
@@ -148,7 +148,7 @@ class ChatCall:
         self._format = other
 
     async def _takes_harmless_text(self, sent: Json) -> bool:
-        """Tells a refusal of the text from a fault in the set-up, whatever words it came in."""
+        """Repeats the request with harmless text, to learn whether the text caused the error."""
         system = [message for message in sent["messages"] if message["role"] == "system"]
         completion = Completion()
         try:
@@ -180,7 +180,7 @@ class ChatCall:
         return bool(has_more_room and completion.truncated and not self._begun)
 
     def _start_thinking(self) -> bool:
-        """Whether that gives the next request more room."""
+        """Records that the model thinks. Returns whether the next request gets more tokens."""
         if self._thinking_room:
             return False
         self._capabilities.thinks = True

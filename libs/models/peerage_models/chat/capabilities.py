@@ -1,4 +1,4 @@
-"""What has been learned about one model from its replies."""
+"""Remembers what one chat model supports, as learned from its replies and errors."""
 
 import logging
 import time
@@ -37,7 +37,7 @@ class Capabilities:
             effort_with_tools=effort,
         )
         self.thinks = effort not in ("", "none")
-        # None until it has finished a reply.
+        # Whether it thinks without an opening tag. None until it has finished a reply.
         self.thinks_unannounced: bool | None = None
         self.request_format = self._first
         # 0 if it is not known.
@@ -57,7 +57,7 @@ class Capabilities:
             self._step_down(kind)
 
     def overflowed(self, window: int = 0) -> None:
-        """A prompt was too long. `window` is the size that this showed, if it showed one."""
+        """Records that a prompt was too long. `window` is the window's size, if that is known."""
         self.window = min(filter(None, (self.window, window)), default=0)
         self._step_down(StepDownKind.SMALLER_WINDOW, self._endpoint.quirks.window_advice)
 

@@ -1,4 +1,4 @@
-"""Reads the JSON that a model wrote, mending it where that can be done at a bounded cost."""
+"""Parses the JSON that a model wrote, and repairs it if that can be done cheaply."""
 
 import json
 import re

@@ -32,7 +32,7 @@ class PromptTooLong(ModelFailed):
 
 
 class ReplyTooLong(PromptTooLong):
-    """The prompt fits, but the reply that it drew does not."""
+    """The prompt fits, but the model ran out of tokens for its reply."""
 
     @classmethod
     def of(cls, model: str) -> "ReplyTooLong":

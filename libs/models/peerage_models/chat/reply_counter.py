@@ -1,4 +1,4 @@
-"""Tells a caller whether any chat model answered while its code ran."""
+"""Counts the replies that chat models give while a block of code runs."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

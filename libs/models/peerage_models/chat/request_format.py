@@ -1,4 +1,4 @@
-"""What one provider accepts, learned from what it refuses."""
+"""The request fields that a provider accepts, and what to try when it refuses one."""
 
 import json
 import re
@@ -39,7 +39,7 @@ class RequestFormat:
     tools: bool = True
 
     def body(self, prompt: Prompt, *, stream: bool) -> Json:
-        """The request, but for the model's name and the limit on the reply."""
+        """The request body, without the model's name and the limit on the reply."""
         body: Json = {"messages": self._messages(prompt)}
         if self.temperature is not None:
             body["temperature"] = self.temperature
@@ -56,7 +56,7 @@ class RequestFormat:
         return body
 
     def after(self, error: ProviderError, sent: Json) -> "RequestFormat | None":
-        """The dialect to try next, or None if the complaint names no part of the request."""
+        """The format to try next, or None if the error names no part of the request."""
         if error.status not in (400, 404, 415, 422, 500, 501):
             return None
         words = error.words

@@ -1,4 +1,4 @@
-"""What a model turned out not to support, so that Peerage does without it."""
+"""A step down is a feature that a model turned out to lack, and that Peerage does without."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

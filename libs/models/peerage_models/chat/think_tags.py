@@ -29,7 +29,7 @@ def thinks_unannounced(reply: str) -> bool:
 
 
 def _closing_json(reply: str) -> str:
-    """The JSON that is the whole reply or follows its thinking. A tag inside it is a user's."""
+    """The JSON that ends the reply, if it contains a tag. Such a tag is quoted user text."""
     first_close = _CLOSE.search(reply)
     for rest in (reply, reply[first_close.end() :] if first_close else ""):
         if _TAG.search(rest) and is_json(rest.strip().removeprefix("```json").strip("`")):
@@ -45,10 +45,10 @@ def is_json(text: str) -> bool:
 
 
 class StreamFilter:
-    """Passes on the final answer as it arrives.
+    """Removes thinking from a streamed reply, and passes on the answer as it arrives.
 
-    Unannounced thinking looks like an answer until its closing tag. So when `wary`, nothing is
-    passed on before that tag or the end of the reply.
+    Thinking that has no opening tag looks like an answer until its closing tag. So when `wary`,
+    nothing is passed on before that tag or the end of the reply.
     """
 
     def __init__(self, *, wary: bool) -> None:

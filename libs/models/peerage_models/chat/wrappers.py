@@ -54,7 +54,7 @@ class TracedModel:
 
 
 class QueuedModel:
-    """In the server's own queue, a call would use up its time before it had begun."""
+    """Limits concurrent calls. Waiting in the provider's own queue would use up the timeout."""
 
     def __init__(self, inner: ChatModel, slots: asyncio.Semaphore) -> None:
         self._inner = inner

@@ -1,1 +1,1 @@
-"""Says what sort of thing a sentence is, with no chat model. Learning and search share it."""
+"""Classifies sentences without a chat model, for excerpts and for search."""

@@ -1,20 +1,19 @@
-"""Scores a sentence clause by clause, and cuts off the request or greeting round what it tells."""
+"""Scores a sentence clause by clause, and trims the greeting or request around its facts."""
 
 import re
 from dataclasses import dataclass
 from itertools import pairwise
 
-from peerage_domain.memory import Kind
 from peerage_domain.text.sentences import Sentence
 from peerage_models.scorer.classifier import Label, Scores, sentence_scores
 from peerage_models.scorer.features import tokens
 from peerage_models.scorer.importance import Rating, rate
 
-# A clause is cut off only when the scorer is this sure that it tells nothing.
+# A clause is trimmed only when the scorer is this sure that it holds no information.
 LEAST_TO_CUT = 0.75
 LEAST_UNREAL = 0.5
 LEAST_ADVICE = 0.6
-# A shorter clause is too little to rank its sentence by.
+# A shorter clause does not count towards its sentence's rating.
 LEAST_CLAUSE_TOKENS = 3
 
 # Punctuation and, for English that is typed without any, the words that open a new clause.
@@ -46,7 +45,7 @@ class ScoredSentence:
     sentence: Sentence
     scores: Scores
     opening: Scores
-    # The part of the sentence that tells something, if any does, and how it ranks.
+    # The informative part of the sentence, or else all of it, and the rating of that part.
     part: Sentence
     rating: Rating
 
@@ -68,8 +67,11 @@ def score_clauses(sentence: Sentence) -> ScoredSentence:
     text, whole = sentence.text, score_whole(sentence)
     edges = sorted({0, len(text), *(found.end() for found in _BREAK.finditer(text))})
     # An instruction's clauses look like requests, and those of advice like anything at all.
-    instructs = whole.rating.kind in (Kind.DIRECTIVE, Kind.LESSON)
-    if len(edges) == 2 or instructs or whole.scores[Label.ADVICE] >= LEAST_ADVICE:
+    if (
+        len(edges) == 2
+        or whole.rating.kind.is_guidance
+        or whole.scores[Label.ADVICE] >= LEAST_ADVICE
+    ):
         return whole
     clauses = [_clause(text, start, end) for start, end in pairwise(edges)]
     kept = _without_requests(clauses) or clauses
@@ -93,7 +95,7 @@ def _clause(text: str, start: int, end: int) -> Clause:
 
 
 def _without_requests(clauses: list[Clause]) -> list[Clause]:
-    """A closing remark stays, since it may take back what came before it."""
+    """Drops leading requests and chat, and trailing requests. A closing remark may matter."""
     opens = (c.scores[Label.ASK] + c.scores[Label.CHAT] < LEAST_TO_CUT for c in clauses)
     first = next((at for at, tells in enumerate(opens) if tells), len(clauses))
     rest = clauses[first:]

@@ -5,10 +5,10 @@ import unicodedata
 from functools import lru_cache
 from itertools import pairwise
 
-# Thai, kana, Chinese characters and Hangul are read one character at a time.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+from peerage_domain.text.words import UNSPACED
+
 # Indic vowel signs are not word characters to `re`, so their blocks are named.
-_TOKEN = re.compile(rf"[{_UNSPACED}?$€£%]|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+")
+_TOKEN = re.compile(rf"[{UNSPACED}?$€£%]|(?:[^\W_{UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])+")
 # People leave out accents and apostrophes as they type, so the scorer never sees them.
 _IGNORED = re.compile("[\u0300-\u036f\u064b-\u0655'’‘]")
 _NUMBER = re.compile(r"\d+")
@@ -34,7 +34,7 @@ def features(words: list[str]) -> list[str]:
 
 @lru_cache(maxsize=20_000)
 def _pieces(word: str) -> tuple[str, ...]:
-    """They carry what is known of a word over to its inflections, typos and cognates."""
+    """Character n-grams, which let a known word's weight apply to its inflections and typos."""
     if len(word) < 4:
         return ()
     edged = f"<{word}>"

@@ -1,19 +1,20 @@
-"""What each of the scorer's labels means for memory: a kind, a standing and a worth."""
+"""Decides a sentence's kind and importance from the scorer's label probabilities."""
 
 from dataclasses import dataclass
 
 from peerage_domain.memory import Importance, Kind
 from peerage_models.scorer.classifier import Label, Scores
 
-# A place in every context takes this probability of one label.
+# A sentence is vital only if a single vital label has this probability.
 LEAST_FOR_VITAL = 0.5
-# An instruction takes more, since a false one would be obeyed on every turn.
+# A directive needs more, since a false one would be obeyed on every turn.
 LEAST_FOR_DIRECTIVE = 0.6
-# A place on the card takes this probability of the labels that go there, between them.
+# A sentence goes on the card if the labels that belong there add up to this probability.
 LEAST_FOR_CARD = 0.6
 LEAST_VITAL_FOR_CARD = 0.35
 
-# Labels that are not here are never kept. Worth is how much it would matter to miss one.
+# Each label's kind, importance and weight, which is how much it would matter to miss one. A
+# sentence with any other label is never kept.
 _MEANINGS: dict[Label, tuple[Kind, Importance, float]] = {
     Label.VITAL: (Kind.FACT, Importance.VITAL, 1.0),
     Label.IDENTITY: (Kind.FACT, Importance.PROFILE, 0.9),
@@ -38,9 +39,9 @@ class Rating:
     certainty: float
     kind: Kind
     importance: Importance
-    # The probability that the words tell anything at all.
+    # The probability that the sentence holds any information worth keeping.
     informative: float
-    # The same, with each label weighed by its worth.
+    # The same probability, with each label multiplied by its weight.
     confidence: float
 
 
@@ -49,7 +50,7 @@ def rate(scores: Scores) -> Rating:
     kind, importance, _ = _MEANINGS[label]
     informative = sum(scores[each] for each in _MEANINGS)
     if scores[label] < (LEAST_FOR_DIRECTIVE if label is Label.DIRECTIVE else LEAST_FOR_VITAL):
-        kind = Kind.FACT if kind in (Kind.DIRECTIVE, Kind.LESSON) else kind
+        kind = Kind.FACT if kind.is_guidance else kind
         on_card = sum(scores[each] for each, meaning in _MEANINGS.items() if meaning[1])
         likely = on_card >= LEAST_FOR_CARD or scores[Label.VITAL] >= LEAST_VITAL_FOR_CARD
         importance = min(importance, Importance(likely))

@@ -8,8 +8,8 @@ import json
 from google.protobuf.json_format import ParseDict
 
 from peerage.v1.cards_pb2 import Card, CardField
+from peerage_domain.conclusion_text import conclusion_text
 from peerage_domain.memory import Importance, Kind, Origin
-from peerage_domain.representation import statement
 from peerage_store.reads.beliefs import BeliefView
 from peerage_store.statements import Executor, Row, Statements
 
@@ -36,7 +36,7 @@ async def read_card(db: Executor, view: BeliefView, *, from_beliefs: bool) -> Ca
         await view.most_important(db, Importance.PROFILE, 2 * MAX_LINES), key=_sort_key
     ):
         quoted = row["observed_name"] if row["origin"] == Origin.VERBATIM else ""
-        text = statement(row["content"], quoted, str(row["event_date"] or ""))
+        text = conclusion_text(row["content"], quoted, str(row["event_date"] or ""))
         superseded = own is not None and row["learned_at"] <= own["set_at"]
         if learned < MAX_LINES and len(text) <= MAX_LINE_CHARS and not superseded:
             card.lines.add(text=text, conclusion_id=row["public_id"])

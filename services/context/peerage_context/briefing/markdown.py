@@ -27,7 +27,7 @@ def under_headings(lines: Iterable[tuple[pb.Level.ValueType, str]]) -> str:
 def markdown_line(
     text: str, level: pb.Level.ValueType, confidence: float, said_at: datetime
 ) -> str:
-    """One line, which never starts with the content: that could pass for a heading."""
+    """The line never starts with the content, which could be mistaken for a heading."""
     if level == pb.LEVEL_INDUCTIVE:
         return f"**Pattern** [{_confidence_word(confidence)}]: {text}"
     if level == pb.LEVEL_CONTRADICTION:

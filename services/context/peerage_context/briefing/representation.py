@@ -10,7 +10,7 @@ from peerage_context.briefing.line_tokens import line_tokens
 from peerage_context.briefing.lines import Line
 from peerage_context.briefing.markdown import HEADINGS, markdown_line, under_headings
 from peerage_context.budget import PART_FRAMING
-from peerage_domain import representation
+from peerage_domain.conclusion_text import conclusion_text
 from peerage_domain.memory import Importance, Level, Origin
 from peerage_store.statements import Row
 
@@ -125,6 +125,6 @@ class RepresentationPage:
 
 def _text_of(row: Row) -> str:
     quoted = row["observed_name"] if row["origin"] == Origin.VERBATIM else ""
-    said = representation.statement(row["content"], quoted, str(row["event_date"] or ""))
+    said = conclusion_text(row["content"], quoted, str(row["event_date"] or ""))
     level = _LEVELS[row["level"]]
     return markdown_line(said, level, row["confidence"], row["last_said_at"])

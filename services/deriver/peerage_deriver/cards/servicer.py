@@ -1,4 +1,4 @@
-"""Serves cards."""
+"""Serves GetCard and SetCard."""
 
 from peerage.v1 import cards_pb2 as pb
 from peerage.v1.events_pb2 import Event

@@ -1,4 +1,4 @@
-"""Fills a card's typed slots from the peer's notes."""
+"""Has a model fill a card's typed slots from the peer's notes."""
 
 import hashlib
 import json
@@ -6,16 +6,27 @@ from typing import Any, NamedTuple
 
 from peerage.v1.configuration_pb2 import CardSlot
 from peerage.v1.events_pb2 import Event
-from peerage_deriver import reply_schemas
 from peerage_deriver.cards.values import SlotValue, slot_value
 from peerage_deriver.dreams.servicer import dreams_are_on, request_dream
 from peerage_deriver.dreams.topics import held_by
 from peerage_deriver.extraction.numbers import numbers_are_found
-from peerage_deriver.memory.beliefs import Belief, Observed
+from peerage_deriver.extraction.prompt import slot_attributes
+from peerage_deriver.memory.beliefs import Belief, ObservedPeer
 from peerage_deriver.memory.drafts import ConclusionDraft
-from peerage_deriver.memory.similarity import Similarity
-from peerage_deriver.queue.screen import filtered_beliefs
-from peerage_deriver.reply_limit import FittedModel
+from peerage_deriver.memory.similarity import SimilaritySearch
+from peerage_deriver.queue.item_filter import filtered_beliefs
+from peerage_deriver.reply_limit import ReplyLimiter
+from peerage_deriver.reply_schemas import (
+    NUMBER,
+    SPARE_TOKENS,
+    TEXT,
+    array_schema,
+    enum_schema,
+    fields_of,
+    list_under,
+    numbers_of,
+    object_schema,
+)
 from peerage_domain.configuration import instructions_for
 from peerage_domain.memory import Importance
 from peerage_domain.text.words import content_words, one_line
@@ -31,21 +42,21 @@ from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements(__package__, "slots")
 
-# A note and the sentence behind it each take a place.
+# A note and its excerpt count as two of these.
 NEAREST_PER_SLOT = 8
 NEWEST = 15
 MAX_ENTRIES_PER_SLOT = 8
-OUTPUT_TOKENS = reply_schemas.SPARE_TOKENS + 1000
+OUTPUT_TOKENS = SPARE_TOKENS + 1000
 
 
-class Entry(NamedTuple):
+class SlotEntry(NamedTuple):
     slot: CardSlot
     value: SlotValue
     source: Belief
 
 
-def card_inputs(observed: Observed, held: bytes | None) -> bytes | None:
-    """Equal while the slots would be filled from the same. None if there are none to fill."""
+def card_inputs(observed: ObservedPeer, held: bytes | None) -> bytes | None:
+    """A hash of all that the slots are filled from, or None if there are no slots to fill."""
     card = observed.workspace.configuration.peer_card
     if held is None or not (card.create and card.slots):
         return None
@@ -53,25 +64,29 @@ def card_inputs(observed: Observed, held: bytes | None) -> bytes | None:
 
 
 async def request_slots(tx: Connection, workspace: Workspace, notes: list[ConclusionDraft]) -> None:
-    """A note on the topic of a slot has the slots filled now, not at the next dream."""
-    topics = _topics(workspace) if dreams_are_on(workspace.configuration) else ()
+    """Has the slots filled at once, and not at the next dream, if a note is on a slot's topic."""
+    topics = (
+        slot_attributes(workspace.configuration) if dreams_are_on(workspace.configuration) else ()
+    )
     wanted = (note for note in notes if note.statement.attribute in topics)
     for observed, observer in sorted({(n.observed, o) for n in wanted for o in n.audience}):
         await request_dream(tx, workspace, observer, observed, "card")
 
 
 class SlotFiller:
-    def __init__(self, pool: Pool, similarity: Similarity, model: FittedModel) -> None:
+    def __init__(self, pool: Pool, similarity: SimilaritySearch, model: ReplyLimiter) -> None:
         self._pool = pool
         self._similarity = similarity
         self._model = model
 
-    async def fill(self, observed: Observed, observer: int, item_filter: ItemFilter) -> list[Entry]:
+    async def fill(
+        self, observed: ObservedPeer, observer: int, item_filter: ItemFilter
+    ) -> list[SlotEntry]:
         slots = observed.workspace.configuration.peer_card.slots
         alike = await self._similarity.neighbours(
             self._pool, observed, [f"{slot.name} {slot.description}" for slot in slots]
         )
-        topics = _topics(observed.workspace)
+        topics = slot_attributes(observed.workspace.configuration)
         wanted = await observed.with_attributes(self._pool, topics, 2 * MAX_ENTRIES_PER_SLOT)
         wanted += [key for found in alike for key in list(found)[:NEAREST_PER_SLOT]]
         view = observed.view(observer)
@@ -80,7 +95,7 @@ class SlotFiller:
         held = await held_by(self._pool, observed, observer, wanted)
         shown = [belief for belief in held if not (belief.inferred or belief.from_document)]
         shown = filtered_beliefs(item_filter, shown)
-        await observed.note_inputs(self._pool, shown)
+        await observed.record_inputs(self._pool, shown)
         while shown:
             try:
                 return await self._ask(observed, sorted(shown, key=lambda belief: belief.order))
@@ -89,7 +104,7 @@ class SlotFiller:
                     raise
         return []
 
-    async def _ask(self, observed: Observed, shown: list[Belief]) -> list[Entry]:
+    async def _ask(self, observed: ObservedPeer, shown: list[Belief]) -> list[SlotEntry]:
         configuration = observed.workspace.configuration
         slots = {slot.name: slot for slot in configuration.peer_card.slots}
         system = with_guidance(
@@ -102,12 +117,12 @@ class SlotFiller:
         prompt = Prompt.of(system, user, OUTPUT_TOKENS, _schema(slots))
         with guard_requests(observed.inputs.confirm, self._pool):
             reply = await self._model.complete(prompt, divisible=len(shown) > 1)
-        offers = await offload_reading(len(reply.text), read_json, reply, _offers_in)
-        return [e for offer in offers for e in _entries(offer, slots, shown)]
+        proposals = await offload_reading(len(reply.text), read_json, reply, _proposals_in)
+        return [e for proposal in proposals for e in _entries(proposal, slots, shown)]
 
 
 async def store_slots(
-    tx: Connection, observed: Observed, entries: list[Entry], observers: list[int]
+    tx: Connection, observed: ObservedPeer, entries: list[SlotEntry], observers: list[int]
 ) -> None:
     changed = await SQL.clear_fields.column(tx, observed=observed.key, observers=observers)
     changed += await SQL.fill_fields.column(
@@ -130,10 +145,6 @@ async def store_slots(
     await emit(tx, observed.workspace.key, events)
 
 
-def _topics(workspace: Workspace) -> set[str]:
-    return {one_line(slot.name).casefold() for slot in workspace.configuration.peer_card.slots}
-
-
 def _dated(belief: Belief) -> str:
     return one_line(belief.content) + (f" ({belief.event_date})" if belief.event_date else "")
 
@@ -145,31 +156,32 @@ def _described(slot: CardSlot) -> str:
 
 def _schema(slots: dict[str, CardSlot]) -> Json:
     entry = {
-        "name": reply_schemas.one_of(slots),
-        "from": reply_schemas.NUMBER,
-        "value": reply_schemas.TEXT,
+        "name": enum_schema(slots),
+        "from": NUMBER,
+        "value": TEXT,
     }
     most = sum(MAX_ENTRIES_PER_SLOT if slot.type == "list" else 1 for slot in slots.values())
-    return reply_schemas.record({"slots": reply_schemas.listing(reply_schemas.record(entry), most)})
+    return object_schema({"slots": array_schema(object_schema(entry), most)})
 
 
-def _offers_in(reply: Any) -> list[Json]:
-    return [
-        reply_schemas.fields_of(item) for item in reply_schemas.list_under(reply, "slots", "value")
-    ]
+def _proposals_in(reply: Any) -> list[Json]:
+    return [fields_of(item) for item in list_under(reply, "slots", "value")]
 
 
-def _entries(offer: Json, slots: dict[str, CardSlot], shown: list[Belief]) -> list[Entry]:
-    slot, cited = slots.get(str(offer.get("name"))), reply_schemas.numbers_of(offer.get("from"))
+def _entries(proposal: Json, slots: dict[str, CardSlot], shown: list[Belief]) -> list[SlotEntry]:
+    slot, cited = (
+        slots.get(str(proposal.get("name"))),
+        numbers_of(proposal.get("from")),
+    )
     if slot is None or not cited or not 1 <= cited[0] <= len(shown):
         return []
-    source, written = shown[cited[0] - 1], offer.get("value")
+    source, written = shown[cited[0] - 1], proposal.get("value")
     items = written[:MAX_ENTRIES_PER_SLOT] if isinstance(written, list) else [written]
     values = [slot_value(slot.type, str(item)) for item in items if not isinstance(item, dict)]
-    # A value worded from another statement would outlive the erasure of that one.
+    # A value that uses words from another statement would survive the erasure of that statement.
     elsewhere = content_words(" ".join(b.content for b in shown)) - content_words(source.content)
     return [
-        Entry(slot, value, source)
+        SlotEntry(slot, value, source)
         for value in values
         if value is not None and _is_from(value, _dated(source), elsewhere)
     ]

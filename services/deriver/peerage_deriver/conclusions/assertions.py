@@ -1,11 +1,11 @@
-"""Checks and stores the statements that users vouch for."""
+"""Validates and stores assertions, which are the conclusions that users state themselves."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from peerage.v1 import conclusions_pb2 as pb
-from peerage_deriver.excerpts.selection import importance_of, kind_of
 from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement
+from peerage_deriver.memory.importance import importance_of, kind_of
 from peerage_deriver.memory.writer import remember
 from peerage_deriver.repeats.variants import link_variants
 from peerage_domain import validation
@@ -32,34 +32,32 @@ _IMPORTANCES = {
 }
 
 
-async def findings_from(
-    given: list[pb.NewConclusion], place: ResolvedNames
-) -> list[ConclusionDraft]:
+async def drafts_from(given: list[pb.NewConclusion], place: ResolvedNames) -> list[ConclusionDraft]:
     size = sum(new.ByteSize() for new in given)
-    return await offload_each(size, (_finding_from(new, place) for new in given))
+    return await offload_each(size, (_draft_from(new, place) for new in given))
 
 
 async def store_assertions(
-    tx: Connection, workspace: Workspace, findings: list[ConclusionDraft]
+    tx: Connection, workspace: Workspace, drafts: list[ConclusionDraft]
 ) -> list[Row]:
-    """Returns the belief that holds each. Call it with the observed peers' memory locked."""
-    stored = await remember(tx, workspace, findings)
+    """Returns the belief for each assertion. Call it under `lock_memory`."""
+    stored = await remember(tx, workspace, drafts)
     await link_variants(tx, [conclusion for _, conclusion in stored])
     return await SQL.beliefs_made.rows(
         tx,
         conclusions=[conclusion for _, conclusion in stored],
-        observers=[finding.audience[0] for finding, _ in stored],
+        observers=[draft.audience[0] for draft, _ in stored],
     )
 
 
-def _finding_from(new: pb.NewConclusion, place: ResolvedNames) -> ConclusionDraft:
+def _draft_from(new: pb.NewConclusion, place: ResolvedNames) -> ConclusionDraft:
     masking = place.configuration(new.session_id).mask_secrets
     content = _checked_content(new.content, masking=masking)
     if new.importance not in pb.Importance.values():
         raise InvalidArgument(f"importance {new.importance} is not an Importance.")
     if new.kind not in pb.Kind.values():
         raise InvalidArgument(f"kind {new.kind} is not a Kind.")
-    # A name says nothing of how much a statement matters, but may look like a word that does.
+    # The peer's name is removed, since the scorer could mistake it for a meaningful word.
     told = without_subject(content, new.observed_id)
     kind = Kind[pb.Kind.Name(new.kind).removeprefix("KIND_")] if new.kind else kind_of(told)
     statement = ConclusionStatement(
@@ -85,7 +83,7 @@ def _finding_from(new: pb.NewConclusion, place: ResolvedNames) -> ConclusionDraf
 
 
 def _labels(field: str, given: Sequence[str], masking: bool) -> tuple[str, ...]:
-    """Each on one line and only once. A blank one is left out."""
+    """Cleans the labels: each is on one line, and blanks and duplicates are dropped."""
     validation.check_size(field, given, MAX_LABELS)
     for label in given:
         validation.check_size(field, label, MAX_LABEL_CHARS)

@@ -1,4 +1,4 @@
-"""Explains a belief: its reasons, their premises, and so on down to the words."""
+"""Serves Explain: the tree of a belief's reasons and premises, down to the quoted messages."""
 
 from collections import deque
 
@@ -28,11 +28,11 @@ class Explainer:
             raise NotFound("conclusion", request.conclusion_id)
         response = pb.ExplainResponse()
         response.explanation.conclusion.CopyFrom(conclusion_from(found[0]))
-        await _grow(self._pool, view, response.explanation, found[0], max_depth)
+        await _build_tree(self._pool, view, response.explanation, found[0], max_depth)
         return response
 
 
-async def _grow(
+async def _build_tree(
     db: Executor, view: BeliefView, root: pb.Explanation, belief: Row, max_depth: int
 ) -> None:
     """Breadth first, so that a limit cuts the deepest branches. Each belief is opened once."""
@@ -51,7 +51,7 @@ async def _grow(
 async def _add_reasons(
     db: Executor, view: BeliefView, node: pb.Explanation, belief: Row
 ) -> list[tuple[pb.Explanation, Row]]:
-    """Returns the premises, each with its place in the tree."""
+    """Adds a belief's reasons to its node. Returns each premise with its new node."""
     rows = await SQL.reasons.rows(
         db,
         belief=belief["id"],
@@ -81,16 +81,16 @@ async def _add_reasons(
             (reason.context if support["borrowed"] else reason.sources).append(source_from(support))
         elif premise := visible.get(support["premise_id"]):
             premises.append((reason.premises.add(conclusion=conclusion_from(premise)), premise))
-    _fold_echoes(node)
+    _merge_duplicate_reasons(node)
     return premises
 
 
-def _fold_echoes(node: pb.Explanation) -> None:
-    """A sentence and a model's rewording of it are one reason, not two."""
+def _merge_duplicate_reasons(node: pb.Explanation) -> None:
+    """Shows an excerpt and the note that rewords it as one reason."""
     own = [reason for reason in node.reasons if not reason.merged_conclusion_id]
-    for place, echo in reversed(list(enumerate(node.reasons))):
-        if not echo.merged_conclusion_id or not echo.sources or echo.premises:
+    for place, duplicate in reversed(list(enumerate(node.reasons))):
+        if not duplicate.merged_conclusion_id or not duplicate.sources or duplicate.premises:
             continue
-        if first := next((r for r in own if all(s in r.sources for s in echo.sources)), None):
-            first.covered_conclusion_ids.insert(0, echo.merged_conclusion_id)
+        if first := next((r for r in own if all(s in r.sources for s in duplicate.sources)), None):
+            first.covered_conclusion_ids.insert(0, duplicate.merged_conclusion_id)
             del node.reasons[place]

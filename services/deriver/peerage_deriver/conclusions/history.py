@@ -1,4 +1,4 @@
-"""What happened to a belief: its links to others, and what users did to it."""
+"""Builds a belief's history: when it was learned, merged, replaced, expired or edited."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -54,7 +54,7 @@ def _user_change(entry: Row, belief: Row, linked: list[Row], edit_id: str) -> Ch
     at = entry["happened_at"]
     change = Change(type=entry["action"], happened_at=at, actor=entry["actor"], edit_id=edit_id)
     for other in linked if entry["action"] == Action.CORRECT else ():
-        # A correction replaces at the very moment of its entry.
+        # A correction's replaced_at equals the time of its entry in the audit log.
         is_successor = other["id"] == belief["replaced_by"]
         if (belief if is_successor else other)["replaced_at"] == at:
             change.other_id, change.other_content = other["public_id"], other["content"]

@@ -1,4 +1,4 @@
-"""Says what was learned from each message, or why nothing was."""
+"""Serves ExplainMessages, which says what was learned from each message, or why nothing was."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -28,7 +28,7 @@ class MessageOutcomes:
         check_size("message_ids", request.message_ids, MAX_BATCH)
         place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
         session, ids = place.session(request.session_id), list(map(clean_text, request.message_ids))
-        # The cursors come first, so that a message is never called read while its notes are unseen.
+        # The cursors are read first, so that no message is reported as read with its notes missing.
         through = min([await cursor_of(self._pool, kind, session) for kind in self._readers])
         failed = await self._failed(place.workspace.key)
         messages = await SQL.messages.rows(self._pool, session=session, ids=ids)
@@ -67,7 +67,7 @@ class MessageOutcomes:
 
 
 def _each_once(beliefs: Iterable[Row]) -> list[pb.Conclusion]:
-    """The observed peer's own belief stands for those of the other observers."""
+    """Lists each conclusion once, preferring the observed peer's own belief."""
     groups: dict[int, dict[str, Row]] = defaultdict(dict)
     for belief in beliefs:
         groups[belief["conclusion_id"]][belief["observer_name"]] = belief

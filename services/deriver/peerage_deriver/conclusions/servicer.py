@@ -1,10 +1,10 @@
-"""Serves conclusions: reading them and asserting them."""
+"""Serves the RPCs that create, get, list and count conclusions."""
 
 from dataclasses import replace
 
 from peerage.v1 import conclusions_pb2 as pb
 from peerage_bus.bus import Bus
-from peerage_deriver.conclusions.assertions import findings_from, store_assertions
+from peerage_deriver.conclusions.assertions import drafts_from, store_assertions
 from peerage_deriver.memory.edit_transaction import edit_memory
 from peerage_domain import validation
 from peerage_domain.errors import InvalidArgument, NotFound
@@ -126,7 +126,7 @@ async def _read(
 
 
 async def _store(tx: Connection, place: ResolvedNames, given: list[pb.NewConclusion]) -> list[str]:
-    beliefs = await store_assertions(tx, place.workspace, await findings_from(given, place))
+    beliefs = await store_assertions(tx, place.workspace, await drafts_from(given, place))
     for peer in sorted({belief["observed_id"] for belief in beliefs}):
         ids = [belief["public_id"] for belief in beliefs if belief["observed_id"] == peer]
         await audit(tx, place.workspace.key, current_actor(), Action.ASSERT, ids=ids, peer=peer)

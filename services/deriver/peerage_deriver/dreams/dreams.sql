@@ -1,4 +1,4 @@
--- name: ask
+-- name: request
 INSERT INTO dreams AS d (observed_id, observer_id, asked, asked_revision, session_id)
 VALUES ($observed, $observer, $asked, 1, $session)
 ON CONFLICT (observed_id, observer_id) DO UPDATE SET
@@ -9,7 +9,7 @@ ON CONFLICT (observed_id, observer_id) DO UPDATE SET
     card_inputs = CASE WHEN NOT $rebuild THEN d.card_inputs END;
 
 -- name: fresh
--- What no dream has read. Inferences do not count, or each dream would call for the next.
+-- The beliefs that no dream has read. Inferences do not count, or each dream would trigger another.
 SELECT b.id, b.conclusion_id, b.observer_id, b.session_id, b.learned_at
 FROM (/*listing*/) b
 LEFT JOIN dreams d ON (d.observed_id, d.observer_id) = (b.observed_id, b.observer_id)
@@ -17,7 +17,7 @@ LEFT JOIN sessions s ON s.id = b.session_id
 WHERE b.id > coalesce(d.dreamed_through, 0) AND b.level = 'explicit'
   AND coalesce((s.configuration->'dream'->>'enabled')::boolean, $enabled);
 
--- name: dreamers
+-- name: waiting_observers
 -- Each observer who has something new or has asked; those who asked come first.
 SELECT observer_id, coalesce(fresh.count, 0) AS fresh, now() - fresh.newest AS idle,
        d.asked, coalesce(d.asked_revision, 0) AS asked_revision, d.session_id, d.card_inputs
@@ -33,13 +33,13 @@ SELECT EXISTS (SELECT FROM unreconciled WHERE observed_id = $observed);
 -- name: page
 SELECT * FROM (/*fresh*/) b WHERE b.observer_id = $observer ORDER BY b.id LIMIT $limit;
 
--- name: digests
--- Observers with equal digests hold the same statements, and one dream serves them all.
+-- name: belief_hashes
+-- Observers with equal hashes hold the same conclusions, so one dream serves them all.
 SELECT observer_id, sha256(string_agg(int8send(conclusion_id), '' ORDER BY conclusion_id)) AS whole,
        sha256(string_agg(int8send(conclusion_id), '' ORDER BY conclusion_id) FILTER (WHERE level = 'explicit')) AS explicit
 FROM (/*listing*/) b GROUP BY 1;
 
--- name: open_questions
+-- name: recent_inferences
 -- The newest inferences, and the two sides of each contradiction.
 SELECT coalesce(s.premise_id, b.conclusion_id) AS conclusion_id, CASE WHEN s.premise_id IS NOT NULL THEN b.id END AS contradiction
 FROM (
@@ -48,13 +48,13 @@ FROM (
 LEFT JOIN derivations d ON b.level = 'contradiction' AND d.conclusion_id = b.conclusion_id
 LEFT JOIN supports s ON s.derivation_id = d.id;
 
--- name: read_through
+-- name: mark_dreamed
 INSERT INTO dreams AS d (observed_id, observer_id, dreamed_through)
 SELECT $observed, observer_id, max(id) FROM beliefs
 WHERE conclusion_id = ANY($conclusions) AND observer_id = ANY($observers) GROUP BY observer_id
 ON CONFLICT (observed_id, observer_id) DO UPDATE SET dreamed_through = greatest(d.dreamed_through, excluded.dreamed_through);
 
--- name: move_on
+-- name: update_requests
 -- A request that arrived during the dream stays as it is.
 UPDATE dreams d SET asked = $asked, session_id = CASE WHEN $asked::text = 'full' THEN d.session_id END,
                     card_inputs = coalesce($card_inputs, d.card_inputs)

@@ -1,4 +1,4 @@
-"""Serves requests for dreams."""
+"""Serves ScheduleDream, and requests dreams."""
 
 from peerage.v1 import dreams_pb2 as pb
 from peerage.v1.configuration_pb2 import Configuration
@@ -27,7 +27,7 @@ async def request_dream(
     rebuild: bool = False,
     waiting: Waiting | None = None,
 ) -> None:
-    await SQL.ask.run(
+    await SQL.request.run(
         tx, observer=observer, observed=observed, asked=asked, session=session, rebuild=rebuild
     )
     subject = Subject.of_peer(workspace.key, observed)

@@ -1,11 +1,11 @@
-"""Chooses what a dream reads: the most surprising of what is new, and the rest of its topics."""
+"""Chooses what a dream reads: the most surprising new beliefs, and older related ones."""
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import zip_longest
 
-from peerage_deriver.memory.beliefs import Belief, Observed
-from peerage_deriver.memory.similarity import Similarity
+from peerage_deriver.memory.beliefs import Belief, ObservedPeer
+from peerage_deriver.memory.similarity import SimilaritySearch
+from peerage_domain.lists import interleaved
 from peerage_domain.memory import Importance
 from peerage_store.statements import Pool, Row, Statements
 
@@ -24,20 +24,20 @@ OLDER_STATEMENTS = 12
 
 @dataclass(frozen=True, slots=True)
 class Topics:
-    """`beliefs` are most worth reading first. `disputed` are the pairs flagged as conflicts."""
+    """`beliefs` are in order of priority. `disputed` are the pairs flagged as conflicts."""
 
     beliefs: list[Belief]
     disputed: set[frozenset[int]]
 
 
 class TopicFinder:
-    def __init__(self, pool: Pool, similarity: Similarity) -> None:
+    def __init__(self, pool: Pool, similarity: SimilaritySearch) -> None:
         self._pool = pool
         self._similarity = similarity
 
     async def find(
         self,
-        observed: Observed,
+        observed: ObservedPeer,
         observer: int,
         page: list[Row],
         *,
@@ -49,47 +49,47 @@ class TopicFinder:
         new.sort(key=lambda belief: (session not in belief.sessions, familiarity[belief.key]))
         least = NEW_STATEMENTS_UNHURRIED if unhurried else NEW_STATEMENTS
         new = new[: max(least, len(page) // CONCLUSIONS_PER_NEW_STATEMENT)]
-        await observed.note_inputs(self._pool, new)
+        await observed.record_inputs(self._pool, new)
         view = observed.view(observer)
-        questions = await SQL.open_questions.rows(
+        inferences = await SQL.recent_inferences.rows(
             self._pool, listing=view.listing(), limit=OLDER_STATEMENTS // 2
         )
         # The card's lines let a dream link things that do not look alike.
         profile = await view.most_important(self._pool, Importance.PROFILE, OLDER_STATEMENTS)
-        nearby = await self._similarity.around(self._pool, observed, new)
+        nearby = await self._similarity.neighbourhoods(self._pool, observed, new)
         related = [other.conclusion for around in nearby if (other := around.nearest_earlier())]
         attributes = {belief.attribute for belief in new}
         topical = await observed.with_attributes(self._pool, attributes, OLDER_STATEMENTS)
-        mixed = zip_longest(topical, related, [row["conclusion_id"] for row in profile])
-        wanted = [row["conclusion_id"] for row in questions] + [c for p in mixed for c in p if c]
+        mixed = interleaved(topical, related, [row["conclusion_id"] for row in profile])
+        wanted = [row["conclusion_id"] for row in inferences] + mixed
         older = await held_by(self._pool, observed, observer, wanted)
         older = [belief for belief in older if belief not in new]
         room = OLDER_STATEMENTS * (2 if unhurried and topical else 1)
-        await observed.note_inputs(self._pool, older[:room])
-        return Topics([*new, *older[:room]], _disputed(questions))
+        await observed.record_inputs(self._pool, older[:room])
+        return Topics([*new, *older[:room]], _disputed(inferences))
 
-    async def _familiarity(self, observed: Observed, new: list[Belief]) -> dict[int, float]:
-        """Reconciling has noted it for most."""
+    async def _familiarity(self, observed: ObservedPeer, new: list[Belief]) -> dict[int, float]:
+        """Reconciliation has stored it for most beliefs, so only the rest are searched for."""
         rows = await SQL.familiarity.rows(self._pool, beliefs=[belief.key for belief in new])
         noted = {row["belief_id"]: row["similarity"] for row in rows}
-        rest = await self._similarity.around(
+        rest = await self._similarity.neighbourhoods(
             self._pool, observed, [belief for belief in new if belief.key not in noted]
         )
         return noted | {around.belief.key: around.familiarity() for around in rest}
 
 
 async def held_by(
-    pool: Pool, observed: Observed, observer: int, conclusions: list[int]
+    pool: Pool, observed: ObservedPeer, observer: int, conclusions: list[int]
 ) -> list[Belief]:
-    """The current beliefs behind these, in order, each once, if they are short enough to show."""
+    """The observer's current beliefs for these conclusions, in order, without the long ones."""
     heads = await observed.heads(pool, conclusions, history=False)
     found = dict.fromkeys(heads[key].get(observer) for key in conclusions)
-    return [belief for belief in found if belief and belief.is_brief]
+    return [belief for belief in found if belief and belief.is_short]
 
 
-def _disputed(questions: list[Row]) -> set[frozenset[int]]:
+def _disputed(inferences: list[Row]) -> set[frozenset[int]]:
     sides: defaultdict[int, set[int]] = defaultdict(set)
-    for row in questions:
+    for row in inferences:
         if row["contradiction"]:
             sides[row["contradiction"]].add(row["conclusion_id"])
     return {frozenset(pair) for pair in sides.values()}

@@ -1,1 +1,1 @@
-"""Changes to memory: correct, pin, retract and restore, each with a dry run and an undo."""
+"""Edits: correct, pin, retract and restore, each with a preview and an undo."""

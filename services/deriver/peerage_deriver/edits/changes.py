@@ -1,4 +1,4 @@
-"""What each change does to beliefs. Each takes the named belief, with its peer's memory locked."""
+"""What each kind of edit does to beliefs. Call these functions under `lock_memory`."""
 
 from datetime import UTC, datetime
 
@@ -6,7 +6,7 @@ from peerage.v1.conclusions_pb2 import Kind
 from peerage_deriver.cards.slots import request_slots
 from peerage_deriver.conclusions.assertions import store_assertions
 from peerage_deriver.edits import inferences
-from peerage_deriver.edits.correction import in_place_of
+from peerage_deriver.edits.correction import correction_drafts
 from peerage_deriver.memory.writer import refresh_beliefs
 from peerage_domain.errors import FailedPrecondition
 from peerage_domain.memory import Importance, Origin
@@ -17,7 +17,7 @@ SQL = Statements(__package__, "changes")
 
 
 async def head_of(db: Executor, belief: Row) -> Row:
-    """The belief that stands for this one."""
+    """The belief that this one was merged into, or else itself."""
     return await by_key(db, belief["merged_into"] or belief["id"])
 
 
@@ -34,7 +34,7 @@ def is_current(belief: Row) -> bool:
 
 
 async def held_alike(db: Executor, head: Row) -> list[Row]:
-    """The other beliefs, of any observer, that still say what this one does."""
+    """The other current beliefs, of any observer, that say the same as this one."""
     return list(filter(is_current, await SQL.alike.rows(db, belief=head["id"])))
 
 
@@ -44,14 +44,14 @@ async def correct(
     """Returns the belief that takes the place of each."""
     if successor := wrong[0]["replaced_by_public_id"]:
         raise FailedPrecondition(f"The conclusion was replaced; correct {successor} instead.")
-    findings = await in_place_of(tx, workspace, wrong, content, kind)
+    drafts = await correction_drafts(tx, workspace, wrong, content, kind)
     await retract(tx, wrong)
-    right = await store_assertions(tx, workspace, findings)
+    right = await store_assertions(tx, workspace, drafts)
     for old, new in zip(wrong, right, strict=True):
         heir = await head_of(tx, new)
-        await SQL.succeed.run(tx, belief=old["id"], successor=heir["id"])
-        await _hand_on_pin(tx, old, heir)
-    await request_slots(tx, workspace, findings)
+        await SQL.set_successor.run(tx, belief=old["id"], successor=heir["id"])
+        await _transfer_pin(tx, old, heir)
+    await request_slots(tx, workspace, drafts)
     return right
 
 
@@ -65,7 +65,7 @@ async def pin(tx: Connection, heads: list[Row], *, pinned: bool, in_every_contex
 
 async def retract(tx: Connection, heads: list[Row]) -> None:
     if keys := [head["id"] for head in heads]:
-        await SQL.retract.run(tx, heads=[*keys, *await inferences.falling_with(tx, keys)])
+        await SQL.retract.run(tx, heads=[*keys, *await inferences.retracted_with(tx, keys)])
 
 
 async def unretract(tx: Connection, heads: list[int]) -> None:
@@ -73,9 +73,9 @@ async def unretract(tx: Connection, heads: list[int]) -> None:
 
 
 async def restore(tx: Connection, belief: Row) -> list[Row]:
-    """Returns those that it acted on. A retraction is undone for all whom it reached."""
+    """Returns the beliefs that it changed. A retraction is undone for every observer it reached."""
     if not belief["retracted_at"]:
-        await _hold_for_good(tx, belief)
+        await _restore_and_pin(tx, belief)
         return [belief]
     head = await head_of(tx, belief)
     alike = await SQL.alike.rows(tx, belief=head["id"])
@@ -83,14 +83,14 @@ async def restore(tx: Connection, belief: Row) -> list[Row]:
     for each in heads:
         await _undo_correction(tx, each)
     keys = [each["id"] for each in heads]
-    await unretract(tx, [*keys, *await inferences.rising_with(tx, keys)])
+    await unretract(tx, [*keys, *await inferences.restored_with(tx, keys)])
     for each in await by_keys(tx, keys):
-        await _hold_for_good(tx, each)
+        await _restore_and_pin(tx, each)
     return heads
 
 
 async def _undo_correction(tx: Connection, old: Row) -> None:
-    """Retracts the wording that a user put in its place, or the latest of several."""
+    """Retracts the correction that replaced `old`, or the latest in a chain of corrections."""
     latest = old
     while latest["retracted_at"] and latest["replaced_by"]:
         heir = await by_key(tx, latest["replaced_by"])
@@ -101,10 +101,10 @@ async def _undo_correction(tx: Connection, old: Row) -> None:
     if latest is not old and not latest["replaced_by"]:
         await retract(tx, [latest])
         await SQL.unlink.run(tx, belief=old["id"])
-        await _hand_on_pin(tx, latest, old)
+        await _transfer_pin(tx, latest, old)
 
 
-async def _hold_for_good(tx: Connection, belief: Row) -> None:
+async def _restore_and_pin(tx: Connection, belief: Row) -> None:
     """Undoes a merge, a replacement or an expiry, and pins it so that it does not recur."""
     if not (belief["merged_into"] or belief["replaced_by"] or _has_expired(belief)):
         return
@@ -116,7 +116,7 @@ async def _hold_for_good(tx: Connection, belief: Row) -> None:
     await refresh_beliefs(tx, [belief["conclusion_id"], head["conclusion_id"]])
 
 
-async def _hand_on_pin(tx: Connection, old: Row, heir: Row) -> None:
+async def _transfer_pin(tx: Connection, old: Row, heir: Row) -> None:
     if old["pinned"]:
         await SQL.pin.run(tx, belief=heir["id"], pinned=True, importance=_pinned_importance(old))
 

@@ -2,8 +2,8 @@
 SELECT * FROM belief_notes WHERE id = ANY($beliefs) ORDER BY observer_id <> observed_id, id;
 
 -- name: alike
--- What each observer has in this belief's place: the same words, or failing that, whatever it made
--- of the same sentence. It is in any state, so that a retracted one is not passed over for another.
+-- Each observer's counterpart of this belief: one with the same words, or else one from the same sentence. Beliefs in
+-- any state are included, so that a retracted counterpart is not skipped in favour of a worse match.
 WITH own AS MATERIALIZED (
     SELECT b.id, b.verbatim, b.observer_id, c.id AS conclusion_id, c.observed_id, c.level, c.attribute, c.project,
            c.event_date, c.ending, substring(c.repeat_key FOR 16) AS key
@@ -42,7 +42,7 @@ UPDATE beliefs SET retracted_at = now(), pinned = false,
 WHERE (id = ANY($heads) OR merged_into = ANY($heads)) AND retracted_at IS NULL;
 
 -- name: unretract
--- Only what went together with each head: the rest was retracted for reasons of its own.
+-- Restores only what was retracted together with each head. The rest was retracted for other reasons.
 UPDATE beliefs b SET retracted_at = NULL FROM beliefs head
 WHERE head.id = ANY($heads) AND head.id = coalesce(b.merged_into, b.id) AND b.retracted_at = head.retracted_at
   AND (b.id = ANY($heads) OR b.merged_into = ANY($heads));
@@ -61,5 +61,5 @@ UPDATE beliefs SET pinned = $pinned,
                    unpinned_standing = CASE WHEN $importance::smallint IS NOT NULL THEN coalesce(unpinned_standing, standing) END
 WHERE id = $belief;
 
--- name: succeed
+-- name: set_successor
 UPDATE beliefs SET replaced_by = $successor, replaced_at = now() WHERE id = $belief;

@@ -1,4 +1,4 @@
-"""A correction changes the words of a note, and keeps its place in memory."""
+"""Builds a correction: an assertion with new words, and the old conclusion's dates and labels."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from peerage.v1.conclusions_pb2 import Kind, NewConclusion
 from peerage.v1.configuration_pb2 import Configuration
-from peerage_deriver.conclusions.assertions import findings_from
+from peerage_deriver.conclusions.assertions import drafts_from
 from peerage_deriver.extraction.numbers import numbers_in
 from peerage_deriver.extraction.prompt import attributes_in
 from peerage_deriver.memory.drafts import ConclusionDraft
@@ -18,21 +18,21 @@ from peerage_store.reads.catalog import Workspace, locate
 from peerage_store.statements import Connection, Row
 
 
-async def in_place_of(
+async def correction_drafts(
     tx: Connection, workspace: Workspace, wrong: list[Row], content: str, kind: Kind.ValueType
 ) -> list[ConclusionDraft]:
     given = [_assertion(old, content, kind) for old in wrong]
     names = [name for new in given for name in (new.observer_id, new.observed_id)]
     place = await locate(tx, workspace.name, peers=names, sessions=[n.session_id for n in given])
-    findings = await findings_from(given, place)
+    drafts = await drafts_from(given, place)
     return [
-        _placed(finding, old, place.configuration(old["session_name"] or ""))
-        for finding, old in zip(findings, wrong, strict=True)
+        _with_old_labels(draft, old, place.configuration(old["session_name"] or ""))
+        for draft, old in zip(drafts, wrong, strict=True)
     ]
 
 
 def _assertion(old: Row, content: str, kind: Kind.ValueType) -> NewConclusion:
-    """It keeps the old date, and so its place among what was said before and after."""
+    """It keeps the old date, so that its order among earlier and later conclusions is unchanged."""
     return NewConclusion(
         observed_id=old["observed_name"],
         observer_id=old["observer_name"],
@@ -43,17 +43,19 @@ def _assertion(old: Row, content: str, kind: Kind.ValueType) -> NewConclusion:
     )
 
 
-def _placed(finding: ConclusionDraft, old: Row, configuration: Configuration) -> ConclusionDraft:
-    content = finding.statement.content
+def _with_old_labels(
+    draft: ConclusionDraft, old: Row, configuration: Configuration
+) -> ConclusionDraft:
+    content = draft.statement.content
     keeps = _label_test(old, content, configuration)
     own = old["standing"] if old["unpinned_standing"] is None else old["unpinned_standing"]
     # Guidance for one project must not become guidance for all.
     own = own if keeps(old["project"]) else Importance.ORDINARY
     # "Likes nuts" may have been corrected to an allergy.
-    is_vital = finding.statement.importance is Importance.VITAL and keeps(old["project"])
+    is_vital = draft.statement.importance is Importance.VITAL and keeps(old["project"])
     same_day = _time_words(old["content"]) == _time_words(content)
     statement = replace(
-        finding.statement,
+        draft.statement,
         importance=Importance.VITAL if is_vital else Importance(own),
         attribute=old["attribute"] if keeps(old["attribute"]) else "",
         project=old["project"] if keeps(old["project"]) else "",
@@ -62,11 +64,11 @@ def _placed(finding: ConclusionDraft, old: Row, configuration: Configuration) ->
         event_date=old["event_date"] if same_day else None,
         expires_at=old["expires_at"] if same_day and _is_ahead(old["expires_at"]) else None,
     )
-    return replace(finding, statement=statement)
+    return replace(draft, statement=statement)
 
 
 def _label_test(old: Row, content: str, configuration: Configuration) -> Callable[[str], bool]:
-    """A correction outlives its messages, so it keeps no label that only they gave."""
+    """Which labels to keep. A correction survives erasure, so labels from messages are dropped."""
     configured = {"", *attributes_in(configuration), configuration.project.casefold()}
     wrong_words = content_words(old["content"]) - content_words(content)
 

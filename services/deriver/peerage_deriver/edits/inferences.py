@@ -1,4 +1,4 @@
-"""Which inferences fall with a retracted belief, and which come back with a restored one."""
+"""Finds the inferences to retract or restore along with their premises."""
 
 from peerage_store.statements import Connection, Row, Statements
 
@@ -9,15 +9,15 @@ async def inferred_from(tx: Connection, heads: list[int]) -> set[int]:
     return {reason["head"] for reason in await SQL.reasons.rows(tx, heads=heads)}
 
 
-async def falling_with(tx: Connection, heads: list[int]) -> set[int]:
-    """Those that have no other support."""
+async def retracted_with(tx: Connection, heads: list[int]) -> set[int]:
+    """The inferences that have no support left once these beliefs are retracted."""
     reasons = await SQL.reasons.rows(tx, heads=heads)
     doubted = {reason["head"] for reason in reasons if not reason["retracted"]}
     return doubted - _supported(doubted, reasons, _lost(reasons) | set(heads))
 
 
-async def rising_with(tx: Connection, heads: list[int]) -> set[int]:
-    """Those that fell with a premise, and not for their own sake."""
+async def restored_with(tx: Connection, heads: list[int]) -> set[int]:
+    """The inferences that were retracted only because these beliefs were."""
     reasons = await SQL.reasons.rows(tx, heads=heads)
     fallen = {reason["head"] for reason in reasons if reason["fell_with_one"]}
     return _supported(fallen, reasons, _lost(reasons) - set(heads) - fallen)
@@ -28,7 +28,7 @@ def _lost(reasons: list[Row]) -> set[int]:
 
 
 def _supported(doubted: set[int], reasons: list[Row], lost: set[int]) -> set[int]:
-    """Built from the ground up, so that two inferences cannot hold each other up."""
+    """The inferences that still have valid premises. Two cannot support each other."""
     left = set(doubted)
     while found := {
         reason["head"]

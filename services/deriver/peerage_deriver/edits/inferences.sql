@@ -1,6 +1,6 @@
 -- name: reasons
--- Each reason for everything that was inferred from these beliefs, however indirectly. A stated
--- note that only took a word from one stands on its own sentences.
+-- Every derivation of everything that was inferred from these beliefs, however indirectly. A note that only borrowed a
+-- word from one of them is not included, because its own sentences support it.
 WITH RECURSIVE reached (id) AS (
     SELECT unnest($heads::bigint[])
     UNION

@@ -1,11 +1,11 @@
-"""Records what an edit does to beliefs. A preview, a notice and an undo all read that record."""
+"""Records what an edit does to beliefs, so that it can be previewed, described and undone."""
 
 from datetime import datetime
 
 from peerage.v1.conclusions_pb2 import Edit
 from peerage_deriver.edits import changes, inferences
-from peerage_deriver.memory.support import drop_derivations, settle
-from peerage_deriver.memory.writer import belief_events, refresh_beliefs, request_reconciling
+from peerage_deriver.memory.support import drop_derivations, drop_unsupported
+from peerage_deriver.memory.writer import belief_events, refresh_beliefs, request_reconciliation
 from peerage_deriver.summaries.retractions import rewrite_summaries
 from peerage_domain.errors import FailedPrecondition, NotFound
 from peerage_domain.text.words import content_words, without_subject
@@ -30,20 +30,20 @@ async def begin(tx: Connection, action: Action, head: Row) -> Row:
     return await SQL.begin.one(tx, public_id=new_id(), belief=head["id"], action=action)
 
 
-async def start_trial(tx: Connection) -> None:
-    await SQL.start_trial.run(tx)
+async def start_preview(tx: Connection) -> None:
+    await SQL.start_preview.run(tx)
 
 
-async def drop_trial(tx: Connection) -> None:
-    await SQL.drop_trial.run(tx)
+async def roll_back_preview(tx: Connection) -> None:
+    await SQL.roll_back_preview.run(tx)
 
 
-async def note_assertions(tx: Connection, edit: Row, beliefs: list[Row]) -> None:
-    await SQL.note_assertions.run(tx, edit=edit["id"], beliefs=[row["id"] for row in beliefs])
+async def record_assertions(tx: Connection, edit: Row, beliefs: list[Row]) -> None:
+    await SQL.record_assertions.run(tx, edit=edit["id"], beliefs=[row["id"] for row in beliefs])
 
 
 async def close(tx: Connection, workspace: Workspace, edit: Row) -> bool:
-    """Passes the change on to events and summaries. False, and no record, if nothing changed."""
+    """Ends the recording, emits events and rewrites summaries. Returns whether anything changed."""
     await SQL.stop.run(tx)
     rows = await SQL.close.rows(tx, edit=edit["id"], columns=COLUMNS)
     retired = [row["belief_id"] for row in rows if row["retired"]]
@@ -67,7 +67,7 @@ async def latest(db: Executor, action: Action, head: Row) -> Row | None:
 
 
 async def undoable(db: Executor, belief: Row) -> dict[datetime, str]:
-    """The ids of the edits that changed it and still stand, by when they were made."""
+    """The ids of the edits to this belief that have not been undone, by when they were made."""
     return {at: public_id for public_id, at in await SQL.undoable.rows(db, belief=belief["id"])}
 
 
@@ -92,7 +92,7 @@ async def described(db: Executor, workspace: Workspace, edit: Row) -> Edit:
 
 
 async def _card_lines_like(db: Executor, named: Row, changed: list[Row]) -> list[str]:
-    """A line that a user wrote on a card rests on no belief, so no edit reaches it."""
+    """A user's own card lines that share words with the belief. No edit changes those."""
     observers = list({row["observer_id"] for row in changed})
     lines = await SQL.own_card_lines.column(db, observed=named["observed_id"], observers=observers)
     words = content_words(without_subject(named["content"], named["observed_name"]))
@@ -100,8 +100,8 @@ async def _card_lines_like(db: Executor, named: Row, changed: list[Row]) -> list
 
 
 async def undo(tx: Connection, workspace: Workspace, edit: Row) -> Edit:
-    """Returns what the undoing did. That is not kept, and cannot itself be undone."""
-    if later := await SQL.in_the_way.value(tx, edit=edit["id"]):
+    """Undoes an edit, and returns the effects. An undo is not recorded, and cannot be undone."""
+    if later := await SQL.conflicting_edit.value(tx, edit=edit["id"]):
         raise FailedPrecondition(f"A later edit changed the same conclusion; undo {later} first.")
     made = await SQL.made.column(tx, edit=edit["id"])
     at_risk = await changes.by_keys(tx, [*made, *await inferences.inferred_from(tx, made)])
@@ -122,20 +122,20 @@ async def _put_back(tx: Connection, workspace: Workspace, edit: Row) -> None:
     rows = await SQL.put_back.rows(tx, edit=edit["id"])
     await _follow_later_changes(tx, edit, [row for row in rows if row["turned"]])
     # Deleting a correction hands its place to any note that has since said the same.
-    await settle(tx, await drop_derivations(tx, edit["derivations"]))
+    await drop_unsupported(tx, await drop_derivations(tx, edit["derivations"]))
     await refresh_beliefs(tx, [row["conclusion_id"] for row in rows])
     revived = [row for row in rows if row["turned"] and not row["retracted_at"]]
-    await request_reconciling(tx, workspace, {row["conclusion_id"] for row in revived})
+    await request_reconciliation(tx, workspace, {row["conclusion_id"] for row in revived})
 
 
 async def _follow_later_changes(tx: Connection, edit: Row, turned: list[Row]) -> None:
     """Inferences and retractions that came after the edit must still agree with their premises."""
     then, revived = edit["made_at"], {row["id"] for row in turned if not row["retracted_at"]}
     later = await SQL.retracted_since.column(tx, belief=edit["belief_id"], moment=then)
-    rising = await inferences.rising_with(tx, list(revived)) & set(later)
+    rising = await inferences.restored_with(tx, list(revived)) & set(later)
     await changes.unretract(tx, list(rising))
     again = [row["id"] for row in turned if row["retracted_at"]]
-    falling = await inferences.falling_with(tx, [*again, *set(later) - rising])
+    falling = await inferences.retracted_with(tx, [*again, *set(later) - rising])
     rows = await changes.by_keys(tx, list(falling))
     await changes.retract(tx, [r for r in rows if r["id"] in revived or r["learned_at"] > then])
 

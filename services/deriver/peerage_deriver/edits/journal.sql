@@ -3,7 +3,7 @@
 INSERT INTO edits (public_id, belief_id, action) VALUES ($public_id, $belief, $action)
 RETURNING *, set_config('peerage.edit', id::text, true);
 
--- name: note_assertions
+-- name: record_assertions
 UPDATE edits SET derivations = ARRAY(
     SELECT d.id FROM beliefs b, LATERAL (
         SELECT id FROM derivations WHERE conclusion_id = b.conclusion_id AND asserted AND b.observer_id = ANY(audience)
@@ -58,7 +58,7 @@ SELECT e.effect, b.* FROM edited_beliefs e, LATERAL (SELECT * FROM (/*listing*/)
 WHERE e.edit_id = $edit AND e.effect IS NOT NULL
 ORDER BY b.id <> $belief, b.level <> 'explicit', b.observer_id <> b.observed_id, b.id LIMIT $limit;
 
--- name: in_the_way
+-- name: conflicting_edit
 SELECT later.public_id FROM edited_beliefs own
 JOIN edited_beliefs other ON other.belief_id = own.belief_id AND other.edit_id > own.edit_id
 JOIN edits later ON later.id = other.edit_id AND NOT later.undone
@@ -68,8 +68,8 @@ WHERE own.edit_id = $edit ORDER BY later.id DESC LIMIT 1;
 SELECT belief_id FROM edited_beliefs WHERE edit_id = $edit AND before IS NULL;
 
 -- name: put_back
--- A belief that it pointed at may since have been erased, or merged into another. A link to a
--- correction is left for the deletion of that to mend.
+-- A belief that was linked to may since have been erased or merged. A link to a correction is left as it is, since
+-- deleting the correction repairs it.
 WITH done AS (UPDATE edits SET undone = true WHERE id = $edit)
 UPDATE beliefs b SET (merged_into, replaced_by, replaced_at, retracted_at, pinned, standing, unpinned_standing) = (
     SELECT (SELECT nullif(coalesce(merged_into, id), b.id) FROM beliefs WHERE id = was.merged_into),
@@ -86,11 +86,11 @@ RETURNING b.*, e.before ? 'retracted_at' AS turned;
 SELECT e.public_id, e.made_at FROM edited_beliefs own JOIN edits e ON e.id = own.edit_id AND NOT e.undone
 WHERE own.belief_id = $belief;
 
--- name: start_trial
-SAVEPOINT trial;
+-- name: start_preview
+SAVEPOINT preview;
 
--- name: drop_trial
-ROLLBACK TO SAVEPOINT trial;
+-- name: roll_back_preview
+ROLLBACK TO SAVEPOINT preview;
 
 -- name: retracted_since
 SELECT id FROM beliefs

@@ -1,4 +1,4 @@
-"""Serves edits. A preview makes the very same change, and rolls it back."""
+"""Serves the edit RPCs. A preview makes the same change as the edit, and rolls it back."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class _Editor:
             edit = await journal.begin(self.tx, Action.CORRECT, head)
             workspace, wording = self.place.workspace, (request.content, request.kind)
             right = await changes.correct(self.tx, workspace, wrong, *wording)
-            await journal.note_assertions(self.tx, edit, right)
+            await journal.record_assertions(self.tx, edit, right)
             await journal.close(self.tx, workspace, edit)
             for old, new in zip(wrong, right, strict=True):
                 await self._audit(Action.CORRECT, old, new)
@@ -86,7 +86,7 @@ class _Editor:
         return [head, *(await changes.held_alike(self.tx, head) if every_observer else ())]
 
     async def _same_correction(self, head: Row, content: str) -> Row | None:
-        """A request that is sent twice gets the first one's answer."""
+        """Finds an identical earlier correction, so that a repeated request is idempotent."""
         if not head["replaced_by"]:
             return None
         heir = await changes.by_key(self.tx, head["replaced_by"])
@@ -159,10 +159,10 @@ class Edits:
     ) -> _T:
         async def edit(tx: Connection, place: ResolvedNames) -> _T:
             if not keep:
-                await journal.start_trial(tx)
+                await journal.start_preview(tx)
             result = await change(_Editor(tx, place), request)
             if not keep:
-                await journal.drop_trial(tx)
+                await journal.roll_back_preview(tx)
             return result
 
         peer = await self._peer_of(workspace, request)
@@ -171,7 +171,7 @@ class Edits:
         return result
 
     async def _peer_of(self, workspace: str, request: Any) -> str:
-        """Whose memory to lock. What the request names is read again under that lock."""
+        """The peer whose memory must be locked. The belief is read again under that lock."""
         place = await locate(self._pool, workspace)
         if isinstance(request, pb.UndoEditRequest):
             named = await journal.find(self._pool, place.workspace, request.edit_id)

@@ -1,1 +1,1 @@
-"""Memory without a model: what a peer says of themselves, kept as it was said."""
+"""Memory without a model: a peer's own sentences, kept word for word."""

@@ -1,16 +1,16 @@
-"""Memory without a model: which of a peer's words are kept as they stand, and how they rank."""
+"""Chooses which sentences of a message to keep as excerpts, and how important each is."""
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from datetime import datetime, time, timedelta
+from dataclasses import replace
 
-from peerage_deriver.excerpts.answers import Question, question_answered, with_question
-from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement
-from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
+from peerage_deriver.excerpts.excerpt import Excerpt, draft_of
+from peerage_deriver.excerpts.short_answers import AskedQuestion, question_answered, with_question
+from peerage_deriver.memory.drafts import ConclusionDraft
+from peerage_deriver.memory.importance import importance_of
 from peerage_deriver.sessions.own_words import own_sentences
-from peerage_deriver.sessions.turns import MessageKind, Span, Turn
-from peerage_domain.memory import Importance, Kind, Level, Origin, Role
+from peerage_deriver.sessions.turns import MessageKind, Turn
+from peerage_domain.memory import Importance, Kind, Role
 from peerage_domain.text.markers import is_memory_file
 from peerage_domain.text.sentences import MAX_SENTENCE_CHARS, Sentence
 from peerage_domain.text.words import content_words
@@ -18,20 +18,18 @@ from peerage_models.scorer.classifier import Label, sentence_scores
 from peerage_models.scorer.clauses import ScoredSentence, is_question, score_clauses, score_whole
 from peerage_models.scorer.importance import Rating, rate
 
-# How likely a sentence must be to tell something. It is low, since confidence orders the rest.
+# How likely a sentence must be to hold information. It is low, as confidence ranks the rest.
 LEAST_INFORMATIVE = 0.35
-# A question, and a sentence of a document, are less often news of their author.
+# The bar is higher for a question or a document's sentence, which is less often about its author.
 LEAST_INFORMATIVE_IF_DOUBTFUL = 0.75
 # How sure the scorer must be of an assistant's commitment or lesson.
 LEAST_FOR_ASSISTANT = 0.7
-# In a longer message, third-person sentences are an essay or an answer, not news.
+# In a longer message, sentences about the world are taken for an essay, and are not kept.
 MAX_SENTENCES_FOR_WORLD = 4
 # A message with more of its author's own text than this is taken for a document.
 MAX_TALK_CHARS = 2000
-# How like a lesson a sentence must be for the one before it to be read with it.
+# How likely a sentence must be to be a lesson for it to be joined to the sentence before.
 LEAST_WARNING = 0.25
-# Assertions and notes are seldom in the first person, which is what the scorer knows best.
-LEAST_FOR_WRITTEN_VITAL = 0.75
 LEAST_ENTRY_CONFIDENCE = 0.6
 
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?$|.*:$|<!--")
@@ -42,94 +40,62 @@ _QUESTION_WORD = re.compile(r"(?:is|are|was|do|does|did|can|could|will|would|sho
 _POINTS_BACK = re.compile(r"(?:it|its|they|their|he|his|she|her)\b(?!.*\b(?:i|im|my)\b)", re.I)
 _QUOTATION_NEXT = re.compile(r"""[ ,]*["“„«「『'‘]""")
 _QUOTATION_MARKS = tuple("\"”“»」』'’")
-_LASTING = (Label.VITAL, Label.IDENTITY)
-# "I need to ring the vet" shares neither words nor subject with "What is left to do?"
-_CUES = {Label.TASK: ("tasks to do",)}
 
 
-@dataclass(frozen=True, slots=True)
-class Telling:
-    """Words in a message that are worth keeping."""
-
-    start: int
-    end: int
-    text: str
-    label: Label
-    kind: Kind
-    importance: Importance
-    confidence: float
-
-
-def verbatim_findings(
+def excerpt_drafts(
     turn: Turn, ignore_patterns: tuple[str, ...] = (), previous: Turn | None = None
 ) -> list[ConclusionDraft]:
     """`previous` is the turn before, which may hold the question that this one answers."""
     if not turn.audience or turn.kind is not MessageKind.TEXT:
         return []
     if turn.from_document:
-        readings = _readings(turn.content, ignore_patterns) if turn.role is Role.PERSON else []
-        return [_finding(turn, told) for told in _news_in(turn.content, readings, True)]
+        sentences = (
+            _scored_sentences(turn.content, ignore_patterns) if turn.role is Role.PERSON else []
+        )
+        return [
+            draft_of(turn, told) for told in _informative_excerpts(turn.content, sentences, True)
+        ]
     if turn.role is Role.ASSISTANT or is_memory_file(turn.content):
-        return [_finding(turn, told) for told in tellings(turn.content, ignore_patterns, turn.role)]
-    readings = _readings(turn.content, ignore_patterns)
-    findings = [_finding(turn, told) for told in _from_person(turn.content, readings)]
-    if not readings or _is_document(readings):
-        return findings
-    question = question_answered(turn, readings[0], previous, ignore_patterns)
-    return _with_answer(findings, turn, readings[0], question) if question else findings
+        return [
+            draft_of(turn, told) for told in excerpts_in(turn.content, ignore_patterns, turn.role)
+        ]
+    sentences = _scored_sentences(turn.content, ignore_patterns)
+    drafts = [draft_of(turn, told) for told in _from_person(turn.content, sentences)]
+    if not sentences or _is_document(sentences):
+        return drafts
+    question = question_answered(turn, sentences[0], previous, ignore_patterns)
+    return _with_answer(drafts, turn, sentences[0], question) if question else drafts
 
 
-def tellings(
+def excerpts_in(
     content: str, ignore_patterns: tuple[str, ...] = (), role: Role = Role.PERSON
-) -> list[Telling]:
+) -> list[Excerpt]:
     if is_memory_file(content):
         return [_entry(s) for s in own_sentences(content, ignore_patterns) if _is_entry(s)]
     if role is Role.ASSISTANT:
-        return _from_assistant(_readings(content, ignore_patterns, score_whole))
-    return _from_person(content, _readings(content, ignore_patterns))
+        return _from_assistant(_scored_sentences(content, ignore_patterns, score_whole))
+    return _from_person(content, _scored_sentences(content, ignore_patterns))
 
 
-def kind_of(text: str) -> Kind:
-    return _rank_of(text).kind
-
-
-def importance_of(kind: Kind, said: str) -> Importance:
-    if kind in (Kind.DIRECTIVE, Kind.LESSON):
-        return Importance.VITAL
-    if kind is Kind.EVENT:
-        return Importance.ORDINARY
-    found = _rank_of(said)
-    least = Importance.PROFILE if kind is Kind.PREFERENCE else Importance.ORDINARY
-    unsure = found.label is Label.VITAL and found.certainty < LEAST_FOR_WRITTEN_VITAL
-    if unsure or found.kind in (Kind.DIRECTIVE, Kind.LESSON):
-        return least
-    return max(least, found.importance)
-
-
-def _rank_of(text: str) -> Rating:
-    text = text[:MAX_SENTENCE_CHARS]
-    return score_clauses(Sentence(0, len(text), text)).rating
-
-
-def _readings(
+def _scored_sentences(
     content: str,
     ignore_patterns: tuple[str, ...],
-    reader: Callable[[Sentence], ScoredSentence] = score_clauses,
+    score: Callable[[Sentence], ScoredSentence] = score_clauses,
 ) -> list[ScoredSentence]:
-    readings: list[ScoredSentence] = []
+    sentences: list[ScoredSentence] = []
     for sentence in own_sentences(content, ignore_patterns):
-        reading = reader(sentence)
-        if readings and (lesson := _joined_lesson(content, readings[-1].sentence, reading)):
-            readings[-1] = lesson
+        scored = score(sentence)
+        if sentences and (lesson := _joined_lesson(content, sentences[-1].sentence, scored)):
+            sentences[-1] = lesson
         else:
-            readings.append(reading)
-    return readings
+            sentences.append(scored)
+    return sentences
 
 
 def _joined_lesson(
     content: str, before: Sentence, warning: ScoredSentence
 ) -> ScoredSentence | None:
-    """A warning not to do it again means nothing without the sentence that says what failed."""
+    """Joins a warning such as "Don't do that again" to the sentence that says what failed."""
     after = warning.sentence
     if warning.scores[Label.LESSON] < LEAST_WARNING or content[before.end : after.start] != " ":
         return None
@@ -139,58 +105,60 @@ def _joined_lesson(
     return joined if joined.rating.kind is Kind.LESSON else None
 
 
-def _from_assistant(readings: list[ScoredSentence]) -> list[Telling]:
+def _from_assistant(sentences: list[ScoredSentence]) -> list[Excerpt]:
     return [
-        _telling(reading.sentence, rate(reading.scores))
-        for reading in readings
-        if max(reading.scores[Label.PROMISE], reading.scores[Label.LESSON]) >= LEAST_FOR_ASSISTANT
-        and not is_question(reading.sentence.text)
+        _excerpt(scored.sentence, rate(scored.scores))
+        for scored in sentences
+        if max(scored.scores[Label.PROMISE], scored.scores[Label.LESSON]) >= LEAST_FOR_ASSISTANT
+        and not is_question(scored.sentence.text)
     ]
 
 
-def _from_person(content: str, readings: list[ScoredSentence]) -> list[Telling]:
-    if _is_advice(readings):
-        return _from_assistant(readings)
-    return _news_in(content, readings, _is_document(readings))
+def _from_person(content: str, sentences: list[ScoredSentence]) -> list[Excerpt]:
+    if _is_advice(sentences):
+        return _from_assistant(sentences)
+    return _informative_excerpts(content, sentences, _is_document(sentences))
 
 
-def _news_in(content: str, readings: list[ScoredSentence], document: bool) -> list[Telling]:
-    brief = len(readings) <= MAX_SENTENCES_FOR_WORLD
+def _informative_excerpts(
+    content: str, sentences: list[ScoredSentence], document: bool
+) -> list[Excerpt]:
+    brief = len(sentences) <= MAX_SENTENCES_FOR_WORLD
     told = []
-    for reading in readings:
-        found, words = _as_plain_rule(reading), reading.part
-        if reading.unreal or _is_empty(words) or (found.label is Label.WORLD and not brief):
+    for scored in sentences:
+        found, words = _as_plain_rule(scored), scored.part
+        if scored.unreal or _is_empty(words) or (found.label is Label.WORLD and not brief):
             continue
         # "Can you always cite sources?" is a question only in form.
-        doubtful = document or (_is_question(reading) and found.kind is not Kind.DIRECTIVE)
+        doubtful = document or (_is_a_question(scored) and found.kind is not Kind.DIRECTIVE)
         if found.informative >= (LEAST_INFORMATIVE_IF_DOUBTFUL if doubtful else LEAST_INFORMATIVE):
-            unsure = doubtful or _is_incomplete_guidance(content, reading)
-            told.append(_telling(words, _demoted(found) if unsure else found))
+            unsure = doubtful or _depends_on_context(content, scored)
+            told.append(_excerpt(words, _demoted(found) if unsure else found))
     return told
 
 
-def _as_plain_rule(reading: ScoredSentence) -> Rating:
-    """After "never" or "always", the scorer's likeliest reading is enough, however unsure."""
-    found = reading.rating
-    if found.label is Label.DIRECTIVE and _PLAIN_RULE.match(reading.part.text):
+def _as_plain_rule(scored: ScoredSentence) -> Rating:
+    """After "never" or "always", a likely directive counts as one however unsure the scorer is."""
+    found = scored.rating
+    if found.label is Label.DIRECTIVE and _PLAIN_RULE.match(scored.part.text):
         return replace(found, kind=Kind.DIRECTIVE, importance=Importance.VITAL)
     return found
 
 
-def _is_question(reading: ScoredSentence) -> bool:
-    """The question mark may have been cut off with a closing clause."""
-    words = reading.part.text
+def _is_a_question(scored: ScoredSentence) -> bool:
+    """The question mark may have been trimmed off with a closing clause."""
+    words = scored.part.text
     return is_question(words) or (
-        is_question(reading.sentence.text) and bool(_QUESTION_WORD.match(words))
+        is_question(scored.sentence.text) and bool(_QUESTION_WORD.match(words))
     )
 
 
-def _is_incomplete_guidance(content: str, reading: ScoredSentence) -> bool:
-    """Guidance is read alone, without the "it", the list or the quotation that it speaks of."""
-    words, found = reading.part, reading.rating
+def _depends_on_context(content: str, scored: ScoredSentence) -> bool:
+    """Whether a vital sentence or a directive points to an "it", a list or a quotation."""
+    words, found = scored.part, scored.rating
     if found.importance is Importance.VITAL and _POINTS_BACK.match(words.text):
         return True
-    if found.kind not in (Kind.DIRECTIVE, Kind.LESSON):
+    if not found.kind.is_guidance:
         return False
     before = content[max(0, words.start - 3) : words.start].rstrip(" ,")
     follows = before.endswith(_QUOTATION_MARKS) and not words.text[0].isupper()
@@ -199,7 +167,7 @@ def _is_incomplete_guidance(content: str, reading: ScoredSentence) -> bool:
 
 
 def _is_empty(words: Sentence) -> bool:
-    """It only introduces what follows, or is like "I am." and "7.5", which need a question."""
+    """Whether it only introduces what follows, or says nothing alone, like "I am." or "7.5"."""
     if words.text.endswith(":") and words.text.count(" ") < 5:
         return True
     # A capital marks a name that is spelled like a function word: "I'm from the US".
@@ -207,55 +175,55 @@ def _is_empty(words: Sentence) -> bool:
     return not (any(map(str.isalpha, words.text)) and (named or content_words(words.text)))
 
 
-def _is_advice(readings: list[ScoredSentence]) -> bool:
-    """An assistant whose role was never set is known by its manner."""
-    advice = sum(reading.scores[Label.ADVICE] for reading in readings)
-    return len(readings) > MAX_SENTENCES_FOR_WORLD and 2 * advice > len(readings)
+def _is_advice(sentences: list[ScoredSentence]) -> bool:
+    """Recognizes an assistant whose role was never set, by how much advice it gives."""
+    advice = sum(scored.scores[Label.ADVICE] for scored in sentences)
+    return len(sentences) > MAX_SENTENCES_FOR_WORLD and 2 * advice > len(sentences)
 
 
-def _is_document(readings: list[ScoredSentence]) -> bool:
-    """A document that is not marked as one is known by its length or its wrapped lines."""
-    texts = [reading.sentence.text for reading in readings]
+def _is_document(sentences: list[ScoredSentence]) -> bool:
+    """Recognizes an unmarked document, by its length or its wrapped lines."""
+    texts = [scored.sentence.text for scored in sentences]
     return sum(map(len, texts)) > MAX_TALK_CHARS or sum("\n" in text for text in texts) > 1
 
 
 def _demoted(found: Rating) -> Rating:
-    """Words that may not be their author's own whole claim are found by search, and no more."""
-    kind = Kind.FACT if found.kind in (Kind.DIRECTIVE, Kind.LESSON) else found.kind
+    """Makes a doubtful excerpt ordinary, so that it is found only by search."""
+    kind = Kind.FACT if found.kind.is_guidance else found.kind
     return replace(
         found, kind=kind, importance=Importance.ORDINARY, confidence=found.confidence / 2
     )
 
 
-def _telling(words: Sentence, found: Rating) -> Telling:
+def _excerpt(words: Sentence, found: Rating) -> Excerpt:
     place = words.start, words.end, words.text
-    return Telling(*place, found.label, found.kind, found.importance, found.confidence)
+    return Excerpt(*place, found.label, found.kind, found.importance, found.confidence)
 
 
 def _is_entry(sentence: Sentence) -> bool:
     return not _HEADING.match(sentence.text) and bool(content_words(sentence.text))
 
 
-def _entry(sentence: Sentence) -> Telling:
-    """Someone chose to write it down, so it is kept in whatever person or fragment it comes."""
+def _entry(sentence: Sentence) -> Excerpt:
+    """Every entry of a memory file is kept, since someone chose to write it down."""
     found = rate(sentence_scores(sentence.text))
     kind = Kind.DIRECTIVE if _FILE_RULE.match(sentence.text) else found.kind
     importance = max(importance_of(kind, sentence.text), Importance(kind is Kind.FACT))
     confidence = max(found.confidence, LEAST_ENTRY_CONFIDENCE)
-    return _telling(
+    return _excerpt(
         sentence, replace(found, kind=kind, importance=importance, confidence=confidence)
     )
 
 
 def _with_answer(
-    findings: list[ConclusionDraft], turn: Turn, reply: ScoredSentence, question: Question
+    drafts: list[ConclusionDraft], turn: Turn, reply: ScoredSentence, question: AskedQuestion
 ) -> list[ConclusionDraft]:
-    """Those who witnessed the question get it with the answer. The rest get what stands alone."""
+    """Observers who witnessed the question get it with the answer. The rest get no question."""
     words = Sentence(
         reply.sentence.start, reply.part.end, turn.content[reply.sentence.start : reply.part.end]
     )
     best = max(question.rating, reply.rating, key=lambda each: each.confidence)
-    alone = _finding(turn, _telling(words, best))
+    alone = draft_of(turn, _excerpt(words, best))
     content = with_question(question.span.text, words.text)
     witnesses = set(question.span.turn.witnesses)
     answer = replace(
@@ -265,33 +233,5 @@ def _with_answer(
         spans=(*alone.spans, question.span),
     )
     absent = tuple(peer for peer in turn.audience if peer not in witnesses)
-    others = [replace(f, audience=absent) if f.spans[0].start < words.end else f for f in findings]
-    return [finding for finding in (answer, *others) if finding.audience]
-
-
-def _finding(turn: Turn, telling: Telling) -> ConclusionDraft:
-    # A file's "yesterday" is not the day before it was uploaded.
-    timeless = telling.kind not in (Kind.FACT, Kind.EVENT) or is_memory_file(turn.content)
-    day = None if timeless else day_spoken_of(telling.text, turn.said_at)
-    expiry = None if timeless else _expiry(telling, turn.said_at)
-    fleeting = expiry or (day and telling.label not in _LASTING)
-    statement = ConclusionStatement(
-        content=telling.text,
-        level=Level.EXPLICIT,
-        kind=Kind.FACT if expiry else Kind.EVENT if day else telling.kind,
-        importance=Importance.ORDINARY if fleeting else telling.importance,
-        confidence=telling.confidence,
-        origin=Origin.VERBATIM,
-        event_date=None if expiry else day,
-        expires_at=expiry,
-        cues=_CUES.get(telling.label, ()),
-    )
-    return ConclusionDraft.from_spans(statement, [Span(turn, telling.start, telling.end)])
-
-
-def _expiry(telling: Telling, said_at: datetime) -> datetime | None:
-    """A passing state that names no end is over when the next day ends."""
-    stated = expiry_of(telling.text, said_at)
-    if stated or telling.label is not Label.PASSING:
-        return stated
-    return datetime.combine(said_at.date() + timedelta(days=2), time(), said_at.tzinfo)
+    others = [replace(f, audience=absent) if f.spans[0].start < words.end else f for f in drafts]
+    return [draft for draft in (answer, *others) if draft.audience]

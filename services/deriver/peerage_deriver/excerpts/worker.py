@@ -1,22 +1,22 @@
-"""The fast speed: keeps verbatim conclusions, and schedules the slower work."""
+"""Stores the excerpts of a session's new messages, then schedules extraction and summaries."""
 
 import asyncio
 from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
-from peerage_deriver.excerpts.selection import verbatim_findings
+from peerage_deriver.excerpts.selection import excerpt_drafts
 from peerage_deriver.extraction.window import DUE_TOKENS, TOOL_TOKENS, leading_turns
 from peerage_deriver.memory.writer import lock_memory, remember
-from peerage_deriver.queue.screen import filtered_turns
+from peerage_deriver.queue.item_filter import filtered_turns
 from peerage_deriver.repeats.variants import link_variants
-from peerage_deriver.sessions.echoes import claim_entries
-from peerage_deriver.sessions.threads import Thread
+from peerage_deriver.sessions.memory_files import claim_entries
+from peerage_deriver.sessions.snapshot import SessionSnapshot
 from peerage_deriver.sessions.turns import MessageKind, Turn
 from peerage_domain.text.markers import is_memory_file
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
-from peerage_queue.store import Subject, cursor_of, request_work
+from peerage_queue.store import cursor_of, request_work
 from peerage_runtime.offload import offload_reading
 from peerage_store.database import transaction
 from peerage_store.ledgers.events import emit
@@ -35,74 +35,71 @@ class ExcerptWorker:
         self._has_model = has_model
 
     async def step(self, job: Job) -> Outcome:
-        thread = await Thread.load(self._pool, job.subject)
-        if thread is None:
+        session = await SessionSnapshot.load(self._pool, job.subject)
+        if session is None:
             return Done()
         # The last turn of the step before is read too, for the question that it may have asked.
-        recent = await thread.turns(
-            self._pool, after=job.cursor - 1, through=thread.last_position, limit=TURNS_PER_STEP
+        recent = await session.turns(
+            self._pool, after=job.cursor - 1, through=session.last_position, limit=TURNS_PER_STEP
         )
         backlog = [turn for turn in recent if turn.position > job.cursor]
         if not backlog:
             return Done()
-        await job.note_later_causes(self._pool)
+        await job.link_later_traces(self._pool)
         turns = filtered_turns(
             job.item_filter, job.limit_batch(leading_turns(backlog, TOKENS_PER_STEP))
         )
         lead = filtered_turns(job.item_filter, recent[: len(recent) - len(backlog)])
-        ignored = tuple(thread.configuration().ignore_patterns)
+        ignored = session.ignore_patterns
         said = [turn for turn in turns if turn.kind is MessageKind.TEXT]
         files = [turn for turn in said if is_memory_file(turn.content)]
         talk = [turn for turn in said if not is_memory_file(turn.content)]
         before = {turn.position + 1: turn for turn in (*lead, *turns)}
-        found = (f for t in talk for f in verbatim_findings(t, ignored, before.get(t.position)))
+        found = (f for t in talk for f in excerpt_drafts(t, ignored, before.get(t.position)))
         chars = sum(len(turn.content) for turn in (*lead, *turns))
         # A workspace's own pattern can be slow on a short text too.
-        findings = await (
+        drafts = await (
             asyncio.to_thread(list, found) if ignored else offload_reading(chars, list, found)
         )
-        observed = [finding.observed for finding in findings] + [turn.author for turn in files]
-        thread.note_inputs([turn for turn in recent if turn.position <= turns[-1].position])
+        observed = [draft.observed for draft in drafts] + [turn.author for turn in files]
+        session.record_inputs([turn for turn in recent if turn.position <= turns[-1].position])
         async with transaction(self._pool) as tx:
-            await lock_memory(tx, thread.inputs, observed)
+            await lock_memory(tx, session.inputs, observed)
             for file in files:
-                unread = await claim_entries(tx, thread.workspace, file)
-                findings += await asyncio.to_thread(verbatim_findings, unread, ignored)
-            stored = await remember(tx, thread.workspace, findings)
+                unread = await claim_entries(tx, session.workspace, file)
+                drafts += await asyncio.to_thread(excerpt_drafts, unread, ignored)
+            stored = await remember(tx, session.workspace, drafts)
             await link_variants(tx, [conclusion for _, conclusion in stored])
-            # What a model has read was announced when its excerpts were first made.
-            read = await cursor_of(tx, WorkKind.DISTILL, thread.key)
+            # Messages that extraction has already read were announced when their excerpts were
+            # first made.
+            read = await cursor_of(tx, WorkKind.DISTILL, session.key)
             if fresh := [turn for turn in turns if turn.position > read]:
-                await emit(tx, job.workspace, self._events(job, thread, fresh))
+                await emit(tx, job.workspace, self._events(job, session, fresh))
             if any(turn.audience for turn in turns):
-                await self._schedule_distilling(tx, thread)
-            await _schedule_summary(tx, thread, job.cursor, turns[-1].position)
+                await self._schedule_extraction(tx, session)
+            await _schedule_summary(tx, session, job.cursor, turns[-1].position)
             await job.advance(tx, turns[-1].position)
-        return more_if(turns[-1].position < thread.last_position)
+        return more_if(turns[-1].position < session.last_position)
 
-    def _events(self, job: Job, thread: Thread, turns: list[Turn]) -> list[Event]:
-        added = _event(thread, "messages.added", [turn.public_id for turn in turns])
-        # With no model, this is the last that is learned from the messages.
-        drained = not self._has_model and turns[-1].position >= thread.last_position
-        return [added, _event(thread, "queue.empty", [job.kind])] if drained else [added]
+    def _events(self, job: Job, session: SessionSnapshot, turns: list[Turn]) -> list[Event]:
+        added = session.event("messages.added", [turn.public_id for turn in turns])
+        # With no model there is no extraction, so the session's learning ends here.
+        drained = not self._has_model and turns[-1].position >= session.last_position
+        return [added, session.event("queue.empty", [job.kind])] if drained else [added]
 
-    async def _schedule_distilling(self, tx: Connection, thread: Thread) -> None:
-        subject = Subject.of_session(thread.workspace.key, thread.key)
+    async def _schedule_extraction(self, tx: Connection, session: SessionSnapshot) -> None:
         if not self._has_model:
-            await request_work(tx, [WorkKind.DISTILL], subject, waiting=Waiting.MODEL)
+            await request_work(tx, [WorkKind.DISTILL], session.subject, waiting=Waiting.MODEL)
             return
-        unread = await SQL.undistilled_tokens.value(tx, session=thread.key, tool=TOOL_TOKENS)
+        unread = await SQL.unextracted_tokens.value(tx, session=session.key, tool=TOOL_TOKENS)
         delay = timedelta(0) if unread >= DUE_TOKENS else self._quiet
-        await request_work(tx, [WorkKind.DISTILL], subject, delay=delay, postpone=True)
+        await request_work(tx, [WorkKind.DISTILL], session.subject, delay=delay, postpone=True)
 
 
-async def _schedule_summary(tx: Connection, thread: Thread, before: int, now: int) -> None:
-    settings = thread.configuration().summary
+async def _schedule_summary(
+    tx: Connection, session: SessionSnapshot, before: int, now: int
+) -> None:
+    settings = session.configuration().summary
     steps = settings.messages_per_short_summary, settings.messages_per_long_summary
     if settings.enabled and any(now // step > before // step for step in steps):
-        subject = Subject.of_session(thread.workspace.key, thread.key)
-        await request_work(tx, [WorkKind.SUMMARIZE], subject)
-
-
-def _event(thread: Thread, kind: str, ids: list[str]) -> Event:
-    return Event(type=kind, workspace_id=thread.workspace.name, session_id=thread.name, ids=ids)
+        await request_work(tx, [WorkKind.SUMMARIZE], session.subject)

@@ -1,4 +1,4 @@
--- name: far_derived
+-- name: with_many_ancestors
 SELECT asked.id FROM unnest($conclusions::bigint[]) AS asked (id)
 WHERE $most < (
     WITH RECURSIVE ancestors (id) AS (
@@ -11,13 +11,13 @@ WHERE $most < (
     SELECT count(*) - 1 FROM ancestors
 );
 
--- name: count_held
+-- name: count_existing
 SELECT count(*) FROM conclusions WHERE id = ANY($conclusions);
 
 -- name: beliefs_of
 SELECT id FROM beliefs WHERE conclusion_id = ANY($conclusions);
 
--- name: rate
+-- name: set_importance
 UPDATE beliefs b SET standing = given.standing
 FROM unnest($conclusions::bigint[], $importances::smallint[]) AS given (conclusion, standing)
 WHERE b.conclusion_id = given.conclusion AND NOT b.pinned;
@@ -33,14 +33,15 @@ JOIN conclusions c ON c.id = d.conclusion_id AND c.origin = 'verbatim';
 SELECT count(DISTINCT conclusion_id) FROM (/*excerpts*/) e
 WHERE confidence >= $sure AND EXISTS (SELECT FROM beliefs WHERE conclusion_id = e.conclusion_id AND standing > 0);
 
--- name: uncover
--- Another note on the same sentence may have hidden it, though it tells only a part.
+-- name: unhide_excerpts
+-- The excerpt of a refused note is shown again, since another note that hides it may cover only part of it.
 UPDATE beliefs b SET merged_into = NULL FROM beliefs head
 WHERE b.conclusion_id IN (SELECT conclusion_id FROM (/*excerpts*/) e) AND head.id = b.merged_into AND NOT head.verbatim
 RETURNING b.conclusion_id;
 
--- name: pass_over
--- An excerpt stays if a note stands for it, or if a user has pinned or retracted it or what rests on it.
+-- name: drop_unnoted_excerpts
+-- Deletes the excerpts that the model chose not to note. One stays if a note hides it, or if a user has pinned or
+-- retracted it or something derived from it.
 DELETE FROM derivations d
 WHERE d.id IN (SELECT id FROM (/*excerpts*/) e) AND d.conclusion_id <> ALL($spared)
   AND NOT EXISTS (
@@ -61,19 +62,19 @@ WHERE d.id IN (SELECT id FROM (/*excerpts*/) e) AND d.conclusion_id <> ALL($spar
   )
 RETURNING d.conclusion_id;
 
--- name: take_back
+-- name: drop_notes_of_model
 DELETE FROM derivations d USING conclusions c
 WHERE d.id IN (SELECT s.derivation_id FROM messages m JOIN supports s ON s.message_id = m.id WHERE m.session_id = ANY($sessions))
   AND c.id = d.conclusion_id AND c.model = $model
   AND NOT EXISTS (SELECT FROM beliefs WHERE conclusion_id = c.id AND (pinned OR retracted_at IS NOT NULL))
 RETURNING c.id;
 
--- name: note_compared
+-- name: record_compared
 UPDATE unreconciled u SET compared = given.compared::bigint[], rivals = given.rivals::bigint[]
 FROM unnest($conclusions::bigint[], $compared::text[], $rivals::text[]) AS given (conclusion, compared, rivals)
 WHERE u.conclusion_id = given.conclusion;
 
--- name: uncovered
+-- name: unhidden_excerpts
 SELECT DISTINCT b.conclusion_id
 FROM supports s
 JOIN derivations d ON d.id = s.derivation_id
@@ -89,7 +90,7 @@ WHERE session_id = $session AND position <= $cursor
 SELECT EXISTS (SELECT FROM rereads WHERE session_id = $session);
 
 -- name: drop_rereads
--- Those just read, and those before them whose message has been erased since.
+-- Deletes the entries that were just read, and earlier ones whose message has been erased.
 DELETE FROM rereads r
 WHERE r.session_id = $session AND r.position <= $through
   AND (r.message_id = ANY($messages) OR NOT EXISTS (SELECT FROM live_messages WHERE id = r.message_id));

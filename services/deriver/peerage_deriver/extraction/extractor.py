@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import dataclass
 
 from peerage.v1.configuration_pb2 import Configuration
-from peerage_deriver.extraction.grounding import Grounded, Grounds, ground
+from peerage_deriver.extraction.grounding import GroundedNote, ground
 from peerage_deriver.extraction.notes import NOTES_PER_SENTENCE, Note, notes_in
-from peerage_deriver.extraction.prompt import attributes_in, prompt_for
-from peerage_deriver.extraction.shown_notes import Remembered
+from peerage_deriver.extraction.prompt import PromptContents, attributes_in, prompt_for
+from peerage_deriver.extraction.shown_notes import ShownNote
 from peerage_deriver.extraction.window import Line, Window
-from peerage_deriver.reply_limit import FittedModel
+from peerage_deriver.reply_limit import ReplyLimiter
 from peerage_domain.text.markers import is_memory_file
 from peerage_models.chat.model import PromptTooLong, read_json
 from peerage_runtime.offload import offload_reading
@@ -17,29 +17,29 @@ from peerage_runtime.offload import offload_reading
 
 @dataclass(frozen=True, slots=True)
 class Extraction:
-    """What came of one call."""
+    """The result of one model call."""
 
-    notes: list[Grounded]
-    shown: list[Remembered]
-    # The sentences that the model has dealt with, by a note or by passing over them.
-    settled: list[Line]
+    notes: list[GroundedNote]
+    shown: list[ShownNote]
+    # The sentences that the model has handled, by writing a note or by choosing not to.
+    handled: list[Line]
     # The sentences that any note cites, refused or not.
     cited: list[Line]
-    # Those that a refused note cites.
-    spared: list[Line]
+    # The sentences that a refused note cites.
+    cited_by_refused: list[Line]
     offered: int
     ungrounded: int
     model: str
 
 
 class Extractor:
-    def __init__(self, model: FittedModel) -> None:
+    def __init__(self, model: ReplyLimiter) -> None:
         self._model = model
 
     async def extract(
-        self, window: Window, remembered: list[Remembered], configuration: Configuration
+        self, window: Window, remembered: list[ShownNote], configuration: Configuration
     ) -> list[Extraction]:
-        """`remembered` is most worth showing first."""
+        """Splits the window if the prompt is too long. `remembered` is in order of priority."""
         if not window.citable:
             return []
         halves = window.halves()
@@ -56,7 +56,7 @@ class Extractor:
     async def _ask(
         self,
         window: Window,
-        remembered: list[Remembered],
+        remembered: list[ShownNote],
         configuration: Configuration,
         *,
         divisible: bool,
@@ -67,17 +67,19 @@ class Extractor:
         notes = await offload_reading(len(reply.text), read_json, reply, notes_in)
         offered = notes[: NOTES_PER_SENTENCE * len(window.citable)]
         translated = bool(configuration.language)
-        grounds = Grounds(window, shown, reply.model, attributes_in(configuration), translated)
-        checked = await asyncio.to_thread(lambda: [ground(note, grounds) for note in offered])
+        contents = PromptContents(
+            window, shown, reply.model, attributes_in(configuration), translated
+        )
+        checked = await asyncio.to_thread(lambda: [ground(note, contents) for note in offered])
         refused = [note for note, kept in zip(offered, checked, strict=True) if kept is None]
-        notes = [note for note in checked if note and note.finding.audience]
-        # A sentence whose note was refused stays as it was said, and so does a notes file.
-        spared = _cited(window, refused)
+        notes = [note for note in checked if note and note.draft.audience]
+        # Excerpts are kept for a sentence whose note was refused, and for a memory file.
+        cited_by_refused = _cited(window, refused)
         talk = (line for line in window.citable if not is_memory_file(line.turn.content))
-        settled = [line for line in talk if line not in spared]
+        handled = [line for line in talk if line not in cited_by_refused]
         cited = _cited(window, offered)
         return Extraction(
-            notes, shown, settled, cited, spared, len(offered), len(refused), reply.model
+            notes, shown, handled, cited, cited_by_refused, len(offered), len(refused), reply.model
         )
 
 

@@ -1,15 +1,15 @@
-"""Has a model read one invented conversation, to see whether it is fit to write memory."""
+"""Tests whether a model writes usable notes, on one invented conversation, for `doctor`."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.extraction.extractor import Extraction, Extractor
-from peerage_deriver.extraction.shown_notes import Remembered
+from peerage_deriver.extraction.shown_notes import ShownNote
 from peerage_deriver.extraction.window import window_of
 from peerage_deriver.memory.beliefs import Belief
-from peerage_deriver.reconciliation.rules import Verdict
-from peerage_deriver.reply_limit import FittedModel
+from peerage_deriver.reconciliation.rules import Relation
+from peerage_deriver.reply_limit import ReplyLimiter
 from peerage_deriver.sessions.turns import Turn
 from peerage_domain.memory import Level, Origin, Role
 from peerage_models.chat.model import ChatModel
@@ -30,7 +30,7 @@ _TALK = (
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class CheckResult:
     # Empty if the fact was not kept.
     fact_note: str
     replaced_old_note: bool
@@ -39,21 +39,21 @@ class Trial:
     refused: int
 
 
-async def run_trial(model: ChatModel) -> Trial:
-    """The deriver's own prompt and checks. Nothing is stored."""
+async def check_model(model: ChatModel) -> CheckResult:
+    """Runs the real extraction prompt and its checks. Nothing is stored."""
     now = datetime.now(UTC)
     turns = [_turn(n, author, words, now) for n, (author, words) in enumerate(_TALK, start=1)]
     remembered = [_old_note(now - timedelta(days=200))]
-    extractor = Extractor(FittedModel(model))
+    extractor = Extractor(ReplyLimiter(model))
     return _judged(await extractor.extract(window_of(turns, []), remembered, Configuration()))
 
 
-def _judged(extractions: list[Extraction]) -> Trial:
+def _judged(extractions: list[Extraction]) -> CheckResult:
     notes = [note for extraction in extractions for note in extraction.notes]
-    held = [note.finding.statement for note in notes if not note.finding.statement.ending]
-    return Trial(
+    held = [note.draft.statement for note in notes if not note.draft.statement.ending]
+    return CheckResult(
         fact_note=next((s.content for s in held if "peanut" in s.content.casefold()), ""),
-        replaced_old_note=any(note.links.get(_OLD) is Verdict.REPLACES for note in notes),
+        replaced_old_note=any(note.links.get(_OLD) is Relation.REPLACES for note in notes),
         # A sentence that any note cites stays in memory, even if the note is refused.
         dropped_joke=all(line.text != JOKE for done in extractions for line in done.cited),
         refused=sum(extraction.ungrounded for extraction in extractions),
@@ -78,6 +78,6 @@ def _turn(number: int, author: int, words: str, now: datetime) -> Turn:
     )
 
 
-def _old_note(said: datetime) -> Remembered:
+def _old_note(said: datetime) -> ShownNote:
     belief = Belief(_OLD, "", _OLD, _ADA, OLD_NOTE, Level.EXPLICIT, Origin.MODEL, said, said, said)
-    return Remembered(_ADA, belief, frozenset({_ADA}), ())
+    return ShownNote(_ADA, belief, frozenset({_ADA}), ())

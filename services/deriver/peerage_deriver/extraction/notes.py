@@ -6,7 +6,17 @@ from datetime import date
 from enum import StrEnum
 from typing import Any
 
-from peerage_deriver import reply_schemas
+from peerage_deriver.reply_schemas import (
+    NUMBER,
+    TEXT,
+    array_schema,
+    enum_schema,
+    fields_of,
+    list_under,
+    numbers_of,
+    object_schema,
+    text_of,
+)
 from peerage_domain.memory import Importance
 from peerage_domain.text.words import one_line
 from peerage_models.chat.model import Json
@@ -47,7 +57,7 @@ class NoteKind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Note:
-    """What a model offers, as yet unchecked. Numbers are those of the prompt."""
+    """A note from a model's reply, not yet checked. Its numbers refer to lines of the prompt."""
 
     text: str
     sentences: tuple[int, ...]
@@ -66,30 +76,28 @@ class Note:
 
 def schema_for(sentences: int, *, remembered: bool) -> Json:
     required = {
-        "from": reply_schemas.listing(reply_schemas.NUMBER, MAX_CITATIONS),
-        "text": reply_schemas.TEXT,
-        "kind": reply_schemas.one_of(NoteKind),
-        "importance": reply_schemas.one_of(_IMPORTANCE),
-        "attribute": reply_schemas.TEXT,
-        "cues": reply_schemas.listing(reply_schemas.TEXT, MAX_CUES),
+        "from": array_schema(NUMBER, MAX_CITATIONS),
+        "text": TEXT,
+        "kind": enum_schema(NoteKind),
+        "importance": enum_schema(_IMPORTANCE),
+        "attribute": TEXT,
+        "cues": array_schema(TEXT, MAX_CUES),
     }
     optional = {
-        "entities": reply_schemas.listing(reply_schemas.TEXT, MAX_ENTITIES),
-        "project": reply_schemas.TEXT,
-        "date": reply_schemas.TEXT,
+        "entities": array_schema(TEXT, MAX_ENTITIES),
+        "project": TEXT,
+        "date": TEXT,
     }
     if remembered:
-        link = reply_schemas.listing(reply_schemas.NUMBER, MAX_LINKS)
+        link = array_schema(NUMBER, MAX_LINKS)
         optional |= dict.fromkeys(("uses", "repeats", "conflicts", "replaces"), link)
-    note = reply_schemas.record(required, optional)
-    return reply_schemas.record(
-        {"notes": reply_schemas.listing(note, NOTES_PER_SENTENCE * sentences)}
-    )
+    note = object_schema(required, optional)
+    return object_schema({"notes": array_schema(note, NOTES_PER_SENTENCE * sentences)})
 
 
 def notes_in(reply: Any) -> list[Note]:
-    listed = reply_schemas.list_under(reply, "notes", "text")
-    notes = [_note_from(reply_schemas.fields_of(item)) for item in listed]
+    listed = list_under(reply, "notes", "text")
+    notes = [_note_from(fields_of(item)) for item in listed]
     if notes and not any(note.sentences and note.text for note in notes):
         raise ValueError("no note has both a text and sentence numbers")
     return list(dict.fromkeys(notes))
@@ -98,8 +106,8 @@ def notes_in(reply: Any) -> list[Note]:
 def _note_from(fields: Json) -> Note:
     kind = str(fields.get("kind")).casefold()
     return Note(
-        text=one_line(reply_schemas.text_of(fields.get("text"))),
-        sentences=reply_schemas.numbers_of(fields.get("from"))[:MAX_CITATIONS],
+        text=one_line(text_of(fields.get("text"))),
+        sentences=numbers_of(fields.get("from"))[:MAX_CITATIONS],
         kind=NoteKind(kind) if kind in list(NoteKind) else NoteKind.FACT,
         importance=_IMPORTANCE.get(str(fields.get("importance")).casefold(), Importance.ORDINARY),
         attribute="".join(_labels(fields.get("attribute"), 1)).casefold(),
@@ -107,21 +115,19 @@ def _note_from(fields: Json) -> Note:
         entities=_labels(fields.get("entities"), MAX_ENTITIES),
         project="".join(_labels(fields.get("project"), 1)),
         day=_day(fields.get("date")),
-        uses=reply_schemas.numbers_of(fields.get("uses"))[:MAX_LINKS],
-        repeats=reply_schemas.numbers_of(fields.get("repeats"))[:MAX_LINKS],
-        conflicts=reply_schemas.numbers_of(fields.get("conflicts"))[:MAX_LINKS],
-        replaces=reply_schemas.numbers_of(fields.get("replaces"))[:MAX_LINKS],
+        uses=numbers_of(fields.get("uses"))[:MAX_LINKS],
+        repeats=numbers_of(fields.get("repeats"))[:MAX_LINKS],
+        conflicts=numbers_of(fields.get("conflicts"))[:MAX_LINKS],
+        replaces=numbers_of(fields.get("replaces"))[:MAX_LINKS],
     )
 
 
 def _labels(given: Any, most: int) -> tuple[str, ...]:
-    texts = (
-        one_line(reply_schemas.text_of(i)) for i in (given if isinstance(given, list) else [given])
-    )
+    texts = (one_line(text_of(i)) for i in (given if isinstance(given, list) else [given]))
     return tuple(dict.fromkeys(text for text in texts if 0 < len(text) <= MAX_LABEL_CHARS))[:most]
 
 
 def _day(given: Any) -> date | None:
     with suppress(ValueError):
-        return date.fromisoformat(reply_schemas.text_of(given))
+        return date.fromisoformat(text_of(given))
     return None

@@ -1,7 +1,7 @@
-"""How far a model is trusted, going by its record in a workspace.
+"""Decides how far a model is trusted, from its record of extractions in a workspace.
 
-A weak model passes over plain facts and writes notes on the wrong things. Left to remove what
-the rules kept, it would leave memory worse than no model does.
+A weak model misses plain facts and writes notes on the wrong things. If it were allowed to remove
+excerpts, memory would be worse than with no model.
 """
 
 from dataclasses import asdict, dataclass, fields
@@ -15,17 +15,17 @@ SQL = Statements(__package__, "trust")
 # that is full of pasted text. A weak model's are spread over most of its replies.
 DOUBTFUL_REFUSALS = 0.25
 DOUBTFUL_REPLIES = 0.5
-# So many good notes are taken as given, so that one slip does not decide.
+# Every record starts with this many good notes, so that one mistake does not decide.
 BENEFIT_OF_DOUBT = 3
 # One reply never decides, since a text in its window may have misled a good model.
 FAULTY_REPLIES = 4
 DOUBTFUL_MISSES = 0.7
 LEAST_PLAIN_FACTS = 6
-# A model that fails this early has its first notes taken back too.
+# A model is on trial for its first notes and sessions. If it fails then, those notes are deleted.
 TRIAL_NOTES = 60
 TRIAL_SESSIONS = 100
 # Past this many notes or facts, the record is halved, so that it follows a model that changes.
-MEMORY = 400
+HALVE_AFTER = 400
 
 
 class Trust(IntEnum):
@@ -37,18 +37,18 @@ class Trust(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class ModelRecord:
     notes: int
     refused: int
     # The replies with any note, and those with a refused one.
     replies: int
     faulty_replies: int
-    # Excerpts that the rules were sure of, and those of them that no note cited.
+    # The excerpts that the scorer was sure of, and how many of them no note cited.
     plain_facts: int
     missed: int
 
     @classmethod
-    def from_row(cls, row: Row) -> "Record":
+    def from_row(cls, row: Row) -> "ModelRecord":
         return cls(*(row[field.name] for field in fields(cls)))
 
     @property
@@ -61,12 +61,12 @@ class Record:
 
 
 async def add_to_record(
-    tx: Connection, workspace: int, session: int, model: str, reply: Record
+    tx: Connection, workspace: int, session: int, model: str, reply: ModelRecord
 ) -> tuple[Trust, list[int]]:
-    """Also returns the sessions that it read on trial, if it has just failed that trial."""
+    """Returns the trust and, if the model has just failed its trial, the sessions to redo."""
     whose = {"workspace": workspace, "model": model}
-    row = await SQL.add.one(tx, **whose, session=session, most=MEMORY, **asdict(reply))
-    record, trial = Record.from_row(row), row["trial"] or []
+    row = await SQL.add.one(tx, **whose, session=session, most=HALVE_AFTER, **asdict(reply))
+    record, trial = ModelRecord.from_row(row), row["trial"] or []
     failed = record.trust is Trust.NONE
     if trial and (failed or record.notes > TRIAL_NOTES or len(trial) >= TRIAL_SESSIONS):
         await SQL.end_trial.run(tx, **whose)
@@ -75,5 +75,5 @@ async def add_to_record(
 
 async def doubted_models(db: Executor, workspace: int) -> dict[str, Trust]:
     rows = await SQL.records.rows(db, workspace=workspace)
-    trusts = {row["model"]: Record.from_row(row).trust for row in rows}
+    trusts = {row["model"]: ModelRecord.from_row(row).trust for row in rows}
     return {model: trust for model, trust in trusts.items() if trust < Trust.FULL}

@@ -13,7 +13,7 @@ from peerage_domain.memory import Role
 from peerage_domain.text.markers import is_memory_file
 from peerage_domain.text.words import one_line
 
-# Each call pays for the instructions, so a window is not due until it is worth them.
+# Extraction waits for this many tokens, or for a quiet session, since each call has a fixed cost.
 DUE_TOKENS = 2500
 LEAD_TURNS = 4
 LEAD_LINES = 6
@@ -28,7 +28,7 @@ ANSWER_ENDING_CHARS = 600
 _ASKS_OR_LISTS = re.compile(r"[?？؟]|^[ \t]{0,8}(?:[-*•]|\d\d?[.)]) ", re.MULTILINE)
 
 
-class Voice(Enum):
+class LineSource(Enum):
     SPEAKER = auto()
     PASTE = auto()
     TOOL = auto()
@@ -41,7 +41,7 @@ class Line:
 
     span: Span
     text: str
-    voice: Voice = Voice.SPEAKER
+    source: LineSource = LineSource.SPEAKER
     # Whether a note may rest on it. The other lines are context.
     citable: bool = False
 
@@ -81,12 +81,14 @@ class Window:
         earlier = [line for line in self.before(answer) if line.turn.author != answer.turn.author]
         if not earlier or answer.turn.position - (asked := earlier[-1].turn).position > LEAD_TURNS:
             return []
-        spoken = [line for line in earlier if line.turn is asked and line.voice is Voice.SPEAKER]
+        spoken = [
+            line for line in earlier if line.turn is asked and line.source is LineSource.SPEAKER
+        ]
         offers = asked.role is Role.ASSISTANT and " or " in asked.content
         return spoken if offers or _ASKS_OR_LISTS.search(asked.content) else []
 
     def halves(self) -> tuple["Window", "Window"] | None:
-        """For a model that cannot take it whole. None if it is down to one sentence."""
+        """Splits a window that is too long for the model. None if only one sentence is left."""
         if len(self.citable) < 2:
             return None
         middle = self.lines.index(self.citable[len(self.citable) // 2])
@@ -94,12 +96,14 @@ class Window:
         return Window(self.lines[:middle]), Window((lead, *self.lines[middle:]))
 
 
+def tokens_in_window(turn: Turn) -> int:
+    is_text = turn.kind is MessageKind.TEXT
+    return turn.token_count if is_text else min(turn.token_count, TOOL_TOKENS)
+
+
 def leading_turns(backlog: list[Turn], max_tokens: int) -> list[Turn]:
-    """As many as fit, and at least one."""
-    totals = accumulate(
-        turn.token_count if turn.kind is MessageKind.TEXT else min(turn.token_count, TOOL_TOKENS)
-        for turn in backlog
-    )
+    """The first turns that fit in `max_tokens`, and always at least one."""
+    totals = accumulate(map(tokens_in_window, backlog))
     return backlog[: max(1, sum(total <= max_tokens for total in totals))]
 
 
@@ -120,7 +124,7 @@ def next_turns(backlog: list[Turn], max_tokens: int) -> list[Turn]:
 def window_of(
     turns: list[Turn], earlier: list[Turn], ignore_patterns: tuple[str, ...] = ()
 ) -> Window:
-    """The end of the earlier turns leads in, so that a bare "yes" can be understood."""
+    """The last earlier lines come first as context, so that a bare "yes" can be understood."""
     readers = _readers(turns)
     heard = [turn for turn in earlier if readers <= set(turn.witnesses)]
     lead = [line for turn in heard for line in _lines(turn, ignore_patterns)][-LEAD_LINES:]
@@ -129,7 +133,7 @@ def window_of(
 
 
 def _readers(turns: list[Turn]) -> set[int]:
-    """Those whom the notes are written for. An assistant counts only where no person speaks."""
+    """The observers whom notes are written for. Assistants count only if no person speaks."""
     people = [turn for turn in turns if turn.role is Role.PERSON and turn.audience]
     return {observer for turn in people or turns for observer in turn.audience}
 
@@ -138,10 +142,10 @@ def _lines(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[Line]:
     if turn.kind is not MessageKind.TEXT:
         whole = Span(turn, 0, len(turn.content))
         shown = tool_lines.pieces(turn, ignore_patterns, FOREIGN_CHARS)
-        return [Line(whole, text, Voice.TOOL) for text in shown]
-    voice = Voice.DOCUMENT if turn.from_document else Voice.SPEAKER
+        return [Line(whole, text, LineSource.TOOL) for text in shown]
+    source = LineSource.DOCUMENT if turn.from_document else LineSource.SPEAKER
     lines = [
-        Line(Span(turn, s.start, s.end), one_line(s.text), voice, citable=bool(turn.audience))
+        Line(Span(turn, s.start, s.end), one_line(s.text), source, citable=bool(turn.audience))
         for s in own_sentences(turn.content, ignore_patterns)
     ]
     for start, text in pasted_passages(turn.content, ignore_patterns)[:PASTES_PER_TURN]:
@@ -155,4 +159,4 @@ def _lines(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[Line]:
 def _pasted(turn: Turn, start: int, text: str) -> Line:
     shown = text[:FOREIGN_CHARS]
     cut = "…" if len(text) > len(shown) else ""
-    return Line(Span(turn, start, start + len(shown)), one_line(shown) + cut, Voice.PASTE)
+    return Line(Span(turn, start, start + len(shown)), one_line(shown) + cut, LineSource.PASTE)

@@ -1,18 +1,17 @@
-"""The slow speed: a model reads a session, one window at a time."""
+"""Runs extraction on a session, one window in each step."""
 
 import asyncio
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from peerage.v1.events_pb2 import Event
 from peerage_deriver.extraction.extractor import Extraction, Extractor
-from peerage_deriver.extraction.shown_notes import Recall
+from peerage_deriver.extraction.shown_notes import ShownNoteFinder
 from peerage_deriver.extraction.store import store_extraction
 from peerage_deriver.extraction.window import LEAD_TURNS, next_turns, window_of
-from peerage_deriver.memory.writer import lock_memory, request_reconciling
-from peerage_deriver.queue.screen import filtered_beliefs, filtered_turns
-from peerage_deriver.sessions.threads import Thread
+from peerage_deriver.memory.writer import lock_memory, request_reconciliation
+from peerage_deriver.queue.item_filter import filtered_beliefs, filtered_turns
+from peerage_deriver.sessions.snapshot import SessionSnapshot
 from peerage_deriver.sessions.turns import Turn
 from peerage_models.request_guard import guard_requests
 from peerage_queue.job import Job
@@ -32,7 +31,7 @@ FILLING_RECHECK = timedelta(seconds=1)
 
 
 @dataclass(frozen=True, slots=True)
-class _Stretch:
+class _WindowTurns:
     """The turns of one window, and those just before them."""
 
     earlier: list[Turn]
@@ -42,49 +41,46 @@ class _Stretch:
 
 
 class ExtractionWorker:
-    def __init__(self, pool: Pool, recall: Recall, extractor: Extractor) -> None:
+    def __init__(self, pool: Pool, finder: ShownNoteFinder, extractor: Extractor) -> None:
         self._pool = pool
-        self._recall = recall
+        self._finder = finder
         self._extractor = extractor
 
     async def step(self, job: Job) -> Outcome:
-        thread = await Thread.load(self._pool, job.subject)
-        if thread is None:
+        session = await SessionSnapshot.load(self._pool, job.subject)
+        if session is None:
             return Done()
-        # Never ahead of the excerpts, which the notes replace.
-        through = await cursor_of(self._pool, WorkKind.VERBATIM, thread.key)
-        stretch = await self._stretch(job, thread, after=job.cursor, through=through)
-        if stretch and not stretch.more and await self._awaits_excerpts(thread, through):
+        # Extraction never runs ahead of the excerpts, because its notes replace them.
+        through = await cursor_of(self._pool, WorkKind.VERBATIM, session.key)
+        batch = await self._next_turns(job, session, after=job.cursor, through=through)
+        if batch and not batch.more and await self._awaits_excerpts(session, through):
             return More(FILLING_RECHECK)
-        if not (stretch := stretch or await self._again(job, thread)):
+        if not (batch := batch or await self._turns_to_reread(job, session)):
             return Done()
-        thread.note_inputs([*stretch.earlier, *stretch.turns])
-        extractions = await self._extract(job, thread, stretch)
+        session.record_inputs([*batch.earlier, *batch.turns])
+        extractions = await self._extract(job, session, batch)
         async with transaction(self._pool) as tx:
-            await _store(tx, thread, stretch, extractions)
-            more = stretch.more or await SQL.has_rereads.value(tx, session=thread.key)
+            await _store(tx, session, batch, extractions)
+            more = batch.more or await SQL.has_rereads.value(tx, session=session.key)
             if not more:
-                drained = Event(type="queue.empty", workspace_id=thread.workspace.name)
-                drained.session_id = thread.name
-                drained.ids.append(job.kind)
-                await emit(tx, job.workspace, [drained])
-            await job.advance(tx, max(job.cursor, stretch.through))
+                await emit(tx, job.workspace, [session.event("queue.empty", [job.kind])])
+            await job.advance(tx, max(job.cursor, batch.through))
         return more_if(more)
 
-    async def _again(self, job: Job, thread: Thread) -> _Stretch | None:
-        """The first run of messages whose notes lost something that they drew on."""
+    async def _turns_to_reread(self, job: Job, session: SessionSnapshot) -> _WindowTurns | None:
+        """The next messages to read again, because their notes lost a source that they used."""
         first, last = await SQL.next_rereads.one(
-            self._pool, session=thread.key, cursor=job.cursor, turns=MAX_WINDOW_TURNS
+            self._pool, session=session.key, cursor=job.cursor, turns=MAX_WINDOW_TURNS
         )
         if first is None:
             return None
-        found = await self._stretch(job, thread, after=first - 1, through=last)
-        return found or _Stretch([], [], last, more=False)
+        found = await self._next_turns(job, session, after=first - 1, through=last)
+        return found or _WindowTurns([], [], last, more=False)
 
-    async def _stretch(
-        self, job: Job, thread: Thread, *, after: int, through: int
-    ) -> _Stretch | None:
-        loaded = await thread.turns(
+    async def _next_turns(
+        self, job: Job, session: SessionSnapshot, *, after: int, through: int
+    ) -> _WindowTurns | None:
+        loaded = await session.turns(
             self._pool, after=after - LEAD_TURNS, through=through, limit=MAX_WINDOW_TURNS
         )
         earlier = [turn for turn in loaded if turn.position <= after]
@@ -94,43 +90,47 @@ class ExtractionWorker:
             job.item_filter, job.limit_batch(next_turns(backlog, MAX_WINDOW_TOKENS))
         )
         earlier = filtered_turns(job.item_filter, earlier)
-        return _Stretch(earlier, turns, turns[-1].position, turns[-1].position < through)
+        return _WindowTurns(earlier, turns, turns[-1].position, turns[-1].position < through)
 
-    async def _awaits_excerpts(self, thread: Thread, read: int) -> bool:
-        """Messages that are already stored belong in this window, not in a call of their own."""
-        last = thread.last_position
+    async def _awaits_excerpts(self, session: SessionSnapshot, read: int) -> bool:
+        """Whether later messages await their excerpts. Waiting for them saves a model call."""
+        last = session.last_position
         return read < last and bool(
-            await thread.turns(self._pool, after=read, through=last, limit=1)
+            await session.turns(self._pool, after=read, through=last, limit=1)
         )
 
-    async def _extract(self, job: Job, thread: Thread, stretch: _Stretch) -> list[Extraction]:
-        ignored = tuple(thread.configuration().ignore_patterns)
-        window = await asyncio.to_thread(window_of, stretch.turns, stretch.earlier, ignored)
+    async def _extract(
+        self, job: Job, session: SessionSnapshot, batch: _WindowTurns
+    ) -> list[Extraction]:
+        ignored = session.ignore_patterns
+        window = await asyncio.to_thread(window_of, batch.turns, batch.earlier, ignored)
         if not window.citable:
             return []
-        remembered = await self._recall.notes_for(thread.inputs, window)
+        remembered = await self._finder.notes_for(session.inputs, window)
         remembered = [
             replace(note, belief=belief)
             for note in remembered
             for belief in filtered_beliefs(job.item_filter, [note.belief])
         ]
-        configuration = thread.configuration(window.citable[0].turn)
+        configuration = session.configuration(window.citable[0].turn)
         with (
-            shared_among(_tokens_by_author(stretch.turns)),
-            guard_requests(thread.inputs.confirm, self._pool),
+            shared_among(_tokens_by_author(batch.turns)),
+            guard_requests(session.inputs.confirm, self._pool),
         ):
             return await self._extractor.extract(window, remembered, configuration)
 
 
 async def _store(
-    tx: Connection, thread: Thread, stretch: _Stretch, extractions: list[Extraction]
+    tx: Connection, session: SessionSnapshot, batch: _WindowTurns, extractions: list[Extraction]
 ) -> None:
-    await lock_memory(tx, thread.inputs, (turn.author for turn in stretch.turns))
-    workspace, messages = thread.workspace, [turn.key for turn in stretch.turns]
-    await SQL.drop_rereads.run(tx, session=thread.key, messages=messages, through=stretch.through)
+    await lock_memory(tx, session.inputs, (turn.author for turn in batch.turns))
+    workspace, messages = session.workspace, [turn.key for turn in batch.turns]
+    await SQL.drop_rereads.run(tx, session=session.key, messages=messages, through=batch.through)
     for extraction in extractions:
-        await store_extraction(tx, workspace, thread.key, extraction)
-    await request_reconciling(tx, workspace, await SQL.uncovered.column(tx, messages=messages))
+        await store_extraction(tx, workspace, session.key, extraction)
+    await request_reconciliation(
+        tx, workspace, await SQL.unhidden_excerpts.column(tx, messages=messages)
+    )
 
 
 def _tokens_by_author(turns: list[Turn]) -> Counter[int]:

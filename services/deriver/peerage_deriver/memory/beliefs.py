@@ -1,4 +1,4 @@
-"""Reads what the observers of one peer hold, for the work that a model does on it."""
+"""Reads the beliefs about one peer, for extraction, reconciliation and dreams."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ NEVER = datetime.max.replace(tzinfo=UTC)
 
 @dataclass(frozen=True, slots=True)
 class Belief:
-    """An unmerged belief. Its dates take in those of the beliefs merged into it."""
+    """A belief that is not merged into another. Its dates include those merged into it."""
 
     key: int
     public_id: str
@@ -35,9 +35,9 @@ class Belief:
     last_said: datetime
     # When its own wording was first said.
     worded_at: datetime
-    # The last message behind it, which orders what was said at one instant.
-    telling: int = 0
-    # Those of its first derivation.
+    # The id of its last message, which orders beliefs that were said at the same instant.
+    last_source: int = 0
+    # The sessions of its first derivation.
     sessions: tuple[int, ...] = ()
     pinned: bool = False
     event_date: date | None = None
@@ -50,8 +50,8 @@ class Belief:
     from_document: bool = False
 
     @property
-    def is_brief(self) -> bool:
-        """A longer text is a document rather than a statement: no one verdict fits all of it."""
+    def is_short(self) -> bool:
+        """A longer text is treated as a document, and is never compared with other beliefs."""
         return len(self.content) <= MAX_STATEMENT_CHARS
 
     @property
@@ -60,7 +60,7 @@ class Belief:
 
     @property
     def protected(self) -> bool:
-        """A user vouches for it, so no model may hide it."""
+        """Whether a user has asserted or pinned it, so that no model may replace it."""
         return self.pinned or self.origin is Origin.USER
 
     @property
@@ -69,21 +69,21 @@ class Belief:
 
     @property
     def order(self) -> tuple[datetime, int, int]:
-        """By event time: what is told today of a day long past is old news."""
+        """Sorts by when it happened, so a past event that is told today still counts as old."""
         happened = datetime.combine(self.event_date, time.max, UTC) if self.event_date else NEVER
-        return min(self.last_said, happened), self.telling, self.conclusion
+        return min(self.last_said, happened), self.last_source, self.conclusion
 
 
 @dataclass(frozen=True, slots=True)
-class Observed:
-    """A peer, and the inputs of the work that is being done on it."""
+class ObservedPeer:
+    """The peer that a job is about, with a record of what the job has read."""
 
     inputs: Inputs
     key: int
     name: str
 
     @classmethod
-    async def load(cls, db: Executor, peer: int) -> "Observed | None":
+    async def load(cls, db: Executor, peer: int) -> "ObservedPeer | None":
         row = await SQL.peer.row(db, peer=peer)
         workspace = await workspace_by_key(db, row["workspace_id"]) if row else None
         return (
@@ -98,7 +98,7 @@ class Observed:
     def subject(self) -> Subject:
         return Subject.of_peer(self.workspace.key, self.key)
 
-    async def note_inputs(self, db: Executor, beliefs: Iterable[Belief]) -> None:
+    async def record_inputs(self, db: Executor, beliefs: Iterable[Belief]) -> None:
         await self.inputs.add_beliefs(db, (belief.public_id for belief in beliefs))
 
     def view(self, observer: int | None = None, *, history: bool = False) -> BeliefView:
@@ -107,11 +107,11 @@ class Observed:
     async def heads(
         self, db: Executor, conclusions: Iterable[int], *, history: bool = True
     ) -> defaultdict[int, dict[int, Belief]]:
-        """For each conclusion, by observer: the belief that holds it or stands for it."""
+        """For each conclusion and observer: its belief, or the one that it was merged into."""
         listing = self.view(history=history).listing()
         asked = SQL.heads.clause(conclusions=list(set(conclusions)), listing=listing)
         found: defaultdict[int, dict[int, Belief]] = defaultdict(dict)
-        for row in await SQL.described.rows(db, beliefs=asked):
+        for row in await SQL.details.rows(db, beliefs=asked):
             if not row["unread"]:
                 found[row["asked_id"]][row["observer_id"]] = _belief_from(row)
         return found
@@ -125,19 +125,23 @@ class Observed:
             return []
         return await SQL.with_attributes.column(db, observed=self.key, attributes=wanted, each=each)
 
-    async def is_being_read(self, db: Executor) -> bool:
+    async def extraction_is_running(self, db: Executor) -> bool:
         """Whether a model is working through sessions that the peer is in."""
-        return bool(await SQL.being_read.value(db, workspace=self.workspace.key, observed=self.key))
+        return bool(
+            await SQL.extraction_is_running.value(
+                db, workspace=self.workspace.key, observed=self.key
+            )
+        )
 
 
 def sessions_behind(beliefs: list[Belief], own: Iterable[int] = ()) -> tuple[int, ...]:
-    """An assertion may belong to no session. What draws on one is then outside every scope too."""
+    """The sessions that these come from. It is empty if any of them belongs to no session."""
     if not all(belief.sessions for belief in beliefs):
         return ()
     return tuple(sorted({*own, *(session for belief in beliefs for session in belief.sessions)}))
 
 
-def resting_on(
+def draft_from_premises(
     observed: int, statement: ConclusionStatement, premises: list[Belief], lenders: list[Belief]
 ) -> ConclusionDraft:
     inputs = [*premises, *lenders]
@@ -168,7 +172,7 @@ def _belief_from(row: Row) -> Belief:
         origin=Origin(row["origin"]),
         first_said=row["valid_from"],
         last_said=row["last_said_at"],
-        telling=row["telling"],
+        last_source=row["telling"],
         sessions=tuple(row["sessions"]),
         pinned=row["pinned"],
         event_date=row["event_date"],

@@ -1,8 +1,8 @@
 -- name: peer
 SELECT workspace_id, name FROM peers WHERE id = $peer AND erasure_id IS NULL;
 
--- name: described
--- A verbatim sentence is `unread` until a model has had the chance to word it better.
+-- name: details
+-- An excerpt is `unread` until extraction has read its message.
 SELECT b.*, told.telling, told.sessions, told.worded_at, is_from_document(b.conclusion_id) AS from_document,
        b.verbatim AND NOT EXISTS (
            SELECT FROM derivations d JOIN messages m ON m.id = d.telling
@@ -32,7 +32,7 @@ SELECT id FROM (
     FROM conclusions WHERE observed_id = $observed AND attribute = ANY($attributes)
 ) ranked WHERE place <= $each ORDER BY place, id;
 
--- name: being_read
+-- name: extraction_is_running
 SELECT EXISTS (
     SELECT FROM work w JOIN memberships m ON m.session_id = w.session_id AND m.peer_id = $observed
     WHERE w.workspace_id = $workspace AND w.kind = 'distill' AND w.attempts = 0 AND w.waiting IS NULL

@@ -9,6 +9,8 @@ from peerage_domain.memory import Ending, Importance, Kind, Level, Origin
 
 @dataclass(frozen=True, slots=True)
 class ConclusionStatement:
+    """What a conclusion says, with its labels and dates."""
+
     content: str
     level: Level
     kind: Kind
@@ -18,7 +20,7 @@ class ConclusionStatement:
     model: str = ""
     event_date: date | None = None
     expires_at: datetime | None = None
-    # What it tells of, such as "home city". A later statement of the same may replace it.
+    # Its topic, such as "home city". A later statement on the same topic may replace it.
     attribute: str = ""
     entities: tuple[str, ...] = ()
     # The one project that it is limited to.
@@ -30,7 +32,7 @@ class ConclusionStatement:
 
 @dataclass(frozen=True, slots=True)
 class ConclusionDraft:
-    """A statement with one whole reason to believe it. A user's own has no spans or premises."""
+    """A statement with one derivation. An assertion has neither spans nor premises."""
 
     observed: int
     statement: ConclusionStatement
@@ -39,7 +41,7 @@ class ConclusionDraft:
     sessions: tuple[int, ...]
     spans: tuple[Span, ...] = ()
     premises: tuple[int, ...] = ()
-    # Conclusions that lent it words without being its premises.
+    # The conclusions from which it borrowed words, but which are not its premises.
     lenders: tuple[int, ...] = ()
 
     @classmethod

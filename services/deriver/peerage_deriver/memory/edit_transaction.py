@@ -22,7 +22,7 @@ async def edit_memory(
     peers: Collection[str] = (),
     sessions: Collection[str] = (),
 ) -> _T:
-    """Runs `edit` with the named peers' memory locked, again if one of the names is erased."""
+    """Runs `edit` with the peers' memory locked. It retries if a name is erased meanwhile."""
 
     async def attempt() -> _T:
         place = await locate(pool, workspace, sessions=sessions, peers=peers)

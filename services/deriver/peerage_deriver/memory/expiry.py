@@ -1,14 +1,15 @@
-"""The day that a sentence speaks of, and when a passing state is over.
+"""Finds the day that a sentence speaks of, and when a temporary state expires.
 
-Both are reckoned from `said_at`, which must be in the speaker's own time zone. The words for
-dates are in `periods.py`; the rules here read tense and states.
+Both are counted from `said_at`, which must be in the speaker's own time zone. The words for dates
+are in `peerage_domain/text/dates.py`, and the rules here read tense and states.
 """
 
 import re
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, tzinfo
 
 from peerage_domain.text.dates import DateMention, Direction, mentions_in
+from peerage_domain.text.words import one_line
 
 _PAST = re.compile(
     r"\b(?:was|were|had|did|went|got|took|saw|met|made|came|bought|ran|left|won|lost|began|gave"
@@ -41,7 +42,7 @@ _AILMENT = re.compile(
     r"|\bi(?: have|'ve got| have got) (?:a (?:bad )?(?:cold|fever|cough|sore throat)|(?:the )?flu"
     r"|covid)\b(?! (?:brew|start|email|call))"
 )
-# A whereabouts or a condition, unlike a deed, is not worth recalling once it is over.
+# A location or a condition is not worth recalling once it is over, unlike an event.
 _STATE = re.compile(
     r"\b(?:i'?m|i am|we're|we are|i'll be|i will be|is|are)(?: not| still)? "
     r"(?:in|at|on call|on leave|off|away|out|busy|free|offline|unavailable|available|down|closed"
@@ -63,18 +64,22 @@ def day_spoken_of(text: str, said_at: datetime) -> date | None:
 
 
 def expiry_of(text: str, said_at: datetime) -> datetime | None:
-    """When a passing state is over. What happened, or is planned, is history and never expires."""
+    """When a temporary state ends. Past and planned events never expire."""
     text = _plain(text)
     if _PAST.search(text) or _RECURRING.search(text):
         return None
     with suppress(OverflowError):
         if last := _last_day_of_state(text, said_at.date()):
-            return datetime.combine(last + timedelta(days=1), time(), said_at.tzinfo)
+            return end_of_day(last, said_at.tzinfo)
     return None
 
 
+def end_of_day(day: date, zone: tzinfo | None) -> datetime:
+    return datetime.combine(day + timedelta(days=1), time(), zone)
+
+
 def _plain(text: str) -> str:
-    return " ".join(text.lower().replace("’", "'").split())
+    return one_line(text.lower().replace("’", "'"))
 
 
 def _direction_at(mention: DateMention, text: str) -> Direction:

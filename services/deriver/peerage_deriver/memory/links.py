@@ -1,4 +1,4 @@
-"""Mends the links between beliefs when some of them are lost."""
+"""Repairs the merge and replacement links between beliefs when some beliefs are deleted."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -15,11 +15,11 @@ class Links:
 
 
 def relink(lost: Iterable[Links], survivors: list[Links]) -> list[Links]:
-    """New links for the survivors that pointed at lost beliefs, oldest first.
+    """Returns new links for the survivors, oldest first, that pointed at lost beliefs.
 
-    A paraphrase takes its lost head's place. With none, the verbatim sentences that the head
-    covered stand on their own again. What a lost belief replaced is current again, unless
-    something newer replaced the lost one in turn.
+    If a lost belief had others merged into it, a note among them takes its place. With no such
+    note, the excerpts that it hid are shown again. A belief that it replaced becomes current again,
+    unless something newer had replaced the lost one.
     """
     gone = {links.belief: links for links in lost}
     heirs = {s.merged_into: s.belief for s in reversed(survivors) if not s.verbatim}
@@ -33,7 +33,7 @@ def relink(lost: Iterable[Links], survivors: list[Links]) -> list[Links]:
         by = heirs.get(by) if by is not None and by in gone else by
         return by, at if by else None
 
-    def mended(links: Links) -> Links:
+    def relinked(links: Links) -> Links:
         if links.merged_into is None or links.merged_into not in gone:
             by, at = successor(links)
             return replace(links, replaced_by=by, replaced_at=at)
@@ -43,4 +43,4 @@ def relink(lost: Iterable[Links], survivors: list[Links]) -> list[Links]:
         by, at = successor(gone[links.merged_into])
         return replace(links, merged_into=None, replaced_by=by, replaced_at=at)
 
-    return [mended(links) for links in survivors]
+    return [relinked(links) for links in survivors]

@@ -11,48 +11,44 @@ from peerage_store.statements import Connection, Row, Statements
 SQL = Statements(__package__, "writer")
 
 
-async def without_retracted(
-    tx: Connection, findings: list[ConclusionDraft]
-) -> list[ConclusionDraft]:
-    """Each finding, less the observers who retracted what its words or premises taught them."""
-    derived = [f for f in findings if f.statement.origin is not Origin.USER]
-    messages = list({span.turn.key for finding in derived for span in finding.spans})
-    peers = list({finding.observed for finding in derived if finding.premises})
+async def without_retracted(tx: Connection, drafts: list[ConclusionDraft]) -> list[ConclusionDraft]:
+    """Removes from each draft's audience the observers who have already retracted it."""
+    derived = [f for f in drafts if f.statement.origin is not Origin.USER]
+    messages = list({span.turn.key for draft in derived for span in draft.spans})
+    peers = list({draft.observed for draft in derived if draft.premises})
     if not (messages or peers):
-        return findings
+        return drafts
     spans: defaultdict[int, list[Row]] = defaultdict(list)
     for row in await SQL.retracted_spans.rows(tx, messages=messages) if messages else ():
         spans[row["message_id"]].append(row)
     inferences = await SQL.retracted_inferences.rows(tx, observed=peers) if peers else []
 
-    def allowed(finding: ConclusionDraft) -> tuple[int, ...]:
-        blocked = _blocked_by_words(finding, spans) | _blocked_by_premises(finding, inferences)
-        return tuple(observer for observer in finding.audience if observer not in blocked)
+    def allowed(draft: ConclusionDraft) -> tuple[int, ...]:
+        blocked = _blocked_by_words(draft, spans) | _blocked_by_premises(draft, inferences)
+        return tuple(observer for observer in draft.audience if observer not in blocked)
 
-    return [replace(f, audience=audience) for f in findings if (audience := allowed(f))]
+    return [replace(f, audience=audience) for f in drafts if (audience := allowed(f))]
 
 
-def _blocked_by_words(finding: ConclusionDraft, retracted: defaultdict[int, list[Row]]) -> set[int]:
-    """By overlap: a model cites whole sentences, and what was retracted may be a clause."""
+def _blocked_by_words(draft: ConclusionDraft, retracted: defaultdict[int, list[Row]]) -> set[int]:
+    """Spans only need to overlap: a model cites sentences, and an excerpt may be a clause."""
     return {
         row["observer_id"]
-        for span in finding.spans
+        for span in draft.spans
         if not span.borrowed
         for row in retracted[span.turn.key]
         if row["span_start"] < span.end and span.start < row["span_end"]
     }
 
 
-def _blocked_by_premises(finding: ConclusionDraft, retracted: list[Row]) -> set[int]:
-    """The same premises in any wording, or the same wording from any premises."""
-    if not finding.premises:
+def _blocked_by_premises(draft: ConclusionDraft, retracted: list[Row]) -> set[int]:
+    """Observers who retracted an inference with the same premises or the same wording."""
+    if not draft.premises:
         return set()
-    wording = variant_key(finding.statement.content)
+    wording = variant_key(draft.statement.content)
     return {
         row["observer_id"]
         for row in retracted
-        if row["observed_id"] == finding.observed
-        and (
-            set(row["premises"]) == set(finding.premises) or variant_key(row["content"]) == wording
-        )
+        if row["observed_id"] == draft.observed
+        and (set(row["premises"]) == set(draft.premises) or variant_key(row["content"]) == wording)
     }

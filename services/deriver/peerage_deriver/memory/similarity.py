@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 from peerage.internal.v1.index_pb2 import FindSimilarRequest
 from peerage.internal.v1.index_pb2_grpc import IndexServiceStub
-from peerage_deriver.memory.beliefs import Belief, Observed
+from peerage_deriver.memory.beliefs import Belief, ObservedPeer
 from peerage_domain.text.words import without_subject
 from peerage_runtime.rpc.client import Dispatcher, channel_to
 from peerage_store.statements import Executor
 
-# Covered sentences, paraphrases and other observers' conclusions take some of these places.
+# Hidden excerpts, merged notes and other observers' conclusions take some of these places.
 NEIGHBOURS = 16
 
 
 @dataclass(frozen=True, slots=True)
 class Neighbourhood:
-    """A belief, and its observer's others by their similarity to it, most alike first."""
+    """A belief, and its observer's other beliefs with their similarity, most similar first."""
 
     belief: Belief
     neighbours: dict[Belief, float]
@@ -24,17 +24,17 @@ class Neighbourhood:
         return next((other for other in self.neighbours if other.key < self.belief.key), None)
 
     def familiarity(self) -> float:
-        """A belief is as surprising as it is far from all that its observer held before it."""
+        """Its similarity to the closest earlier belief. A low value means that it is surprising."""
         nearest = self.nearest_earlier()
         return self.neighbours[nearest] if nearest else -1
 
 
-class Similarity:
+class SimilaritySearch:
     def __init__(self, backend: Dispatcher) -> None:
         self._index = IndexServiceStub(channel_to(backend))
 
-    async def around(
-        self, db: Executor, observed: Observed, beliefs: list[Belief]
+    async def neighbourhoods(
+        self, db: Executor, observed: ObservedPeer, beliefs: list[Belief]
     ) -> list[Neighbourhood]:
         """Each text is looked up once, however many observers hold it."""
         if not beliefs:
@@ -51,7 +51,7 @@ class Similarity:
         return found
 
     async def neighbours(
-        self, db: Executor, observed: Observed, texts: list[str]
+        self, db: Executor, observed: ObservedPeer, texts: list[str]
     ) -> list[dict[int, float]]:
         """For each text, conclusions and their similarity to it, most alike first."""
         if not texts:

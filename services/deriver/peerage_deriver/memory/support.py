@@ -1,4 +1,4 @@
-"""Support decides life: removes what has lost its last derivation, and all that rested on it."""
+"""Deletes the conclusions that have no derivation left, and all that was derived from them."""
 
 from datetime import timedelta
 
@@ -10,12 +10,12 @@ from peerage_store.statements import Connection, Row, Statements
 
 SQL = Statements(__package__, "support")
 
-# A run of erasures, as under retention, costs a session one reading in this time.
+# The delay lets a series of erasures, as under retention, share one new extraction.
 REREAD_DELAY = timedelta(minutes=5)
 
 
-async def settle(tx: Connection, weakened: list[int]) -> int:
-    """Takes the conclusions that just lost derivations or observers; returns how many died."""
+async def drop_unsupported(tx: Connection, weakened: list[int]) -> int:
+    """Takes conclusions that just lost derivations or observers. Returns how many it deleted."""
     died = 0
     while weakened:
         await lock_observed(tx, weakened)
@@ -35,7 +35,7 @@ async def settle(tx: Connection, weakened: list[int]) -> int:
 
 
 async def drop_derivations(tx: Connection, derivations: list[int]) -> list[int]:
-    """Returns their conclusions. A note that loses only what it borrowed is to be written again."""
+    """Returns their conclusions. Messages that still exist are queued to be extracted again."""
     if not derivations:
         return []
     for workspace, session in await SQL.read_again.rows(tx, derivations=derivations):
@@ -52,13 +52,13 @@ async def _drop_beliefs(tx: Connection, lost: list[Row]) -> list[int]:
     """Returns the conclusions whose beliefs were linked to the lost ones."""
     ids, heads = [row["id"] for row in lost], [row["merged_into"] for row in lost]
     linked = await SQL.linked.rows(tx, lost=ids, heads=heads)
-    mended = relink(map(_links_of, lost), [_links_of(row) for row in linked])
+    updated = relink(map(_links_of, lost), [_links_of(row) for row in linked])
     await SQL.relink.run(
         tx,
-        ids=[links.belief for links in mended],
-        heads=[links.merged_into for links in mended],
-        successors=[links.replaced_by for links in mended],
-        times=[links.replaced_at for links in mended],
+        ids=[links.belief for links in updated],
+        heads=[links.merged_into for links in updated],
+        successors=[links.replaced_by for links in updated],
+        times=[links.replaced_at for links in updated],
     )
     await SQL.drop_beliefs.run(tx, lost=ids)
     return [row["conclusion_id"] for row in linked]

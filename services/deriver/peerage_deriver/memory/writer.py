@@ -1,4 +1,4 @@
-"""Stores findings as conclusions, derivations and beliefs."""
+"""Stores drafts as conclusions, derivations and beliefs."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -24,39 +24,41 @@ INDEXING = [WorkKind.INDEX_CONCLUSIONS, WorkKind.EMBED_CONCLUSIONS]
 
 
 async def lock_memory(tx: Connection, inputs: Inputs, observed: Iterable[int]) -> None:
-    """Changes to what is believed about a peer are made one at a time. Call it first."""
+    """Locks these peers' memory, and checks that no input was erased. Call it before any write."""
     await inputs.lock(tx)
     if peers := sorted(set(observed)):
         await SQL.lock_peers.run(tx, peers=peers)
 
 
 async def remember(
-    tx: Connection, workspace: Workspace, findings: list[ConclusionDraft]
+    tx: Connection, workspace: Workspace, drafts: list[ConclusionDraft]
 ) -> list[tuple[ConclusionDraft, int]]:
     """Returns each finding that was kept, with its conclusion. Call it under `lock_memory`."""
-    findings = await without_retracted(tx, findings)
-    if not findings:
+    drafts = await without_retracted(tx, drafts)
+    if not drafts:
         return []
-    stored = list(zip(findings, await _conclusions_for(tx, workspace, findings), strict=True))
+    stored = list(zip(drafts, await _conclusions_for(tx, workspace, drafts), strict=True))
     await _add_derivations(tx, stored)
     added = await _add_beliefs(tx, workspace, stored)
     conclusions = [conclusion for _, conclusion in stored]
-    if distilled := [conclusion for finding, conclusion in stored if _covers_verbatim(finding)]:
-        await SQL.cover_verbatim.run(tx, conclusions=distilled)
-    # A verbatim sentence is compared later, and only if no distilled conclusion covers it.
-    worded = {c for finding, c in stored if finding.statement.origin is not Origin.VERBATIM}
-    await request_reconciling(tx, workspace, worded & {row["conclusion_id"] for row in added})
+    if notes := [conclusion for draft, conclusion in stored if _is_note(draft)]:
+        await SQL.hide_covered_excerpts.run(tx, conclusions=notes)
+    # An excerpt is reconciled later, and only if no note covers it.
+    worded = {c for draft, c in stored if draft.statement.origin is not Origin.VERBATIM}
+    await request_reconciliation(tx, workspace, worded & {row["conclusion_id"] for row in added})
     await refresh_beliefs(tx, conclusions)
     await emit(tx, workspace.key, belief_events(workspace, "conclusions.added", added))
     return stored
 
 
-async def request_reconciling(
+async def request_reconciliation(
     tx: Connection, workspace: Workspace, conclusions: Collection[int]
 ) -> None:
-    """Has these compared with what is held. Call it under `lock_memory`."""
+    """Queues these conclusions to be compared with older ones. Call it under `lock_memory`."""
     if conclusions:
-        for observed in await SQL.queue.column(tx, conclusions=list(conclusions)):
+        for observed in await SQL.queue_for_reconciliation.column(
+            tx, conclusions=list(conclusions)
+        ):
             await request_work(tx, [WorkKind.RECONCILE], Subject.of_peer(workspace.key, observed))
 
 
@@ -66,7 +68,7 @@ async def count_ungrounded(tx: Connection, workspace: Workspace, count: int) -> 
 
 
 async def refresh_beliefs(tx: Connection, conclusions: list[int]) -> None:
-    """Works out again the dates and counts of the beliefs that hold or stand for these."""
+    """Recomputes the dates and counts of these conclusions' beliefs, and of their heads."""
     await SQL.refresh.run(tx, conclusions=conclusions)
 
 
@@ -86,28 +88,28 @@ def belief_events(workspace: Workspace, kind: str, beliefs: list[Row]) -> list[E
 
 
 async def _conclusions_for(
-    tx: Connection, workspace: Workspace, findings: list[ConclusionDraft]
+    tx: Connection, workspace: Workspace, drafts: list[ConclusionDraft]
 ) -> list[int]:
     """An exact repeat joins the conclusion that is held already; the rest are created."""
-    size = sum(len(finding.statement.content) for finding in findings)
-    identities = await offload_each(size, map(_identity, findings))
+    size = sum(len(draft.statement.content) for draft in drafts)
+    identities = await offload_each(size, map(_identity, drafts))
     held = await SQL.repeatable.rows(
         tx, observed=[i[0] for i in identities], keys=[i[1] for i in identities]
     )
     known = {(*tuple(row)[1:-2], *map(tuple, tuple(row)[-2:])): row["id"] for row in held}
     fresh: dict[tuple[object, ...], ConclusionDraft] = {}
-    for identity, finding in zip(identities, findings, strict=True):
+    for identity, draft in zip(identities, drafts, strict=True):
         if identity not in known:
-            fresh.setdefault(identity, finding)
+            fresh.setdefault(identity, draft)
     if fresh:
         known.update(zip(fresh, await _create(tx, workspace, fresh), strict=True))
     return [known[identity] for identity in identities]
 
 
-def _identity(finding: ConclusionDraft) -> tuple[object, ...]:
-    """Labels count too: joined to a repeat, they would outlive the messages that they came from."""
-    s, observed = finding.statement, finding.observed
-    from_document = any(span.turn.from_document for span in finding.spans if not span.borrowed)
+def _identity(draft: ConclusionDraft) -> tuple[object, ...]:
+    """What exact repeats share. Labels count too, or they would outlive their erased messages."""
+    s, observed = draft.statement, draft.observed
+    from_document = any(span.turn.from_document for span in draft.spans if not span.borrowed)
     wording = observed, repeat_key(s.content), s.level, s.origin, s.event_date, s.expires_at
     return *wording, s.attribute, s.project, s.ending, from_document, s.entities, s.cues
 
@@ -115,13 +117,13 @@ def _identity(finding: ConclusionDraft) -> tuple[object, ...]:
 async def _create(
     tx: Connection, workspace: Workspace, fresh: dict[tuple[object, ...], ConclusionDraft]
 ) -> list[int]:
-    findings = list(fresh.values())
-    statements = [finding.statement for finding in findings]
+    drafts = list(fresh.values())
+    statements = [draft.statement for draft in drafts]
     ids = await SQL.create_conclusions.column(
         tx,
         workspace=workspace.key,
         trace=current_trace_id(),
-        observed=[finding.observed for finding in findings],
+        observed=[draft.observed for draft in drafts],
         contents=[s.content for s in statements],
         keys=[identity[1] for identity in fresh],
         levels=[s.level for s in statements],
@@ -138,7 +140,7 @@ async def _create(
         entities=["\n".join(s.entities) for s in statements],
         cues=["\n".join(s.cues) for s in statements],
     )
-    for observed in sorted({finding.observed for finding in findings}):
+    for observed in sorted({draft.observed for draft in drafts}):
         await request_work(tx, INDEXING, Subject.of_peer(workspace.key, observed))
     return ids
 
@@ -146,22 +148,22 @@ async def _create(
 async def _add_derivations(tx: Connection, stored: list[tuple[ConclusionDraft, int]]) -> None:
     supports = [
         (number, *support)
-        for number, (finding, _) in enumerate(stored, start=1)
+        for number, (draft, _) in enumerate(stored, start=1)
         for support in (
-            *((span.turn.key, span.start, span.end, span.borrowed, None) for span in finding.spans),
-            *((None, None, None, False, premise) for premise in finding.premises),
-            *((None, None, None, True, lender) for lender in finding.lenders),
+            *((span.turn.key, span.start, span.end, span.borrowed, None) for span in draft.spans),
+            *((None, None, None, False, premise) for premise in draft.premises),
+            *((None, None, None, True, lender) for lender in draft.lenders),
         )
     ]
     names = "numbers", "messages", "starts", "ends", "borrowed", "premises"
     await SQL.add_derivations.run(
         tx,
         conclusions=[conclusion for _, conclusion in stored],
-        audiences=[array_text(finding.audience) for finding, _ in stored],
-        sessions=[array_text(finding.sessions) for finding, _ in stored],
-        times=[finding.said_at for finding, _ in stored],
-        tellings=[_telling(finding) for finding, _ in stored],
-        premise_sets=[array_text(sorted(finding.premises)) for finding, _ in stored],
+        audiences=[array_text(draft.audience) for draft, _ in stored],
+        sessions=[array_text(draft.sessions) for draft, _ in stored],
+        times=[draft.said_at for draft, _ in stored],
+        tellings=[_last_source(draft) for draft, _ in stored],
+        premise_sets=[array_text(sorted(draft.premises)) for draft, _ in stored],
         **{name: [support[at] for support in supports] for at, name in enumerate(names)},
     )
 
@@ -176,20 +178,20 @@ async def _add_beliefs(
         public_ids=[new_id() for _ in held],
         conclusions=[conclusion for conclusion, _ in held],
         observers=[observer for _, observer in held],
-        observed=[finding.observed for finding in held.values()],
-        importances=[finding.statement.importance for finding in held.values()],
-        verbatim=[finding.statement.origin is Origin.VERBATIM for finding in held.values()],
-        times=[finding.said_at for finding in held.values()],
+        observed=[draft.observed for draft in held.values()],
+        importances=[draft.statement.importance for draft in held.values()],
+        verbatim=[draft.statement.origin is Origin.VERBATIM for draft in held.values()],
+        times=[draft.said_at for draft in held.values()],
         sessions=[f.sessions[0] if len(f.sessions) == 1 else None for f in held.values()],
     )
 
 
-def _covers_verbatim(finding: ConclusionDraft) -> bool:
-    return finding.statement.origin is Origin.MODEL and finding.statement.level is Level.EXPLICIT
+def _is_note(draft: ConclusionDraft) -> bool:
+    return draft.statement.origin is Origin.MODEL and draft.statement.level is Level.EXPLICIT
 
 
-def _telling(finding: ConclusionDraft) -> int | None:
-    """The last message behind it, else its last premise, negated. None for an assertion."""
-    if own := [span.turn.key for span in finding.spans if not span.borrowed]:
+def _last_source(draft: ConclusionDraft) -> int | None:
+    """The `telling` column: its last message, or its last premise negated, or else None."""
+    if own := [span.turn.key for span in draft.spans if not span.borrowed]:
         return max(own)
-    return -max(finding.premises) if finding.premises else None
+    return -max(draft.premises) if draft.premises else None

@@ -9,7 +9,7 @@ JOIN beliefs b ON b.conclusion_id = d.conclusion_id AND b.observer_id = ANY(d.au
 WHERE s.message_id = ANY($messages) AND NOT s.borrowed AND b.retracted_at IS NOT NULL;
 
 -- name: retracted_inferences
--- Those retracted for their own sake, each with the conclusions that now stand for its premises.
+-- Inferences that were retracted directly, each with the conclusions that its premises are merged into.
 SELECT b.observer_id, c.observed_id, c.content, array_agg(head.conclusion_id) AS premises
 FROM beliefs b
 JOIN conclusions c ON c.id = b.conclusion_id
@@ -93,7 +93,7 @@ RETURNING b.public_id, b.standing, b.conclusion_id,
           (SELECT name FROM peers WHERE id = b.observer_id) AS observer_name,
           (SELECT name FROM peers WHERE id = b.observed_id) AS observed_name;
 
--- name: queue
+-- name: queue_for_reconciliation
 -- One that is queued already gets a new id, so that a run in progress does not take it as done.
 WITH queued AS (
     INSERT INTO unreconciled (observed_id, conclusion_id)
@@ -103,16 +103,16 @@ WITH queued AS (
 )
 SELECT DISTINCT observed_id FROM queued ORDER BY 1;
 
--- name: cover_verbatim
--- A sentence brings along those that were merged into it. What was kept verbatim may be only a
--- clause of the sentence that a model cites. Each table is probed from the one before: left to choose
--- with the statistics of emptied tables, Postgres joins them in an order that takes minutes for 16 notes.
+-- name: hide_covered_excerpts
+-- Hides the excerpts that these notes cite, along with any that were merged into them. An excerpt may be only a clause
+-- of the cited sentence. Each table is probed from the one before: left to choose with the statistics of emptied
+-- tables, Postgres joins them in an order that takes minutes for 16 notes.
 WITH covered AS MATERIALIZED (
-    SELECT DISTINCT ON (sentence.id) sentence.id, coalesce(distilled.merged_into, distilled.id) AS head
-    FROM (SELECT * FROM beliefs WHERE conclusion_id = ANY($conclusions) OFFSET 0) distilled,
+    SELECT DISTINCT ON (sentence.id) sentence.id, coalesce(note.merged_into, note.id) AS head
+    FROM (SELECT * FROM beliefs WHERE conclusion_id = ANY($conclusions) OFFSET 0) note,
     LATERAL (
         SELECT id FROM derivations
-        WHERE conclusion_id = distilled.conclusion_id AND distilled.observer_id = ANY(audience) OFFSET 0
+        WHERE conclusion_id = note.conclusion_id AND note.observer_id = ANY(audience) OFFSET 0
     ) d,
     LATERAL (SELECT * FROM supports WHERE derivation_id = d.id AND NOT borrowed OFFSET 0) cited,
     LATERAL (
@@ -121,14 +121,14 @@ WITH covered AS MATERIALIZED (
     ) same,
     LATERAL (SELECT conclusion_id FROM derivations WHERE id = same.derivation_id OFFSET 0) kept,
     LATERAL (
-        SELECT * FROM beliefs WHERE conclusion_id = kept.conclusion_id AND observer_id = distilled.observer_id OFFSET 0
+        SELECT * FROM beliefs WHERE conclusion_id = kept.conclusion_id AND observer_id = note.observer_id OFFSET 0
     ) sentence
     WHERE sentence.verbatim
       AND sentence.merged_into IS NULL AND sentence.retracted_at IS NULL AND NOT sentence.pinned
-      AND sentence.id IS DISTINCT FROM distilled.merged_into
-    -- Of several notes on one sentence, it goes to one that is shown, and that it may have to stand in for.
-    ORDER BY sentence.id, (SELECT ending IS NOT NULL FROM conclusions WHERE id = distilled.conclusion_id),
-             NOT EXISTS (SELECT FROM supports WHERE derivation_id = d.id AND premise_id IS NOT NULL), distilled.id
+      AND sentence.id IS DISTINCT FROM note.merged_into
+    -- If several notes cite one excerpt, prefer a note that is not an ending, and then one that has premises.
+    ORDER BY sentence.id, (SELECT ending IS NOT NULL FROM conclusions WHERE id = note.conclusion_id),
+             NOT EXISTS (SELECT FROM supports WHERE derivation_id = d.id AND premise_id IS NOT NULL), note.id
 ), moved AS MATERIALIZED (
     SELECT id, head FROM covered
     UNION ALL

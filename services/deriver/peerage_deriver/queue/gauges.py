@@ -18,7 +18,7 @@ class Gauges:
         self._ungrounded = 0
         for name, column, unit, description in (
             ("peerage.work.backlog", "due", "{unit}", "Work that is due, running or failing"),
-            ("peerage.work.backlog.age", "age", "s", "How long the oldest of it has been open"),
+            ("peerage.work.backlog.age", "age", "s", "Age of the oldest unfinished work"),
             ("peerage.work.failing", "failing", "{unit}", "Work whose last run failed"),
             (
                 "peerage.index.lag",
@@ -32,7 +32,7 @@ class Gauges:
             "peerage.conclusions.ungrounded",
             [lambda _: [metrics.Observation(self._ungrounded)]],
             "{conclusion}",
-            "Statements from a model that their sources did not bear out",
+            "Notes and inferences that were refused because their sources did not support them",
         )
 
     async def measure(self) -> None:

@@ -1,4 +1,4 @@
-"""Serves the state of the work queue, and waits on it."""
+"""Serves GetQueueStatus, WaitForMemory, RetryWork and Reindex."""
 
 from peerage.v1 import queue_pb2 as pb
 from peerage_bus.bus import Bus
@@ -8,7 +8,7 @@ from peerage_domain.errors import InvalidArgument
 from peerage_domain.validation import check_size
 from peerage_domain.write_tokens import WriteToken
 from peerage_queue.dispatcher import nudge_dispatcher
-from peerage_queue.kinds import WorkKind
+from peerage_queue.kinds import INDEX_KINDS
 from peerage_queue.status import WorkspaceQueue, subjects_by_kind
 from peerage_queue.store import rewind
 from peerage_runtime.models.step_downs import StepDownBoard
@@ -21,15 +21,9 @@ SQL = Statements(__package__, "queue")
 
 DEFAULT_WAIT_SECONDS = 60
 MAX_WAIT_SECONDS = 3600
-INDEX_KINDS = [
-    WorkKind.INDEX_MESSAGES,
-    WorkKind.EMBED_MESSAGES,
-    WorkKind.INDEX_CONCLUSIONS,
-    WorkKind.EMBED_CONCLUSIONS,
-]
 
 
-class Queue:
+class WorkQueue:
     def __init__(self, pool: Pool, bus: Bus, step_downs: StepDownBoard) -> None:
         self._pool = pool
         self._bus = bus
@@ -81,7 +75,7 @@ class Queue:
 
     async def Reindex(self, request: pb.ReindexRequest) -> pb.ReindexResponse:
         workspace = (await locate(self._pool, request.workspace_id)).workspace
-        indexed = await subjects_by_kind(self._pool, workspace.key, INDEX_KINDS)
+        indexed = await subjects_by_kind(self._pool, workspace.key, list(INDEX_KINDS))
         for kind, subjects in indexed.items():
             await rewind(self._pool, kind, subjects)
         await nudge_dispatcher(self._bus)

@@ -1,9 +1,9 @@
-"""Has work done on items that it passed over while they were set aside."""
+"""Releases items that were set aside, and requests the work that skipped them."""
 
 from collections.abc import Sequence
 
 from peerage_deriver.memory.support import lock_observed
-from peerage_deriver.memory.writer import INDEXING, request_reconciling
+from peerage_deriver.memory.writer import INDEXING, request_reconciliation
 from peerage_domain.errors import NotFound
 from peerage_queue.kinds import WorkKind
 from peerage_queue.set_aside import ReleasedItem, release
@@ -16,14 +16,14 @@ SQL = Statements(__package__, "queue")
 
 
 async def retry_set_aside(pool: Pool, workspace: Workspace, ids: Sequence[str] | None) -> int:
-    """All of them, if `ids` is None. Returns how many there were."""
+    """Releases these items, or all of them if `ids` is None. Returns how many there were."""
     async with transaction(pool) as tx:
         released = await release(tx, workspace.key, ids)
         if unknown := set(ids or ()) - {one.public_id for one in released}:
             raise NotFound("set-aside item", min(unknown), "see the queue's status")
         conclusions = [one.item.key for one in released if not one.session]
         await lock_observed(tx, conclusions)
-        await request_reconciling(tx, workspace, set(conclusions))
+        await request_reconciliation(tx, workspace, set(conclusions))
         for one in released:
             await (_redo_message(tx, workspace, one) if one.session else _redo_conclusion(tx, one))
     return len(released)
@@ -42,7 +42,7 @@ async def _redo_message(tx: Connection, workspace: Workspace, one: ReleasedItem)
 
 
 async def _redo_conclusion(tx: Connection, one: ReleasedItem) -> None:
-    """Whichever work set it aside, no model has been shown it since."""
+    """A set-aside conclusion was hidden from every model, so dreams must read it too."""
     await SQL.dream_again.run(tx, conclusion=one.item.key)
     if one.kind in INDEXING:
         await rewind(tx, one.kind, [one.peer], one.item.key - 1)

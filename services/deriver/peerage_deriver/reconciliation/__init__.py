@@ -1,1 +1,1 @@
-"""Compares new conclusions with those that the model could not see when it wrote them."""
+"""Compares new notes with older ones that extraction was not shown, to replace or merge them."""

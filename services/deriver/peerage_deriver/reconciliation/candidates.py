@@ -1,4 +1,4 @@
-"""Chooses the notes that a model compares: new ones, and those that it has not seen them beside."""
+"""Chooses the older notes that are worth comparing with a batch of new ones."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,10 +19,10 @@ NEW_PER_OLDER = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Arrival:
-    """A new belief, with what the call that wrote it knew. Both sets hold conclusions."""
+class NewBelief:
+    """`compared` are the conclusions shown during its extraction, and `rivals` those it named."""
 
-    around: Neighbourhood
+    neighbourhood: Neighbourhood
     compared: frozenset[int]
     rivals: frozenset[int]
 
@@ -34,19 +34,19 @@ class Candidates:
     new: set[int]
 
 
-def candidates_for(name: str, arrivals: list[Arrival], topical: list[Belief]) -> Candidates:
+def candidates_for(name: str, additions: list[NewBelief], topical: list[Belief]) -> Candidates:
     """`topical` are the older beliefs that share an attribute with one, then the peer's profile."""
-    new = {arrival.around.belief.conclusion: arrival.around.belief for arrival in arrivals}
-    nominees = [list(_nominees(name, arrival, topical, arrivals)) for arrival in arrivals]
-    if not any(nominees) and not _written_apart(arrivals):
+    new = {added.neighbourhood.belief.conclusion: added.neighbourhood.belief for added in additions}
+    scored = [list(_scored_rivals(name, added, topical, additions)) for added in additions]
+    if not any(scored) and not _written_apart(additions):
         return Candidates([], set())
     # Each new note's best rival comes before any note's second best.
     ranked = sorted(
         (place, -score, rival.conclusion, rival.key, rival)
-        for rivals in nominees
+        for rivals in scored
         for place, (score, rival) in enumerate(sorted(rivals, key=lambda pair: -pair[0]))
     )
-    unseen = [b for b in topical if any(b.conclusion not in a.compared for a in arrivals)]
+    unseen = [b for b in topical if any(b.conclusion not in a.compared for a in additions)]
     older: dict[int, Belief] = {}
     for belief in (*(rival for *_, rival in ranked), *unseen):
         if belief.conclusion not in new:
@@ -56,18 +56,18 @@ def candidates_for(name: str, arrivals: list[Arrival], topical: list[Belief]) ->
     return Candidates([*new.values(), *list(older.values())[:room]], set(new))
 
 
-def _nominees(
-    name: str, arrival: Arrival, topical: list[Belief], arrivals: list[Arrival]
+def _scored_rivals(
+    name: str, added: NewBelief, topical: list[Belief], additions: list[NewBelief]
 ) -> Iterator[tuple[float, Belief]]:
-    belief, neighbours = arrival.around.belief, arrival.around.neighbours
-    seen = arrival.compared.union(
-        a.around.belief.conclusion for a in arrivals if belief.conclusion in a.compared
+    belief, neighbours = added.neighbourhood.belief, added.neighbourhood.neighbours
+    seen = added.compared.union(
+        a.neighbourhood.belief.conclusion for a in additions if belief.conclusion in a.compared
     )
     words = content_words(without_subject(belief.content, name))
     for other in dict.fromkeys([*neighbours, *topical]):
-        if other.observer != belief.observer or not (other.is_brief and comparable(belief, other)):
+        if other.observer != belief.observer or not (other.is_short and comparable(belief, other)):
             continue
-        if other.conclusion in arrival.rivals:
+        if other.conclusion in added.rivals:
             yield NAMED_BY_THE_MODEL, other
         elif other.conclusion not in seen and not _is_past(other, belief):
             score = neighbours.get(other, 0)
@@ -78,15 +78,15 @@ def _nominees(
 
 
 def _is_past(other: Belief, belief: Belief) -> bool:
-    """It was already history when the belief was said, and its successor was there to compare."""
+    """Whether `other` had been replaced before `belief` was said, so its successor is compared."""
     return bool(other.replaced_at and other.replaced_at <= belief.first_said and belief.attribute)
 
 
-def _written_apart(arrivals: list[Arrival]) -> bool:
+def _written_apart(additions: list[NewBelief]) -> bool:
     """Whether two of a model's notes come from calls that could not see each other's."""
-    noted = [arrival for arrival in arrivals if arrival.compared]
+    noted = [added for added in additions if added.compared]
     return any(
-        one.around.belief.conclusion not in other.compared
-        and other.around.belief.conclusion not in one.compared
+        one.neighbourhood.belief.conclusion not in other.compared
+        and other.neighbourhood.belief.conclusion not in one.compared
         for one, other in combinations(noted, 2)
     )

@@ -4,23 +4,27 @@ import json
 from collections.abc import Collection, Iterator, Mapping
 from itertools import groupby
 
-from peerage_deriver import reply_schemas
 from peerage_deriver.memory.beliefs import Belief
-from peerage_deriver.reconciliation.revision import Ruling
-from peerage_deriver.reconciliation.rules import Verdict
+from peerage_deriver.reconciliation.belief_updater import Comparison
+from peerage_deriver.reconciliation.rules import Relation
+from peerage_deriver.reply_schemas import NUMBER, array_schema, items_of, numbers_of
 from peerage_domain.memory import Ending
 from peerage_domain.text.words import content_words, one_line, without_subject
 from peerage_models.chat.model import Json
 
 QUOTE_CHARS = 120
 
-_VERDICTS = {"replaced": Verdict.REPLACES, "same": Verdict.SAME, "conflicts": Verdict.CONTRADICTS}
+_RELATIONS = {
+    "replaced": Relation.REPLACES,
+    "same": Relation.SAME,
+    "conflicts": Relation.CONTRADICTS,
+}
 _ENDINGS = {Ending.OVER: " (ending)", Ending.FORGET: " (forget)", None: ""}
 
 
 def by_topic(beliefs: list[Belief]) -> list[Belief]:
     """Oldest first within each topic."""
-    return sorted(beliefs, key=lambda b: (b.attribute, b.last_said, b.telling, b.content))
+    return sorted(beliefs, key=lambda b: (b.attribute, b.last_said, b.last_source, b.content))
 
 
 def listed(
@@ -29,7 +33,7 @@ def listed(
     new: Collection[int] = (),
     quotes: Mapping[int, str] | None = None,
 ) -> str:
-    """`new` and `quotes` go by conclusion."""
+    """`new` holds conclusion ids, and `quotes` is keyed by them."""
     lines = [f"Peer: {name}"]
     numbered = enumerate(shown, start=1)
     for topic, members in groupby(numbered, key=lambda pair: pair[1].attribute):
@@ -42,24 +46,24 @@ def listed(
 
 
 def pairs_schema(most: int) -> Json:
-    return reply_schemas.listing(reply_schemas.listing(reply_schemas.NUMBER, 2), most)
+    return array_schema(array_schema(NUMBER, 2), most)
 
 
-def pairs_in(reply: Json) -> list[tuple[Verdict, tuple[int, ...]]]:
+def pairs_in(reply: Json) -> list[tuple[Relation, tuple[int, ...]]]:
     return [
-        (verdict, reply_schemas.numbers_of(pair))
-        for key, verdict in _VERDICTS.items()
-        for pair in reply_schemas.items_of(reply, key)
+        (relation, numbers_of(pair))
+        for key, relation in _RELATIONS.items()
+        for pair in items_of(reply, key)
     ]
 
 
-def rulings_on(
-    shown: list[Belief], pairs: list[tuple[Verdict, tuple[int, ...]]], model: str
-) -> Iterator[tuple[Belief, Belief, Ruling]]:
-    for verdict, numbers in dict.fromkeys(pairs):
+def comparisons_in(
+    shown: list[Belief], pairs: list[tuple[Relation, tuple[int, ...]]], model: str
+) -> Iterator[tuple[Belief, Belief, Comparison]]:
+    for relation, numbers in dict.fromkeys(pairs):
         if len(numbers) == len(set(numbers)) == 2 and all(1 <= n <= len(shown) for n in numbers):
             one, other = (shown[number - 1] for number in numbers)
-            yield one, other, Ruling(one.conclusion, other.conclusion, verdict, model)
+            yield one, other, Comparison(one.conclusion, other.conclusion, relation, model)
 
 
 def _dated(name: str, belief: Belief) -> str:

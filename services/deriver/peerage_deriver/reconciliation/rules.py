@@ -1,4 +1,4 @@
-"""What a verdict on two statements does to one observer's beliefs."""
+"""Decides whether two related beliefs are merged, replaced or flagged as a conflict."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from peerage_deriver.extraction.names import Vocabulary, names_in
 from peerage_deriver.extraction.numbers import numbers_in
-from peerage_deriver.memory.beliefs import NEVER, Belief, resting_on
+from peerage_deriver.memory.beliefs import NEVER, Belief, draft_from_premises
 from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement
 from peerage_domain.memory import Ending, Importance, Kind, Level, Origin
 from peerage_domain.text.words import content_words, one_line
@@ -15,8 +15,8 @@ from peerage_domain.text.words import content_words, one_line
 CONTRADICTION_CONFIDENCE = 0.7
 
 
-class Verdict(StrEnum):
-    """Each observer's own dates have the last word on which statement replaces which."""
+class Relation(StrEnum):
+    """How a model relates two conclusions. Dates decide which of them replaces the other."""
 
     REPLACES = "replaces"
     SAME = "same"
@@ -47,18 +47,18 @@ class Conflict:
 
 
 @dataclass(frozen=True, slots=True)
-class Return:
-    """What had been replaced is said anew, so its successor is the one that is out of date."""
+class Reversion:
+    """A replaced belief was said again, so it is its successor that is out of date."""
 
     successor: int
     again: Belief
 
 
-Change: TypeAlias = Merge | Replacement | Conflict | Return
+BeliefChange: TypeAlias = Merge | Replacement | Conflict | Reversion
 
 
 def comparable(one: Belief, other: Belief) -> bool:
-    """Whether any verdict on the two could change something."""
+    """Whether any relation between the two could change something."""
     if one.key == other.key or Level.CONTRADICTION in (one.level, other.level):
         return False
     older, newer = sorted((one, other), key=lambda belief: belief.order)
@@ -67,24 +67,24 @@ def comparable(one: Belief, other: Belief) -> bool:
     return not (one.protected and other.protected) and (older.inferred or not newer.inferred)
 
 
-def change_for(verdict: Verdict, one: Belief, other: Belief) -> Change | None:
+def change_for(relation: Relation, one: Belief, other: Belief) -> BeliefChange | None:
     if not comparable(one, other):
         return None
     older, newer = sorted((one, other), key=lambda belief: belief.order)
-    if verdict is Verdict.SAME:
+    if relation is Relation.SAME:
         return None if newer.ending else _merge(older, newer)
-    if verdict is Verdict.REPLACES and one.last_said < other.last_said and not other.inferred:
+    if relation is Relation.REPLACES and one.last_said < other.last_said and not other.inferred:
         # "I moved last week" is news, though its day lies before the old home was last mentioned.
         older, newer = one, other
     # What was said outweighs what was only inferred.
     ends = older.inferred or newer.ending
-    if verdict is Verdict.REPLACES or (verdict is Verdict.CONTRADICTS and ends):
+    if relation is Relation.REPLACES or (relation is Relation.CONTRADICTS and ends):
         return _replacement(older, newer)
-    return _conflict(older, newer) if verdict is Verdict.CONTRADICTS else None
+    return _conflict(older, newer) if relation is Relation.CONTRADICTS else None
 
 
 def contradiction_between(observed: int, one: Belief, other: Belief, model: str) -> ConclusionDraft:
-    """Worded by code, from two statements that its observer holds, so it can leak nothing."""
+    """Its text only quotes two beliefs that the observer holds, so it cannot leak anything."""
     statement = ConclusionStatement(
         f"“{one_line(one.content)}” conflicts with “{one_line(other.content)}”",
         Level.CONTRADICTION,
@@ -94,20 +94,20 @@ def contradiction_between(observed: int, one: Belief, other: Belief, model: str)
         Origin.MODEL,
         model,
     )
-    return resting_on(observed, statement, [one, other], [])
+    return draft_from_premises(observed, statement, [one, other], [])
 
 
-def _merge(older: Belief, newer: Belief) -> Merge | Return | None:
+def _merge(older: Belief, newer: Belief) -> Merge | Reversion | None:
     unlike = (older.inferred, older.from_document) != (newer.inferred, newer.from_document)
     if unlike or _differ_in_particulars(older, newer):
         return None
     if older.replaced_by and older.replaced_at and older.replaced_at < newer.last_said:
-        return Return(older.replaced_by, newer)
-    head, member = sorted((older, newer), key=_fitness_to_stand, reverse=True)
+        return Reversion(older.replaced_by, newer)
+    head, member = sorted((older, newer), key=_fitness_as_head, reverse=True)
     if (head.protected and member.replaced_by) or _end(member) > _end(head):
         return None
     # A merge hides the member, so it must hide no name.
-    if not all(map(Vocabulary(head.content).has_name, _names(member))):
+    if not all(map(Vocabulary(head.content).has_name, names_in(member.content))):
         return None
     return None if member.replaced_by == head.key else Merge(member, head)
 
@@ -118,15 +118,11 @@ def _differ_in_particulars(one: Belief, other: Belief) -> bool:
     return len(days) > 1 or not (ours <= theirs or theirs <= ours)
 
 
-def _fitness_to_stand(belief: Belief) -> tuple[bool, datetime, bool, bool, int, int, int]:
-    """Of two paraphrases, the fuller stands for both."""
-    specifics = len(_names(belief)) + len(numbers_in(belief.content))
+def _fitness_as_head(belief: Belief) -> tuple[bool, datetime, bool, bool, int, int, int]:
+    """Of two beliefs that say the same, the more detailed one stays visible."""
+    specifics = len(names_in(belief.content)) + len(numbers_in(belief.content))
     fullness = belief.event_date is not None, specifics, len(content_words(belief.content))
     return belief.protected, _end(belief), not belief.verbatim, *fullness, -belief.conclusion
-
-
-def _names(belief: Belief) -> list[str]:
-    return names_in(belief.content)
 
 
 def _end(belief: Belief) -> datetime:

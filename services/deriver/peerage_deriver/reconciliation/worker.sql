@@ -21,7 +21,7 @@ LATERAL (
 ) said
 WHERE b.id = ANY($beliefs);
 
--- name: note_familiarity
+-- name: record_familiarity
 INSERT INTO familiarity (belief_id, similarity)
 SELECT b.id, given.similarity FROM unnest($beliefs::bigint[], $similarities::real[]) AS given (belief, similarity),
 LATERAL (SELECT id FROM beliefs WHERE id = given.belief FOR KEY SHARE) b

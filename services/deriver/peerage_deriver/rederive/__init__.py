@@ -1,1 +1,1 @@
-"""Has history read again, and estimates what that would cost."""
+"""Rederiving: running extraction again on old sessions, and estimating what that would cost."""

@@ -1,4 +1,4 @@
-"""Estimates the model calls and tokens that reading sessions would take."""
+"""Estimates the model calls and tokens that extraction and later work on sessions would take."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -14,9 +14,9 @@ from peerage_deriver.extraction.worker import MAX_WINDOW_TURNS
 from peerage_deriver.reconciliation.candidates import LEAST_OLDER, NEW_PER_OLDER
 from peerage_deriver.reconciliation.worker import BATCH
 from peerage_deriver.rederive.sample import Size, Windows, measure, samples_of
-from peerage_deriver.sessions.threads import Thread
+from peerage_deriver.sessions.snapshot import SessionSnapshot
 from peerage_deriver.sessions.turns import Turn
-from peerage_deriver.summaries.extracts import LONG_TOKENS, SHORT_TOKENS
+from peerage_deriver.summaries.extractive import LONG_TOKENS, SHORT_TOKENS
 from peerage_deriver.summaries.material import TOKENS_PER_STEP, TURNS_PER_STEP
 from peerage_deriver.summaries.worker import SHORTS_PER_LONG
 from peerage_domain.memory import Role
@@ -56,14 +56,14 @@ class _People:
 @dataclass(frozen=True, slots=True)
 class _Stored:
     pool: Pool
-    thread: Thread
+    session: SessionSnapshot
 
     def configuration(self, turn: Turn | None = None) -> Configuration:
-        return self.thread.configuration(turn)
+        return self.session.configuration(turn)
 
     async def turns_after(self, position: int) -> list[Turn]:
-        last = self.thread.last_position
-        return await self.thread.turns(
+        last = self.session.last_position
+        return await self.session.turns(
             self.pool, after=position, through=last, limit=MAX_WINDOW_TURNS
         )
 
@@ -71,10 +71,14 @@ class _Stored:
 async def estimate(
     pool: Pool, workspace: Workspace, sessions: list[int], *, summaries: bool
 ) -> EstimateRederiveResponse:
-    """For sessions that are stored."""
+    """The estimate for sessions that are already stored."""
     sizes = [Size(*row) for row in await SQL.sizes.rows(pool, sessions=sessions, tool=TOOL_TOKENS)]
-    threads = [(sample, await Thread.load(pool, sample.session)) for sample in samples_of(sizes)]
-    windows = await measure((sample, _Stored(pool, thread)) for sample, thread in threads if thread)
+    snapshots = [
+        (sample, await SessionSnapshot.load(pool, sample.session)) for sample in samples_of(sizes)
+    ]
+    windows = await measure(
+        (sample, _Stored(pool, session)) for sample, session in snapshots if session
+    )
     authors = await SQL.authors.rows(pool, sessions=sessions)
     peers = [a["id"] for a in authors if effective_role(a["name"], a["role"]) is Role.PERSON]
     staying = await SQL.notes_that_stay.value(pool, peers=peers, sessions=sessions)
@@ -167,7 +171,7 @@ def _dreams(people: _People) -> Spending:
 
 
 def _summaries(session: Size, short_step: int, long_step: int) -> Spending:
-    """It errs high: the older part of a long session is in fact read as extracts."""
+    """An overestimate, since the older part of a long session is shortened before it is read."""
     messages, tokens = session.messages, session.weight
     if messages < min(short_step, long_step):
         return Spending()

@@ -7,16 +7,16 @@ from dataclasses import astuple, dataclass
 from typing import NamedTuple, Protocol
 
 from peerage.v1.configuration_pb2 import Configuration
-from peerage_deriver.excerpts.selection import verbatim_findings
+from peerage_deriver.excerpts.selection import excerpt_drafts
 from peerage_deriver.extraction.prompt import prompt_for
 from peerage_deriver.extraction.window import (
     LEAD_TURNS,
-    TOOL_TOKENS,
     next_turns,
+    tokens_in_window,
     window_of,
 )
 from peerage_deriver.extraction.worker import MAX_WINDOW_TOKENS
-from peerage_deriver.sessions.turns import MessageKind, Turn
+from peerage_deriver.sessions.turns import Turn
 from peerage_domain.memory import Role
 from peerage_models.tokens import count_tokens
 
@@ -27,12 +27,12 @@ MAX_WINDOWS = 80
 
 @dataclass(frozen=True, slots=True)
 class Windows:
-    """Sums over windows. They are fractions where a sample stands for more."""
+    """Totals over windows. They are fractions when a sample is scaled up."""
 
     calls: float = 0
     # Instructions, schema and transcript, without remembered notes.
     prompt_tokens: float = 0
-    # What the scorer would keep stands for what a model will note.
+    # The number of excerpts is used as an estimate of the number of notes.
     notes: float = 0
     people: float = 0
 
@@ -41,7 +41,7 @@ class Windows:
 
 
 class Size(NamedTuple):
-    """A message weighs its tokens as a window counts them, and 1 more."""
+    """`weight` is the session's tokens as a window counts them, plus 1 for each message."""
 
     session: int
     messages: int
@@ -49,7 +49,7 @@ class Size(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """The first windows of one session, which stand for sessions of this weight in all."""
+    """The first `windows` of a session, which represent sessions with this total `weight`."""
 
     session: int
     windows: int
@@ -57,16 +57,16 @@ class Sample(NamedTuple):
 
 
 class Session(Protocol):
-    """One that is stored, or one that is about to be imported."""
+    """A session that is stored, or one that is about to be imported."""
 
     def configuration(self, turn: Turn | None = None) -> Configuration: ...
 
     async def turns_after(self, position: int) -> list[Turn]:
-        """As many as one window may hold."""
+        """Returns at most as many turns as one window may hold."""
 
 
 def samples_of(sizes: list[Size]) -> list[Sample]:
-    """`sizes` are smallest first. One of each run of them stands for the whole run."""
+    """Splits `sizes`, which are smallest first, into groups and samples the middle of each."""
     count = min(len(sizes), MAX_SESSIONS)
     runs = (sizes[n * len(sizes) // count : (n + 1) * len(sizes) // count] for n in range(count))
     return [
@@ -79,14 +79,16 @@ async def measure(samples: Iterable[tuple[Sample, Session]]) -> Windows:
     total = Windows()
     for sample, session in samples:
         measured, weight = Windows(), 0
-        async for earlier, turns in _stretches(session, sample.windows):
+        async for earlier, turns in _window_turns(session, sample.windows):
             measured = measured.plus(await asyncio.to_thread(_measured, session, earlier, turns))
-            weight += sum(map(_weight, turns))
+            weight += len(turns) + sum(map(tokens_in_window, turns))
         total = total.plus(measured, sample.weight / max(weight, 1))
     return total
 
 
-async def _stretches(session: Session, most: int) -> AsyncIterator[tuple[list[Turn], list[Turn]]]:
+async def _window_turns(
+    session: Session, most: int
+) -> AsyncIterator[tuple[list[Turn], list[Turn]]]:
     """The turns of the session's first windows, each with those just before."""
     earlier: list[Turn] = []
     for _ in range(most):
@@ -105,13 +107,8 @@ def _measured(session: Session, earlier: list[Turn], turns: list[Turn]) -> Windo
     prompt = prompt_for(window, [], session.configuration(window.citable[0].turn))
     sent = [json.dumps(prompt.schema), *(message["content"] for message in prompt.messages)]
     notes = sum(
-        len(verbatim_findings(turn, ignored, previous))
+        len(excerpt_drafts(turn, ignored, previous))
         for previous, turn in zip([None, *turns], turns, strict=False)
     )
     people = {line.turn.author for line in window.citable if line.turn.role is Role.PERSON}
     return Windows(1, sum(map(count_tokens, sent)), notes, len(people))
-
-
-def _weight(turn: Turn) -> int:
-    is_text = turn.kind is MessageKind.TEXT
-    return 1 + (turn.token_count if is_text else min(turn.token_count, TOOL_TOKENS))

@@ -1,11 +1,11 @@
-"""Has history read again, as after a change of model, and keeps what users did to it."""
+"""Serves Rederive, which redoes extraction while keeping users' edits, and its estimate."""
 
 from functools import partial
 
 from peerage.v1 import control_pb2 as pb
 from peerage_bus.bus import Bus
 from peerage_deriver.memory.edit_transaction import edit_memory
-from peerage_deriver.memory.support import settle
+from peerage_deriver.memory.support import drop_unsupported
 from peerage_deriver.memory.writer import lock_memory
 from peerage_deriver.rederive.estimate import estimate, priced
 from peerage_domain.errors import FailedPrecondition
@@ -78,7 +78,9 @@ class Rederiver:
 async def _reset(session: int, tx: Connection, place: ResolvedNames, *, summaries: bool) -> int:
     peers = await SQL.members.column(tx, session=session)
     await lock_memory(tx, Inputs.of(place), peers)
-    dropped = await settle(tx, await SQL.drop_unedited.column(tx, session=session, peers=peers))
+    dropped = await drop_unsupported(
+        tx, await SQL.drop_unedited.column(tx, session=session, peers=peers)
+    )
     await rewind(tx, WorkKind.DISTILL, [session])
     if summaries:
         # In this order, so that a summary which is being stored is dropped or refused.

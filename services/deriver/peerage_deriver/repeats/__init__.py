@@ -1,1 +1,1 @@
-"""Links what is said again in nearly the same words, and repairs what 0.1.0 wrongly joined."""
+"""Merges conclusions that have nearly the same words, and repairs 0.1.0's wrong merges."""

@@ -10,7 +10,7 @@ _WORD_IN_0_1_0 = re.compile(r"[\w+#]+")
 
 
 def key_in_0_1_0(text: str) -> bytes:
-    """It ignores every sign, so it took "-500" for "500". Stored data still holds such keys."""
+    """Version 0.1.0's key, which is still in stored data. It confuses "-500" with "500"."""
     words = _WORD_IN_0_1_0.findall(unicodedata.normalize("NFKC", text).casefold())
     return hashlib.blake2b((" ".join(words) or text).encode(), digest_size=16).digest()
 

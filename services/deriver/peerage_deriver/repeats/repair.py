@@ -1,7 +1,7 @@
-"""Gives each wording that 0.1.0 joined to another a conclusion of its own.
+"""Splits the conclusions in which version 0.1.0 wrongly joined different wordings.
 
-A verbatim conclusion's spans still show what each message said. What a model or a user worded has
-no such record, so it only gets a new key.
+An excerpt's spans still show what each message said, so it can be split. A note or an assertion has
+no such record, and only gets a new key.
 """
 
 from collections import defaultdict
@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement
-from peerage_deriver.memory.support import settle
+from peerage_deriver.memory.support import drop_unsupported
 from peerage_deriver.memory.writer import lock_memory, refresh_beliefs, remember
 from peerage_deriver.repeats.keys import key_in_0_1_0, repeat_key
 from peerage_deriver.repeats.variants import link_variants
-from peerage_deriver.sessions.threads import Thread
+from peerage_deriver.sessions.snapshot import SessionSnapshot
 from peerage_deriver.sessions.turns import Span
 from peerage_domain.memory import Importance, Kind, Level, Origin
 from peerage_domain.text.variants import variant_key
@@ -114,22 +114,22 @@ async def _strays(tx: Connection, batch: list[Row]) -> dict[int, list[Row]]:
 
 
 async def _split(tx: Connection, workspace: Workspace, old: Row, strays: list[Row]) -> list[int]:
-    """Returns the conclusions that the strays went to. With no words left, the old one goes."""
+    """Moves the strays to their own conclusions and returns those. An emptied one is deleted."""
     await SQL.drop_derivations.run(tx, derivations=[stray["id"] for stray in strays])
     holders = await SQL.holders.rows(tx, conclusion=old["id"])
     newest = await SQL.newest_belief.value(tx, observed=old["observed_id"])
-    stored = await remember(tx, workspace, [await _finding(tx, old, stray) for stray in strays])
+    stored = await remember(tx, workspace, [await _draft(tx, old, stray) for stray in strays])
     parts: defaultdict[int, dict[int, _Part]] = defaultdict(dict)
-    for finding, conclusion in stored:
-        is_variant = variant_key(finding.statement.content) == variant_key(old["content"])
-        for belief in await SQL.held.rows(tx, conclusion=conclusion, observers=finding.audience):
+    for draft, conclusion in stored:
+        is_variant = variant_key(draft.statement.content) == variant_key(old["content"])
+        for belief in await SQL.held.rows(tx, conclusion=conclusion, observers=draft.audience):
             part = _Part(belief, belief["id"] > newest, is_variant)
             parts[belief["observer_id"]][conclusion] = part
     heirs = [
         (holder, await _hand_down(tx, holder, list(parts[holder["observer_id"]].values())))
         for holder in holders
     ]
-    await settle(tx, [old["id"]])
+    await drop_unsupported(tx, [old["id"]])
     for holder, heir in heirs:
         if heir and heir.is_new:
             await SQL.take_id.run(tx, belief=heir.belief["id"], public_id=holder["public_id"])
@@ -138,9 +138,11 @@ async def _split(tx: Connection, workspace: Workspace, old: Row, strays: list[Ro
     return conclusions
 
 
-async def _finding(tx: Connection, old: Row, stray: Row) -> ConclusionDraft:
-    thread, position = await Thread.load(tx, stray["session_id"]), stray["position"]
-    turns = await thread.turns(tx, after=position - 1, through=position, limit=1) if thread else []
+async def _draft(tx: Connection, old: Row, stray: Row) -> ConclusionDraft:
+    session, position = await SessionSnapshot.load(tx, stray["session_id"]), stray["position"]
+    turns = (
+        await session.turns(tx, after=position - 1, through=position, limit=1) if session else []
+    )
     if not turns:
         raise Outdated
     statement = ConclusionStatement(
@@ -164,10 +166,10 @@ async def _finding(tx: Connection, old: Row, stray: Row) -> ConclusionDraft:
 
 
 async def _hand_down(tx: Connection, old: Row, parts: list[_Part]) -> _Part | None:
-    """Passes on what had become of the old belief. Returns its heir, if it has lost its support.
+    """Copies the old belief's state to its parts. Returns its heir, if it has no support left.
 
     A retraction or a replacement covers every part. A pin stays with the words that were pinned,
-    and goes to the heir only if they go.
+    and moves to the heir only if those words are deleted.
     """
     heir = None if old["supported"] else max(parts, key=lambda p: p.is_variant, default=None)
     stays = (heir.belief["merged_into"] or heir.belief["id"]) if heir else old["id"]
@@ -188,5 +190,5 @@ async def _hand_down(tx: Connection, old: Row, parts: list[_Part]) -> _Part | No
             target = head or (None if part is heir else stays)
         await SQL.inherit.run(tx, belief=own, old=old["id"], head=target)
     if heir:
-        await SQL.succeed.run(tx, heir=heir.belief["id"], old=old["id"], same=heir.is_variant)
+        await SQL.move_to_heir.run(tx, heir=heir.belief["id"], old=old["id"], same=heir.is_variant)
     return heir

@@ -73,7 +73,7 @@ UPDATE beliefs b SET merged_into = $head, learned_at = old.learned_at, retracted
                      replaced_at = CASE WHEN $head::bigint IS NULL THEN old.replaced_at END
 FROM beliefs old WHERE b.id = $belief AND old.id = $old;
 
--- name: succeed
+-- name: move_to_heir
 -- A card's value was read from the old words, so it stays only if the heir says the same.
 WITH heir AS (
     SELECT coalesce(merged_into, id) AS id FROM beliefs WHERE id = $heir

@@ -1,7 +1,7 @@
-"""Holds "I keep bees." and "i keep bees" as one belief.
+"""Merges beliefs such as "I keep bees." and "i keep bees" into one.
 
-Each wording is a conclusion with its own sources, and the beliefs are only linked. So a wording
-goes with its message, and is never shown to a reader who may see only the other.
+Each wording stays a conclusion with its own sources, and only the beliefs are linked. So a wording
+is erased with its message, and is never shown to a reader who may see only the other.
 """
 
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""Restores a conclusion on those of its derivations that still stand, or not at all."""
+"""Restores an exported conclusion, with those of its derivations whose sources still exist."""
 
 import json
 from dataclasses import dataclass
@@ -30,8 +30,8 @@ class _Derivation:
     supports: list[dict[str, Any]]
 
     @property
-    def telling(self) -> int | None:
-        """As `remember` gives it: the last message, else the last premise negated."""
+    def last_source(self) -> int | None:
+        """As in `memory/writer.py`: the last message, or else the last premise negated."""
         own = [support for support in self.supports if not support["borrowed"]] or self.supports
         if messages := [support["message"] for support in own if "message" in support]:
             return int(max(messages))
@@ -39,7 +39,8 @@ class _Derivation:
 
     def is_among(self, stored: list[Row]) -> bool:
         return any(
-            (telling, said_at) == (self.telling, self.said_at) and self.audience <= set(audience)
+            (telling, said_at) == (self.last_source, self.said_at)
+            and self.audience <= set(audience)
             for telling, said_at, audience in stored
         )
 
@@ -57,7 +58,7 @@ async def find_messages(tx: Connection, place: ResolvedNames, ids: list[str]) ->
 async def restore_conclusion(
     tx: Connection, place: ResolvedNames, given: pb.ExportedConclusion
 ) -> tuple[Outcome, bool]:
-    """Also tells whether a premise is missing, which a later entry may yet bring."""
+    """Returns the outcome, and whether a premise is missing that a later entry may bring."""
     supports = [support for derivation in given.derivations for support in derivation.supports]
     own, premises = [generated_id(b.id) for b in given.beliefs], [s.premise_id for s in supports]
     beliefs = await find_beliefs(tx, place, own + premises)
@@ -163,7 +164,7 @@ async def _support(
             audience=sorted(derivation.audience),
             sessions=derivation.sessions,
             said_at=derivation.said_at,
-            telling=derivation.telling,
+            telling=derivation.last_source,
             supports=json.dumps(derivation.supports),
         )
     entitled = {observer for derivation in derivations for observer in derivation.audience}

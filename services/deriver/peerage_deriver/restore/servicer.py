@@ -1,10 +1,10 @@
-"""Serves RestoreMemory: conclusions, and all that hangs on them or on sessions."""
+"""Serves RestoreMemory, which imports conclusions, their links, cards and summaries."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from peerage.v1 import transfer_pb2 as pb
-from peerage_deriver.memory.writer import lock_memory, refresh_beliefs, request_reconciling
+from peerage_deriver.memory.writer import lock_memory, refresh_beliefs, request_reconciliation
 from peerage_deriver.repeats.repair import repair_after_import, would_join_again
 from peerage_deriver.restore.conclusions import find_beliefs, find_messages, restore_conclusion
 from peerage_domain import exports
@@ -128,7 +128,7 @@ async def _unreconciled(
 ) -> Outcome:
     if not (belief := (await find_beliefs(tx, place, [given.id])).get(given.id)):
         return pb.RESTORE_OUTCOME_UNSUPPORTED
-    await request_reconciling(tx, place.workspace, [belief["conclusion_id"]])
+    await request_reconciliation(tx, place.workspace, [belief["conclusion_id"]])
     return pb.RESTORE_OUTCOME_RESTORED
 
 

@@ -34,17 +34,17 @@ _ASIDE = re.compile(
       [^\[\]]{0,2000}\]""",
     re.X,
 )
-_WORK_NOTE = re.compile(r"^\[(?:Tool|Git External)\] ?\S.{0,400}", re.M)
+_WORK_LOG_LINE = re.compile(r"^\[(?:Tool|Git External)\] ?\S.{0,400}", re.M)
 
 
 def foreign_spans(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[Range]:
-    """In order of their starts. They may overlap."""
+    """The spans that are not the author's own words, sorted by start. They may overlap."""
     marked, pasted = _marked_and_pasted(content)
     return sorted([*marked, *pasted, *ignored_spans(content, ignore_patterns)])
 
 
 def pasted_passages(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[tuple[int, str]]:
-    """Where each starts, and its text. What is injected or ignored is blanked in it."""
+    """The offset and text of each pasted passage, with injected and ignored text blanked."""
     marked, pasted = _marked_and_pasted(content)
     code = [span for span in marked if FENCE.match(content, span[0])]
     code = [span for span in code if not BLOCK_TAG.search(content, *span)]
@@ -62,7 +62,7 @@ def _marked_and_pasted(content: str) -> tuple[list[Range], list[Range]]:
     marked += [found.span() for found in FILE_TAG.finditer(content)]
     if chunk := _CHUNK.match(content):
         marked.append(chunk.span())
-    # Each rule reads what the ones before it left, so a marker shown in code opens nothing.
+    # Each rule reads only what earlier rules left, so a marker that is quoted in code is ignored.
     rest = blanked(content, marked)
     if machine := _TO_THE_END.search(rest):
         marked.append((machine.start(), len(content)))
@@ -70,11 +70,13 @@ def _marked_and_pasted(content: str) -> tuple[list[Range], list[Range]]:
     return marked, [] if is_memory_file(content) else pasted_spans(rest)
 
 
-def machine_notes(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[str]:
-    """An agent's log of what it did: nobody's words, but part of the work."""
+def work_log_lines(content: str, ignore_patterns: tuple[str, ...] = ()) -> list[str]:
+    """The lines in which an agent's plugin logged what it did, for structured summaries."""
     if not content.startswith(("[Tool]", "[Git External]")):
         return []
-    return [one_line(note) for note in _WORK_NOTE.findall(without_hidden(content, ignore_patterns))]
+    return [
+        one_line(note) for note in _WORK_LOG_LINE.findall(without_hidden(content, ignore_patterns))
+    ]
 
 
 def without_hidden(content: str, ignore_patterns: tuple[str, ...]) -> str:

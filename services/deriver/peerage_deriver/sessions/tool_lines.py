@@ -14,8 +14,8 @@ def for_model(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[str]:
     return _lines(turn, ignore_patterns, _MODEL_CHARS)
 
 
-def for_extract(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[str]:
-    """What was tried and what failed. Only a model can tell what matters in other output."""
+def for_extractive_summary(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[str]:
+    """Keeps only calls and errors. Without a model, nothing can be picked from other output."""
     worked = turn.kind is MessageKind.TOOL_RESULT and not turn.content.startswith(TOOL_ERROR)
     return [] if worked else _lines(turn, ignore_patterns, _EXTRACT_CHARS)
 
@@ -35,5 +35,5 @@ def _lines(turn: Turn, ignore_patterns: tuple[str, ...], most: int) -> list[str]
 
 
 def _cut(text: str, most: int) -> str:
-    """Keeps both ends, because a log gives its verdict last."""
+    """Keeps both ends, because a log's outcome is at its end."""
     return text if len(text) <= most else f"{text[: most // 2]} … {text[-most // 2 :]}"

@@ -40,7 +40,7 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """Words in a turn. A borrowed span lent words to a conclusion without asserting it."""
+    """A range of a turn's text. A borrowed span gave words to a conclusion without asserting it."""
 
     turn: Turn
     start: int

@@ -1,1 +1,1 @@
-"""Digests of sessions."""
+"""Rolling summaries of sessions, and compaction on request."""

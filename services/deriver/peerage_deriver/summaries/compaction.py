@@ -1,13 +1,13 @@
-"""Summarizes a session at once, for an agent whose window is full."""
+"""Serves Compact, which summarizes a session at once for an agent whose context is full."""
 
 import asyncio
 
 from peerage.v1 import summaries_pb2 as pb
-from peerage_deriver.sessions.threads import Thread
-from peerage_deriver.summaries.material import Digest, Material
+from peerage_deriver.sessions.snapshot import SessionSnapshot
+from peerage_deriver.summaries.material import SummaryMaterial
+from peerage_deriver.summaries.model_summary import summarize_with_model
 from peerage_deriver.summaries.servicer import with_sections
-from peerage_deriver.summaries.store import store
-from peerage_deriver.summaries.writer import written
+from peerage_deriver.summaries.store import Summary, store_summary
 from peerage_domain.errors import InvalidArgument, NotFound, PeerageError
 from peerage_models.chat.model import ChatModel
 from peerage_models.request_guard import guard_requests
@@ -38,78 +38,81 @@ class Compactor:
         until = asyncio.get_running_loop().time() + time_to_work(MODEL_SECONDS, margin=2)
 
         async def attempt() -> pb.CompactResponse:
-            thread = await Thread.load(self._pool, place.session(request.session_id))
-            if thread is None:
+            session = await SessionSnapshot.load(self._pool, place.session(request.session_id))
+            if session is None:
                 raise NotFound("session", request.session_id, "it has just been deleted")
-            with billed_to(self._pool, thread.workspace.key):
-                return await self._compact(thread, request, until)
+            with billed_to(self._pool, session.workspace.key):
+                return await self._compact(session, request, until)
 
         return await retry_after_erasure(attempt)
 
     async def _compact(
-        self, thread: Thread, request: pb.CompactRequest, until: float
+        self, session: SessionSnapshot, request: pb.CompactRequest, until: float
     ) -> pb.CompactResponse:
-        view = MessageView(ReadBounds(thread.workspace), session=thread.key)
-        end = thread.last_position + 1
+        view = MessageView(ReadBounds(session.workspace), session=session.key)
+        end = session.last_position + 1
         kept = await view.newest(self._pool, request.keep_messages, between=(0, end))
         through = (kept[-1]["position"] if kept else end) - 1
         structured = request.structured or not request.HasField("structured")
-        digest, reason = await self._summarize(thread, through, until, structured=structured)
-        thread.inputs.messages.update(row["public_id"] for row in kept)
-        await thread.inputs.confirm(self._pool)
-        summary = _summary(digest)
+        summary, reason = await self._summarize(session, through, until, structured=structured)
+        session.inputs.messages.update(row["public_id"] for row in kept)
+        await session.inputs.confirm(self._pool)
+        proto = _to_proto(summary)
         return pb.CompactResponse(
-            summary=summary if digest.last_position else None,
+            summary=proto if summary.last_position else None,
             messages=[message_from(row, request.workspace_id) for row in reversed(kept)],
-            token_count=summary.token_count + sum(row["token_count"] for row in kept),
+            token_count=proto.token_count + sum(row["token_count"] for row in kept),
             fallback_reason=reason,
         )
 
     async def _summarize(
-        self, thread: Thread, through: int, until: float, *, structured: bool
-    ) -> tuple[Digest, str]:
-        """Extracts that stand in for a model are not stored, so the next call tries it again."""
+        self, session: SessionSnapshot, through: int, until: float, *, structured: bool
+    ) -> tuple[Summary, str]:
+        """If the model fails, the extractive fallback is not stored, so the next call retries."""
         row = await SQL.to_build_on.row(
             self._pool,
-            session=thread.key,
+            session=session.key,
             through=through,
             structured=structured,
-            erasing=thread.workspace.erasing,
+            erasing=session.workspace.erasing,
         )
-        digest, reason = Digest.read(thread, row), ""
-        while material := await Material.after(
-            self._pool, thread, digest, through, structured=structured
+        summary, reason = Summary.read(session, row), ""
+        while material := await SummaryMaterial.after(
+            self._pool, session, summary, through, structured=structured
         ):
             if reason:
-                digest = await material.extracted()
+                summary = await material.extractive_summary()
                 continue
-            digest, reason = await self._write(thread, material, until)
+            summary, reason = await self._write(session, material, until)
             if not reason:
                 async with transaction(self._pool) as tx:
-                    await store(tx, thread, digest)
-        return digest, reason
+                    await store_summary(tx, session, summary)
+        return summary, reason
 
-    async def _write(self, thread: Thread, material: Material, until: float) -> tuple[Digest, str]:
+    async def _write(
+        self, session: SessionSnapshot, material: SummaryMaterial, until: float
+    ) -> tuple[Summary, str]:
         if self._model is None:
-            return await material.extracted(), ""
+            return await material.extractive_summary(), ""
         try:
             async with asyncio.timeout_at(until):
-                with guard_requests(thread.inputs.confirm, self._pool):
-                    return await written(self._model, thread.configuration(), material), ""
+                with guard_requests(session.inputs.confirm, self._pool):
+                    configuration = session.configuration()
+                    return await summarize_with_model(self._model, configuration, material), ""
         except TimeoutError:
             reason = "The model did not finish in time; call again to let it go on."
         except PeerageError as problem:
             reason = str(problem)
-        return await material.extracted(), reason
+        return await material.extractive_summary(), reason
 
 
-def _summary(digest: Digest) -> pb.Summary:
-    summary = pb.Summary(
-        content=digest.content,
-        last_message_id=digest.last_message_id,
-        last_position=digest.last_position,
-        token_count=count_tokens(digest.content),
-        model=digest.model,
+def _to_proto(summary: Summary) -> pb.Summary:
+    proto = pb.Summary(
+        content=summary.content,
+        last_message_id=summary.last_message_id,
+        last_position=summary.last_position,
+        token_count=count_tokens(summary.content),
+        model=summary.model,
     )
-    summary.created_at.GetCurrentTime()
-    return with_sections(summary)
+    proto.created_at.GetCurrentTime()
+    return with_sections(proto)

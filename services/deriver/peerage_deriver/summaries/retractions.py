@@ -1,4 +1,4 @@
-"""Keeps out of summaries what a peer asked to have forgotten, and what a user has retracted."""
+"""Keeps out of summaries what a user has retracted, or a peer has asked to have forgotten."""
 
 import re
 from dataclasses import replace
@@ -15,9 +15,9 @@ from peerage_store.statements import Connection, Executor, Row, Statements
 SQL = Statements(__package__, "summaries")
 
 
-async def without_withdrawn(db: Executor, session: int, turns: list[Turn]) -> list[Turn]:
-    """Blanks the sentences behind those beliefs, and the others' that say them back."""
-    rows = await SQL.withdrawn.rows(
+async def without_retracted(db: Executor, session: int, turns: list[Turn]) -> list[Turn]:
+    """Blanks the retracted sentences, and those in the next turn that repeat them."""
+    rows = await SQL.retracted_spans.rows(
         db, session=session, first=turns[0].position - 1, last=turns[-1].position
     )
     return [replace(turn, content=blanked(turn.content, _spans(turn, rows))) for turn in turns]
@@ -25,15 +25,15 @@ async def without_withdrawn(db: Executor, session: int, turns: list[Turn]) -> li
 
 async def rewrite_summaries(tx: Connection, beliefs: list[int]) -> None:
     """Drops the summaries that read the words behind these beliefs, and has them written again."""
-    if sessions := await SQL.behind.column(tx, beliefs=beliefs):
+    if sessions := await SQL.source_positions.column(tx, beliefs=beliefs):
         # In this order, so that a summary which is being stored is dropped or refused.
         await rewind(tx, WorkKind.SUMMARIZE, sessions)
-        await SQL.drop_behind.run(tx, behind=SQL.behind.clause(beliefs=beliefs))
+        await SQL.drop_from_positions.run(tx, behind=SQL.source_positions.clause(beliefs=beliefs))
 
 
-def _spans(turn: Turn, withdrawn: list[Row]) -> list[Range]:
+def _spans(turn: Turn, retracted: list[Row]) -> list[Range]:
     spans = []
-    for row in withdrawn:
+    for row in retracted:
         if row["position"] == turn.position:
             spans.append((row["span_start"], row["span_end"]))
         elif row["position"] == turn.position - 1 and row["peer_id"] != turn.author:

@@ -1,4 +1,4 @@
-"""Serves summaries."""
+"""Serves GetSummaries."""
 
 from peerage.v1 import summaries_pb2 as pb
 from peerage_deriver.summaries import outlines

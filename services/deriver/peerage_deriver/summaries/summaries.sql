@@ -31,7 +31,7 @@ WHERE session_id = $session AND NOT long AND structured = $structured AND last_p
       WHERE m.session_id = $session AND (m.erasure_id IS NOT NULL OR p.erasure_id IS NOT NULL)))
 ORDER BY last_position DESC LIMIT 1;
 
--- name: withdrawn
+-- name: retracted_spans
 -- A summary is shared, so it goes by what the author holds.
 SELECT m.position, m.peer_id, b.observed_name AS peer_name, s.span_start, s.span_end, b.content
 FROM messages m
@@ -42,7 +42,7 @@ WHERE m.session_id = $session AND m.position BETWEEN $first AND $last AND b.leve
   AND (b.retracted_at IS NOT NULL OR b.ending = 'forget'
        OR b.replaced_by IS NOT NULL AND (SELECT ending FROM belief_notes WHERE id = b.replaced_by) = 'forget');
 
--- name: behind
+-- name: source_positions
 SELECT m.session_id, min(m.position) AS position
 FROM beliefs b
 JOIN derivations d ON d.conclusion_id = b.conclusion_id
@@ -51,5 +51,5 @@ JOIN messages m ON m.id = s.message_id AND m.peer_id = b.observer_id
 WHERE b.id = ANY($beliefs) OR b.merged_into = ANY($beliefs)
 GROUP BY 1;
 
--- name: drop_behind
+-- name: drop_from_positions
 DELETE FROM summaries s USING (/*behind*/) said WHERE s.session_id = said.session_id AND s.last_position >= said.position;

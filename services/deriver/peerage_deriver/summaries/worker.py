@@ -1,13 +1,12 @@
-"""Rolls a session's summaries forward."""
+"""Updates a session's short and long summaries as messages arrive."""
 
 from dataclasses import replace
 
-from peerage.v1.events_pb2 import Event
-from peerage_deriver.queue.screen import filtered_turns
-from peerage_deriver.sessions.threads import Thread
-from peerage_deriver.summaries.material import Digest, Material
-from peerage_deriver.summaries.store import store
-from peerage_deriver.summaries.writer import written
+from peerage_deriver.queue.item_filter import filtered_turns
+from peerage_deriver.sessions.snapshot import SessionSnapshot
+from peerage_deriver.summaries.material import SummaryMaterial
+from peerage_deriver.summaries.model_summary import summarize_with_model
+from peerage_deriver.summaries.store import Summary, store_summary
 from peerage_models.chat.model import ChatModel, InputRefused, PromptTooLong, UnreadableReply
 from peerage_models.request_guard import guard_requests
 from peerage_queue.job import Job
@@ -22,95 +21,101 @@ from peerage_store.statements import Pool, Statements
 SQL = Statements(__package__, "summaries")
 
 SHORTS_PER_LONG = 6
-# After this many failures in a row, a rejected summary gives way to extracts.
-PATIENCE = 3
+# After this many failures in a row, an extractive summary is used in place of the model's.
+FAILURES_BEFORE_EXTRACTIVE = 3
 
 
-class Summarizer:
+class SummaryWorker:
     def __init__(self, pool: Pool, model: ChatModel | None) -> None:
         self._pool = pool
         self._model = model
 
     async def step(self, job: Job) -> Outcome:
-        thread = await Thread.load(self._pool, job.subject)
-        if thread is None or not thread.configuration().summary.enabled:
+        session = await SessionSnapshot.load(self._pool, job.subject)
+        if session is None or not session.configuration().summary.enabled:
             return Done()
-        if thread.workspace.erasing and await SQL.awaits_purge.value(
-            self._pool, session=thread.key
+        if session.workspace.erasing and await SQL.awaits_purge.value(
+            self._pool, session=session.key
         ):
-            return Done()  # The purge drops the summaries that are tainted, then asks again.
-        material = await self._next(thread)
+            return Done()  # The purge deletes the affected summaries, then requests this again.
+        material = await self._next(session)
         if material is None:
-            if not await self._long_is_coming(thread):
-                await self._announce_drained(job, thread)
+            if not await self._long_is_coming(session):
+                await self._announce_drained(job, session)
             return Done()
         material = replace(
             material, turns=filtered_turns(job.item_filter, job.limit_batch(material.turns))
         )
-        digest = await self._write(thread, material, 0 if job.is_trial else job.attempts)
+        summary = await self._write(session, material, 0 if job.is_trial else job.attempts)
         async with transaction(self._pool) as tx:
-            await store(tx, thread, digest)
-            await job.advance(tx, digest.last_position)
+            await store_summary(tx, session, summary)
+            await job.advance(tx, summary.last_position)
         return More()
 
-    async def _next(self, thread: Thread) -> Material | None:
-        """A long summary waits for the short ones that would supersede it at once."""
-        long = await self._next_long(thread)
+    async def _next(self, session: SessionSnapshot) -> SummaryMaterial | None:
+        """Due short summaries go first, or a long one would be out of date at once."""
+        long = await self._next_long(session)
         if long and len(long.shorts) == SHORTS_PER_LONG:
             return long
-        short = await self._next_short(thread)
-        return short or (None if long and await self._long_is_coming(thread) else long)
+        short = await self._next_short(session)
+        return short or (None if long and await self._long_is_coming(session) else long)
 
-    async def _long_is_coming(self, thread: Thread) -> bool:
-        """Whether messages that await their first reading will call for another long summary."""
-        step = thread.configuration().summary.messages_per_long_summary
-        read = await cursor_of(self._pool, WorkKind.VERBATIM, thread.key)
-        after, through = (read // step + 1) * step - 1, thread.last_position
-        return bool(await thread.turns(self._pool, after=after, through=through, limit=1))
+    async def _long_is_coming(self, session: SessionSnapshot) -> bool:
+        """Whether messages that still await their excerpts will make another long summary due."""
+        step = session.configuration().summary.messages_per_long_summary
+        read = await cursor_of(self._pool, WorkKind.VERBATIM, session.key)
+        after, through = (read // step + 1) * step - 1, session.last_position
+        return bool(await session.turns(self._pool, after=after, through=through, limit=1))
 
-    async def _next_short(self, thread: Thread) -> Material | None:
-        settings = thread.configuration().summary
-        read = await cursor_of(self._pool, WorkKind.VERBATIM, thread.key)
+    async def _next_short(self, session: SessionSnapshot) -> SummaryMaterial | None:
+        settings = session.configuration().summary
+        read = await cursor_of(self._pool, WorkKind.VERBATIM, session.key)
         steps = settings.messages_per_short_summary, settings.messages_per_long_summary
         through = max(read // step * step for step in steps)
-        previous = await self._latest(thread, long=False)
-        material = await Material.after(
-            self._pool, thread, previous, through, structured=settings.structured
+        previous = await self._latest(session, long=False)
+        material = await SummaryMaterial.after(
+            self._pool, session, previous, through, structured=settings.structured
         )
-        behind = thread.last_position - settings.messages_per_long_summary
+        behind = session.last_position - settings.messages_per_long_summary
         return material and material.skimming(through=behind)
 
-    async def _next_long(self, thread: Thread) -> Material | None:
-        settings = thread.configuration().summary
-        previous = await self._latest(thread, long=True)
+    async def _next_long(self, session: SessionSnapshot) -> SummaryMaterial | None:
+        settings = session.configuration().summary
+        previous = await self._latest(session, long=True)
         after, step = previous.last_position, settings.messages_per_long_summary
         rows = await SQL.shorts_after.rows(
-            self._pool, session=thread.key, after=after, limit=SHORTS_PER_LONG
+            self._pool, session=session.key, after=after, limit=SHORTS_PER_LONG
         )
-        shorts = [Digest.read(thread, row) for row in rows]
+        shorts = [Summary.read(session, row) for row in rows]
         due = shorts and shorts[-1].last_position // step > after // step
         # A backlog of shorts is folded a few at a time, but only once a long one is due.
-        behind = len(shorts) == SHORTS_PER_LONG and thread.last_position // step > after // step
-        return Material(previous, settings.structured, shorts=shorts) if due or behind else None
+        behind = len(shorts) == SHORTS_PER_LONG and session.last_position // step > after // step
+        return (
+            SummaryMaterial(previous, settings.structured, shorts=shorts) if due or behind else None
+        )
 
-    async def _latest(self, thread: Thread, *, long: bool) -> Digest:
-        return Digest.read(thread, await SQL.latest.row(self._pool, session=thread.key, long=long))
+    async def _latest(self, session: SessionSnapshot, *, long: bool) -> Summary:
+        return Summary.read(
+            session, await SQL.latest.row(self._pool, session=session.key, long=long)
+        )
 
-    async def _write(self, thread: Thread, material: Material, failures: int) -> Digest:
+    async def _write(
+        self, session: SessionSnapshot, material: SummaryMaterial, failures: int
+    ) -> Summary:
         if self._model:
             try:
-                with guard_requests(thread.inputs.confirm, self._pool):
-                    return await written(self._model, thread.configuration(), material)
+                with guard_requests(session.inputs.confirm, self._pool):
+                    return await summarize_with_model(
+                        self._model, session.configuration(), material
+                    )
             except (UnreadableReply, PromptTooLong, InputRefused):
                 abandon_last_call()
-                if failures < PATIENCE:
+                if failures < FAILURES_BEFORE_EXTRACTIVE:
                     raise
-        return await material.extracted()
+        return await material.extractive_summary()
 
-    async def _announce_drained(self, job: Job, thread: Thread) -> None:
-        drained = Event(type="queue.empty", workspace_id=thread.workspace.name, ids=[job.kind])
-        drained.session_id = thread.name
+    async def _announce_drained(self, job: Job, session: SessionSnapshot) -> None:
         async with transaction(self._pool) as tx:
-            await thread.inputs.lock(tx)
-            await emit(tx, job.workspace, [drained])
+            await session.inputs.lock(tx)
+            await emit(tx, job.workspace, [session.event("queue.empty", [job.kind])])
             await job.advance(tx, job.cursor)

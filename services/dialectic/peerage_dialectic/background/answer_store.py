@@ -1,4 +1,4 @@
-"""The answers that are kept. Each records its inputs, and is hidden as soon as one of them goes."""
+"""Stores background answers. One is hidden once any of its evidence is erased or retracted."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,7 +16,7 @@ KEPT_FOR_EACH_PEER = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Asking:
+class QueuedQuestion:
     """A question to answer in the background, with the rows that it names."""
 
     request: pb.ChatRequest
@@ -27,18 +27,18 @@ class Asking:
     since: datetime | None = None
 
 
-async def enqueue(tx: Connection, workspace: int, asking: Asking) -> str:
+async def enqueue(tx: Connection, workspace: int, queued: QueuedQuestion) -> str:
     public_id = new_id()
     key = await SQL.add.value(
         tx,
         public_id=public_id,
         workspace=workspace,
-        question=asking.standing_question,
-        request=asking.request.SerializeToString(),
-        observed=asking.observed,
-        peers=[peer for peer in (asking.observer, asking.observed) if peer is not None],
-        session=asking.session,
-        since=asking.since,
+        question=queued.standing_question,
+        request=queued.request.SerializeToString(),
+        observed=queued.observed,
+        peers=[peer for peer in (queued.observer, queued.observed) if peer is not None],
+        session=queued.session,
+        since=queued.since,
     )
     await request_work(tx, [WorkKind.ANSWER], Subject(key, workspace))
     return public_id

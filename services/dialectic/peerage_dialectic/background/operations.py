@@ -1,4 +1,4 @@
-"""Serves operations, and works out their answers."""
+"""Serves StartChat and GetChatOperation, and answers their questions in the background."""
 
 import asyncio
 import time
@@ -7,7 +7,7 @@ from peerage.v1 import dialectic_pb2 as pb
 from peerage.v1.events_pb2 import Event
 from peerage_dialectic.answerer import Answerer
 from peerage_dialectic.background import answer_store
-from peerage_dialectic.background.question_check import resolve_for_keeping, unerased
+from peerage_dialectic.background.question_check import resolve_for_storing, unerased_transaction
 from peerage_dialectic.question import observed_in, resolve
 from peerage_domain.errors import InvalidArgument, ModelUnavailable, NotFound, PeerageError
 from peerage_queue.dispatcher import nudge_dispatcher
@@ -35,15 +35,17 @@ class Operations:
     async def StartChat(self, request: pb.StartChatRequest) -> pb.StartChatResponse:
         chat = request.chat
         chat.reasoning_level = chat.reasoning_level or pb.REASONING_LEVEL_MAX
-        question = await resolve_for_keeping(
+        question = await resolve_for_storing(
             self._pool,
             chat,
             workspace_id=request.workspace_id,
             observer_id=request.observer_id or chat.observer_id,
         )
-        asking = answer_store.Asking(chat, question.observer, question.observed, question.session)
-        async with unerased(self._pool, question.inputs) as tx:
-            public_id = await answer_store.enqueue(tx, question.workspace.key, asking)
+        queued = answer_store.QueuedQuestion(
+            chat, question.observer, question.observed, question.session
+        )
+        async with unerased_transaction(self._pool, question.inputs) as tx:
+            public_id = await answer_store.enqueue(tx, question.workspace.key, queued)
             row = await answer_store.by_public_id(tx, question.workspace.key, public_id)
         await nudge_dispatcher(self._bus)
         return pb.StartChatResponse(operation=answer_store.operation_from(row) if row else None)
@@ -93,12 +95,12 @@ class Operations:
     async def _outcome(
         self, chat: pb.ChatRequest, row: Row, named: Inputs, *, patient: bool
     ) -> tuple[pb.Answer | None, str, Inputs]:
-        """The answer, or why there will be none. A fault that may pass is raised, to be retried."""
+        """Returns the answer, or a permanent error. A temporary error is raised, to be retried."""
         try:
             question = await resolve(self._pool, chat, row["since"])
-            await named.confirm(self._pool)  # Or the names may be those of newer rows.
+            await named.confirm(self._pool)  # The names may have been erased and reused since.
             answer = await self._answerer.answer(
-                question, question.deadline(), lambda _: None, insist=patient
+                question, question.deadline(), lambda _: None, raise_failures=patient
             )
             return answer, "", question.inputs
         except PeerageError as problem:

@@ -1,4 +1,4 @@
-"""What operations and standing questions share: a question is checked before it is stored."""
+"""Validates a question before it is stored, as an operation or as a standing question."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -12,8 +12,8 @@ from peerage_store.erasure.lock import Outdated
 from peerage_store.statements import Connection, Pool
 
 
-async def resolve_for_keeping(pool: Pool, chat: ChatRequest, **enclosing: str) -> Question:
-    """The enclosing request's fields were authorized, so the chat may not name others."""
+async def resolve_for_storing(pool: Pool, chat: ChatRequest, **enclosing: str) -> Question:
+    """The enclosing request's fields were authorized, so `chat` may not name other values."""
     for field, value in enclosing.items():
         if getattr(chat, field) not in ("", value):
             raise InvalidArgument(f"chat.{field} differs from the request's; leave it unset.")
@@ -24,8 +24,8 @@ async def resolve_for_keeping(pool: Pool, chat: ChatRequest, **enclosing: str) -
 
 
 @asynccontextmanager
-async def unerased(pool: Pool, named: Inputs) -> AsyncIterator[Connection]:
-    """A transaction for an RPC, in which what the request names is known to be there still."""
+async def unerased_transaction(pool: Pool, named: Inputs) -> AsyncIterator[Connection]:
+    """Opens a transaction, and fails if anything that the request names has been erased."""
     async with transaction(pool) as tx:
         try:
             await named.lock(tx)

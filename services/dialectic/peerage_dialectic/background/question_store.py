@@ -1,4 +1,4 @@
-"""The stored standing questions, and what one run of a question does."""
+"""Stores standing questions, and starts the operations for each run of one."""
 
 from datetime import datetime
 
@@ -21,7 +21,8 @@ async def put(
     tx: Connection, definition: StandingQuestion, asked: Question, next_run_at: datetime | None
 ) -> Row:
     workspace = asked.workspace.key
-    # One that names an erased peer is hidden, and must not hand its answers to its namesake.
+    # An old question about an erased peer is deleted first, or the new one would inherit its
+    # answers.
     await SQL.purge.run(tx, workspace=workspace, whole=False, erased=SQL.erased.clause())
     row = await SQL.put.one(
         tx,
@@ -75,10 +76,10 @@ async def run(
         if definition.peer_filter_json and not chat.observer_id:
             request.observer_id = name
         observer, session = place.peers.get(chat.observer_id), place.sessions.get(chat.session_id)
-        asking = answer_store.Asking(
+        queued = answer_store.QueuedQuestion(
             request, observer, observed, session, row["id"], row["last_run_at"]
         )
-        started.append(await answer_store.enqueue(tx, workspace.key, asking))
+        started.append(await answer_store.enqueue(tx, workspace.key, queued))
     await SQL.mark_run.run(tx, key=row["id"], next_run_at=next_run_at)
     return started
 

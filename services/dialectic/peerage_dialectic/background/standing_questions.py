@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 from peerage.v1 import standing_questions_pb2 as pb
 from peerage_dialectic.background import answer_store, question_store
-from peerage_dialectic.background.question_check import resolve_for_keeping, unerased
+from peerage_dialectic.background.question_check import resolve_for_storing, unerased_transaction
 from peerage_dialectic.background.schedule import next_run
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.validation import check_id
@@ -29,14 +29,14 @@ class StandingQuestions:
         self, request: pb.SetStandingQuestionRequest
     ) -> pb.SetStandingQuestionResponse:
         definition = _checked(request.question)
-        asked = await resolve_for_keeping(
+        asked = await resolve_for_storing(
             self._pool, definition.chat, workspace_id=request.workspace_id
         )
         workspace = asked.workspace
         question_store.peer_filter(definition, workspace)
         definition.time_zone = definition.time_zone or workspace.configuration.time_zone
         due = next_run(definition.cron, definition.time_zone, datetime.now(UTC))
-        async with unerased(self._pool, asked.inputs) as tx:
+        async with unerased_transaction(self._pool, asked.inputs) as tx:
             row = await question_store.put(
                 tx, definition, asked, None if definition.paused else due
             )
@@ -75,7 +75,7 @@ class StandingQuestions:
     ) -> pb.RunStandingQuestionResponse:
         workspace = (await locate(self._pool, request.workspace_id)).workspace
         key = (await question_store.named(self._pool, workspace.key, request.question_id))["id"]
-        async with unerased(self._pool, Inputs(workspace)) as tx:
+        async with unerased_transaction(self._pool, Inputs(workspace)) as tx:
             row = await question_store.lock(tx, key)
             started = (
                 await question_store.run(tx, workspace, row, row["next_run_at"]) if row else []

@@ -1,1 +1,1 @@
-"""Finds, numbers and words what an answer may draw on."""
+"""Finds, numbers and formats the evidence that an answer may cite."""

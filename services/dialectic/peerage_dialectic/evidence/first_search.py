@@ -1,15 +1,16 @@
-"""The first retrieval, which every level makes before it calls a model."""
+"""Gathers a question's first evidence, which every level does before it calls a model."""
 
 import asyncio
 
 from peerage.v1.conclusions_pb2 import KIND_DIRECTIVE, KIND_LESSON
 from peerage.v1.dialectic_pb2 import Evidence
 from peerage_dialectic.evidence import lines
-from peerage_dialectic.evidence.entries import Dossier, interleaved
+from peerage_dialectic.evidence.evidence_set import EvidenceSet
 from peerage_dialectic.evidence.lines import chars_in
-from peerage_dialectic.evidence.reader import Reader
+from peerage_dialectic.evidence.reader import EvidenceReader
 from peerage_dialectic.evidence.topics import topic_of
 from peerage_dialectic.question import Question
+from peerage_domain.lists import interleaved
 from peerage_domain.text.words import content_words
 from peerage_runtime.offload import offload_reading
 
@@ -35,7 +36,7 @@ _LEADING_GUIDANCE = 2
 MOST_LISTED = 200
 
 
-async def brief(reader: Reader, question: Question) -> Dossier:
+async def first_search(reader: EvidenceReader, question: Question) -> EvidenceSet:
     level, query = question.level, question.text
     conclusions, messages, (card, beliefs), turns = await asyncio.gather(
         reader.conclusions(query, level.hits // 2),
@@ -44,17 +45,17 @@ async def brief(reader: Reader, question: Question) -> Dossier:
         reader.recent_turns(level.recent_turns),
     )
     hits = merged_hits(conclusions, messages, level.item_tokens)
-    dossier = Dossier(question.zone, question.asked_at, level.item_tokens)
-    dossier.listed = await _listing(reader, question, conclusions)
+    evidence = EvidenceSet(question.zone, question.asked_at, level.item_tokens)
+    evidence.listed = await _listing(reader, question, conclusions)
     profile = _profile(card, beliefs)
-    chars = chars_in([*hits, *profile, *turns, *dossier.listed[0]])
-    await offload_reading(chars, _fill, dossier, question, hits, profile, turns)
-    await reader.note_inputs(dossier)
-    return dossier
+    chars = chars_in([*hits, *profile, *turns, *evidence.listed[0]])
+    await offload_reading(chars, _fill, evidence, question, hits, profile, turns)
+    await reader.record_inputs(evidence)
+    return evidence
 
 
 def _fill(
-    dossier: Dossier,
+    evidence: EvidenceSet,
     question: Question,
     hits: list[Evidence],
     profile: list[Evidence],
@@ -62,17 +63,17 @@ def _fill(
 ) -> None:
     level, query, total = question.level, question.text, question.level.evidence_tokens
     turns, turn_tokens = _newest_that_fit(turns, int(total * _RECENT_SHARE), level.item_tokens)
-    dossier.add_latest(dossier.listed[0], query, int(total * _LIST_SHARE))
+    evidence.add_latest(evidence.listed[0], query, int(total * _LIST_SHARE))
     if is_broad(query, question.observed_name):
-        dossier.add(profile, query, int((total - dossier.tokens) * _BROAD_PROFILE_SHARE))
-        dossier.add(turns, query, total - dossier.tokens, "recent turn")
-        dossier.add(hits, query, total - dossier.tokens)
+        evidence.add(profile, query, int((total - evidence.tokens) * _BROAD_PROFILE_SHARE))
+        evidence.add(turns, query, total - evidence.tokens, "recent turn")
+        evidence.add(hits, query, total - evidence.tokens)
     else:
         kept_back = turn_tokens + (int(total * _PROFILE_SHARE) if profile else 0)
-        room = max(total - dossier.tokens - kept_back, int(total * _LEAST_HITS_SHARE))
-        dossier.add(hits, query, room)
-        dossier.add(turns, query, total - dossier.tokens, "recent turn")
-        dossier.add(profile, query, total - dossier.tokens)
+        room = max(total - evidence.tokens - kept_back, int(total * _LEAST_HITS_SHARE))
+        evidence.add(hits, query, room)
+        evidence.add(turns, query, total - evidence.tokens, "recent turn")
+        evidence.add(profile, query, total - evidence.tokens)
 
 
 def is_broad(query: str, peer: str) -> bool:
@@ -83,11 +84,11 @@ def is_broad(query: str, peer: str) -> bool:
 def merged_hits(
     conclusions: list[Evidence], messages: list[Evidence], item_tokens: int
 ) -> list[Evidence]:
-    """One conclusion to two messages. A sentence gives way to the longer message it is from."""
+    """Takes two messages for each conclusion. A short message replaces its own excerpt."""
     short = [item for item in messages if item.message.token_count <= item_tokens]
 
     def in_context(item: Evidence) -> Evidence:
-        sources = lines.messages_behind(item) if lines.is_verbatim(item) else set()
+        sources = lines.messages_behind(item) if lines.is_excerpt(item) else set()
         whole = next((said for said in short if said.message.id in sources), item)
         if lines.content_of(whole) == lines.content_of(item):
             return item
@@ -100,7 +101,7 @@ def merged_hits(
 
 
 async def _listing(
-    reader: Reader, question: Question, hits: list[Evidence]
+    reader: EvidenceReader, question: Question, hits: list[Evidence]
 ) -> tuple[list[Evidence], int]:
     if (topic := topic_of(question, hits)) is None:
         return [], 0
@@ -110,7 +111,7 @@ async def _listing(
 
 
 def _profile(card: list[Evidence], beliefs: list[Evidence]) -> list[Evidence]:
-    """Guidance leads. The card and the newest beliefs alternate, so that both get in."""
+    """Directives and lessons come first. Then the card alternates with the newest beliefs."""
     guidance = [item for item in beliefs if item.conclusion.kind in (KIND_DIRECTIVE, KIND_LESSON)]
     newest = [item for item in beliefs if item not in guidance]
     return guidance[:_LEADING_GUIDANCE] + interleaved(card, newest, guidance[_LEADING_GUIDANCE:])
@@ -119,7 +120,7 @@ def _profile(card: list[Evidence], beliefs: list[Evidence]) -> list[Evidence]:
 def _newest_that_fit(
     newest_first: list[Evidence], tokens: int, item_tokens: int
 ) -> tuple[list[Evidence], int]:
-    """Oldest first, with about what they cost."""
+    """Returns the turns oldest first, and about how many tokens they take."""
     kept, used = [], 0
     for item in newest_first:
         cost = min(item.message.token_count, item_tokens) + _LINE_OVERHEAD_TOKENS

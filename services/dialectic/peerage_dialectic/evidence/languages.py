@@ -1,8 +1,8 @@
-"""Tells when memory is in another language than the question, which search may then miss."""
+"""Detects evidence in another language than the question, since search may miss more of it."""
 
 import re
 
-from peerage_dialectic.evidence.entries import Dossier
+from peerage_dialectic.evidence.evidence_set import EvidenceSet
 from peerage_domain.text.words import FUNCTION_WORDS
 
 # One stray line, such as a quotation, is not worth a call to the model.
@@ -21,11 +21,11 @@ _OTHER_WORDS = frozenset(
 _SHARED_WORDS = frozenset("a am an as d do he in m me no on s so t was will".split())  # noqa: SIM905
 
 
-def in_another_language(dossier: Dossier, query: str) -> frozenset[int]:
-    """The numbers of such entries. Only English is told apart from the rest."""
+def in_another_language(evidence: EvidenceSet, query: str) -> frozenset[int]:
+    """The numbers of such entries. It only distinguishes English from all other languages."""
     side = -1 if _foreignness(query) > 0 else 1
-    others = frozenset(e.number for e in dossier.entries if side * _foreignness(e.text) > 1)
-    return others if len(others) >= LEAST_SHARE * len(dossier.entries) else frozenset()
+    others = frozenset(e.number for e in evidence.entries if side * _foreignness(e.text) > 1)
+    return others if len(others) >= LEAST_SHARE * len(evidence.entries) else frozenset()
 
 
 def _foreignness(text: str) -> int:

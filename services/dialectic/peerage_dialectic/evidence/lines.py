@@ -1,4 +1,4 @@
-"""Words one piece of evidence on one line, so that its text cannot pass for the prompt's own."""
+"""Formats one piece of evidence as a line, quoted so that it cannot pass for instructions."""
 
 import json
 import re
@@ -13,19 +13,19 @@ from peerage.v1.dialectic_pb2 import Evidence
 from peerage_domain.text.words import content_words, one_line
 from peerage_models.tokens import clip_to_tokens, count_tokens
 
-_LEVEL_NOTES = {
+_LEVEL_LABELS = {
     conclusions.LEVEL_DEDUCTIVE: "inferred",
     conclusions.LEVEL_INDUCTIVE: "pattern",
     conclusions.LEVEL_CONTRADICTION: "contradiction",
 }
-_KIND_NOTES = {
+_KIND_LABELS = {
     conclusions.KIND_DIRECTIVE: "standing request",
     conclusions.KIND_LESSON: "lesson",
 }
 _PIECE_CHARS = 100
 # What is asked stands at the end of a turn.
 _QUESTION_CHARS = 200
-_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
+SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 _ASKS = re.compile(r"[?？؟]\W{0,3}$")
 _REPLACED_TOKENS = 25
 _MOST_REPLACED = 3
@@ -37,7 +37,7 @@ def chars_in(items: list[Evidence]) -> int:
 
 def content_of(item: Evidence) -> str:
     text = one_line(item.conclusion.content or item.message.content or item.card_line)
-    # In the form of a verbatim conclusion, so that the two are seen to be the same.
+    # This is how an excerpt shows its question, so that the two are recognized as duplicates.
     asked = questions_in(item.question.content)
     return f"(asked: {asked}) {text}" if asked else text
 
@@ -45,7 +45,7 @@ def content_of(item: Evidence) -> str:
 def questions_in(turn: str) -> str:
     """The sentences near its end that ask something."""
     ending = one_line(turn)[-2 * _QUESTION_CHARS :]
-    return " ".join(filter(_ASKS.search, _SENTENCE_END.split(ending)))[-_QUESTION_CHARS:]
+    return " ".join(filter(_ASKS.search, SENTENCE_END.split(ending)))[-_QUESTION_CHARS:]
 
 
 def from_the_passage(item: Evidence) -> str:
@@ -58,7 +58,7 @@ def peer_of(item: Evidence) -> str:
     return item.conclusion.observed_id or item.message.peer_id
 
 
-def is_verbatim(item: Evidence) -> bool:
+def is_excerpt(item: Evidence) -> bool:
     return item.conclusion.origin == conclusions.ORIGIN_VERBATIM
 
 
@@ -78,13 +78,13 @@ def statement(item: Evidence, text: str) -> str:
     peer = peer_of(item)
     if item.message.HasField("tool"):
         return f"Tool activity of {peer}: {json.dumps(text, ensure_ascii=False)}"
-    if item.HasField("message") or is_verbatim(item):
+    if item.HasField("message") or is_excerpt(item):
         return f"{peer} said: {json.dumps(text, ensure_ascii=False)}"
     return text if peer.casefold() in text.casefold() else f"About {peer}: {text}"
 
 
-def notes_on(item: Evidence, zone: tzinfo, now: datetime) -> str:
-    """The day it was said where it was said, what kind of thing it is, and if it still holds."""
+def labels_of(item: Evidence, zone: tzinfo, now: datetime) -> str:
+    """The day on which it was said, what kind of thing it is, and whether it still holds."""
     if item.HasField("card_line"):
         return "profile"
     if item.HasField("message"):
@@ -95,14 +95,14 @@ def notes_on(item: Evidence, zone: tzinfo, now: datetime) -> str:
         return ", ".join([_day(message.created_at, zone), *changes])
     held = item.conclusion
     day = _day(held.last_said_at, zone)
-    notes = [
+    labels = [
         day,
-        _LEVEL_NOTES.get(held.level),
-        _KIND_NOTES.get(held.kind),
+        _LEVEL_LABELS.get(held.level),
+        _KIND_LABELS.get(held.kind),
         f"about {held.event_date}" if held.event_date not in ("", day) else None,
         _end_of(held, zone, now),
     ]
-    return ", ".join(note for note in notes if note)
+    return ", ".join(label for label in labels if label)
 
 
 def _change(old: conclusions.Conclusion, zone: tzinfo) -> str:
@@ -121,7 +121,7 @@ def _day(stamp: Timestamp, zone: tzinfo) -> str:
     return stamp.ToDatetime(UTC).astimezone(zone).date().isoformat()
 
 
-def excerpt(text: str, query: str, tokens: int) -> str:
+def snippet(text: str, query: str, tokens: int) -> str:
     """A long text is cut to the part that shares most words with the query."""
     if count_tokens(text) <= tokens:
         return text

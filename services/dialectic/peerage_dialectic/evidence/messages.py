@@ -1,4 +1,4 @@
-"""Makes a message fit to be evidence: by itself it may be bare, out of date or taken back."""
+"""Prepares messages as evidence: adds their questions, cuts retracted words, marks changes."""
 
 from dataclasses import replace
 
@@ -49,7 +49,7 @@ def _is_bare(message: Message) -> bool:
 
 
 async def _cut_disowned(db: Executor, shown: list[Message], beliefs: BeliefView) -> None:
-    """Otherwise an answer would bring back, from the message, what a user has taken out."""
+    """Blanks what a user has retracted, or an answer would bring it back from the message."""
     rows = await SQL.disowned_spans.rows(
         db,
         ids=[message.id for message in shown],
@@ -62,7 +62,7 @@ async def _cut_disowned(db: Executor, shown: list[Message], beliefs: BeliefView)
 
 
 async def _add_replaced(db: Executor, said: list[Evidence], beliefs: BeliefView) -> None:
-    """The view decides, so that a change which lies outside the limits leaves no trace."""
+    """Lists each message's conclusions that were replaced within what the reader may see."""
     by_id = {item.message.id: item for item in said}
     taught = await SQL.taught_and_replaced.rows(db, ids=list(by_id), observer=beliefs.observer)
     if not taught:

@@ -1,4 +1,4 @@
-"""Every read made for a question. The bounds come from the question, never from an argument."""
+"""Reads evidence for a question, always within what the question's observer may see."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -10,7 +10,7 @@ from peerage.v1 import context_pb2
 from peerage.v1.conclusions_pb2 import Conclusion
 from peerage.v1.context_pb2_grpc import ContextServiceStub
 from peerage.v1.dialectic_pb2 import Evidence
-from peerage_dialectic.evidence.entries import Dossier
+from peerage_dialectic.evidence.evidence_set import EvidenceSet
 from peerage_dialectic.evidence.lines import beliefs_in, messages_in
 from peerage_dialectic.evidence.messages import prepared
 from peerage_dialectic.question import Question
@@ -25,7 +25,7 @@ SQL = Statements(__package__, "reader")
 _WHOLE_SESSION = (0, 2**62)
 
 
-class Reader:
+class EvidenceReader:
     def __init__(self, pool: Pool, channel: grpc.aio.Channel, question: Question) -> None:
         self._pool = pool
         self._context = ContextServiceStub(channel)
@@ -38,9 +38,9 @@ class Reader:
             question.bounds, observer=question.observer, self_knowledge=question.observer is None
         )
 
-    async def note_inputs(self, dossier: Dossier) -> None:
-        """Call it as soon as the dossier has grown."""
-        inputs, items = self._question.inputs, [entry.item for entry in dossier.entries]
+    async def record_inputs(self, evidence: EvidenceSet) -> None:
+        """Records the evidence, so that its erasure is noticed. Call it after each addition."""
+        inputs, items = self._question.inputs, [entry.item for entry in evidence.entries]
         inputs.messages.update(messages_in(items))
         await inputs.add_beliefs(self._pool, beliefs_in(items))
 
@@ -88,7 +88,7 @@ class Reader:
         )
 
     async def profile(self, limit: int) -> tuple[list[Evidence], list[Evidence]]:
-        """The card, and the standing guidance followed by the newest beliefs."""
+        """Returns the card, and the vital beliefs followed by the newest ones."""
         observed = self._question.observed_name
         with retrieval_span("profile"):
             if not observed:
@@ -132,7 +132,7 @@ class Reader:
         return await self._scan("recent_turns", SQL.latest, own, among, question.level.hits)
 
     async def grep(self, phrase: str, limit: int) -> list[Evidence]:
-        among = SQL.holding.clause(
+        among = SQL.containing.clause(
             composed=normalize("NFC", phrase), decomposed=normalize("NFD", phrase)
         )
         return await self._scan("grep", SQL.latest, self._messages, among, limit)

@@ -10,7 +10,7 @@ ORDER BY m.created_at, m.id LIMIT $limit;
 -- Messages are indexed by session, not by workspace.
 m.session_id = ANY(ARRAY(SELECT id FROM sessions WHERE workspace_id = $workspace AND erasure_id IS NULL))
 
--- name: holding
+-- name: containing
 -- An accent may be stored as part of its letter or after it.
 strpos(lower(m.content), lower($composed)) > 0
 OR ($decomposed <> $composed AND strpos(lower(m.content), lower($decomposed)) > 0)

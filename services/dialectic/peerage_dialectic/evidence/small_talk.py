@@ -1,4 +1,4 @@
-"""Tells an English pleasantry from a sentence that could answer a question."""
+"""Distinguishes an English pleasantry from a sentence that could answer a question."""
 
 import re
 

@@ -7,10 +7,10 @@ from functools import cache
 from typing import Any
 
 from peerage.v1.dialectic_pb2 import Evidence, ToolCall
-from peerage_dialectic.evidence.entries import Dossier, Entry
+from peerage_dialectic.evidence.evidence_set import EvidenceEntry, EvidenceSet
 from peerage_dialectic.evidence.first_search import MOST_LISTED, merged_hits
 from peerage_dialectic.evidence.lines import chars_in
-from peerage_dialectic.evidence.reader import Reader
+from peerage_dialectic.evidence.reader import EvidenceReader
 from peerage_dialectic.question import Question
 from peerage_dialectic.spans import tool_span
 from peerage_domain.text.dates import Period
@@ -59,14 +59,14 @@ def tool_definitions() -> list[Json]:
 class Toolbox:
     """The same calls over the same memory add the same evidence, which the cache relies on."""
 
-    def __init__(self, reader: Reader, question: Question, dossier: Dossier) -> None:
-        self.dossier = dossier
+    def __init__(self, reader: EvidenceReader, question: Question, evidence: EvidenceSet) -> None:
+        self.evidence = evidence
         self.calls: list[ToolCall] = []
         self._reader = reader
         self._question = question
 
-    async def run(self, name: str, arguments: Json) -> tuple[str, list[Entry]]:
-        """What to tell the model, and the entries that this shows it."""
+    async def run(self, name: str, arguments: Json) -> tuple[str, list[EvidenceEntry]]:
+        """Returns the result's text for the model, and the new entries that it shows."""
         # The arguments may quote the evidence, and a search sends them to the embedder.
         await self._reader.confirm_inputs()
         try:
@@ -76,37 +76,37 @@ class Toolbox:
                 )
         except BadToolCall as problem:
             return f"Error: {problem}", []
-        await self._reader.note_inputs(self.dossier)
+        await self._reader.record_inputs(self.evidence)
         self.calls.append(ToolCall(name=name, arguments_json=json.dumps(arguments)))
         return result
 
     @property
     def _room(self) -> int:
-        return int(self._question.level.prompt_tokens * _EVIDENCE_SHARE) - self.dossier.tokens
+        return int(self._question.level.prompt_tokens * _EVIDENCE_SHARE) - self.evidence.tokens
 
-    async def _list(self, arguments: Json) -> tuple[str, list[Entry]]:
+    async def _list(self, arguments: Json) -> tuple[str, list[EvidenceEntry]]:
         items, total = await self._reader.listing(self._topic(arguments), MOST_LISTED)
         if not items:
             return "Nothing found. Try another name or attribute, or search.", []
         room = min(self._room, LIST_TOKENS)
         added = await offload_reading(
-            chars_in(items), self.dossier.add_latest, items, self._question.text, room
+            chars_in(items), self.evidence.add_latest, items, self._question.text, room
         )
-        listed = [entry for entry in map(self.dossier.entry_for, items) if entry]
+        listed = [entry for entry in map(self.evidence.entry_for, items) if entry]
         order = " ".join(f"[{number}]" for number in dict.fromkeys(e.number for e in listed))
         extent = f"All {total}" if len(listed) == total else f"Only {len(listed)} of {total}"
         return "\n".join([*(e.line for e in added), f"{extent}, oldest first: {order}"]), added
 
-    async def _find(self, name: str, arguments: Json) -> tuple[str, list[Entry]]:
+    async def _find(self, name: str, arguments: Json) -> tuple[str, list[EvidenceEntry]]:
         items, query = await self._read(name, arguments)
-        known = {entry.number: entry for entry in map(self.dossier.entry_for, items) if entry}
-        # What the reasoner finds joins no conversation: the next prompt takes the best that fits.
+        known = {entry.number: entry for entry in map(self.evidence.entry_for, items) if entry}
+        # The reasoner's own search is not limited by the room left, as each prompt picks what fits.
         room = RESULT_TOKENS if name == SEARCH_ALL else min(self._room, RESULT_TOKENS)
-        added = await offload_reading(chars_in(items), self.dossier.add, items, query, room)
+        added = await offload_reading(chars_in(items), self.evidence.add, items, query, room)
         lines = [entry.line for entry in added]
         if known:
             lines.append("Already in the evidence: " + " ".join(f"[{n}]" for n in known))
-        if len(items) == SCAN_ROWS or not all(map(self.dossier.entry_for, items)):
+        if len(items) == SCAN_ROWS or not all(map(self.evidence.entry_for, items)):
             lines.append("There may be more than is shown; ask more narrowly.")
         return "\n".join(lines) or "Nothing found.", added
 
@@ -161,7 +161,7 @@ class Toolbox:
         return datetime.combine(first, midnight), datetime.combine(last + timedelta(1), midnight)
 
     def _numbered(self, number: Any) -> Evidence:
-        for entry in self.dossier.entries:
+        for entry in self.evidence.entries:
             if str(entry.number) == str(number) and entry.item.HasField("conclusion"):
                 return entry.item
         raise BadToolCall("number must be that of a conclusion in the evidence.")

@@ -1,4 +1,4 @@
-"""Tells when a question needs a whole list, and of what. A search finds only the best few."""
+"""Detects a question that needs a complete list, and its topic. A search finds only a few."""
 
 import re
 from collections.abc import Iterable
@@ -39,7 +39,7 @@ def topic_of(question: Question, hits: list[Evidence]) -> Topic | None:
 
 
 def _named(text: str, labels: Iterable[str], own: set[str]) -> list[str]:
-    """Those that it holds whole or, failing that, by their first word: "Anke" for Anke Vogel."""
+    """The labels that the text names in full, or else by first word: "Anke" for Anke Vogel."""
     asked = _stems(text) - own
     known = [label for label in dict.fromkeys(labels) if _stems(label)]
     whole = [label for label in known if _stems(label) <= asked]

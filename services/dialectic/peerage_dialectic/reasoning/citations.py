@@ -1,4 +1,4 @@
-"""Removes the citations that name nothing the model was shown, as the text streams by."""
+"""Removes from a streamed answer the citations of evidence that the model was not shown."""
 
 import re
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ class CitationCheck:
         self._passed = ""
 
     def feed(self, piece: str) -> str:
-        """What is safe to pass on. A mark is held back until it is whole."""
+        """Returns the text that is safe to send. A citation is held back until it is complete."""
         text = self._held_back + piece
         unfinished = _UNFINISHED.search(text)
         cut = unfinished.start() if unfinished else len(text)

@@ -1,4 +1,4 @@
-"""One question's calls to its model: what they were shown, what they cost, and the time left."""
+"""Makes one question's model calls, and tracks the evidence shown, the tokens and the time."""
 
 import time
 from collections.abc import Awaitable, Callable, Iterable
@@ -6,9 +6,9 @@ from contextlib import aclosing
 from typing import TypeVar
 
 from peerage.v1.dialectic_pb2 import Answer
-from peerage_dialectic.evidence.entries import Dossier, Entry
+from peerage_dialectic.evidence.evidence_set import EvidenceEntry, EvidenceSet
 from peerage_dialectic.question import Question
-from peerage_dialectic.reasoning.prompt import Step, Window, write
+from peerage_dialectic.reasoning.prompt import PromptLimit, ReasoningStep, write_prompt
 from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply
 from peerage_models.request_guard import Check, guard_requests
 
@@ -19,13 +19,13 @@ _SHRINK = 0.6
 _TIME_MARGIN = 1.2
 
 
-class Consultation:
+class ModelCalls:
     def __init__(
         self,
         model: ChatModel,
-        window: Window,
+        learned_limit: PromptLimit,
         question: Question,
-        dossier: Dossier,
+        evidence: EvidenceSet,
         ends_at: float,
         check: Check,
     ) -> None:
@@ -34,27 +34,27 @@ class Consultation:
         # Holds the model's name and the counts.
         self.spent = Answer()
         self._model = model
-        self._window = window
-        self._dossier = dossier
+        self._learned_limit = learned_limit
+        self._evidence = evidence
         self._ends_at = ends_at
         self._check = check
         self._slowest = 0.0
 
     @property
     def prompt_limit(self) -> int:
-        return self._window.bound(self.question.level.prompt_tokens)
+        return self._learned_limit.bound(self.question.level.prompt_tokens)
 
     def has_time_for(self, calls: int) -> bool:
         return time.monotonic() + calls * self._slowest * _TIME_MARGIN < self._ends_at
 
-    def show(self, entries: Iterable[Entry]) -> None:
+    def show(self, entries: Iterable[EvidenceEntry]) -> None:
         self.shown.update((entry.number, entry.text) for entry in entries)
 
-    async def fitted(self, step: Step, send: Callable[[Prompt], Awaitable[_T]]) -> _T:
+    async def send_fitted(self, step: ReasoningStep, send: Callable[[Prompt], Awaitable[_T]]) -> _T:
         """Sends the step with less and less evidence, until the model's window takes it."""
         limit = first_limit = self.prompt_limit
         shown_before = dict(self.shown)
-        while (written := write(step, self.question, self._dossier, limit)).shown:
+        while (written := write_prompt(step, self.question, self._evidence, limit)).shown:
             self.show(written.shown)
             try:
                 result = await send(written.prompt)
@@ -64,7 +64,7 @@ class Consultation:
                 limit = int(min(limit, written.tokens) * _SHRINK)
             else:
                 if limit < first_limit:
-                    self._window.narrow(limit)
+                    self._learned_limit.narrow(limit)
                 return result
         raise PromptTooLong("The model's window is too small for the question and its evidence.")
 

@@ -4,7 +4,7 @@ import json
 import time
 from dataclasses import dataclass
 
-from peerage_dialectic.evidence.entries import Dossier, Entry
+from peerage_dialectic.evidence.evidence_set import EvidenceEntry, EvidenceSet
 from peerage_dialectic.evidence.first_search import is_broad
 from peerage_dialectic.levels import MINIMAL
 from peerage_dialectic.question import Question
@@ -16,13 +16,13 @@ from peerage_models.tokens import clip_to_tokens, count_tokens
 
 _FRAMING_TOKENS = 20
 _SAMPLE_TOKENS = 600
-_WINDOW_MEMORY_SECONDS = 3600
+_LIMIT_SECONDS = 3600
 
 
-class Window:
-    """How long a prompt a model took after it refused a longer one.
+class PromptLimit:
+    """The prompt size that a model accepted after it refused a longer prompt.
 
-    It is forgotten in time, since a provider may have refused for a passing reason.
+    It is forgotten after an hour, since the provider may have refused for a temporary reason.
     """
 
     def __init__(self) -> None:
@@ -30,14 +30,14 @@ class Window:
         self._until = 0.0
 
     def narrow(self, tokens: int) -> None:
-        self._tokens, self._until = tokens, time.monotonic() + _WINDOW_MEMORY_SECONDS
+        self._tokens, self._until = tokens, time.monotonic() + _LIMIT_SECONDS
 
     def bound(self, tokens: int) -> int:
         return min(tokens, self._tokens) if time.monotonic() < self._until else tokens
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class ReasoningStep:
     """One thing to ask of the model. `prompt` names its file."""
 
     prompt: str
@@ -49,19 +49,21 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Written:
+class FittedPrompt:
     prompt: Prompt
-    shown: list[Entry]
+    shown: list[EvidenceEntry]
     tokens: int
 
 
-def write(step: Step, question: Question, dossier: Dossier, limit: int) -> Written:
+def write_prompt(
+    step: ReasoningStep, question: Question, evidence: EvidenceSet, limit: int
+) -> FittedPrompt:
     instructions = instructions_for(question.configuration, "dialectic")
     system = with_guidance(
         load_prompt("peerage_dialectic", step.prompt),
         instructions=clip_to_tokens(instructions, limit // 4),
     )
-    closing = list(filter(None, [dossier.caveat, setting_of(question)]))
+    closing = list(filter(None, [evidence.caveat, setting_of(question)]))
     if step.draft:
         closing.append(f"Draft: {clip_to_tokens(one_line(step.draft), limit // 4)}")
     if step.correction:
@@ -74,13 +76,13 @@ def write(step: Step, question: Question, dossier: Dossier, limit: int) -> Writt
         # A large schema is the caller's choice, and must not leave the evidence no room.
         fixed += min(count_tokens(json.dumps(step.schema)), limit // 5)
     room = min(limit - fixed, _SAMPLE_TOKENS) if step.sample else limit - fixed
-    shown = dossier.within(room, step.sample)
+    shown = evidence.within(room, step.sample)
     user = "\n".join(["Evidence:", *(entry.line for entry in shown), "", *closing])
     reply_tokens = question.level.reply_tokens * (2 if step.correction else 1)
     if limit < question.level.prompt_tokens:
         reply_tokens = min(reply_tokens, limit // 2)
     prompt = Prompt.of(system, user, reply_tokens, step.schema)
-    return Written(prompt, shown, fixed + sum(entry.tokens for entry in shown))
+    return FittedPrompt(prompt, shown, fixed + sum(entry.tokens for entry in shown))
 
 
 def setting_of(question: Question) -> str:
@@ -94,7 +96,7 @@ def setting_of(question: Question) -> str:
 
 
 def _reminder(question: Question) -> str:
-    """Without one after the question, a small model copies out a line of the evidence."""
+    """Without a reminder after the question, a small model copies out a line of the evidence."""
     short = question.level is MINIMAL and not is_broad(question.text, question.observed_name)
     return load_prompt("peerage_dialectic", "remind_short" if short else "remind")
 

@@ -1,4 +1,4 @@
-"""The steps that each level takes, and the best answer so far."""
+"""Runs the steps of each reasoning level: search, use tools, challenge a draft, and answer."""
 
 import asyncio
 import json
@@ -10,8 +10,8 @@ from peerage_dialectic.evidence.languages import in_another_language
 from peerage_dialectic.evidence.tools import SEARCH_ALL, Toolbox
 from peerage_dialectic.levels import MAX, MINIMAL
 from peerage_dialectic.reasoning.citations import CitationCheck
-from peerage_dialectic.reasoning.model_calls import Consultation
-from peerage_dialectic.reasoning.prompt import Step
+from peerage_dialectic.reasoning.model_calls import ModelCalls
+from peerage_dialectic.reasoning.prompt import ReasoningStep
 from peerage_dialectic.reasoning.tool_loop import investigate
 from peerage_dialectic.response_schema import ResponseSchema
 from peerage_models.chat.model import Json, ReplyTooLong, UnreadableReply, read_json
@@ -33,52 +33,58 @@ class Reasoner:
     """`text` is what has been sent to the caller. It is valid whenever `run` is interrupted."""
 
     def __init__(
-        self, consultation: Consultation, toolbox: Toolbox, send: Callable[[str], None]
+        self, model_calls: ModelCalls, toolbox: Toolbox, send: Callable[[str], None]
     ) -> None:
         self.text = ""
-        self.citations = CitationCheck(consultation.shown)
-        self._consultation = consultation
-        self._question = consultation.question
+        self.citations = CitationCheck(model_calls.shown)
+        self._model_calls = model_calls
+        self._question = model_calls.question
         self._toolbox = toolbox
         self._send = send
         self._draft = ""
 
     async def run(self) -> None:
         level, schema = self._question.level, self._question.schema
-        foreign = in_another_language(self._toolbox.dossier, self._question.text)
+        foreign = in_another_language(self._toolbox.evidence, self._question.text)
         if foreign and level is not MINIMAL:
-            await self._search(Step("translate", schema=_SEARCHES, sample=foreign))
+            await self._search(ReasoningStep("translate", schema=_SEARCHES, sample=foreign))
         if level is MAX:
-            await self._search(Step("split", schema=_SEARCHES))
+            await self._search(ReasoningStep("split", schema=_SEARCHES))
         if level.tool_rounds:
-            self._draft = await investigate(self._consultation, self._toolbox)
-        step = await self._challenge() if level is MAX else Step("answer")
+            self._draft = await investigate(self._model_calls, self._toolbox)
+        step = await self._challenge() if level is MAX else ReasoningStep("answer")
         if schema:
             await self._write_json(replace(step, draft=self._draft), schema)
         elif self._draft and not step.draft:
-            self.settle_for_draft()
+            self.use_draft()
         else:
             await self._write_text(step)
         if not self.text:
-            raise UnreadableReply(f"Model {self._consultation.spent.model} gave an empty answer.")
+            raise UnreadableReply(f"Model {self._model_calls.spent.model} gave an empty answer.")
 
-    def settle_for_draft(self) -> None:
+    def use_draft(self) -> None:
         if not self.text and not self._question.schema:
             self._pass_on(self.citations.whole(self._draft))
 
-    async def _challenge(self) -> Step:
+    async def _challenge(self) -> ReasoningStep:
         """Looks for evidence against a draft. Returns the step that reconciles the two."""
-        consultation = self._consultation
+        model_calls = self._model_calls
         if not self._draft:
-            if not consultation.has_time_for(2):
-                return Step("answer")
-            self._draft = (await consultation.fitted(Step("answer"), consultation.complete)).text
-        if consultation.has_time_for(2):
-            await self._search(Step("challenge", draft=self._draft, schema=_SEARCHES))
-        return Step("reconcile", draft=self._draft) if self._draft else Step("answer")
+            if not model_calls.has_time_for(2):
+                return ReasoningStep("answer")
+            self._draft = (
+                await model_calls.send_fitted(ReasoningStep("answer"), model_calls.complete)
+            ).text
+        if model_calls.has_time_for(2):
+            await self._search(ReasoningStep("challenge", draft=self._draft, schema=_SEARCHES))
+        return (
+            ReasoningStep("reconcile", draft=self._draft)
+            if self._draft
+            else ReasoningStep("answer")
+        )
 
-    async def _search(self, step: Step) -> None:
-        reply = await self._consultation.fitted(step, self._consultation.complete)
+    async def _search(self, step: ReasoningStep) -> None:
+        reply = await self._model_calls.send_fitted(step, self._model_calls.complete)
         try:
             searches = await offload_reading(len(reply.text), read_json, reply, _searches_in)
         except (UnreadableReply, ReplyTooLong):
@@ -88,21 +94,21 @@ class Reasoner:
         for query in searches:
             await self._toolbox.run(SEARCH_ALL, {"query": query})
 
-    async def _write_text(self, step: Step) -> None:
+    async def _write_text(self, step: ReasoningStep) -> None:
         def take(piece: str) -> None:
             self._pass_on(self.citations.feed(piece))
 
-        consultation = self._consultation
-        await consultation.fitted(step, lambda prompt: consultation.stream(prompt, take))
+        model_calls = self._model_calls
+        await model_calls.send_fitted(step, lambda prompt: model_calls.stream(prompt, take))
         self._pass_on(self.citations.finish())
 
-    async def _write_json(self, step: Step, schema: ResponseSchema) -> None:
-        """Nothing is sent until it is known to fit. The model gets one chance to mend it."""
-        consultation = self._consultation
+    async def _write_json(self, step: ReasoningStep, schema: ResponseSchema) -> None:
+        """Nothing is sent until it fits the schema. The model gets one chance to correct it."""
+        model_calls = self._model_calls
         step = replace(step, prompt="structure", schema=schema.given)
         for _ in range(2):
-            reply = await consultation.fitted(step, consultation.complete)
-            self.citations = CitationCheck(consultation.shown)
+            reply = await model_calls.send_fitted(step, model_calls.complete)
+            self.citations = CitationCheck(model_calls.shown)
             try:
                 text = await offload_reading(len(reply.text), read_json, reply, self._checked_json)
                 problem = await asyncio.to_thread(schema.problem_with, json.loads(text))

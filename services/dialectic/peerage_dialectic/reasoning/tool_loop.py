@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from peerage_dialectic.evidence.tools import Toolbox, tool_definitions
-from peerage_dialectic.reasoning.model_calls import Consultation
-from peerage_dialectic.reasoning.prompt import Step
+from peerage_dialectic.reasoning.model_calls import ModelCalls
+from peerage_dialectic.reasoning.prompt import ReasoningStep
 from peerage_models.chat.json_repairs import loads_leniently
 from peerage_models.chat.model import Json, Prompt, PromptTooLong, Reply
 from peerage_models.tokens import count_tokens
@@ -17,35 +17,35 @@ MAX_CALLS_A_ROUND = 4
 _WRITTEN_CALL = re.compile(r'<tool_call>|<function|\[TOOL_CALLS\]|"(?:arguments|parameters)" ?:')
 
 
-async def investigate(consultation: Consultation, toolbox: Toolbox) -> str:
-    """The model's answer, or nothing if it has yet to give one. What it found is kept anyway."""
+async def investigate(model_calls: ModelCalls, toolbox: Toolbox) -> str:
+    """Returns the model's answer, or "" if it gave none. The evidence it found is kept anyway."""
 
     async def begin(plain: Prompt) -> tuple[Prompt, Reply]:
         prompt = replace(plain, tools=tool_definitions())
-        return prompt, await consultation.complete(prompt)
+        return prompt, await model_calls.complete(prompt)
 
     try:
-        prompt, reply = await consultation.fitted(Step("investigate"), begin)
-        rounds_left = consultation.question.level.tool_rounds
+        prompt, reply = await model_calls.send_fitted(ReasoningStep("investigate"), begin)
+        rounds_left = model_calls.question.level.tool_rounds
         while calls := _calls_in(reply):
             earlier = list(toolbox.calls)
-            results = await _run(calls, consultation, toolbox)
+            results = await _run(calls, model_calls, toolbox)
             prompt = replace(prompt, messages=[*prompt.messages, reply.turn, *results])
             rounds_left -= 1
             latest = toolbox.calls[len(earlier) :]
             repeating = latest and all(call in earlier for call in latest)
-            if repeating or not rounds_left or not _can_go_on(consultation, prompt):
+            if repeating or not rounds_left or not _can_go_on(model_calls, prompt):
                 return ""
-            reply = await consultation.complete(prompt)
+            reply = await model_calls.complete(prompt)
     except PromptTooLong:
         return ""
     return "" if _WRITTEN_CALL.search(reply.text) else reply.text
 
 
-def _can_go_on(consultation: Consultation, prompt: Prompt) -> bool:
+def _can_go_on(model_calls: ModelCalls, prompt: Prompt) -> bool:
     """Another round must leave time for the answer."""
     tokens = count_tokens(json.dumps(list(prompt.messages), ensure_ascii=False))
-    return tokens <= consultation.prompt_limit and consultation.has_time_for(2)
+    return tokens <= model_calls.prompt_limit and model_calls.has_time_for(2)
 
 
 def _calls_in(reply: Reply) -> list[Json]:
@@ -57,7 +57,7 @@ def _calls_in(reply: Reply) -> list[Json]:
     ]
 
 
-async def _run(calls: list[Json], consultation: Consultation, toolbox: Toolbox) -> list[Json]:
+async def _run(calls: list[Json], model_calls: ModelCalls, toolbox: Toolbox) -> list[Json]:
     """One after another, so that the evidence is numbered the same way every time."""
     results = []
     for at, call in enumerate(calls):
@@ -66,7 +66,7 @@ async def _run(calls: list[Json], consultation: Consultation, toolbox: Toolbox) 
             function = call["function"]
             name, arguments = str(function.get("name")), _arguments(function.get("arguments"))
             said, found = await toolbox.run(name, arguments)
-            consultation.show(found)
+            model_calls.show(found)
         results.append({"role": "tool", "tool_call_id": call.get("id", ""), "content": said})
     return results
 

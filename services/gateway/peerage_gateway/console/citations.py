@@ -8,7 +8,7 @@ _MARK = re.compile(r"\[([0-9]{1,4})\]")
 
 
 def split_at_citations(answer: str) -> list[str]:
-    """Text and citation numbers, in turn. In a checked answer no citation touches a name."""
+    """Returns text and citation numbers alternately, starting and ending with text."""
     pieces, start = [], 0
     for mark in _MARK.finditer(answer):
         before = answer[: mark.start()]

@@ -13,7 +13,7 @@ _STORED = {pb.PEER_ROLE_UNSPECIFIED: ""} | {v: role.value for role, v in ROLE_TO
 
 
 def checked_role(field: str, role: pb.PeerRole.ValueType) -> str:
-    """The stored form, which is empty for a role that is left to the id."""
+    """Returns the stored form, which is empty if the role is to be guessed from the id."""
     if role not in _STORED:
         raise InvalidArgument(f"{field} must be PEER_ROLE_PERSON or PEER_ROLE_ASSISTANT.")
     return _STORED[role]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peerage_deriver.excerpts.selection import verbatim_findings
+from peerage_deriver.excerpts.selection import excerpt_drafts
 from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
 from peerage_deriver.sessions.turns import Turn
 from peerage_domain.memory import Importance
@@ -18,13 +18,13 @@ from scripts.scorer.train import SCORERS, WEIGHTS, digest
 SAID_AT = datetime.fromisoformat("2025-05-01T23:30-07:00")
 
 
-def findings(content, ignored=()):
+def drafts(content, ignored=()):
     turn = Turn(1, "m", 1, 1, 1, "ada", content, 1, SAID_AT, (1,), (1,), "{}")
-    return verbatim_findings(turn, ignored)
+    return excerpt_drafts(turn, ignored)
 
 
 def kept(content, ignored=()):
-    return [finding.statement.content for finding in findings(content, ignored)]
+    return [draft.statement.content for draft in drafts(content, ignored)]
 
 
 def labelled():
@@ -39,7 +39,7 @@ def labelled():
 
 @pytest.mark.parametrize(("message", "expected"), list(labelled()))
 def test_a_labelled_message_leaves_what_its_label_says(message, expected):
-    statements = [finding.statement for finding in findings(message)]
+    statements = [draft.statement for draft in drafts(message)]
 
     assert [(s.content, f"{s.kind} {s.importance.name.lower()}") for s in statements] == expected
 
@@ -85,7 +85,7 @@ def test_the_scorers_weights_were_made_from_its_examples(name):
     ],
 )
 def test_fragments_and_everyday_talk_are_not_guidance(content):
-    assert all(finding.statement.importance < Importance.VITAL for finding in findings(content))
+    assert all(draft.statement.importance < Importance.VITAL for draft in drafts(content))
 
 
 def test_words_that_tell_nothing_alone_are_not_kept():
@@ -94,9 +94,9 @@ def test_words_that_tell_nothing_alone_are_not_kept():
 
 
 def test_only_a_task_has_a_cue():
-    found = findings("I need to get the gutters cleared. I keep bees.")
+    found = drafts("I need to get the gutters cleared. I keep bees.")
 
-    assert [finding.statement.cues for finding in found] == [("tasks to do",), ()]
+    assert [draft.statement.cues for draft in found] == [("tasks to do",), ()]
 
 
 def test_an_ignore_pattern_hides_only_what_it_matches():
@@ -200,5 +200,5 @@ PIECES += ["keep bees", "can you ", "since ", "always ", "May 0", "password=", "
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=25).map("".join))
 def test_what_is_kept_is_exactly_the_words_that_it_cites(content):
-    for finding in findings(mask_secrets(content)):
-        assert finding.spans[0].text == finding.statement.content != ""
+    for draft in drafts(mask_secrets(content)):
+        assert draft.spans[0].text == draft.statement.content != ""

@@ -1,5 +1,5 @@
 from peerage_deriver.extraction.extractor import Extractor
-from peerage_deriver.reply_limit import LEAST_REPLY_TOKENS, REFUSAL_SECONDS, FittedModel
+from peerage_deriver.reply_limit import LEAST_REPLY_TOKENS, REFUSAL_SECONDS, ReplyLimiter
 from peerage_domain.configuration import effective
 from peerage_models.chat.model import PromptTooLong, Reply
 from peerage_models.tokens import count_tokens
@@ -24,7 +24,7 @@ async def extract(extractor, talk="ada: I keep bees."):
 
 async def test_a_small_window_is_asked_for_less_and_only_for_a_while():
     model, now = Limited(3000), [0]
-    extractor = Extractor(FittedModel(model, lambda: now[0]))
+    extractor = Extractor(ReplyLimiter(model, lambda: now[0]))
     await extract(extractor)
     generous, *_, fitted = model.rooms
 
@@ -38,7 +38,7 @@ async def test_a_small_window_is_asked_for_less_and_only_for_a_while():
 async def test_a_window_that_cannot_fit_is_read_in_parts():
     talk = "\n".join(f"ada: I keep hive number {n} behind the old barn." for n in range(200))
 
-    parts = await extract(Extractor(FittedModel(Limited(4096))), talk)
+    parts = await extract(Extractor(ReplyLimiter(Limited(4096))), talk)
 
     assert len(parts) > 1
     assert sum(len(part.settled) for part in parts) == 200

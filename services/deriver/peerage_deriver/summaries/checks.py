@@ -1,9 +1,10 @@
-"""Tells a summary from a refusal or an apology, in any language, by the words that it reuses."""
+"""Detects a model's summary that loops, or that is really a refusal or an apology."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
-from peerage_domain.text.words import content_words
+from peerage_domain.text.words import content_words, one_line
 
 # A rewrite keeps a quarter of the earlier summary's words, or this many of a long one's.
 _KEPT_WORDS = 16
@@ -15,7 +16,7 @@ _NAME = re.compile(r"[A-Z\d]\w*")
 
 
 def covers(summary: str, earlier: str, lines: Sequence[str], *, translated: bool) -> bool:
-    """Whether `summary` can stand for the earlier one and the new lines."""
+    """Whether `summary` reuses enough words of the earlier one and the new lines to be real."""
     words, before, new = _words(summary), _words(earlier), _words("\n".join(lines))
     if before and len(words & before) >= min(len(before) / 4, _KEPT_WORDS):
         return True
@@ -31,5 +32,12 @@ def covers(summary: str, earlier: str, lines: Sequence[str], *, translated: bool
 
 
 def _words(text: str) -> set[str]:
-    """In a script with capitals, the short words are those that every text has."""
+    """Drops short words in scripts that have capitals, since every text shares those."""
     return {word for word in content_words(text) if len(word) > 3 or word == word.upper()}
+
+
+def loops(text: str) -> bool:
+    """Whether a model got stuck repeating itself. It counts characters, so any script will do."""
+    plain = one_line(text.casefold())
+    runs = Counter(plain[at : at + 40] for at in range(len(plain) - 40))
+    return runs.total() > 100 and len(runs) < runs.total() / 2

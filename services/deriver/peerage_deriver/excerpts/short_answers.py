@@ -19,10 +19,10 @@ MAX_QUESTION_CHARS = 200
 MAX_SENTENCES_AFTER = 1
 # An opening clause that is at least this likely to be a bare reply needs its question.
 LEAST_REPLY = 0.25
-# So does a short sentence that the scorer cannot place by itself.
+# So does a short sentence that the scorer is unsure about.
 MAX_FRAGMENT_TOKENS = 14
 LEAST_TO_STAND_ALONE = 0.5
-# Unless it is this likely to be a new request, a thank-you or "no idea".
+# A reply is not an answer if it is this likely to be a new request, a thank-you or "no idea".
 LEAST_EVASIVE = 0.6
 # A word or two is an answer unless the scorer knows it well, as it does "thanks" and "im vegan".
 MAX_BARE_TOKENS = 2
@@ -30,21 +30,21 @@ LEAST_FAMILIAR = 0.85
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class AskedQuestion:
     span: Span
-    # How an answer to it ranks.
+    # The rating that an answer to it gets.
     rating: Rating
 
 
 def question_answered(
     turn: Turn, reply: ScoredSentence, previous: Turn | None, ignore_patterns: tuple[str, ...]
-) -> Question | None:
-    """The question in `previous` that `reply`, the first sentence of `turn`, cannot do without."""
+) -> AskedQuestion | None:
+    """The question in `previous` that is needed to understand `reply`, the turn's opening."""
     if previous is None or not _may_lend(previous, turn) or not _needs_question(reply):
         return None
     closing = own_sentences(previous.content, ignore_patterns)[-1 - MAX_SENTENCES_AFTER :]
     asked = [
-        Question(Span(previous, s.start, s.end, borrowed=True), rate(question_scores(s.text)))
+        AskedQuestion(Span(previous, s.start, s.end, borrowed=True), rate(question_scores(s.text)))
         for s in closing
         if is_question(s.text) and len(s.text) <= MAX_QUESTION_CHARS
     ]
@@ -53,7 +53,7 @@ def question_answered(
 
 
 def _may_lend(previous: Turn, turn: Turn) -> bool:
-    """A person with no audience has opted out of being learned from, and so lends no words."""
+    """Whether the question may be quoted. A person with no audience has opted out of that."""
     return (
         previous.position + 1 == turn.position
         and previous.author != turn.author

@@ -1,5 +1,5 @@
 -- name: merge
--- The whole group takes the earlier of the two replacements, and its head the higher standing.
+-- The whole group takes the earlier of the two replacements, and its head takes the higher importance.
 WITH ended AS (
     SELECT replaced_by, replaced_at FROM beliefs WHERE id IN ($member, $head) ORDER BY replaced_at NULLS LAST LIMIT 1
 )
@@ -12,7 +12,7 @@ FROM ended WHERE b.id IN ($member, $head) OR b.merged_into IN ($member, $head);
 -- The members are marked too: a read that is limited to some sessions may see them without their head.
 UPDATE beliefs SET replaced_by = $successor, replaced_at = $at WHERE id = ANY($beliefs) OR merged_into = ANY($beliefs);
 
--- name: undermined
+-- name: unsupported_inferences
 -- The observer's inferences that rested on these beliefs, or on their sentences, and have no
 -- sound derivation left. One that also draws on the successor is about the change, and stays.
 WITH fallen AS (
@@ -57,5 +57,5 @@ WHERE head.replaced_by IS NULL AND head.retracted_at IS NULL AND NOT head.pinned
         )
   );
 
--- name: named
+-- name: for_events
 SELECT public_id, standing, observer_name, observed_name FROM belief_notes WHERE id = ANY($beliefs) ORDER BY id;

@@ -1,4 +1,4 @@
--- name: thread
+-- name: snapshot
 SELECT w.id, w.name, w.configuration, w.erasure_epoch, w.hash_key,
        EXISTS (SELECT FROM erasures WHERE workspace_id = w.id AND completed_at IS NULL) AS erasing,
        s.name AS session_name, s.configuration AS session_configuration, s.last_position
@@ -15,3 +15,9 @@ SELECT m.id, m.public_id, m.position, m.peer_id, m.peer_name, m.content, m.token
 FROM live_turns m JOIN profiled_peers p ON p.id = m.peer_id
 WHERE m.session_id = $session AND m.position > $after AND m.position <= $through
 ORDER BY m.position LIMIT $limit;
+
+-- name: earlier_chunks
+-- Newest first.
+SELECT content FROM live_turns
+WHERE tool IS NULL AND session_id = $session AND peer_id = $author AND position < $position AND position >= $position - $limit
+ORDER BY position DESC;

@@ -1,4 +1,4 @@
-"""Applies verdicts to each observer who holds both statements. Only links change."""
+"""Merges, replaces or flags beliefs as a model's comparisons say, for each observer."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,16 +7,16 @@ from datetime import datetime
 from typing import NamedTuple
 
 from peerage_deriver.extraction.trust import doubted_models
-from peerage_deriver.memory.beliefs import Observed, conclusion_of
+from peerage_deriver.memory.beliefs import ObservedPeer, conclusion_of
 from peerage_deriver.memory.drafts import ConclusionDraft
 from peerage_deriver.memory.writer import belief_events, refresh_beliefs, remember
 from peerage_deriver.reconciliation.rules import (
-    Change,
+    BeliefChange,
     Conflict,
     Merge,
+    Relation,
     Replacement,
-    Return,
-    Verdict,
+    Reversion,
     change_for,
     contradiction_between,
 )
@@ -25,56 +25,58 @@ from peerage_domain.memory import Ending
 from peerage_store.ledgers.events import emit
 from peerage_store.statements import Connection, Statements
 
-SQL = Statements(__package__, "revision")
+SQL = Statements(__package__, "belief_updater")
 
 # A replacement goes first, so that a statement from after it is not merged into one from before;
 # and a conflict last, since the others may settle it.
-_ORDER = Verdict.REPLACES, Verdict.SAME, Verdict.CONTRADICTS
+_ORDER = Relation.REPLACES, Relation.SAME, Relation.CONTRADICTS
 
 
-class Ruling(NamedTuple):
-    """A verdict on two conclusions."""
+class Comparison(NamedTuple):
+    """What a model says about how two conclusions are related."""
 
     one: int
     other: int
-    verdict: Verdict
+    relation: Relation
     model: str
 
 
-class Revision:
+class BeliefUpdater:
     """One transaction's changes to what is believed about a peer. Use it under `lock_memory`."""
 
-    def __init__(self, tx: Connection, observed: Observed) -> None:
+    def __init__(self, tx: Connection, observed: ObservedPeer) -> None:
         self._tx = tx
         self._observed = observed
         self._retired: list[int] = []
         self._conflicts: list[ConclusionDraft] = []
 
-    async def apply(self, rulings: list[Ruling], observers: Iterable[int] | None = None) -> None:
-        if not rulings:
+    async def apply(
+        self, comparisons: list[Comparison], observers: Iterable[int] | None = None
+    ) -> None:
+        if not comparisons:
             return
         only = None if observers is None else set(observers)
         doubted = await doubted_models(self._tx, self._observed.workspace.key)
-        for verdict in _ORDER:
-            for ruling in rulings:
-                if ruling.verdict is verdict and ruling.model not in doubted:
-                    await self._rule(ruling, only)
+        for relation in _ORDER:
+            for comparison in comparisons:
+                if comparison.relation is relation and comparison.model not in doubted:
+                    await self._apply_one(comparison, only)
         workspace = self._observed.workspace
-        await remember(self._tx, workspace, shared(self._conflicts))
+        await remember(self._tx, workspace, _merged_audiences(self._conflicts))
         if self._retired:
-            named = await SQL.named.rows(self._tx, beliefs=self._retired)
+            named = await SQL.for_events.rows(self._tx, beliefs=self._retired)
             events = belief_events(workspace, "conclusions.retired", named)
             await emit(self._tx, workspace.key, events)
 
-    async def _rule(self, ruling: Ruling, only: set[int] | None) -> None:
-        heads = await self._observed.heads(self._tx, (ruling.one, ruling.other))
-        for observer, one in heads[ruling.one].items():
-            other = heads[ruling.other].get(observer)
+    async def _apply_one(self, comparison: Comparison, only: set[int] | None) -> None:
+        heads = await self._observed.heads(self._tx, (comparison.one, comparison.other))
+        for observer, one in heads[comparison.one].items():
+            other = heads[comparison.other].get(observer)
             allowed = only is None or observer in only
-            if other and allowed and (change := change_for(ruling.verdict, one, other)):
-                await self._make(change, ruling.model)
+            if other and allowed and (change := change_for(comparison.relation, one, other)):
+                await self._make(change, comparison.model)
 
-    async def _make(self, change: Change, model: str) -> None:
+    async def _make(self, change: BeliefChange, model: str) -> None:
         match change:
             case Merge(member, head):
                 await SQL.merge.run(self._tx, member=member.key, head=head.key)
@@ -88,10 +90,10 @@ class Revision:
                 await self._retire(old.key, old.observer, new.key, change.at)
                 if new.ending is Ending.FORGET:
                     await rewrite_summaries(self._tx, [old.key])
-            case Return(successor, again):
+            case Reversion(successor, again):
                 overtaken = await conclusion_of(self._tx, successor)
-                ruling = Ruling(overtaken, again.conclusion, Verdict.REPLACES, model)
-                await self._rule(ruling, {again.observer})
+                comparison = Comparison(overtaken, again.conclusion, Relation.REPLACES, model)
+                await self._apply_one(comparison, {again.observer})
             case Conflict(one, other):
                 self._conflicts.append(contradiction_between(self._observed.key, one, other, model))
 
@@ -101,14 +103,14 @@ class Revision:
         while falling:
             await SQL.replace.run(self._tx, beliefs=falling, successor=successor, at=at)
             self._retired += falling
-            falling = await SQL.undermined.column(
+            falling = await SQL.unsupported_inferences.column(
                 self._tx, beliefs=falling, observer=observer, successor=successor
             )
 
 
-def shared(findings: list[ConclusionDraft]) -> list[ConclusionDraft]:
+def _merged_audiences(drafts: list[ConclusionDraft]) -> list[ConclusionDraft]:
     """Observers who have the same reason for a statement share one derivation."""
     audiences: defaultdict[ConclusionDraft, set[int]] = defaultdict(set)
-    for finding in findings:
-        audiences[replace(finding, audience=())].update(finding.audience)
+    for draft in drafts:
+        audiences[replace(draft, audience=())].update(draft.audience)
     return [replace(f, audience=tuple(sorted(audience))) for f, audience in audiences.items()]

@@ -1,17 +1,12 @@
-"""Blanks the words in a turn that only other messages show to be nothing new from its author.
-
-They are the rest of a block that an earlier chunk opened, and the entries of a memory file that
-were learned from another upload. Blanking keeps every other word in its place, so spans hold.
-"""
+"""Skips the entries of an uploaded memory file that were learned from an earlier upload."""
 
 import hmac
 from dataclasses import replace
-from itertools import takewhile
 
 from peerage_deriver.repeats.keys import key_in_0_1_0
-from peerage_deriver.sessions.own_words import blank_open_block, is_continuation, own_sentences
-from peerage_deriver.sessions.turns import MessageKind, Turn
-from peerage_domain.text.markers import blanked, is_memory_file
+from peerage_deriver.sessions.own_words import own_sentences
+from peerage_deriver.sessions.turns import Turn
+from peerage_domain.text.markers import blanked
 from peerage_domain.text.sentences import Sentence
 from peerage_domain.text.variants import variant_key
 from peerage_runtime.offload import offload_reading
@@ -19,35 +14,12 @@ from peerage_store import upgrade
 from peerage_store.reads.catalog import Workspace
 from peerage_store.statements import Connection, Executor, Row, Statements
 
-SQL = Statements(__package__, "echoes")
-
-MAX_EARLIER_CHUNKS = 100
-
-
-async def with_own_words(db: Executor, workspace: Workspace, turns: list[Turn]) -> list[Turn]:
-    """`turns` follow one another in one session."""
-    result: list[Turn] = []
-    # For each author, the last chunk or message, and the block that was open before it.
-    last: dict[int, tuple[str, str]] = {}
-    for turn in turns:
-        if turn.kind is not MessageKind.TEXT:
-            result.append(turn)
-            continue
-        content, opening = turn.content, ""
-        if is_continuation(content):
-            known = last.get(turn.author)
-            opening = blank_open_block(*known)[1] if known else await _left_open(db, turn)
-            turn = replace(turn, content=blank_open_block(opening, content)[0])
-        last[turn.author] = opening, content
-        if is_memory_file(content):
-            turn = await _without_learned(db, workspace, turn)
-        result.append(turn)
-    return result
+SQL = Statements(__package__, "memory_files")
 
 
 async def claim_entries(tx: Connection, workspace: Workspace, turn: Turn) -> Turn:
     """Records a memory file's new entries as learned from it. Call it under `lock_memory`."""
-    turn = await _without_learned(tx, workspace, turn)
+    turn = await without_learned_entries(tx, workspace, turn)
     if turn.audience:
         entries = await _entries_in(turn.content)
         digests = [_digest(workspace, key) for _, key in entries]
@@ -57,21 +29,6 @@ async def claim_entries(tx: Connection, workspace: Workspace, turn: Turn) -> Tur
     return turn
 
 
-async def _left_open(db: Executor, turn: Turn) -> str:
-    rows = await SQL.earlier_chunks.rows(
-        db,
-        session=turn.session,
-        author=turn.author,
-        position=turn.position,
-        limit=MAX_EARLIER_CHUNKS,
-    )
-    earlier = [row["content"] for row in rows]
-    opening = ""
-    for chunk in reversed(earlier[: len(list(takewhile(is_continuation, earlier))) + 1]):
-        opening = blank_open_block(opening, chunk)[1]
-    return opening
-
-
 async def _entries_in(content: str) -> list[tuple[Sentence, bytes]]:
     """Each with the key that its variants share."""
     return await offload_reading(
@@ -79,7 +36,8 @@ async def _entries_in(content: str) -> list[tuple[Sentence, bytes]]:
     )
 
 
-async def _without_learned(db: Executor, workspace: Workspace, turn: Turn) -> Turn:
+async def without_learned_entries(db: Executor, workspace: Workspace, turn: Turn) -> Turn:
+    """Blanks the entries, so that the offsets of all other words stay the same."""
     entries = await _entries_in(turn.content)
     rows = await _learned_elsewhere(db, workspace, turn, [key for _, key in entries])
     digests = {row["digest"] for row in rows}
@@ -93,7 +51,7 @@ async def _without_learned(db: Executor, workspace: Workspace, turn: Turn) -> Tu
 async def _learned_by_0_1_0(
     db: Executor, workspace: Workspace, turn: Turn, entries: list[str]
 ) -> set[bytes]:
-    """Its digests ignore signs, so each is checked against the upload that it was made from."""
+    """Version 0.1.0's hashes ignore punctuation, so each match is checked against its upload."""
     rows = await _learned_elsewhere(db, workspace, turn, [key_in_0_1_0(text) for text in entries])
     if not rows:
         return set()

@@ -1,9 +1,8 @@
-"""Summaries without a model, and the check on those that a model writes."""
+"""Writes a summary without a model, from sentences chosen out of the messages."""
 
-from collections import Counter
 from collections.abc import Callable
 
-from peerage_deriver.excerpts.selection import tellings
+from peerage_deriver.excerpts.selection import excerpts_in
 from peerage_deriver.sessions import tool_lines
 from peerage_deriver.sessions.own_words import own_sentences
 from peerage_deriver.sessions.turns import MessageKind, Turn
@@ -19,13 +18,13 @@ _LONG_LINE_CHARS = 800
 
 
 def lines_of(turns: list[Turn], ignore_patterns: tuple[str, ...] = ()) -> list[str]:
-    """From each turn, what its author tells of themselves or, failing that, how it opens."""
+    """One line for each turn, with its excerpts or else its opening sentence."""
     lines = []
     for turn in turns:
         if turn.kind is not MessageKind.TEXT:
-            lines += tool_lines.for_extract(turn, ignore_patterns)
+            lines += tool_lines.for_extractive_summary(turn, ignore_patterns)
             continue
-        told = [telling.text for telling in tellings(turn.content, ignore_patterns)]
+        told = [excerpt.text for excerpt in excerpts_in(turn.content, ignore_patterns)]
         chosen = told[:_EXTRACTS_PER_TURN] or _opening(turn, ignore_patterns)
         if chosen:
             lines.append(f"{turn.author_name}: {one_line(' '.join(chosen))}")
@@ -52,13 +51,6 @@ def leading(lines: list[str], room: int, count: Callable[[str], int]) -> list[st
         if room < 0:
             return lines[:at]
     return lines
-
-
-def loops(text: str) -> bool:
-    """Whether a model got stuck repeating itself. It counts characters, so any script will do."""
-    plain = one_line(text.casefold())
-    runs = Counter(plain[at : at + 40] for at in range(len(plain) - 40))
-    return runs.total() > 100 and len(runs) < runs.total() / 2
 
 
 def _opening(turn: Turn, ignore_patterns: tuple[str, ...]) -> list[str]:

@@ -1,49 +1,41 @@
-"""The evidence gathered for one question. Each thing is in it once, and keeps its number."""
+"""The evidence gathered for one question, numbered for citation and without duplicates."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from itertools import chain, zip_longest
-from typing import TypeVar
 
 from peerage.v1.dialectic_pb2 import Evidence
 from peerage_dialectic.evidence import lines
+from peerage_domain.lists import interleaved
 from peerage_domain.text.variants import variant_key
 from peerage_domain.text.words import content_words
 from peerage_models.tokens import count_tokens
 
-_T = TypeVar("_T")
-
-
-def interleaved(*rankings: Iterable[_T]) -> list[_T]:
-    """The first of each, then the second of each, and so on."""
-    return [item for item in chain.from_iterable(zip_longest(*rankings)) if item is not None]
-
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class EvidenceEntry:
     number: int
     item: Evidence
     # The part of its content that is shown.
     text: str
-    notes: str
+    labels: str
     tokens: int
 
     @property
     def line(self) -> str:
-        return f"[{self.number}] ({self.notes}) {lines.statement(self.item, self.text)}"
+        return f"[{self.number}] ({self.labels}) {lines.statement(self.item, self.text)}"
 
 
-class Dossier:
+class EvidenceSet:
     def __init__(self, zone: tzinfo, now: datetime, item_tokens: int) -> None:
-        self.entries: list[Entry] = []
-        # The list that the question calls for, as far as it was read, and its whole length.
+        self.entries: list[EvidenceEntry] = []
+        # If the question asks for a list: the items that were read, and the total number.
         self.listed: tuple[list[Evidence], int] = [], 0
         self._zone = zone
         self._now = now
         self._item_tokens = item_tokens
-        self._batches: list[list[Entry]] = []
-        self._known: dict[object, Entry] = {}
+        self._batches: list[list[EvidenceEntry]] = []
+        self._known: dict[object, EvidenceEntry] = {}
 
     @property
     def tokens(self) -> int:
@@ -51,7 +43,7 @@ class Dossier:
 
     @property
     def caveat(self) -> str:
-        """Without it, a model would count a part of a list as the whole."""
+        """A warning that a list is incomplete, or a model would count the part as the whole."""
         items, total = self.listed
         held = sum(self.entry_for(item) is not None for item in items)
         return (
@@ -59,12 +51,12 @@ class Dossier:
         )
 
     def add(
-        self, items: Iterable[Evidence], query: str, tokens: int, note: str = ""
-    ) -> list[Entry]:
+        self, items: Iterable[Evidence], query: str, tokens: int, label: str = ""
+    ) -> list[EvidenceEntry]:
         """Adds those that are new, in order, while they fit. Returns them."""
         batch = []
         for item in items:
-            entry = None if self.entry_for(item) else self._entry(item, query, note)
+            entry = None if self.entry_for(item) else self._entry(item, query, label)
             if entry and entry.tokens <= tokens:
                 tokens -= entry.tokens
                 batch.append(entry)
@@ -73,7 +65,9 @@ class Dossier:
         self._batches.append(batch)
         return batch
 
-    def add_latest(self, oldest_first: list[Evidence], query: str, tokens: int) -> list[Entry]:
+    def add_latest(
+        self, oldest_first: list[Evidence], query: str, tokens: int
+    ) -> list[EvidenceEntry]:
         """Adds the end of a list, as much as fits, and keeps its order."""
         start, left = len(oldest_first), tokens
         while start:
@@ -85,17 +79,17 @@ class Dossier:
             start -= 1
         return self.add(oldest_first[start:], query, tokens)
 
-    def entry_for(self, item: Evidence) -> Entry | None:
-        """The entry that already says this."""
+    def entry_for(self, item: Evidence) -> EvidenceEntry | None:
+        """The existing entry that already contains this item, if any."""
         if entry := self._known.get(self._identity(item)):
             return entry
-        if not lines.is_verbatim(item):
+        if not lines.is_excerpt(item):
             return None
         sentence = lines.content_of(item)
         return next((entry for entry in self._by_same_peer(item) if sentence in entry.text), None)
 
-    def within(self, tokens: int, only: frozenset[int] = frozenset()) -> list[Entry]:
-        """As many as fit, with the best of every retrieval before the rest of any."""
+    def within(self, tokens: int, only: frozenset[int] = frozenset()) -> list[EvidenceEntry]:
+        """The entries that fit in `tokens`. Each search's best results are taken first."""
         kept = []
         for entry in interleaved(*self._batches):
             if entry.tokens <= tokens and (not only or entry.number in only):
@@ -103,7 +97,7 @@ class Dossier:
                 kept.append(entry)
         return sorted(kept, key=lambda entry: entry.number)
 
-    def evidence(self, cited: set[int]) -> list[Evidence]:
+    def to_proto(self, cited: set[int]) -> list[Evidence]:
         numbered = []
         for entry in self.entries:
             item = Evidence(number=entry.number, cited=entry.number in cited)
@@ -111,27 +105,27 @@ class Dossier:
             numbered.append(item)
         return numbered
 
-    def _entry(self, item: Evidence, query: str, note: str) -> Entry | None:
+    def _entry(self, item: Evidence, query: str, label: str) -> EvidenceEntry | None:
         long = item.message.token_count > self._item_tokens and item.HasField("passage")
         whole = text = lines.from_the_passage(item) if long else lines.content_of(item)
         if item.HasField("message"):
             for entry in self._by_same_peer(item):
                 sources = lines.messages_behind(entry.item)
-                if lines.is_verbatim(entry.item) and item.message.id in sources:
+                if lines.is_excerpt(entry.item) and item.message.id in sources:
                     text = text.replace(entry.text, "…")
         if not text or (text != whole and not content_words(text)):
             return None
-        text = lines.excerpt(text, query, self._item_tokens)
-        notes = ", ".join(filter(None, [lines.notes_on(item, self._zone, self._now), note]))
+        text = lines.snippet(text, query, self._item_tokens)
+        labels = ", ".join(filter(None, [lines.labels_of(item, self._zone, self._now), label]))
         number = len(self.entries) + 1
-        line = Entry(number, item, text, notes, 0).line
-        return Entry(number, item, text, notes, count_tokens(line) + 1)
+        line = EvidenceEntry(number, item, text, labels, 0).line
+        return EvidenceEntry(number, item, text, labels, count_tokens(line) + 1)
 
-    def _by_same_peer(self, item: Evidence) -> Iterator[Entry]:
+    def _by_same_peer(self, item: Evidence) -> Iterator[EvidenceEntry]:
         peer = lines.peer_of(item)
         return (entry for entry in self.entries if lines.peer_of(entry.item) == peer)
 
     def _identity(self, item: Evidence) -> object:
         """The same words from the same peer on the same day are one piece of evidence."""
-        day = lines.notes_on(item, self._zone, self._now).partition(",")[0]
+        day = lines.labels_of(item, self._zone, self._now).partition(",")[0]
         return lines.peer_of(item), day, variant_key(lines.content_of(item))

@@ -1,12 +1,13 @@
-"""Has a model fold new material into a summary."""
+"""Has a model update a summary with new material."""
 
 import asyncio
 from dataclasses import dataclass, replace
 
 from peerage.v1.configuration_pb2 import Configuration
-from peerage_deriver.summaries import extracts, outlines
-from peerage_deriver.summaries.coverage import covers
-from peerage_deriver.summaries.material import Digest, Material
+from peerage_deriver.summaries import extractive, outlines
+from peerage_deriver.summaries.checks import covers, loops
+from peerage_deriver.summaries.material import SummaryMaterial
+from peerage_deriver.summaries.store import Summary
 from peerage_domain.configuration import instructions_for
 from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply, UnreadableReply
 from peerage_models.prompts import load_prompt, with_guidance
@@ -15,10 +16,12 @@ from peerage_models.tokens import clip_to_tokens, count_tokens
 LEAST_TOKENS = 200
 
 
-async def written(model: ChatModel, configuration: Configuration, material: Material) -> Digest:
+async def summarize_with_model(
+    model: ChatModel, configuration: Configuration, material: SummaryMaterial
+) -> Summary:
     lines, previous = await asyncio.to_thread(material.lines), material.previous
     if not lines:
-        return replace(await material.extracted(), model=previous.model)
+        return replace(await material.extractive_summary(), model=previous.model)
     form = "structured" if material.structured else "long" if material.shorts else "short"
     system = with_guidance(
         load_prompt("peerage_deriver", f"summarize_{form}"),
@@ -27,7 +30,7 @@ async def written(model: ChatModel, configuration: Configuration, material: Mate
     )
     translated = bool(configuration.language)
     writer = _Writer(model, system, material.structured, translated, material.max_tokens)
-    return material.digest(*await writer.fold(previous.content, lines))
+    return material.summary(*await writer.fold(previous.content, lines))
 
 
 @dataclass(slots=True)
@@ -46,7 +49,7 @@ class _Writer:
         try:
             reply = await self.model.complete(prompt)
         except PromptTooLong:
-            # Whichever takes more of the window gives way: the new lines, or the summary.
+            # Shrink whichever takes more of the window: the new lines, or the summary.
             can_shrink = prompt.max_tokens >= 2 * LEAST_TOKENS
             if len(lines) > 1 and (not can_shrink or _tokens(lines) > prompt.max_tokens):
                 so_far, _ = await self.fold(so_far, lines[: len(lines) // 2])
@@ -60,18 +63,18 @@ class _Writer:
     def _prompt(self, so_far: str, lines: list[str]) -> Prompt:
         user = "\n".join(["Summary so far:", so_far or "(none)", "", "New:", *lines])
         # Twice the input is room enough, and lets a model with a small window take part.
-        room = min(self.max_tokens, max(extracts.SHORT_TOKENS, 2 * count_tokens(user)))
+        room = min(self.max_tokens, max(extractive.SHORT_TOKENS, 2 * count_tokens(user)))
         brevity = f"\n\nRoom is short: write at most {room // 2} words." if self.cramped else ""
         return Prompt.of(self.system + brevity, user, room)
 
     def _shortened(self, summary: str) -> str:
         if outlines.is_outline(summary):
             return outlines.render(outlines.parse(summary), self.max_tokens, count_tokens)
-        return extracts.fold(summary, [], self.max_tokens, count_tokens)
+        return extractive.fold(summary, [], self.max_tokens, count_tokens)
 
     def _accepted(self, reply: Reply, so_far: str, lines: list[str]) -> str:
         text = reply.text.strip()
-        if reply.truncated or not text or extracts.loops(text):
+        if reply.truncated or not text or loops(text):
             raise UnreadableReply(
                 f"Model {reply.model} wrote a summary that is empty, loops or is cut off."
             )

@@ -1,9 +1,3 @@
--- name: earlier_chunks
--- Newest first.
-SELECT content FROM live_turns
-WHERE tool IS NULL AND session_id = $session AND peer_id = $author AND position < $position AND position >= $position - $limit
-ORDER BY position DESC;
-
 -- name: learned_elsewhere
 SELECT e.digest, e.message_id FROM file_entries e JOIN live_messages m ON m.id = e.message_id
 WHERE e.digest = ANY($digests) AND m.id <> $message AND m.peer_id = $author AND m.audience @> $audience::bigint[];
