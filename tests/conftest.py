@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from peerage_cli.local_postgres import local_postgres
 from peerage_runtime.settings import Settings
+from tests.harness import forks
 from tests.harness.nats import Nats
 from tests.harness.scripted_model import ScriptedModel
 from tests.harness.stack import Stack, new_database
@@ -21,9 +22,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def fork_server():
+    with forks.fork_server():
+        yield
+
+
 @pytest.fixture(scope="session")
 async def postgres(tmp_path_factory):
     """The URL of a real server. Give each stack a database of its own with `new_database`."""
+    forks.warm_up()
     folder = tmp_path_factory.mktemp("postgres")
     async with local_postgres(folder, Settings().cache_dir, print) as url:
         admin = await asyncpg.connect(url)

@@ -7,11 +7,14 @@ import re
 import signal
 import socket
 import sys
+import tempfile
 import uuid
 from contextlib import suppress
+from pathlib import Path
 
 import asyncpg
 
+from tests.harness import forks
 from tests.harness.api import Api
 
 ANY_PORTS = ("--http-port", "0", "--grpc-port", "0")
@@ -43,19 +46,27 @@ def environment(**settings):
     return kept | given
 
 
-async def run_cli(*arguments, stdin=None, **settings):
+async def start_peerage(arguments, settings, stdin, stdout, stderr, fresh=False):
+    """A `peerage` process whose streams are these files. `fresh` asks for a new interpreter."""
+    arguments, variables = [*map(str, arguments)], environment(**settings)
+    # Python or a library may read another program's variable as it loads.
+    if forks.enabled and not fresh and not any(k.isupper() and v for k, v in settings.items()):
+        return forks.Fork(arguments, variables, stdin, stdout, stderr)
+    with stdin.open("rb") as given, stdout.open("ab") as out, stderr.open("ab") as errors:
+        streams = {"stdin": given, "stdout": out, "stderr": errors}
+        command = sys.executable, "-m", "peerage_cli", *arguments
+        return await asyncio.create_subprocess_exec(*command, env=variables, **streams)
+
+
+async def run_cli(*arguments, stdin=None, fresh=False, **settings):
     """Runs `peerage` to its end, and returns its exit code, output and errors."""
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
-    process = await asyncio.create_subprocess_exec(
-        sys.executable,
-        "-m",
-        "peerage_cli",
-        *map(str, arguments),
-        env=environment(**settings),
-        **pipes,
-    )
-    out, errors = await process.communicate(stdin)
-    return process.returncode, out.decode(), errors.decode()
+    with tempfile.TemporaryDirectory() as folder:
+        given, out, errors = (Path(folder, name) for name in ("in", "out", "errors"))
+        given.write_bytes(stdin or b"")
+        out.touch()
+        errors.touch()
+        process = await start_peerage(arguments, settings, given, out, errors, fresh)
+        return await process.wait(), out.read_bytes().decode(), errors.read_bytes().decode()
 
 
 async def new_database(server_url):
@@ -69,7 +80,8 @@ async def new_database(server_url):
 class Process:
     """One `peerage up` or `peerage serve`. Its output goes to a log file."""
 
-    def __init__(self, log, arguments, settings):
+    def __init__(self, log, arguments, settings, fresh=False):
+        self.fresh = fresh
         self.log = log
         self.arguments = arguments
         self.settings = settings
@@ -78,14 +90,9 @@ class Process:
     async def start(self):
         """Returns what it printed on becoming ready."""
         self.log.parent.mkdir(parents=True, exist_ok=True)
-        with self.log.open("ab") as log:
-            begun = log.tell()
-            self.process = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-m", "peerage_cli", *map(str, self.arguments)),
-                env=environment(**self.settings),
-                stdout=log,
-                stderr=log,
-            )
+        self.log.touch()
+        begun, streams = self.log.stat().st_size, (Path(os.devnull), self.log, self.log)
+        self.process = await start_peerage(self.arguments, self.settings, *streams, self.fresh)
         while "is ready" not in (printed := self.log.read_bytes()[begun:].decode()):
             assert self.process.returncode is None, printed
             await asyncio.sleep(0.05)
@@ -99,11 +106,10 @@ class Process:
 
 
 class Stack(Process):
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, fresh=False, **settings):
         self.data_dir = folder / "data"
-        super().__init__(
-            folder / "peerage.log", ["up", "--data-dir", self.data_dir, *ANY_PORTS], settings
-        )
+        arguments = ["up", "--data-dir", self.data_dir, *ANY_PORTS]
+        super().__init__(folder / "peerage.log", arguments, settings, fresh)
 
     async def start(self):
         printed = await super().start()

@@ -63,7 +63,7 @@ async def builder():
 
     async def running():
         children = psutil.Process().children()
-        return [child for child in children if "edge_builder" in " ".join(child.cmdline())]
+        return [child for child in children if "index.edge.builder" in " ".join(child.cmdline())]
 
     return (await eventually(running))[0]
 
