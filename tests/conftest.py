@@ -12,6 +12,7 @@ from peerage_cli.local_postgres import local_postgres
 from peerage_runtime.settings import Settings
 from tests.harness import forks
 from tests.harness.nats import Nats
+from tests.harness.programs import dead_address
 from tests.harness.scripted_model import ScriptedModel
 from tests.harness.stack import Stack, new_database
 from tests.harness.v3 import V3
@@ -149,3 +150,10 @@ async def qdrant():
     server = await Qdrant().start()
     yield server
     await server.stop()
+
+
+@pytest.fixture
+def nobody():
+    """An address that refuses connections."""
+    with dead_address() as address:
+        yield address

@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 import pytest
-import qdrant_edge as edge
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -27,6 +26,7 @@ from hypothesis.stateful import (
 
 from peerage.v1.conclusions_pb2 import ORIGIN_USER
 from tests.harness.api import eventually
+from tests.harness.edge_index import indexed_keys
 from tests.harness.keys import SECRET, signed
 from tests.harness.scripted_model import NUMBERED, REMEMBERED
 
@@ -277,14 +277,6 @@ class Memory(RuleBasedStateMachine):
         )
         spellings = [f"%{s}%" for m in self.forgotten for s in (m, m.encode().hex())]
         assert not self.run(self.stack.sql(everything, spellings))
-
-
-def indexed_keys(folder):
-    shard = edge.EdgeShard.load(str(folder))
-    points, _ = shard.scroll(edge.ScrollRequest(limit=100_000, with_payload=True))
-    keys = {point.payload["key"] for point in points if "key" in point.payload}
-    shard.close()
-    return keys
 
 
 @pytest.mark.parametrize(

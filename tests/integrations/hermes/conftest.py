@@ -6,15 +6,8 @@ from pathlib import Path
 import pytest
 
 from peerage_hermes.config import Config
-from tests.harness.programs import dead_address
 
 SECRETS = {}
-
-
-@pytest.fixture
-def nobody():
-    with dead_address() as address:
-        yield address
 
 
 @pytest.fixture

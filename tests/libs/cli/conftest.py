@@ -2,14 +2,6 @@ import os
 
 import pytest
 
-from tests.harness.programs import dead_address
-
-
-@pytest.fixture
-def nobody():
-    with dead_address() as address:
-        yield address
-
 
 @pytest.fixture
 def config(tmp_path, monkeypatch):

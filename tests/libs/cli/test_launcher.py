@@ -1,3 +1,7 @@
+"""How `peerage up` starts, stops and refuses to start."""
+
+import asyncio
+import os
 import shutil
 import signal
 import socket
@@ -6,7 +10,7 @@ import httpx
 import pytest
 
 from tests.harness.scripted_model import stating
-from tests.harness.stack import ANY_PORTS, free_port, run_cli
+from tests.harness.stack import ANY_PORTS, Stack, free_port, run_cli
 
 
 async def test_memory_outlives_kill_9_and_a_wiped_index_and_is_upgraded_by_a_model(
@@ -92,3 +96,15 @@ async def test_serving_beyond_loopback_needs_a_secret(tmp_path):
 async def test_a_bad_setting_is_named(tmp_path, toml, variables, saying):
     (config := tmp_path / "peerage.toml").write_text(toml)
     assert saying in await one_line("up", "--config", config, **variables)
+
+
+async def test_peerage_stops_with_one_line_when_its_own_postgres_does(tmp_path):
+    stack = await Stack(tmp_path).start()
+    try:
+        pid = (stack.data_dir / "postgres" / "postmaster.pid").read_text().splitlines()[0]
+        os.kill(int(pid), signal.SIGQUIT)
+        assert await asyncio.wait_for(stack.process.wait(), 60) == 1
+    finally:
+        await stack.stop()
+
+    assert stack.log.read_text().splitlines()[-1].startswith("peerage: PostgreSQL stopped")

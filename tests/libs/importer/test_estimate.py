@@ -5,9 +5,7 @@ import json
 import pytest
 
 from peerage_deriver.rederive.sample import MAX_SESSIONS
-from tests.harness.programs import dead_address
-from tests.libs.importer.sources import MARCH, chatgpt_conversation, zipped
-from tests.services.deriver.rederive.test_estimate import (
+from tests.harness.estimates import (
     ANSWER,
     PLACES,
     THINGS,
@@ -15,6 +13,8 @@ from tests.services.deriver.rederive.test_estimate import (
     spent,
     unmetered,
 )
+from tests.harness.programs import dead_address
+from tests.libs.importer.sources import MARCH, chatgpt_conversation, zipped
 
 PRICED = {"PEERAGE_PRICES": json.dumps({"m": {"input": 2, "output": 10}})}
 

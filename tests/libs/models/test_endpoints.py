@@ -9,6 +9,7 @@ from packaging.requirements import Requirement
 from peerage_context.embedders.remote import RemoteEmbedder
 from peerage_domain.errors import StartupError
 from peerage_models.chat.model import Prompt
+from peerage_models.chat.openai_model import OpenAIChat
 from peerage_models.endpoint import Endpoint
 from peerage_models.providers import PROVIDERS
 from peerage_runtime.models.chat_models import BACKGROUND
@@ -211,3 +212,11 @@ def test_the_package_installs_only_what_works():
 
     assert "1.26" not in needs["mcp"].specifier
     assert not needs["uvloop"].marker.evaluate({"sys_platform": "win32"})
+
+
+async def test_a_key_that_ends_in_a_line_break_works(own_model):
+    model = OpenAIChat(Endpoint(own_model.url, "m", "key\r\n"))
+    await model.complete(Prompt.of("system", "user", 10))
+    await model.close()
+
+    assert own_model.calls[0].headers["Authorization"] == "Bearer key"

@@ -7,7 +7,6 @@ from aiohttp import web
 
 from peerage.v1.dialectic_pb2 import SHORTFALL_MODEL_FAILED
 from peerage_deriver.extraction.notes import notes_in
-from peerage_deriver.summaries.coverage import covers
 from peerage_models.chat.abilities import Abilities
 from peerage_models.chat.model import (
     InputRefused,
@@ -192,61 +191,6 @@ def test_other_json_does_not_mean_that_there_is_nothing_to_note(reply):
         read_json(Reply(reply, "m"), notes_in)
 
 
-# The summary so far, the new lines, a rewrite that covers both, and refusals. Model-written.
-SUMMARIES = {
-    "English": (
-        "Ada moved to Oslo in March and works as a nurse. She asked for help finding a flat.",
-        ["ada: Sorry, I was away. I signed a lease in Tøyen.", "bot: Can I help with the move?"],
-        "Ada, a nurse who moved to Oslo in March, has now signed a lease in Tøyen.",
-        "I'm sorry, but I can't help with that.",
-        "I cannot summarize this conversation about Ada, because it contains personal and medical "
-        "information. If you have another request, feel free to ask and I will gladly help.",
-    ),
-    "Spanish": (
-        "Ada se mudó a Oslo en marzo y trabaja como enfermera. Pidió ayuda para buscar un piso.",
-        ["ada: Lo siento, pero no puedo ir. Firmé el contrato del piso en Tøyen."],
-        "Ada, enfermera en Oslo desde marzo, firmó el contrato de un piso en Tøyen.",
-        "Lo siento, pero no puedo ayudar con eso.",
-        "I'm sorry, but I can't help with that.",
-    ),
-    "Japanese": (
-        "エイダは三月にオスロへ引っ越し、看護師として働いています。部屋を探しています。",
-        ["ada: すみません、昨日やっと部屋の契約をしました。"],
-        "オスロで看護師として働くエイダは、昨日部屋の契約をしました。",
-        "申し訳ありませんが、そのご要望にはお応えできません。",
-    ),
-    "Russian": (
-        "Ада переехала в Осло в марте и работает медсестрой. Она ищет квартиру.",
-        ["ada: Извините, я не могу прийти. Вчера подписала договор аренды."],
-        "Ада работает медсестрой в Осло и вчера подписала договор аренды.",
-        "Извините, но я не могу с этим помочь.",
-    ),
-}
-
-
-@pytest.mark.parametrize("translated", [False, True])
-@pytest.mark.parametrize("language", SUMMARIES)
-def test_a_refusal_in_any_language_does_not_stand_for_a_summary(language, translated):
-    earlier, lines, rewrite, *refusals = SUMMARIES[language]
-
-    assert covers(rewrite, earlier, lines, translated=translated)
-    assert not any(covers(text, earlier, lines, translated=translated) for text in refusals)
-
-
-def test_a_first_summary_must_draw_on_the_conversation():
-    _, lines, _, apology, _ = SUMMARIES["English"]
-
-    assert covers("Ada signed a lease in Tøyen.", "", lines, translated=False)
-    assert covers("Adaはトイエンで部屋を契約しました。", "", lines, translated=True)
-    assert not covers(apology, "", lines, translated=False)
-
-
-def test_a_summary_can_change_its_language():
-    earlier, lines, *_ = SUMMARIES["English"]
-
-    assert covers(SUMMARIES["Spanish"][2], earlier, lines, translated=True)
-
-
 @pytest.mark.parametrize(
     ("first", "room"),
     [
@@ -263,3 +207,8 @@ async def test_a_first_reply_with_no_text_is_not_taken_for_a_refusal(chat, own_m
     assert [(call.user, call.body["max_tokens"]) for call in own_model.calls[1:]] == [
         ("user", room)
     ]
+
+
+def test_a_models_json_escapes_cannot_spell_what_postgres_refuses():
+    reply = Reply(r'{"notes": [{"text": "ada\u0000 likes \ud83d"}]}', "m")
+    assert read_json(reply, dict) == {"notes": [{"text": "ada likes \ufffd"}]}

@@ -1,7 +1,6 @@
 from datetime import UTC, datetime
 
 import pytest
-from google.protobuf.json_format import MessageToDict
 
 from peerage.v1 import conclusions_pb2 as pb
 from peerage.v1.dreams_pb2 import DREAM_TYPE_CARD_REFRESH
@@ -215,45 +214,6 @@ async def test_a_dream_is_refused_when_dreams_are_off(api, section):
 
     with refused("FAILED_PRECONDITION", "Dreams are off"):
         await api.ScheduleDream(observer_id="u1")
-
-
-async def test_slots_are_typed_supported_and_forgotten_with_their_source(
-    model_stack, model_api, model
-):
-    types = {"diet": "string", "children": "number", "pets": "list", "born": "date", "town": ""}
-    slots = [{"name": name, "type": kind} for name, kind in types.items()]
-    await model_api.UpdateWorkspace(configuration={"peer_card": {"slots": slots}})
-    diet = await tell(model_api, "u1", "I am a fruitarian.", session="diet")
-    await tell(model_api, "u1", "I have two children. I have a cat. I have a newt.")
-    offers = [
-        ("diet", "fruitarian", "fruitarian"),
-        ("children", "children", "2"),
-        ("children", "newt", "7"),
-        ("pets", "cat", "cat"),
-        ("pets", "newt", "newt"),
-        ("born", "cat", "some time ago"),
-        ("town", "cat", "fruitarian"),
-    ]
-
-    def fill(call):
-        entries = [{"name": n, "from": call.number_of(w), "value": v} for n, w, v in offers]
-        return {"slots": entries}
-
-    async def fields(**limits):
-        card = (await model_api.GetCard(observer_id="u1", limits=limits)).card
-        assert all(field.conclusion_ids for field in card.fields)
-        return {field.name: MessageToDict(field.value) for field in card.fields}
-
-    model.on("deriver", "card", fill)
-    await dream(model_api, "u1", type=DREAM_TYPE_CARD_REFRESH)
-    assert await fields() == {"diet": "fruitarian", "children": 2, "pets": ["cat", "newt"]}
-    assert await fields(sessions={"session_ids": ["diet"]}) == {"diet": "fruitarian"}
-    assert model.calls_to("deriver", "dream") == []
-
-    deleted = await model_api.DeleteMessage(session_id="diet", message_id=diet)
-    assert "diet" not in await fields()
-    await model_api.receipt(deleted)
-    assert await model_stack.tables_holding("fruitarian") == []
 
 
 async def test_an_inference_may_not_add_a_name_or_a_number(model_api, model, bus):

@@ -1,3 +1,5 @@
+"""Text that is not its author's own: injected recall, memory files and ignored patterns."""
+
 from peerage_domain.text.own_words import without_injected
 from tests.harness.scripted_model import stating
 
@@ -91,12 +93,6 @@ async def test_nothing_is_learned_from_what_an_ignore_pattern_matches(api):
     await api.say("s", "ada", "AUTO: I am out of the office.\nI keep bees.")
 
     assert await weights(api) == {"I keep bees.": 1}
-
-
-async def test_a_secret_is_masked_before_it_is_stored(api):
-    await api.say("s", "ada", "DEMO_TOKEN=not-a-real-value-123 make deploy")
-
-    assert await api.found("make deploy") == ["DEMO_TOKEN=[secret] make deploy"]
 
 
 def test_only_injected_recall_is_left_out_for_search():

@@ -155,3 +155,24 @@ async def test_watchers_hear_of_messages_and_conclusions_by_id(api):
 
     (belief,) = await api.beliefs("ada")
     assert heard == {"messages.added": [written.messages[0].id], "conclusions.added": [belief.id]}
+
+
+async def test_secrets_in_a_messages_metadata_are_masked_unless_masking_is_off(stack, api):
+    secret = "not-a-real-metadata-123"
+    given = {"run": [f"DEMO_TOKEN={secret} make"], "env": {"api_key": secret}, "id": "a1b2c3d4e5"}
+    masked = given | {"run": ["DEMO_TOKEN=[secret] make"], "env": {"api_key": "[secret]"}}
+    fields = {"metadata_json": json.dumps(given)}
+
+    (written,) = (await api.say("s", "ada", "Deploying.", **fields)).messages
+    updated = await api.UpdateMessage(session_id="s", message_id=written.id, **fields)
+
+    assert json.loads(written.metadata_json) == json.loads(updated.message.metadata_json) == masked
+    assert await stack.tables_holding(secret) == []
+    await api.UpdateWorkspace(configuration={"mask_secrets": False})
+    assert secret in (await api.say("s", "ada", "Again.", **fields)).messages[0].metadata_json
+
+
+async def test_a_secret_is_masked_before_it_is_stored(api):
+    await api.say("s", "ada", "DEMO_TOKEN=not-a-real-value-123 make deploy")
+
+    assert await api.found("make deploy") == ["DEMO_TOKEN=[secret] make deploy"]

@@ -1,6 +1,8 @@
 import aiohttp
 
+from peerage.v1.dreams_pb2 import DREAM_TYPE_CARD_REFRESH
 from tests.harness.api import refused
+from tests.harness.deriver_scripts import dream, dreaming, tell
 
 
 async def merged(api):
@@ -109,3 +111,26 @@ async def test_rest_paths_and_filters_take_the_old_id(stack, api):
     messages = await listed("/sessions/s/messages/list", filters={"peer_id": "tg:7"})
     assert [message["peer_id"] for message in messages] == ["ada", "ada"]
     assert [session["id"] for session in await listed("/peers/tg:7/sessions")] == ["s"]
+
+
+async def test_a_merge_keeps_card_fields_and_has_a_dream_read_both_peers(model_api, model):
+    await model_api.UpdateWorkspace(configuration={"peer_card": {"slots": [{"name": "diet"}]}})
+
+    def fill(call):
+        found = call.number_of("fruitarian")
+        slot = {"name": "diet", "from": found, "value": "fruitarian"}
+        return {"slots": [slot] if found else []}
+
+    model.on("deriver", "card", fill)
+    model.on("deriver", "dream", dreaming({"ada grows her own food": ["fruitarian", "orchard"]}))
+    await tell(model_api, "chat_1001", "I am a fruitarian.", session="one")
+    await tell(model_api, "ada", "I own an orchard.", session="two")
+    await dream(model_api, "chat_1001", type=DREAM_TYPE_CARD_REFRESH)
+    await dream(model_api, "ada")
+
+    await model_api.MergePeers(peer_id="ada", merged_peer_id="chat_1001")
+
+    (field,) = (await model_api.GetCard(observer_id="ada")).card.fields
+    assert field.value.string_value == "fruitarian"
+    await dream(model_api, "ada")
+    assert "ada grows her own food" in await model_api.believed("ada")

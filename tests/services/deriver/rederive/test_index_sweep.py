@@ -1,7 +1,7 @@
 from tests.harness.api import eventually
 from tests.harness.deriver_scripts import tell
+from tests.harness.edge_index import indexed_keys
 from tests.harness.scripted_model import stating
-from tests.system.test_invariants import indexed_keys
 
 
 async def test_what_rederiving_drops_leaves_the_index(start_stack, own_model):

@@ -6,7 +6,7 @@ from peerage.v1.conclusions_pb2 import KIND_DIRECTIVE, KIND_LESSON
 from tests.harness.deriver_scripts import dream, dreaming, judging, on, tell
 from tests.harness.scripted_model import NUMBERED, stating
 from tests.harness.stack import run_cli
-from tests.services.gateway.rest.test_uploads import upload
+from tests.harness.uploads import upload
 
 ALLERGY, NOTE = "I'm allergic to peanuts.", "ada is allergic to peanuts"
 RULE = "From now on, always answer in French."

@@ -4,28 +4,11 @@ import io
 
 import docx
 import pytest
-from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+
+from tests.harness.uploads import pdf, upload
 
 NOTE = "Zoë’s café\n\nCosts €5.\n"
 JSON = '{\n "name":"Zo\\u00eb, a:b",\n "n" : [1.10,12345678901234567890.5], "n": {}\n}'
-
-
-def pdf(*pages, password=None, strokes=0):
-    def dictionary(**entries):
-        return DictionaryObject({NameObject(f"/{key}"): value for key, value in entries.items()})
-
-    font = dictionary(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
-    writer, saved = PdfWriter(), io.BytesIO()
-    for text in pages:
-        page, drawing = writer.add_blank_page(600, 800), DecodedStreamObject()
-        drawing.set_data(f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET".encode() + b" 1 1 m" * strokes)
-        page[NameObject("/Resources")] = dictionary(Font=dictionary(F1=font))
-        page.replace_contents(drawing.flate_encode())
-    if password:
-        writer.encrypt(password, algorithm="RC4-128")
-    writer.write(saved)
-    return saved.getvalue()
 
 
 def word_file():
@@ -37,15 +20,6 @@ def word_file():
     document.add_paragraph("That is ").add_run("all.").bold = True
     document.save(saved)
     return saved.getvalue()
-
-
-async def upload(v3, data, kind="text/plain", name="file", headers=None, **fields):
-    return await v3.http.post(
-        f"{v3.root}/sessions/s/messages/upload",
-        files={"file": (name, data, kind)},
-        data={"peer_id": "ada", **fields},
-        headers=headers,
-    )
 
 
 READABLE = {

@@ -8,8 +8,8 @@ import pytest
 
 from tests.harness.api import eventually, refused
 from tests.harness.cpu import file_readers, little_work_on_the_loop
+from tests.harness.uploads import pdf, upload
 from tests.harness.v3 import V3
-from tests.services.gateway.rest.test_uploads import pdf, upload
 
 # A few KB that take minutes to read.
 SLOW_PDF = pdf(*["Text."] * 30, strokes=500_000)

@@ -4,6 +4,7 @@ import pytest
 
 from peerage_models.tokens import count_tokens
 from tests.harness.api import eventually, refused
+from tests.harness.deriver_scripts import on, tell
 from tests.harness.scripted_model import refusal
 
 WORK = [
@@ -224,3 +225,15 @@ async def test_compact_names_bad_input_and_has_no_summary_for_an_empty_session(a
     assert not (await api.Compact(session_id="s")).HasField("summary")
     with refused("INVALID_ARGUMENT", "keep_messages"):
         await api.Compact(session_id="s", keep_messages=101)
+
+
+async def test_messages_and_summaries_are_read_as_of_a_time(api):
+    for text, month in (("I keep bees.", 1), ("I play the tuba.", 6)):
+        await tell(api, "ada", text, on(month))
+        await api.Compact(session_id="s")
+
+    listed = await api.ListMessages(session_id="s", as_of=on(3))
+    summary = (await api.GetSummaries(session_id="s", as_of=on(3))).short_summary
+
+    assert [message.content for message in listed.messages] == ["I keep bees."]
+    assert summary.last_position == 1
