@@ -54,7 +54,7 @@ async def _cut_disowned(db: Executor, shown: list[Message], beliefs: BeliefView)
         db,
         ids=[message.id for message in shown],
         observer=beliefs.observer,
-        disowned=topics.SQL.disowned.clause(),
+        disowned=topics.SQL.withdrawn.clause(),
     )
     for row in rows:
         for message in (message for message in shown if message.id == row["public_id"]):
