@@ -6,11 +6,10 @@ import socket
 import sys
 
 import pytest
-from typer.testing import CliRunner
 
 from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT
-from peerage_cli.main import app
 from tests.harness.api import eventually
+from tests.harness.commands import invoke
 from tests.harness.notes import PROFILE, note
 from tests.harness.programs import dead_address, run
 from tests.harness.stack import environment, run_cli
@@ -33,7 +32,7 @@ class Agent:
     def connect(self, *options, url="http://127.0.0.1:9"):
         moved = {"CLAUDE_CONFIG_DIR": None, "CODEX_HOME": None, "PEERAGE_WORKSPACE": None}
         arguments = ["connect", self.name, "--url", url, *options]
-        return CliRunner().invoke(app, arguments, env={"HOME": str(self.home), **moved})
+        return invoke(*arguments, HOME=str(self.home), **moved)
 
     def connect_to(self, url, api, wait_ms=20_000):
         done = self.connect("-w", api.workspace, "--user", "ada", "--wait-ms", wait_ms, url=url)

@@ -9,8 +9,8 @@ from aiohttp.test_utils import TestServer
 
 import peerage
 from tests.docs.pages import read_page
+from tests.harness.browser import browser  # noqa: F401
 from tests.harness.programs import ROOT, TOOLS_PATH, TYPESCRIPT, run
-from tests.services.gateway.console.conftest import browser  # noqa: F401
 
 
 @pytest.fixture

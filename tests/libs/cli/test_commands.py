@@ -2,15 +2,13 @@ import asyncio
 import json
 
 import pytest
-from typer.testing import CliRunner
 
-from peerage_cli.main import app
+from tests.harness.commands import invoke
 from tests.harness.scripted_model import refusal
 from tests.harness.stack import new_database, run_cli
 
 
 def runner(stack, api):
-    """Runs a command in this process, which is much quicker than starting one."""
     variables = {
         "PEERAGE_URL": stack.grpc_address,
         "PEERAGE_WORKSPACE": api.workspace,
@@ -19,9 +17,7 @@ def runner(stack, api):
     }
 
     async def cli(*arguments, code=0, stdin=None):
-        done = await asyncio.to_thread(
-            CliRunner().invoke, app, arguments, input=stdin, env=variables, catch_exceptions=False
-        )
+        done = await asyncio.to_thread(invoke, *arguments, stdin=stdin, **variables)
         assert done.exit_code == code, done.output
         return json.loads(done.stdout) if "--json" in arguments else done.output
 

@@ -9,12 +9,11 @@ import sys
 import tomllib
 
 import pytest
-from typer.testing import CliRunner
 
-from peerage_cli.main import app
 from peerage_models.providers import PROVIDERS
 from peerage_runtime.models.endpoints import chat_endpoints
 from peerage_runtime.settings import Task, load_settings
+from tests.harness.commands import invoke
 from tests.harness.scripted_model import completion, refusal, stating
 from tests.harness.stack import environment
 
@@ -27,10 +26,8 @@ MARKS = "Keeps a fact", "Replaces an old fact", "Drops a joke"
 @pytest.fixture
 def peerage(config):
     async def run(*arguments, stdin="", code=0, **variables):
-        arguments, env = [*map(str, arguments)], {"COLUMNS": "300", **variables}
-        result = await asyncio.to_thread(
-            CliRunner().invoke, app, arguments, stdin, env, catch_exceptions=False
-        )
+        env = {"COLUMNS": "300", **variables}
+        result = await asyncio.to_thread(invoke, *arguments, stdin=stdin, **env)
         assert result.exit_code == code, result.output
         return result.output
 

@@ -16,7 +16,7 @@ from tests.harness.stack import ANY_PORTS, Stack, free_port, run_cli
 async def test_memory_outlives_kill_9_and_a_wiped_index_and_is_upgraded_by_a_model(
     start_stack, own_model
 ):
-    stack = await start_stack(database_url="", lease_seconds=2)
+    stack = await start_stack(fresh=True, database_url="", lease_seconds=2)
     api = stack.api()
     await api.say("s", "ada", "My puppy is called Rex.")
     await api.settle()

@@ -2,18 +2,15 @@ import asyncio
 import json
 
 import pytest
-from typer.testing import CliRunner
 
-from peerage_cli.main import app
+from tests.harness.commands import invoke
 
 
 @pytest.fixture
 def peerage(tmp_path):
-    """Runs a command in this process, which saves a second each time."""
-
     def run(*arguments):
         home = {"XDG_CONFIG_HOME": str(tmp_path / "config"), "PEERAGE_API_KEY": ""}
-        return CliRunner().invoke(app, [*map(str, arguments)], env=home, catch_exceptions=False)
+        return invoke(*arguments, **home)
 
     return run
 

@@ -1,37 +1,14 @@
-import shutil
-
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
-from tests.harness.programs import run
+from tests.harness.browser import browser  # noqa: F401
 from tests.services.gateway.console.visitors import visitor
 
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="module")
-async def browser():
-    if not shutil.which("chromium"):
-        await run("apt-get", "update")
-        await run("apt-get", "install", "-y", "--no-install-recommends", "chromium")
-    async with async_playwright() as playwright:
-        chromium = await playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=FLAGS
-        )
-        yield chromium
-        await chromium.close()
-
-
 @pytest.fixture
-async def page(browser):
+async def page(browser):  # noqa: F811
     page, complaints = await browser.new_page(viewport={"width": 1280, "height": 760}), []
     page.on("console", lambda said: complaints.append(said.text))
     yield page

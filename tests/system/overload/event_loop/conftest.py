@@ -9,7 +9,8 @@ from tests.harness.v3 import V3
 async def stack(postgres, tmp_path_factory, shared_model):
     """Of their own, so that the CPU that these tests count is not other tests' leftover work."""
     own = Stack(
-        tmp_path_factory.mktemp("stalls"),
+        tmp_path_factory.mktemp("event-loop"),
+        fresh=True,  # An import on first use counts as work on the loop.
         database_url=await new_database(postgres),
         llm_base_url=shared_model.url,
         llm_model="scripted",
