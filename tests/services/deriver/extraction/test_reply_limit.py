@@ -41,4 +41,4 @@ async def test_a_window_that_cannot_fit_is_read_in_parts():
     parts = await extract(Extractor(ReplyLimiter(Limited(4096))), talk)
 
     assert len(parts) > 1
-    assert sum(len(part.settled) for part in parts) == 200
+    assert sum(len(part.handled) for part in parts) == 200

@@ -2,7 +2,7 @@
 
 import pytest
 
-from peerage_deriver.summaries.coverage import covers
+from peerage_deriver.summaries.checks import covers
 
 # The summary so far, the new lines, a rewrite that covers both, and refusals. Model-written.
 SUMMARIES = {
