@@ -64,7 +64,8 @@ async def test_the_samples_run(path, target, tmp_path):
 
 def comparable(text):
     """Dates and spacing differ from run to run."""
-    return re.sub(r"\d{4}-\d\d-\d\d", "DATE", " ".join(text.split()))
+    date = r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?|\b[A-Z][a-z]{2} \d\d?(?=:)"
+    return re.sub(date, "DATE", " ".join(text.split()))
 
 
 def test_a_sample_is_pointed_at_the_tests_own_server_and_workspace():

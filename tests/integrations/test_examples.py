@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from tests.docs.pages import read_page
 from tests.harness.programs import ROOT, TOOLS, TOOLS_PATH, run
 from tests.harness.scripted_model import completion
 
@@ -54,3 +55,25 @@ async def test_the_agent_recalls_calls_its_tool_writes_back_and_compacts(api, ai
     assert printed.startswith("A parrot.")
     assert len((await api.ListMessages(session_id="agent")).messages) == 12
     assert (await api.GetSummaries(session_id="agent")).short_summary.content
+
+
+def test_the_tutorial_lists_the_first_agent_as_it_is():
+    listings = [block.code for block in read_page(ROOT / "docs/tutorial/first-agent.md").blocks]
+
+    assert (EXAMPLES / "first_agent.py").read_text() in listings
+
+
+async def test_the_first_agent_tells_its_model_what_another_session_taught(api, aimed, own_model):
+    own_model.otherwise = lambda call: "Somewhere without peanuts."
+    await api.say("monday", "ada", "I'm allergic to peanuts.")
+    await api.settle()
+    printed = await run(
+        *(sys.executable, "-i", EXAMPLES / "first_agent.py"),
+        stdin=b'chat("friday", "Where should I go for dinner?")\n',
+        LLM_BASE_URL=own_model.url,
+        LLM_MODEL="scripted",
+        **aimed,
+    )
+
+    assert "allergic to peanuts" in own_model.calls[0].body["messages"][0]["content"]
+    assert "Somewhere without peanuts." in printed

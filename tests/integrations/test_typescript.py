@@ -8,7 +8,6 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 
 import peerage
-from tests.docs.pages import read_page
 from tests.harness.browser import browser  # noqa: F401
 from tests.harness.programs import ROOT, TOOLS_PATH, TYPESCRIPT, run
 
@@ -42,13 +41,13 @@ async def test_it_has_every_method_of_the_python_sdk():
 
 @pytest.fixture(scope="module")
 async def project(tmp_path_factory):
-    """A folder outside the checkout, with the packed SDK and the README's example compiled."""
+    """A folder outside the checkout, with the packed SDK and the example compiled."""
     folder = tmp_path_factory.mktemp("project")
     await run("npm", "pack", "--pack-destination", folder, cwd=TYPESCRIPT, PATH=TOOLS_PATH)
     (folder / "package.json").write_text('{"type": "module"}')
     options = "--no-audit", "--prefer-offline"
     await run("npm", "install", *options, *folder.glob("*.tgz"), cwd=folder, PATH=TOOLS_PATH)
-    example = next(b.code for b in read_page(ROOT / "README.md").blocks if b.language == "ts")
+    example = (ROOT / "examples" / "remember.ts").read_text()
     (folder / "example.ts").write_text(example)
     strict = "--strict", "--module", "nodenext", "--target", "es2022", "example.ts"
     await run(TYPESCRIPT / "node_modules/.bin/tsc", *strict, cwd=folder, PATH=TOOLS_PATH)
@@ -56,7 +55,7 @@ async def project(tmp_path_factory):
 
 
 @pytest.mark.slow
-async def test_the_packed_sdk_runs_the_readmes_example_outside_the_checkout(project, aimed):
+async def test_the_packed_sdk_runs_the_example_outside_the_checkout(project, aimed):
     assert "allergic to peanuts" in await run("node", "example.js", cwd=project, **aimed)
     others = 'await import("peerage/ai"); console.log((await import("peerage/v1")).PeerRole.PERSON)'
     assert await run("node", "-e", others, cwd=project, **aimed) == "1\n"
