@@ -10,7 +10,7 @@ TYPESCRIPT := sdk/typescript
 NODE_MODULES := $(TYPESCRIPT)/node_modules/.installed
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo up test test-slow lint format stubs baseline fixtures checksums fuzz
+.PHONY: demo up test test-slow lint format stubs docs baseline fixtures checksums fuzz
 
 demo: .venv/.installed
 	@$(BIN)/peerage demo
@@ -35,6 +35,7 @@ lint: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
 	buf format --diff --exit-code
 	$(BIN)/python scripts/generate_stubs.py --check
 	$(BIN)/python scripts/generate_sync_client.py --check
+	$(BIN)/python scripts/generate_reference.py --check
 
 format: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
 	$(BIN)/ruff format .
@@ -45,6 +46,9 @@ format: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
 stubs: .venv/.installed-dev $(NODE_MODULES)
 	$(BIN)/python scripts/generate_stubs.py
 	$(BIN)/python scripts/generate_sync_client.py
+
+docs: .venv/.installed-dev
+	$(BIN)/python scripts/generate_reference.py
 
 baseline: .tools/.installed
 	buf build --exclude-source-info --output protos/baseline.binpb

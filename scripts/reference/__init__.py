@@ -1,0 +1,1 @@
+"""The pages that `generate_reference.py` writes."""
