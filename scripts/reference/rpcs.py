@@ -110,10 +110,10 @@ def _oneof(message: Node, index: int, oneof: Node) -> str:
     """Empty for the oneof that protoc makes up around an optional field."""
     fields = (f for f in message.proto.field if f.HasField("oneof_index") and not f.proto3_optional)
     names = ", ".join(f"`{field.name}`" for field in fields if field.oneof_index == index)
+    if not names:
+        return ""
     about = prose(oneof.comment[:1].lower() + oneof.comment[1:])
-    return (
-        names and f"At most one of {names} is set. Together they are `{oneof.proto.name}`: {about}"
-    )
+    return f"At most one of {names} is set. Together they are `{oneof.proto.name}`: {about}"
 
 
 def _labelled_type(field: Node, message: Node, types: Types) -> str:

@@ -33,15 +33,17 @@ class AuditEntry(_message.Message):
     SESSION_ID_FIELD_NUMBER: _builtins.int
     IDS_FIELD_NUMBER: _builtins.int
     actor: _builtins.str
-    """The id of the caller's key, or "retention". Empty when authentication is off."""
+    """The id of the caller's key, or "retention". It is empty when authentication is off."""
     action: _builtins.str
     """"assert", "correct", "pin", "unpin", "retract", "restore", "rederive", "merge_peers",
     "forget" or "delete". More may be added.
     """
     peer_id: _builtins.str
-    """The observed peer, or the one merged away. Empty once it is erased."""
+    """The observed peer or, for a merge, the peer whose id became an alias. It is empty once it is
+    erased.
+    """
     session_id: _builtins.str
-    """The session concerned, if any. Empty once it is erased."""
+    """The session concerned, if any. It is empty once it is erased."""
     @_builtins.property
     def happened_at(self) -> _timestamp_pb2.Timestamp:
         """When it was made."""
@@ -84,12 +86,12 @@ class ListAuditLogRequest(_message.Message):
     action: _builtins.str
     """Only this action."""
     actor: _builtins.str
-    """Only this actor's."""
+    """Only the changes that this actor made."""
     peer_id: _builtins.str
     """Only those that concern this peer."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -122,7 +124,7 @@ class ListAuditLogResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,

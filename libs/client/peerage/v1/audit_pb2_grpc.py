@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class AuditServiceStub:
-    """Records who changed or erased memory.
+    """The audit log records who changed or erased memory.
     """
 
     def __init__(self, channel):
@@ -43,7 +43,7 @@ class AuditServiceStub:
 
 
 class AuditServiceServicer:
-    """Records who changed or erased memory.
+    """The audit log records who changed or erased memory.
     """
 
     def ListAuditLog(self, request, context):
@@ -70,7 +70,7 @@ def add_AuditServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class AuditService:
-    """Records who changed or erased memory.
+    """The audit log records who changed or erased memory.
     """
 
     @staticmethod

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class AuditServiceStub:
-    """Records who changed or erased memory."""
+    """The audit log records who changed or erased memory."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -38,14 +38,14 @@ class AuditServiceStub:
 
 @_typing.type_check_only
 class AuditServiceAsyncStub(AuditServiceStub):
-    """Records who changed or erased memory."""
+    """The audit log records who changed or erased memory."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ListAuditLog: _aio.UnaryUnaryMultiCallable[_audit_pb2.ListAuditLogRequest, _audit_pb2.ListAuditLogResponse]  # type: ignore[assignment]
     """Lists the changes, newest first."""
 
 class AuditServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Records who changed or erased memory."""
+    """The audit log records who changed or erased memory."""
 
     @_abc_1.abstractmethod
     def ListAuditLog(

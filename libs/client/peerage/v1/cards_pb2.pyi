@@ -30,7 +30,9 @@ class Card(_message.Message):
     FIELDS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___CardLine]:
-        """Most important first. Up to 40 lines of 200 characters come from conclusions."""
+        """The lines, most important first. Up to 40 of them, of 200 characters each, come from
+        conclusions.
+        """
 
     @_builtins.property
     def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___CardField]:
@@ -65,7 +67,9 @@ class CardField(_message.Message):
     """The slot's name."""
     @_builtins.property
     def value(self) -> _struct_pb2.Value:
-        """Of the slot's type; a date is a string, YYYY-MM-DD, and a list holds strings."""
+        """The value, of the slot's type. A date is a string in the form YYYY-MM-DD, and a list holds
+        strings.
+        """
 
     @_builtins.property
     def conclusion_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -97,7 +101,7 @@ class CardLine(_message.Message):
     text: _builtins.str
     """The line."""
     conclusion_id: _builtins.str
-    """The conclusion that supports it; empty for a user's own line."""
+    """The conclusion that supports it. It is empty for a user's own line."""
     def __init__(
         self,
         *,
@@ -125,12 +129,12 @@ class GetCardRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     observer_id: _builtins.str
-    """Who keeps the card."""
+    """The observer, who keeps the card."""
     observed_id: _builtins.str
-    """Who it is about. Unset: the observer."""
+    """The peer that it is about. Defaults to the observer."""
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
-        """What it may draw on."""
+        """Limits the sessions and the time that memory is recalled from."""
 
     def __init__(
         self,
@@ -150,7 +154,7 @@ Global___GetCardRequest: _TypeAlias = GetCardRequest  # noqa: Y015
 
 @_typing.final
 class GetCardResponse(_message.Message):
-    """The card as it stands."""
+    """The current card."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -185,9 +189,9 @@ class SetCardRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     observer_id: _builtins.str
-    """Who keeps the card."""
+    """The observer, who keeps the card."""
     observed_id: _builtins.str
-    """Who it is about. Unset: the observer."""
+    """The peer that it is about. Defaults to the observer."""
     @_builtins.property
     def lines(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Up to 200 lines of 2,000 characters."""

@@ -29,7 +29,7 @@ class _Level:
 class _LevelEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Level.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     LEVEL_UNSPECIFIED: _Level.ValueType  # 0
-    """Never stored."""
+    """This value is never stored."""
     LEVEL_EXPLICIT: _Level.ValueType  # 1
     """It was said, or asserted."""
     LEVEL_DEDUCTIVE: _Level.ValueType  # 2
@@ -43,7 +43,7 @@ class Level(_Level, metaclass=_LevelEnumTypeWrapper):
     """How a conclusion was reached."""
 
 LEVEL_UNSPECIFIED: Level.ValueType  # 0
-"""Never stored."""
+"""This value is never stored."""
 LEVEL_EXPLICIT: Level.ValueType  # 1
 """It was said, or asserted."""
 LEVEL_DEDUCTIVE: Level.ValueType  # 2
@@ -61,11 +61,11 @@ class _Kind:
 class _KindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Kind.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     KIND_UNSPECIFIED: _Kind.ValueType  # 0
-    """Never stored."""
+    """This value is never stored."""
     KIND_FACT: _Kind.ValueType  # 1
-    """Something that is so."""
+    """Something that is true of the peer."""
     KIND_EVENT: _Kind.ValueType  # 2
-    """Something that happened or will."""
+    """Something that happened or will happen."""
     KIND_PREFERENCE: _Kind.ValueType  # 3
     """A like or a dislike."""
     KIND_DIRECTIVE: _Kind.ValueType  # 4
@@ -74,14 +74,14 @@ class _KindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Kind.ValueType],
     """Something that failed and should not be repeated."""
 
 class Kind(_Kind, metaclass=_KindEnumTypeWrapper):
-    """What a conclusion is."""
+    """What kind of statement a conclusion is."""
 
 KIND_UNSPECIFIED: Kind.ValueType  # 0
-"""Never stored."""
+"""This value is never stored."""
 KIND_FACT: Kind.ValueType  # 1
-"""Something that is so."""
+"""Something that is true of the peer."""
 KIND_EVENT: Kind.ValueType  # 2
-"""Something that happened or will."""
+"""Something that happened or will happen."""
 KIND_PREFERENCE: Kind.ValueType  # 3
 """A like or a dislike."""
 KIND_DIRECTIVE: Kind.ValueType  # 4
@@ -97,28 +97,28 @@ class _Importance:
 class _ImportanceEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Importance.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     IMPORTANCE_UNSPECIFIED: _Importance.ValueType  # 0
-    """Never stored."""
+    """This value is never stored."""
     IMPORTANCE_ORDINARY: _Importance.ValueType  # 1
-    """It is found by asking."""
+    """It is recalled when it is relevant."""
     IMPORTANCE_PROFILE: _Importance.ValueType  # 2
     """It is also on the card."""
     IMPORTANCE_VITAL: _Importance.ValueType  # 3
-    """It is also in every context: missing it would do harm or give offence, or it is standing
-    guidance.
+    """It is also in every briefing and context, because missing it would do harm or give offence, or
+    because it is a standing instruction.
     """
 
 class Importance(_Importance, metaclass=_ImportanceEnumTypeWrapper):
     """How much it matters that an agent knows a conclusion."""
 
 IMPORTANCE_UNSPECIFIED: Importance.ValueType  # 0
-"""Never stored."""
+"""This value is never stored."""
 IMPORTANCE_ORDINARY: Importance.ValueType  # 1
-"""It is found by asking."""
+"""It is recalled when it is relevant."""
 IMPORTANCE_PROFILE: Importance.ValueType  # 2
 """It is also on the card."""
 IMPORTANCE_VITAL: Importance.ValueType  # 3
-"""It is also in every context: missing it would do harm or give offence, or it is standing
-guidance.
+"""It is also in every briefing and context, because missing it would do harm or give offence, or
+because it is a standing instruction.
 """
 Global___Importance: _TypeAlias = Importance  # noqa: Y015
 
@@ -129,17 +129,19 @@ class _Ending:
 class _EndingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Ending.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     ENDING_UNSPECIFIED: _Ending.ValueType  # 0
-    """It is no ending."""
+    """The conclusion is not an ending."""
     ENDING_OVER: _Ending.ValueType  # 1
     """What it replaced no longer holds."""
     ENDING_FORGET: _Ending.ValueType  # 2
     """The peer asked for what it replaced to be forgotten."""
 
 class Ending(_Ending, metaclass=_EndingEnumTypeWrapper):
-    """Marks a conclusion that only says that others stopped. It is listed in history alone."""
+    """Marks a conclusion that only says that other conclusions have stopped being true. It is listed
+    only in history.
+    """
 
 ENDING_UNSPECIFIED: Ending.ValueType  # 0
-"""It is no ending."""
+"""The conclusion is not an ending."""
 ENDING_OVER: Ending.ValueType  # 1
 """What it replaced no longer holds."""
 ENDING_FORGET: Ending.ValueType  # 2
@@ -153,25 +155,29 @@ class _Origin:
 class _OriginEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Origin.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     ORIGIN_UNSPECIFIED: _Origin.ValueType  # 0
-    """Never stored."""
+    """This value is never stored."""
     ORIGIN_VERBATIM: _Origin.ValueType  # 1
-    """The observed peer: they are a sentence from a message."""
+    """The observed peer did. The conclusion is an excerpt: a sentence from a message, kept word for
+    word.
+    """
     ORIGIN_MODEL: _Origin.ValueType  # 2
-    """A model."""
+    """A model did. The conclusion is a note or an inference."""
     ORIGIN_USER: _Origin.ValueType  # 3
-    """A caller of the API."""
+    """A caller of the API did. The conclusion is an assertion."""
 
 class Origin(_Origin, metaclass=_OriginEnumTypeWrapper):
     """Who wrote a conclusion's words."""
 
 ORIGIN_UNSPECIFIED: Origin.ValueType  # 0
-"""Never stored."""
+"""This value is never stored."""
 ORIGIN_VERBATIM: Origin.ValueType  # 1
-"""The observed peer: they are a sentence from a message."""
+"""The observed peer did. The conclusion is an excerpt: a sentence from a message, kept word for
+word.
+"""
 ORIGIN_MODEL: Origin.ValueType  # 2
-"""A model."""
+"""A model did. The conclusion is a note or an inference."""
 ORIGIN_USER: Origin.ValueType  # 3
-"""A caller of the API."""
+"""A caller of the API did. The conclusion is an assertion."""
 Global___Origin: _TypeAlias = Origin  # noqa: Y015
 
 class _ConclusionOrder:
@@ -187,7 +193,7 @@ class _ConclusionOrderEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Concl
     CONCLUSION_ORDER_START: _ConclusionOrder.ValueType  # 2
     """The one with the latest valid_from."""
     CONCLUSION_ORDER_CHANGE: _ConclusionOrder.ValueType  # 3
-    """The one that most lately began, or was replaced, retracted or expired."""
+    """The one that most recently began, or was replaced, retracted or expired."""
 
 class ConclusionOrder(_ConclusionOrder, metaclass=_ConclusionOrderEnumTypeWrapper):
     """What comes first in a list of conclusions."""
@@ -199,7 +205,7 @@ CONCLUSION_ORDER_IMPORTANCE: ConclusionOrder.ValueType  # 1
 CONCLUSION_ORDER_START: ConclusionOrder.ValueType  # 2
 """The one with the latest valid_from."""
 CONCLUSION_ORDER_CHANGE: ConclusionOrder.ValueType  # 3
-"""The one that most lately began, or was replaced, retracted or expired."""
+"""The one that most recently began, or was replaced, retracted or expired."""
 Global___ConclusionOrder: _TypeAlias = ConclusionOrder  # noqa: Y015
 
 class _Reading:
@@ -209,11 +215,11 @@ class _Reading:
 class _ReadingEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Reading.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     READING_UNSPECIFIED: _Reading.ValueType  # 0
-    """Never sent."""
+    """This value is never sent."""
     READING_PENDING: _Reading.ValueType  # 1
-    """It has still to be read, or read again. It may have verbatim conclusions meanwhile."""
+    """It is waiting to be read, or to be read again. It may have excerpts in the meantime."""
     READING_DONE: _Reading.ValueType  # 2
-    """It has been read. If it has no conclusions, it was passed over."""
+    """It has been read. If it has no conclusions, nothing in it was worth keeping."""
     READING_UNOBSERVED: _Reading.ValueType  # 3
     """Nobody may learn from it: reasoning was off, its author was not observed, or it is a copy."""
     READING_TOOL: _Reading.ValueType  # 4
@@ -225,11 +231,11 @@ class Reading(_Reading, metaclass=_ReadingEnumTypeWrapper):
     """How far a message has been read."""
 
 READING_UNSPECIFIED: Reading.ValueType  # 0
-"""Never sent."""
+"""This value is never sent."""
 READING_PENDING: Reading.ValueType  # 1
-"""It has still to be read, or read again. It may have verbatim conclusions meanwhile."""
+"""It is waiting to be read, or to be read again. It may have excerpts in the meantime."""
 READING_DONE: Reading.ValueType  # 2
-"""It has been read. If it has no conclusions, it was passed over."""
+"""It has been read. If it has no conclusions, nothing in it was worth keeping."""
 READING_UNOBSERVED: Reading.ValueType  # 3
 """Nobody may learn from it: reasoning was off, its author was not observed, or it is a copy."""
 READING_TOOL: Reading.ValueType  # 4
@@ -240,8 +246,8 @@ Global___Reading: _TypeAlias = Reading  # noqa: Y015
 
 @_typing.final
 class Conclusion(_message.Message):
-    """A statement as one observer holds it. Its dates, count and sources come only from what that
-    observer was an audience to.
+    """A conclusion as one observer holds it, which is also called a belief. Its dates, count and
+    sources come only from messages that the observer was entitled to learn from.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -276,23 +282,23 @@ class Conclusion(_message.Message):
     ENDING_FIELD_NUMBER: _builtins.int
     HOLDER_IDS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Generated; 21 characters. Each observer of a statement has its own."""
+    """An id of 21 characters, which the server generates. Each observer of a statement has its own."""
     observer_id: _builtins.str
-    """Who holds it."""
+    """The observer who holds it."""
     observed_id: _builtins.str
-    """Whose messages it comes from."""
+    """The peer whose messages it comes from."""
     content: _builtins.str
     """The statement."""
     level: Global___Level.ValueType
     """How it was reached."""
     kind: Global___Kind.ValueType
-    """What it is."""
+    """What kind of statement it is."""
     origin: Global___Origin.ValueType
     """Who wrote its words."""
     model: _builtins.str
     """The model's name, when a model wrote it."""
     confidence: _builtins.float
-    """From 0 to 1."""
+    """The confidence in it, from 0 to 1."""
     session_id: _builtins.str
     """The session it was first learned in, if there is just one."""
     times_derived: _builtins.int
@@ -300,7 +306,7 @@ class Conclusion(_message.Message):
     replaced_by_id: _builtins.str
     """The conclusion that took its place."""
     pinned: _builtins.bool
-    """A user fixed it in place."""
+    """Whether a user pinned it."""
     event_date: _builtins.str
     """The day it speaks of, as YYYY-MM-DD, when the words name one."""
     trace_id: _builtins.str
@@ -308,11 +314,11 @@ class Conclusion(_message.Message):
     importance: Global___Importance.ValueType
     """How much it matters."""
     attribute: _builtins.str
-    """What it tells of, such as "home city", when a model has said."""
+    """Its topic, such as "home city", when a model has said."""
     project: _builtins.str
     """The one project that it is limited to, if any."""
     ending: Global___Ending.ValueType
-    """Set if it only says that other conclusions stopped."""
+    """Set if it only says that other conclusions have stopped being true."""
     @_builtins.property
     def learned_at(self) -> _timestamp_pb2.Timestamp:
         """When it was stored."""
@@ -327,7 +333,7 @@ class Conclusion(_message.Message):
 
     @_builtins.property
     def valid_until(self) -> _timestamp_pb2.Timestamp:
-        """When it was replaced or expires; unset if neither."""
+        """When it was replaced or expires. It is unset if neither."""
 
     @_builtins.property
     def retracted_at(self) -> _timestamp_pb2.Timestamp:
@@ -335,7 +341,7 @@ class Conclusion(_message.Message):
 
     @_builtins.property
     def sources(self) -> _containers.RepeatedCompositeFieldContainer[Global___Source]:
-        """The words behind it, when asked for; the 20 newest."""
+        """Its 20 newest sources, if they were asked for."""
 
     @_builtins.property
     def premise_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -351,7 +357,9 @@ class Conclusion(_message.Message):
 
     @_builtins.property
     def holder_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Set where one conclusion stands for several observers: all of them, its own first."""
+        """All the observers who hold it, starting with its own. It is set only where one entry represents
+        several observers.
+        """
 
     def __init__(
         self,
@@ -444,7 +452,7 @@ Global___Source: _TypeAlias = Source  # noqa: Y015
 
 @_typing.final
 class NewConclusion(_message.Message):
-    """A statement that the caller vouches for."""
+    """An assertion to store."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -461,24 +469,24 @@ class NewConclusion(_message.Message):
     PROJECT_FIELD_NUMBER: _builtins.int
     CUES_FIELD_NUMBER: _builtins.int
     observed_id: _builtins.str
-    """Who it is about."""
+    """The peer that it is about."""
     observer_id: _builtins.str
-    """Who holds it. Unset: the observed peer."""
+    """The observer who holds it. Defaults to the observed peer."""
     content: _builtins.str
-    """1 to 65,535 characters, and 8,192 tokens at most."""
+    """The statement, of 1 to 65,535 characters and at most 8,192 tokens."""
     session_id: _builtins.str
     """The session it belongs to; it is erased with that session."""
     kind: Global___Kind.ValueType
-    """Unset: judged from the words."""
+    """What kind of statement it is. By default, Peerage judges this from the words."""
     importance: Global___Importance.ValueType
-    """Unset: judged from the kind and the words."""
+    """How much it matters. By default, Peerage judges this from the kind and the words."""
     attribute: _builtins.str
-    """What it tells of, such as "home city". Up to 200 characters, like each text below."""
+    """Its topic, such as "home city". It has up to 200 characters, as does each text below."""
     project: _builtins.str
     """The one project that it is limited to."""
     @_builtins.property
     def valid_from(self) -> _timestamp_pb2.Timestamp:
-        """When it became true. Unset: now."""
+        """When it became true. Defaults to now."""
 
     @_builtins.property
     def expires_at(self) -> _timestamp_pb2.Timestamp:
@@ -528,10 +536,12 @@ class CreateConclusionsRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     request_id: _builtins.str
-    """Reuse it on a retry, within 24 hours, and the write counts once. Up to 256 characters."""
+    """An id of your choice, of up to 256 characters. If you retry with the same id within 24 hours,
+    the write counts once.
+    """
     @_builtins.property
     def conclusions(self) -> _containers.RepeatedCompositeFieldContainer[Global___NewConclusion]:
-        """1 to 100 of them. Their peers and sessions must exist."""
+        """From 1 to 100 assertions. Their peers and sessions must exist."""
 
     def __init__(
         self,
@@ -557,7 +567,7 @@ class CreateConclusionsResponse(_message.Message):
     CONCLUSIONS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def conclusions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conclusion]:
-        """In the order given. An exact repeat returns the one already held."""
+        """The conclusions, in the order given. An exact repeat returns the one that is already held."""
 
     def __init__(
         self,
@@ -656,7 +666,7 @@ class ListConclusionsRequest(_message.Message):
     attribute, project, times_derived, source_ids, is_replaced, is_retracted and created_at.
     """
     include_sources: _builtins.bool
-    """Fill in sources and premise_ids."""
+    """Also return each conclusion's `sources` and `premise_ids`."""
     include_history: _builtins.bool
     """Also list the replaced, expired and retracted ones."""
     order: Global___ConclusionOrder.ValueType
@@ -667,11 +677,11 @@ class ListConclusionsRequest(_message.Message):
     """
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     @_builtins.property
     def as_of(self) -> _timestamp_pb2.Timestamp:
-        """List what was held to be true then. Unset: limits.as_of, else now."""
+        """List what was held to be true then. Defaults to limits.as_of, or else to now."""
 
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
@@ -714,7 +724,9 @@ class CountConclusionsRequest(_message.Message):
     observed_id: _builtins.str
     """Who they are about."""
     observer_id: _builtins.str
-    """Whose are counted by kind and by attribute. Unset: the observed peer's own."""
+    """The observer whose conclusions are counted by kind and by attribute. Defaults to the observed
+    peer.
+    """
     def __init__(
         self,
         *,
@@ -767,15 +779,15 @@ class CountConclusionsResponse(_message.Message):
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def observers(self) -> _containers.RepeatedCompositeFieldContainer[Global___ConclusionCount]:
-        """Who holds anything about the peer."""
+        """The counts by observer."""
 
     @_builtins.property
     def kinds(self) -> _containers.RepeatedCompositeFieldContainer[Global___ConclusionCount]:
-        """Such as "fact" and "directive"."""
+        """The counts by kind, such as "fact" and "directive"."""
 
     @_builtins.property
     def attributes(self) -> _containers.RepeatedCompositeFieldContainer[Global___ConclusionCount]:
-        """Such as "home city". Conclusions that have none are left out."""
+        """The counts by attribute, such as "home city". Conclusions that have none are left out."""
 
     def __init__(
         self,
@@ -826,7 +838,7 @@ Global___ExplainMessagesRequest: _TypeAlias = ExplainMessagesRequest  # noqa: Y0
 
 @_typing.final
 class MessageOutcome(_message.Message):
-    """What came of one message."""
+    """What was learned from one message."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -839,7 +851,7 @@ class MessageOutcome(_message.Message):
     reading: Global___Reading.ValueType
     """How far it has been read."""
     conclusion_count: _builtins.int
-    """How many there are, with those past the limit."""
+    """How many there are in all, including those past the limit."""
     @_builtins.property
     def conclusions(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conclusion]:
         """Up to 20 conclusions that its words support, whether or not they are still held. Each is given
@@ -864,14 +876,14 @@ Global___MessageOutcome: _TypeAlias = MessageOutcome  # noqa: Y015
 
 @_typing.final
 class ExplainMessagesResponse(_message.Message):
-    """What came of the messages."""
+    """What was learned from the messages."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     OUTCOMES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def outcomes(self) -> _containers.RepeatedCompositeFieldContainer[Global___MessageOutcome]:
-        """In the session's order."""
+        """One outcome for each message, in the session's order."""
 
     def __init__(
         self,
@@ -900,7 +912,7 @@ class ListConclusionsResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,
@@ -960,7 +972,7 @@ class RetractConclusionResponse(_message.Message):
 
     @_builtins.property
     def edit(self) -> Global___Edit:
-        """All that it changed."""
+        """Everything that the edit changed."""
 
     def __init__(
         self,
@@ -978,7 +990,7 @@ Global___RetractConclusionResponse: _TypeAlias = RetractConclusionResponse  # no
 
 @_typing.final
 class Edit(_message.Message):
-    """What a user's change did to memory, or would do. A conclusion is listed for each of its observers."""
+    """What an edit did to memory, or would do. A conclusion is listed for each of its observers."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -995,34 +1007,36 @@ class Edit(_message.Message):
     UNDONE_FIELD_NUMBER: _builtins.int
     STILL_ON_CARD_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """For UndoEdit. Empty in a preview, for an undo, and if nothing changed."""
+    """The id to pass to UndoEdit. It is empty in a preview, for an undo, and if nothing changed."""
     action: _builtins.str
     """"correct", "pin", "unpin", "retract", "restore" or "undo"."""
     conclusion_id: _builtins.str
-    """The conclusion that was named, or the one that stands for it."""
+    """The conclusion that was named, or the one that it was merged into."""
     truncated: _builtins.bool
-    """Only the first 500 conclusions are listed."""
+    """Whether the lists were cut off at 500 conclusions."""
     undone: _builtins.bool
-    """It has since been undone."""
+    """Whether the edit has since been undone."""
     @_builtins.property
     def made_at(self) -> _timestamp_pb2.Timestamp:
         """When it was made."""
 
     @_builtins.property
     def gained(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conclusion]:
-        """Held now, and not before."""
+        """The conclusions that are held after the edit and were not before."""
 
     @_builtins.property
     def lost(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conclusion]:
-        """Held before, and not now. Inferences that have no other support are among them."""
+        """The conclusions that were held before the edit and are not after it. Inferences that have no
+        other support are among them.
+        """
 
     @_builtins.property
     def pinned(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conclusion]:
-        """Still held, and now pinned, or pinned in another way."""
+        """The conclusions that the edit pinned, or pinned in a different way."""
 
     @_builtins.property
     def unpinned(self) -> _containers.RepeatedCompositeFieldContainer[Global___Conclusion]:
-        """Still held, and no longer pinned."""
+        """The conclusions that the edit unpinned."""
 
     @_builtins.property
     def still_held_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

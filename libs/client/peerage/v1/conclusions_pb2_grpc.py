@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class ConclusionServiceStub:
-    """Conclusions are what observers believe about peers.
+    """A conclusion is one stored statement about a peer.
     """
 
     def __init__(self, channel):
@@ -68,11 +68,12 @@ class ConclusionServiceStub:
 
 
 class ConclusionServiceServicer:
-    """Conclusions are what observers believe about peers.
+    """A conclusion is one stored statement about a peer.
     """
 
     def CreateConclusions(self, request, context):
-        """Stores the caller's own assertions, all or nothing. They need no support.
+        """Stores assertions, which are conclusions that the caller states and that need no source. Either
+        all are stored or none is.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -93,7 +94,8 @@ class ConclusionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CountConclusions(self, request, context):
-        """Counts what is held about a peer: by observer, and one observer's by kind and by attribute.
+        """Counts the conclusions about a peer by observer, and one observer's conclusions by kind and by
+        attribute.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -107,8 +109,8 @@ class ConclusionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RetractConclusion(self, request, context):
-        """Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
-        is kept, and its sources never teach it again.
+        """Takes a conclusion, and any inference that depends on it alone, out of its observer's memory.
+        Its text is kept, and its sources never teach it again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -156,7 +158,7 @@ def add_ConclusionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ConclusionService:
-    """Conclusions are what observers believe about peers.
+    """A conclusion is one stored statement about a peer.
     """
 
     @staticmethod

@@ -27,49 +27,57 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ConclusionServiceStub:
-    """Conclusions are what observers believe about peers."""
+    """A conclusion is one stored statement about a peer."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ConclusionServiceAsyncStub: ...
     CreateConclusions: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.CreateConclusionsRequest, _conclusions_pb2.CreateConclusionsResponse]
-    """Stores the caller's own assertions, all or nothing. They need no support."""
+    """Stores assertions, which are conclusions that the caller states and that need no source. Either
+    all are stored or none is.
+    """
     GetConclusion: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.GetConclusionRequest, _conclusions_pb2.GetConclusionResponse]
     """Returns one conclusion with its sources, whether or not it is still held."""
     ListConclusions: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.ListConclusionsRequest, _conclusions_pb2.ListConclusionsResponse]
     """Lists conclusions, newest first unless another order is asked for."""
     CountConclusions: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.CountConclusionsRequest, _conclusions_pb2.CountConclusionsResponse]
-    """Counts what is held about a peer: by observer, and one observer's by kind and by attribute."""
+    """Counts the conclusions about a peer by observer, and one observer's conclusions by kind and by
+    attribute.
+    """
     ExplainMessages: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.ExplainMessagesRequest, _conclusions_pb2.ExplainMessagesResponse]
     """Says what was learned from each of some messages, or why nothing was."""
     RetractConclusion: _grpc.UnaryUnaryMultiCallable[_conclusions_pb2.RetractConclusionRequest, _conclusions_pb2.RetractConclusionResponse]
-    """Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
-    is kept, and its sources never teach it again.
+    """Takes a conclusion, and any inference that depends on it alone, out of its observer's memory.
+    Its text is kept, and its sources never teach it again.
     """
 
 @_typing.type_check_only
 class ConclusionServiceAsyncStub(ConclusionServiceStub):
-    """Conclusions are what observers believe about peers."""
+    """A conclusion is one stored statement about a peer."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreateConclusions: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.CreateConclusionsRequest, _conclusions_pb2.CreateConclusionsResponse]  # type: ignore[assignment]
-    """Stores the caller's own assertions, all or nothing. They need no support."""
+    """Stores assertions, which are conclusions that the caller states and that need no source. Either
+    all are stored or none is.
+    """
     GetConclusion: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.GetConclusionRequest, _conclusions_pb2.GetConclusionResponse]  # type: ignore[assignment]
     """Returns one conclusion with its sources, whether or not it is still held."""
     ListConclusions: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.ListConclusionsRequest, _conclusions_pb2.ListConclusionsResponse]  # type: ignore[assignment]
     """Lists conclusions, newest first unless another order is asked for."""
     CountConclusions: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.CountConclusionsRequest, _conclusions_pb2.CountConclusionsResponse]  # type: ignore[assignment]
-    """Counts what is held about a peer: by observer, and one observer's by kind and by attribute."""
+    """Counts the conclusions about a peer by observer, and one observer's conclusions by kind and by
+    attribute.
+    """
     ExplainMessages: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.ExplainMessagesRequest, _conclusions_pb2.ExplainMessagesResponse]  # type: ignore[assignment]
     """Says what was learned from each of some messages, or why nothing was."""
     RetractConclusion: _aio.UnaryUnaryMultiCallable[_conclusions_pb2.RetractConclusionRequest, _conclusions_pb2.RetractConclusionResponse]  # type: ignore[assignment]
-    """Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
-    is kept, and its sources never teach it again.
+    """Takes a conclusion, and any inference that depends on it alone, out of its observer's memory.
+    Its text is kept, and its sources never teach it again.
     """
 
 class ConclusionServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Conclusions are what observers believe about peers."""
+    """A conclusion is one stored statement about a peer."""
 
     @_abc_1.abstractmethod
     def CreateConclusions(
@@ -77,7 +85,9 @@ class ConclusionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _conclusions_pb2.CreateConclusionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_conclusions_pb2.CreateConclusionsResponse, _abc.Awaitable[_conclusions_pb2.CreateConclusionsResponse]]:
-        """Stores the caller's own assertions, all or nothing. They need no support."""
+        """Stores assertions, which are conclusions that the caller states and that need no source. Either
+        all are stored or none is.
+        """
 
     @_abc_1.abstractmethod
     def GetConclusion(
@@ -101,7 +111,9 @@ class ConclusionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _conclusions_pb2.CountConclusionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_conclusions_pb2.CountConclusionsResponse, _abc.Awaitable[_conclusions_pb2.CountConclusionsResponse]]:
-        """Counts what is held about a peer: by observer, and one observer's by kind and by attribute."""
+        """Counts the conclusions about a peer by observer, and one observer's conclusions by kind and by
+        attribute.
+        """
 
     @_abc_1.abstractmethod
     def ExplainMessages(
@@ -117,8 +129,8 @@ class ConclusionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _conclusions_pb2.RetractConclusionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_conclusions_pb2.RetractConclusionResponse, _abc.Awaitable[_conclusions_pb2.RetractConclusionResponse]]:
-        """Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
-        is kept, and its sources never teach it again.
+        """Takes a conclusion, and any inference that depends on it alone, out of its observer's memory.
+        Its text is kept, and its sources never teach it again.
         """
 
 def add_ConclusionServiceServicer_to_server(servicer: ConclusionServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -20,8 +20,8 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Configuration(_message.Message):
-    """How memory is formed. Field by field, a message beats its session, which beats its
-    workspace, which beats the default. Only `reasoning` has effect on a message.
+    """How memory is formed. For each field, a message's value overrides its session's, which overrides
+    its workspace's, which overrides the default. On a message, only `reasoning` has an effect.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -41,42 +41,48 @@ class Configuration(_message.Message):
     EXTRA_JSON_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     custom_instructions: _builtins.str
-    """Guidance for each model task that has none of its own; up to 4,000 characters."""
+    """Guidance of up to 4,000 characters for each model task that has none of its own."""
     language: _builtins.str
-    """The language that models write memory in. Unset: the speaker's own."""
+    """The language that models write memory in. Defaults to the speaker's own."""
     time_zone: _builtins.str
-    """An IANA zone for times that come with no offset. Default UTC."""
+    """The IANA time zone of times that come with no offset. Defaults to UTC. A peer's own `time_zone`
+    overrides it.
+    """
     mask_secrets: _builtins.bool
-    """Mask keys, tokens, passwords and card numbers before storage. Default true."""
+    """Mask keys, tokens, passwords and card numbers before storage. Defaults to true."""
     retention_days: _builtins.int
-    """Forget messages this many days after they were said. Workspaces only; 0 keeps them."""
+    """Erase messages this many days after they were said. Only a workspace can set it. The default,
+    0, keeps them for ever.
+    """
     daily_token_budget: _builtins.int
-    """Model tokens that may be spent in a UTC day. Workspaces only; 0 sets no bound."""
+    """How many model tokens may be spent in a UTC day. Only a workspace can set it. The default, 0,
+    sets no limit.
+    """
     extra_json: _builtins.str
     """A JSON object of the application's own settings. Peerage stores it and does not read it."""
     project: _builtins.str
-    """The project that a session is about; up to 200 characters. Briefings and contexts for the
+    """The project that a session is about, in up to 200 characters. Briefings and contexts for the
     session leave out what is limited to another project.
     """
     @_builtins.property
     def reasoning(self) -> Global___ReasoningConfiguration:
-        """Drawing conclusions."""
+        """Whether and how conclusions are drawn from messages."""
 
     @_builtins.property
     def peer_card(self) -> Global___CardConfiguration:
-        """Cards."""
+        """How cards are kept and used."""
 
     @_builtins.property
     def summary(self) -> Global___SummaryConfiguration:
-        """Session summaries."""
+        """How sessions are summarized."""
 
     @_builtins.property
     def dream(self) -> Global___DreamConfiguration:
-        """Background consolidation."""
+        """Whether and how dreams run."""
 
     @_builtins.property
     def dialectic(self) -> Global___DialecticConfiguration:
-        """Answers."""
+        """How questions are answered."""
 
     @_builtins.property
     def ignore_patterns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -150,9 +156,11 @@ class ReasoningConfiguration(_message.Message):
     ENABLED_FIELD_NUMBER: _builtins.int
     CUSTOM_INSTRUCTIONS_FIELD_NUMBER: _builtins.int
     enabled: _builtins.bool
-    """Default true. When false, nobody learns from new messages."""
+    """Whether anyone learns from new messages. Defaults to true. Search and summaries work either
+    way.
+    """
     custom_instructions: _builtins.str
-    """Guidance for the model; up to 4,000 characters."""
+    """Guidance for the model, of up to 4,000 characters."""
     def __init__(
         self,
         *,
@@ -185,11 +193,11 @@ class CardConfiguration(_message.Message):
     CUSTOM_INSTRUCTIONS_FIELD_NUMBER: _builtins.int
     SLOTS_FIELD_NUMBER: _builtins.int
     use: _builtins.bool
-    """Put the card in contexts and answers. Default true."""
+    """Put the card in contexts and answers. Defaults to true."""
     create: _builtins.bool
-    """Fill the card from conclusions. Default true."""
+    """Fill the card from conclusions. Defaults to true."""
     custom_instructions: _builtins.str
-    """Guidance for the model; up to 4,000 characters."""
+    """Guidance for the model, of up to 4,000 characters."""
     @_builtins.property
     def slots(self) -> _containers.RepeatedCompositeFieldContainer[Global___CardSlot]:
         """Up to 20 typed fields for the card to fill."""
@@ -233,7 +241,7 @@ class CardSlot(_message.Message):
     name: _builtins.str
     """Its name, such as "diet"."""
     description: _builtins.str
-    """What belongs in it; up to 200 characters."""
+    """What belongs in it, in up to 200 characters."""
     type: _builtins.str
     """"string" (the default), "number", "boolean", "date" or "list"."""
     def __init__(
@@ -263,16 +271,18 @@ class SummaryConfiguration(_message.Message):
     CUSTOM_INSTRUCTIONS_FIELD_NUMBER: _builtins.int
     STRUCTURED_FIELD_NUMBER: _builtins.int
     enabled: _builtins.bool
-    """Default true."""
+    """Whether sessions are summarized. Defaults to true."""
     messages_per_short_summary: _builtins.int
-    """At least 10; default 20."""
+    """How many messages pass between short summaries. It is at least 10, and defaults to 20."""
     messages_per_long_summary: _builtins.int
-    """At least 20, and more than the short setting; default 60."""
+    """How many messages pass between long summaries. It is at least 20 and more than the short
+    setting, and defaults to 60.
+    """
     custom_instructions: _builtins.str
-    """Guidance for the model; up to 4,000 characters."""
+    """Guidance for the model, of up to 4,000 characters."""
     structured: _builtins.bool
-    """Write summaries under fixed headings (goal, constraints, next steps and so on), for long
-    agent work. Default false.
+    """Write summaries under fixed headings (goal, constraints, next steps and so on), for long agent
+    work. Defaults to false.
     """
     def __init__(
         self,
@@ -312,16 +322,16 @@ Global___SummaryConfiguration: _TypeAlias = SummaryConfiguration  # noqa: Y015
 
 @_typing.final
 class DreamConfiguration(_message.Message):
-    """How memory is consolidated in the background."""
+    """How dreams run. A dream is a model's background review of a peer's conclusions."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     ENABLED_FIELD_NUMBER: _builtins.int
     CUSTOM_INSTRUCTIONS_FIELD_NUMBER: _builtins.int
     enabled: _builtins.bool
-    """Default true."""
+    """Whether dreams run. Defaults to true."""
     custom_instructions: _builtins.str
-    """Guidance for the model; up to 4,000 characters."""
+    """Guidance for the model, of up to 4,000 characters."""
     def __init__(
         self,
         *,
@@ -352,7 +362,7 @@ class DialecticConfiguration(_message.Message):
     CUSTOM_INSTRUCTIONS_FIELD_NUMBER: _builtins.int
     MAX_LEVEL_FIELD_NUMBER: _builtins.int
     custom_instructions: _builtins.str
-    """Guidance for the model; up to 4,000 characters."""
+    """Guidance for the model, of up to 4,000 characters."""
     max_level: _builtins.str
     """The deepest level to answer at: "minimal", "low", "medium", "high" or "max", the default."""
     def __init__(
@@ -385,9 +395,9 @@ class PeerConfiguration(_message.Message):
     OBSERVE_ME_FIELD_NUMBER: _builtins.int
     TIME_ZONE_FIELD_NUMBER: _builtins.int
     observe_me: _builtins.bool
-    """Whether anyone learns from this peer's messages. Default true."""
+    """Whether anyone learns from this peer's messages. Defaults to true."""
     time_zone: _builtins.str
-    """An IANA zone for this peer's times; it beats the workspace's."""
+    """The IANA time zone of this peer's times. It overrides the workspace's."""
     def __init__(
         self,
         *,
@@ -411,16 +421,16 @@ Global___PeerConfiguration: _TypeAlias = PeerConfiguration  # noqa: Y015
 
 @_typing.final
 class MemberConfiguration(_message.Message):
-    """A peer's part in one session."""
+    """A peer's settings within one session."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     OBSERVE_ME_FIELD_NUMBER: _builtins.int
     OBSERVE_OTHERS_FIELD_NUMBER: _builtins.int
     observe_me: _builtins.bool
-    """Whether anyone learns from this member's messages. Unset: the peer's own setting."""
+    """Whether anyone learns from this member's messages. Defaults to the peer's own setting."""
     observe_others: _builtins.bool
-    """Whether this member learns from the others' messages. Default false."""
+    """Whether this member learns from the others' messages. Defaults to false."""
     def __init__(
         self,
         *,

@@ -32,7 +32,7 @@ class _BriefReason:
 class _BriefReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BriefReason.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     BRIEF_REASON_UNSPECIFIED: _BriefReason.ValueType  # 0
-    """Never sent."""
+    """This value is never sent."""
     BRIEF_REASON_VITAL: _BriefReason.ValueType  # 1
     """Missing it would do harm or give offence."""
     BRIEF_REASON_GUIDANCE: _BriefReason.ValueType  # 2
@@ -42,7 +42,7 @@ class _BriefReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BriefReas
     BRIEF_REASON_CARD: _BriefReason.ValueType  # 4
     """A user put it on the card, or it fills one of the card's slots."""
     BRIEF_REASON_TURN: _BriefReason.ValueType  # 5
-    """It bears on the turn."""
+    """It is relevant to the turn."""
     BRIEF_REASON_PROJECT: _BriefReason.ValueType  # 6
     """It belongs to the project that the turn is about."""
     BRIEF_REASON_TIME: _BriefReason.ValueType  # 7
@@ -56,7 +56,7 @@ class BriefReason(_BriefReason, metaclass=_BriefReasonEnumTypeWrapper):
     """Why a line is in a briefing."""
 
 BRIEF_REASON_UNSPECIFIED: BriefReason.ValueType  # 0
-"""Never sent."""
+"""This value is never sent."""
 BRIEF_REASON_VITAL: BriefReason.ValueType  # 1
 """Missing it would do harm or give offence."""
 BRIEF_REASON_GUIDANCE: BriefReason.ValueType  # 2
@@ -66,7 +66,7 @@ BRIEF_REASON_IDENTITY: BriefReason.ValueType  # 3
 BRIEF_REASON_CARD: BriefReason.ValueType  # 4
 """A user put it on the card, or it fills one of the card's slots."""
 BRIEF_REASON_TURN: BriefReason.ValueType  # 5
-"""It bears on the turn."""
+"""It is relevant to the turn."""
 BRIEF_REASON_PROJECT: BriefReason.ValueType  # 6
 """It belongs to the project that the turn is about."""
 BRIEF_REASON_TIME: BriefReason.ValueType  # 7
@@ -84,7 +84,7 @@ class _MissCause:
 class _MissCauseEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_MissCause.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     MISS_CAUSE_UNSPECIFIED: _MissCause.ValueType  # 0
-    """Never sent."""
+    """This value is never sent."""
     MISS_CAUSE_BUDGET: _MissCause.ValueType  # 1
     """The budget had no room left for it."""
     MISS_CAUSE_REPEAT: _MissCause.ValueType  # 2
@@ -96,7 +96,7 @@ class MissCause(_MissCause, metaclass=_MissCauseEnumTypeWrapper):
     """Why a line is not in a briefing."""
 
 MISS_CAUSE_UNSPECIFIED: MissCause.ValueType  # 0
-"""Never sent."""
+"""This value is never sent."""
 MISS_CAUSE_BUDGET: MissCause.ValueType  # 1
 """The budget had no room left for it."""
 MISS_CAUSE_REPEAT: MissCause.ValueType  # 2
@@ -160,9 +160,9 @@ class SearchMessagesRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     query: _builtins.str
-    """Up to 25,000 characters."""
+    """The text to search for, of up to 25,000 characters."""
     limit: _builtins.int
-    """1 to 100 hits; 10 when unset."""
+    """How many hits to return, from 1 to 100. Defaults to 10."""
     session_id: _builtins.str
     """Only this session."""
     author_id: _builtins.str
@@ -174,14 +174,16 @@ class SearchMessagesRequest(_message.Message):
     min_relevance: _builtins.float
     """Leave out hits whose relevance is lower, from 0 to 1."""
     skip_passages: _builtins.bool
-    """Leave `relevance` and `passage` unset in each hit, which is quicker. Ignored with a floor."""
+    """Leave `relevance` and `passage` unset in each hit, which is quicker. It is ignored if
+    `min_relevance` is set.
+    """
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
-        """What it may draw on."""
+        """Limits the sessions and the time that memory is recalled from."""
 
     @_builtins.property
     def asked_at(self) -> _timestamp_pb2.Timestamp:
-        """The moment that dates in the query are relative to. Unset: now."""
+        """The moment that dates in the query are relative to. Defaults to now."""
 
     @_builtins.property
     def skip_steps(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -243,7 +245,7 @@ class MessageHit(_message.Message):
     RELEVANCE_FIELD_NUMBER: _builtins.int
     PASSAGE_FIELD_NUMBER: _builtins.int
     score: _builtins.float
-    """Higher is better; comparable only within one reply."""
+    """The hit's ranking score. Higher is better, and scores can be compared only within one reply."""
     relevance: _builtins.float
     """How well the passage matches the query, from 0 to 1. Unlike the score, it does not depend on
     the other hits, so it can be compared from one query to the next.
@@ -290,14 +292,14 @@ class SearchMessagesResponse(_message.Message):
     embedder: _builtins.str
     """The embedding model."""
     reranker: _builtins.str
-    """The reranking model; empty when none is set."""
+    """The reranking model. It is empty when none is set."""
     @_builtins.property
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___MessageHit]:
-        """Best first."""
+        """The hits, best first."""
 
     @_builtins.property
     def lag(self) -> Global___IndexLag:
-        """What the search could not see."""
+        """What the search may have missed because the index is behind."""
 
     def __init__(
         self,
@@ -335,11 +337,11 @@ class SearchConclusionsRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     query: _builtins.str
-    """Up to 25,000 characters."""
+    """The text to search for, of up to 25,000 characters."""
     limit: _builtins.int
-    """1 to 100 hits; 10 when unset."""
+    """How many hits to return, from 1 to 100. Defaults to 10."""
     observer_id: _builtins.str
-    """Only those that this peer holds. Unset: what each peer holds about itself."""
+    """Only those that this peer holds. By default, it searches what each peer holds about itself."""
     observed_id: _builtins.str
     """Only those about this peer."""
     filter_json: _builtins.str
@@ -347,7 +349,7 @@ class SearchConclusionsRequest(_message.Message):
     max_distance: _builtins.float
     """The greatest cosine distance from the query, from 0 to 1."""
     include_sources: _builtins.bool
-    """Fill in sources and premise_ids."""
+    """Also return each conclusion's `sources` and `premise_ids`."""
     min_relevance: _builtins.float
     """Leave out hits whose relevance is lower, from 0 to 1."""
     every_observer: _builtins.bool
@@ -356,7 +358,7 @@ class SearchConclusionsRequest(_message.Message):
     """
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
-        """What it may draw on."""
+        """Limits the sessions and the time that memory is recalled from."""
 
     def __init__(
         self,
@@ -414,7 +416,7 @@ class ConclusionHit(_message.Message):
     REASONS_FIELD_NUMBER: _builtins.int
     RELEVANCE_FIELD_NUMBER: _builtins.int
     score: _builtins.float
-    """Higher is better; comparable only within one reply."""
+    """The hit's ranking score. Higher is better, and scores can be compared only within one reply."""
     relevance: _builtins.float
     """How well it matches the query, from 0 to 1, on the same scale as a message's relevance."""
     @_builtins.property
@@ -451,11 +453,11 @@ class SearchConclusionsResponse(_message.Message):
     LAG_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___ConclusionHit]:
-        """Best first."""
+        """The hits, best first."""
 
     @_builtins.property
     def lag(self) -> Global___IndexLag:
-        """What the search could not see."""
+        """What the search may have missed because the index is behind."""
 
     def __init__(
         self,
@@ -473,7 +475,9 @@ Global___SearchConclusionsResponse: _TypeAlias = SearchConclusionsResponse  # no
 
 @_typing.final
 class Selection(_message.Message):
-    """How a representation's conclusions are chosen. Vital facts and standing guidance always have a share."""
+    """How a representation's conclusions are chosen. Vital facts and standing instructions always get
+    some of the places.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -484,13 +488,17 @@ class Selection(_message.Message):
     INCLUDE_MOST_FREQUENT_FIELD_NUMBER: _builtins.int
     PROJECT_FIELD_NUMBER: _builtins.int
     query: _builtins.str
-    """Favour conclusions that bear on this; up to 100,000 characters. Unset in a context: the observed
-    peer's last message.
+    """Favour conclusions that are relevant to this text, of up to 100,000 characters. In a context,
+    it defaults to the observed peer's last message.
     """
     max_conclusions: _builtins.int
-    """1 to 100. Unset: 25, or 100 in a context that sets max_tokens."""
+    """How many conclusions to return, from 1 to 100. Defaults to 25, or to 100 in a context that sets
+    max_tokens.
+    """
     query_top_k: _builtins.int
-    """The most conclusions that are chosen for the query's sake, 1 to 100. Unset: no bound."""
+    """The most conclusions that may be chosen because they match the query, from 1 to 100. By default
+    there is no such limit.
+    """
     max_distance: _builtins.float
     """The greatest cosine distance of those hits, from 0 to 1."""
     include_most_frequent: _builtins.bool
@@ -526,7 +534,7 @@ class Representation(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     CONCLUSIONS_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """Markdown with one conclusion a line, best first; empty when nothing is known."""
+    """Markdown with one conclusion a line, best first. It is empty when nothing is known."""
     @_builtins.property
     def conclusions(self) -> _containers.RepeatedCompositeFieldContainer[_conclusions_pb2.Conclusion]:
         """The conclusions in the text, best first, unless text_only was set."""
@@ -562,22 +570,22 @@ class GetRepresentationRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     observer_id: _builtins.str
-    """Whose beliefs."""
+    """The observer whose beliefs are read."""
     observed_id: _builtins.str
-    """About whom. Unset: the observer."""
+    """The peer that they are about. Defaults to the observer."""
     include_card: _builtins.bool
     """Return the card too."""
     include_sources: _builtins.bool
-    """Fill in sources and premise_ids."""
+    """Also return each conclusion's `sources` and `premise_ids`."""
     text_only: _builtins.bool
     """Leave the list of conclusions out."""
     @_builtins.property
     def selection(self) -> Global___Selection:
-        """Which conclusions."""
+        """How the conclusions are chosen."""
 
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
-        """What it may draw on."""
+        """Limits the sessions and the time that memory is recalled from."""
 
     def __init__(
         self,
@@ -618,7 +626,7 @@ class GetRepresentationResponse(_message.Message):
 
     @_builtins.property
     def lag(self) -> Global___IndexLag:
-        """What the query could not see."""
+        """What the query may have missed because the index is behind."""
 
     def __init__(
         self,
@@ -637,7 +645,7 @@ Global___GetRepresentationResponse: _TypeAlias = GetRepresentationResponse  # no
 
 @_typing.final
 class GetContextRequest(_message.Message):
-    """What the context is for."""
+    """Which session to build a context for, and what to put in it."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -661,16 +669,18 @@ class GetContextRequest(_message.Message):
     observed_id: _builtins.str
     """Add the representation and card of this peer."""
     observer_id: _builtins.str
-    """Read from this peer's side: its beliefs, and only what it was present for."""
+    """Read as this observer, which means using its beliefs and only the messages that it was present
+    for.
+    """
     text_only: _builtins.bool
     """Leave the representation's list of conclusions out."""
     @_builtins.property
     def selection(self) -> Global___Selection:
-        """Which conclusions."""
+        """How the conclusions are chosen."""
 
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
-        """What the representation and card may draw on."""
+        """Limits the sessions and the time that the representation and card are recalled from."""
 
     def __init__(
         self,
@@ -715,7 +725,7 @@ class GetContextResponse(_message.Message):
 
     @_builtins.property
     def summary(self) -> _summaries_pb2.Summary:
-        """A digest of what came before them, if one fits."""
+        """A summary of what came before them, if one fits."""
 
     @_builtins.property
     def representation(self) -> Global___Representation:
@@ -727,7 +737,7 @@ class GetContextResponse(_message.Message):
 
     @_builtins.property
     def lag(self) -> Global___IndexLag:
-        """What the query could not see."""
+        """What the query may have missed because the index is behind."""
 
     def __init__(
         self,
@@ -769,16 +779,17 @@ class BriefRequest(_message.Message):
     observed_id: _builtins.str
     """The peer that the agent is about to serve."""
     turn: _builtins.str
-    """What the peer has just said or asked for; up to 100,000 characters. Unset: their last message
-    in session_id, if that is set.
+    """What the peer has just said or asked for, in up to 100,000 characters. Defaults to their last
+    message in session_id, if that is set.
     """
     max_tokens: _builtins.int
-    """The budget for the text, up to 100,000; 1,000 when unset."""
+    """The token budget for the text, up to 100,000. Defaults to 1,000."""
     observer_id: _builtins.str
-    """Whose beliefs. Unset: the observed peer's own."""
+    """The observer whose beliefs are read. Defaults to the observed peer."""
     project: _builtins.str
-    """The project that the turn is about; up to 200 characters. What is limited to another project
-    stays out. Unset: the session's `project` setting, else the turn's words decide.
+    """The project that the turn is about, in up to 200 characters. What is limited to another project
+    stays out. Defaults to the session's `project` setting. If that is unset too, the turn's words
+    decide.
     """
     session_id: _builtins.str
     """The session that the turn is in. It supplies settings, and does not limit what is recalled."""
@@ -788,13 +799,13 @@ class BriefRequest(_message.Message):
     """How many near misses to return, up to 100. It never changes the briefing."""
     @_builtins.property
     def asked_at(self) -> _timestamp_pb2.Timestamp:
-        """The moment of the turn, which decides what has expired and what is coming up. Unset:
-        limits.as_of, else now.
+        """The moment of the turn, which decides what has expired and what is coming up. Defaults to
+        limits.as_of, or else to now.
         """
 
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
-        """What it may draw on."""
+        """Limits the sessions and the time that memory is recalled from."""
 
     def __init__(
         self,
@@ -867,17 +878,17 @@ Global___BriefLine: _TypeAlias = BriefLine  # noqa: Y015
 
 @_typing.final
 class BriefMiss(_message.Message):
-    """A line that was weighed for a briefing and left out."""
+    """A line that was considered for a briefing and left out."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     LINE_FIELD_NUMBER: _builtins.int
     CAUSE_FIELD_NUMBER: _builtins.int
     cause: Global___MissCause.ValueType
-    """Why it is out."""
+    """Why it was left out."""
     @_builtins.property
     def line(self) -> Global___BriefLine:
-        """The line as it would have been, with the reason that spoke for it."""
+        """The line as it would have been, with the reason for which it was considered."""
 
     def __init__(
         self,
@@ -908,7 +919,9 @@ class BriefResponse(_message.Message):
     LAG_FIELD_NUMBER: _builtins.int
     MISSES_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """Ready for a prompt: stable_text, then turn_text. Empty when nothing is known."""
+    """The briefing, ready for a prompt. It is stable_text followed by turn_text, and is empty when
+    nothing is known.
+    """
     stable_text: _builtins.str
     """The part that does not depend on the turn or the project, for the cached start of a prompt."""
     turn_text: _builtins.str
@@ -923,7 +936,7 @@ class BriefResponse(_message.Message):
 
     @_builtins.property
     def lag(self) -> Global___IndexLag:
-        """What the turn's search could not see."""
+        """What the search for this turn may have missed because the index is behind."""
 
     @_builtins.property
     def misses(self) -> _containers.RepeatedCompositeFieldContainer[Global___BriefMiss]:

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class ContextServiceStub:
-    """Reads of memory. None calls a chat model.
+    """These RPCs read memory. None of them calls a chat model.
     """
 
     def __init__(self, channel):
@@ -63,7 +63,7 @@ class ContextServiceStub:
 
 
 class ContextServiceServicer:
-    """Reads of memory. None calls a chat model.
+    """These RPCs read memory. None of them calls a chat model.
     """
 
     def SearchMessages(self, request, context):
@@ -88,7 +88,7 @@ class ContextServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Brief(self, request, context):
-        """Returns what an agent should know of a peer for one turn, within a token budget.
+        """Returns a briefing: what an agent should know about a peer for one turn, within a token budget.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -138,7 +138,7 @@ def add_ContextServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ContextService:
-    """Reads of memory. None calls a chat model.
+    """These RPCs read memory. None of them calls a chat model.
     """
 
     @staticmethod

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ContextServiceStub:
-    """Reads of memory. None calls a chat model."""
+    """These RPCs read memory. None of them calls a chat model."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -40,13 +40,13 @@ class ContextServiceStub:
     GetRepresentation: _grpc.UnaryUnaryMultiCallable[_context_pb2.GetRepresentationRequest, _context_pb2.GetRepresentationResponse]
     """Returns what an observer believes about a peer, ready for a prompt."""
     Brief: _grpc.UnaryUnaryMultiCallable[_context_pb2.BriefRequest, _context_pb2.BriefResponse]
-    """Returns what an agent should know of a peer for one turn, within a token budget."""
+    """Returns a briefing: what an agent should know about a peer for one turn, within a token budget."""
     GetContext: _grpc.UnaryUnaryMultiCallable[_context_pb2.GetContextRequest, _context_pb2.GetContextResponse]
     """Returns a session's latest messages, its summary and memory of a peer, within a token budget."""
 
 @_typing.type_check_only
 class ContextServiceAsyncStub(ContextServiceStub):
-    """Reads of memory. None calls a chat model."""
+    """These RPCs read memory. None of them calls a chat model."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     SearchMessages: _aio.UnaryUnaryMultiCallable[_context_pb2.SearchMessagesRequest, _context_pb2.SearchMessagesResponse]  # type: ignore[assignment]
@@ -56,12 +56,12 @@ class ContextServiceAsyncStub(ContextServiceStub):
     GetRepresentation: _aio.UnaryUnaryMultiCallable[_context_pb2.GetRepresentationRequest, _context_pb2.GetRepresentationResponse]  # type: ignore[assignment]
     """Returns what an observer believes about a peer, ready for a prompt."""
     Brief: _aio.UnaryUnaryMultiCallable[_context_pb2.BriefRequest, _context_pb2.BriefResponse]  # type: ignore[assignment]
-    """Returns what an agent should know of a peer for one turn, within a token budget."""
+    """Returns a briefing: what an agent should know about a peer for one turn, within a token budget."""
     GetContext: _aio.UnaryUnaryMultiCallable[_context_pb2.GetContextRequest, _context_pb2.GetContextResponse]  # type: ignore[assignment]
     """Returns a session's latest messages, its summary and memory of a peer, within a token budget."""
 
 class ContextServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Reads of memory. None calls a chat model."""
+    """These RPCs read memory. None of them calls a chat model."""
 
     @_abc_1.abstractmethod
     def SearchMessages(
@@ -93,7 +93,7 @@ class ContextServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _context_pb2.BriefRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_context_pb2.BriefResponse, _abc.Awaitable[_context_pb2.BriefResponse]]:
-        """Returns what an agent should know of a peer for one turn, within a token budget."""
+        """Returns a briefing: what an agent should know about a peer for one turn, within a token budget."""
 
     @_abc_1.abstractmethod
     def GetContext(

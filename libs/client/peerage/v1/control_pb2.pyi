@@ -33,14 +33,16 @@ class Explanation(_message.Message):
     HISTORY_FIELD_NUMBER: _builtins.int
     TRUNCATED_FIELD_NUMBER: _builtins.int
     truncated: _builtins.bool
-    """Reasons were left off: past a limit, or shown at another place in the tree."""
+    """Whether some reasons were left out, because they are past a limit or are shown elsewhere in the
+    tree.
+    """
     @_builtins.property
     def conclusion(self) -> _conclusions_pb2.Conclusion:
         """The conclusion. Its sources and premises are under `reasons`."""
 
     @_builtins.property
     def reasons(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reason]:
-        """Each is enough by itself. Oldest first; the 20 newest."""
+        """The 20 newest reasons, oldest first. Each is enough by itself."""
 
     @_builtins.property
     def history(self) -> _containers.RepeatedCompositeFieldContainer[Global___Change]:
@@ -64,7 +66,7 @@ Global___Explanation: _TypeAlias = Explanation  # noqa: Y015
 
 @_typing.final
 class Reason(_message.Message):
-    """One whole reason to believe a conclusion."""
+    """One complete reason to believe a conclusion."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -79,7 +81,7 @@ class Reason(_message.Message):
     asserted: _builtins.bool
     """A user asserted it, so it has no sources or premises."""
     merged_conclusion_id: _builtins.str
-    """The merged conclusion that brings this reason, if any. RestoreConclusion parts them."""
+    """The merged conclusion that brings this reason, if any. RestoreConclusion separates them again."""
     merged_content: _builtins.str
     """That conclusion's wording."""
     @_builtins.property
@@ -101,7 +103,7 @@ class Reason(_message.Message):
     @_builtins.property
     def covered_conclusion_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Merged conclusions that rest on these same words and so add no reason, such as the sentence
-        that a model reworded. RestoreConclusion parts them.
+        that a model reworded. RestoreConclusion separates them again.
         """
 
     def __init__(
@@ -147,7 +149,7 @@ class Change(_message.Message):
     other_content: _builtins.str
     """Its wording."""
     edit_id: _builtins.str
-    """For UndoEdit, while a user's change can be undone."""
+    """The id to pass to UndoEdit. It is set while the edit can be undone."""
     @_builtins.property
     def happened_at(self) -> _timestamp_pb2.Timestamp:
         """When it happened. A replacement is dated by when the newer statement was said."""
@@ -185,10 +187,12 @@ class ExplainRequest(_message.Message):
     conclusion_id: _builtins.str
     """The conclusion, whether or not it is still held."""
     max_depth: _builtins.int
-    """Levels of premises to open, 1 to 16; 8 when unset. At most 100 conclusions are opened."""
+    """How many levels of premises to include, from 1 to 16. Defaults to 8. At most 100 conclusions
+    are expanded.
+    """
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
-        """Shows only what lies within these."""
+        """Show only what lies within these limits."""
 
     def __init__(
         self,
@@ -246,9 +250,9 @@ class CorrectConclusionRequest(_message.Message):
     conclusion_id: _builtins.str
     """The conclusion that is wrong."""
     content: _builtins.str
-    """1 to 65,535 characters, and 8,192 tokens at most."""
+    """The statement, of 1 to 65,535 characters and at most 8,192 tokens."""
     kind: _conclusions_pb2.Kind.ValueType
-    """Unset: that of the old conclusion."""
+    """What kind of statement it is. Defaults to the kind of the old conclusion."""
     every_observer: _builtins.bool
     """Also correct it for each other observer that holds it."""
     def __init__(
@@ -287,7 +291,7 @@ class CorrectConclusionResponse(_message.Message):
 
     @_builtins.property
     def edit(self) -> _conclusions_pb2.Edit:
-        """All that it changed."""
+        """Everything that the edit changed."""
 
     def __init__(
         self,
@@ -322,9 +326,9 @@ class PinConclusionRequest(_message.Message):
     unpin: _builtins.bool
     """Take the pin off instead."""
     in_every_context: _builtins.bool
-    """While pinned, it is standing guidance: on the card, and in context whatever the query."""
+    """While it is pinned, put it on the card and in every briefing and context, whatever the query."""
     every_observer: _builtins.bool
-    """Also for each other observer that holds it."""
+    """Also pin or unpin it for each other observer that holds it."""
     def __init__(
         self,
         *,
@@ -352,11 +356,11 @@ class PinConclusionResponse(_message.Message):
     EDIT_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def conclusion(self) -> _conclusions_pb2.Conclusion:
-        """The conclusion; for a merged one, the one that stands for it."""
+        """The conclusion; for a merged one, the one that it was merged into."""
 
     @_builtins.property
     def edit(self) -> _conclusions_pb2.Edit:
-        """All that it changed."""
+        """Everything that the edit changed."""
 
     def __init__(
         self,
@@ -412,7 +416,7 @@ class RestoreConclusionResponse(_message.Message):
 
     @_builtins.property
     def edit(self) -> _conclusions_pb2.Edit:
-        """All that it changed."""
+        """Everything that the edit changed."""
 
     def __init__(
         self,
@@ -642,7 +646,7 @@ Global___RederiveRequest: _TypeAlias = RederiveRequest  # noqa: Y015
 
 @_typing.final
 class RederiveResponse(_message.Message):
-    """What was set going."""
+    """What was started."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -651,7 +655,9 @@ class RederiveResponse(_message.Message):
     session_count: _builtins.int
     """Sessions that will be read again."""
     dropped_count: _builtins.int
-    """Conclusions that were dropped. Verbatim ones stand in until the model has read."""
+    """How many conclusions were dropped. Excerpts take their place until the model has read the
+    messages again.
+    """
     def __init__(
         self,
         *,
@@ -718,15 +724,19 @@ class EstimateRederiveResponse(_message.Message):
         OUTPUT_TOKENS_FIELD_NUMBER: _builtins.int
         COST_FIELD_NUMBER: _builtins.int
         task: _builtins.str
-        """As in the usage ledger: "extract", "reconcile", "dream" or "summarize". Empty in the total."""
+        """As in the usage ledger: "extract", "reconcile", "dream" or "summarize". It is empty in the
+        total.
+        """
         calls: _builtins.int
         """How many calls."""
         input_tokens: _builtins.int
-        """By o200k_base, with the reply's schema."""
+        """Tokens sent, including the reply's schema, as counted by o200k_base."""
         output_tokens: _builtins.int
-        """Without any that a model spends on thinking."""
+        """Tokens received, not counting any that a model spends on thinking."""
         cost: _builtins.float
-        """With nothing read from a cache. Unset if the model, or in the total any model, has no price."""
+        """The cost if nothing is read from a cache. It is unset if the model has no price or, in the
+        total, if any model has none.
+        """
         def __init__(
             self,
             *,
@@ -835,7 +845,7 @@ class GetPricesResponse(_message.Message):
     """Their currency."""
     @_builtins.property
     def tasks(self) -> _containers.MessageMap[_builtins.str, _usage_pb2.Price]:
-        """By task, as in the usage ledger. A task whose model has no price is left out."""
+        """The prices by task, named as in the usage ledger. A task whose model has no price is left out."""
 
     def __init__(
         self,

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class ControlServiceStub:
-    """Shows why something is believed, and lets users change it.
+    """These RPCs show why a conclusion is believed, and let users edit it.
     """
 
     def __init__(self, channel):
@@ -88,7 +88,7 @@ class ControlServiceStub:
 
 
 class ControlServiceServicer:
-    """Shows why something is believed, and lets users change it.
+    """These RPCs show why a conclusion is believed, and let users edit it.
     """
 
     def Explain(self, request, context):
@@ -100,38 +100,39 @@ class ControlServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CorrectConclusion(self, request, context):
-        """Retracts a conclusion, and puts the caller's wording in its place. That keeps the old one's
-        importance, attribute, project and pin.
+        """Retracts a conclusion, and puts the caller's wording in its place. The new conclusion keeps the
+        old one's importance, attribute, project and pin.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def PinConclusion(self, request, context):
-        """Keeps a conclusion from being merged, replaced, expired or derived again. Erasure still
-        takes it.
+        """Keeps a conclusion from being merged, replaced, expired or derived again. It can still be
+        erased.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def RestoreConclusion(self, request, context):
-        """Has a conclusion held again: undoes its retraction or correction, for every observer that it
-        reached. After a replacement, merge or expiry it is also pinned, so that it does not recur.
+        """Puts a conclusion back in memory. This undoes its retraction or correction for every observer
+        that was affected. If it was replaced, merged or had expired, it is also pinned, so that this
+        does not happen again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def PreviewEdit(self, request, context):
-        """A dry run of a correction, pin, retraction, restoration or undo. It changes nothing.
+        """Shows what a correction, pin, retraction, restoration or undo would do. It changes nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def UndoEdit(self, request, context):
-        """Puts back just what an edit changed. A correction's wording is deleted.
+        """Reverses one edit, and nothing else. A correction's wording is deleted.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -153,7 +154,7 @@ class ControlServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def EstimateRederive(self, request, context):
-        """A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
+        """Estimates the model calls and tokens that Rederive would use. It changes nothing, and needs no
         model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
@@ -161,7 +162,7 @@ class ControlServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def GetPrices(self, request, context):
-        """Returns the price of each task's model, to put money on an estimate.
+        """Returns the price of each task's model, for working out what an estimate would cost.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -229,7 +230,7 @@ def add_ControlServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ControlService:
-    """Shows why something is believed, and lets users change it.
+    """These RPCs show why a conclusion is believed, and let users edit it.
     """
 
     @staticmethod

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ControlServiceStub:
-    """Shows why something is believed, and lets users change it."""
+    """These RPCs show why a conclusion is believed, and let users edit it."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -38,21 +38,22 @@ class ControlServiceStub:
     shows only what the conclusion's observer witnessed.
     """
     CorrectConclusion: _grpc.UnaryUnaryMultiCallable[_control_pb2.CorrectConclusionRequest, _control_pb2.CorrectConclusionResponse]
-    """Retracts a conclusion, and puts the caller's wording in its place. That keeps the old one's
-    importance, attribute, project and pin.
+    """Retracts a conclusion, and puts the caller's wording in its place. The new conclusion keeps the
+    old one's importance, attribute, project and pin.
     """
     PinConclusion: _grpc.UnaryUnaryMultiCallable[_control_pb2.PinConclusionRequest, _control_pb2.PinConclusionResponse]
-    """Keeps a conclusion from being merged, replaced, expired or derived again. Erasure still
-    takes it.
+    """Keeps a conclusion from being merged, replaced, expired or derived again. It can still be
+    erased.
     """
     RestoreConclusion: _grpc.UnaryUnaryMultiCallable[_control_pb2.RestoreConclusionRequest, _control_pb2.RestoreConclusionResponse]
-    """Has a conclusion held again: undoes its retraction or correction, for every observer that it
-    reached. After a replacement, merge or expiry it is also pinned, so that it does not recur.
+    """Puts a conclusion back in memory. This undoes its retraction or correction for every observer
+    that was affected. If it was replaced, merged or had expired, it is also pinned, so that this
+    does not happen again.
     """
     PreviewEdit: _grpc.UnaryUnaryMultiCallable[_control_pb2.PreviewEditRequest, _control_pb2.PreviewEditResponse]
-    """A dry run of a correction, pin, retraction, restoration or undo. It changes nothing."""
+    """Shows what a correction, pin, retraction, restoration or undo would do. It changes nothing."""
     UndoEdit: _grpc.UnaryUnaryMultiCallable[_control_pb2.UndoEditRequest, _control_pb2.UndoEditResponse]
-    """Puts back just what an edit changed. A correction's wording is deleted."""
+    """Reverses one edit, and nothing else. A correction's wording is deleted."""
     GetEdit: _grpc.UnaryUnaryMultiCallable[_control_pb2.GetEditRequest, _control_pb2.GetEditResponse]
     """Returns what an edit did."""
     Rederive: _grpc.UnaryUnaryMultiCallable[_control_pb2.RederiveRequest, _control_pb2.RederiveResponse]
@@ -60,15 +61,15 @@ class ControlServiceStub:
     asserted, corrected, pinned or retracted stays so. Follow it with WaitForMemory.
     """
     EstimateRederive: _grpc.UnaryUnaryMultiCallable[_control_pb2.EstimateRederiveRequest, _control_pb2.EstimateRederiveResponse]
-    """A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
+    """Estimates the model calls and tokens that Rederive would use. It changes nothing, and needs no
     model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
     """
     GetPrices: _grpc.UnaryUnaryMultiCallable[_control_pb2.GetPricesRequest, _control_pb2.GetPricesResponse]
-    """Returns the price of each task's model, to put money on an estimate."""
+    """Returns the price of each task's model, for working out what an estimate would cost."""
 
 @_typing.type_check_only
 class ControlServiceAsyncStub(ControlServiceStub):
-    """Shows why something is believed, and lets users change it."""
+    """These RPCs show why a conclusion is believed, and let users edit it."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Explain: _aio.UnaryUnaryMultiCallable[_control_pb2.ExplainRequest, _control_pb2.ExplainResponse]  # type: ignore[assignment]
@@ -76,21 +77,22 @@ class ControlServiceAsyncStub(ControlServiceStub):
     shows only what the conclusion's observer witnessed.
     """
     CorrectConclusion: _aio.UnaryUnaryMultiCallable[_control_pb2.CorrectConclusionRequest, _control_pb2.CorrectConclusionResponse]  # type: ignore[assignment]
-    """Retracts a conclusion, and puts the caller's wording in its place. That keeps the old one's
-    importance, attribute, project and pin.
+    """Retracts a conclusion, and puts the caller's wording in its place. The new conclusion keeps the
+    old one's importance, attribute, project and pin.
     """
     PinConclusion: _aio.UnaryUnaryMultiCallable[_control_pb2.PinConclusionRequest, _control_pb2.PinConclusionResponse]  # type: ignore[assignment]
-    """Keeps a conclusion from being merged, replaced, expired or derived again. Erasure still
-    takes it.
+    """Keeps a conclusion from being merged, replaced, expired or derived again. It can still be
+    erased.
     """
     RestoreConclusion: _aio.UnaryUnaryMultiCallable[_control_pb2.RestoreConclusionRequest, _control_pb2.RestoreConclusionResponse]  # type: ignore[assignment]
-    """Has a conclusion held again: undoes its retraction or correction, for every observer that it
-    reached. After a replacement, merge or expiry it is also pinned, so that it does not recur.
+    """Puts a conclusion back in memory. This undoes its retraction or correction for every observer
+    that was affected. If it was replaced, merged or had expired, it is also pinned, so that this
+    does not happen again.
     """
     PreviewEdit: _aio.UnaryUnaryMultiCallable[_control_pb2.PreviewEditRequest, _control_pb2.PreviewEditResponse]  # type: ignore[assignment]
-    """A dry run of a correction, pin, retraction, restoration or undo. It changes nothing."""
+    """Shows what a correction, pin, retraction, restoration or undo would do. It changes nothing."""
     UndoEdit: _aio.UnaryUnaryMultiCallable[_control_pb2.UndoEditRequest, _control_pb2.UndoEditResponse]  # type: ignore[assignment]
-    """Puts back just what an edit changed. A correction's wording is deleted."""
+    """Reverses one edit, and nothing else. A correction's wording is deleted."""
     GetEdit: _aio.UnaryUnaryMultiCallable[_control_pb2.GetEditRequest, _control_pb2.GetEditResponse]  # type: ignore[assignment]
     """Returns what an edit did."""
     Rederive: _aio.UnaryUnaryMultiCallable[_control_pb2.RederiveRequest, _control_pb2.RederiveResponse]  # type: ignore[assignment]
@@ -98,14 +100,14 @@ class ControlServiceAsyncStub(ControlServiceStub):
     asserted, corrected, pinned or retracted stays so. Follow it with WaitForMemory.
     """
     EstimateRederive: _aio.UnaryUnaryMultiCallable[_control_pb2.EstimateRederiveRequest, _control_pb2.EstimateRederiveResponse]  # type: ignore[assignment]
-    """A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
+    """Estimates the model calls and tokens that Rederive would use. It changes nothing, and needs no
     model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
     """
     GetPrices: _aio.UnaryUnaryMultiCallable[_control_pb2.GetPricesRequest, _control_pb2.GetPricesResponse]  # type: ignore[assignment]
-    """Returns the price of each task's model, to put money on an estimate."""
+    """Returns the price of each task's model, for working out what an estimate would cost."""
 
 class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Shows why something is believed, and lets users change it."""
+    """These RPCs show why a conclusion is believed, and let users edit it."""
 
     @_abc_1.abstractmethod
     def Explain(
@@ -123,8 +125,8 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _control_pb2.CorrectConclusionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_control_pb2.CorrectConclusionResponse, _abc.Awaitable[_control_pb2.CorrectConclusionResponse]]:
-        """Retracts a conclusion, and puts the caller's wording in its place. That keeps the old one's
-        importance, attribute, project and pin.
+        """Retracts a conclusion, and puts the caller's wording in its place. The new conclusion keeps the
+        old one's importance, attribute, project and pin.
         """
 
     @_abc_1.abstractmethod
@@ -133,8 +135,8 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _control_pb2.PinConclusionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_control_pb2.PinConclusionResponse, _abc.Awaitable[_control_pb2.PinConclusionResponse]]:
-        """Keeps a conclusion from being merged, replaced, expired or derived again. Erasure still
-        takes it.
+        """Keeps a conclusion from being merged, replaced, expired or derived again. It can still be
+        erased.
         """
 
     @_abc_1.abstractmethod
@@ -143,8 +145,9 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _control_pb2.RestoreConclusionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_control_pb2.RestoreConclusionResponse, _abc.Awaitable[_control_pb2.RestoreConclusionResponse]]:
-        """Has a conclusion held again: undoes its retraction or correction, for every observer that it
-        reached. After a replacement, merge or expiry it is also pinned, so that it does not recur.
+        """Puts a conclusion back in memory. This undoes its retraction or correction for every observer
+        that was affected. If it was replaced, merged or had expired, it is also pinned, so that this
+        does not happen again.
         """
 
     @_abc_1.abstractmethod
@@ -153,7 +156,7 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _control_pb2.PreviewEditRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_control_pb2.PreviewEditResponse, _abc.Awaitable[_control_pb2.PreviewEditResponse]]:
-        """A dry run of a correction, pin, retraction, restoration or undo. It changes nothing."""
+        """Shows what a correction, pin, retraction, restoration or undo would do. It changes nothing."""
 
     @_abc_1.abstractmethod
     def UndoEdit(
@@ -161,7 +164,7 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _control_pb2.UndoEditRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_control_pb2.UndoEditResponse, _abc.Awaitable[_control_pb2.UndoEditResponse]]:
-        """Puts back just what an edit changed. A correction's wording is deleted."""
+        """Reverses one edit, and nothing else. A correction's wording is deleted."""
 
     @_abc_1.abstractmethod
     def GetEdit(
@@ -187,7 +190,7 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _control_pb2.EstimateRederiveRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_control_pb2.EstimateRederiveResponse, _abc.Awaitable[_control_pb2.EstimateRederiveResponse]]:
-        """A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
+        """Estimates the model calls and tokens that Rederive would use. It changes nothing, and needs no
         model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
         """
 
@@ -197,6 +200,6 @@ class ControlServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _control_pb2.GetPricesRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_control_pb2.GetPricesResponse, _abc.Awaitable[_control_pb2.GetPricesResponse]]:
-        """Returns the price of each task's model, to put money on an estimate."""
+        """Returns the price of each task's model, for working out what an estimate would cost."""
 
 def add_ControlServiceServicer_to_server(servicer: ControlServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

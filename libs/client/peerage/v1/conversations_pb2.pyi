@@ -67,7 +67,7 @@ class BeginTurnRequest(_message.Message):
     peer_id: _builtins.str
     """Who is talking. It is created if it is missing."""
     text: _builtins.str
-    """What the peer has just said; up to 500,000 characters."""
+    """What the peer has just said, in up to 500,000 characters."""
     skipped_count: _builtins.int
     """How many more turns the client sent before those."""
     conversation_id: _builtins.str
@@ -81,14 +81,16 @@ class BeginTurnRequest(_message.Message):
     resumed: _builtins.bool
     """The assistant has begun to reply, as in a tool loop. The turn is then only looked up."""
     may_be_aside: _builtins.bool
-    """It may be the client's own request, as for a title, so it must not replace the opening."""
+    """The turn may be an aside, such as the client's own request for a title, so it must not replace
+    the conversation's first turn.
+    """
     whole_history: _builtins.bool
     """The client always sends this conversation from its opening, and never reuses `conversation_id`.
     Only then is a turn with no earlier ones an edit of the opening, which retires all the rest.
     """
     @_builtins.property
     def earlier(self) -> _containers.RepeatedCompositeFieldContainer[Global___EarlierTurn]:
-        """The last turns before it, oldest first; up to 8."""
+        """The last turns before it, oldest first. You can give up to 8."""
 
     def __init__(
         self,
@@ -123,11 +125,13 @@ class BeginTurnResponse(_message.Message):
     BEGAN_AT_FIELD_NUMBER: _builtins.int
     ERASURE_ID_FIELD_NUMBER: _builtins.int
     message_id: _builtins.str
-    """Empty if the turn is not stored: it was forgotten, is an aside, or was resumed but not found."""
+    """The id of the turn's message. It is empty if the turn was not stored, because it had been
+    erased, is an aside, or was resumed but not found.
+    """
     session_id: _builtins.str
     """The message's session."""
     erasure_id: _builtins.str
-    """Set if turns were retired. Follow it with GetErasure."""
+    """Set if turns were retired. Pass it to GetErasure to follow their erasure."""
     @_builtins.property
     def began_at(self) -> _timestamp_pb2.Timestamp:
         """When this attempt at a reply began. Each step of a tool loop gets the same time, so a briefing
@@ -159,7 +163,7 @@ class Reply(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     TOOL_FIELD_NUMBER: _builtins.int
     text: _builtins.str
-    """Up to 500,000 characters."""
+    """The reply's text, of up to 500,000 characters."""
     @_builtins.property
     def tool(self) -> _messages_pb2.ToolActivity:
         """Tool calls, or one tool's result."""
@@ -206,7 +210,7 @@ class FinishTurnRequest(_message.Message):
 
     @_builtins.property
     def replies(self) -> _containers.RepeatedCompositeFieldContainer[Global___Reply]:
-        """In order, from the first reply of this attempt; 1 to 1,000."""
+        """From 1 to 1,000 replies, in order, starting with the first reply of this attempt."""
 
     def __init__(
         self,
@@ -237,7 +241,7 @@ class FinishTurnResponse(_message.Message):
     added_count: _builtins.int
     """How many messages were stored."""
     erasure_id: _builtins.str
-    """Set if messages were retired. Follow it with GetErasure."""
+    """Set if messages were retired. Pass it to GetErasure to follow their erasure."""
     def __init__(
         self,
         *,

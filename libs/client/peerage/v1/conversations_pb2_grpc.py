@@ -27,7 +27,7 @@ if _version_not_supported:
 
 class ConversationServiceStub:
     """Stores the chat of a client that resends its history, regenerates replies and edits turns. A turn
-    is what a peer said and the assistant's replies to it. The proxy is a view of these two calls.
+    is what a peer said and the assistant's replies to it. The proxy is built on these two calls.
     """
 
     def __init__(self, channel):
@@ -50,12 +50,13 @@ class ConversationServiceStub:
 
 class ConversationServiceServicer:
     """Stores the chat of a client that resends its history, regenerates replies and edits turns. A turn
-    is what a peer said and the assistant's replies to it. The proxy is a view of these two calls.
+    is what a peer said and the assistant's replies to it. The proxy is built on these two calls.
     """
 
     def BeginTurn(self, request, context):
-        """Finds the conversation, and stores its newest turn unless that is there already. A stored turn
-        that this one replaces is retired, with all that followed it. If that is in doubt, both stay.
+        """Finds the conversation, and stores its newest turn unless it is already stored. A stored turn
+        that this one replaces is retired, with all that followed it. If it is unclear whether a turn
+        is replaced, both stay.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -92,7 +93,7 @@ def add_ConversationServiceServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class ConversationService:
     """Stores the chat of a client that resends its history, regenerates replies and edits turns. A turn
-    is what a peer said and the assistant's replies to it. The proxy is a view of these two calls.
+    is what a peer said and the assistant's replies to it. The proxy is built on these two calls.
     """
 
     @staticmethod

@@ -28,7 +28,7 @@ GRPC_VERSION: str
 
 class ConversationServiceStub:
     """Stores the chat of a client that resends its history, regenerates replies and edits turns. A turn
-    is what a peer said and the assistant's replies to it. The proxy is a view of these two calls.
+    is what a peer said and the assistant's replies to it. The proxy is built on these two calls.
     """
 
     @_typing.overload
@@ -36,8 +36,9 @@ class ConversationServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> ConversationServiceAsyncStub: ...
     BeginTurn: _grpc.UnaryUnaryMultiCallable[_conversations_pb2.BeginTurnRequest, _conversations_pb2.BeginTurnResponse]
-    """Finds the conversation, and stores its newest turn unless that is there already. A stored turn
-    that this one replaces is retired, with all that followed it. If that is in doubt, both stay.
+    """Finds the conversation, and stores its newest turn unless it is already stored. A stored turn
+    that this one replaces is retired, with all that followed it. If it is unclear whether a turn
+    is replaced, both stay.
     """
     FinishTurn: _grpc.UnaryUnaryMultiCallable[_conversations_pb2.FinishTurnRequest, _conversations_pb2.FinishTurnResponse]
     """Stores the replies to a turn that are not there already, as the peer "assistant". Nothing is
@@ -47,13 +48,14 @@ class ConversationServiceStub:
 @_typing.type_check_only
 class ConversationServiceAsyncStub(ConversationServiceStub):
     """Stores the chat of a client that resends its history, regenerates replies and edits turns. A turn
-    is what a peer said and the assistant's replies to it. The proxy is a view of these two calls.
+    is what a peer said and the assistant's replies to it. The proxy is built on these two calls.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     BeginTurn: _aio.UnaryUnaryMultiCallable[_conversations_pb2.BeginTurnRequest, _conversations_pb2.BeginTurnResponse]  # type: ignore[assignment]
-    """Finds the conversation, and stores its newest turn unless that is there already. A stored turn
-    that this one replaces is retired, with all that followed it. If that is in doubt, both stay.
+    """Finds the conversation, and stores its newest turn unless it is already stored. A stored turn
+    that this one replaces is retired, with all that followed it. If it is unclear whether a turn
+    is replaced, both stay.
     """
     FinishTurn: _aio.UnaryUnaryMultiCallable[_conversations_pb2.FinishTurnRequest, _conversations_pb2.FinishTurnResponse]  # type: ignore[assignment]
     """Stores the replies to a turn that are not there already, as the peer "assistant". Nothing is
@@ -62,7 +64,7 @@ class ConversationServiceAsyncStub(ConversationServiceStub):
 
 class ConversationServiceServicer(metaclass=_abc_1.ABCMeta):
     """Stores the chat of a client that resends its history, regenerates replies and edits turns. A turn
-    is what a peer said and the assistant's replies to it. The proxy is a view of these two calls.
+    is what a peer said and the assistant's replies to it. The proxy is built on these two calls.
     """
 
     @_abc_1.abstractmethod
@@ -71,8 +73,9 @@ class ConversationServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _conversations_pb2.BeginTurnRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_conversations_pb2.BeginTurnResponse, _abc.Awaitable[_conversations_pb2.BeginTurnResponse]]:
-        """Finds the conversation, and stores its newest turn unless that is there already. A stored turn
-        that this one replaces is retired, with all that followed it. If that is in doubt, both stay.
+        """Finds the conversation, and stores its newest turn unless it is already stored. A stored turn
+        that this one replaces is retired, with all that followed it. If it is unclear whether a turn
+        is replaced, both stay.
         """
 
     @_abc_1.abstractmethod

@@ -30,7 +30,7 @@ class _Shortfall:
 class _ShortfallEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Shortfall.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     SHORTFALL_UNSPECIFIED: _Shortfall.ValueType  # 0
-    """It is."""
+    """The answer is a model's finished work."""
     SHORTFALL_NO_EVIDENCE: _Shortfall.ValueType  # 1
     """Nothing within the caller's reach was found."""
     SHORTFALL_NO_MODEL: _Shortfall.ValueType  # 2
@@ -46,7 +46,7 @@ class Shortfall(_Shortfall, metaclass=_ShortfallEnumTypeWrapper):
     """Why an answer is not a model's finished work."""
 
 SHORTFALL_UNSPECIFIED: Shortfall.ValueType  # 0
-"""It is."""
+"""The answer is a model's finished work."""
 SHORTFALL_NO_EVIDENCE: Shortfall.ValueType  # 1
 """Nothing within the caller's reach was found."""
 SHORTFALL_NO_MODEL: Shortfall.ValueType  # 2
@@ -114,11 +114,13 @@ class ChatRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     query: _builtins.str
-    """1 to 10,000 characters."""
+    """The question, of 1 to 10,000 characters."""
     observer_id: _builtins.str
-    """Answer from what this peer believes and was present for. Unset: the whole workspace."""
+    """Answer from what this peer believes and was present for. By default, the answer draws on the
+    whole workspace.
+    """
     observed_id: _builtins.str
-    """Who the question is about. Unset: the observer."""
+    """Who the question is about. Defaults to the observer."""
     session_id: _builtins.str
     """Confines the messages recalled to this session, and adds its recent turns."""
     reasoning_level: Global___ReasoningLevel.ValueType
@@ -128,14 +130,16 @@ class ChatRequest(_message.Message):
     answer is then a JSON text that fits it.
     """
     timeout_seconds: _builtins.int
-    """Seconds to work for, up to 900. Unset: the level's own. The call's deadline also binds."""
+    """How many seconds to work for, up to 900. Defaults to the level's own limit. The call's deadline
+    also applies.
+    """
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
-        """What it may draw on."""
+        """Limits the sessions and the time that memory is recalled from."""
 
     @_builtins.property
     def asked_at(self) -> _timestamp_pb2.Timestamp:
-        """The moment that dates in the query are relative to. Unset: now."""
+        """The moment that dates in the query are relative to. Defaults to now."""
 
     def __init__(
         self,
@@ -161,7 +165,7 @@ Global___ChatRequest: _TypeAlias = ChatRequest  # noqa: Y015
 
 @_typing.final
 class ChatResponse(_message.Message):
-    """One step of an answer: any number of deltas, then the whole."""
+    """One part of the stream, which is any number of deltas followed by the whole answer."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -171,7 +175,7 @@ class ChatResponse(_message.Message):
     """The next piece of the text. An empty one is a heartbeat, which keeps the connection open."""
     @_builtins.property
     def answer(self) -> Global___Answer:
-        """The whole answer; always last."""
+        """The whole answer, which always comes last."""
 
     def __init__(
         self,
@@ -212,7 +216,7 @@ class Answer(_message.Message):
     text: _builtins.str
     """The deltas, joined. A mark such as [2] cites the evidence with that number."""
     model: _builtins.str
-    """The model that wrote it; empty when the text is the evidence itself."""
+    """The model that wrote it. It is empty when the text is the evidence itself."""
     truncated: _builtins.bool
     """The deadline or the token cap cut it short."""
     trace_id: _builtins.str
@@ -235,7 +239,7 @@ class Answer(_message.Message):
     """Citations that were removed, because they named nothing that the model was shown."""
     @_builtins.property
     def evidence(self) -> _containers.RepeatedCompositeFieldContainer[Global___Evidence]:
-        """All that was read."""
+        """Everything that was read for the answer, whether or not it is cited."""
 
     @_builtins.property
     def tool_calls(self) -> _containers.RepeatedCompositeFieldContainer[Global___ToolCall]:
@@ -283,7 +287,7 @@ class Evidence(_message.Message):
     REPLACED_FIELD_NUMBER: _builtins.int
     PASSAGE_FIELD_NUMBER: _builtins.int
     number: _builtins.int
-    """What the text cites it by, from 1."""
+    """The number by which the text cites it, starting at 1."""
     cited: _builtins.bool
     """Whether the text cites it."""
     card_line: _builtins.str
@@ -374,7 +378,7 @@ class ChatOperation(_message.Message):
     COMPLETED_AT_FIELD_NUMBER: _builtins.int
     STANDING_QUESTION_ID_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Generated; 21 characters."""
+    """An id of 21 characters, which the server generates."""
     done: _builtins.bool
     """Whether it has its answer or its error."""
     error: _builtins.str
@@ -429,7 +433,9 @@ class StartChatRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     observer_id: _builtins.str
-    """Answer from what this peer believes and was present for. Unset: the whole workspace."""
+    """Answer from what this peer believes and was present for. By default, the answer draws on the
+    whole workspace.
+    """
     @_builtins.property
     def chat(self) -> Global___ChatRequest:
         """The question. Its workspace_id and observer_id may be left unset. An unset level means max."""
@@ -488,7 +494,7 @@ class GetChatOperationRequest(_message.Message):
     operation_id: _builtins.str
     """The operation."""
     observer_id: _builtins.str
-    """Find it only if it was asked from this peer's side. A key for one peer must set it."""
+    """Find it only if it was asked with this peer as the observer. A key for one peer must set it."""
     wait: _builtins.bool
     """Wait until it is done, for up to a minute."""
     def __init__(
@@ -509,7 +515,7 @@ Global___GetChatOperationRequest: _TypeAlias = GetChatOperationRequest  # noqa: 
 
 @_typing.final
 class GetChatOperationResponse(_message.Message):
-    """The operation as it stands."""
+    """The current state of the operation."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class DialecticServiceStub:
-    """Answers questions from memory.
+    """These RPCs answer questions from memory.
     """
 
     def __init__(self, channel):
@@ -53,7 +53,7 @@ class DialecticServiceStub:
 
 
 class DialecticServiceServicer:
-    """Answers questions from memory.
+    """These RPCs answer questions from memory.
     """
 
     def Chat(self, request, context):
@@ -104,7 +104,7 @@ def add_DialecticServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class DialecticService:
-    """Answers questions from memory.
+    """These RPCs answer questions from memory.
     """
 
     @staticmethod

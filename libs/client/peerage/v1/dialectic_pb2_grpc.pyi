@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class DialecticServiceStub:
-    """Answers questions from memory."""
+    """These RPCs answer questions from memory."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -42,7 +42,7 @@ class DialecticServiceStub:
 
 @_typing.type_check_only
 class DialecticServiceAsyncStub(DialecticServiceStub):
-    """Answers questions from memory."""
+    """These RPCs answer questions from memory."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Chat: _aio.UnaryStreamMultiCallable[_dialectic_pb2.ChatRequest, _dialectic_pb2.ChatResponse]  # type: ignore[assignment]
@@ -53,7 +53,7 @@ class DialecticServiceAsyncStub(DialecticServiceStub):
     """Returns an operation, with its answer once it has one."""
 
 class DialecticServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Answers questions from memory."""
+    """These RPCs answer questions from memory."""
 
     @_abc_1.abstractmethod
     def Chat(

@@ -38,9 +38,11 @@ class UploadDocumentRequest(_message.Message):
     content: _builtins.bytes
     """The file: text, Markdown, JSON, PDF or .docx, of up to 5 MiB."""
     content_type: _builtins.str
-    """Such as "text/plain; charset=windows-1252". Unset: by the file name's ending, or else UTF-8 text."""
+    """The file's type, such as "text/plain; charset=windows-1252". By default it is taken from the
+    ending of the file's name, or else the file is read as UTF-8 text.
+    """
     file_name: _builtins.str
-    """Only its ending is used. It is not stored."""
+    """The file's name. Only its ending is used. It is not stored."""
     metadata_json: _builtins.str
     """A JSON object that replaces the metadata of the document's session."""
     def __init__(
@@ -86,11 +88,11 @@ class UploadDocumentResponse(_message.Message):
     retired_count: _builtins.int
     """Pieces that the file no longer holds."""
     forgotten_count: _builtins.int
-    """Pieces that were left out, wholly or in part, because that text had been forgotten."""
+    """Pieces that were left out, wholly or in part, because that text had been erased with Forget."""
     write_token: _builtins.str
     """Pass it to WaitForMemory to wait for what is learned from the document."""
     erasure_id: _builtins.str
-    """Set if pieces were retired. Follow it with GetErasure."""
+    """Set if pieces were retired. Pass it to GetErasure to follow their erasure."""
     def __init__(
         self,
         *,

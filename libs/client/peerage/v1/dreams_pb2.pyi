@@ -26,7 +26,7 @@ class _DreamTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DreamType.V
     DREAM_TYPE_UNSPECIFIED: _DreamType.ValueType  # 0
     """The same as DREAM_TYPE_FULL."""
     DREAM_TYPE_FULL: _DreamType.ValueType  # 1
-    """Draws inferences, settles or flags conflicts, then refreshes the card."""
+    """Draws inferences, resolves or flags conflicts, then refreshes the card."""
     DREAM_TYPE_CARD_REFRESH: _DreamType.ValueType  # 2
     """Only chooses the card's lines and fills its slots."""
 
@@ -36,7 +36,7 @@ class DreamType(_DreamType, metaclass=_DreamTypeEnumTypeWrapper):
 DREAM_TYPE_UNSPECIFIED: DreamType.ValueType  # 0
 """The same as DREAM_TYPE_FULL."""
 DREAM_TYPE_FULL: DreamType.ValueType  # 1
-"""Draws inferences, settles or flags conflicts, then refreshes the card."""
+"""Draws inferences, resolves or flags conflicts, then refreshes the card."""
 DREAM_TYPE_CARD_REFRESH: DreamType.ValueType  # 2
 """Only chooses the card's lines and fills its slots."""
 Global___DreamType: _TypeAlias = DreamType  # noqa: Y015
@@ -58,7 +58,7 @@ class ScheduleDreamRequest(_message.Message):
     observer_id: _builtins.str
     """Who holds the memory."""
     observed_id: _builtins.str
-    """Who it is about. Unset: the observer."""
+    """The peer that it is about. Defaults to the observer."""
     type: Global___DreamType.ValueType
     """How much to do."""
     session_id: _builtins.str

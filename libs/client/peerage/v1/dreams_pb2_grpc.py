@@ -49,8 +49,9 @@ class DreamServiceServicer:
     """
 
     def ScheduleDream(self, request, context):
-        """Asks for a dream now; WaitForMemory waits for it. With no chat model it waits for one, and
-        it calls none if memory is as the last dream left it. FAILED_PRECONDITION if dreams are off.
+        """Asks for a dream now. Use WaitForMemory to wait for it. If no chat model is set, the dream
+        waits for one. If memory has not changed since the last dream, no model is called. It fails
+        with FAILED_PRECONDITION if dreams are off.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

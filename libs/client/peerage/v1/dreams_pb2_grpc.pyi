@@ -36,8 +36,9 @@ class DreamServiceStub:
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> DreamServiceAsyncStub: ...
     ScheduleDream: _grpc.UnaryUnaryMultiCallable[_dreams_pb2.ScheduleDreamRequest, _dreams_pb2.ScheduleDreamResponse]
-    """Asks for a dream now; WaitForMemory waits for it. With no chat model it waits for one, and
-    it calls none if memory is as the last dream left it. FAILED_PRECONDITION if dreams are off.
+    """Asks for a dream now. Use WaitForMemory to wait for it. If no chat model is set, the dream
+    waits for one. If memory has not changed since the last dream, no model is called. It fails
+    with FAILED_PRECONDITION if dreams are off.
     """
 
 @_typing.type_check_only
@@ -48,8 +49,9 @@ class DreamServiceAsyncStub(DreamServiceStub):
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ScheduleDream: _aio.UnaryUnaryMultiCallable[_dreams_pb2.ScheduleDreamRequest, _dreams_pb2.ScheduleDreamResponse]  # type: ignore[assignment]
-    """Asks for a dream now; WaitForMemory waits for it. With no chat model it waits for one, and
-    it calls none if memory is as the last dream left it. FAILED_PRECONDITION if dreams are off.
+    """Asks for a dream now. Use WaitForMemory to wait for it. If no chat model is set, the dream
+    waits for one. If memory has not changed since the last dream, no model is called. It fails
+    with FAILED_PRECONDITION if dreams are off.
     """
 
 class DreamServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -63,8 +65,9 @@ class DreamServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _dreams_pb2.ScheduleDreamRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_dreams_pb2.ScheduleDreamResponse, _abc.Awaitable[_dreams_pb2.ScheduleDreamResponse]]:
-        """Asks for a dream now; WaitForMemory waits for it. With no chat model it waits for one, and
-        it calls none if memory is as the last dream left it. FAILED_PRECONDITION if dreams are off.
+        """Asks for a dream now. Use WaitForMemory to wait for it. If no chat model is set, the dream
+        waits for one. If memory has not changed since the last dream, no model is called. It fails
+        with FAILED_PRECONDITION if dreams are off.
         """
 
 def add_DreamServiceServicer_to_server(servicer: DreamServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

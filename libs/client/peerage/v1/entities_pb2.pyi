@@ -87,18 +87,18 @@ class ListEntitiesRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     observer_id: _builtins.str
-    """Whose beliefs."""
+    """The observer whose beliefs are read."""
     observed_id: _builtins.str
-    """Who spoke of them. Unset: the observer."""
+    """Who spoke of them. Defaults to the observer."""
     name_contains: _builtins.str
     """Only those with this text in a name, whatever its case and accents. Up to 200 characters."""
     limit: _builtins.int
-    """1 to 1,000 entities; 100 when unset."""
+    """How many entities to return, from 1 to 1,000. Defaults to 100."""
     include_history: _builtins.bool
     """Also count conclusions that were replaced or have expired."""
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
-        """What it may draw on."""
+        """Limits the sessions and the time that memory is recalled from."""
 
     def __init__(
         self,
@@ -128,10 +128,10 @@ class ListEntitiesResponse(_message.Message):
     ENTITIES_FIELD_NUMBER: _builtins.int
     TOTAL_FIELD_NUMBER: _builtins.int
     total: _builtins.int
-    """How many there are, with those past the limit."""
+    """How many there are in all, including those past the limit."""
     @_builtins.property
     def entities(self) -> _containers.RepeatedCompositeFieldContainer[Global___Entity]:
-        """Those with the most conclusions first."""
+        """The entities, starting with those that have the most conclusions."""
 
     def __init__(
         self,
@@ -164,22 +164,24 @@ class GetEntityRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     observer_id: _builtins.str
-    """Whose beliefs."""
+    """The observer whose beliefs are read."""
     observed_id: _builtins.str
-    """Who spoke of it. Unset: the observer."""
+    """Who spoke of it. Defaults to the observer."""
     name: _builtins.str
     """Any of its names, whatever the case and accents. 1 to 200 characters."""
     limit: _builtins.int
-    """1 to 1,000 conclusions; 100 when unset. If there are more, the latest are returned."""
+    """How many conclusions to return, from 1 to 1,000. Defaults to 100. If there are more, the latest
+    are returned.
+    """
     include_history: _builtins.bool
     """Also return conclusions that were replaced or have expired. Retracted ones, and those that the
     peer asked to have forgotten, are never returned.
     """
     include_sources: _builtins.bool
-    """Fill in sources and premise_ids."""
+    """Also return each conclusion's `sources` and `premise_ids`."""
     @_builtins.property
     def limits(self) -> _limits_pb2.RecallLimits:
-        """What it may draw on."""
+        """Limits the sessions and the time that memory is recalled from."""
 
     def __init__(
         self,
@@ -212,15 +214,16 @@ class GetEntityResponse(_message.Message):
     TOTAL_FIELD_NUMBER: _builtins.int
     SIMILAR_NAMES_FIELD_NUMBER: _builtins.int
     total: _builtins.int
-    """How many there are, with those past the limit."""
+    """How many there are in all, including those past the limit."""
     @_builtins.property
     def entity(self) -> Global___Entity:
-        """Unset if no conclusion has that name among its entities."""
+        """The entity. It is unset if no conclusion has that name among its entities."""
 
     @_builtins.property
     def conclusions(self) -> _containers.RepeatedCompositeFieldContainer[_conclusions_pb2.Conclusion]:
-        """In order of the day that each speaks of or, failing that, was said. A conclusion that has no
-        entities, such as a verbatim one, is here if its text holds one of the names.
+        """The conclusions, in order of the day that each speaks of or else the day that it was said. A
+        conclusion that has no entities, such as an excerpt, is here if its text holds one of the
+        names.
         """
 
     @_builtins.property

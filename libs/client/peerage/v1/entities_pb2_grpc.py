@@ -26,8 +26,8 @@ if _version_not_supported:
 
 
 class EntityServiceStub:
-    """The people, places, projects and things that a peer has spoken of. They are not stored: each
-    call reads them from the conclusions that the observer holds within the limits.
+    """Entities are the people, places, projects and things that a peer has spoken of. They are not
+    stored. Each call reads them from the conclusions that the observer holds within the limits.
     """
 
     def __init__(self, channel):
@@ -49,8 +49,8 @@ class EntityServiceStub:
 
 
 class EntityServiceServicer:
-    """The people, places, projects and things that a peer has spoken of. They are not stored: each
-    call reads them from the conclusions that the observer holds within the limits.
+    """Entities are the people, places, projects and things that a peer has spoken of. They are not
+    stored. Each call reads them from the conclusions that the observer holds within the limits.
     """
 
     def ListEntities(self, request, context):
@@ -89,8 +89,8 @@ def add_EntityServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class EntityService:
-    """The people, places, projects and things that a peer has spoken of. They are not stored: each
-    call reads them from the conclusions that the observer holds within the limits.
+    """Entities are the people, places, projects and things that a peer has spoken of. They are not
+    stored. Each call reads them from the conclusions that the observer holds within the limits.
     """
 
     @staticmethod

@@ -27,8 +27,8 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class EntityServiceStub:
-    """The people, places, projects and things that a peer has spoken of. They are not stored: each
-    call reads them from the conclusions that the observer holds within the limits.
+    """Entities are the people, places, projects and things that a peer has spoken of. They are not
+    stored. Each call reads them from the conclusions that the observer holds within the limits.
     """
 
     @_typing.overload
@@ -42,8 +42,8 @@ class EntityServiceStub:
 
 @_typing.type_check_only
 class EntityServiceAsyncStub(EntityServiceStub):
-    """The people, places, projects and things that a peer has spoken of. They are not stored: each
-    call reads them from the conclusions that the observer holds within the limits.
+    """Entities are the people, places, projects and things that a peer has spoken of. They are not
+    stored. Each call reads them from the conclusions that the observer holds within the limits.
     """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
@@ -53,8 +53,8 @@ class EntityServiceAsyncStub(EntityServiceStub):
     """Returns all that is known of one entity. An unknown name gives an empty reply."""
 
 class EntityServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The people, places, projects and things that a peer has spoken of. They are not stored: each
-    call reads them from the conclusions that the observer holds within the limits.
+    """Entities are the people, places, projects and things that a peer has spoken of. They are not
+    stored. Each call reads them from the conclusions that the observer holds within the limits.
     """
 
     @_abc_1.abstractmethod

@@ -23,7 +23,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Erasure(_message.Message):
-    """One act of erasing. It holds no erased text."""
+    """One erasure. It holds no erased text."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -42,40 +42,44 @@ class Erasure(_message.Message):
     HELD_COUNT_FIELD_NUMBER: _builtins.int
     CORRECTION_COUNT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Generated; 21 characters. Empty in a dry run."""
+    """An id of 21 characters, which the server generates. It is empty in a dry run."""
     target_kind: _builtins.str
     """"message", "session", "peer" or "workspace"."""
     message_count: _builtins.int
-    """Messages purged."""
+    """How many messages were purged."""
     conclusion_count: _builtins.int
-    """Conclusions purged."""
+    """How many conclusions were purged."""
     summary_count: _builtins.int
-    """Summaries purged."""
+    """How many summaries were purged."""
     requested_by: _builtins.str
-    """The id of the caller's key, or "retention". Empty when authentication is off."""
+    """The id of the caller's key, or "retention". It is empty when authentication is off."""
     target_id: _builtins.str
-    """The id of the message or the workspace, or of a peer or session if `keep_id` was set.
-    Empty when several messages were erased at once, as by retention.
+    """The id of the message or the workspace, or of a peer or session if `keep_id` was set. It is
+    empty when several messages were erased at once, as by retention.
     """
     session_id: _builtins.str
-    """For one message: its session, until that is erased too."""
+    """If one message was erased, this is its session, until that is erased too."""
     peer_id: _builtins.str
-    """For one message: its author, until that peer is erased too."""
+    """If one message was erased, this is its author, until that peer is erased too."""
     held_count: _builtins.int
-    """For a peer: the conclusions that it held about other peers. Other observers keep theirs."""
+    """If a peer was erased, this counts the conclusions that it held about other peers. Other
+    observers keep theirs.
+    """
     correction_count: _builtins.int
-    """The corrections that `erase_corrections` took. They count among the conclusions too."""
+    """How many corrections were erased because of `erase_corrections`. They count among the
+    conclusions too.
+    """
     @_builtins.property
     def requested_at(self) -> _timestamp_pb2.Timestamp:
         """When the target was hidden."""
 
     @_builtins.property
     def completed_at(self) -> _timestamp_pb2.Timestamp:
-        """When its last row and index point were gone; unset until then."""
+        """When its last row and index point were gone. It is unset until then."""
 
     @_builtins.property
     def said_at(self) -> _timestamp_pb2.Timestamp:
-        """For one message: when it was said."""
+        """If one message was erased, this is when it was said."""
 
     def __init__(
         self,
@@ -105,7 +109,7 @@ Global___Erasure: _TypeAlias = Erasure  # noqa: Y015
 
 @_typing.final
 class ErasurePreview(_message.Message):
-    """What an erasure would take. Each list holds 100 items at most."""
+    """What an erasure would delete. Each list holds 100 items at most."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -137,7 +141,7 @@ class ErasurePreview(_message.Message):
 
     @_builtins.property
     def held(self) -> _containers.RepeatedCompositeFieldContainer[_conclusions_pb2.Conclusion]:
-        """For a peer: the conclusions that it holds about other peers."""
+        """If the target is a peer, these are the conclusions that it holds about other peers."""
 
     def __init__(
         self,
@@ -159,7 +163,7 @@ Global___ErasurePreview: _TypeAlias = ErasurePreview  # noqa: Y015
 
 @_typing.final
 class ForgetRequest(_message.Message):
-    """What to forget."""
+    """What to erase."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -181,15 +185,17 @@ class ForgetRequest(_message.Message):
     peer_id: _builtins.str
     """A peer, its messages, what is believed about it and what it believes."""
     whole_workspace: _builtins.bool
-    """Everything; it must be true."""
+    """The whole workspace. If this field is set, it must be true."""
     dry_run: _builtins.bool
-    """Erase nothing; return the counts and a preview."""
+    """Return the counts and a preview, and erase nothing."""
     erase_corrections: _builtins.bool
     """Also erase what users wrote to correct the conclusions that go, and corrections of those."""
     keep_id: _builtins.bool
     """Let the receipt keep the id of the peer or session. Otherwise the id is erased too."""
     request_id: _builtins.str
-    """Reuse it on a retry: the same request then gets the first one's erasure. Up to 256 characters."""
+    """An id of your choice, of up to 256 characters. If you retry with the same id, you get the first
+    request's erasure.
+    """
     def __init__(
         self,
         *,
@@ -215,7 +221,7 @@ Global___ForgetRequest: _TypeAlias = ForgetRequest  # noqa: Y015
 
 @_typing.final
 class ForgetResponse(_message.Message):
-    """The target is hidden; the purge goes on in the background."""
+    """The target is hidden at once, and is purged in the background."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -223,11 +229,13 @@ class ForgetResponse(_message.Message):
     PREVIEW_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def erasure(self) -> Global___Erasure:
-        """Follow it with GetErasure. In a dry run, its counts are what would go."""
+        """The erasure. Pass its id to GetErasure to follow it. In a dry run, its counts say what would be
+        erased.
+        """
 
     @_builtins.property
     def preview(self) -> Global___ErasurePreview:
-        """Only in a dry run."""
+        """What would be erased. It is set only in a dry run."""
 
     def __init__(
         self,
@@ -275,7 +283,7 @@ Global___GetErasureRequest: _TypeAlias = GetErasureRequest  # noqa: Y015
 
 @_typing.final
 class GetErasureResponse(_message.Message):
-    """The erasure as it stands."""
+    """The current state of the erasure."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -309,7 +317,7 @@ class ListErasuresRequest(_message.Message):
     """The workspace."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -339,7 +347,7 @@ class ListErasuresResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,

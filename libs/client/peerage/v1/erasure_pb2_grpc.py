@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class ErasureServiceStub:
-    """Erasure hides its target from every read at once, then purges it in the background.
+    """An erasure is a permanent deletion with a receipt. It hides its target from every read at once,
+    and then purges it in the background.
     """
 
     def __init__(self, channel):
@@ -53,7 +54,8 @@ class ErasureServiceStub:
 
 
 class ErasureServiceServicer:
-    """Erasure hides its target from every read at once, then purges it in the background.
+    """An erasure is a permanent deletion with a receipt. It hides its target from every read at once,
+    and then purges it in the background.
     """
 
     def Forget(self, request, context):
@@ -105,7 +107,8 @@ def add_ErasureServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class ErasureService:
-    """Erasure hides its target from every read at once, then purges it in the background.
+    """An erasure is a permanent deletion with a receipt. It hides its target from every read at once,
+    and then purges it in the background.
     """
 
     @staticmethod

@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class ErasureServiceStub:
-    """Erasure hides its target from every read at once, then purges it in the background."""
+    """An erasure is a permanent deletion with a receipt. It hides its target from every read at once,
+    and then purges it in the background.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -44,7 +46,9 @@ class ErasureServiceStub:
 
 @_typing.type_check_only
 class ErasureServiceAsyncStub(ErasureServiceStub):
-    """Erasure hides its target from every read at once, then purges it in the background."""
+    """An erasure is a permanent deletion with a receipt. It hides its target from every read at once,
+    and then purges it in the background.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     Forget: _aio.UnaryUnaryMultiCallable[_erasure_pb2.ForgetRequest, _erasure_pb2.ForgetResponse]  # type: ignore[assignment]
@@ -57,7 +61,9 @@ class ErasureServiceAsyncStub(ErasureServiceStub):
     """Lists a workspace's erasures, newest first."""
 
 class ErasureServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Erasure hides its target from every read at once, then purges it in the background."""
+    """An erasure is a permanent deletion with a receipt. It hides its target from every read at once,
+    and then purges it in the background.
+    """
 
     @_abc_1.abstractmethod
     def Forget(

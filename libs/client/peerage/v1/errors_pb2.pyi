@@ -23,7 +23,7 @@ class _ErrorReason:
 class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReason.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     ERROR_REASON_UNSPECIFIED: _ErrorReason.ValueType  # 0
-    """Never sent."""
+    """This value is never sent."""
     ERROR_REASON_INVALID_ARGUMENT: _ErrorReason.ValueType  # 1
     """INVALID_ARGUMENT: a field is missing or malformed."""
     ERROR_REASON_LIMIT_EXCEEDED: _ErrorReason.ValueType  # 2
@@ -72,13 +72,14 @@ class _ErrorReasonEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ErrorReas
     """INTERNAL: a fault in Peerage; the server's log has the cause."""
 
 class ErrorReason(_ErrorReason, metaclass=_ErrorReasonEnumTypeWrapper):
-    """Why a call failed. It is sent, without the prefix, as the reason of a google.rpc.ErrorInfo
-    in the domain "peerage", and in the trailer "peerage-reason". The status message says what
-    to do next.
+    """Why a call failed. It is sent, without the prefix `ERROR_REASON_`, as the reason of a
+    google.rpc.ErrorInfo in the domain "peerage", and in the trailer "peerage-reason". The status
+    message says what to do next. Each description below starts with the gRPC status that comes with
+    the reason.
     """
 
 ERROR_REASON_UNSPECIFIED: ErrorReason.ValueType  # 0
-"""Never sent."""
+"""This value is never sent."""
 ERROR_REASON_INVALID_ARGUMENT: ErrorReason.ValueType  # 1
 """INVALID_ARGUMENT: a field is missing or malformed."""
 ERROR_REASON_LIMIT_EXCEEDED: ErrorReason.ValueType  # 2

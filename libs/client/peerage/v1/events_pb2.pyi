@@ -21,7 +21,21 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Event(_message.Message):
-    """Something that happened. It holds ids, never text."""
+    """Something that happened. It holds ids, never text. These are the types of event:
+
+    - `watch.started`: the stream is open. This event always comes first.
+    - `messages.added`: a batch of messages was stored.
+    - `conclusions.added`: an observer began to hold some conclusions.
+    - `conclusions.retired`: an observer stopped holding some conclusions.
+    - `card.changed`: a card was written.
+    - `summary.written`: a summary was written.
+    - `queue.empty`: one kind of work has nothing left to do.
+    - `answer.completed`: a background or standing question was answered.
+    - `erasure.completed`: an erasure's last row and index point are gone.
+    - `test.event`: TestWebhooks was called.
+
+    More types may be added, so ignore any that you do not know.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -33,10 +47,7 @@ class Event(_message.Message):
     IDS_FIELD_NUMBER: _builtins.int
     HAPPENED_AT_FIELD_NUMBER: _builtins.int
     type: _builtins.str
-    """"messages.added", "conclusions.added", "conclusions.retired", "card.changed",
-    "summary.written", "queue.empty", "answer.completed", "erasure.completed" or "test.event".
-    More may be added.
-    """
+    """One of the types listed above."""
     workspace_id: _builtins.str
     """Its workspace."""
     session_id: _builtins.str
@@ -86,7 +97,7 @@ class WatchEventsRequest(_message.Message):
     """The workspace."""
     @_builtins.property
     def types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Only these types. Unset: all of them."""
+        """Only these types. By default, all of them are included."""
 
     def __init__(
         self,

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class EventServiceStub:
-    """Tells clients of changes as they happen.
+    """Events tell clients of changes as they happen.
     """
 
     def __init__(self, channel):
@@ -43,12 +43,13 @@ class EventServiceStub:
 
 
 class EventServiceServicer:
-    """Tells clients of changes as they happen.
+    """Events tell clients of changes as they happen.
     """
 
     def WatchEvents(self, request, context):
-        """Streams a workspace's events from now on. The first is of type "watch.started". Events
-        that happen while no stream is open are not replayed.
+        """Streams a workspace's events from now on. The first is of type "watch.started". Events that
+        happen while no stream is open are not replayed, so read the state that you need after that
+        first event.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -71,7 +72,7 @@ def add_EventServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class EventService:
-    """Tells clients of changes as they happen.
+    """Events tell clients of changes as they happen.
     """
 
     @staticmethod

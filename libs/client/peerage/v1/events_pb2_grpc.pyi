@@ -27,29 +27,31 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class EventServiceStub:
-    """Tells clients of changes as they happen."""
+    """Events tell clients of changes as they happen."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> EventServiceAsyncStub: ...
     WatchEvents: _grpc.UnaryStreamMultiCallable[_events_pb2.WatchEventsRequest, _events_pb2.WatchEventsResponse]
-    """Streams a workspace's events from now on. The first is of type "watch.started". Events
-    that happen while no stream is open are not replayed.
+    """Streams a workspace's events from now on. The first is of type "watch.started". Events that
+    happen while no stream is open are not replayed, so read the state that you need after that
+    first event.
     """
 
 @_typing.type_check_only
 class EventServiceAsyncStub(EventServiceStub):
-    """Tells clients of changes as they happen."""
+    """Events tell clients of changes as they happen."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     WatchEvents: _aio.UnaryStreamMultiCallable[_events_pb2.WatchEventsRequest, _events_pb2.WatchEventsResponse]  # type: ignore[assignment]
-    """Streams a workspace's events from now on. The first is of type "watch.started". Events
-    that happen while no stream is open are not replayed.
+    """Streams a workspace's events from now on. The first is of type "watch.started". Events that
+    happen while no stream is open are not replayed, so read the state that you need after that
+    first event.
     """
 
 class EventServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Tells clients of changes as they happen."""
+    """Events tell clients of changes as they happen."""
 
     @_abc_1.abstractmethod
     def WatchEvents(
@@ -57,8 +59,9 @@ class EventServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _events_pb2.WatchEventsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_events_pb2.WatchEventsResponse], _abc.AsyncIterator[_events_pb2.WatchEventsResponse]]:
-        """Streams a workspace's events from now on. The first is of type "watch.started". Events
-        that happen while no stream is open are not replayed.
+        """Streams a workspace's events from now on. The first is of type "watch.started". Events that
+        happen while no stream is open are not replayed, so read the state that you need after that
+        first event.
         """
 
 def add_EventServiceServicer_to_server(servicer: EventServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -22,7 +22,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Key(_message.Message):
-    """What a key reaches. It never holds the token."""
+    """A key, and what it gives access to. This message never holds the token."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -36,11 +36,11 @@ class Key(_message.Message):
     EXPIRES_AT_FIELD_NUMBER: _builtins.int
     REVOKED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Generated; 21 characters."""
+    """An id of 21 characters, which the server generates."""
     admin: _builtins.bool
-    """Whether it reaches everything."""
+    """Whether it is an admin key, which has access to everything."""
     workspace_id: _builtins.str
-    """Its workspace; empty for an admin key."""
+    """Its workspace. It is empty for an admin key."""
     peer_id: _builtins.str
     """The one peer that it is for, if any."""
     session_id: _builtins.str
@@ -53,11 +53,11 @@ class Key(_message.Message):
 
     @_builtins.property
     def expires_at(self) -> _timestamp_pb2.Timestamp:
-        """When it stops working; unset if never."""
+        """When it stops working. It is unset if never."""
 
     @_builtins.property
     def revoked_at(self) -> _timestamp_pb2.Timestamp:
-        """When it was revoked; unset if it was not."""
+        """When it was revoked. It is unset if it was not."""
 
     def __init__(
         self,
@@ -82,7 +82,7 @@ Global___Key: _TypeAlias = Key  # noqa: Y015
 
 @_typing.final
 class CreateKeyRequest(_message.Message):
-    """What the new key reaches: everything, or a workspace, or a part of one."""
+    """What the new key gives access to: everything, a workspace, or a part of one."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -97,14 +97,16 @@ class CreateKeyRequest(_message.Message):
     peer_id: _builtins.str
     """Only this peer."""
     session_id: _builtins.str
-    """Only this session. With peer_id, only what both keys would allow."""
+    """Only this session. If peer_id is set too, the key allows only what both kinds of key would
+    allow.
+    """
     admin: _builtins.bool
-    """Issue an admin key. It excludes the three ids."""
+    """Issue an admin key. The three ids must then be empty."""
     label: _builtins.str
-    """A note on who holds it; up to 200 characters."""
+    """A note on who holds it, in up to 200 characters."""
     @_builtins.property
     def expires_at(self) -> _timestamp_pb2.Timestamp:
-        """When it stops working; it must be in the future. Unset: never."""
+        """When it stops working; it must be in the future. By default it never expires."""
 
     def __init__(
         self,
@@ -133,10 +135,10 @@ class CreateKeyResponse(_message.Message):
     KEY_FIELD_NUMBER: _builtins.int
     TOKEN_FIELD_NUMBER: _builtins.int
     token: _builtins.str
-    """An HS256 JWT. It is not stored, and cannot be shown again."""
+    """The token to send, which is an HS256 JWT. It is not stored, and cannot be shown again."""
     @_builtins.property
     def key(self) -> Global___Key:
-        """What it reaches."""
+        """The key, and what it gives access to."""
 
     def __init__(
         self,
@@ -167,7 +169,7 @@ class ListKeysRequest(_message.Message):
     """Also list the expired and revoked ones."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -198,7 +200,7 @@ class ListKeysResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,
@@ -216,7 +218,7 @@ Global___ListKeysResponse: _TypeAlias = ListKeysResponse  # noqa: Y015
 
 @_typing.final
 class RevokeKeyRequest(_message.Message):
-    """Names the key to end."""
+    """Names the key to revoke."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -225,7 +227,7 @@ class RevokeKeyRequest(_message.Message):
     key_id: _builtins.str
     """The id of a key that CreateKey issued."""
     token: _builtins.str
-    """The token itself. This also ends a key that was signed directly with the secret."""
+    """The token itself. This also revokes a key that was signed directly with the secret."""
     def __init__(
         self,
         *,
@@ -244,7 +246,7 @@ Global___RevokeKeyRequest: _TypeAlias = RevokeKeyRequest  # noqa: Y015
 
 @_typing.final
 class RevokeKeyResponse(_message.Message):
-    """The key has ended."""
+    """The key has been revoked."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class KeyServiceStub:
-    """Keys say who may call. Send one as "authorization: Bearer <token>".
+    """Keys say who may call. Send one as `authorization: Bearer <token>`.
     """
 
     def __init__(self, channel):
@@ -58,12 +58,13 @@ class KeyServiceStub:
 
 
 class KeyServiceServicer:
-    """Keys say who may call. Send one as "authorization: Bearer <token>".
+    """Keys say who may call. Send one as `authorization: Bearer <token>`.
     """
 
     def CreateKey(self, request, context):
-        """Issues a key, and creates its workspace, peer and session if they are missing. The key ends
-        when one of them is erased. FAILED_PRECONDITION while authentication is off.
+        """Issues a key, and creates its workspace, peer and session if they are missing. The key stops
+        working when one of them is erased. The call fails with FAILED_PRECONDITION while
+        authentication is off.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -77,7 +78,8 @@ class KeyServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RevokeKey(self, request, context):
-        """Ends a key: at once on this gateway, and within two seconds on its replicas.
+        """Revokes a key. It stops working at once on this gateway, and within two seconds on its
+        replicas.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -122,7 +124,7 @@ def add_KeyServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class KeyService:
-    """Keys say who may call. Send one as "authorization: Bearer <token>".
+    """Keys say who may call. Send one as `authorization: Bearer <token>`.
     """
 
     @staticmethod

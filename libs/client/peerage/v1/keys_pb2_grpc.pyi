@@ -27,41 +27,47 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class KeyServiceStub:
-    """Keys say who may call. Send one as "authorization: Bearer <token>"."""
+    """Keys say who may call. Send one as `authorization: Bearer <token>`."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> KeyServiceAsyncStub: ...
     CreateKey: _grpc.UnaryUnaryMultiCallable[_keys_pb2.CreateKeyRequest, _keys_pb2.CreateKeyResponse]
-    """Issues a key, and creates its workspace, peer and session if they are missing. The key ends
-    when one of them is erased. FAILED_PRECONDITION while authentication is off.
+    """Issues a key, and creates its workspace, peer and session if they are missing. The key stops
+    working when one of them is erased. The call fails with FAILED_PRECONDITION while
+    authentication is off.
     """
     ListKeys: _grpc.UnaryUnaryMultiCallable[_keys_pb2.ListKeysRequest, _keys_pb2.ListKeysResponse]
     """Lists the keys that CreateKey issued, oldest first."""
     RevokeKey: _grpc.UnaryUnaryMultiCallable[_keys_pb2.RevokeKeyRequest, _keys_pb2.RevokeKeyResponse]
-    """Ends a key: at once on this gateway, and within two seconds on its replicas."""
+    """Revokes a key. It stops working at once on this gateway, and within two seconds on its
+    replicas.
+    """
     GetCaller: _grpc.UnaryUnaryMultiCallable[_keys_pb2.GetCallerRequest, _keys_pb2.GetCallerResponse]
     """Says whether authentication is on, and what the calling key is."""
 
 @_typing.type_check_only
 class KeyServiceAsyncStub(KeyServiceStub):
-    """Keys say who may call. Send one as "authorization: Bearer <token>"."""
+    """Keys say who may call. Send one as `authorization: Bearer <token>`."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     CreateKey: _aio.UnaryUnaryMultiCallable[_keys_pb2.CreateKeyRequest, _keys_pb2.CreateKeyResponse]  # type: ignore[assignment]
-    """Issues a key, and creates its workspace, peer and session if they are missing. The key ends
-    when one of them is erased. FAILED_PRECONDITION while authentication is off.
+    """Issues a key, and creates its workspace, peer and session if they are missing. The key stops
+    working when one of them is erased. The call fails with FAILED_PRECONDITION while
+    authentication is off.
     """
     ListKeys: _aio.UnaryUnaryMultiCallable[_keys_pb2.ListKeysRequest, _keys_pb2.ListKeysResponse]  # type: ignore[assignment]
     """Lists the keys that CreateKey issued, oldest first."""
     RevokeKey: _aio.UnaryUnaryMultiCallable[_keys_pb2.RevokeKeyRequest, _keys_pb2.RevokeKeyResponse]  # type: ignore[assignment]
-    """Ends a key: at once on this gateway, and within two seconds on its replicas."""
+    """Revokes a key. It stops working at once on this gateway, and within two seconds on its
+    replicas.
+    """
     GetCaller: _aio.UnaryUnaryMultiCallable[_keys_pb2.GetCallerRequest, _keys_pb2.GetCallerResponse]  # type: ignore[assignment]
     """Says whether authentication is on, and what the calling key is."""
 
 class KeyServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Keys say who may call. Send one as "authorization: Bearer <token>"."""
+    """Keys say who may call. Send one as `authorization: Bearer <token>`."""
 
     @_abc_1.abstractmethod
     def CreateKey(
@@ -69,8 +75,9 @@ class KeyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _keys_pb2.CreateKeyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_keys_pb2.CreateKeyResponse, _abc.Awaitable[_keys_pb2.CreateKeyResponse]]:
-        """Issues a key, and creates its workspace, peer and session if they are missing. The key ends
-        when one of them is erased. FAILED_PRECONDITION while authentication is off.
+        """Issues a key, and creates its workspace, peer and session if they are missing. The key stops
+        working when one of them is erased. The call fails with FAILED_PRECONDITION while
+        authentication is off.
         """
 
     @_abc_1.abstractmethod
@@ -87,7 +94,9 @@ class KeyServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _keys_pb2.RevokeKeyRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_keys_pb2.RevokeKeyResponse, _abc.Awaitable[_keys_pb2.RevokeKeyResponse]]:
-        """Ends a key: at once on this gateway, and within two seconds on its replicas."""
+        """Revokes a key. It stops working at once on this gateway, and within two seconds on its
+        replicas.
+        """
 
     @_abc_1.abstractmethod
     def GetCaller(

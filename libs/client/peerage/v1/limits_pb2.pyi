@@ -30,11 +30,11 @@ class RecallLimits(_message.Message):
     AS_OF_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def sessions(self) -> Global___SessionList:
-        """Only these sessions. Set but empty, nothing is recalled."""
+        """Only these sessions. If this is set but empty, nothing is recalled."""
 
     @_builtins.property
     def scope_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Only sessions in one of these scopes; up to 100."""
+        """Only sessions in one of these scopes. You can give up to 100."""
 
     @_builtins.property
     def as_of(self) -> _timestamp_pb2.Timestamp:
@@ -64,7 +64,7 @@ class SessionList(_message.Message):
     SESSION_IDS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def session_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Up to 1,000. Unknown ones are passed over."""
+        """Up to 1,000 sessions. Unknown ones are ignored."""
 
     def __init__(
         self,

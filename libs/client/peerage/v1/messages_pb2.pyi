@@ -41,7 +41,7 @@ class Message(_message.Message):
     TOOL_FIELD_NUMBER: _builtins.int
     FROM_DOCUMENT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Generated; 21 characters."""
+    """An id of 21 characters, which the server generates."""
     workspace_id: _builtins.str
     """Its workspace."""
     session_id: _builtins.str
@@ -59,7 +59,9 @@ class Message(_message.Message):
     position: _builtins.int
     """Its place in the session, from 1. A deleted message leaves a gap."""
     token_count: _builtins.int
-    """Tokens in the content, by o200k_base; or in `tool`, if those are more."""
+    """The number of tokens in the content or in `tool`, whichever is greater, as counted by
+    o200k_base.
+    """
     from_document: _builtins.bool
     """Whether it is a piece of a document."""
     @_builtins.property
@@ -118,7 +120,7 @@ class ToolActivity(_message.Message):
         name: _builtins.str
         """The tool. One line of 1 to 256 characters."""
         arguments: _builtins.str
-        """As the model wrote them: usually a JSON object, but any text is kept."""
+        """The arguments as the model wrote them. They are usually a JSON object, but any text is kept."""
         def __init__(
             self,
             *,
@@ -209,11 +211,11 @@ class NewMessage(_message.Message):
     peer_id: _builtins.str
     """Its author."""
     content: _builtins.str
-    """Up to 25,000 characters. NUL and lone surrogates are cleaned away."""
+    """The text, of up to 25,000 characters. NUL and lone surrogates are cleaned away."""
     metadata_json: _builtins.str
     """A JSON object of up to 100 keys, 5 levels and 64 KiB."""
     utc_offset_minutes: _builtins.int
-    """The author's offset from UTC. Unset: the peer's or the workspace's time zone."""
+    """The author's offset from UTC. Defaults to the peer's or the workspace's time zone."""
     from_document: _builtins.bool
     """Marks it as a piece of a document, which its author may not have written. What is learned from
     it has ordinary importance, and replaces nothing that came from talk. The mark is not kept on
@@ -221,11 +223,11 @@ class NewMessage(_message.Message):
     """
     @_builtins.property
     def configuration(self) -> _configuration_pb2.Configuration:
-        """Only `reasoning` has effect."""
+        """The configuration for this message. Only `reasoning` has an effect."""
 
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
-        """When it was said; now when unset. A message with the session, author, time and content of a
+        """When it was said. Defaults to now. A message with the session, author, time and content of a
         stored one is a replay: the stored one is returned in its place.
         """
 
@@ -277,7 +279,9 @@ class AddMessagesRequest(_message.Message):
     session_id: _builtins.str
     """The session."""
     request_id: _builtins.str
-    """Reuse it on a retry, within 24 hours, and the write counts once. Up to 256 characters."""
+    """An id of your choice, of up to 256 characters. If you retry with the same id within 24 hours,
+    the write counts once.
+    """
     @_builtins.property
     def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___NewMessage]:
         """1 to 100 turns, in order; or up to 1,000 if every one is `from_document`."""
@@ -313,10 +317,10 @@ class AddMessagesResponse(_message.Message):
     replayed_count: _builtins.int
     """How many of the messages were already stored."""
     forgotten_count: _builtins.int
-    """How many were left out because they had been forgotten."""
+    """How many were left out because they had been erased with Forget."""
     @_builtins.property
     def messages(self) -> _containers.RepeatedCompositeFieldContainer[Global___Message]:
-        """In the order given, less any that were forgotten."""
+        """The messages in the order given, without any that were left out because they had been erased."""
 
     def __init__(
         self,
@@ -416,7 +420,7 @@ class ListMessagesRequest(_message.Message):
     """Only messages that this peer was present for."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     @_builtins.property
     def as_of(self) -> _timestamp_pb2.Timestamp:
@@ -454,7 +458,7 @@ class ListMessagesResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,
@@ -532,7 +536,7 @@ Global___UpdateMessageResponse: _TypeAlias = UpdateMessageResponse  # noqa: Y015
 
 @_typing.final
 class DeleteMessageRequest(_message.Message):
-    """Names the message to forget."""
+    """Names the message to erase."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -562,14 +566,14 @@ Global___DeleteMessageRequest: _TypeAlias = DeleteMessageRequest  # noqa: Y015
 
 @_typing.final
 class DeleteMessageResponse(_message.Message):
-    """The message is hidden; the purge goes on in the background."""
+    """The message is hidden at once, and is purged in the background."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     ERASURE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def erasure(self) -> _erasure_pb2.Erasure:
-        """Follow it with GetErasure."""
+        """The erasure. Pass its id to GetErasure to follow it."""
 
     def __init__(
         self,

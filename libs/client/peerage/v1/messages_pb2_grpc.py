@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class MessageServiceStub:
-    """Messages are what was said.
+    """A message is one turn in a session.
     """
 
     def __init__(self, channel):
@@ -63,7 +63,7 @@ class MessageServiceStub:
 
 
 class MessageServiceServicer:
-    """Messages are what was said.
+    """A message is one turn in a session.
     """
 
     def AddMessages(self, request, context):
@@ -96,7 +96,7 @@ class MessageServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def DeleteMessage(self, request, context):
-        """Forgets the message and all that was derived from it.
+        """Erases the message and all that was derived from it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -139,7 +139,7 @@ def add_MessageServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class MessageService:
-    """Messages are what was said.
+    """A message is one turn in a session.
     """
 
     @staticmethod

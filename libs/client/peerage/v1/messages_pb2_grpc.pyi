@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class MessageServiceStub:
-    """Messages are what was said."""
+    """A message is one turn in a session."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -44,11 +44,11 @@ class MessageServiceStub:
     UpdateMessage: _grpc.UnaryUnaryMultiCallable[_messages_pb2.UpdateMessageRequest, _messages_pb2.UpdateMessageResponse]
     """Replaces a message's metadata. Its content never changes."""
     DeleteMessage: _grpc.UnaryUnaryMultiCallable[_messages_pb2.DeleteMessageRequest, _messages_pb2.DeleteMessageResponse]
-    """Forgets the message and all that was derived from it."""
+    """Erases the message and all that was derived from it."""
 
 @_typing.type_check_only
 class MessageServiceAsyncStub(MessageServiceStub):
-    """Messages are what was said."""
+    """A message is one turn in a session."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     AddMessages: _aio.UnaryUnaryMultiCallable[_messages_pb2.AddMessagesRequest, _messages_pb2.AddMessagesResponse]  # type: ignore[assignment]
@@ -62,10 +62,10 @@ class MessageServiceAsyncStub(MessageServiceStub):
     UpdateMessage: _aio.UnaryUnaryMultiCallable[_messages_pb2.UpdateMessageRequest, _messages_pb2.UpdateMessageResponse]  # type: ignore[assignment]
     """Replaces a message's metadata. Its content never changes."""
     DeleteMessage: _aio.UnaryUnaryMultiCallable[_messages_pb2.DeleteMessageRequest, _messages_pb2.DeleteMessageResponse]  # type: ignore[assignment]
-    """Forgets the message and all that was derived from it."""
+    """Erases the message and all that was derived from it."""
 
 class MessageServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Messages are what was said."""
+    """A message is one turn in a session."""
 
     @_abc_1.abstractmethod
     def AddMessages(
@@ -107,6 +107,6 @@ class MessageServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _messages_pb2.DeleteMessageRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_messages_pb2.DeleteMessageResponse, _abc.Awaitable[_messages_pb2.DeleteMessageResponse]]:
-        """Forgets the message and all that was derived from it."""
+        """Erases the message and all that was derived from it."""
 
 def add_MessageServiceServicer_to_server(servicer: MessageServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -26,7 +26,7 @@ class _Role:
 class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Role.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     ROLE_UNSPECIFIED: _Role.ValueType  # 0
-    """Never valid."""
+    """This value is never valid."""
     ROLE_ADMIN: _Role.ValueType  # 1
     """An admin key."""
     ROLE_WORKSPACE: _Role.ValueType  # 2
@@ -38,7 +38,7 @@ class Role(_Role, metaclass=_RoleEnumTypeWrapper):
     """The breadth of a key."""
 
 ROLE_UNSPECIFIED: Role.ValueType  # 0
-"""Never valid."""
+"""This value is never valid."""
 ROLE_ADMIN: Role.ValueType  # 1
 """An admin key."""
 ROLE_WORKSPACE: Role.ValueType  # 2

@@ -28,11 +28,11 @@ class PageRequest(_message.Message):
     REVERSE_FIELD_NUMBER: _builtins.int
     COUNT_TOTAL_FIELD_NUMBER: _builtins.int
     size: _builtins.int
-    """1 to 1,000 items; 50 when unset."""
+    """How many items to return, from 1 to 1,000. Defaults to 50."""
     token: _builtins.str
     """The next_token of the previous page. The rest of the request must be the same."""
     skip: _builtins.int
-    """Items to pass over first. A token is cheaper."""
+    """How many items to skip first. Using a token is cheaper."""
     reverse: _builtins.bool
     """Flips the list's order."""
     count_total: _builtins.bool
@@ -63,7 +63,7 @@ class PageInfo(_message.Message):
     NEXT_TOKEN_FIELD_NUMBER: _builtins.int
     TOTAL_FIELD_NUMBER: _builtins.int
     next_token: _builtins.str
-    """Fetches the next page; empty on the last one."""
+    """The token that fetches the next page. It is empty on the last page."""
     total: _builtins.int
     """Items in the whole list, when count_total was set."""
     def __init__(

@@ -68,7 +68,7 @@ class Peer(_message.Message):
     DISPLAY_NAME_FIELD_NUMBER: _builtins.int
     ACTIVITY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Chosen by the caller: 1 to 512 characters, with no control character or slash."""
+    """An id that the caller chooses, of 1 to 512 characters, with no control character or slash."""
     workspace_id: _builtins.str
     """Its workspace."""
     metadata_json: _builtins.str
@@ -78,10 +78,10 @@ class Peer(_message.Message):
     role_is_set: _builtins.bool
     """Whether a caller set the role. If not, it was taken from the id."""
     display_name: _builtins.str
-    """What to call the peer in memory and on screen. Empty unless it was set."""
+    """What to call the peer in memory and on screen. It is empty unless it was set."""
     @_builtins.property
     def configuration(self) -> _configuration_pb2.PeerConfiguration:
-        """Only what was set."""
+        """The configuration fields that were set, without the defaults."""
 
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
@@ -132,7 +132,7 @@ class PeerActivity(_message.Message):
     """The sessions that it is or was a member of."""
     @_builtins.property
     def last_message_at(self) -> _timestamp_pb2.Timestamp:
-        """When its latest message was said; unset if it has none."""
+        """When its latest message was said. It is unset if it has none."""
 
     def __init__(
         self,
@@ -170,16 +170,18 @@ class EnsurePeerRequest(_message.Message):
     metadata_json: _builtins.str
     """A JSON object of up to 100 keys, 5 levels and 64 KiB. It replaces the stored one."""
     role: Global___PeerRole.ValueType
-    """Applies to messages that are read from now on. PEER_ROLE_UNSPECIFIED leaves it to the id again."""
+    """The peer's role, which applies to messages that are read from now on. With
+    PEER_ROLE_UNSPECIFIED, the role is taken from the id again.
+    """
     display_name: _builtins.str
-    """One line of up to 100 characters. An empty one removes it."""
+    """What to call the peer, in one line of up to 100 characters. An empty name removes it."""
     keep_existing_profile: _builtins.bool
     """Sets `role` and `display_name` only where the peer has none, so that an integration does not
     undo what an operator chose.
     """
     @_builtins.property
     def configuration(self) -> _configuration_pb2.PeerConfiguration:
-        """Replaces the stored one."""
+        """The peer's configuration. It replaces the stored one."""
 
     @_builtins.property
     def keep_configuration(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -319,7 +321,7 @@ class ListPeersRequest(_message.Message):
     """
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -352,7 +354,7 @@ class ListPeersResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,
@@ -407,7 +409,9 @@ class MergePeersResponse(_message.Message):
     PEER_FIELD_NUMBER: _builtins.int
     MEMORY_PENDING_FIELD_NUMBER: _builtins.int
     memory_pending: _builtins.bool
-    """Its memory had not yet moved after 30 seconds; WaitForMemory waits for it."""
+    """Whether the merged peer's memory was still being moved after 30 seconds. Use WaitForMemory to
+    wait for it.
+    """
     @_builtins.property
     def peer(self) -> Global___Peer:
         """The peer."""
@@ -454,14 +458,14 @@ Global___DeletePeerRequest: _TypeAlias = DeletePeerRequest  # noqa: Y015
 
 @_typing.final
 class DeletePeerResponse(_message.Message):
-    """The peer is hidden; the purge goes on in the background."""
+    """The peer is hidden at once, and is purged in the background."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     ERASURE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def erasure(self) -> _erasure_pb2.Erasure:
-        """Follow it with GetErasure."""
+        """The erasure. Pass its id to GetErasure to follow it."""
 
     def __init__(
         self,

@@ -88,8 +88,8 @@ class PeerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def MergePeers(self, request, context):
-        """Makes two peers one, with the messages, sessions and memory of both. Either id then names
-        it. It cannot be undone, and repeating it changes nothing.
+        """Merges two peers into one, which has the messages, sessions and memory of both. Either id then
+        names it. It cannot be undone, and repeating it changes nothing.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -40,8 +40,8 @@ class PeerServiceStub:
     ListPeers: _grpc.UnaryUnaryMultiCallable[_peers_pb2.ListPeersRequest, _peers_pb2.ListPeersResponse]
     """Lists peers, oldest first or by activity."""
     MergePeers: _grpc.UnaryUnaryMultiCallable[_peers_pb2.MergePeersRequest, _peers_pb2.MergePeersResponse]
-    """Makes two peers one, with the messages, sessions and memory of both. Either id then names
-    it. It cannot be undone, and repeating it changes nothing.
+    """Merges two peers into one, which has the messages, sessions and memory of both. Either id then
+    names it. It cannot be undone, and repeating it changes nothing.
     """
     DeletePeer: _grpc.UnaryUnaryMultiCallable[_peers_pb2.DeletePeerRequest, _peers_pb2.DeletePeerResponse]
     """Erases the peer, its messages, what is believed about it and what it believes."""
@@ -58,8 +58,8 @@ class PeerServiceAsyncStub(PeerServiceStub):
     ListPeers: _aio.UnaryUnaryMultiCallable[_peers_pb2.ListPeersRequest, _peers_pb2.ListPeersResponse]  # type: ignore[assignment]
     """Lists peers, oldest first or by activity."""
     MergePeers: _aio.UnaryUnaryMultiCallable[_peers_pb2.MergePeersRequest, _peers_pb2.MergePeersResponse]  # type: ignore[assignment]
-    """Makes two peers one, with the messages, sessions and memory of both. Either id then names
-    it. It cannot be undone, and repeating it changes nothing.
+    """Merges two peers into one, which has the messages, sessions and memory of both. Either id then
+    names it. It cannot be undone, and repeating it changes nothing.
     """
     DeletePeer: _aio.UnaryUnaryMultiCallable[_peers_pb2.DeletePeerRequest, _peers_pb2.DeletePeerResponse]  # type: ignore[assignment]
     """Erases the peer, its messages, what is believed about it and what it believes."""
@@ -97,8 +97,8 @@ class PeerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _peers_pb2.MergePeersRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_peers_pb2.MergePeersResponse, _abc.Awaitable[_peers_pb2.MergePeersResponse]]:
-        """Makes two peers one, with the messages, sessions and memory of both. Either id then names
-        it. It cannot be undone, and repeating it changes nothing.
+        """Merges two peers into one, which has the messages, sessions and memory of both. Either id then
+        names it. It cannot be undone, and repeating it changes nothing.
         """
 
     @_abc_1.abstractmethod

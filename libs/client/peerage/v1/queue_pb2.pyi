@@ -21,7 +21,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class WorkCounts(_message.Message):
-    """Units of work by state. A unit is one kind of work on one session or peer."""
+    """Counts of work by state. One unit is one kind of work on one session or peer."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -33,19 +33,19 @@ class WorkCounts(_message.Message):
     WAITING_FOR_BUDGET_FIELD_NUMBER: _builtins.int
     SCHEDULED_FIELD_NUMBER: _builtins.int
     pending: _builtins.int
-    """Due, or failing and backing off."""
+    """Work that is due, or that is failing and waiting to be retried."""
     in_progress: _builtins.int
-    """Being done now."""
+    """Work that is running."""
     completed: _builtins.int
-    """Runs finished so far."""
+    """How many runs have finished so far."""
     failing: _builtins.int
     """The pending or running units whose last run failed."""
     waiting_for_model: _builtins.int
-    """Parked until a chat model is set."""
+    """Work that is parked until a chat model is set."""
     waiting_for_budget: _builtins.int
-    """Parked until the token budget allows."""
+    """Work that is parked until the token budget allows."""
     scheduled: _builtins.int
-    """Parked until its date."""
+    """Work that is parked until its date."""
     def __init__(
         self,
         *,
@@ -78,7 +78,7 @@ class WorkFailure(_message.Message):
     ATTEMPTS_FIELD_NUMBER: _builtins.int
     RETRY_AT_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
-    """The kind of work, such as "distill" or "embed_messages"."""
+    """The kind of work, such as "distill" (extraction) or "embed_messages"."""
     session_id: _builtins.str
     """Its session, if it has one."""
     peer_id: _builtins.str
@@ -89,7 +89,7 @@ class WorkFailure(_message.Message):
     """Failed runs in a row."""
     @_builtins.property
     def retry_at(self) -> _timestamp_pb2.Timestamp:
-        """When it runs next. Unset while it is running."""
+        """When it runs next. It is unset while it is running."""
 
     def __init__(
         self,
@@ -111,8 +111,8 @@ Global___WorkFailure: _TypeAlias = WorkFailure  # noqa: Y015
 
 @_typing.final
 class SetAsideItem(_message.Message):
-    """A message or a conclusion that one kind of work passes over, because it kept failing on that item
-    while it succeeded on other text. The item itself stays as it is.
+    """A message or a conclusion that one kind of work skips, because it kept failing on that item while
+    it succeeded on other text. The item itself stays as it is.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -125,7 +125,7 @@ class SetAsideItem(_message.Message):
     CAUSE_FIELD_NUMBER: _builtins.int
     SET_ASIDE_AT_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
-    """The kind of work, such as "distill" or "embed_messages"."""
+    """The kind of work, such as "distill" (extraction) or "embed_messages"."""
     message_id: _builtins.str
     """The message, if it is one."""
     conclusion_id: _builtins.str
@@ -177,7 +177,7 @@ class GetQueueStatusRequest(_message.Message):
     """Also start the work that is waiting for more messages."""
     @_builtins.property
     def peer_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Only work on these peers and on their sessions; up to 100."""
+        """Only work on these peers and on their sessions. You can give up to 100."""
 
     def __init__(
         self,
@@ -232,11 +232,13 @@ class GetQueueStatusResponse(_message.Message):
     SET_ASIDE_COUNT_FIELD_NUMBER: _builtins.int
     STEP_DOWNS_FIELD_NUMBER: _builtins.int
     ungrounded_count: _builtins.int
-    """Statements that a model offered and its sources did not bear out."""
+    """How many statements a model offered that their sources did not support."""
     upgrade_unfinished: _builtins.bool
-    """A process of the version before may still be running, so model work and new kinds of data wait."""
+    """Whether a process of the previous version may still be running. If so, model work and new kinds
+    of data wait.
+    """
     set_aside_count: _builtins.int
-    """How many there are in all. An item counts once for each kind of work that passes it."""
+    """How many there are in all. An item counts once for each kind of work that skips it."""
     @_builtins.property
     def counts(self) -> Global___WorkCounts:
         """All the work asked about."""
@@ -296,7 +298,7 @@ class StepDown(_message.Message):
     model: _builtins.str
     """The model's name."""
     kind: _builtins.str
-    """Such as "no_schema", "no_tools" or "smaller_window". More may be added."""
+    """What the model lacks, such as "no_schema", "no_tools" or "smaller_window". More may be added."""
     description: _builtins.str
     """What it means, in a sentence or two for the operator."""
     def __init__(
@@ -327,11 +329,11 @@ class WaitForMemoryRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     session_id: _builtins.str
-    """Wait for this session's writes so far. Unset: the whole workspace's."""
+    """Wait for this session's writes so far. By default, it waits for the whole workspace's writes."""
     write_token: _builtins.str
     """Wait for this write, and those before it in its session."""
     timeout_seconds: _builtins.float
-    """Up to 3,600; 60 when unset. The call's deadline also ends the wait."""
+    """How many seconds to wait, up to 3,600. Defaults to 60. The call's deadline also ends the wait."""
     def __init__(
         self,
         *,
@@ -357,7 +359,7 @@ class WaitForMemoryResponse(_message.Message):
     READY_FIELD_NUMBER: _builtins.int
     FAILURES_FIELD_NUMBER: _builtins.int
     ready: _builtins.bool
-    """False if time ran out first."""
+    """Whether the work is done. It is false if time ran out first."""
     @_builtins.property
     def failures(self) -> _containers.RepeatedCompositeFieldContainer[Global___WorkFailure]:
         """What was failing when time ran out."""
@@ -391,7 +393,7 @@ class RetryWorkRequest(_message.Message):
     """Also try again every item that was set aside."""
     @_builtins.property
     def set_aside_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Also try again these messages and conclusions, which must be set aside; up to 100."""
+        """Also try again these messages and conclusions, which must be set aside. You can give up to 100."""
 
     def __init__(
         self,
@@ -458,7 +460,7 @@ Global___ReindexRequest: _TypeAlias = ReindexRequest  # noqa: Y015
 
 @_typing.final
 class ReindexResponse(_message.Message):
-    """The work is queued; follow it with GetQueueStatus or WaitForMemory."""
+    """The work is queued. Follow it with GetQueueStatus or WaitForMemory."""
 
     DESCRIPTOR: _descriptor.Descriptor
 

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class QueueServiceStub:
-    """The queue holds the background work that writes give rise to.
+    """The queue holds the background work that follows from writes.
     """
 
     def __init__(self, channel):
@@ -58,7 +58,7 @@ class QueueServiceStub:
 
 
 class QueueServiceServicer:
-    """The queue holds the background work that writes give rise to.
+    """The queue holds the background work that follows from writes.
     """
 
     def GetQueueStatus(self, request, context):
@@ -76,14 +76,16 @@ class QueueServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RetryWork(self, request, context):
-        """Tries failing work again now, without waiting for its backoff; or items that were set aside.
+        """Tries failing work again now, without waiting for its backoff. It can also retry items that
+        were set aside.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def Reindex(self, request, context):
-        """Indexes the workspace's messages and conclusions again, in the background. Search goes on.
+        """Indexes the workspace's messages and conclusions again, in the background. Search keeps working
+        in the meantime.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -121,7 +123,7 @@ def add_QueueServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class QueueService:
-    """The queue holds the background work that writes give rise to.
+    """The queue holds the background work that follows from writes.
     """
 
     @staticmethod

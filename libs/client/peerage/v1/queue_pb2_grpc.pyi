@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class QueueServiceStub:
-    """The queue holds the background work that writes give rise to."""
+    """The queue holds the background work that follows from writes."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -38,13 +38,17 @@ class QueueServiceStub:
     WaitForMemory: _grpc.UnaryUnaryMultiCallable[_queue_pb2.WaitForMemoryRequest, _queue_pb2.WaitForMemoryResponse]
     """Starts the work behind a write at once, and returns when it is done."""
     RetryWork: _grpc.UnaryUnaryMultiCallable[_queue_pb2.RetryWorkRequest, _queue_pb2.RetryWorkResponse]
-    """Tries failing work again now, without waiting for its backoff; or items that were set aside."""
+    """Tries failing work again now, without waiting for its backoff. It can also retry items that
+    were set aside.
+    """
     Reindex: _grpc.UnaryUnaryMultiCallable[_queue_pb2.ReindexRequest, _queue_pb2.ReindexResponse]
-    """Indexes the workspace's messages and conclusions again, in the background. Search goes on."""
+    """Indexes the workspace's messages and conclusions again, in the background. Search keeps working
+    in the meantime.
+    """
 
 @_typing.type_check_only
 class QueueServiceAsyncStub(QueueServiceStub):
-    """The queue holds the background work that writes give rise to."""
+    """The queue holds the background work that follows from writes."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetQueueStatus: _aio.UnaryUnaryMultiCallable[_queue_pb2.GetQueueStatusRequest, _queue_pb2.GetQueueStatusResponse]  # type: ignore[assignment]
@@ -52,12 +56,16 @@ class QueueServiceAsyncStub(QueueServiceStub):
     WaitForMemory: _aio.UnaryUnaryMultiCallable[_queue_pb2.WaitForMemoryRequest, _queue_pb2.WaitForMemoryResponse]  # type: ignore[assignment]
     """Starts the work behind a write at once, and returns when it is done."""
     RetryWork: _aio.UnaryUnaryMultiCallable[_queue_pb2.RetryWorkRequest, _queue_pb2.RetryWorkResponse]  # type: ignore[assignment]
-    """Tries failing work again now, without waiting for its backoff; or items that were set aside."""
+    """Tries failing work again now, without waiting for its backoff. It can also retry items that
+    were set aside.
+    """
     Reindex: _aio.UnaryUnaryMultiCallable[_queue_pb2.ReindexRequest, _queue_pb2.ReindexResponse]  # type: ignore[assignment]
-    """Indexes the workspace's messages and conclusions again, in the background. Search goes on."""
+    """Indexes the workspace's messages and conclusions again, in the background. Search keeps working
+    in the meantime.
+    """
 
 class QueueServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The queue holds the background work that writes give rise to."""
+    """The queue holds the background work that follows from writes."""
 
     @_abc_1.abstractmethod
     def GetQueueStatus(
@@ -81,7 +89,9 @@ class QueueServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _queue_pb2.RetryWorkRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_queue_pb2.RetryWorkResponse, _abc.Awaitable[_queue_pb2.RetryWorkResponse]]:
-        """Tries failing work again now, without waiting for its backoff; or items that were set aside."""
+        """Tries failing work again now, without waiting for its backoff. It can also retry items that
+        were set aside.
+        """
 
     @_abc_1.abstractmethod
     def Reindex(
@@ -89,6 +99,8 @@ class QueueServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _queue_pb2.ReindexRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_queue_pb2.ReindexResponse, _abc.Awaitable[_queue_pb2.ReindexResponse]]:
-        """Indexes the workspace's messages and conclusions again, in the background. Search goes on."""
+        """Indexes the workspace's messages and conclusions again, in the background. Search keeps working
+        in the meantime.
+        """
 
 def add_QueueServiceServicer_to_server(servicer: QueueServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -31,7 +31,7 @@ class Scope(_message.Message):
     METADATA_JSON_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Chosen by the caller: 1 to 512 characters, with no control character or slash."""
+    """An id that the caller chooses, of 1 to 512 characters, with no control character or slash."""
     metadata_json: _builtins.str
     """The application's own JSON object. It is text, so that large integers stay exact."""
     @_builtins.property
@@ -205,7 +205,7 @@ class ListScopesRequest(_message.Message):
     """The workspace."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -235,7 +235,7 @@ class ListScopesResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,
@@ -364,7 +364,7 @@ class ListScopeSessionsRequest(_message.Message):
     """The scope."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -395,7 +395,7 @@ class ListScopeSessionsResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,

@@ -25,7 +25,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Session(_message.Message):
-    """A thread among peers."""
+    """One conversation among peers."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -36,14 +36,14 @@ class Session(_message.Message):
     CREATED_AT_FIELD_NUMBER: _builtins.int
     ACTIVITY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Chosen by the caller: 1 to 512 characters, with no control character or slash."""
+    """An id that the caller chooses, of 1 to 512 characters, with no control character or slash."""
     workspace_id: _builtins.str
     """Its workspace."""
     metadata_json: _builtins.str
     """The application's own JSON object. It is text, so that large integers stay exact."""
     @_builtins.property
     def configuration(self) -> _configuration_pb2.Configuration:
-        """Only what was set."""
+        """The configuration fields that were set, without the defaults."""
 
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
@@ -91,7 +91,7 @@ class SessionActivity(_message.Message):
     """
     @_builtins.property
     def last_message_at(self) -> _timestamp_pb2.Timestamp:
-        """When the latest message was said; unset if there is none."""
+        """When the latest message was said. It is unset if there is none."""
 
     @_builtins.property
     def speaker_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -129,7 +129,7 @@ class Member(_message.Message):
 
     @_builtins.property
     def configuration(self) -> _configuration_pb2.MemberConfiguration:
-        """Its part in the session."""
+        """Its settings within the session."""
 
     @_builtins.property
     def joined_at(self) -> _timestamp_pb2.Timestamp:
@@ -137,7 +137,7 @@ class Member(_message.Message):
 
     @_builtins.property
     def left_at(self) -> _timestamp_pb2.Timestamp:
-        """When it left; unset for a current member."""
+        """When it left. It is unset for a current member."""
 
     def __init__(
         self,
@@ -201,7 +201,7 @@ class EnsureSessionRequest(_message.Message):
     """
     @_builtins.property
     def configuration(self) -> _configuration_pb2.Configuration:
-        """Each top-level field that is set replaces the stored one."""
+        """The configuration. Each top-level field that is set replaces the stored one."""
 
     @_builtins.property
     def members(self) -> _containers.MessageMap[_builtins.str, _configuration_pb2.MemberConfiguration]:
@@ -343,7 +343,7 @@ class ListSessionsRequest(_message.Message):
     """
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -377,7 +377,7 @@ class ListSessionsResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,
@@ -408,9 +408,11 @@ class CloneSessionRequest(_message.Message):
     session_id: _builtins.str
     """The session to copy."""
     through_message_id: _builtins.str
-    """The last message to copy. Unset: all of them."""
+    """The last message to copy. By default, all of them are included."""
     request_id: _builtins.str
-    """Reuse it on a retry, within 24 hours, and the write counts once. Up to 256 characters."""
+    """An id of your choice, of up to 256 characters. If you retry with the same id within 24 hours,
+    the write counts once.
+    """
     def __init__(
         self,
         *,
@@ -479,14 +481,14 @@ Global___DeleteSessionRequest: _TypeAlias = DeleteSessionRequest  # noqa: Y015
 
 @_typing.final
 class DeleteSessionResponse(_message.Message):
-    """The session is hidden; the purge goes on in the background."""
+    """The session is hidden at once, and is purged in the background."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     ERASURE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def erasure(self) -> _erasure_pb2.Erasure:
-        """Follow it with GetErasure."""
+        """The erasure. Pass its id to GetErasure to follow it."""
 
     def __init__(
         self,
@@ -538,7 +540,7 @@ class ChangeMembersRequest(_message.Message):
     session_id: _builtins.str
     """The session; it is created if missing."""
     replace: _builtins.bool
-    """Make join the whole membership, with the settings given."""
+    """Make the peers in `join` the only members, with the settings given."""
     @_builtins.property
     def join(self) -> _containers.MessageMap[_builtins.str, _configuration_pb2.MemberConfiguration]:
         """Up to 1,000 peers that join. A current member keeps its settings, unless replace is set."""
@@ -603,10 +605,10 @@ class ListMembersRequest(_message.Message):
     session_id: _builtins.str
     """The session."""
     include_past: _builtins.bool
-    """Also list those who have left, each with its last stay."""
+    """Also list those who have left, each with the times at which it last joined and left."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -638,7 +640,7 @@ class ListMembersResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,

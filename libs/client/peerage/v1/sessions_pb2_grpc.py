@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class SessionServiceStub:
-    """Sessions are threads among peers.
+    """A session is one conversation among peers.
     """
 
     def __init__(self, channel):
@@ -83,7 +83,7 @@ class SessionServiceStub:
 
 
 class SessionServiceServicer:
-    """Sessions are threads among peers.
+    """A session is one conversation among peers.
     """
 
     def EnsureSession(self, request, context):
@@ -108,8 +108,8 @@ class SessionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CloneSession(self, request, context):
-        """Copies a session with its members and messages. Nothing is learned from the copies, and
-        forgetting an original takes its copies too.
+        """Copies a session with its members and messages. Nothing is learned from the copies, and erasing
+        an original erases its copies too.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -123,7 +123,8 @@ class SessionServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ChangeMembers(self, request, context):
-        """Lets peers join and leave. Joining teaches nothing of the past, and leaving erases nothing.
+        """Lets peers join and leave. A peer who joins learns nothing from earlier messages, and nothing
+        is erased when one leaves.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -207,7 +208,7 @@ def add_SessionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class SessionService:
-    """Sessions are threads among peers.
+    """A session is one conversation among peers.
     """
 
     @staticmethod

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class SessionServiceStub:
-    """Sessions are threads among peers."""
+    """A session is one conversation among peers."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -40,13 +40,15 @@ class SessionServiceStub:
     ListSessions: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.ListSessionsRequest, _sessions_pb2.ListSessionsResponse]
     """Lists sessions, oldest first or by activity."""
     CloneSession: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.CloneSessionRequest, _sessions_pb2.CloneSessionResponse]
-    """Copies a session with its members and messages. Nothing is learned from the copies, and
-    forgetting an original takes its copies too.
+    """Copies a session with its members and messages. Nothing is learned from the copies, and erasing
+    an original erases its copies too.
     """
     DeleteSession: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.DeleteSessionRequest, _sessions_pb2.DeleteSessionResponse]
     """Erases the session, its messages and all that was derived from them."""
     ChangeMembers: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.ChangeMembersRequest, _sessions_pb2.ChangeMembersResponse]
-    """Lets peers join and leave. Joining teaches nothing of the past, and leaving erases nothing."""
+    """Lets peers join and leave. A peer who joins learns nothing from earlier messages, and nothing
+    is erased when one leaves.
+    """
     ListMembers: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.ListMembersRequest, _sessions_pb2.ListMembersResponse]
     """Lists the members, oldest peer first."""
     GetMember: _grpc.UnaryUnaryMultiCallable[_sessions_pb2.GetMemberRequest, _sessions_pb2.GetMemberResponse]
@@ -56,7 +58,7 @@ class SessionServiceStub:
 
 @_typing.type_check_only
 class SessionServiceAsyncStub(SessionServiceStub):
-    """Sessions are threads among peers."""
+    """A session is one conversation among peers."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     EnsureSession: _aio.UnaryUnaryMultiCallable[_sessions_pb2.EnsureSessionRequest, _sessions_pb2.EnsureSessionResponse]  # type: ignore[assignment]
@@ -66,13 +68,15 @@ class SessionServiceAsyncStub(SessionServiceStub):
     ListSessions: _aio.UnaryUnaryMultiCallable[_sessions_pb2.ListSessionsRequest, _sessions_pb2.ListSessionsResponse]  # type: ignore[assignment]
     """Lists sessions, oldest first or by activity."""
     CloneSession: _aio.UnaryUnaryMultiCallable[_sessions_pb2.CloneSessionRequest, _sessions_pb2.CloneSessionResponse]  # type: ignore[assignment]
-    """Copies a session with its members and messages. Nothing is learned from the copies, and
-    forgetting an original takes its copies too.
+    """Copies a session with its members and messages. Nothing is learned from the copies, and erasing
+    an original erases its copies too.
     """
     DeleteSession: _aio.UnaryUnaryMultiCallable[_sessions_pb2.DeleteSessionRequest, _sessions_pb2.DeleteSessionResponse]  # type: ignore[assignment]
     """Erases the session, its messages and all that was derived from them."""
     ChangeMembers: _aio.UnaryUnaryMultiCallable[_sessions_pb2.ChangeMembersRequest, _sessions_pb2.ChangeMembersResponse]  # type: ignore[assignment]
-    """Lets peers join and leave. Joining teaches nothing of the past, and leaving erases nothing."""
+    """Lets peers join and leave. A peer who joins learns nothing from earlier messages, and nothing
+    is erased when one leaves.
+    """
     ListMembers: _aio.UnaryUnaryMultiCallable[_sessions_pb2.ListMembersRequest, _sessions_pb2.ListMembersResponse]  # type: ignore[assignment]
     """Lists the members, oldest peer first."""
     GetMember: _aio.UnaryUnaryMultiCallable[_sessions_pb2.GetMemberRequest, _sessions_pb2.GetMemberResponse]  # type: ignore[assignment]
@@ -81,7 +85,7 @@ class SessionServiceAsyncStub(SessionServiceStub):
     """Changes the settings that are set. A peer that is not a member joins."""
 
 class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Sessions are threads among peers."""
+    """A session is one conversation among peers."""
 
     @_abc_1.abstractmethod
     def EnsureSession(
@@ -113,8 +117,8 @@ class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _sessions_pb2.CloneSessionRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_sessions_pb2.CloneSessionResponse, _abc.Awaitable[_sessions_pb2.CloneSessionResponse]]:
-        """Copies a session with its members and messages. Nothing is learned from the copies, and
-        forgetting an original takes its copies too.
+        """Copies a session with its members and messages. Nothing is learned from the copies, and erasing
+        an original erases its copies too.
         """
 
     @_abc_1.abstractmethod
@@ -131,7 +135,9 @@ class SessionServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _sessions_pb2.ChangeMembersRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_sessions_pb2.ChangeMembersResponse, _abc.Awaitable[_sessions_pb2.ChangeMembersResponse]]:
-        """Lets peers join and leave. Joining teaches nothing of the past, and leaving erases nothing."""
+        """Lets peers join and leave. A peer who joins learns nothing from earlier messages, and nothing
+        is erased when one leaves.
+        """
 
     @_abc_1.abstractmethod
     def ListMembers(

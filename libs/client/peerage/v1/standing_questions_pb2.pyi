@@ -37,11 +37,13 @@ class StandingQuestion(_message.Message):
     LAST_RUN_AT_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Chosen by the caller."""
+    """An id that the caller chooses."""
     cron: _builtins.str
     """Five cron fields, such as "0 17 * * FRI"."""
     time_zone: _builtins.str
-    """The IANA zone that the schedule is read in. Unset: the workspace's at the time it is set."""
+    """The IANA zone that the schedule is read in. Defaults to the workspace's zone at the time when
+    the question is set.
+    """
     peer_filter_json: _builtins.str
     """Ask about each peer that matches this filter, as in ListPeers; "{}" matches all. Each is
     its own observer, unless the chat names one.
@@ -54,15 +56,15 @@ class StandingQuestion(_message.Message):
 
     @_builtins.property
     def next_run_at(self) -> _timestamp_pb2.Timestamp:
-        """Output only: when it runs next; unset while paused."""
+        """Set by the server: when it runs next. It is unset while paused."""
 
     @_builtins.property
     def last_run_at(self) -> _timestamp_pb2.Timestamp:
-        """Output only: when it last ran."""
+        """Set by the server: when it last ran."""
 
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
-        """Output only: when it was created."""
+        """Set by the server: when it was created."""
 
     def __init__(
         self,
@@ -165,7 +167,7 @@ Global___GetStandingQuestionRequest: _TypeAlias = GetStandingQuestionRequest  # 
 
 @_typing.final
 class GetStandingQuestionResponse(_message.Message):
-    """The question as it stands."""
+    """The question as stored."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -199,7 +201,7 @@ class ListStandingQuestionsRequest(_message.Message):
     """The workspace."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -229,7 +231,7 @@ class ListStandingQuestionsResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,
@@ -356,7 +358,7 @@ class ListStandingAnswersRequest(_message.Message):
     """Only those about this peer."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -388,7 +390,7 @@ class ListStandingAnswersResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,

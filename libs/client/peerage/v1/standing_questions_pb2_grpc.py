@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class StandingQuestionServiceStub:
-    """Questions that are asked on a schedule. Each answer is announced by an "answer.completed" event.
+    """A standing question is one that Peerage answers on a schedule. Each answer is announced by an
+    "answer.completed" event.
     """
 
     def __init__(self, channel):
@@ -68,7 +69,8 @@ class StandingQuestionServiceStub:
 
 
 class StandingQuestionServiceServicer:
-    """Questions that are asked on a schedule. Each answer is announced by an "answer.completed" event.
+    """A standing question is one that Peerage answers on a schedule. Each answer is announced by an
+    "answer.completed" event.
     """
 
     def SetStandingQuestion(self, request, context):
@@ -155,7 +157,8 @@ def add_StandingQuestionServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class StandingQuestionService:
-    """Questions that are asked on a schedule. Each answer is announced by an "answer.completed" event.
+    """A standing question is one that Peerage answers on a schedule. Each answer is announced by an
+    "answer.completed" event.
     """
 
     @staticmethod

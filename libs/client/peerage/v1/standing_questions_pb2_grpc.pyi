@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class StandingQuestionServiceStub:
-    """Questions that are asked on a schedule. Each answer is announced by an "answer.completed" event."""
+    """A standing question is one that Peerage answers on a schedule. Each answer is announced by an
+    "answer.completed" event.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -48,7 +50,9 @@ class StandingQuestionServiceStub:
 
 @_typing.type_check_only
 class StandingQuestionServiceAsyncStub(StandingQuestionServiceStub):
-    """Questions that are asked on a schedule. Each answer is announced by an "answer.completed" event."""
+    """A standing question is one that Peerage answers on a schedule. Each answer is announced by an
+    "answer.completed" event.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     SetStandingQuestion: _aio.UnaryUnaryMultiCallable[_standing_questions_pb2.SetStandingQuestionRequest, _standing_questions_pb2.SetStandingQuestionResponse]  # type: ignore[assignment]
@@ -65,7 +69,9 @@ class StandingQuestionServiceAsyncStub(StandingQuestionServiceStub):
     """Lists a question's answers, newest first. The last 100 for each peer are kept."""
 
 class StandingQuestionServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Questions that are asked on a schedule. Each answer is announced by an "answer.completed" event."""
+    """A standing question is one that Peerage answers on a schedule. Each answer is announced by an
+    "answer.completed" event.
+    """
 
     @_abc_1.abstractmethod
     def SetStandingQuestion(

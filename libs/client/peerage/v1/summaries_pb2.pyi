@@ -22,7 +22,7 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Summary(_message.Message):
-    """A digest of a session from its start."""
+    """A summary of a session from its start."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -35,7 +35,7 @@ class Summary(_message.Message):
     CREATED_AT_FIELD_NUMBER: _builtins.int
     SECTIONS_FIELD_NUMBER: _builtins.int
     content: _builtins.str
-    """The digest."""
+    """The text of the summary."""
     last_message_id: _builtins.str
     """The last message that it covers."""
     last_position: _builtins.int
@@ -45,7 +45,7 @@ class Summary(_message.Message):
     token_count: _builtins.int
     """Tokens in the content."""
     model: _builtins.str
-    """The model that wrote it; empty when it is made of extracts."""
+    """The model that wrote it. It is empty when it is made of extracts."""
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
         """When it was written."""
@@ -150,11 +150,11 @@ class GetSummariesResponse(_message.Message):
     LONG_SUMMARY_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def short_summary(self) -> Global___Summary:
-        """Up to 1,000 tokens, or 2,000 in the structured form."""
+        """The short summary, of up to 1,000 tokens, or 2,000 in the structured form."""
 
     @_builtins.property
     def long_summary(self) -> Global___Summary:
-        """Up to 4,000 tokens."""
+        """The long summary, of up to 4,000 tokens."""
 
     def __init__(
         self,
@@ -187,7 +187,7 @@ class CompactRequest(_message.Message):
     keep_messages: _builtins.int
     """How many of the newest messages to return whole instead of summarizing them: 0 to 100."""
     structured: _builtins.bool
-    """Whether to write the structured form. Default true."""
+    """Whether to write the structured form. Defaults to true."""
     def __init__(
         self,
         *,
@@ -219,10 +219,12 @@ class CompactResponse(_message.Message):
     token_count: _builtins.int
     """Tokens in the summary and the messages."""
     fallback_reason: _builtins.str
-    """Why extracts stand in for the model's summary, when a model is set but failed or was too slow."""
+    """Why the summary is made of extracts and was not written by the model, when a model is set but
+    failed or was too slow.
+    """
     @_builtins.property
     def summary(self) -> Global___Summary:
-        """Up to 2,000 tokens. Unset when there is nothing to summarize."""
+        """The summary, of up to 2,000 tokens. It is unset when there is nothing to summarize."""
 
     @_builtins.property
     def messages(self) -> _containers.RepeatedCompositeFieldContainer[_messages_pb2.Message]:

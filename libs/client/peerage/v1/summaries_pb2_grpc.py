@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class SummaryServiceStub:
-    """Summaries are rolling digests of a session.
+    """A summary is a running account of one session.
     """
 
     def __init__(self, channel):
@@ -48,7 +48,7 @@ class SummaryServiceStub:
 
 
 class SummaryServiceServicer:
-    """Summaries are rolling digests of a session.
+    """A summary is a running account of one session.
     """
 
     def GetSummaries(self, request, context):
@@ -60,9 +60,9 @@ class SummaryServiceServicer:
 
     def Compact(self, request, context):
         """Summarizes a session up to its newest messages now, for an agent whose window is full. The
-        summary folds in the previous one and is stored as the session's short summary. No message is
-        removed. It works with no model, and when rolling summaries are turned off. It always
-        covers the present; GetSummaries reads the past.
+        summary includes the previous one and is stored as the session's short summary. No message is
+        removed. It works with no model, and when rolling summaries are turned off. It always covers
+        the present; GetSummaries reads the past.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -90,7 +90,7 @@ def add_SummaryServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class SummaryService:
-    """Summaries are rolling digests of a session.
+    """A summary is a running account of one session.
     """
 
     @staticmethod

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class SummaryServiceStub:
-    """Summaries are rolling digests of a session."""
+    """A summary is a running account of one session."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -37,27 +37,27 @@ class SummaryServiceStub:
     """Returns the latest short and long summaries."""
     Compact: _grpc.UnaryUnaryMultiCallable[_summaries_pb2.CompactRequest, _summaries_pb2.CompactResponse]
     """Summarizes a session up to its newest messages now, for an agent whose window is full. The
-    summary folds in the previous one and is stored as the session's short summary. No message is
-    removed. It works with no model, and when rolling summaries are turned off. It always
-    covers the present; GetSummaries reads the past.
+    summary includes the previous one and is stored as the session's short summary. No message is
+    removed. It works with no model, and when rolling summaries are turned off. It always covers
+    the present; GetSummaries reads the past.
     """
 
 @_typing.type_check_only
 class SummaryServiceAsyncStub(SummaryServiceStub):
-    """Summaries are rolling digests of a session."""
+    """A summary is a running account of one session."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetSummaries: _aio.UnaryUnaryMultiCallable[_summaries_pb2.GetSummariesRequest, _summaries_pb2.GetSummariesResponse]  # type: ignore[assignment]
     """Returns the latest short and long summaries."""
     Compact: _aio.UnaryUnaryMultiCallable[_summaries_pb2.CompactRequest, _summaries_pb2.CompactResponse]  # type: ignore[assignment]
     """Summarizes a session up to its newest messages now, for an agent whose window is full. The
-    summary folds in the previous one and is stored as the session's short summary. No message is
-    removed. It works with no model, and when rolling summaries are turned off. It always
-    covers the present; GetSummaries reads the past.
+    summary includes the previous one and is stored as the session's short summary. No message is
+    removed. It works with no model, and when rolling summaries are turned off. It always covers
+    the present; GetSummaries reads the past.
     """
 
 class SummaryServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Summaries are rolling digests of a session."""
+    """A summary is a running account of one session."""
 
     @_abc_1.abstractmethod
     def GetSummaries(
@@ -74,9 +74,9 @@ class SummaryServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_summaries_pb2.CompactResponse, _abc.Awaitable[_summaries_pb2.CompactResponse]]:
         """Summarizes a session up to its newest messages now, for an agent whose window is full. The
-        summary folds in the previous one and is stored as the session's short summary. No message is
-        removed. It works with no model, and when rolling summaries are turned off. It always
-        covers the present; GetSummaries reads the past.
+        summary includes the previous one and is stored as the session's short summary. No message is
+        removed. It works with no model, and when rolling summaries are turned off. It always covers
+        the present; GetSummaries reads the past.
         """
 
 def add_SummaryServiceServicer_to_server(servicer: SummaryServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

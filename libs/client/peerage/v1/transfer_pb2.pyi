@@ -32,13 +32,15 @@ class _RestoreOutcome:
 class _RestoreOutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_RestoreOutcome.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     RESTORE_OUTCOME_UNSPECIFIED: _RestoreOutcome.ValueType  # 0
-    """Never sent."""
+    """This value is never sent."""
     RESTORE_OUTCOME_RESTORED: _RestoreOutcome.ValueType  # 1
     """It was stored."""
     RESTORE_OUTCOME_ALREADY_THERE: _RestoreOutcome.ValueType  # 2
     """The workspace has it, or has its own in that place."""
     RESTORE_OUTCOME_FORGOTTEN: _RestoreOutcome.ValueType  # 3
-    """The workspace has forgotten it. For a peer or a session, leave it out of later entries."""
+    """The workspace has erased it with Forget. For a peer or a session, leave it out of later
+    entries.
+    """
     RESTORE_OUTCOME_UNSUPPORTED: _RestoreOutcome.ValueType  # 4
     """Something that it rests on is not in the workspace."""
     RESTORE_OUTCOME_DISPLACED: _RestoreOutcome.ValueType  # 5
@@ -48,13 +50,15 @@ class RestoreOutcome(_RestoreOutcome, metaclass=_RestoreOutcomeEnumTypeWrapper):
     """What became of an entry."""
 
 RESTORE_OUTCOME_UNSPECIFIED: RestoreOutcome.ValueType  # 0
-"""Never sent."""
+"""This value is never sent."""
 RESTORE_OUTCOME_RESTORED: RestoreOutcome.ValueType  # 1
 """It was stored."""
 RESTORE_OUTCOME_ALREADY_THERE: RestoreOutcome.ValueType  # 2
 """The workspace has it, or has its own in that place."""
 RESTORE_OUTCOME_FORGOTTEN: RestoreOutcome.ValueType  # 3
-"""The workspace has forgotten it. For a peer or a session, leave it out of later entries."""
+"""The workspace has erased it with Forget. For a peer or a session, leave it out of later
+entries.
+"""
 RESTORE_OUTCOME_UNSUPPORTED: RestoreOutcome.ValueType  # 4
 """Something that it rests on is not in the workspace."""
 RESTORE_OUTCOME_DISPLACED: RestoreOutcome.ValueType  # 5
@@ -96,7 +100,7 @@ class ExportWorkspaceResponse(_message.Message):
     ENTRIES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExportEntry]:
-        """In order. Each refers only to earlier ones, premises aside."""
+        """The entries, in order. Apart from premises, each refers only to earlier ones."""
 
     def __init__(
         self,
@@ -123,7 +127,7 @@ class RestoreRecordsRequest(_message.Message):
     """The workspace, which is created if it is missing."""
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExportEntry]:
-        """1 to 500, in the export's order."""
+        """From 1 to 500 entries, in the export's order."""
 
     def __init__(
         self,
@@ -195,13 +199,13 @@ Global___CheckForgottenRequest: _TypeAlias = CheckForgottenRequest  # noqa: Y015
 
 @_typing.final
 class CheckForgottenResponse(_message.Message):
-    """Whether an id was forgotten."""
+    """Whether an id was erased with Forget."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     FORGOTTEN_FIELD_NUMBER: _builtins.int
     forgotten: _builtins.bool
-    """True also if the id has been used again since."""
+    """Whether it was. This stays true if the id has been used again since."""
     def __init__(
         self,
         *,
@@ -227,7 +231,7 @@ class RestoreMemoryRequest(_message.Message):
     """The workspace."""
     @_builtins.property
     def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExportEntry]:
-        """1 to 500, in the export's order."""
+        """From 1 to 500 entries, in the export's order."""
 
     def __init__(
         self,
@@ -408,7 +412,7 @@ class ExportHeader(_message.Message):
     PEER_ID_FIELD_NUMBER: _builtins.int
     EXPORTED_AT_FIELD_NUMBER: _builtins.int
     version: _builtins.int
-    """The format's version, now 1."""
+    """The format's version, which is 1."""
     workspace_id: _builtins.str
     """The workspace that it came from."""
     peer_id: _builtins.str
@@ -495,7 +499,7 @@ Global___ExportedWorkspace: _TypeAlias = ExportedWorkspace  # noqa: Y015
 
 @_typing.final
 class ExportedFingerprint(_message.Message):
-    """All that remains of a forgotten message, peer or session."""
+    """All that remains of an erased message, peer or session."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -824,7 +828,7 @@ Global___ExportedScopedSession: _TypeAlias = ExportedScopedSession  # noqa: Y015
 
 @_typing.final
 class ExportedConclusion(_message.Message):
-    """A wording. It goes by the id of any of its beliefs."""
+    """A conclusion. Other entries refer to it by the id of any of its beliefs."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -854,23 +858,23 @@ class ExportedConclusion(_message.Message):
     level: _conclusions_pb2.Level.ValueType
     """How it was reached."""
     kind: _conclusions_pb2.Kind.ValueType
-    """What it tells."""
+    """What kind of statement it is."""
     origin: _conclusions_pb2.Origin.ValueType
     """Who worded it."""
     model: _builtins.str
     """The model that did."""
     confidence: _builtins.float
-    """From 0 to 1."""
+    """The confidence in it, from 0 to 1."""
     event_date: _builtins.str
     """The day that it speaks of, as YYYY-MM-DD."""
     trace_id: _builtins.str
     """The trace in which it was made."""
     attribute: _builtins.str
-    """What it tells of, such as "home city", when a model has said."""
+    """Its topic, such as "home city", when a model has said."""
     project: _builtins.str
     """The one project that it is limited to, if any."""
     ending: _conclusions_pb2.Ending.ValueType
-    """Set if it only says that other conclusions stopped."""
+    """Set if it only says that other conclusions have stopped being true."""
     one_wording: _builtins.bool
     """Every derivation has this very wording. Version 0.1.0 also joined wordings that differ in
     signs, so a conclusion without this is checked against its spans after the import.
@@ -889,7 +893,7 @@ class ExportedConclusion(_message.Message):
 
     @_builtins.property
     def beliefs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExportedBelief]:
-        """Who holds it."""
+        """The observer who holds it."""
 
     @_builtins.property
     def entities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -932,7 +936,7 @@ Global___ExportedConclusion: _TypeAlias = ExportedConclusion  # noqa: Y015
 
 @_typing.final
 class ExportedDerivation(_message.Message):
-    """One whole reason to believe a conclusion. A user's assertion has no supports."""
+    """One complete reason to believe a conclusion. A user's assertion has no supports."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1032,13 +1036,13 @@ class ExportedBelief(_message.Message):
     observer_id: _builtins.str
     """The observer."""
     standing: _builtins.int
-    """0: found by asking; 1: also on the card; 2: also in every context."""
+    """Its importance: 0 is ordinary, 1 is profile and 2 is vital."""
     verbatim: _builtins.bool
-    """It ranks as a sentence kept as it was said."""
+    """Whether it ranks as an excerpt."""
     pinned: _builtins.bool
     """It is never merged, replaced or expired."""
     unpinned_standing: _builtins.int
-    """The standing to go back to when it is unpinned."""
+    """The importance to go back to when it is unpinned."""
     dreamed: _builtins.bool
     """A dream has had the chance to read it."""
     @_builtins.property
@@ -1146,7 +1150,7 @@ Global___ExportedCardField: _TypeAlias = ExportedCardField  # noqa: Y015
 
 @_typing.final
 class ExportedLink(_message.Message):
-    """What stands for a belief, or came after it."""
+    """The belief that another was merged into, or replaced by."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1220,7 +1224,7 @@ Global___ExportedCard: _TypeAlias = ExportedCard  # noqa: Y015
 
 @_typing.final
 class ExportedSummary(_message.Message):
-    """A digest of a session up to one message."""
+    """A summary of a session up to one message."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1364,7 +1368,7 @@ class ExportedCursor(_message.Message):
     POSITION_FIELD_NUMBER: _builtins.int
     UNFINISHED_FIELD_NUMBER: _builtins.int
     kind: _builtins.str
-    """verbatim, distill or summarize."""
+    """One of "verbatim" (excerpts), "distill" (extraction) and "summarize"."""
     position: _builtins.int
     """The last message that was read."""
     unfinished: _builtins.bool

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class TransferServiceStub:
-    """Takes a workspace out, and puts what was said back.
+    """These RPCs export a workspace, and restore the peers, sessions and messages of an export.
     """
 
     def __init__(self, channel):
@@ -53,7 +53,7 @@ class TransferServiceStub:
 
 
 class TransferServiceServicer:
-    """Takes a workspace out, and puts what was said back.
+    """These RPCs export a workspace, and restore the peers, sessions and messages of an export.
     """
 
     def ExportWorkspace(self, request, context):
@@ -73,8 +73,9 @@ class TransferServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def CheckForgotten(self, request, context):
-        """Says whether a peer or a session of this id was ever forgotten here, so that an importer can
-        hold back what the server cannot know as a replay. One that was only deleted does not count.
+        """Says whether a peer or a session of this id was ever erased here with Forget, so that an
+        importer can leave out messages that the server would not recognize as a replay. One that was
+        only deleted does not count.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -107,7 +108,7 @@ def add_TransferServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class TransferService:
-    """Takes a workspace out, and puts what was said back.
+    """These RPCs export a workspace, and restore the peers, sessions and messages of an export.
     """
 
     @staticmethod
@@ -193,7 +194,7 @@ class TransferService:
 
 
 class MemoryTransferServiceStub:
-    """Puts what was believed back, with no model call.
+    """This RPC restores the conclusions, cards and summaries of an export, without calling a model.
     """
 
     def __init__(self, channel):
@@ -210,7 +211,7 @@ class MemoryTransferServiceStub:
 
 
 class MemoryTransferServiceServicer:
-    """Puts what was believed back, with no model call.
+    """This RPC restores the conclusions, cards and summaries of an export, without calling a model.
     """
 
     def RestoreMemory(self, request, context):
@@ -238,7 +239,7 @@ def add_MemoryTransferServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class MemoryTransferService:
-    """Puts what was believed back, with no model call.
+    """This RPC restores the conclusions, cards and summaries of an export, without calling a model.
     """
 
     @staticmethod

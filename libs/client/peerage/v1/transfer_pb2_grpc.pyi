@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class TransferServiceStub:
-    """Takes a workspace out, and puts what was said back."""
+    """These RPCs export a workspace, and restore the peers, sessions and messages of an export."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -42,13 +42,14 @@ class TransferServiceStub:
     as it is, and a forgotten message stays forgotten.
     """
     CheckForgotten: _grpc.UnaryUnaryMultiCallable[_transfer_pb2.CheckForgottenRequest, _transfer_pb2.CheckForgottenResponse]
-    """Says whether a peer or a session of this id was ever forgotten here, so that an importer can
-    hold back what the server cannot know as a replay. One that was only deleted does not count.
+    """Says whether a peer or a session of this id was ever erased here with Forget, so that an
+    importer can leave out messages that the server would not recognize as a replay. One that was
+    only deleted does not count.
     """
 
 @_typing.type_check_only
 class TransferServiceAsyncStub(TransferServiceStub):
-    """Takes a workspace out, and puts what was said back."""
+    """These RPCs export a workspace, and restore the peers, sessions and messages of an export."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     ExportWorkspace: _aio.UnaryStreamMultiCallable[_transfer_pb2.ExportWorkspaceRequest, _transfer_pb2.ExportWorkspaceResponse]  # type: ignore[assignment]
@@ -60,12 +61,13 @@ class TransferServiceAsyncStub(TransferServiceStub):
     as it is, and a forgotten message stays forgotten.
     """
     CheckForgotten: _aio.UnaryUnaryMultiCallable[_transfer_pb2.CheckForgottenRequest, _transfer_pb2.CheckForgottenResponse]  # type: ignore[assignment]
-    """Says whether a peer or a session of this id was ever forgotten here, so that an importer can
-    hold back what the server cannot know as a replay. One that was only deleted does not count.
+    """Says whether a peer or a session of this id was ever erased here with Forget, so that an
+    importer can leave out messages that the server would not recognize as a replay. One that was
+    only deleted does not count.
     """
 
 class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Takes a workspace out, and puts what was said back."""
+    """These RPCs export a workspace, and restore the peers, sessions and messages of an export."""
 
     @_abc_1.abstractmethod
     def ExportWorkspace(
@@ -93,14 +95,15 @@ class TransferServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _transfer_pb2.CheckForgottenRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_transfer_pb2.CheckForgottenResponse, _abc.Awaitable[_transfer_pb2.CheckForgottenResponse]]:
-        """Says whether a peer or a session of this id was ever forgotten here, so that an importer can
-        hold back what the server cannot know as a replay. One that was only deleted does not count.
+        """Says whether a peer or a session of this id was ever erased here with Forget, so that an
+        importer can leave out messages that the server would not recognize as a replay. One that was
+        only deleted does not count.
         """
 
 def add_TransferServiceServicer_to_server(servicer: TransferServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
 
 class MemoryTransferServiceStub:
-    """Puts what was believed back, with no model call."""
+    """This RPC restores the conclusions, cards and summaries of an export, without calling a model."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -113,7 +116,7 @@ class MemoryTransferServiceStub:
 
 @_typing.type_check_only
 class MemoryTransferServiceAsyncStub(MemoryTransferServiceStub):
-    """Puts what was believed back, with no model call."""
+    """This RPC restores the conclusions, cards and summaries of an export, without calling a model."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     RestoreMemory: _aio.UnaryUnaryMultiCallable[_transfer_pb2.RestoreMemoryRequest, _transfer_pb2.RestoreMemoryResponse]  # type: ignore[assignment]
@@ -122,7 +125,7 @@ class MemoryTransferServiceAsyncStub(MemoryTransferServiceStub):
     """
 
 class MemoryTransferServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Puts what was believed back, with no model call."""
+    """This RPC restores the conclusions, cards and summaries of an export, without calling a model."""
 
     @_abc_1.abstractmethod
     def RestoreMemory(

@@ -40,7 +40,7 @@ class UsageLine(_message.Message):
     day: _builtins.str
     """The UTC day, as YYYY-MM-DD."""
     peer_id: _builtins.str
-    """The peer it was spent on. Empty for work on a whole session, and for an erased peer."""
+    """The peer it was spent on. It is empty for work on a whole session, and for an erased peer."""
     task: _builtins.str
     """"extract", "reconcile", "summarize", "dream", or the reasoning level of an answer."""
     model: _builtins.str
@@ -62,7 +62,7 @@ class UsageLine(_message.Message):
     abandoned_tokens: _builtins.int
     """The tokens of those calls, sent and received."""
     cost: _builtins.float
-    """What the models that have a price cost, at today's prices. Unset if none of them has one."""
+    """What the models that have a price cost, at today's prices. It is unset if none of them has one."""
     def __init__(
         self,
         *,
@@ -100,11 +100,11 @@ class Price(_message.Message):
     OUTPUT_FIELD_NUMBER: _builtins.int
     CACHED_INPUT_FIELD_NUMBER: _builtins.int
     input: _builtins.float
-    """Sent."""
+    """The price of tokens sent."""
     output: _builtins.float
-    """Received, thinking included."""
+    """The price of tokens received, including those spent on thinking."""
     cached_input: _builtins.float
-    """Sent, and read from the provider's cache."""
+    """The price of tokens that are sent and that the provider reads from its cache."""
     def __init__(
         self,
         *,
@@ -134,14 +134,14 @@ class GetUsageRequest(_message.Message):
     workspace_id: _builtins.str
     """The workspace."""
     first_day: _builtins.str
-    """The first UTC day, as YYYY-MM-DD. Unset: 29 days before last_day."""
+    """The first UTC day, as YYYY-MM-DD. Defaults to 29 days before last_day."""
     last_day: _builtins.str
-    """The last UTC day, as YYYY-MM-DD. Unset: today."""
+    """The last UTC day, as YYYY-MM-DD. Defaults to today."""
     peer_id: _builtins.str
     """Only what was spent on this peer."""
     @_builtins.property
     def group_by(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Any of "day", "peer", "task" and "model". Unset: all four."""
+        """Any of "day", "peer", "task" and "model". Defaults to all four."""
 
     def __init__(
         self,
@@ -175,18 +175,20 @@ class GetUsageResponse(_message.Message):
     CURRENCY_FIELD_NUMBER: _builtins.int
     UNPRICED_MODELS_FIELD_NUMBER: _builtins.int
     truncated: _builtins.bool
-    """Lines were left off; ask for fewer days or groups."""
+    """Whether lines were left out. If so, ask for fewer days or groups."""
     daily_token_budget: _builtins.int
-    """The workspace's daily_token_budget; 0 sets no bound."""
+    """The workspace's daily_token_budget. 0 means no limit."""
     tokens_today: _builtins.int
     """Tokens that the whole workspace has spent today."""
     budget_spent: _builtins.bool
-    """Model work waits until 00:00 UTC, or until the budget is raised."""
+    """Whether today's budget is spent. If so, model work waits until 00:00 UTC, or until the budget
+    is raised.
+    """
     currency: _builtins.str
     """The currency of each cost."""
     @_builtins.property
     def lines(self) -> _containers.RepeatedCompositeFieldContainer[Global___UsageLine]:
-        """Newest day first, then most tokens first; 10,000 lines at most."""
+        """Up to 10,000 lines, ordered by newest day and then by most tokens."""
 
     @_builtins.property
     def total(self) -> Global___UsageLine:

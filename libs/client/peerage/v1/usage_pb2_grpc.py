@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class UsageServiceStub:
-    """The ledger of chat model calls and tokens.
+    """The usage ledger records each workspace's chat model calls and tokens.
     """
 
     def __init__(self, channel):
@@ -43,11 +43,11 @@ class UsageServiceStub:
 
 
 class UsageServiceServicer:
-    """The ledger of chat model calls and tokens.
+    """The usage ledger records each workspace's chat model calls and tokens.
     """
 
     def GetUsage(self, request, context):
-        """Returns what a workspace has spent, and how it stands against its daily budget.
+        """Returns what a workspace has spent, and how that compares with its daily budget.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -70,7 +70,7 @@ def add_UsageServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class UsageService:
-    """The ledger of chat model calls and tokens.
+    """The usage ledger records each workspace's chat model calls and tokens.
     """
 
     @staticmethod

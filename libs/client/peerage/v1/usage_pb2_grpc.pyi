@@ -27,25 +27,25 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class UsageServiceStub:
-    """The ledger of chat model calls and tokens."""
+    """The usage ledger records each workspace's chat model calls and tokens."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> UsageServiceAsyncStub: ...
     GetUsage: _grpc.UnaryUnaryMultiCallable[_usage_pb2.GetUsageRequest, _usage_pb2.GetUsageResponse]
-    """Returns what a workspace has spent, and how it stands against its daily budget."""
+    """Returns what a workspace has spent, and how that compares with its daily budget."""
 
 @_typing.type_check_only
 class UsageServiceAsyncStub(UsageServiceStub):
-    """The ledger of chat model calls and tokens."""
+    """The usage ledger records each workspace's chat model calls and tokens."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     GetUsage: _aio.UnaryUnaryMultiCallable[_usage_pb2.GetUsageRequest, _usage_pb2.GetUsageResponse]  # type: ignore[assignment]
-    """Returns what a workspace has spent, and how it stands against its daily budget."""
+    """Returns what a workspace has spent, and how that compares with its daily budget."""
 
 class UsageServiceServicer(metaclass=_abc_1.ABCMeta):
-    """The ledger of chat model calls and tokens."""
+    """The usage ledger records each workspace's chat model calls and tokens."""
 
     @_abc_1.abstractmethod
     def GetUsage(
@@ -53,6 +53,6 @@ class UsageServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _usage_pb2.GetUsageRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_usage_pb2.GetUsageResponse, _abc.Awaitable[_usage_pb2.GetUsageResponse]]:
-        """Returns what a workspace has spent, and how it stands against its daily budget."""
+        """Returns what a workspace has spent, and how that compares with its daily budget."""
 
 def add_UsageServiceServicer_to_server(servicer: UsageServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -32,14 +32,14 @@ class Webhook(_message.Message):
     TYPES_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Generated; 21 characters."""
+    """An id of 21 characters, which the server generates."""
     workspace_id: _builtins.str
     """Its workspace."""
     url: _builtins.str
     """Where events are posted."""
     @_builtins.property
     def types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The types of event that it gets; empty for all of them."""
+        """The types of event that it gets. It is empty for all of them."""
 
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
@@ -85,14 +85,14 @@ class Delivery(_message.Message):
     attempts: _builtins.int
     """Attempts so far."""
     last_error: _builtins.str
-    """Why the last attempt failed; empty if it did not."""
+    """Why the last attempt failed. It is empty if it did not."""
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
         """When it was queued."""
 
     @_builtins.property
     def next_attempt_at(self) -> _timestamp_pb2.Timestamp:
-        """When it is tried next; unset once it is delivered or given up."""
+        """When it is tried next. It is unset once it is delivered or given up."""
 
     @_builtins.property
     def delivered_at(self) -> _timestamp_pb2.Timestamp:
@@ -135,8 +135,8 @@ class EnsureWebhookRequest(_message.Message):
     """
     @_builtins.property
     def types(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Only these types of Event; up to 50. They replace the stored ones. Unset: all types for a
-        new webhook, and no change for an existing one.
+        """Only these types of Event. You can give up to 50. They replace the stored ones. If this is
+        empty, a new webhook gets all types and an existing one keeps its own.
         """
 
     def __init__(
@@ -198,7 +198,7 @@ class ListWebhooksRequest(_message.Message):
     """The workspace."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -228,7 +228,7 @@ class ListWebhooksResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,
@@ -311,7 +311,7 @@ Global___TestWebhooksRequest: _TypeAlias = TestWebhooksRequest  # noqa: Y015
 
 @_typing.final
 class TestWebhooksResponse(_message.Message):
-    """The test event is queued; follow it with ListDeliveries."""
+    """The test event is queued. Follow it with ListDeliveries."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -344,7 +344,7 @@ class ListDeliveriesRequest(_message.Message):
     """Only those that have not arrived."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -376,7 +376,7 @@ class ListDeliveriesResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,

@@ -26,7 +26,8 @@ if _version_not_supported:
 
 
 class WebhookServiceStub:
-    """Webhooks post a workspace's events to a URL: signed, and at least once.
+    """Webhooks post a workspace's events to a URL. Each event is signed, and is delivered at least
+    once.
     """
 
     def __init__(self, channel):
@@ -68,12 +69,13 @@ class WebhookServiceStub:
 
 
 class WebhookServiceServicer:
-    """Webhooks post a workspace's events to a URL: signed, and at least once.
+    """Webhooks post a workspace's events to a URL. Each event is signed, and is delivered at least
+    once.
     """
 
     def EnsureWebhook(self, request, context):
-        """Returns the webhook with this URL, creating it and its workspace if missing.
-        FAILED_PRECONDITION when the workspace has 10 others.
+        """Returns the webhook with this URL, creating it and its workspace if missing. It fails with
+        FAILED_PRECONDITION if the workspace already has 10 others.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -156,7 +158,8 @@ def add_WebhookServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class WebhookService:
-    """Webhooks post a workspace's events to a URL: signed, and at least once.
+    """Webhooks post a workspace's events to a URL. Each event is signed, and is delivered at least
+    once.
     """
 
     @staticmethod

@@ -27,15 +27,17 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class WebhookServiceStub:
-    """Webhooks post a workspace's events to a URL: signed, and at least once."""
+    """Webhooks post a workspace's events to a URL. Each event is signed, and is delivered at least
+    once.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> WebhookServiceAsyncStub: ...
     EnsureWebhook: _grpc.UnaryUnaryMultiCallable[_webhooks_pb2.EnsureWebhookRequest, _webhooks_pb2.EnsureWebhookResponse]
-    """Returns the webhook with this URL, creating it and its workspace if missing.
-    FAILED_PRECONDITION when the workspace has 10 others.
+    """Returns the webhook with this URL, creating it and its workspace if missing. It fails with
+    FAILED_PRECONDITION if the workspace already has 10 others.
     """
     ListWebhooks: _grpc.UnaryUnaryMultiCallable[_webhooks_pb2.ListWebhooksRequest, _webhooks_pb2.ListWebhooksResponse]
     """Lists webhooks, oldest first."""
@@ -50,12 +52,14 @@ class WebhookServiceStub:
 
 @_typing.type_check_only
 class WebhookServiceAsyncStub(WebhookServiceStub):
-    """Webhooks post a workspace's events to a URL: signed, and at least once."""
+    """Webhooks post a workspace's events to a URL. Each event is signed, and is delivered at least
+    once.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     EnsureWebhook: _aio.UnaryUnaryMultiCallable[_webhooks_pb2.EnsureWebhookRequest, _webhooks_pb2.EnsureWebhookResponse]  # type: ignore[assignment]
-    """Returns the webhook with this URL, creating it and its workspace if missing.
-    FAILED_PRECONDITION when the workspace has 10 others.
+    """Returns the webhook with this URL, creating it and its workspace if missing. It fails with
+    FAILED_PRECONDITION if the workspace already has 10 others.
     """
     ListWebhooks: _aio.UnaryUnaryMultiCallable[_webhooks_pb2.ListWebhooksRequest, _webhooks_pb2.ListWebhooksResponse]  # type: ignore[assignment]
     """Lists webhooks, oldest first."""
@@ -69,7 +73,9 @@ class WebhookServiceAsyncStub(WebhookServiceStub):
     """Tries a webhook's failed deliveries again now, those that were given up included."""
 
 class WebhookServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Webhooks post a workspace's events to a URL: signed, and at least once."""
+    """Webhooks post a workspace's events to a URL. Each event is signed, and is delivered at least
+    once.
+    """
 
     @_abc_1.abstractmethod
     def EnsureWebhook(
@@ -77,8 +83,8 @@ class WebhookServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _webhooks_pb2.EnsureWebhookRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_webhooks_pb2.EnsureWebhookResponse, _abc.Awaitable[_webhooks_pb2.EnsureWebhookResponse]]:
-        """Returns the webhook with this URL, creating it and its workspace if missing.
-        FAILED_PRECONDITION when the workspace has 10 others.
+        """Returns the webhook with this URL, creating it and its workspace if missing. It fails with
+        FAILED_PRECONDITION if the workspace already has 10 others.
         """
 
     @_abc_1.abstractmethod

@@ -34,14 +34,14 @@ class Workspace(_message.Message):
     CONFIGURATION_FIELD_NUMBER: _builtins.int
     CREATED_AT_FIELD_NUMBER: _builtins.int
     id: _builtins.str
-    """Chosen by the caller: 1 to 512 characters, with no control character or slash."""
+    """An id that the caller chooses, of 1 to 512 characters, with no control character or slash."""
     uid: _builtins.str
     """Differs between workspaces that had the same id at different times."""
     metadata_json: _builtins.str
     """The application's own JSON object. It is text, so that large integers stay exact."""
     @_builtins.property
     def configuration(self) -> _configuration_pb2.Configuration:
-        """Only what was set."""
+        """The configuration fields that were set, without the defaults."""
 
     @_builtins.property
     def created_at(self) -> _timestamp_pb2.Timestamp:
@@ -192,7 +192,7 @@ class UpdateWorkspaceRequest(_message.Message):
     """
     @_builtins.property
     def configuration(self) -> _configuration_pb2.Configuration:
-        """Each top-level field that is set replaces the stored one."""
+        """The configuration. Each top-level field that is set replaces the stored one."""
 
     def __init__(
         self,
@@ -253,7 +253,7 @@ class ListWorkspacesRequest(_message.Message):
     """A filter on id, created_at and metadata."""
     @_builtins.property
     def page(self) -> _paging_pb2.PageRequest:
-        """Which page."""
+        """Which page of the list to return."""
 
     def __init__(
         self,
@@ -283,7 +283,7 @@ class ListWorkspacesResponse(_message.Message):
 
     @_builtins.property
     def page(self) -> _paging_pb2.PageInfo:
-        """How to go on."""
+        """Gives the token for the next page."""
 
     def __init__(
         self,
@@ -327,14 +327,14 @@ Global___DeleteWorkspaceRequest: _TypeAlias = DeleteWorkspaceRequest  # noqa: Y0
 
 @_typing.final
 class DeleteWorkspaceResponse(_message.Message):
-    """The workspace is hidden; the purge goes on in the background."""
+    """The workspace is hidden at once, and is purged in the background."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     ERASURE_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def erasure(self) -> _erasure_pb2.Erasure:
-        """Follow it with GetErasure."""
+        """The erasure. Pass its id to GetErasure to follow it."""
 
     def __init__(
         self,

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class WorkspaceServiceStub:
-    """Workspaces are tenants: nothing crosses one.
+    """A workspace is a tenant. No data crosses from one workspace to another.
     """
 
     def __init__(self, channel):
@@ -63,7 +63,7 @@ class WorkspaceServiceStub:
 
 
 class WorkspaceServiceServicer:
-    """Workspaces are tenants: nothing crosses one.
+    """A workspace is a tenant. No data crosses from one workspace to another.
     """
 
     def EnsureWorkspace(self, request, context):
@@ -138,7 +138,7 @@ def add_WorkspaceServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class WorkspaceService:
-    """Workspaces are tenants: nothing crosses one.
+    """A workspace is a tenant. No data crosses from one workspace to another.
     """
 
     @staticmethod

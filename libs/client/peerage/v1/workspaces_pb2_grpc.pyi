@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class WorkspaceServiceStub:
-    """Workspaces are tenants: nothing crosses one."""
+    """A workspace is a tenant. No data crosses from one workspace to another."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -46,7 +46,7 @@ class WorkspaceServiceStub:
 
 @_typing.type_check_only
 class WorkspaceServiceAsyncStub(WorkspaceServiceStub):
-    """Workspaces are tenants: nothing crosses one."""
+    """A workspace is a tenant. No data crosses from one workspace to another."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     EnsureWorkspace: _aio.UnaryUnaryMultiCallable[_workspaces_pb2.EnsureWorkspaceRequest, _workspaces_pb2.EnsureWorkspaceResponse]  # type: ignore[assignment]
@@ -61,7 +61,7 @@ class WorkspaceServiceAsyncStub(WorkspaceServiceStub):
     """Erases the workspace and all that is in it."""
 
 class WorkspaceServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Workspaces are tenants: nothing crosses one."""
+    """A workspace is a tenant. No data crosses from one workspace to another."""
 
     @_abc_1.abstractmethod
     def EnsureWorkspace(

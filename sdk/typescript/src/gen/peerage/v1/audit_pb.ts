@@ -31,7 +31,7 @@ export type AuditEntry = Message<"peerage.v1.AuditEntry"> & {
   happenedAt?: Timestamp | undefined;
 
   /**
-   * The id of the caller's key, or "retention". Empty when authentication is off.
+   * The id of the caller's key, or "retention". It is empty when authentication is off.
    *
    * @generated from field: string actor = 2;
    */
@@ -46,14 +46,15 @@ export type AuditEntry = Message<"peerage.v1.AuditEntry"> & {
   action: string;
 
   /**
-   * The observed peer, or the one merged away. Empty once it is erased.
+   * The observed peer or, for a merge, the peer whose id became an alias. It is empty once it is
+   * erased.
    *
    * @generated from field: string peer_id = 4;
    */
   peerId: string;
 
   /**
-   * The session concerned, if any. Empty once it is erased.
+   * The session concerned, if any. It is empty once it is erased.
    *
    * @generated from field: string session_id = 5;
    */
@@ -95,7 +96,7 @@ export type ListAuditLogRequest = Message<"peerage.v1.ListAuditLogRequest"> & {
   action: string;
 
   /**
-   * Only this actor's.
+   * Only the changes that this actor made.
    *
    * @generated from field: string actor = 3;
    */
@@ -109,7 +110,7 @@ export type ListAuditLogRequest = Message<"peerage.v1.ListAuditLogRequest"> & {
   peerId: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 5;
    */
@@ -137,7 +138,7 @@ export type ListAuditLogResponse = Message<"peerage.v1.ListAuditLogResponse"> & 
   entries: AuditEntry[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -152,7 +153,7 @@ export const ListAuditLogResponseSchema: GenMessage<ListAuditLogResponse> = /*@_
   messageDesc(file_peerage_v1_audit, 2);
 
 /**
- * Records who changed or erased memory.
+ * The audit log records who changed or erased memory.
  *
  * @generated from service peerage.v1.AuditService
  */

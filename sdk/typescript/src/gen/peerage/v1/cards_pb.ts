@@ -24,7 +24,8 @@ export const file_peerage_v1_cards: GenFile = /*@__PURE__*/
  */
 export type Card = Message<"peerage.v1.Card"> & {
   /**
-   * Most important first. Up to 40 lines of 200 characters come from conclusions.
+   * The lines, most important first. Up to 40 of them, of 200 characters each, come from
+   * conclusions.
    *
    * @generated from field: repeated peerage.v1.CardLine lines = 1;
    */
@@ -60,7 +61,8 @@ export type CardField = Message<"peerage.v1.CardField"> & {
   name: string;
 
   /**
-   * Of the slot's type; a date is a string, YYYY-MM-DD, and a list holds strings.
+   * The value, of the slot's type. A date is a string in the form YYYY-MM-DD, and a list holds
+   * strings.
    *
    * @generated from field: google.protobuf.Value value = 2;
    */
@@ -95,7 +97,7 @@ export type CardLine = Message<"peerage.v1.CardLine"> & {
   text: string;
 
   /**
-   * The conclusion that supports it; empty for a user's own line.
+   * The conclusion that supports it. It is empty for a user's own line.
    *
    * @generated from field: string conclusion_id = 2;
    */
@@ -123,21 +125,21 @@ export type GetCardRequest = Message<"peerage.v1.GetCardRequest"> & {
   workspaceId: string;
 
   /**
-   * Who keeps the card.
+   * The observer, who keeps the card.
    *
    * @generated from field: string observer_id = 2;
    */
   observerId: string;
 
   /**
-   * Who it is about. Unset: the observer.
+   * The peer that it is about. Defaults to the observer.
    *
    * @generated from field: string observed_id = 3;
    */
   observedId: string;
 
   /**
-   * What it may draw on.
+   * Limits the sessions and the time that memory is recalled from.
    *
    * @generated from field: peerage.v1.RecallLimits limits = 4;
    */
@@ -152,7 +154,7 @@ export const GetCardRequestSchema: GenMessage<GetCardRequest> = /*@__PURE__*/
   messageDesc(file_peerage_v1_cards, 3);
 
 /**
- * The card as it stands.
+ * The current card.
  *
  * @generated from message peerage.v1.GetCardResponse
  */
@@ -186,14 +188,14 @@ export type SetCardRequest = Message<"peerage.v1.SetCardRequest"> & {
   workspaceId: string;
 
   /**
-   * Who keeps the card.
+   * The observer, who keeps the card.
    *
    * @generated from field: string observer_id = 2;
    */
   observerId: string;
 
   /**
-   * Who it is about. Unset: the observer.
+   * The peer that it is about. Defaults to the observer.
    *
    * @generated from field: string observed_id = 3;
    */

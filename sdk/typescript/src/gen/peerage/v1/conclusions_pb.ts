@@ -20,28 +20,28 @@ export const file_peerage_v1_conclusions: GenFile = /*@__PURE__*/
   fileDesc("ChxwZWVyYWdlL3YxL2NvbmNsdXNpb25zLnByb3RvEgpwZWVyYWdlLnYxIqwGCgpDb25jbHVzaW9uEgoKAmlkGAEgASgJEhMKC29ic2VydmVyX2lkGAIgASgJEhMKC29ic2VydmVkX2lkGAMgASgJEg8KB2NvbnRlbnQYBCABKAkSIAoFbGV2ZWwYBSABKA4yES5wZWVyYWdlLnYxLkxldmVsEh4KBGtpbmQYBiABKA4yEC5wZWVyYWdlLnYxLktpbmQSIgoGb3JpZ2luGAcgASgOMhIucGVlcmFnZS52MS5PcmlnaW4SDQoFbW9kZWwYCCABKAkSEgoKY29uZmlkZW5jZRgJIAEoARISCgpzZXNzaW9uX2lkGAogASgJEhUKDXRpbWVzX2Rlcml2ZWQYCyABKAUSLgoKbGVhcm5lZF9hdBgMIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLgoKdmFsaWRfZnJvbRgNIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASMAoMbGFzdF9zYWlkX2F0GA4gASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIvCgt2YWxpZF91bnRpbBgPIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFgoOcmVwbGFjZWRfYnlfaWQYECABKAkSMAoMcmV0cmFjdGVkX2F0GBEgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIOCgZwaW5uZWQYEiABKAgSEgoKZXZlbnRfZGF0ZRgTIAEoCRIjCgdzb3VyY2VzGBQgAygLMhIucGVlcmFnZS52MS5Tb3VyY2USEwoLcHJlbWlzZV9pZHMYFSADKAkSEAoIdHJhY2VfaWQYFiABKAkSKgoKaW1wb3J0YW5jZRgXIAEoDjIWLnBlZXJhZ2UudjEuSW1wb3J0YW5jZRIRCglhdHRyaWJ1dGUYGCABKAkSEAoIZW50aXRpZXMYGSADKAkSDwoHcHJvamVjdBgaIAEoCRIMCgRjdWVzGBsgAygJEiIKBmVuZGluZxgcIAEoDjISLnBlZXJhZ2UudjEuRW5kaW5nEhIKCmhvbGRlcl9pZHMYHSADKAkimQEKBlNvdXJjZRISCgptZXNzYWdlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSDwoHcGVlcl9pZBgDIAEoCRINCgVzdGFydBgEIAEoBRILCgNlbmQYBSABKAUSDQoFcXVvdGUYBiABKAkSKwoHc2FpZF9hdBgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAizgIKDU5ld0NvbmNsdXNpb24SEwoLb2JzZXJ2ZWRfaWQYASABKAkSEwoLb2JzZXJ2ZXJfaWQYAiABKAkSDwoHY29udGVudBgDIAEoCRISCgpzZXNzaW9uX2lkGAQgASgJEh4KBGtpbmQYBSABKA4yEC5wZWVyYWdlLnYxLktpbmQSLgoKdmFsaWRfZnJvbRgGIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLgoKZXhwaXJlc19hdBgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKgoKaW1wb3J0YW5jZRgIIAEoDjIWLnBlZXJhZ2UudjEuSW1wb3J0YW5jZRIRCglhdHRyaWJ1dGUYCSABKAkSEAoIZW50aXRpZXMYCiADKAkSDwoHcHJvamVjdBgLIAEoCRIMCgRjdWVzGAwgAygJInQKGENyZWF0ZUNvbmNsdXNpb25zUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSLgoLY29uY2x1c2lvbnMYAiADKAsyGS5wZWVyYWdlLnYxLk5ld0NvbmNsdXNpb24SEgoKcmVxdWVzdF9pZBgDIAEoCSJIChlDcmVhdGVDb25jbHVzaW9uc1Jlc3BvbnNlEisKC2NvbmNsdXNpb25zGAEgAygLMhYucGVlcmFnZS52MS5Db25jbHVzaW9uIm0KFEdldENvbmNsdXNpb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIVCg1jb25jbHVzaW9uX2lkGAIgASgJEigKBmxpbWl0cxgDIAEoCzIYLnBlZXJhZ2UudjEuUmVjYWxsTGltaXRzIkMKFUdldENvbmNsdXNpb25SZXNwb25zZRIqCgpjb25jbHVzaW9uGAEgASgLMhYucGVlcmFnZS52MS5Db25jbHVzaW9uIuACChZMaXN0Q29uY2x1c2lvbnNSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRITCgtvYnNlcnZlcl9pZBgCIAEoCRITCgtvYnNlcnZlZF9pZBgDIAEoCRITCgtmaWx0ZXJfanNvbhgEIAEoCRIlCgRwYWdlGAUgASgLMhcucGVlcmFnZS52MS5QYWdlUmVxdWVzdBIXCg9pbmNsdWRlX3NvdXJjZXMYBiABKAgSFwoPaW5jbHVkZV9oaXN0b3J5GAcgASgIEikKBWFzX29mGAggASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIoCgZsaW1pdHMYCSABKAsyGC5wZWVyYWdlLnYxLlJlY2FsbExpbWl0cxIqCgVvcmRlchgKIAEoDjIbLnBlZXJhZ2UudjEuQ29uY2x1c2lvbk9yZGVyEhcKD2dyb3VwX29ic2VydmVycxgLIAEoCCJZChdDb3VudENvbmNsdXNpb25zUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEwoLb2JzZXJ2ZWRfaWQYAiABKAkSEwoLb2JzZXJ2ZXJfaWQYAyABKAkiLgoPQ29uY2x1c2lvbkNvdW50EgwKBG5hbWUYASABKAkSDQoFY291bnQYAiABKAMipwEKGENvdW50Q29uY2x1c2lvbnNSZXNwb25zZRIuCglvYnNlcnZlcnMYASADKAsyGy5wZWVyYWdlLnYxLkNvbmNsdXNpb25Db3VudBIqCgVraW5kcxgCIAMoCzIbLnBlZXJhZ2UudjEuQ29uY2x1c2lvbkNvdW50Ei8KCmF0dHJpYnV0ZXMYAyADKAsyGy5wZWVyYWdlLnYxLkNvbmNsdXNpb25Db3VudCJXChZFeHBsYWluTWVzc2FnZXNSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEhMKC21lc3NhZ2VfaWRzGAMgAygJIpEBCg5NZXNzYWdlT3V0Y29tZRISCgptZXNzYWdlX2lkGAEgASgJEiQKB3JlYWRpbmcYAiABKA4yEy5wZWVyYWdlLnYxLlJlYWRpbmcSKwoLY29uY2x1c2lvbnMYAyADKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SGAoQY29uY2x1c2lvbl9jb3VudBgEIAEoBSJHChdFeHBsYWluTWVzc2FnZXNSZXNwb25zZRIsCghvdXRjb21lcxgBIAMoCzIaLnBlZXJhZ2UudjEuTWVzc2FnZU91dGNvbWUiagoXTGlzdENvbmNsdXNpb25zUmVzcG9uc2USKwoLY29uY2x1c2lvbnMYASADKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SIgoEcGFnZRgCIAEoCzIULnBlZXJhZ2UudjEuUGFnZUluZm8iXwoYUmV0cmFjdENvbmNsdXNpb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIVCg1jb25jbHVzaW9uX2lkGAIgASgJEhYKDmV2ZXJ5X29ic2VydmVyGAMgASgIImcKGVJldHJhY3RDb25jbHVzaW9uUmVzcG9uc2USKgoKY29uY2x1c2lvbhgBIAEoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIeCgRlZGl0GAIgASgLMhAucGVlcmFnZS52MS5FZGl0ItcCCgRFZGl0EgoKAmlkGAEgASgJEg4KBmFjdGlvbhgCIAEoCRIVCg1jb25jbHVzaW9uX2lkGAMgASgJEisKB21hZGVfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEiYKBmdhaW5lZBgFIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIkCgRsb3N0GAYgAygLMhYucGVlcmFnZS52MS5Db25jbHVzaW9uEiYKBnBpbm5lZBgHIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIoCgh1bnBpbm5lZBgIIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIVCg1zdGlsbF9oZWxkX2J5GAkgAygJEhEKCXRydW5jYXRlZBgKIAEoCBIOCgZ1bmRvbmUYCyABKAgSFQoNc3RpbGxfb25fY2FyZBgMIAMoCSp1CgVMZXZlbBIVChFMRVZFTF9VTlNQRUNJRklFRBAAEhIKDkxFVkVMX0VYUExJQ0lUEAESEwoPTEVWRUxfREVEVUNUSVZFEAISEwoPTEVWRUxfSU5EVUNUSVZFEAMSFwoTTEVWRUxfQ09OVFJBRElDVElPThAEKnUKBEtpbmQSFAoQS0lORF9VTlNQRUNJRklFRBAAEg0KCUtJTkRfRkFDVBABEg4KCktJTkRfRVZFTlQQAhITCg9LSU5EX1BSRUZFUkVOQ0UQAxISCg5LSU5EX0RJUkVDVElWRRAEEg8KC0tJTkRfTEVTU09OEAUqbwoKSW1wb3J0YW5jZRIaChZJTVBPUlRBTkNFX1VOU1BFQ0lGSUVEEAASFwoTSU1QT1JUQU5DRV9PUkRJTkFSWRABEhYKEklNUE9SVEFOQ0VfUFJPRklMRRACEhQKEElNUE9SVEFOQ0VfVklUQUwQAypECgZFbmRpbmcSFgoSRU5ESU5HX1VOU1BFQ0lGSUVEEAASDwoLRU5ESU5HX09WRVIQARIRCg1FTkRJTkdfRk9SR0VUEAIqWAoGT3JpZ2luEhYKEk9SSUdJTl9VTlNQRUNJRklFRBAAEhMKD09SSUdJTl9WRVJCQVRJTRABEhAKDE9SSUdJTl9NT0RFTBACEg8KC09SSUdJTl9VU0VSEAMqjQEKD0NvbmNsdXNpb25PcmRlchIgChxDT05DTFVTSU9OX09SREVSX1VOU1BFQ0lGSUVEEAASHwobQ09OQ0xVU0lPTl9PUkRFUl9JTVBPUlRBTkNFEAESGgoWQ09OQ0xVU0lPTl9PUkRFUl9TVEFSVBACEhsKF0NPTkNMVVNJT05fT1JERVJfQ0hBTkdFEAMqhwEKB1JlYWRpbmcSFwoTUkVBRElOR19VTlNQRUNJRklFRBAAEhMKD1JFQURJTkdfUEVORElORxABEhAKDFJFQURJTkdfRE9ORRACEhYKElJFQURJTkdfVU5PQlNFUlZFRBADEhAKDFJFQURJTkdfVE9PTBAEEhIKDlJFQURJTkdfRkFJTEVEEAUygQUKEUNvbmNsdXNpb25TZXJ2aWNlEmgKEUNyZWF0ZUNvbmNsdXNpb25zEiQucGVlcmFnZS52MS5DcmVhdGVDb25jbHVzaW9uc1JlcXVlc3QaJS5wZWVyYWdlLnYxLkNyZWF0ZUNvbmNsdXNpb25zUmVzcG9uc2UiBsrzGAIIAhJcCg1HZXRDb25jbHVzaW9uEiAucGVlcmFnZS52MS5HZXRDb25jbHVzaW9uUmVxdWVzdBohLnBlZXJhZ2UudjEuR2V0Q29uY2x1c2lvblJlc3BvbnNlIgbK8xgCCAISYgoPTGlzdENvbmNsdXNpb25zEiIucGVlcmFnZS52MS5MaXN0Q29uY2x1c2lvbnNSZXF1ZXN0GiMucGVlcmFnZS52MS5MaXN0Q29uY2x1c2lvbnNSZXNwb25zZSIGyvMYAggCEmUKEENvdW50Q29uY2x1c2lvbnMSIy5wZWVyYWdlLnYxLkNvdW50Q29uY2x1c2lvbnNSZXF1ZXN0GiQucGVlcmFnZS52MS5Db3VudENvbmNsdXNpb25zUmVzcG9uc2UiBsrzGAIIAhJiCg9FeHBsYWluTWVzc2FnZXMSIi5wZWVyYWdlLnYxLkV4cGxhaW5NZXNzYWdlc1JlcXVlc3QaIy5wZWVyYWdlLnYxLkV4cGxhaW5NZXNzYWdlc1Jlc3BvbnNlIgbK8xgCCAISaAoRUmV0cmFjdENvbmNsdXNpb24SJC5wZWVyYWdlLnYxLlJldHJhY3RDb25jbHVzaW9uUmVxdWVzdBolLnBlZXJhZ2UudjEuUmV0cmFjdENvbmNsdXNpb25SZXNwb25zZSIGyvMYAggCGgvS8xgHZGVyaXZlckISCg5kZXYucGVlcmFnZS52MVABYgZwcm90bzM", [file_google_protobuf_timestamp, file_peerage_v1_limits, file_peerage_v1_options, file_peerage_v1_paging]);
 
 /**
- * A statement as one observer holds it. Its dates, count and sources come only from what that
- * observer was an audience to.
+ * A conclusion as one observer holds it, which is also called a belief. Its dates, count and
+ * sources come only from messages that the observer was entitled to learn from.
  *
  * @generated from message peerage.v1.Conclusion
  */
 export type Conclusion = Message<"peerage.v1.Conclusion"> & {
   /**
-   * Generated; 21 characters. Each observer of a statement has its own.
+   * An id of 21 characters, which the server generates. Each observer of a statement has its own.
    *
    * @generated from field: string id = 1;
    */
   id: string;
 
   /**
-   * Who holds it.
+   * The observer who holds it.
    *
    * @generated from field: string observer_id = 2;
    */
   observerId: string;
 
   /**
-   * Whose messages it comes from.
+   * The peer whose messages it comes from.
    *
    * @generated from field: string observed_id = 3;
    */
@@ -62,7 +62,7 @@ export type Conclusion = Message<"peerage.v1.Conclusion"> & {
   level: Level;
 
   /**
-   * What it is.
+   * What kind of statement it is.
    *
    * @generated from field: peerage.v1.Kind kind = 6;
    */
@@ -83,7 +83,7 @@ export type Conclusion = Message<"peerage.v1.Conclusion"> & {
   model: string;
 
   /**
-   * From 0 to 1.
+   * The confidence in it, from 0 to 1.
    *
    * @generated from field: double confidence = 9;
    */
@@ -125,7 +125,7 @@ export type Conclusion = Message<"peerage.v1.Conclusion"> & {
   lastSaidAt?: Timestamp | undefined;
 
   /**
-   * When it was replaced or expires; unset if neither.
+   * When it was replaced or expires. It is unset if neither.
    *
    * @generated from field: google.protobuf.Timestamp valid_until = 15;
    */
@@ -146,7 +146,7 @@ export type Conclusion = Message<"peerage.v1.Conclusion"> & {
   retractedAt?: Timestamp | undefined;
 
   /**
-   * A user fixed it in place.
+   * Whether a user pinned it.
    *
    * @generated from field: bool pinned = 18;
    */
@@ -160,7 +160,7 @@ export type Conclusion = Message<"peerage.v1.Conclusion"> & {
   eventDate: string;
 
   /**
-   * The words behind it, when asked for; the 20 newest.
+   * Its 20 newest sources, if they were asked for.
    *
    * @generated from field: repeated peerage.v1.Source sources = 20;
    */
@@ -188,7 +188,7 @@ export type Conclusion = Message<"peerage.v1.Conclusion"> & {
   importance: Importance;
 
   /**
-   * What it tells of, such as "home city", when a model has said.
+   * Its topic, such as "home city", when a model has said.
    *
    * @generated from field: string attribute = 24;
    */
@@ -216,14 +216,15 @@ export type Conclusion = Message<"peerage.v1.Conclusion"> & {
   cues: string[];
 
   /**
-   * Set if it only says that other conclusions stopped.
+   * Set if it only says that other conclusions have stopped being true.
    *
    * @generated from field: peerage.v1.Ending ending = 28;
    */
   ending: Ending;
 
   /**
-   * Set where one conclusion stands for several observers: all of them, its own first.
+   * All the observers who hold it, starting with its own. It is set only where one entry represents
+   * several observers.
    *
    * @generated from field: repeated string holder_ids = 29;
    */
@@ -301,27 +302,27 @@ export const SourceSchema: GenMessage<Source> = /*@__PURE__*/
   messageDesc(file_peerage_v1_conclusions, 1);
 
 /**
- * A statement that the caller vouches for.
+ * An assertion to store.
  *
  * @generated from message peerage.v1.NewConclusion
  */
 export type NewConclusion = Message<"peerage.v1.NewConclusion"> & {
   /**
-   * Who it is about.
+   * The peer that it is about.
    *
    * @generated from field: string observed_id = 1;
    */
   observedId: string;
 
   /**
-   * Who holds it. Unset: the observed peer.
+   * The observer who holds it. Defaults to the observed peer.
    *
    * @generated from field: string observer_id = 2;
    */
   observerId: string;
 
   /**
-   * 1 to 65,535 characters, and 8,192 tokens at most.
+   * The statement, of 1 to 65,535 characters and at most 8,192 tokens.
    *
    * @generated from field: string content = 3;
    */
@@ -335,14 +336,14 @@ export type NewConclusion = Message<"peerage.v1.NewConclusion"> & {
   sessionId: string;
 
   /**
-   * Unset: judged from the words.
+   * What kind of statement it is. By default, Peerage judges this from the words.
    *
    * @generated from field: peerage.v1.Kind kind = 5;
    */
   kind: Kind;
 
   /**
-   * When it became true. Unset: now.
+   * When it became true. Defaults to now.
    *
    * @generated from field: google.protobuf.Timestamp valid_from = 6;
    */
@@ -356,14 +357,14 @@ export type NewConclusion = Message<"peerage.v1.NewConclusion"> & {
   expiresAt?: Timestamp | undefined;
 
   /**
-   * Unset: judged from the kind and the words.
+   * How much it matters. By default, Peerage judges this from the kind and the words.
    *
    * @generated from field: peerage.v1.Importance importance = 8;
    */
   importance: Importance;
 
   /**
-   * What it tells of, such as "home city". Up to 200 characters, like each text below.
+   * Its topic, such as "home city". It has up to 200 characters, as does each text below.
    *
    * @generated from field: string attribute = 9;
    */
@@ -412,14 +413,15 @@ export type CreateConclusionsRequest = Message<"peerage.v1.CreateConclusionsRequ
   workspaceId: string;
 
   /**
-   * 1 to 100 of them. Their peers and sessions must exist.
+   * From 1 to 100 assertions. Their peers and sessions must exist.
    *
    * @generated from field: repeated peerage.v1.NewConclusion conclusions = 2;
    */
   conclusions: NewConclusion[];
 
   /**
-   * Reuse it on a retry, within 24 hours, and the write counts once. Up to 256 characters.
+   * An id of your choice, of up to 256 characters. If you retry with the same id within 24 hours,
+   * the write counts once.
    *
    * @generated from field: string request_id = 3;
    */
@@ -440,7 +442,7 @@ export const CreateConclusionsRequestSchema: GenMessage<CreateConclusionsRequest
  */
 export type CreateConclusionsResponse = Message<"peerage.v1.CreateConclusionsResponse"> & {
   /**
-   * In the order given. An exact repeat returns the one already held.
+   * The conclusions, in the order given. An exact repeat returns the one that is already held.
    *
    * @generated from field: repeated peerage.v1.Conclusion conclusions = 1;
    */
@@ -546,14 +548,14 @@ export type ListConclusionsRequest = Message<"peerage.v1.ListConclusionsRequest"
   filterJson: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 5;
    */
   page?: PageRequest | undefined;
 
   /**
-   * Fill in sources and premise_ids.
+   * Also return each conclusion's `sources` and `premise_ids`.
    *
    * @generated from field: bool include_sources = 6;
    */
@@ -567,7 +569,7 @@ export type ListConclusionsRequest = Message<"peerage.v1.ListConclusionsRequest"
   includeHistory: boolean;
 
   /**
-   * List what was held to be true then. Unset: limits.as_of, else now.
+   * List what was held to be true then. Defaults to limits.as_of, or else to now.
    *
    * @generated from field: google.protobuf.Timestamp as_of = 8;
    */
@@ -624,7 +626,8 @@ export type CountConclusionsRequest = Message<"peerage.v1.CountConclusionsReques
   observedId: string;
 
   /**
-   * Whose are counted by kind and by attribute. Unset: the observed peer's own.
+   * The observer whose conclusions are counted by kind and by attribute. Defaults to the observed
+   * peer.
    *
    * @generated from field: string observer_id = 3;
    */
@@ -673,21 +676,21 @@ export const ConclusionCountSchema: GenMessage<ConclusionCount> = /*@__PURE__*/
  */
 export type CountConclusionsResponse = Message<"peerage.v1.CountConclusionsResponse"> & {
   /**
-   * Who holds anything about the peer.
+   * The counts by observer.
    *
    * @generated from field: repeated peerage.v1.ConclusionCount observers = 1;
    */
   observers: ConclusionCount[];
 
   /**
-   * Such as "fact" and "directive".
+   * The counts by kind, such as "fact" and "directive".
    *
    * @generated from field: repeated peerage.v1.ConclusionCount kinds = 2;
    */
   kinds: ConclusionCount[];
 
   /**
-   * Such as "home city". Conclusions that have none are left out.
+   * The counts by attribute, such as "home city". Conclusions that have none are left out.
    *
    * @generated from field: repeated peerage.v1.ConclusionCount attributes = 3;
    */
@@ -737,7 +740,7 @@ export const ExplainMessagesRequestSchema: GenMessage<ExplainMessagesRequest> = 
   messageDesc(file_peerage_v1_conclusions, 11);
 
 /**
- * What came of one message.
+ * What was learned from one message.
  *
  * @generated from message peerage.v1.MessageOutcome
  */
@@ -765,7 +768,7 @@ export type MessageOutcome = Message<"peerage.v1.MessageOutcome"> & {
   conclusions: Conclusion[];
 
   /**
-   * How many there are, with those past the limit.
+   * How many there are in all, including those past the limit.
    *
    * @generated from field: int32 conclusion_count = 4;
    */
@@ -780,13 +783,13 @@ export const MessageOutcomeSchema: GenMessage<MessageOutcome> = /*@__PURE__*/
   messageDesc(file_peerage_v1_conclusions, 12);
 
 /**
- * What came of the messages.
+ * What was learned from the messages.
  *
  * @generated from message peerage.v1.ExplainMessagesResponse
  */
 export type ExplainMessagesResponse = Message<"peerage.v1.ExplainMessagesResponse"> & {
   /**
-   * In the session's order.
+   * One outcome for each message, in the session's order.
    *
    * @generated from field: repeated peerage.v1.MessageOutcome outcomes = 1;
    */
@@ -814,7 +817,7 @@ export type ListConclusionsResponse = Message<"peerage.v1.ListConclusionsRespons
   conclusions: Conclusion[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -877,7 +880,7 @@ export type RetractConclusionResponse = Message<"peerage.v1.RetractConclusionRes
   conclusion?: Conclusion | undefined;
 
   /**
-   * All that it changed.
+   * Everything that the edit changed.
    *
    * @generated from field: peerage.v1.Edit edit = 2;
    */
@@ -892,13 +895,13 @@ export const RetractConclusionResponseSchema: GenMessage<RetractConclusionRespon
   messageDesc(file_peerage_v1_conclusions, 16);
 
 /**
- * What a user's change did to memory, or would do. A conclusion is listed for each of its observers.
+ * What an edit did to memory, or would do. A conclusion is listed for each of its observers.
  *
  * @generated from message peerage.v1.Edit
  */
 export type Edit = Message<"peerage.v1.Edit"> & {
   /**
-   * For UndoEdit. Empty in a preview, for an undo, and if nothing changed.
+   * The id to pass to UndoEdit. It is empty in a preview, for an undo, and if nothing changed.
    *
    * @generated from field: string id = 1;
    */
@@ -912,7 +915,7 @@ export type Edit = Message<"peerage.v1.Edit"> & {
   action: string;
 
   /**
-   * The conclusion that was named, or the one that stands for it.
+   * The conclusion that was named, or the one that it was merged into.
    *
    * @generated from field: string conclusion_id = 3;
    */
@@ -926,28 +929,29 @@ export type Edit = Message<"peerage.v1.Edit"> & {
   madeAt?: Timestamp | undefined;
 
   /**
-   * Held now, and not before.
+   * The conclusions that are held after the edit and were not before.
    *
    * @generated from field: repeated peerage.v1.Conclusion gained = 5;
    */
   gained: Conclusion[];
 
   /**
-   * Held before, and not now. Inferences that have no other support are among them.
+   * The conclusions that were held before the edit and are not after it. Inferences that have no
+   * other support are among them.
    *
    * @generated from field: repeated peerage.v1.Conclusion lost = 6;
    */
   lost: Conclusion[];
 
   /**
-   * Still held, and now pinned, or pinned in another way.
+   * The conclusions that the edit pinned, or pinned in a different way.
    *
    * @generated from field: repeated peerage.v1.Conclusion pinned = 7;
    */
   pinned: Conclusion[];
 
   /**
-   * Still held, and no longer pinned.
+   * The conclusions that the edit unpinned.
    *
    * @generated from field: repeated peerage.v1.Conclusion unpinned = 8;
    */
@@ -961,14 +965,14 @@ export type Edit = Message<"peerage.v1.Edit"> & {
   stillHeldBy: string[];
 
   /**
-   * Only the first 500 conclusions are listed.
+   * Whether the lists were cut off at 500 conclusions.
    *
    * @generated from field: bool truncated = 10;
    */
   truncated: boolean;
 
   /**
-   * It has since been undone.
+   * Whether the edit has since been undone.
    *
    * @generated from field: bool undone = 11;
    */
@@ -996,7 +1000,7 @@ export const EditSchema: GenMessage<Edit> = /*@__PURE__*/
  */
 export const Level = {
   /**
-   * Never stored.
+   * This value is never stored.
    *
    * @generated from enum value: LEVEL_UNSPECIFIED = 0;
    */
@@ -1045,27 +1049,27 @@ export const LevelSchema: GenEnum<Level> = /*@__PURE__*/
   enumDesc(file_peerage_v1_conclusions, 0);
 
 /**
- * What a conclusion is.
+ * What kind of statement a conclusion is.
  *
  * @generated from enum peerage.v1.Kind
  */
 export const Kind = {
   /**
-   * Never stored.
+   * This value is never stored.
    *
    * @generated from enum value: KIND_UNSPECIFIED = 0;
    */
   UNSPECIFIED: 0,
 
   /**
-   * Something that is so.
+   * Something that is true of the peer.
    *
    * @generated from enum value: KIND_FACT = 1;
    */
   FACT: 1,
 
   /**
-   * Something that happened or will.
+   * Something that happened or will happen.
    *
    * @generated from enum value: KIND_EVENT = 2;
    */
@@ -1094,7 +1098,7 @@ export const Kind = {
 } as const;
 
 /**
- * What a conclusion is.
+ * What kind of statement a conclusion is.
  *
  * @generated from enum peerage.v1.Kind
  */
@@ -1113,14 +1117,14 @@ export const KindSchema: GenEnum<Kind> = /*@__PURE__*/
  */
 export const Importance = {
   /**
-   * Never stored.
+   * This value is never stored.
    *
    * @generated from enum value: IMPORTANCE_UNSPECIFIED = 0;
    */
   UNSPECIFIED: 0,
 
   /**
-   * It is found by asking.
+   * It is recalled when it is relevant.
    *
    * @generated from enum value: IMPORTANCE_ORDINARY = 1;
    */
@@ -1134,8 +1138,8 @@ export const Importance = {
   PROFILE: 2,
 
   /**
-   * It is also in every context: missing it would do harm or give offence, or it is standing
-   * guidance.
+   * It is also in every briefing and context, because missing it would do harm or give offence, or
+   * because it is a standing instruction.
    *
    * @generated from enum value: IMPORTANCE_VITAL = 3;
    */
@@ -1156,13 +1160,14 @@ export const ImportanceSchema: GenEnum<Importance> = /*@__PURE__*/
   enumDesc(file_peerage_v1_conclusions, 2);
 
 /**
- * Marks a conclusion that only says that others stopped. It is listed in history alone.
+ * Marks a conclusion that only says that other conclusions have stopped being true. It is listed
+ * only in history.
  *
  * @generated from enum peerage.v1.Ending
  */
 export const Ending = {
   /**
-   * It is no ending.
+   * The conclusion is not an ending.
    *
    * @generated from enum value: ENDING_UNSPECIFIED = 0;
    */
@@ -1184,7 +1189,8 @@ export const Ending = {
 } as const;
 
 /**
- * Marks a conclusion that only says that others stopped. It is listed in history alone.
+ * Marks a conclusion that only says that other conclusions have stopped being true. It is listed
+ * only in history.
  *
  * @generated from enum peerage.v1.Ending
  */
@@ -1203,28 +1209,29 @@ export const EndingSchema: GenEnum<Ending> = /*@__PURE__*/
  */
 export const Origin = {
   /**
-   * Never stored.
+   * This value is never stored.
    *
    * @generated from enum value: ORIGIN_UNSPECIFIED = 0;
    */
   UNSPECIFIED: 0,
 
   /**
-   * The observed peer: they are a sentence from a message.
+   * The observed peer did. The conclusion is an excerpt: a sentence from a message, kept word for
+   * word.
    *
    * @generated from enum value: ORIGIN_VERBATIM = 1;
    */
   VERBATIM: 1,
 
   /**
-   * A model.
+   * A model did. The conclusion is a note or an inference.
    *
    * @generated from enum value: ORIGIN_MODEL = 2;
    */
   MODEL: 2,
 
   /**
-   * A caller of the API.
+   * A caller of the API did. The conclusion is an assertion.
    *
    * @generated from enum value: ORIGIN_USER = 3;
    */
@@ -1272,7 +1279,7 @@ export const ConclusionOrder = {
   START: 2,
 
   /**
-   * The one that most lately began, or was replaced, retracted or expired.
+   * The one that most recently began, or was replaced, retracted or expired.
    *
    * @generated from enum value: CONCLUSION_ORDER_CHANGE = 3;
    */
@@ -1299,21 +1306,21 @@ export const ConclusionOrderSchema: GenEnum<ConclusionOrder> = /*@__PURE__*/
  */
 export const Reading = {
   /**
-   * Never sent.
+   * This value is never sent.
    *
    * @generated from enum value: READING_UNSPECIFIED = 0;
    */
   UNSPECIFIED: 0,
 
   /**
-   * It has still to be read, or read again. It may have verbatim conclusions meanwhile.
+   * It is waiting to be read, or to be read again. It may have excerpts in the meantime.
    *
    * @generated from enum value: READING_PENDING = 1;
    */
   PENDING: 1,
 
   /**
-   * It has been read. If it has no conclusions, it was passed over.
+   * It has been read. If it has no conclusions, nothing in it was worth keeping.
    *
    * @generated from enum value: READING_DONE = 2;
    */
@@ -1355,13 +1362,14 @@ export const ReadingSchema: GenEnum<Reading> = /*@__PURE__*/
   enumDesc(file_peerage_v1_conclusions, 6);
 
 /**
- * Conclusions are what observers believe about peers.
+ * A conclusion is one stored statement about a peer.
  *
  * @generated from service peerage.v1.ConclusionService
  */
 export const ConclusionService: GenService<{
   /**
-   * Stores the caller's own assertions, all or nothing. They need no support.
+   * Stores assertions, which are conclusions that the caller states and that need no source. Either
+   * all are stored or none is.
    *
    * @generated from rpc peerage.v1.ConclusionService.CreateConclusions
    */
@@ -1391,7 +1399,8 @@ export const ConclusionService: GenService<{
     output: typeof ListConclusionsResponseSchema;
   },
   /**
-   * Counts what is held about a peer: by observer, and one observer's by kind and by attribute.
+   * Counts the conclusions about a peer by observer, and one observer's conclusions by kind and by
+   * attribute.
    *
    * @generated from rpc peerage.v1.ConclusionService.CountConclusions
    */
@@ -1411,8 +1420,8 @@ export const ConclusionService: GenService<{
     output: typeof ExplainMessagesResponseSchema;
   },
   /**
-   * Takes a conclusion, and what rests on it alone, out of its observer's memory. Its text
-   * is kept, and its sources never teach it again.
+   * Takes a conclusion, and any inference that depends on it alone, out of its observer's memory.
+   * Its text is kept, and its sources never teach it again.
    *
    * @generated from rpc peerage.v1.ConclusionService.RetractConclusion
    */

@@ -13,70 +13,71 @@ export const file_peerage_v1_configuration: GenFile = /*@__PURE__*/
   fileDesc("Ch5wZWVyYWdlL3YxL2NvbmZpZ3VyYXRpb24ucHJvdG8SCnBlZXJhZ2UudjEijAUKDUNvbmZpZ3VyYXRpb24SNQoJcmVhc29uaW5nGAEgASgLMiIucGVlcmFnZS52MS5SZWFzb25pbmdDb25maWd1cmF0aW9uEjAKCXBlZXJfY2FyZBgCIAEoCzIdLnBlZXJhZ2UudjEuQ2FyZENvbmZpZ3VyYXRpb24SMQoHc3VtbWFyeRgDIAEoCzIgLnBlZXJhZ2UudjEuU3VtbWFyeUNvbmZpZ3VyYXRpb24SLQoFZHJlYW0YBCABKAsyHi5wZWVyYWdlLnYxLkRyZWFtQ29uZmlndXJhdGlvbhI1CglkaWFsZWN0aWMYBSABKAsyIi5wZWVyYWdlLnYxLkRpYWxlY3RpY0NvbmZpZ3VyYXRpb24SIAoTY3VzdG9tX2luc3RydWN0aW9ucxgGIAEoCUgAiAEBEhUKCGxhbmd1YWdlGAcgASgJSAGIAQESFgoJdGltZV96b25lGAggASgJSAKIAQESGQoMbWFza19zZWNyZXRzGAkgASgISAOIAQESFwoPaWdub3JlX3BhdHRlcm5zGAogAygJEhsKDnJldGVudGlvbl9kYXlzGAsgASgFSASIAQESHwoSZGFpbHlfdG9rZW5fYnVkZ2V0GAwgASgDSAWIAQESFwoKZXh0cmFfanNvbhgNIAEoCUgGiAEBEhQKB3Byb2plY3QYDiABKAlIB4gBAUIWChRfY3VzdG9tX2luc3RydWN0aW9uc0ILCglfbGFuZ3VhZ2VCDAoKX3RpbWVfem9uZUIPCg1fbWFza19zZWNyZXRzQhEKD19yZXRlbnRpb25fZGF5c0IVChNfZGFpbHlfdG9rZW5fYnVkZ2V0Qg0KC19leHRyYV9qc29uQgoKCF9wcm9qZWN0InQKFlJlYXNvbmluZ0NvbmZpZ3VyYXRpb24SFAoHZW5hYmxlZBgBIAEoCEgAiAEBEiAKE2N1c3RvbV9pbnN0cnVjdGlvbnMYAiABKAlIAYgBAUIKCghfZW5hYmxlZEIWChRfY3VzdG9tX2luc3RydWN0aW9ucyKsAQoRQ2FyZENvbmZpZ3VyYXRpb24SEAoDdXNlGAEgASgISACIAQESEwoGY3JlYXRlGAIgASgISAGIAQESIAoTY3VzdG9tX2luc3RydWN0aW9ucxgDIAEoCUgCiAEBEiMKBXNsb3RzGAQgAygLMhQucGVlcmFnZS52MS5DYXJkU2xvdEIGCgRfdXNlQgkKB19jcmVhdGVCFgoUX2N1c3RvbV9pbnN0cnVjdGlvbnMiOwoIQ2FyZFNsb3QSDAoEbmFtZRgBIAEoCRITCgtkZXNjcmlwdGlvbhgCIAEoCRIMCgR0eXBlGAMgASgJIqgCChRTdW1tYXJ5Q29uZmlndXJhdGlvbhIUCgdlbmFibGVkGAEgASgISACIAQESJwoabWVzc2FnZXNfcGVyX3Nob3J0X3N1bW1hcnkYAiABKAVIAYgBARImChltZXNzYWdlc19wZXJfbG9uZ19zdW1tYXJ5GAMgASgFSAKIAQESIAoTY3VzdG9tX2luc3RydWN0aW9ucxgEIAEoCUgDiAEBEhcKCnN0cnVjdHVyZWQYBSABKAhIBIgBAUIKCghfZW5hYmxlZEIdChtfbWVzc2FnZXNfcGVyX3Nob3J0X3N1bW1hcnlCHAoaX21lc3NhZ2VzX3Blcl9sb25nX3N1bW1hcnlCFgoUX2N1c3RvbV9pbnN0cnVjdGlvbnNCDQoLX3N0cnVjdHVyZWQicAoSRHJlYW1Db25maWd1cmF0aW9uEhQKB2VuYWJsZWQYASABKAhIAIgBARIgChNjdXN0b21faW5zdHJ1Y3Rpb25zGAIgASgJSAGIAQFCCgoIX2VuYWJsZWRCFgoUX2N1c3RvbV9pbnN0cnVjdGlvbnMieAoWRGlhbGVjdGljQ29uZmlndXJhdGlvbhIgChNjdXN0b21faW5zdHJ1Y3Rpb25zGAEgASgJSACIAQESFgoJbWF4X2xldmVsGAIgASgJSAGIAQFCFgoUX2N1c3RvbV9pbnN0cnVjdGlvbnNCDAoKX21heF9sZXZlbCJhChFQZWVyQ29uZmlndXJhdGlvbhIXCgpvYnNlcnZlX21lGAEgASgISACIAQESFgoJdGltZV96b25lGAIgASgJSAGIAQFCDQoLX29ic2VydmVfbWVCDAoKX3RpbWVfem9uZSJtChNNZW1iZXJDb25maWd1cmF0aW9uEhcKCm9ic2VydmVfbWUYASABKAhIAIgBARIbCg5vYnNlcnZlX290aGVycxgCIAEoCEgBiAEBQg0KC19vYnNlcnZlX21lQhEKD19vYnNlcnZlX290aGVyc0ISCg5kZXYucGVlcmFnZS52MVABYgZwcm90bzM");
 
 /**
- * How memory is formed. Field by field, a message beats its session, which beats its
- * workspace, which beats the default. Only `reasoning` has effect on a message.
+ * How memory is formed. For each field, a message's value overrides its session's, which overrides
+ * its workspace's, which overrides the default. On a message, only `reasoning` has an effect.
  *
  * @generated from message peerage.v1.Configuration
  */
 export type Configuration = Message<"peerage.v1.Configuration"> & {
   /**
-   * Drawing conclusions.
+   * Whether and how conclusions are drawn from messages.
    *
    * @generated from field: peerage.v1.ReasoningConfiguration reasoning = 1;
    */
   reasoning?: ReasoningConfiguration | undefined;
 
   /**
-   * Cards.
+   * How cards are kept and used.
    *
    * @generated from field: peerage.v1.CardConfiguration peer_card = 2;
    */
   peerCard?: CardConfiguration | undefined;
 
   /**
-   * Session summaries.
+   * How sessions are summarized.
    *
    * @generated from field: peerage.v1.SummaryConfiguration summary = 3;
    */
   summary?: SummaryConfiguration | undefined;
 
   /**
-   * Background consolidation.
+   * Whether and how dreams run.
    *
    * @generated from field: peerage.v1.DreamConfiguration dream = 4;
    */
   dream?: DreamConfiguration | undefined;
 
   /**
-   * Answers.
+   * How questions are answered.
    *
    * @generated from field: peerage.v1.DialecticConfiguration dialectic = 5;
    */
   dialectic?: DialecticConfiguration | undefined;
 
   /**
-   * Guidance for each model task that has none of its own; up to 4,000 characters.
+   * Guidance of up to 4,000 characters for each model task that has none of its own.
    *
    * @generated from field: optional string custom_instructions = 6;
    */
   customInstructions?: string | undefined;
 
   /**
-   * The language that models write memory in. Unset: the speaker's own.
+   * The language that models write memory in. Defaults to the speaker's own.
    *
    * @generated from field: optional string language = 7;
    */
   language?: string | undefined;
 
   /**
-   * An IANA zone for times that come with no offset. Default UTC.
+   * The IANA time zone of times that come with no offset. Defaults to UTC. A peer's own `time_zone`
+   * overrides it.
    *
    * @generated from field: optional string time_zone = 8;
    */
   timeZone?: string | undefined;
 
   /**
-   * Mask keys, tokens, passwords and card numbers before storage. Default true.
+   * Mask keys, tokens, passwords and card numbers before storage. Defaults to true.
    *
    * @generated from field: optional bool mask_secrets = 9;
    */
@@ -91,14 +92,16 @@ export type Configuration = Message<"peerage.v1.Configuration"> & {
   ignorePatterns: string[];
 
   /**
-   * Forget messages this many days after they were said. Workspaces only; 0 keeps them.
+   * Erase messages this many days after they were said. Only a workspace can set it. The default,
+   * 0, keeps them for ever.
    *
    * @generated from field: optional int32 retention_days = 11;
    */
   retentionDays?: number | undefined;
 
   /**
-   * Model tokens that may be spent in a UTC day. Workspaces only; 0 sets no bound.
+   * How many model tokens may be spent in a UTC day. Only a workspace can set it. The default, 0,
+   * sets no limit.
    *
    * @generated from field: optional int64 daily_token_budget = 12;
    */
@@ -112,7 +115,7 @@ export type Configuration = Message<"peerage.v1.Configuration"> & {
   extraJson?: string | undefined;
 
   /**
-   * The project that a session is about; up to 200 characters. Briefings and contexts for the
+   * The project that a session is about, in up to 200 characters. Briefings and contexts for the
    * session leave out what is limited to another project.
    *
    * @generated from field: optional string project = 14;
@@ -134,14 +137,15 @@ export const ConfigurationSchema: GenMessage<Configuration> = /*@__PURE__*/
  */
 export type ReasoningConfiguration = Message<"peerage.v1.ReasoningConfiguration"> & {
   /**
-   * Default true. When false, nobody learns from new messages.
+   * Whether anyone learns from new messages. Defaults to true. Search and summaries work either
+   * way.
    *
    * @generated from field: optional bool enabled = 1;
    */
   enabled?: boolean | undefined;
 
   /**
-   * Guidance for the model; up to 4,000 characters.
+   * Guidance for the model, of up to 4,000 characters.
    *
    * @generated from field: optional string custom_instructions = 2;
    */
@@ -162,21 +166,21 @@ export const ReasoningConfigurationSchema: GenMessage<ReasoningConfiguration> = 
  */
 export type CardConfiguration = Message<"peerage.v1.CardConfiguration"> & {
   /**
-   * Put the card in contexts and answers. Default true.
+   * Put the card in contexts and answers. Defaults to true.
    *
    * @generated from field: optional bool use = 1;
    */
   use?: boolean | undefined;
 
   /**
-   * Fill the card from conclusions. Default true.
+   * Fill the card from conclusions. Defaults to true.
    *
    * @generated from field: optional bool create = 2;
    */
   create?: boolean | undefined;
 
   /**
-   * Guidance for the model; up to 4,000 characters.
+   * Guidance for the model, of up to 4,000 characters.
    *
    * @generated from field: optional string custom_instructions = 3;
    */
@@ -211,7 +215,7 @@ export type CardSlot = Message<"peerage.v1.CardSlot"> & {
   name: string;
 
   /**
-   * What belongs in it; up to 200 characters.
+   * What belongs in it, in up to 200 characters.
    *
    * @generated from field: string description = 2;
    */
@@ -239,36 +243,37 @@ export const CardSlotSchema: GenMessage<CardSlot> = /*@__PURE__*/
  */
 export type SummaryConfiguration = Message<"peerage.v1.SummaryConfiguration"> & {
   /**
-   * Default true.
+   * Whether sessions are summarized. Defaults to true.
    *
    * @generated from field: optional bool enabled = 1;
    */
   enabled?: boolean | undefined;
 
   /**
-   * At least 10; default 20.
+   * How many messages pass between short summaries. It is at least 10, and defaults to 20.
    *
    * @generated from field: optional int32 messages_per_short_summary = 2;
    */
   messagesPerShortSummary?: number | undefined;
 
   /**
-   * At least 20, and more than the short setting; default 60.
+   * How many messages pass between long summaries. It is at least 20 and more than the short
+   * setting, and defaults to 60.
    *
    * @generated from field: optional int32 messages_per_long_summary = 3;
    */
   messagesPerLongSummary?: number | undefined;
 
   /**
-   * Guidance for the model; up to 4,000 characters.
+   * Guidance for the model, of up to 4,000 characters.
    *
    * @generated from field: optional string custom_instructions = 4;
    */
   customInstructions?: string | undefined;
 
   /**
-   * Write summaries under fixed headings (goal, constraints, next steps and so on), for long
-   * agent work. Default false.
+   * Write summaries under fixed headings (goal, constraints, next steps and so on), for long agent
+   * work. Defaults to false.
    *
    * @generated from field: optional bool structured = 5;
    */
@@ -283,20 +288,20 @@ export const SummaryConfigurationSchema: GenMessage<SummaryConfiguration> = /*@_
   messageDesc(file_peerage_v1_configuration, 4);
 
 /**
- * How memory is consolidated in the background.
+ * How dreams run. A dream is a model's background review of a peer's conclusions.
  *
  * @generated from message peerage.v1.DreamConfiguration
  */
 export type DreamConfiguration = Message<"peerage.v1.DreamConfiguration"> & {
   /**
-   * Default true.
+   * Whether dreams run. Defaults to true.
    *
    * @generated from field: optional bool enabled = 1;
    */
   enabled?: boolean | undefined;
 
   /**
-   * Guidance for the model; up to 4,000 characters.
+   * Guidance for the model, of up to 4,000 characters.
    *
    * @generated from field: optional string custom_instructions = 2;
    */
@@ -317,7 +322,7 @@ export const DreamConfigurationSchema: GenMessage<DreamConfiguration> = /*@__PUR
  */
 export type DialecticConfiguration = Message<"peerage.v1.DialecticConfiguration"> & {
   /**
-   * Guidance for the model; up to 4,000 characters.
+   * Guidance for the model, of up to 4,000 characters.
    *
    * @generated from field: optional string custom_instructions = 1;
    */
@@ -345,14 +350,14 @@ export const DialecticConfigurationSchema: GenMessage<DialecticConfiguration> = 
  */
 export type PeerConfiguration = Message<"peerage.v1.PeerConfiguration"> & {
   /**
-   * Whether anyone learns from this peer's messages. Default true.
+   * Whether anyone learns from this peer's messages. Defaults to true.
    *
    * @generated from field: optional bool observe_me = 1;
    */
   observeMe?: boolean | undefined;
 
   /**
-   * An IANA zone for this peer's times; it beats the workspace's.
+   * The IANA time zone of this peer's times. It overrides the workspace's.
    *
    * @generated from field: optional string time_zone = 2;
    */
@@ -367,20 +372,20 @@ export const PeerConfigurationSchema: GenMessage<PeerConfiguration> = /*@__PURE_
   messageDesc(file_peerage_v1_configuration, 7);
 
 /**
- * A peer's part in one session.
+ * A peer's settings within one session.
  *
  * @generated from message peerage.v1.MemberConfiguration
  */
 export type MemberConfiguration = Message<"peerage.v1.MemberConfiguration"> & {
   /**
-   * Whether anyone learns from this member's messages. Unset: the peer's own setting.
+   * Whether anyone learns from this member's messages. Defaults to the peer's own setting.
    *
    * @generated from field: optional bool observe_me = 1;
    */
   observeMe?: boolean | undefined;
 
   /**
-   * Whether this member learns from the others' messages. Default false.
+   * Whether this member learns from the others' messages. Defaults to false.
    *
    * @generated from field: optional bool observe_others = 2;
    */

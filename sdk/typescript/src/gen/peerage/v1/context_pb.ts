@@ -81,14 +81,14 @@ export type SearchMessagesRequest = Message<"peerage.v1.SearchMessagesRequest"> 
   workspaceId: string;
 
   /**
-   * Up to 25,000 characters.
+   * The text to search for, of up to 25,000 characters.
    *
    * @generated from field: string query = 2;
    */
   query: string;
 
   /**
-   * 1 to 100 hits; 10 when unset.
+   * How many hits to return, from 1 to 100. Defaults to 10.
    *
    * @generated from field: int32 limit = 3;
    */
@@ -123,14 +123,14 @@ export type SearchMessagesRequest = Message<"peerage.v1.SearchMessagesRequest"> 
   filterJson: string;
 
   /**
-   * What it may draw on.
+   * Limits the sessions and the time that memory is recalled from.
    *
    * @generated from field: peerage.v1.RecallLimits limits = 8;
    */
   limits?: RecallLimits | undefined;
 
   /**
-   * The moment that dates in the query are relative to. Unset: now.
+   * The moment that dates in the query are relative to. Defaults to now.
    *
    * @generated from field: google.protobuf.Timestamp asked_at = 9;
    */
@@ -151,7 +151,8 @@ export type SearchMessagesRequest = Message<"peerage.v1.SearchMessagesRequest"> 
   minRelevance: number;
 
   /**
-   * Leave `relevance` and `passage` unset in each hit, which is quicker. Ignored with a floor.
+   * Leave `relevance` and `passage` unset in each hit, which is quicker. It is ignored if
+   * `min_relevance` is set.
    *
    * @generated from field: bool skip_passages = 12;
    */
@@ -179,7 +180,7 @@ export type MessageHit = Message<"peerage.v1.MessageHit"> & {
   message?: Message$1 | undefined;
 
   /**
-   * Higher is better; comparable only within one reply.
+   * The hit's ranking score. Higher is better, and scores can be compared only within one reply.
    *
    * @generated from field: double score = 2;
    */
@@ -222,14 +223,14 @@ export const MessageHitSchema: GenMessage<MessageHit> = /*@__PURE__*/
  */
 export type SearchMessagesResponse = Message<"peerage.v1.SearchMessagesResponse"> & {
   /**
-   * Best first.
+   * The hits, best first.
    *
    * @generated from field: repeated peerage.v1.MessageHit hits = 1;
    */
   hits: MessageHit[];
 
   /**
-   * What the search could not see.
+   * What the search may have missed because the index is behind.
    *
    * @generated from field: peerage.v1.IndexLag lag = 2;
    */
@@ -243,7 +244,7 @@ export type SearchMessagesResponse = Message<"peerage.v1.SearchMessagesResponse"
   embedder: string;
 
   /**
-   * The reranking model; empty when none is set.
+   * The reranking model. It is empty when none is set.
    *
    * @generated from field: string reranker = 4;
    */
@@ -271,21 +272,21 @@ export type SearchConclusionsRequest = Message<"peerage.v1.SearchConclusionsRequ
   workspaceId: string;
 
   /**
-   * Up to 25,000 characters.
+   * The text to search for, of up to 25,000 characters.
    *
    * @generated from field: string query = 2;
    */
   query: string;
 
   /**
-   * 1 to 100 hits; 10 when unset.
+   * How many hits to return, from 1 to 100. Defaults to 10.
    *
    * @generated from field: int32 limit = 3;
    */
   limit: number;
 
   /**
-   * Only those that this peer holds. Unset: what each peer holds about itself.
+   * Only those that this peer holds. By default, it searches what each peer holds about itself.
    *
    * @generated from field: string observer_id = 4;
    */
@@ -313,14 +314,14 @@ export type SearchConclusionsRequest = Message<"peerage.v1.SearchConclusionsRequ
   maxDistance?: number | undefined;
 
   /**
-   * What it may draw on.
+   * Limits the sessions and the time that memory is recalled from.
    *
    * @generated from field: peerage.v1.RecallLimits limits = 8;
    */
   limits?: RecallLimits | undefined;
 
   /**
-   * Fill in sources and premise_ids.
+   * Also return each conclusion's `sources` and `premise_ids`.
    *
    * @generated from field: bool include_sources = 9;
    */
@@ -363,7 +364,7 @@ export type ConclusionHit = Message<"peerage.v1.ConclusionHit"> & {
   conclusion?: Conclusion | undefined;
 
   /**
-   * Higher is better; comparable only within one reply.
+   * The hit's ranking score. Higher is better, and scores can be compared only within one reply.
    *
    * @generated from field: double score = 2;
    */
@@ -398,14 +399,14 @@ export const ConclusionHitSchema: GenMessage<ConclusionHit> = /*@__PURE__*/
  */
 export type SearchConclusionsResponse = Message<"peerage.v1.SearchConclusionsResponse"> & {
   /**
-   * Best first.
+   * The hits, best first.
    *
    * @generated from field: repeated peerage.v1.ConclusionHit hits = 1;
    */
   hits: ConclusionHit[];
 
   /**
-   * What the search could not see.
+   * What the search may have missed because the index is behind.
    *
    * @generated from field: peerage.v1.IndexLag lag = 2;
    */
@@ -420,28 +421,31 @@ export const SearchConclusionsResponseSchema: GenMessage<SearchConclusionsRespon
   messageDesc(file_peerage_v1_context, 6);
 
 /**
- * How a representation's conclusions are chosen. Vital facts and standing guidance always have a share.
+ * How a representation's conclusions are chosen. Vital facts and standing instructions always get
+ * some of the places.
  *
  * @generated from message peerage.v1.Selection
  */
 export type Selection = Message<"peerage.v1.Selection"> & {
   /**
-   * Favour conclusions that bear on this; up to 100,000 characters. Unset in a context: the observed
-   * peer's last message.
+   * Favour conclusions that are relevant to this text, of up to 100,000 characters. In a context,
+   * it defaults to the observed peer's last message.
    *
    * @generated from field: string query = 1;
    */
   query: string;
 
   /**
-   * 1 to 100. Unset: 25, or 100 in a context that sets max_tokens.
+   * How many conclusions to return, from 1 to 100. Defaults to 25, or to 100 in a context that sets
+   * max_tokens.
    *
    * @generated from field: int32 max_conclusions = 2;
    */
   maxConclusions: number;
 
   /**
-   * The most conclusions that are chosen for the query's sake, 1 to 100. Unset: no bound.
+   * The most conclusions that may be chosen because they match the query, from 1 to 100. By default
+   * there is no such limit.
    *
    * @generated from field: int32 query_top_k = 3;
    */
@@ -483,7 +487,7 @@ export const SelectionSchema: GenMessage<Selection> = /*@__PURE__*/
  */
 export type Representation = Message<"peerage.v1.Representation"> & {
   /**
-   * Markdown with one conclusion a line, best first; empty when nothing is known.
+   * Markdown with one conclusion a line, best first. It is empty when nothing is known.
    *
    * @generated from field: string text = 1;
    */
@@ -518,28 +522,28 @@ export type GetRepresentationRequest = Message<"peerage.v1.GetRepresentationRequ
   workspaceId: string;
 
   /**
-   * Whose beliefs.
+   * The observer whose beliefs are read.
    *
    * @generated from field: string observer_id = 2;
    */
   observerId: string;
 
   /**
-   * About whom. Unset: the observer.
+   * The peer that they are about. Defaults to the observer.
    *
    * @generated from field: string observed_id = 3;
    */
   observedId: string;
 
   /**
-   * Which conclusions.
+   * How the conclusions are chosen.
    *
    * @generated from field: peerage.v1.Selection selection = 4;
    */
   selection?: Selection | undefined;
 
   /**
-   * What it may draw on.
+   * Limits the sessions and the time that memory is recalled from.
    *
    * @generated from field: peerage.v1.RecallLimits limits = 5;
    */
@@ -553,7 +557,7 @@ export type GetRepresentationRequest = Message<"peerage.v1.GetRepresentationRequ
   includeCard: boolean;
 
   /**
-   * Fill in sources and premise_ids.
+   * Also return each conclusion's `sources` and `premise_ids`.
    *
    * @generated from field: bool include_sources = 7;
    */
@@ -595,7 +599,7 @@ export type GetRepresentationResponse = Message<"peerage.v1.GetRepresentationRes
   card?: Card | undefined;
 
   /**
-   * What the query could not see.
+   * What the query may have missed because the index is behind.
    *
    * @generated from field: peerage.v1.IndexLag lag = 3;
    */
@@ -610,7 +614,7 @@ export const GetRepresentationResponseSchema: GenMessage<GetRepresentationRespon
   messageDesc(file_peerage_v1_context, 10);
 
 /**
- * What the context is for.
+ * Which session to build a context for, and what to put in it.
  *
  * @generated from message peerage.v1.GetContextRequest
  */
@@ -651,21 +655,22 @@ export type GetContextRequest = Message<"peerage.v1.GetContextRequest"> & {
   observedId: string;
 
   /**
-   * Read from this peer's side: its beliefs, and only what it was present for.
+   * Read as this observer, which means using its beliefs and only the messages that it was present
+   * for.
    *
    * @generated from field: string observer_id = 6;
    */
   observerId: string;
 
   /**
-   * Which conclusions.
+   * How the conclusions are chosen.
    *
    * @generated from field: peerage.v1.Selection selection = 7;
    */
   selection?: Selection | undefined;
 
   /**
-   * What the representation and card may draw on.
+   * Limits the sessions and the time that the representation and card are recalled from.
    *
    * @generated from field: peerage.v1.RecallLimits limits = 8;
    */
@@ -700,7 +705,7 @@ export type GetContextResponse = Message<"peerage.v1.GetContextResponse"> & {
   messages: Message$1[];
 
   /**
-   * A digest of what came before them, if one fits.
+   * A summary of what came before them, if one fits.
    *
    * @generated from field: peerage.v1.Summary summary = 2;
    */
@@ -728,7 +733,7 @@ export type GetContextResponse = Message<"peerage.v1.GetContextResponse"> & {
   tokenCount: number;
 
   /**
-   * What the query could not see.
+   * What the query may have missed because the index is behind.
    *
    * @generated from field: peerage.v1.IndexLag lag = 6;
    */
@@ -763,38 +768,39 @@ export type BriefRequest = Message<"peerage.v1.BriefRequest"> & {
   observedId: string;
 
   /**
-   * What the peer has just said or asked for; up to 100,000 characters. Unset: their last message
-   * in session_id, if that is set.
+   * What the peer has just said or asked for, in up to 100,000 characters. Defaults to their last
+   * message in session_id, if that is set.
    *
    * @generated from field: string turn = 3;
    */
   turn: string;
 
   /**
-   * The budget for the text, up to 100,000; 1,000 when unset.
+   * The token budget for the text, up to 100,000. Defaults to 1,000.
    *
    * @generated from field: optional int32 max_tokens = 4;
    */
   maxTokens?: number | undefined;
 
   /**
-   * The moment of the turn, which decides what has expired and what is coming up. Unset:
-   * limits.as_of, else now.
+   * The moment of the turn, which decides what has expired and what is coming up. Defaults to
+   * limits.as_of, or else to now.
    *
    * @generated from field: google.protobuf.Timestamp asked_at = 5;
    */
   askedAt?: Timestamp | undefined;
 
   /**
-   * Whose beliefs. Unset: the observed peer's own.
+   * The observer whose beliefs are read. Defaults to the observed peer.
    *
    * @generated from field: string observer_id = 6;
    */
   observerId: string;
 
   /**
-   * The project that the turn is about; up to 200 characters. What is limited to another project
-   * stays out. Unset: the session's `project` setting, else the turn's words decide.
+   * The project that the turn is about, in up to 200 characters. What is limited to another project
+   * stays out. Defaults to the session's `project` setting. If that is unset too, the turn's words
+   * decide.
    *
    * @generated from field: string project = 7;
    */
@@ -808,7 +814,7 @@ export type BriefRequest = Message<"peerage.v1.BriefRequest"> & {
   sessionId: string;
 
   /**
-   * What it may draw on.
+   * Limits the sessions and the time that memory is recalled from.
    *
    * @generated from field: peerage.v1.RecallLimits limits = 9;
    */
@@ -895,20 +901,20 @@ export const BriefLineSchema: GenMessage<BriefLine> = /*@__PURE__*/
   messageDesc(file_peerage_v1_context, 14);
 
 /**
- * A line that was weighed for a briefing and left out.
+ * A line that was considered for a briefing and left out.
  *
  * @generated from message peerage.v1.BriefMiss
  */
 export type BriefMiss = Message<"peerage.v1.BriefMiss"> & {
   /**
-   * The line as it would have been, with the reason that spoke for it.
+   * The line as it would have been, with the reason for which it was considered.
    *
    * @generated from field: peerage.v1.BriefLine line = 1;
    */
   line?: BriefLine | undefined;
 
   /**
-   * Why it is out.
+   * Why it was left out.
    *
    * @generated from field: peerage.v1.MissCause cause = 2;
    */
@@ -929,7 +935,8 @@ export const BriefMissSchema: GenMessage<BriefMiss> = /*@__PURE__*/
  */
 export type BriefResponse = Message<"peerage.v1.BriefResponse"> & {
   /**
-   * Ready for a prompt: stable_text, then turn_text. Empty when nothing is known.
+   * The briefing, ready for a prompt. It is stable_text followed by turn_text, and is empty when
+   * nothing is known.
    *
    * @generated from field: string text = 1;
    */
@@ -971,7 +978,7 @@ export type BriefResponse = Message<"peerage.v1.BriefResponse"> & {
   project: string;
 
   /**
-   * What the turn's search could not see.
+   * What the search for this turn may have missed because the index is behind.
    *
    * @generated from field: peerage.v1.IndexLag lag = 7;
    */
@@ -999,7 +1006,7 @@ export const BriefResponseSchema: GenMessage<BriefResponse> = /*@__PURE__*/
  */
 export const BriefReason = {
   /**
-   * Never sent.
+   * This value is never sent.
    *
    * @generated from enum value: BRIEF_REASON_UNSPECIFIED = 0;
    */
@@ -1034,7 +1041,7 @@ export const BriefReason = {
   CARD: 4,
 
   /**
-   * It bears on the turn.
+   * It is relevant to the turn.
    *
    * @generated from enum value: BRIEF_REASON_TURN = 5;
    */
@@ -1089,7 +1096,7 @@ export const BriefReasonSchema: GenEnum<BriefReason> = /*@__PURE__*/
  */
 export const MissCause = {
   /**
-   * Never sent.
+   * This value is never sent.
    *
    * @generated from enum value: MISS_CAUSE_UNSPECIFIED = 0;
    */
@@ -1131,7 +1138,7 @@ export const MissCauseSchema: GenEnum<MissCause> = /*@__PURE__*/
   enumDesc(file_peerage_v1_context, 1);
 
 /**
- * Reads of memory. None calls a chat model.
+ * These RPCs read memory. None of them calls a chat model.
  *
  * @generated from service peerage.v1.ContextService
  */
@@ -1167,7 +1174,7 @@ export const ContextService: GenService<{
     output: typeof GetRepresentationResponseSchema;
   },
   /**
-   * Returns what an agent should know of a peer for one turn, within a token budget.
+   * Returns a briefing: what an agent should know about a peer for one turn, within a token budget.
    *
    * @generated from rpc peerage.v1.ContextService.Brief
    */

@@ -35,7 +35,7 @@ export type Explanation = Message<"peerage.v1.Explanation"> & {
   conclusion?: Conclusion | undefined;
 
   /**
-   * Each is enough by itself. Oldest first; the 20 newest.
+   * The 20 newest reasons, oldest first. Each is enough by itself.
    *
    * @generated from field: repeated peerage.v1.Reason reasons = 2;
    */
@@ -49,7 +49,8 @@ export type Explanation = Message<"peerage.v1.Explanation"> & {
   history: Change[];
 
   /**
-   * Reasons were left off: past a limit, or shown at another place in the tree.
+   * Whether some reasons were left out, because they are past a limit or are shown elsewhere in the
+   * tree.
    *
    * @generated from field: bool truncated = 4;
    */
@@ -64,7 +65,7 @@ export const ExplanationSchema: GenMessage<Explanation> = /*@__PURE__*/
   messageDesc(file_peerage_v1_control, 0);
 
 /**
- * One whole reason to believe a conclusion.
+ * One complete reason to believe a conclusion.
  *
  * @generated from message peerage.v1.Reason
  */
@@ -105,7 +106,7 @@ export type Reason = Message<"peerage.v1.Reason"> & {
   premises: Explanation[];
 
   /**
-   * The merged conclusion that brings this reason, if any. RestoreConclusion parts them.
+   * The merged conclusion that brings this reason, if any. RestoreConclusion separates them again.
    *
    * @generated from field: string merged_conclusion_id = 6;
    */
@@ -120,7 +121,7 @@ export type Reason = Message<"peerage.v1.Reason"> & {
 
   /**
    * Merged conclusions that rest on these same words and so add no reason, such as the sentence
-   * that a model reworded. RestoreConclusion parts them.
+   * that a model reworded. RestoreConclusion separates them again.
    *
    * @generated from field: repeated string covered_conclusion_ids = 8;
    */
@@ -177,7 +178,7 @@ export type Change = Message<"peerage.v1.Change"> & {
   otherContent: string;
 
   /**
-   * For UndoEdit, while a user's change can be undone.
+   * The id to pass to UndoEdit. It is set while the edit can be undone.
    *
    * @generated from field: string edit_id = 6;
    */
@@ -212,14 +213,15 @@ export type ExplainRequest = Message<"peerage.v1.ExplainRequest"> & {
   conclusionId: string;
 
   /**
-   * Shows only what lies within these.
+   * Show only what lies within these limits.
    *
    * @generated from field: peerage.v1.RecallLimits limits = 3;
    */
   limits?: RecallLimits | undefined;
 
   /**
-   * Levels of premises to open, 1 to 16; 8 when unset. At most 100 conclusions are opened.
+   * How many levels of premises to include, from 1 to 16. Defaults to 8. At most 100 conclusions
+   * are expanded.
    *
    * @generated from field: int32 max_depth = 4;
    */
@@ -275,14 +277,14 @@ export type CorrectConclusionRequest = Message<"peerage.v1.CorrectConclusionRequ
   conclusionId: string;
 
   /**
-   * 1 to 65,535 characters, and 8,192 tokens at most.
+   * The statement, of 1 to 65,535 characters and at most 8,192 tokens.
    *
    * @generated from field: string content = 3;
    */
   content: string;
 
   /**
-   * Unset: that of the old conclusion.
+   * What kind of statement it is. Defaults to the kind of the old conclusion.
    *
    * @generated from field: peerage.v1.Kind kind = 4;
    */
@@ -324,7 +326,7 @@ export type CorrectConclusionResponse = Message<"peerage.v1.CorrectConclusionRes
   previous?: Conclusion | undefined;
 
   /**
-   * All that it changed.
+   * Everything that the edit changed.
    *
    * @generated from field: peerage.v1.Edit edit = 3;
    */
@@ -366,14 +368,14 @@ export type PinConclusionRequest = Message<"peerage.v1.PinConclusionRequest"> & 
   unpin: boolean;
 
   /**
-   * While pinned, it is standing guidance: on the card, and in context whatever the query.
+   * While it is pinned, put it on the card and in every briefing and context, whatever the query.
    *
    * @generated from field: bool in_every_context = 4;
    */
   inEveryContext: boolean;
 
   /**
-   * Also for each other observer that holds it.
+   * Also pin or unpin it for each other observer that holds it.
    *
    * @generated from field: bool every_observer = 5;
    */
@@ -394,14 +396,14 @@ export const PinConclusionRequestSchema: GenMessage<PinConclusionRequest> = /*@_
  */
 export type PinConclusionResponse = Message<"peerage.v1.PinConclusionResponse"> & {
   /**
-   * The conclusion; for a merged one, the one that stands for it.
+   * The conclusion; for a merged one, the one that it was merged into.
    *
    * @generated from field: peerage.v1.Conclusion conclusion = 1;
    */
   conclusion?: Conclusion | undefined;
 
   /**
-   * All that it changed.
+   * Everything that the edit changed.
    *
    * @generated from field: peerage.v1.Edit edit = 2;
    */
@@ -457,7 +459,7 @@ export type RestoreConclusionResponse = Message<"peerage.v1.RestoreConclusionRes
   conclusion?: Conclusion | undefined;
 
   /**
-   * All that it changed.
+   * Everything that the edit changed.
    *
    * @generated from field: peerage.v1.Edit edit = 2;
    */
@@ -701,7 +703,7 @@ export const RederiveRequestSchema: GenMessage<RederiveRequest> = /*@__PURE__*/
   messageDesc(file_peerage_v1_control, 17);
 
 /**
- * What was set going.
+ * What was started.
  *
  * @generated from message peerage.v1.RederiveResponse
  */
@@ -714,7 +716,8 @@ export type RederiveResponse = Message<"peerage.v1.RederiveResponse"> & {
   sessionCount: bigint;
 
   /**
-   * Conclusions that were dropped. Verbatim ones stand in until the model has read.
+   * How many conclusions were dropped. Excerpts take their place until the model has read the
+   * messages again.
    *
    * @generated from field: int64 dropped_count = 2;
    */
@@ -826,7 +829,8 @@ export const EstimateRederiveResponseSchema: GenMessage<EstimateRederiveResponse
  */
 export type EstimateRederiveResponse_Spending = Message<"peerage.v1.EstimateRederiveResponse.Spending"> & {
   /**
-   * As in the usage ledger: "extract", "reconcile", "dream" or "summarize". Empty in the total.
+   * As in the usage ledger: "extract", "reconcile", "dream" or "summarize". It is empty in the
+   * total.
    *
    * @generated from field: string task = 1;
    */
@@ -840,21 +844,22 @@ export type EstimateRederiveResponse_Spending = Message<"peerage.v1.EstimateRede
   calls: bigint;
 
   /**
-   * By o200k_base, with the reply's schema.
+   * Tokens sent, including the reply's schema, as counted by o200k_base.
    *
    * @generated from field: int64 input_tokens = 3;
    */
   inputTokens: bigint;
 
   /**
-   * Without any that a model spends on thinking.
+   * Tokens received, not counting any that a model spends on thinking.
    *
    * @generated from field: int64 output_tokens = 4;
    */
   outputTokens: bigint;
 
   /**
-   * With nothing read from a cache. Unset if the model, or in the total any model, has no price.
+   * The cost if nothing is read from a cache. It is unset if the model has no price or, in the
+   * total, if any model has none.
    *
    * @generated from field: optional double cost = 5;
    */
@@ -896,7 +901,7 @@ export const GetPricesRequestSchema: GenMessage<GetPricesRequest> = /*@__PURE__*
  */
 export type GetPricesResponse = Message<"peerage.v1.GetPricesResponse"> & {
   /**
-   * By task, as in the usage ledger. A task whose model has no price is left out.
+   * The prices by task, named as in the usage ledger. A task whose model has no price is left out.
    *
    * @generated from field: map<string, peerage.v1.Price> tasks = 1;
    */
@@ -918,7 +923,7 @@ export const GetPricesResponseSchema: GenMessage<GetPricesResponse> = /*@__PURE_
   messageDesc(file_peerage_v1_control, 22);
 
 /**
- * Shows why something is believed, and lets users change it.
+ * These RPCs show why a conclusion is believed, and let users edit it.
  *
  * @generated from service peerage.v1.ControlService
  */
@@ -935,8 +940,8 @@ export const ControlService: GenService<{
     output: typeof ExplainResponseSchema;
   },
   /**
-   * Retracts a conclusion, and puts the caller's wording in its place. That keeps the old one's
-   * importance, attribute, project and pin.
+   * Retracts a conclusion, and puts the caller's wording in its place. The new conclusion keeps the
+   * old one's importance, attribute, project and pin.
    *
    * @generated from rpc peerage.v1.ControlService.CorrectConclusion
    */
@@ -946,8 +951,8 @@ export const ControlService: GenService<{
     output: typeof CorrectConclusionResponseSchema;
   },
   /**
-   * Keeps a conclusion from being merged, replaced, expired or derived again. Erasure still
-   * takes it.
+   * Keeps a conclusion from being merged, replaced, expired or derived again. It can still be
+   * erased.
    *
    * @generated from rpc peerage.v1.ControlService.PinConclusion
    */
@@ -957,8 +962,9 @@ export const ControlService: GenService<{
     output: typeof PinConclusionResponseSchema;
   },
   /**
-   * Has a conclusion held again: undoes its retraction or correction, for every observer that it
-   * reached. After a replacement, merge or expiry it is also pinned, so that it does not recur.
+   * Puts a conclusion back in memory. This undoes its retraction or correction for every observer
+   * that was affected. If it was replaced, merged or had expired, it is also pinned, so that this
+   * does not happen again.
    *
    * @generated from rpc peerage.v1.ControlService.RestoreConclusion
    */
@@ -968,7 +974,7 @@ export const ControlService: GenService<{
     output: typeof RestoreConclusionResponseSchema;
   },
   /**
-   * A dry run of a correction, pin, retraction, restoration or undo. It changes nothing.
+   * Shows what a correction, pin, retraction, restoration or undo would do. It changes nothing.
    *
    * @generated from rpc peerage.v1.ControlService.PreviewEdit
    */
@@ -978,7 +984,7 @@ export const ControlService: GenService<{
     output: typeof PreviewEditResponseSchema;
   },
   /**
-   * Puts back just what an edit changed. A correction's wording is deleted.
+   * Reverses one edit, and nothing else. A correction's wording is deleted.
    *
    * @generated from rpc peerage.v1.ControlService.UndoEdit
    */
@@ -1009,7 +1015,7 @@ export const ControlService: GenService<{
     output: typeof RederiveResponseSchema;
   },
   /**
-   * A dry run of Rederive: estimates its model calls and tokens. It changes nothing, and needs no
+   * Estimates the model calls and tokens that Rederive would use. It changes nothing, and needs no
    * model. It is not a flag on Rederive, because version 0.1.0 would ignore one and go ahead.
    *
    * @generated from rpc peerage.v1.ControlService.EstimateRederive
@@ -1020,7 +1026,7 @@ export const ControlService: GenService<{
     output: typeof EstimateRederiveResponseSchema;
   },
   /**
-   * Returns the price of each task's model, to put money on an estimate.
+   * Returns the price of each task's model, for working out what an estimate would cost.
    *
    * @generated from rpc peerage.v1.ControlService.GetPrices
    */

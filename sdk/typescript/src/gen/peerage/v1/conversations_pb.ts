@@ -66,14 +66,14 @@ export type BeginTurnRequest = Message<"peerage.v1.BeginTurnRequest"> & {
   peerId: string;
 
   /**
-   * What the peer has just said; up to 500,000 characters.
+   * What the peer has just said, in up to 500,000 characters.
    *
    * @generated from field: string text = 3;
    */
   text: string;
 
   /**
-   * The last turns before it, oldest first; up to 8.
+   * The last turns before it, oldest first. You can give up to 8.
    *
    * @generated from field: repeated peerage.v1.EarlierTurn earlier = 4;
    */
@@ -110,7 +110,8 @@ export type BeginTurnRequest = Message<"peerage.v1.BeginTurnRequest"> & {
   resumed: boolean;
 
   /**
-   * It may be the client's own request, as for a title, so it must not replace the opening.
+   * The turn may be an aside, such as the client's own request for a title, so it must not replace
+   * the conversation's first turn.
    *
    * @generated from field: bool may_be_aside = 10;
    */
@@ -139,7 +140,8 @@ export const BeginTurnRequestSchema: GenMessage<BeginTurnRequest> = /*@__PURE__*
  */
 export type BeginTurnResponse = Message<"peerage.v1.BeginTurnResponse"> & {
   /**
-   * Empty if the turn is not stored: it was forgotten, is an aside, or was resumed but not found.
+   * The id of the turn's message. It is empty if the turn was not stored, because it had been
+   * erased, is an aside, or was resumed but not found.
    *
    * @generated from field: string message_id = 1;
    */
@@ -161,7 +163,7 @@ export type BeginTurnResponse = Message<"peerage.v1.BeginTurnResponse"> & {
   beganAt?: Timestamp | undefined;
 
   /**
-   * Set if turns were retired. Follow it with GetErasure.
+   * Set if turns were retired. Pass it to GetErasure to follow their erasure.
    *
    * @generated from field: string erasure_id = 4;
    */
@@ -188,7 +190,7 @@ export type Reply = Message<"peerage.v1.Reply"> & {
    */
   content: {
     /**
-     * Up to 500,000 characters.
+     * The reply's text, of up to 500,000 characters.
      *
      * @generated from field: string text = 1;
      */
@@ -254,7 +256,7 @@ export type FinishTurnRequest = Message<"peerage.v1.FinishTurnRequest"> & {
   beganAt?: Timestamp | undefined;
 
   /**
-   * In order, from the first reply of this attempt; 1 to 1,000.
+   * From 1 to 1,000 replies, in order, starting with the first reply of this attempt.
    *
    * @generated from field: repeated peerage.v1.Reply replies = 6;
    */
@@ -282,7 +284,7 @@ export type FinishTurnResponse = Message<"peerage.v1.FinishTurnResponse"> & {
   addedCount: number;
 
   /**
-   * Set if messages were retired. Follow it with GetErasure.
+   * Set if messages were retired. Pass it to GetErasure to follow their erasure.
    *
    * @generated from field: string erasure_id = 2;
    */
@@ -298,14 +300,15 @@ export const FinishTurnResponseSchema: GenMessage<FinishTurnResponse> = /*@__PUR
 
 /**
  * Stores the chat of a client that resends its history, regenerates replies and edits turns. A turn
- * is what a peer said and the assistant's replies to it. The proxy is a view of these two calls.
+ * is what a peer said and the assistant's replies to it. The proxy is built on these two calls.
  *
  * @generated from service peerage.v1.ConversationService
  */
 export const ConversationService: GenService<{
   /**
-   * Finds the conversation, and stores its newest turn unless that is there already. A stored turn
-   * that this one replaces is retired, with all that followed it. If that is in doubt, both stay.
+   * Finds the conversation, and stores its newest turn unless it is already stored. A stored turn
+   * that this one replaces is retired, with all that followed it. If it is unclear whether a turn
+   * is replaced, both stay.
    *
    * @generated from rpc peerage.v1.ConversationService.BeginTurn
    */

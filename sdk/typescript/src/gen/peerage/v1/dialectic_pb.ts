@@ -35,21 +35,22 @@ export type ChatRequest = Message<"peerage.v1.ChatRequest"> & {
   workspaceId: string;
 
   /**
-   * 1 to 10,000 characters.
+   * The question, of 1 to 10,000 characters.
    *
    * @generated from field: string query = 2;
    */
   query: string;
 
   /**
-   * Answer from what this peer believes and was present for. Unset: the whole workspace.
+   * Answer from what this peer believes and was present for. By default, the answer draws on the
+   * whole workspace.
    *
    * @generated from field: string observer_id = 3;
    */
   observerId: string;
 
   /**
-   * Who the question is about. Unset: the observer.
+   * Who the question is about. Defaults to the observer.
    *
    * @generated from field: string observed_id = 4;
    */
@@ -70,7 +71,7 @@ export type ChatRequest = Message<"peerage.v1.ChatRequest"> & {
   reasoningLevel: ReasoningLevel;
 
   /**
-   * What it may draw on.
+   * Limits the sessions and the time that memory is recalled from.
    *
    * @generated from field: peerage.v1.RecallLimits limits = 7;
    */
@@ -85,14 +86,15 @@ export type ChatRequest = Message<"peerage.v1.ChatRequest"> & {
   responseSchemaJson: string;
 
   /**
-   * The moment that dates in the query are relative to. Unset: now.
+   * The moment that dates in the query are relative to. Defaults to now.
    *
    * @generated from field: google.protobuf.Timestamp asked_at = 9;
    */
   askedAt?: Timestamp | undefined;
 
   /**
-   * Seconds to work for, up to 900. Unset: the level's own. The call's deadline also binds.
+   * How many seconds to work for, up to 900. Defaults to the level's own limit. The call's deadline
+   * also applies.
    *
    * @generated from field: int32 timeout_seconds = 10;
    */
@@ -107,7 +109,7 @@ export const ChatRequestSchema: GenMessage<ChatRequest> = /*@__PURE__*/
   messageDesc(file_peerage_v1_dialectic, 0);
 
 /**
- * One step of an answer: any number of deltas, then the whole.
+ * One part of the stream, which is any number of deltas followed by the whole answer.
  *
  * @generated from message peerage.v1.ChatResponse
  */
@@ -127,7 +129,7 @@ export type ChatResponse = Message<"peerage.v1.ChatResponse"> & {
     case: "delta";
   } | {
     /**
-     * The whole answer; always last.
+     * The whole answer, which always comes last.
      *
      * @generated from field: peerage.v1.Answer answer = 2;
      */
@@ -157,14 +159,14 @@ export type Answer = Message<"peerage.v1.Answer"> & {
   text: string;
 
   /**
-   * All that was read.
+   * Everything that was read for the answer, whether or not it is cited.
    *
    * @generated from field: repeated peerage.v1.Evidence evidence = 2;
    */
   evidence: Evidence[];
 
   /**
-   * The model that wrote it; empty when the text is the evidence itself.
+   * The model that wrote it. It is empty when the text is the evidence itself.
    *
    * @generated from field: string model = 3;
    */
@@ -262,7 +264,7 @@ export const AnswerSchema: GenMessage<Answer> = /*@__PURE__*/
  */
 export type Evidence = Message<"peerage.v1.Evidence"> & {
   /**
-   * What the text cites it by, from 1.
+   * The number by which the text cites it, starting at 1.
    *
    * @generated from field: int32 number = 1;
    */
@@ -276,7 +278,7 @@ export type Evidence = Message<"peerage.v1.Evidence"> & {
   cited: boolean;
 
   /**
-   * The thing.
+   * What was read.
    *
    * @generated from oneof peerage.v1.Evidence.item
    */
@@ -377,7 +379,7 @@ export const ToolCallSchema: GenMessage<ToolCall> = /*@__PURE__*/
  */
 export type ChatOperation = Message<"peerage.v1.ChatOperation"> & {
   /**
-   * Generated; 21 characters.
+   * An id of 21 characters, which the server generates.
    *
    * @generated from field: string id = 1;
    */
@@ -454,7 +456,8 @@ export type StartChatRequest = Message<"peerage.v1.StartChatRequest"> & {
   workspaceId: string;
 
   /**
-   * Answer from what this peer believes and was present for. Unset: the whole workspace.
+   * Answer from what this peer believes and was present for. By default, the answer draws on the
+   * whole workspace.
    *
    * @generated from field: string observer_id = 2;
    */
@@ -517,7 +520,7 @@ export type GetChatOperationRequest = Message<"peerage.v1.GetChatOperationReques
   operationId: string;
 
   /**
-   * Find it only if it was asked from this peer's side. A key for one peer must set it.
+   * Find it only if it was asked with this peer as the observer. A key for one peer must set it.
    *
    * @generated from field: string observer_id = 3;
    */
@@ -539,7 +542,7 @@ export const GetChatOperationRequestSchema: GenMessage<GetChatOperationRequest> 
   messageDesc(file_peerage_v1_dialectic, 8);
 
 /**
- * The operation as it stands.
+ * The current state of the operation.
  *
  * @generated from message peerage.v1.GetChatOperationResponse
  */
@@ -566,7 +569,7 @@ export const GetChatOperationResponseSchema: GenMessage<GetChatOperationResponse
  */
 export const Shortfall = {
   /**
-   * It is.
+   * The answer is a model's finished work.
    *
    * @generated from enum value: SHORTFALL_UNSPECIFIED = 0;
    */
@@ -684,7 +687,7 @@ export const ReasoningLevelSchema: GenEnum<ReasoningLevel> = /*@__PURE__*/
   enumDesc(file_peerage_v1_dialectic, 1);
 
 /**
- * Answers questions from memory.
+ * These RPCs answer questions from memory.
  *
  * @generated from service peerage.v1.DialecticService
  */

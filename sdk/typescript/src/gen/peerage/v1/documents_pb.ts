@@ -48,14 +48,15 @@ export type UploadDocumentRequest = Message<"peerage.v1.UploadDocumentRequest"> 
   content: Uint8Array;
 
   /**
-   * Such as "text/plain; charset=windows-1252". Unset: by the file name's ending, or else UTF-8 text.
+   * The file's type, such as "text/plain; charset=windows-1252". By default it is taken from the
+   * ending of the file's name, or else the file is read as UTF-8 text.
    *
    * @generated from field: string content_type = 5;
    */
   contentType: string;
 
   /**
-   * Only its ending is used. It is not stored.
+   * The file's name. Only its ending is used. It is not stored.
    *
    * @generated from field: string file_name = 6;
    */
@@ -111,7 +112,7 @@ export type UploadDocumentResponse = Message<"peerage.v1.UploadDocumentResponse"
   retiredCount: number;
 
   /**
-   * Pieces that were left out, wholly or in part, because that text had been forgotten.
+   * Pieces that were left out, wholly or in part, because that text had been erased with Forget.
    *
    * @generated from field: int32 forgotten_count = 5;
    */
@@ -125,7 +126,7 @@ export type UploadDocumentResponse = Message<"peerage.v1.UploadDocumentResponse"
   writeToken: string;
 
   /**
-   * Set if pieces were retired. Follow it with GetErasure.
+   * Set if pieces were retired. Pass it to GetErasure to follow their erasure.
    *
    * @generated from field: string erasure_id = 7;
    */

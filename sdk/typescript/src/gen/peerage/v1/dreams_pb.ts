@@ -34,7 +34,7 @@ export type ScheduleDreamRequest = Message<"peerage.v1.ScheduleDreamRequest"> & 
   observerId: string;
 
   /**
-   * Who it is about. Unset: the observer.
+   * The peer that it is about. Defaults to the observer.
    *
    * @generated from field: string observed_id = 3;
    */
@@ -104,7 +104,7 @@ export const DreamType = {
   UNSPECIFIED: 0,
 
   /**
-   * Draws inferences, settles or flags conflicts, then refreshes the card.
+   * Draws inferences, resolves or flags conflicts, then refreshes the card.
    *
    * @generated from enum value: DREAM_TYPE_FULL = 1;
    */
@@ -139,8 +139,9 @@ export const DreamTypeSchema: GenEnum<DreamType> = /*@__PURE__*/
  */
 export const DreamService: GenService<{
   /**
-   * Asks for a dream now; WaitForMemory waits for it. With no chat model it waits for one, and
-   * it calls none if memory is as the last dream left it. FAILED_PRECONDITION if dreams are off.
+   * Asks for a dream now. Use WaitForMemory to wait for it. If no chat model is set, the dream
+   * waits for one. If memory has not changed since the last dream, no model is called. It fails
+   * with FAILED_PRECONDITION if dreams are off.
    *
    * @generated from rpc peerage.v1.DreamService.ScheduleDream
    */

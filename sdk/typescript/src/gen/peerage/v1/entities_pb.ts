@@ -89,14 +89,14 @@ export type ListEntitiesRequest = Message<"peerage.v1.ListEntitiesRequest"> & {
   workspaceId: string;
 
   /**
-   * Whose beliefs.
+   * The observer whose beliefs are read.
    *
    * @generated from field: string observer_id = 2;
    */
   observerId: string;
 
   /**
-   * Who spoke of them. Unset: the observer.
+   * Who spoke of them. Defaults to the observer.
    *
    * @generated from field: string observed_id = 3;
    */
@@ -110,7 +110,7 @@ export type ListEntitiesRequest = Message<"peerage.v1.ListEntitiesRequest"> & {
   nameContains: string;
 
   /**
-   * 1 to 1,000 entities; 100 when unset.
+   * How many entities to return, from 1 to 1,000. Defaults to 100.
    *
    * @generated from field: int32 limit = 5;
    */
@@ -124,7 +124,7 @@ export type ListEntitiesRequest = Message<"peerage.v1.ListEntitiesRequest"> & {
   includeHistory: boolean;
 
   /**
-   * What it may draw on.
+   * Limits the sessions and the time that memory is recalled from.
    *
    * @generated from field: peerage.v1.RecallLimits limits = 7;
    */
@@ -145,14 +145,14 @@ export const ListEntitiesRequestSchema: GenMessage<ListEntitiesRequest> = /*@__P
  */
 export type ListEntitiesResponse = Message<"peerage.v1.ListEntitiesResponse"> & {
   /**
-   * Those with the most conclusions first.
+   * The entities, starting with those that have the most conclusions.
    *
    * @generated from field: repeated peerage.v1.Entity entities = 1;
    */
   entities: Entity[];
 
   /**
-   * How many there are, with those past the limit.
+   * How many there are in all, including those past the limit.
    *
    * @generated from field: int32 total = 2;
    */
@@ -180,14 +180,14 @@ export type GetEntityRequest = Message<"peerage.v1.GetEntityRequest"> & {
   workspaceId: string;
 
   /**
-   * Whose beliefs.
+   * The observer whose beliefs are read.
    *
    * @generated from field: string observer_id = 2;
    */
   observerId: string;
 
   /**
-   * Who spoke of it. Unset: the observer.
+   * Who spoke of it. Defaults to the observer.
    *
    * @generated from field: string observed_id = 3;
    */
@@ -201,7 +201,8 @@ export type GetEntityRequest = Message<"peerage.v1.GetEntityRequest"> & {
   name: string;
 
   /**
-   * 1 to 1,000 conclusions; 100 when unset. If there are more, the latest are returned.
+   * How many conclusions to return, from 1 to 1,000. Defaults to 100. If there are more, the latest
+   * are returned.
    *
    * @generated from field: int32 limit = 5;
    */
@@ -216,14 +217,14 @@ export type GetEntityRequest = Message<"peerage.v1.GetEntityRequest"> & {
   includeHistory: boolean;
 
   /**
-   * What it may draw on.
+   * Limits the sessions and the time that memory is recalled from.
    *
    * @generated from field: peerage.v1.RecallLimits limits = 7;
    */
   limits?: RecallLimits | undefined;
 
   /**
-   * Fill in sources and premise_ids.
+   * Also return each conclusion's `sources` and `premise_ids`.
    *
    * @generated from field: bool include_sources = 8;
    */
@@ -244,22 +245,23 @@ export const GetEntityRequestSchema: GenMessage<GetEntityRequest> = /*@__PURE__*
  */
 export type GetEntityResponse = Message<"peerage.v1.GetEntityResponse"> & {
   /**
-   * Unset if no conclusion has that name among its entities.
+   * The entity. It is unset if no conclusion has that name among its entities.
    *
    * @generated from field: peerage.v1.Entity entity = 1;
    */
   entity?: Entity | undefined;
 
   /**
-   * In order of the day that each speaks of or, failing that, was said. A conclusion that has no
-   * entities, such as a verbatim one, is here if its text holds one of the names.
+   * The conclusions, in order of the day that each speaks of or else the day that it was said. A
+   * conclusion that has no entities, such as an excerpt, is here if its text holds one of the
+   * names.
    *
    * @generated from field: repeated peerage.v1.Conclusion conclusions = 2;
    */
   conclusions: Conclusion[];
 
   /**
-   * How many there are, with those past the limit.
+   * How many there are in all, including those past the limit.
    *
    * @generated from field: int32 total = 3;
    */
@@ -281,8 +283,8 @@ export const GetEntityResponseSchema: GenMessage<GetEntityResponse> = /*@__PURE_
   messageDesc(file_peerage_v1_entities, 4);
 
 /**
- * The people, places, projects and things that a peer has spoken of. They are not stored: each
- * call reads them from the conclusions that the observer holds within the limits.
+ * Entities are the people, places, projects and things that a peer has spoken of. They are not
+ * stored. Each call reads them from the conclusions that the observer holds within the limits.
  *
  * @generated from service peerage.v1.EntityService
  */

@@ -20,13 +20,13 @@ export const file_peerage_v1_erasure: GenFile = /*@__PURE__*/
   fileDesc("ChhwZWVyYWdlL3YxL2VyYXN1cmUucHJvdG8SCnBlZXJhZ2UudjEi/wIKB0VyYXN1cmUSCgoCaWQYASABKAkSEwoLdGFyZ2V0X2tpbmQYAiABKAkSMAoMcmVxdWVzdGVkX2F0GAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIwCgxjb21wbGV0ZWRfYXQYBCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhUKDW1lc3NhZ2VfY291bnQYBSABKAMSGAoQY29uY2x1c2lvbl9jb3VudBgGIAEoAxIVCg1zdW1tYXJ5X2NvdW50GAcgASgDEhQKDHJlcXVlc3RlZF9ieRgIIAEoCRIRCgl0YXJnZXRfaWQYCSABKAkSEgoKc2Vzc2lvbl9pZBgKIAEoCRIPCgdwZWVyX2lkGAsgASgJEisKB3NhaWRfYXQYDCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEhIKCmhlbGRfY291bnQYDSABKAMSGAoQY29ycmVjdGlvbl9jb3VudBgOIAEoAyLgAQoORXJhc3VyZVByZXZpZXcSEwoLbWVzc2FnZV9pZHMYASADKAkSEwoLc2Vzc2lvbl9pZHMYAiADKAkSKwoLY29uY2x1c2lvbnMYAyADKAsyFi5wZWVyYWdlLnYxLkNvbmNsdXNpb24SJAoIbWVzc2FnZXMYBCADKAsyEi5wZWVyYWdlLnYxLlNvdXJjZRIrCgtjb3JyZWN0aW9ucxgFIAMoCzIWLnBlZXJhZ2UudjEuQ29uY2x1c2lvbhIkCgRoZWxkGAYgAygLMhYucGVlcmFnZS52MS5Db25jbHVzaW9uItoBCg1Gb3JnZXRSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIUCgptZXNzYWdlX2lkGAIgASgJSAASFAoKc2Vzc2lvbl9pZBgDIAEoCUgAEhEKB3BlZXJfaWQYBCABKAlIABIZCg93aG9sZV93b3Jrc3BhY2UYBSABKAhIABIPCgdkcnlfcnVuGAYgASgIEhkKEWVyYXNlX2NvcnJlY3Rpb25zGAcgASgIEg8KB2tlZXBfaWQYCCABKAgSEgoKcmVxdWVzdF9pZBgJIAEoCUIICgZ0YXJnZXQiYwoORm9yZ2V0UmVzcG9uc2USJAoHZXJhc3VyZRgBIAEoCzITLnBlZXJhZ2UudjEuRXJhc3VyZRIrCgdwcmV2aWV3GAIgASgLMhoucGVlcmFnZS52MS5FcmFzdXJlUHJldmlldyJLChFHZXRFcmFzdXJlUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKZXJhc3VyZV9pZBgCIAEoCRIMCgR3YWl0GAMgASgIIjoKEkdldEVyYXN1cmVSZXNwb25zZRIkCgdlcmFzdXJlGAEgASgLMhMucGVlcmFnZS52MS5FcmFzdXJlIlIKE0xpc3RFcmFzdXJlc1JlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEiUKBHBhZ2UYAiABKAsyFy5wZWVyYWdlLnYxLlBhZ2VSZXF1ZXN0ImEKFExpc3RFcmFzdXJlc1Jlc3BvbnNlEiUKCGVyYXN1cmVzGAEgAygLMhMucGVlcmFnZS52MS5FcmFzdXJlEiIKBHBhZ2UYAiABKAsyFC5wZWVyYWdlLnYxLlBhZ2VJbmZvMpUCCg5FcmFzdXJlU2VydmljZRJHCgZGb3JnZXQSGS5wZWVyYWdlLnYxLkZvcmdldFJlcXVlc3QaGi5wZWVyYWdlLnYxLkZvcmdldFJlc3BvbnNlIgbK8xgCCAISUwoKR2V0RXJhc3VyZRIdLnBlZXJhZ2UudjEuR2V0RXJhc3VyZVJlcXVlc3QaHi5wZWVyYWdlLnYxLkdldEVyYXN1cmVSZXNwb25zZSIGyvMYAggCElkKDExpc3RFcmFzdXJlcxIfLnBlZXJhZ2UudjEuTGlzdEVyYXN1cmVzUmVxdWVzdBogLnBlZXJhZ2UudjEuTGlzdEVyYXN1cmVzUmVzcG9uc2UiBsrzGAIIAhoK0vMYBmluZ2VzdEISCg5kZXYucGVlcmFnZS52MVABYgZwcm90bzM", [file_google_protobuf_timestamp, file_peerage_v1_conclusions, file_peerage_v1_options, file_peerage_v1_paging]);
 
 /**
- * One act of erasing. It holds no erased text.
+ * One erasure. It holds no erased text.
  *
  * @generated from message peerage.v1.Erasure
  */
 export type Erasure = Message<"peerage.v1.Erasure"> & {
   /**
-   * Generated; 21 characters. Empty in a dry run.
+   * An id of 21 characters, which the server generates. It is empty in a dry run.
    *
    * @generated from field: string id = 1;
    */
@@ -47,78 +47,80 @@ export type Erasure = Message<"peerage.v1.Erasure"> & {
   requestedAt?: Timestamp | undefined;
 
   /**
-   * When its last row and index point were gone; unset until then.
+   * When its last row and index point were gone. It is unset until then.
    *
    * @generated from field: google.protobuf.Timestamp completed_at = 4;
    */
   completedAt?: Timestamp | undefined;
 
   /**
-   * Messages purged.
+   * How many messages were purged.
    *
    * @generated from field: int64 message_count = 5;
    */
   messageCount: bigint;
 
   /**
-   * Conclusions purged.
+   * How many conclusions were purged.
    *
    * @generated from field: int64 conclusion_count = 6;
    */
   conclusionCount: bigint;
 
   /**
-   * Summaries purged.
+   * How many summaries were purged.
    *
    * @generated from field: int64 summary_count = 7;
    */
   summaryCount: bigint;
 
   /**
-   * The id of the caller's key, or "retention". Empty when authentication is off.
+   * The id of the caller's key, or "retention". It is empty when authentication is off.
    *
    * @generated from field: string requested_by = 8;
    */
   requestedBy: string;
 
   /**
-   * The id of the message or the workspace, or of a peer or session if `keep_id` was set.
-   * Empty when several messages were erased at once, as by retention.
+   * The id of the message or the workspace, or of a peer or session if `keep_id` was set. It is
+   * empty when several messages were erased at once, as by retention.
    *
    * @generated from field: string target_id = 9;
    */
   targetId: string;
 
   /**
-   * For one message: its session, until that is erased too.
+   * If one message was erased, this is its session, until that is erased too.
    *
    * @generated from field: string session_id = 10;
    */
   sessionId: string;
 
   /**
-   * For one message: its author, until that peer is erased too.
+   * If one message was erased, this is its author, until that peer is erased too.
    *
    * @generated from field: string peer_id = 11;
    */
   peerId: string;
 
   /**
-   * For one message: when it was said.
+   * If one message was erased, this is when it was said.
    *
    * @generated from field: google.protobuf.Timestamp said_at = 12;
    */
   saidAt?: Timestamp | undefined;
 
   /**
-   * For a peer: the conclusions that it held about other peers. Other observers keep theirs.
+   * If a peer was erased, this counts the conclusions that it held about other peers. Other
+   * observers keep theirs.
    *
    * @generated from field: int64 held_count = 13;
    */
   heldCount: bigint;
 
   /**
-   * The corrections that `erase_corrections` took. They count among the conclusions too.
+   * How many corrections were erased because of `erase_corrections`. They count among the
+   * conclusions too.
    *
    * @generated from field: int64 correction_count = 14;
    */
@@ -133,7 +135,7 @@ export const ErasureSchema: GenMessage<Erasure> = /*@__PURE__*/
   messageDesc(file_peerage_v1_erasure, 0);
 
 /**
- * What an erasure would take. Each list holds 100 items at most.
+ * What an erasure would delete. Each list holds 100 items at most.
  *
  * @generated from message peerage.v1.ErasurePreview
  */
@@ -174,7 +176,7 @@ export type ErasurePreview = Message<"peerage.v1.ErasurePreview"> & {
   corrections: Conclusion[];
 
   /**
-   * For a peer: the conclusions that it holds about other peers.
+   * If the target is a peer, these are the conclusions that it holds about other peers.
    *
    * @generated from field: repeated peerage.v1.Conclusion held = 6;
    */
@@ -189,7 +191,7 @@ export const ErasurePreviewSchema: GenMessage<ErasurePreview> = /*@__PURE__*/
   messageDesc(file_peerage_v1_erasure, 1);
 
 /**
- * What to forget.
+ * What to erase.
  *
  * @generated from message peerage.v1.ForgetRequest
  */
@@ -232,7 +234,7 @@ export type ForgetRequest = Message<"peerage.v1.ForgetRequest"> & {
     case: "peerId";
   } | {
     /**
-     * Everything; it must be true.
+     * The whole workspace. If this field is set, it must be true.
      *
      * @generated from field: bool whole_workspace = 5;
      */
@@ -241,7 +243,7 @@ export type ForgetRequest = Message<"peerage.v1.ForgetRequest"> & {
   } | { case: undefined; value?: undefined };
 
   /**
-   * Erase nothing; return the counts and a preview.
+   * Return the counts and a preview, and erase nothing.
    *
    * @generated from field: bool dry_run = 6;
    */
@@ -262,7 +264,8 @@ export type ForgetRequest = Message<"peerage.v1.ForgetRequest"> & {
   keepId: boolean;
 
   /**
-   * Reuse it on a retry: the same request then gets the first one's erasure. Up to 256 characters.
+   * An id of your choice, of up to 256 characters. If you retry with the same id, you get the first
+   * request's erasure.
    *
    * @generated from field: string request_id = 9;
    */
@@ -277,20 +280,21 @@ export const ForgetRequestSchema: GenMessage<ForgetRequest> = /*@__PURE__*/
   messageDesc(file_peerage_v1_erasure, 2);
 
 /**
- * The target is hidden; the purge goes on in the background.
+ * The target is hidden at once, and is purged in the background.
  *
  * @generated from message peerage.v1.ForgetResponse
  */
 export type ForgetResponse = Message<"peerage.v1.ForgetResponse"> & {
   /**
-   * Follow it with GetErasure. In a dry run, its counts are what would go.
+   * The erasure. Pass its id to GetErasure to follow it. In a dry run, its counts say what would be
+   * erased.
    *
    * @generated from field: peerage.v1.Erasure erasure = 1;
    */
   erasure?: Erasure | undefined;
 
   /**
-   * Only in a dry run.
+   * What would be erased. It is set only in a dry run.
    *
    * @generated from field: peerage.v1.ErasurePreview preview = 2;
    */
@@ -340,7 +344,7 @@ export const GetErasureRequestSchema: GenMessage<GetErasureRequest> = /*@__PURE_
   messageDesc(file_peerage_v1_erasure, 4);
 
 /**
- * The erasure as it stands.
+ * The current state of the erasure.
  *
  * @generated from message peerage.v1.GetErasureResponse
  */
@@ -374,7 +378,7 @@ export type ListErasuresRequest = Message<"peerage.v1.ListErasuresRequest"> & {
   workspaceId: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 2;
    */
@@ -402,7 +406,7 @@ export type ListErasuresResponse = Message<"peerage.v1.ListErasuresResponse"> & 
   erasures: Erasure[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -417,7 +421,8 @@ export const ListErasuresResponseSchema: GenMessage<ListErasuresResponse> = /*@_
   messageDesc(file_peerage_v1_erasure, 7);
 
 /**
- * Erasure hides its target from every read at once, then purges it in the background.
+ * An erasure is a permanent deletion with a receipt. It hides its target from every read at once,
+ * and then purges it in the background.
  *
  * @generated from service peerage.v1.ErasureService
  */

@@ -13,15 +13,16 @@ export const file_peerage_v1_errors: GenFile = /*@__PURE__*/
   fileDesc("ChdwZWVyYWdlL3YxL2Vycm9ycy5wcm90bxIKcGVlcmFnZS52MSqiBgoLRXJyb3JSZWFzb24SHAoYRVJST1JfUkVBU09OX1VOU1BFQ0lGSUVEEAASIQodRVJST1JfUkVBU09OX0lOVkFMSURfQVJHVU1FTlQQARIfChtFUlJPUl9SRUFTT05fTElNSVRfRVhDRUVERUQQAhIfChtFUlJPUl9SRUFTT05fSU5WQUxJRF9GSUxURVIQAxIkCiBFUlJPUl9SRUFTT05fV09SS1NQQUNFX05PVF9GT1VORBAEEh8KG0VSUk9SX1JFQVNPTl9QRUVSX05PVF9GT1VORBAFEiIKHkVSUk9SX1JFQVNPTl9TRVNTSU9OX05PVF9GT1VORBAGEiIKHkVSUk9SX1JFQVNPTl9NRVNTQUdFX05PVF9GT1VORBAHEiUKIUVSUk9SX1JFQVNPTl9DT05DTFVTSU9OX05PVF9GT1VORBAIEiAKHEVSUk9SX1JFQVNPTl9TQ09QRV9OT1RfRk9VTkQQCRIhCh1FUlJPUl9SRUFTT05fTUVNQkVSX05PVF9GT1VORBAKEhoKFkVSUk9SX1JFQVNPTl9OT1RfRk9VTkQQCxIiCh5FUlJPUl9SRUFTT05fUkVRVUVTVF9JRF9SRVVTRUQQDBIjCh9FUlJPUl9SRUFTT05fVE9PX01BTllfT0JTRVJWRVJTEA0SJAogRVJST1JfUkVBU09OX1dPUktTUEFDRV9OT1RfRU1QVFkQDhIkCiBFUlJPUl9SRUFTT05fRkFJTEVEX1BSRUNPTkRJVElPThAPEiAKHEVSUk9SX1JFQVNPTl9VTkFVVEhFTlRJQ0FURUQQEBIiCh5FUlJPUl9SRUFTT05fUEVSTUlTU0lPTl9ERU5JRUQQERIdChlFUlJPUl9SRUFTT05fUkFURV9MSU1JVEVEEBISIgoeRVJST1JfUkVBU09OX01PREVMX1VOQVZBSUxBQkxFEBMSHAoYRVJST1JfUkVBU09OX1VOQVZBSUxBQkxFEBQSIgoeRVJST1JfUkVBU09OX0RFQURMSU5FX0VYQ0VFREVEEBUSGQoVRVJST1JfUkVBU09OX0lOVEVSTkFMEBZCEgoOZGV2LnBlZXJhZ2UudjFQAWIGcHJvdG8z");
 
 /**
- * Why a call failed. It is sent, without the prefix, as the reason of a google.rpc.ErrorInfo
- * in the domain "peerage", and in the trailer "peerage-reason". The status message says what
- * to do next.
+ * Why a call failed. It is sent, without the prefix `ERROR_REASON_`, as the reason of a
+ * google.rpc.ErrorInfo in the domain "peerage", and in the trailer "peerage-reason". The status
+ * message says what to do next. Each description below starts with the gRPC status that comes with
+ * the reason.
  *
  * @generated from enum peerage.v1.ErrorReason
  */
 export const ErrorReason = {
   /**
-   * Never sent.
+   * This value is never sent.
    *
    * @generated from enum value: ERROR_REASON_UNSPECIFIED = 0;
    */
@@ -184,9 +185,10 @@ export const ErrorReason = {
 } as const;
 
 /**
- * Why a call failed. It is sent, without the prefix, as the reason of a google.rpc.ErrorInfo
- * in the domain "peerage", and in the trailer "peerage-reason". The status message says what
- * to do next.
+ * Why a call failed. It is sent, without the prefix `ERROR_REASON_`, as the reason of a
+ * google.rpc.ErrorInfo in the domain "peerage", and in the trailer "peerage-reason". The status
+ * message says what to do next. Each description below starts with the gRPC status that comes with
+ * the reason.
  *
  * @generated from enum peerage.v1.ErrorReason
  */

@@ -16,15 +16,26 @@ export const file_peerage_v1_events: GenFile = /*@__PURE__*/
   fileDesc("ChdwZWVyYWdlL3YxL2V2ZW50cy5wcm90bxIKcGVlcmFnZS52MSKnAQoFRXZlbnQSDAoEdHlwZRgBIAEoCRIUCgx3b3Jrc3BhY2VfaWQYAiABKAkSEgoKc2Vzc2lvbl9pZBgDIAEoCRITCgtvYnNlcnZlcl9pZBgEIAEoCRITCgtvYnNlcnZlZF9pZBgFIAEoCRILCgNpZHMYBiADKAkSLwoLaGFwcGVuZWRfYXQYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIjkKEldhdGNoRXZlbnRzUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSDQoFdHlwZXMYAiADKAkiNwoTV2F0Y2hFdmVudHNSZXNwb25zZRIgCgVldmVudBgBIAEoCzIRLnBlZXJhZ2UudjEuRXZlbnQydQoMRXZlbnRTZXJ2aWNlElgKC1dhdGNoRXZlbnRzEh4ucGVlcmFnZS52MS5XYXRjaEV2ZW50c1JlcXVlc3QaHy5wZWVyYWdlLnYxLldhdGNoRXZlbnRzUmVzcG9uc2UiBsrzGAIIAjABGgvS8xgHZ2F0ZXdheUISCg5kZXYucGVlcmFnZS52MVABYgZwcm90bzM", [file_google_protobuf_timestamp, file_peerage_v1_options]);
 
 /**
- * Something that happened. It holds ids, never text.
+ * Something that happened. It holds ids, never text. These are the types of event:
+ *
+ * - `watch.started`: the stream is open. This event always comes first.
+ * - `messages.added`: a batch of messages was stored.
+ * - `conclusions.added`: an observer began to hold some conclusions.
+ * - `conclusions.retired`: an observer stopped holding some conclusions.
+ * - `card.changed`: a card was written.
+ * - `summary.written`: a summary was written.
+ * - `queue.empty`: one kind of work has nothing left to do.
+ * - `answer.completed`: a background or standing question was answered.
+ * - `erasure.completed`: an erasure's last row and index point are gone.
+ * - `test.event`: TestWebhooks was called.
+ *
+ * More types may be added, so ignore any that you do not know.
  *
  * @generated from message peerage.v1.Event
  */
 export type Event = Message<"peerage.v1.Event"> & {
   /**
-   * "messages.added", "conclusions.added", "conclusions.retired", "card.changed",
-   * "summary.written", "queue.empty", "answer.completed", "erasure.completed" or "test.event".
-   * More may be added.
+   * One of the types listed above.
    *
    * @generated from field: string type = 1;
    */
@@ -95,7 +106,7 @@ export type WatchEventsRequest = Message<"peerage.v1.WatchEventsRequest"> & {
   workspaceId: string;
 
   /**
-   * Only these types. Unset: all of them.
+   * Only these types. By default, all of them are included.
    *
    * @generated from field: repeated string types = 2;
    */
@@ -131,14 +142,15 @@ export const WatchEventsResponseSchema: GenMessage<WatchEventsResponse> = /*@__P
   messageDesc(file_peerage_v1_events, 2);
 
 /**
- * Tells clients of changes as they happen.
+ * Events tell clients of changes as they happen.
  *
  * @generated from service peerage.v1.EventService
  */
 export const EventService: GenService<{
   /**
-   * Streams a workspace's events from now on. The first is of type "watch.started". Events
-   * that happen while no stream is open are not replayed.
+   * Streams a workspace's events from now on. The first is of type "watch.started". Events that
+   * happen while no stream is open are not replayed, so read the state that you need after that
+   * first event.
    *
    * @generated from rpc peerage.v1.EventService.WatchEvents
    */

@@ -18,27 +18,27 @@ export const file_peerage_v1_keys: GenFile = /*@__PURE__*/
   fileDesc("ChVwZWVyYWdlL3YxL2tleXMucHJvdG8SCnBlZXJhZ2UudjEi+gEKA0tleRIKCgJpZBgBIAEoCRINCgVhZG1pbhgCIAEoCBIUCgx3b3Jrc3BhY2VfaWQYAyABKAkSDwoHcGVlcl9pZBgEIAEoCRISCgpzZXNzaW9uX2lkGAUgASgJEg0KBWxhYmVsGAYgASgJEi4KCmNyZWF0ZWRfYXQYByABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEi4KCmV4cGlyZXNfYXQYCCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEi4KCnJldm9rZWRfYXQYCSABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIpsBChBDcmVhdGVLZXlSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIPCgdwZWVyX2lkGAIgASgJEhIKCnNlc3Npb25faWQYAyABKAkSLgoKZXhwaXJlc19hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDQoFYWRtaW4YBSABKAgSDQoFbGFiZWwYBiABKAkiQAoRQ3JlYXRlS2V5UmVzcG9uc2USHAoDa2V5GAEgASgLMg8ucGVlcmFnZS52MS5LZXkSDQoFdG9rZW4YAiABKAkiZQoPTGlzdEtleXNSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIVCg1pbmNsdWRlX2VuZGVkGAIgASgIEiUKBHBhZ2UYAyABKAsyFy5wZWVyYWdlLnYxLlBhZ2VSZXF1ZXN0IlUKEExpc3RLZXlzUmVzcG9uc2USHQoEa2V5cxgBIAMoCzIPLnBlZXJhZ2UudjEuS2V5EiIKBHBhZ2UYAiABKAsyFC5wZWVyYWdlLnYxLlBhZ2VJbmZvIj8KEFJldm9rZUtleVJlcXVlc3QSEAoGa2V5X2lkGAEgASgJSAASDwoFdG9rZW4YAiABKAlIAEIICgZ0YXJnZXQiMQoRUmV2b2tlS2V5UmVzcG9uc2USHAoDa2V5GAEgASgLMg8ucGVlcmFnZS52MS5LZXkiEgoQR2V0Q2FsbGVyUmVxdWVzdCJHChFHZXRDYWxsZXJSZXNwb25zZRIUCgxhdXRoX2VuYWJsZWQYASABKAgSHAoDa2V5GAIgASgLMg8ucGVlcmFnZS52MS5LZXky3gIKCktleVNlcnZpY2USUAoJQ3JlYXRlS2V5EhwucGVlcmFnZS52MS5DcmVhdGVLZXlSZXF1ZXN0Gh0ucGVlcmFnZS52MS5DcmVhdGVLZXlSZXNwb25zZSIGyvMYAggBEk0KCExpc3RLZXlzEhsucGVlcmFnZS52MS5MaXN0S2V5c1JlcXVlc3QaHC5wZWVyYWdlLnYxLkxpc3RLZXlzUmVzcG9uc2UiBsrzGAIIARJQCglSZXZva2VLZXkSHC5wZWVyYWdlLnYxLlJldm9rZUtleVJlcXVlc3QaHS5wZWVyYWdlLnYxLlJldm9rZUtleVJlc3BvbnNlIgbK8xgCCAESUAoJR2V0Q2FsbGVyEhwucGVlcmFnZS52MS5HZXRDYWxsZXJSZXF1ZXN0Gh0ucGVlcmFnZS52MS5HZXRDYWxsZXJSZXNwb25zZSIGyvMYAggDGgvS8xgHZ2F0ZXdheUISCg5kZXYucGVlcmFnZS52MVABYgZwcm90bzM", [file_google_protobuf_timestamp, file_peerage_v1_options, file_peerage_v1_paging]);
 
 /**
- * What a key reaches. It never holds the token.
+ * A key, and what it gives access to. This message never holds the token.
  *
  * @generated from message peerage.v1.Key
  */
 export type Key = Message<"peerage.v1.Key"> & {
   /**
-   * Generated; 21 characters.
+   * An id of 21 characters, which the server generates.
    *
    * @generated from field: string id = 1;
    */
   id: string;
 
   /**
-   * Whether it reaches everything.
+   * Whether it is an admin key, which has access to everything.
    *
    * @generated from field: bool admin = 2;
    */
   admin: boolean;
 
   /**
-   * Its workspace; empty for an admin key.
+   * Its workspace. It is empty for an admin key.
    *
    * @generated from field: string workspace_id = 3;
    */
@@ -73,14 +73,14 @@ export type Key = Message<"peerage.v1.Key"> & {
   createdAt?: Timestamp | undefined;
 
   /**
-   * When it stops working; unset if never.
+   * When it stops working. It is unset if never.
    *
    * @generated from field: google.protobuf.Timestamp expires_at = 8;
    */
   expiresAt?: Timestamp | undefined;
 
   /**
-   * When it was revoked; unset if it was not.
+   * When it was revoked. It is unset if it was not.
    *
    * @generated from field: google.protobuf.Timestamp revoked_at = 9;
    */
@@ -95,7 +95,7 @@ export const KeySchema: GenMessage<Key> = /*@__PURE__*/
   messageDesc(file_peerage_v1_keys, 0);
 
 /**
- * What the new key reaches: everything, or a workspace, or a part of one.
+ * What the new key gives access to: everything, a workspace, or a part of one.
  *
  * @generated from message peerage.v1.CreateKeyRequest
  */
@@ -115,28 +115,29 @@ export type CreateKeyRequest = Message<"peerage.v1.CreateKeyRequest"> & {
   peerId: string;
 
   /**
-   * Only this session. With peer_id, only what both keys would allow.
+   * Only this session. If peer_id is set too, the key allows only what both kinds of key would
+   * allow.
    *
    * @generated from field: string session_id = 3;
    */
   sessionId: string;
 
   /**
-   * When it stops working; it must be in the future. Unset: never.
+   * When it stops working; it must be in the future. By default it never expires.
    *
    * @generated from field: google.protobuf.Timestamp expires_at = 4;
    */
   expiresAt?: Timestamp | undefined;
 
   /**
-   * Issue an admin key. It excludes the three ids.
+   * Issue an admin key. The three ids must then be empty.
    *
    * @generated from field: bool admin = 5;
    */
   admin: boolean;
 
   /**
-   * A note on who holds it; up to 200 characters.
+   * A note on who holds it, in up to 200 characters.
    *
    * @generated from field: string label = 6;
    */
@@ -157,14 +158,14 @@ export const CreateKeyRequestSchema: GenMessage<CreateKeyRequest> = /*@__PURE__*
  */
 export type CreateKeyResponse = Message<"peerage.v1.CreateKeyResponse"> & {
   /**
-   * What it reaches.
+   * The key, and what it gives access to.
    *
    * @generated from field: peerage.v1.Key key = 1;
    */
   key?: Key | undefined;
 
   /**
-   * An HS256 JWT. It is not stored, and cannot be shown again.
+   * The token to send, which is an HS256 JWT. It is not stored, and cannot be shown again.
    *
    * @generated from field: string token = 2;
    */
@@ -199,7 +200,7 @@ export type ListKeysRequest = Message<"peerage.v1.ListKeysRequest"> & {
   includeEnded: boolean;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 3;
    */
@@ -227,7 +228,7 @@ export type ListKeysResponse = Message<"peerage.v1.ListKeysResponse"> & {
   keys: Key[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -242,7 +243,7 @@ export const ListKeysResponseSchema: GenMessage<ListKeysResponse> = /*@__PURE__*
   messageDesc(file_peerage_v1_keys, 4);
 
 /**
- * Names the key to end.
+ * Names the key to revoke.
  *
  * @generated from message peerage.v1.RevokeKeyRequest
  */
@@ -262,7 +263,7 @@ export type RevokeKeyRequest = Message<"peerage.v1.RevokeKeyRequest"> & {
     case: "keyId";
   } | {
     /**
-     * The token itself. This also ends a key that was signed directly with the secret.
+     * The token itself. This also revokes a key that was signed directly with the secret.
      *
      * @generated from field: string token = 2;
      */
@@ -279,7 +280,7 @@ export const RevokeKeyRequestSchema: GenMessage<RevokeKeyRequest> = /*@__PURE__*
   messageDesc(file_peerage_v1_keys, 5);
 
 /**
- * The key has ended.
+ * The key has been revoked.
  *
  * @generated from message peerage.v1.RevokeKeyResponse
  */
@@ -344,14 +345,15 @@ export const GetCallerResponseSchema: GenMessage<GetCallerResponse> = /*@__PURE_
   messageDesc(file_peerage_v1_keys, 8);
 
 /**
- * Keys say who may call. Send one as "authorization: Bearer <token>".
+ * Keys say who may call. Send one as `authorization: Bearer <token>`.
  *
  * @generated from service peerage.v1.KeyService
  */
 export const KeyService: GenService<{
   /**
-   * Issues a key, and creates its workspace, peer and session if they are missing. The key ends
-   * when one of them is erased. FAILED_PRECONDITION while authentication is off.
+   * Issues a key, and creates its workspace, peer and session if they are missing. The key stops
+   * working when one of them is erased. The call fails with FAILED_PRECONDITION while
+   * authentication is off.
    *
    * @generated from rpc peerage.v1.KeyService.CreateKey
    */
@@ -371,7 +373,8 @@ export const KeyService: GenService<{
     output: typeof ListKeysResponseSchema;
   },
   /**
-   * Ends a key: at once on this gateway, and within two seconds on its replicas.
+   * Revokes a key. It stops working at once on this gateway, and within two seconds on its
+   * replicas.
    *
    * @generated from rpc peerage.v1.KeyService.RevokeKey
    */

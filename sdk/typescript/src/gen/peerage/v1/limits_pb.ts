@@ -21,14 +21,14 @@ export const file_peerage_v1_limits: GenFile = /*@__PURE__*/
  */
 export type RecallLimits = Message<"peerage.v1.RecallLimits"> & {
   /**
-   * Only these sessions. Set but empty, nothing is recalled.
+   * Only these sessions. If this is set but empty, nothing is recalled.
    *
    * @generated from field: peerage.v1.SessionList sessions = 1;
    */
   sessions?: SessionList | undefined;
 
   /**
-   * Only sessions in one of these scopes; up to 100.
+   * Only sessions in one of these scopes. You can give up to 100.
    *
    * @generated from field: repeated string scope_ids = 2;
    */
@@ -56,7 +56,7 @@ export const RecallLimitsSchema: GenMessage<RecallLimits> = /*@__PURE__*/
  */
 export type SessionList = Message<"peerage.v1.SessionList"> & {
   /**
-   * Up to 1,000. Unknown ones are passed over.
+   * Up to 1,000 sessions. Unknown ones are ignored.
    *
    * @generated from field: repeated string session_ids = 1;
    */

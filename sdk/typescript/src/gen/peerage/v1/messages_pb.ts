@@ -28,7 +28,7 @@ export const file_peerage_v1_messages: GenFile = /*@__PURE__*/
  */
 export type Message = Message$1<"peerage.v1.Message"> & {
   /**
-   * Generated; 21 characters.
+   * An id of 21 characters, which the server generates.
    *
    * @generated from field: string id = 1;
    */
@@ -92,7 +92,8 @@ export type Message = Message$1<"peerage.v1.Message"> & {
   position: bigint;
 
   /**
-   * Tokens in the content, by o200k_base; or in `tool`, if those are more.
+   * The number of tokens in the content or in `tool`, whichever is greater, as counted by
+   * o200k_base.
    *
    * @generated from field: int32 token_count = 10;
    */
@@ -177,7 +178,7 @@ export type ToolActivity_Call = Message$1<"peerage.v1.ToolActivity.Call"> & {
   name: string;
 
   /**
-   * As the model wrote them: usually a JSON object, but any text is kept.
+   * The arguments as the model wrote them. They are usually a JSON object, but any text is kept.
    *
    * @generated from field: string arguments = 3;
    */
@@ -247,7 +248,7 @@ export type NewMessage = Message$1<"peerage.v1.NewMessage"> & {
   peerId: string;
 
   /**
-   * Up to 25,000 characters. NUL and lone surrogates are cleaned away.
+   * The text, of up to 25,000 characters. NUL and lone surrogates are cleaned away.
    *
    * @generated from field: string content = 2;
    */
@@ -261,14 +262,14 @@ export type NewMessage = Message$1<"peerage.v1.NewMessage"> & {
   metadataJson?: string | undefined;
 
   /**
-   * Only `reasoning` has effect.
+   * The configuration for this message. Only `reasoning` has an effect.
    *
    * @generated from field: peerage.v1.Configuration configuration = 4;
    */
   configuration?: Configuration | undefined;
 
   /**
-   * When it was said; now when unset. A message with the session, author, time and content of a
+   * When it was said. Defaults to now. A message with the session, author, time and content of a
    * stored one is a replay: the stored one is returned in its place.
    *
    * @generated from field: google.protobuf.Timestamp created_at = 5;
@@ -276,7 +277,7 @@ export type NewMessage = Message$1<"peerage.v1.NewMessage"> & {
   createdAt?: Timestamp | undefined;
 
   /**
-   * The author's offset from UTC. Unset: the peer's or the workspace's time zone.
+   * The author's offset from UTC. Defaults to the peer's or the workspace's time zone.
    *
    * @generated from field: optional int32 utc_offset_minutes = 6;
    */
@@ -335,7 +336,8 @@ export type AddMessagesRequest = Message$1<"peerage.v1.AddMessagesRequest"> & {
   messages: NewMessage[];
 
   /**
-   * Reuse it on a retry, within 24 hours, and the write counts once. Up to 256 characters.
+   * An id of your choice, of up to 256 characters. If you retry with the same id within 24 hours,
+   * the write counts once.
    *
    * @generated from field: string request_id = 4;
    */
@@ -356,7 +358,7 @@ export const AddMessagesRequestSchema: GenMessage<AddMessagesRequest> = /*@__PUR
  */
 export type AddMessagesResponse = Message$1<"peerage.v1.AddMessagesResponse"> & {
   /**
-   * In the order given, less any that were forgotten.
+   * The messages in the order given, without any that were left out because they had been erased.
    *
    * @generated from field: repeated peerage.v1.Message messages = 1;
    */
@@ -377,7 +379,7 @@ export type AddMessagesResponse = Message$1<"peerage.v1.AddMessagesResponse"> & 
   replayedCount: number;
 
   /**
-   * How many were left out because they had been forgotten.
+   * How many were left out because they had been erased with Forget.
    *
    * @generated from field: int32 forgotten_count = 4;
    */
@@ -483,7 +485,7 @@ export type ListMessagesRequest = Message$1<"peerage.v1.ListMessagesRequest"> & 
   filterJson: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 4;
    */
@@ -525,7 +527,7 @@ export type ListMessagesResponse = Message$1<"peerage.v1.ListMessagesResponse"> 
   messages: Message[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -603,7 +605,7 @@ export const UpdateMessageResponseSchema: GenMessage<UpdateMessageResponse> = /*
   messageDesc(file_peerage_v1_messages, 10);
 
 /**
- * Names the message to forget.
+ * Names the message to erase.
  *
  * @generated from message peerage.v1.DeleteMessageRequest
  */
@@ -638,13 +640,13 @@ export const DeleteMessageRequestSchema: GenMessage<DeleteMessageRequest> = /*@_
   messageDesc(file_peerage_v1_messages, 11);
 
 /**
- * The message is hidden; the purge goes on in the background.
+ * The message is hidden at once, and is purged in the background.
  *
  * @generated from message peerage.v1.DeleteMessageResponse
  */
 export type DeleteMessageResponse = Message$1<"peerage.v1.DeleteMessageResponse"> & {
   /**
-   * Follow it with GetErasure.
+   * The erasure. Pass its id to GetErasure to follow it.
    *
    * @generated from field: peerage.v1.Erasure erasure = 1;
    */
@@ -694,7 +696,7 @@ export const PassageSchema: GenMessage<Passage> = /*@__PURE__*/
   messageDesc(file_peerage_v1_messages, 13);
 
 /**
- * Messages are what was said.
+ * A message is one turn in a session.
  *
  * @generated from service peerage.v1.MessageService
  */
@@ -741,7 +743,7 @@ export const MessageService: GenService<{
     output: typeof UpdateMessageResponseSchema;
   },
   /**
-   * Forgets the message and all that was derived from it.
+   * Erases the message and all that was derived from it.
    *
    * @generated from rpc peerage.v1.MessageService.DeleteMessage
    */

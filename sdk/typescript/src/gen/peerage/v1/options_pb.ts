@@ -63,7 +63,7 @@ export const AccessSchema: GenMessage<Access> = /*@__PURE__*/
  */
 export const Role = {
   /**
-   * Never valid.
+   * This value is never valid.
    *
    * @generated from enum value: ROLE_UNSPECIFIED = 0;
    */

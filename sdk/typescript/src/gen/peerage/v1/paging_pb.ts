@@ -19,7 +19,7 @@ export const file_peerage_v1_paging: GenFile = /*@__PURE__*/
  */
 export type PageRequest = Message<"peerage.v1.PageRequest"> & {
   /**
-   * 1 to 1,000 items; 50 when unset.
+   * How many items to return, from 1 to 1,000. Defaults to 50.
    *
    * @generated from field: int32 size = 1;
    */
@@ -33,7 +33,7 @@ export type PageRequest = Message<"peerage.v1.PageRequest"> & {
   token: string;
 
   /**
-   * Items to pass over first. A token is cheaper.
+   * How many items to skip first. Using a token is cheaper.
    *
    * @generated from field: int64 skip = 3;
    */
@@ -68,7 +68,7 @@ export const PageRequestSchema: GenMessage<PageRequest> = /*@__PURE__*/
  */
 export type PageInfo = Message<"peerage.v1.PageInfo"> & {
   /**
-   * Fetches the next page; empty on the last one.
+   * The token that fetches the next page. It is empty on the last page.
    *
    * @generated from field: string next_token = 1;
    */

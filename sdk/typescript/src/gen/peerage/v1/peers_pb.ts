@@ -28,7 +28,7 @@ export const file_peerage_v1_peers: GenFile = /*@__PURE__*/
  */
 export type Peer = Message<"peerage.v1.Peer"> & {
   /**
-   * Chosen by the caller: 1 to 512 characters, with no control character or slash.
+   * An id that the caller chooses, of 1 to 512 characters, with no control character or slash.
    *
    * @generated from field: string id = 1;
    */
@@ -49,7 +49,7 @@ export type Peer = Message<"peerage.v1.Peer"> & {
   metadataJson: string;
 
   /**
-   * Only what was set.
+   * The configuration fields that were set, without the defaults.
    *
    * @generated from field: peerage.v1.PeerConfiguration configuration = 4;
    */
@@ -84,7 +84,7 @@ export type Peer = Message<"peerage.v1.Peer"> & {
   roleIsSet: boolean;
 
   /**
-   * What to call the peer in memory and on screen. Empty unless it was set.
+   * What to call the peer in memory and on screen. It is empty unless it was set.
    *
    * @generated from field: string display_name = 9;
    */
@@ -112,7 +112,7 @@ export const PeerSchema: GenMessage<Peer> = /*@__PURE__*/
  */
 export type PeerActivity = Message<"peerage.v1.PeerActivity"> & {
   /**
-   * When its latest message was said; unset if it has none.
+   * When its latest message was said. It is unset if it has none.
    *
    * @generated from field: google.protobuf.Timestamp last_message_at = 1;
    */
@@ -168,21 +168,22 @@ export type EnsurePeerRequest = Message<"peerage.v1.EnsurePeerRequest"> & {
   metadataJson?: string | undefined;
 
   /**
-   * Replaces the stored one.
+   * The peer's configuration. It replaces the stored one.
    *
    * @generated from field: peerage.v1.PeerConfiguration configuration = 4;
    */
   configuration?: PeerConfiguration | undefined;
 
   /**
-   * Applies to messages that are read from now on. PEER_ROLE_UNSPECIFIED leaves it to the id again.
+   * The peer's role, which applies to messages that are read from now on. With
+   * PEER_ROLE_UNSPECIFIED, the role is taken from the id again.
    *
    * @generated from field: optional peerage.v1.PeerRole role = 5;
    */
   role?: PeerRole | undefined;
 
   /**
-   * One line of up to 100 characters. An empty one removes it.
+   * What to call the peer, in one line of up to 100 characters. An empty name removes it.
    *
    * @generated from field: optional string display_name = 6;
    */
@@ -309,7 +310,7 @@ export type ListPeersRequest = Message<"peerage.v1.ListPeersRequest"> & {
   filterJson: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 3;
    */
@@ -353,7 +354,7 @@ export type ListPeersResponse = Message<"peerage.v1.ListPeersResponse"> & {
   peers: Peer[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -416,7 +417,8 @@ export type MergePeersResponse = Message<"peerage.v1.MergePeersResponse"> & {
   peer?: Peer | undefined;
 
   /**
-   * Its memory had not yet moved after 30 seconds; WaitForMemory waits for it.
+   * Whether the merged peer's memory was still being moved after 30 seconds. Use WaitForMemory to
+   * wait for it.
    *
    * @generated from field: bool memory_pending = 2;
    */
@@ -459,13 +461,13 @@ export const DeletePeerRequestSchema: GenMessage<DeletePeerRequest> = /*@__PURE_
   messageDesc(file_peerage_v1_peers, 10);
 
 /**
- * The peer is hidden; the purge goes on in the background.
+ * The peer is hidden at once, and is purged in the background.
  *
  * @generated from message peerage.v1.DeletePeerResponse
  */
 export type DeletePeerResponse = Message<"peerage.v1.DeletePeerResponse"> & {
   /**
-   * Follow it with GetErasure.
+   * The erasure. Pass its id to GetErasure to follow it.
    *
    * @generated from field: peerage.v1.Erasure erasure = 1;
    */
@@ -558,8 +560,8 @@ export const PeerService: GenService<{
     output: typeof ListPeersResponseSchema;
   },
   /**
-   * Makes two peers one, with the messages, sessions and memory of both. Either id then names
-   * it. It cannot be undone, and repeating it changes nothing.
+   * Merges two peers into one, which has the messages, sessions and memory of both. Either id then
+   * names it. It cannot be undone, and repeating it changes nothing.
    *
    * @generated from rpc peerage.v1.PeerService.MergePeers
    */

@@ -16,27 +16,27 @@ export const file_peerage_v1_queue: GenFile = /*@__PURE__*/
   fileDesc("ChZwZWVyYWdlL3YxL3F1ZXVlLnByb3RvEgpwZWVyYWdlLnYxIqABCgpXb3JrQ291bnRzEg8KB3BlbmRpbmcYASABKAMSEwoLaW5fcHJvZ3Jlc3MYAiABKAMSEQoJY29tcGxldGVkGAMgASgDEg8KB2ZhaWxpbmcYBCABKAMSGQoRd2FpdGluZ19mb3JfbW9kZWwYBSABKAMSGgoSd2FpdGluZ19mb3JfYnVkZ2V0GAYgASgDEhEKCXNjaGVkdWxlZBgHIAEoAyKPAQoLV29ya0ZhaWx1cmUSDAoEa2luZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEg8KB3BlZXJfaWQYAyABKAkSDQoFY2F1c2UYBCABKAkSEAoIYXR0ZW1wdHMYBSABKAUSLAoIcmV0cnlfYXQYBiABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIq0BCgxTZXRBc2lkZUl0ZW0SDAoEa2luZBgBIAEoCRISCgptZXNzYWdlX2lkGAIgASgJEhUKDWNvbmNsdXNpb25faWQYAyABKAkSEgoKc2Vzc2lvbl9pZBgEIAEoCRIPCgdwZWVyX2lkGAUgASgJEg0KBWNhdXNlGAYgASgJEjAKDHNldF9hc2lkZV9hdBgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAiYgoVR2V0UXVldWVTdGF0dXNSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEhAKCHBlZXJfaWRzGAMgAygJEg0KBWh1cnJ5GAQgASgIIrYDChZHZXRRdWV1ZVN0YXR1c1Jlc3BvbnNlEiYKBmNvdW50cxgBIAEoCzIWLnBlZXJhZ2UudjEuV29ya0NvdW50cxJCCghzZXNzaW9ucxgCIAMoCzIwLnBlZXJhZ2UudjEuR2V0UXVldWVTdGF0dXNSZXNwb25zZS5TZXNzaW9uc0VudHJ5EikKCGZhaWx1cmVzGAMgAygLMhcucGVlcmFnZS52MS5Xb3JrRmFpbHVyZRIYChB1bmdyb3VuZGVkX2NvdW50GAQgASgDEhoKEnVwZ3JhZGVfdW5maW5pc2hlZBgFIAEoCBIWCg5kb3VidGVkX21vZGVscxgGIAMoCRIrCglzZXRfYXNpZGUYByADKAsyGC5wZWVyYWdlLnYxLlNldEFzaWRlSXRlbRIXCg9zZXRfYXNpZGVfY291bnQYCCABKAMSKAoKc3RlcF9kb3ducxgKIAMoCzIULnBlZXJhZ2UudjEuU3RlcERvd24aRwoNU2Vzc2lvbnNFbnRyeRILCgNrZXkYASABKAkSJQoFdmFsdWUYAiABKAsyFi5wZWVyYWdlLnYxLldvcmtDb3VudHM6AjgBIjwKCFN0ZXBEb3duEg0KBW1vZGVsGAEgASgJEgwKBGtpbmQYAiABKAkSEwoLZGVzY3JpcHRpb24YAyABKAkibgoUV2FpdEZvck1lbW9yeVJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSEwoLd3JpdGVfdG9rZW4YAyABKAkSFwoPdGltZW91dF9zZWNvbmRzGAQgASgBIlEKFVdhaXRGb3JNZW1vcnlSZXNwb25zZRINCgVyZWFkeRgBIAEoCBIpCghmYWlsdXJlcxgCIAMoCzIXLnBlZXJhZ2UudjEuV29ya0ZhaWx1cmUiVgoQUmV0cnlXb3JrUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSFQoNYWxsX3NldF9hc2lkZRgCIAEoCBIVCg1zZXRfYXNpZGVfaWRzGAMgAygJIkIKEVJldHJ5V29ya1Jlc3BvbnNlEhUKDXJldHJpZWRfY291bnQYASABKAMSFgoOcmVsZWFzZWRfY291bnQYAiABKAMiJgoOUmVpbmRleFJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJIicKD1JlaW5kZXhSZXNwb25zZRIUCgxxdWV1ZWRfY291bnQYASABKAMyhAMKDFF1ZXVlU2VydmljZRJfCg5HZXRRdWV1ZVN0YXR1cxIhLnBlZXJhZ2UudjEuR2V0UXVldWVTdGF0dXNSZXF1ZXN0GiIucGVlcmFnZS52MS5HZXRRdWV1ZVN0YXR1c1Jlc3BvbnNlIgbK8xgCCAISaAoNV2FpdEZvck1lbW9yeRIgLnBlZXJhZ2UudjEuV2FpdEZvck1lbW9yeVJlcXVlc3QaIS5wZWVyYWdlLnYxLldhaXRGb3JNZW1vcnlSZXNwb25zZSISyvMYDggCGgpzZXNzaW9uX2lkElAKCVJldHJ5V29yaxIcLnBlZXJhZ2UudjEuUmV0cnlXb3JrUmVxdWVzdBodLnBlZXJhZ2UudjEuUmV0cnlXb3JrUmVzcG9uc2UiBsrzGAIIAhJKCgdSZWluZGV4EhoucGVlcmFnZS52MS5SZWluZGV4UmVxdWVzdBobLnBlZXJhZ2UudjEuUmVpbmRleFJlc3BvbnNlIgbK8xgCCAIaC9LzGAdkZXJpdmVyQhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_options]);
 
 /**
- * Units of work by state. A unit is one kind of work on one session or peer.
+ * Counts of work by state. One unit is one kind of work on one session or peer.
  *
  * @generated from message peerage.v1.WorkCounts
  */
 export type WorkCounts = Message<"peerage.v1.WorkCounts"> & {
   /**
-   * Due, or failing and backing off.
+   * Work that is due, or that is failing and waiting to be retried.
    *
    * @generated from field: int64 pending = 1;
    */
   pending: bigint;
 
   /**
-   * Being done now.
+   * Work that is running.
    *
    * @generated from field: int64 in_progress = 2;
    */
   inProgress: bigint;
 
   /**
-   * Runs finished so far.
+   * How many runs have finished so far.
    *
    * @generated from field: int64 completed = 3;
    */
@@ -50,21 +50,21 @@ export type WorkCounts = Message<"peerage.v1.WorkCounts"> & {
   failing: bigint;
 
   /**
-   * Parked until a chat model is set.
+   * Work that is parked until a chat model is set.
    *
    * @generated from field: int64 waiting_for_model = 5;
    */
   waitingForModel: bigint;
 
   /**
-   * Parked until the token budget allows.
+   * Work that is parked until the token budget allows.
    *
    * @generated from field: int64 waiting_for_budget = 6;
    */
   waitingForBudget: bigint;
 
   /**
-   * Parked until its date.
+   * Work that is parked until its date.
    *
    * @generated from field: int64 scheduled = 7;
    */
@@ -85,7 +85,7 @@ export const WorkCountsSchema: GenMessage<WorkCounts> = /*@__PURE__*/
  */
 export type WorkFailure = Message<"peerage.v1.WorkFailure"> & {
   /**
-   * The kind of work, such as "distill" or "embed_messages".
+   * The kind of work, such as "distill" (extraction) or "embed_messages".
    *
    * @generated from field: string kind = 1;
    */
@@ -120,7 +120,7 @@ export type WorkFailure = Message<"peerage.v1.WorkFailure"> & {
   attempts: number;
 
   /**
-   * When it runs next. Unset while it is running.
+   * When it runs next. It is unset while it is running.
    *
    * @generated from field: google.protobuf.Timestamp retry_at = 6;
    */
@@ -135,14 +135,14 @@ export const WorkFailureSchema: GenMessage<WorkFailure> = /*@__PURE__*/
   messageDesc(file_peerage_v1_queue, 1);
 
 /**
- * A message or a conclusion that one kind of work passes over, because it kept failing on that item
- * while it succeeded on other text. The item itself stays as it is.
+ * A message or a conclusion that one kind of work skips, because it kept failing on that item while
+ * it succeeded on other text. The item itself stays as it is.
  *
  * @generated from message peerage.v1.SetAsideItem
  */
 export type SetAsideItem = Message<"peerage.v1.SetAsideItem"> & {
   /**
-   * The kind of work, such as "distill" or "embed_messages".
+   * The kind of work, such as "distill" (extraction) or "embed_messages".
    *
    * @generated from field: string kind = 1;
    */
@@ -219,7 +219,7 @@ export type GetQueueStatusRequest = Message<"peerage.v1.GetQueueStatusRequest"> 
   sessionId: string;
 
   /**
-   * Only work on these peers and on their sessions; up to 100.
+   * Only work on these peers and on their sessions. You can give up to 100.
    *
    * @generated from field: repeated string peer_ids = 3;
    */
@@ -268,14 +268,15 @@ export type GetQueueStatusResponse = Message<"peerage.v1.GetQueueStatusResponse"
   failures: WorkFailure[];
 
   /**
-   * Statements that a model offered and its sources did not bear out.
+   * How many statements a model offered that their sources did not support.
    *
    * @generated from field: int64 ungrounded_count = 4;
    */
   ungroundedCount: bigint;
 
   /**
-   * A process of the version before may still be running, so model work and new kinds of data wait.
+   * Whether a process of the previous version may still be running. If so, model work and new kinds
+   * of data wait.
    *
    * @generated from field: bool upgrade_unfinished = 5;
    */
@@ -297,7 +298,7 @@ export type GetQueueStatusResponse = Message<"peerage.v1.GetQueueStatusResponse"
   setAside: SetAsideItem[];
 
   /**
-   * How many there are in all. An item counts once for each kind of work that passes it.
+   * How many there are in all. An item counts once for each kind of work that skips it.
    *
    * @generated from field: int64 set_aside_count = 8;
    */
@@ -332,7 +333,7 @@ export type StepDown = Message<"peerage.v1.StepDown"> & {
   model: string;
 
   /**
-   * Such as "no_schema", "no_tools" or "smaller_window". More may be added.
+   * What the model lacks, such as "no_schema", "no_tools" or "smaller_window". More may be added.
    *
    * @generated from field: string kind = 2;
    */
@@ -367,7 +368,7 @@ export type WaitForMemoryRequest = Message<"peerage.v1.WaitForMemoryRequest"> & 
   workspaceId: string;
 
   /**
-   * Wait for this session's writes so far. Unset: the whole workspace's.
+   * Wait for this session's writes so far. By default, it waits for the whole workspace's writes.
    *
    * @generated from field: string session_id = 2;
    */
@@ -381,7 +382,7 @@ export type WaitForMemoryRequest = Message<"peerage.v1.WaitForMemoryRequest"> & 
   writeToken: string;
 
   /**
-   * Up to 3,600; 60 when unset. The call's deadline also ends the wait.
+   * How many seconds to wait, up to 3,600. Defaults to 60. The call's deadline also ends the wait.
    *
    * @generated from field: double timeout_seconds = 4;
    */
@@ -402,7 +403,7 @@ export const WaitForMemoryRequestSchema: GenMessage<WaitForMemoryRequest> = /*@_
  */
 export type WaitForMemoryResponse = Message<"peerage.v1.WaitForMemoryResponse"> & {
   /**
-   * False if time ran out first.
+   * Whether the work is done. It is false if time ran out first.
    *
    * @generated from field: bool ready = 1;
    */
@@ -444,7 +445,7 @@ export type RetryWorkRequest = Message<"peerage.v1.RetryWorkRequest"> & {
   allSetAside: boolean;
 
   /**
-   * Also try again these messages and conclusions, which must be set aside; up to 100.
+   * Also try again these messages and conclusions, which must be set aside. You can give up to 100.
    *
    * @generated from field: repeated string set_aside_ids = 3;
    */
@@ -508,7 +509,7 @@ export const ReindexRequestSchema: GenMessage<ReindexRequest> = /*@__PURE__*/
   messageDesc(file_peerage_v1_queue, 10);
 
 /**
- * The work is queued; follow it with GetQueueStatus or WaitForMemory.
+ * The work is queued. Follow it with GetQueueStatus or WaitForMemory.
  *
  * @generated from message peerage.v1.ReindexResponse
  */
@@ -529,7 +530,7 @@ export const ReindexResponseSchema: GenMessage<ReindexResponse> = /*@__PURE__*/
   messageDesc(file_peerage_v1_queue, 11);
 
 /**
- * The queue holds the background work that writes give rise to.
+ * The queue holds the background work that follows from writes.
  *
  * @generated from service peerage.v1.QueueService
  */
@@ -555,7 +556,8 @@ export const QueueService: GenService<{
     output: typeof WaitForMemoryResponseSchema;
   },
   /**
-   * Tries failing work again now, without waiting for its backoff; or items that were set aside.
+   * Tries failing work again now, without waiting for its backoff. It can also retry items that
+   * were set aside.
    *
    * @generated from rpc peerage.v1.QueueService.RetryWork
    */
@@ -565,7 +567,8 @@ export const QueueService: GenService<{
     output: typeof RetryWorkResponseSchema;
   },
   /**
-   * Indexes the workspace's messages and conclusions again, in the background. Search goes on.
+   * Indexes the workspace's messages and conclusions again, in the background. Search keeps working
+   * in the meantime.
    *
    * @generated from rpc peerage.v1.QueueService.Reindex
    */

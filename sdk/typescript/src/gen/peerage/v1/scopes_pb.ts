@@ -26,7 +26,7 @@ export const file_peerage_v1_scopes: GenFile = /*@__PURE__*/
  */
 export type Scope = Message<"peerage.v1.Scope"> & {
   /**
-   * Chosen by the caller: 1 to 512 characters, with no control character or slash.
+   * An id that the caller chooses, of 1 to 512 characters, with no control character or slash.
    *
    * @generated from field: string id = 1;
    */
@@ -208,7 +208,7 @@ export type ListScopesRequest = Message<"peerage.v1.ListScopesRequest"> & {
   workspaceId: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 2;
    */
@@ -236,7 +236,7 @@ export type ListScopesResponse = Message<"peerage.v1.ListScopesResponse"> & {
   scopes: Scope[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -371,7 +371,7 @@ export type ListScopeSessionsRequest = Message<"peerage.v1.ListScopeSessionsRequ
   scopeId: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 3;
    */
@@ -399,7 +399,7 @@ export type ListScopeSessionsResponse = Message<"peerage.v1.ListScopeSessionsRes
   sessions: ScopedSession[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */

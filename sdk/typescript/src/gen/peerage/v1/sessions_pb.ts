@@ -24,13 +24,13 @@ export const file_peerage_v1_sessions: GenFile = /*@__PURE__*/
   fileDesc("ChlwZWVyYWdlL3YxL3Nlc3Npb25zLnByb3RvEgpwZWVyYWdlLnYxItMBCgdTZXNzaW9uEgoKAmlkGAEgASgJEhQKDHdvcmtzcGFjZV9pZBgCIAEoCRIVCg1tZXRhZGF0YV9qc29uGAMgASgJEjAKDWNvbmZpZ3VyYXRpb24YBCABKAsyGS5wZWVyYWdlLnYxLkNvbmZpZ3VyYXRpb24SLgoKY3JlYXRlZF9hdBgFIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLQoIYWN0aXZpdHkYBiABKAsyGy5wZWVyYWdlLnYxLlNlc3Npb25BY3Rpdml0eSKDAQoPU2Vzc2lvbkFjdGl2aXR5EjMKD2xhc3RfbWVzc2FnZV9hdBgBIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASFQoNbWVzc2FnZV9jb3VudBgCIAEoAxIPCgdvcGVuaW5nGAMgASgJEhMKC3NwZWFrZXJfaWRzGAQgAygJIrwBCgZNZW1iZXISHgoEcGVlchgBIAEoCzIQLnBlZXJhZ2UudjEuUGVlchI2Cg1jb25maWd1cmF0aW9uGAIgASgLMh8ucGVlcmFnZS52MS5NZW1iZXJDb25maWd1cmF0aW9uEi0KCWpvaW5lZF9hdBgDIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASKwoHbGVmdF9hdBgEIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAi/AIKFEVuc3VyZVNlc3Npb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJEhoKDW1ldGFkYXRhX2pzb24YAyABKAlIAIgBARIwCg1jb25maWd1cmF0aW9uGAQgASgLMhkucGVlcmFnZS52MS5Db25maWd1cmF0aW9uEj4KB21lbWJlcnMYBSADKAsyLS5wZWVyYWdlLnYxLkVuc3VyZVNlc3Npb25SZXF1ZXN0Lk1lbWJlcnNFbnRyeRIRCglzY29wZV9pZHMYBiADKAkSHwoSZXh0cmFfY2hhbmdlc19qc29uGAcgASgJSAGIAQEaTwoMTWVtYmVyc0VudHJ5EgsKA2tleRgBIAEoCRIuCgV2YWx1ZRgCIAEoCzIfLnBlZXJhZ2UudjEuTWVtYmVyQ29uZmlndXJhdGlvbjoCOAFCEAoOX21ldGFkYXRhX2pzb25CFQoTX2V4dHJhX2NoYW5nZXNfanNvbiJOChVFbnN1cmVTZXNzaW9uUmVzcG9uc2USJAoHc2Vzc2lvbhgBIAEoCzITLnBlZXJhZ2UudjEuU2Vzc2lvbhIPCgdjcmVhdGVkGAIgASgIIj0KEUdldFNlc3Npb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJIjoKEkdldFNlc3Npb25SZXNwb25zZRIkCgdzZXNzaW9uGAEgASgLMhMucGVlcmFnZS52MS5TZXNzaW9uIqQBChNMaXN0U2Vzc2lvbnNSZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRIPCgdwZWVyX2lkGAIgASgJEhMKC2ZpbHRlcl9qc29uGAMgASgJEiUKBHBhZ2UYBCABKAsyFy5wZWVyYWdlLnYxLlBhZ2VSZXF1ZXN0EhUKDW5hbWVfY29udGFpbnMYBSABKAkSEwoLYnlfYWN0aXZpdHkYBiABKAgiYQoUTGlzdFNlc3Npb25zUmVzcG9uc2USJQoIc2Vzc2lvbnMYASADKAsyEy5wZWVyYWdlLnYxLlNlc3Npb24SIgoEcGFnZRgCIAEoCzIULnBlZXJhZ2UudjEuUGFnZUluZm8ibwoTQ2xvbmVTZXNzaW9uUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRIaChJ0aHJvdWdoX21lc3NhZ2VfaWQYAyABKAkSEgoKcmVxdWVzdF9pZBgEIAEoCSI8ChRDbG9uZVNlc3Npb25SZXNwb25zZRIkCgdzZXNzaW9uGAEgASgLMhMucGVlcmFnZS52MS5TZXNzaW9uIkAKFERlbGV0ZVNlc3Npb25SZXF1ZXN0EhQKDHdvcmtzcGFjZV9pZBgBIAEoCRISCgpzZXNzaW9uX2lkGAIgASgJIj0KFURlbGV0ZVNlc3Npb25SZXNwb25zZRIkCgdlcmFzdXJlGAEgASgLMhMucGVlcmFnZS52MS5FcmFzdXJlIugBChRDaGFuZ2VNZW1iZXJzUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRI4CgRqb2luGAMgAygLMioucGVlcmFnZS52MS5DaGFuZ2VNZW1iZXJzUmVxdWVzdC5Kb2luRW50cnkSDQoFbGVhdmUYBCADKAkSDwoHcmVwbGFjZRgFIAEoCBpMCglKb2luRW50cnkSCwoDa2V5GAEgASgJEi4KBXZhbHVlGAIgASgLMh8ucGVlcmFnZS52MS5NZW1iZXJDb25maWd1cmF0aW9uOgI4ASI9ChVDaGFuZ2VNZW1iZXJzUmVzcG9uc2USJAoHc2Vzc2lvbhgBIAEoCzITLnBlZXJhZ2UudjEuU2Vzc2lvbiJ7ChJMaXN0TWVtYmVyc1JlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSJQoEcGFnZRgDIAEoCzIXLnBlZXJhZ2UudjEuUGFnZVJlcXVlc3QSFAoMaW5jbHVkZV9wYXN0GAQgASgIIl4KE0xpc3RNZW1iZXJzUmVzcG9uc2USIwoHbWVtYmVycxgBIAMoCzISLnBlZXJhZ2UudjEuTWVtYmVyEiIKBHBhZ2UYAiABKAsyFC5wZWVyYWdlLnYxLlBhZ2VJbmZvIk0KEEdldE1lbWJlclJlcXVlc3QSFAoMd29ya3NwYWNlX2lkGAEgASgJEhIKCnNlc3Npb25faWQYAiABKAkSDwoHcGVlcl9pZBgDIAEoCSI3ChFHZXRNZW1iZXJSZXNwb25zZRIiCgZtZW1iZXIYASABKAsyEi5wZWVyYWdlLnYxLk1lbWJlciKIAQoTVXBkYXRlTWVtYmVyUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRIPCgdwZWVyX2lkGAMgASgJEjYKDWNvbmZpZ3VyYXRpb24YBCABKAsyHy5wZWVyYWdlLnYxLk1lbWJlckNvbmZpZ3VyYXRpb24iOgoUVXBkYXRlTWVtYmVyUmVzcG9uc2USIgoGbWVtYmVyGAEgASgLMhIucGVlcmFnZS52MS5NZW1iZXIytQcKDlNlc3Npb25TZXJ2aWNlEmgKDUVuc3VyZVNlc3Npb24SIC5wZWVyYWdlLnYxLkVuc3VyZVNlc3Npb25SZXF1ZXN0GiEucGVlcmFnZS52MS5FbnN1cmVTZXNzaW9uUmVzcG9uc2UiEsrzGA4IAhoKc2Vzc2lvbl9pZBJhCgpHZXRTZXNzaW9uEh0ucGVlcmFnZS52MS5HZXRTZXNzaW9uUmVxdWVzdBoeLnBlZXJhZ2UudjEuR2V0U2Vzc2lvblJlc3BvbnNlIhTK8xgQCAIaCnNlc3Npb25faWQgARJiCgxMaXN0U2Vzc2lvbnMSHy5wZWVyYWdlLnYxLkxpc3RTZXNzaW9uc1JlcXVlc3QaIC5wZWVyYWdlLnYxLkxpc3RTZXNzaW9uc1Jlc3BvbnNlIg/K8xgLCAISB3BlZXJfaWQSZQoMQ2xvbmVTZXNzaW9uEh8ucGVlcmFnZS52MS5DbG9uZVNlc3Npb25SZXF1ZXN0GiAucGVlcmFnZS52MS5DbG9uZVNlc3Npb25SZXNwb25zZSISyvMYDggCGgpzZXNzaW9uX2lkEmgKDURlbGV0ZVNlc3Npb24SIC5wZWVyYWdlLnYxLkRlbGV0ZVNlc3Npb25SZXF1ZXN0GiEucGVlcmFnZS52MS5EZWxldGVTZXNzaW9uUmVzcG9uc2UiEsrzGA4IAhoKc2Vzc2lvbl9pZBJoCg1DaGFuZ2VNZW1iZXJzEiAucGVlcmFnZS52MS5DaGFuZ2VNZW1iZXJzUmVxdWVzdBohLnBlZXJhZ2UudjEuQ2hhbmdlTWVtYmVyc1Jlc3BvbnNlIhLK8xgOCAIaCnNlc3Npb25faWQSZAoLTGlzdE1lbWJlcnMSHi5wZWVyYWdlLnYxLkxpc3RNZW1iZXJzUmVxdWVzdBofLnBlZXJhZ2UudjEuTGlzdE1lbWJlcnNSZXNwb25zZSIUyvMYEAgCGgpzZXNzaW9uX2lkIAESXgoJR2V0TWVtYmVyEhwucGVlcmFnZS52MS5HZXRNZW1iZXJSZXF1ZXN0Gh0ucGVlcmFnZS52MS5HZXRNZW1iZXJSZXNwb25zZSIUyvMYEAgCGgpzZXNzaW9uX2lkIAESZQoMVXBkYXRlTWVtYmVyEh8ucGVlcmFnZS52MS5VcGRhdGVNZW1iZXJSZXF1ZXN0GiAucGVlcmFnZS52MS5VcGRhdGVNZW1iZXJSZXNwb25zZSISyvMYDggCGgpzZXNzaW9uX2lkGgrS8xgGaW5nZXN0QhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_configuration, file_peerage_v1_erasure, file_peerage_v1_options, file_peerage_v1_paging, file_peerage_v1_peers]);
 
 /**
- * A thread among peers.
+ * One conversation among peers.
  *
  * @generated from message peerage.v1.Session
  */
 export type Session = Message<"peerage.v1.Session"> & {
   /**
-   * Chosen by the caller: 1 to 512 characters, with no control character or slash.
+   * An id that the caller chooses, of 1 to 512 characters, with no control character or slash.
    *
    * @generated from field: string id = 1;
    */
@@ -51,7 +51,7 @@ export type Session = Message<"peerage.v1.Session"> & {
   metadataJson: string;
 
   /**
-   * Only what was set.
+   * The configuration fields that were set, without the defaults.
    *
    * @generated from field: peerage.v1.Configuration configuration = 4;
    */
@@ -87,7 +87,7 @@ export const SessionSchema: GenMessage<Session> = /*@__PURE__*/
  */
 export type SessionActivity = Message<"peerage.v1.SessionActivity"> & {
   /**
-   * When the latest message was said; unset if there is none.
+   * When the latest message was said. It is unset if there is none.
    *
    * @generated from field: google.protobuf.Timestamp last_message_at = 1;
    */
@@ -137,7 +137,7 @@ export type Member = Message<"peerage.v1.Member"> & {
   peer?: Peer | undefined;
 
   /**
-   * Its part in the session.
+   * Its settings within the session.
    *
    * @generated from field: peerage.v1.MemberConfiguration configuration = 2;
    */
@@ -151,7 +151,7 @@ export type Member = Message<"peerage.v1.Member"> & {
   joinedAt?: Timestamp | undefined;
 
   /**
-   * When it left; unset for a current member.
+   * When it left. It is unset for a current member.
    *
    * @generated from field: google.protobuf.Timestamp left_at = 4;
    */
@@ -193,7 +193,7 @@ export type EnsureSessionRequest = Message<"peerage.v1.EnsureSessionRequest"> & 
   metadataJson?: string | undefined;
 
   /**
-   * Each top-level field that is set replaces the stored one.
+   * The configuration. Each top-level field that is set replaces the stored one.
    *
    * @generated from field: peerage.v1.Configuration configuration = 4;
    */
@@ -334,7 +334,7 @@ export type ListSessionsRequest = Message<"peerage.v1.ListSessionsRequest"> & {
   filterJson: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 4;
    */
@@ -378,7 +378,7 @@ export type ListSessionsResponse = Message<"peerage.v1.ListSessionsResponse"> & 
   sessions: Session[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -413,14 +413,15 @@ export type CloneSessionRequest = Message<"peerage.v1.CloneSessionRequest"> & {
   sessionId: string;
 
   /**
-   * The last message to copy. Unset: all of them.
+   * The last message to copy. By default, all of them are included.
    *
    * @generated from field: string through_message_id = 3;
    */
   throughMessageId: string;
 
   /**
-   * Reuse it on a retry, within 24 hours, and the write counts once. Up to 256 characters.
+   * An id of your choice, of up to 256 characters. If you retry with the same id within 24 hours,
+   * the write counts once.
    *
    * @generated from field: string request_id = 4;
    */
@@ -484,13 +485,13 @@ export const DeleteSessionRequestSchema: GenMessage<DeleteSessionRequest> = /*@_
   messageDesc(file_peerage_v1_sessions, 11);
 
 /**
- * The session is hidden; the purge goes on in the background.
+ * The session is hidden at once, and is purged in the background.
  *
  * @generated from message peerage.v1.DeleteSessionResponse
  */
 export type DeleteSessionResponse = Message<"peerage.v1.DeleteSessionResponse"> & {
   /**
-   * Follow it with GetErasure.
+   * The erasure. Pass its id to GetErasure to follow it.
    *
    * @generated from field: peerage.v1.Erasure erasure = 1;
    */
@@ -539,7 +540,7 @@ export type ChangeMembersRequest = Message<"peerage.v1.ChangeMembersRequest"> & 
   leave: string[];
 
   /**
-   * Make join the whole membership, with the settings given.
+   * Make the peers in `join` the only members, with the settings given.
    *
    * @generated from field: bool replace = 5;
    */
@@ -595,14 +596,14 @@ export type ListMembersRequest = Message<"peerage.v1.ListMembersRequest"> & {
   sessionId: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 3;
    */
   page?: PageRequest | undefined;
 
   /**
-   * Also list those who have left, each with its last stay.
+   * Also list those who have left, each with the times at which it last joined and left.
    *
    * @generated from field: bool include_past = 4;
    */
@@ -630,7 +631,7 @@ export type ListMembersResponse = Message<"peerage.v1.ListMembersResponse"> & {
   members: Member[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -764,7 +765,7 @@ export const UpdateMemberResponseSchema: GenMessage<UpdateMemberResponse> = /*@_
   messageDesc(file_peerage_v1_sessions, 20);
 
 /**
- * Sessions are threads among peers.
+ * A session is one conversation among peers.
  *
  * @generated from service peerage.v1.SessionService
  */
@@ -800,8 +801,8 @@ export const SessionService: GenService<{
     output: typeof ListSessionsResponseSchema;
   },
   /**
-   * Copies a session with its members and messages. Nothing is learned from the copies, and
-   * forgetting an original takes its copies too.
+   * Copies a session with its members and messages. Nothing is learned from the copies, and erasing
+   * an original erases its copies too.
    *
    * @generated from rpc peerage.v1.SessionService.CloneSession
    */
@@ -821,7 +822,8 @@ export const SessionService: GenService<{
     output: typeof DeleteSessionResponseSchema;
   },
   /**
-   * Lets peers join and leave. Joining teaches nothing of the past, and leaving erases nothing.
+   * Lets peers join and leave. A peer who joins learns nothing from earlier messages, and nothing
+   * is erased when one leaves.
    *
    * @generated from rpc peerage.v1.SessionService.ChangeMembers
    */

@@ -26,7 +26,7 @@ export const file_peerage_v1_standing_questions: GenFile = /*@__PURE__*/
  */
 export type StandingQuestion = Message<"peerage.v1.StandingQuestion"> & {
   /**
-   * Chosen by the caller.
+   * An id that the caller chooses.
    *
    * @generated from field: string id = 1;
    */
@@ -47,7 +47,8 @@ export type StandingQuestion = Message<"peerage.v1.StandingQuestion"> & {
   cron: string;
 
   /**
-   * The IANA zone that the schedule is read in. Unset: the workspace's at the time it is set.
+   * The IANA zone that the schedule is read in. Defaults to the workspace's zone at the time when
+   * the question is set.
    *
    * @generated from field: string time_zone = 4;
    */
@@ -69,21 +70,21 @@ export type StandingQuestion = Message<"peerage.v1.StandingQuestion"> & {
   paused: boolean;
 
   /**
-   * Output only: when it runs next; unset while paused.
+   * Set by the server: when it runs next. It is unset while paused.
    *
    * @generated from field: google.protobuf.Timestamp next_run_at = 7;
    */
   nextRunAt?: Timestamp | undefined;
 
   /**
-   * Output only: when it last ran.
+   * Set by the server: when it last ran.
    *
    * @generated from field: google.protobuf.Timestamp last_run_at = 8;
    */
   lastRunAt?: Timestamp | undefined;
 
   /**
-   * Output only: when it was created.
+   * Set by the server: when it was created.
    *
    * @generated from field: google.protobuf.Timestamp created_at = 9;
    */
@@ -175,7 +176,7 @@ export const GetStandingQuestionRequestSchema: GenMessage<GetStandingQuestionReq
   messageDesc(file_peerage_v1_standing_questions, 3);
 
 /**
- * The question as it stands.
+ * The question as stored.
  *
  * @generated from message peerage.v1.GetStandingQuestionResponse
  */
@@ -209,7 +210,7 @@ export type ListStandingQuestionsRequest = Message<"peerage.v1.ListStandingQuest
   workspaceId: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 2;
    */
@@ -237,7 +238,7 @@ export type ListStandingQuestionsResponse = Message<"peerage.v1.ListStandingQues
   questions: StandingQuestion[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -371,7 +372,7 @@ export type ListStandingAnswersRequest = Message<"peerage.v1.ListStandingAnswers
   observedId: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 4;
    */
@@ -399,7 +400,7 @@ export type ListStandingAnswersResponse = Message<"peerage.v1.ListStandingAnswer
   operations: ChatOperation[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -414,7 +415,8 @@ export const ListStandingAnswersResponseSchema: GenMessage<ListStandingAnswersRe
   messageDesc(file_peerage_v1_standing_questions, 12);
 
 /**
- * Questions that are asked on a schedule. Each answer is announced by an "answer.completed" event.
+ * A standing question is one that Peerage answers on a schedule. Each answer is announced by an
+ * "answer.completed" event.
  *
  * @generated from service peerage.v1.StandingQuestionService
  */

@@ -18,13 +18,13 @@ export const file_peerage_v1_summaries: GenFile = /*@__PURE__*/
   fileDesc("ChpwZWVyYWdlL3YxL3N1bW1hcmllcy5wcm90bxIKcGVlcmFnZS52MSLaAQoHU3VtbWFyeRIPCgdjb250ZW50GAEgASgJEhcKD2xhc3RfbWVzc2FnZV9pZBgCIAEoCRIVCg1sYXN0X3Bvc2l0aW9uGAMgASgDEgwKBGxvbmcYBCABKAgSEwoLdG9rZW5fY291bnQYBSABKAUSDQoFbW9kZWwYBiABKAkSLgoKY3JlYXRlZF9hdBgHIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLAoIc2VjdGlvbnMYCCADKAsyGi5wZWVyYWdlLnYxLlN1bW1hcnlTZWN0aW9uIi0KDlN1bW1hcnlTZWN0aW9uEgwKBG5hbWUYASABKAkSDQoFaXRlbXMYAiADKAkifgoTR2V0U3VtbWFyaWVzUmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRISCgp3aXRuZXNzX2lkGAMgASgJEikKBWFzX29mGAQgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcCJtChRHZXRTdW1tYXJpZXNSZXNwb25zZRIqCg1zaG9ydF9zdW1tYXJ5GAEgASgLMhMucGVlcmFnZS52MS5TdW1tYXJ5EikKDGxvbmdfc3VtbWFyeRgCIAEoCzITLnBlZXJhZ2UudjEuU3VtbWFyeSJ5Cg5Db21wYWN0UmVxdWVzdBIUCgx3b3Jrc3BhY2VfaWQYASABKAkSEgoKc2Vzc2lvbl9pZBgCIAEoCRIVCg1rZWVwX21lc3NhZ2VzGAMgASgFEhcKCnN0cnVjdHVyZWQYBCABKAhIAIgBAUINCgtfc3RydWN0dXJlZCKMAQoPQ29tcGFjdFJlc3BvbnNlEiQKB3N1bW1hcnkYASABKAsyEy5wZWVyYWdlLnYxLlN1bW1hcnkSJQoIbWVzc2FnZXMYAiADKAsyEy5wZWVyYWdlLnYxLk1lc3NhZ2USEwoLdG9rZW5fY291bnQYAyABKAUSFwoPZmFsbGJhY2tfcmVhc29uGAQgASgJMt4BCg5TdW1tYXJ5U2VydmljZRJnCgxHZXRTdW1tYXJpZXMSHy5wZWVyYWdlLnYxLkdldFN1bW1hcmllc1JlcXVlc3QaIC5wZWVyYWdlLnYxLkdldFN1bW1hcmllc1Jlc3BvbnNlIhTK8xgQCAIaCnNlc3Npb25faWQgARJWCgdDb21wYWN0EhoucGVlcmFnZS52MS5Db21wYWN0UmVxdWVzdBobLnBlZXJhZ2UudjEuQ29tcGFjdFJlc3BvbnNlIhLK8xgOCAIaCnNlc3Npb25faWQaC9LzGAdkZXJpdmVyQhIKDmRldi5wZWVyYWdlLnYxUAFiBnByb3RvMw", [file_google_protobuf_timestamp, file_peerage_v1_messages, file_peerage_v1_options]);
 
 /**
- * A digest of a session from its start.
+ * A summary of a session from its start.
  *
  * @generated from message peerage.v1.Summary
  */
 export type Summary = Message<"peerage.v1.Summary"> & {
   /**
-   * The digest.
+   * The text of the summary.
    *
    * @generated from field: string content = 1;
    */
@@ -59,7 +59,7 @@ export type Summary = Message<"peerage.v1.Summary"> & {
   tokenCount: number;
 
   /**
-   * The model that wrote it; empty when it is made of extracts.
+   * The model that wrote it. It is empty when it is made of extracts.
    *
    * @generated from field: string model = 6;
    */
@@ -165,14 +165,14 @@ export const GetSummariesRequestSchema: GenMessage<GetSummariesRequest> = /*@__P
  */
 export type GetSummariesResponse = Message<"peerage.v1.GetSummariesResponse"> & {
   /**
-   * Up to 1,000 tokens, or 2,000 in the structured form.
+   * The short summary, of up to 1,000 tokens, or 2,000 in the structured form.
    *
    * @generated from field: peerage.v1.Summary short_summary = 1;
    */
   shortSummary?: Summary | undefined;
 
   /**
-   * Up to 4,000 tokens.
+   * The long summary, of up to 4,000 tokens.
    *
    * @generated from field: peerage.v1.Summary long_summary = 2;
    */
@@ -214,7 +214,7 @@ export type CompactRequest = Message<"peerage.v1.CompactRequest"> & {
   keepMessages: number;
 
   /**
-   * Whether to write the structured form. Default true.
+   * Whether to write the structured form. Defaults to true.
    *
    * @generated from field: optional bool structured = 4;
    */
@@ -235,7 +235,7 @@ export const CompactRequestSchema: GenMessage<CompactRequest> = /*@__PURE__*/
  */
 export type CompactResponse = Message<"peerage.v1.CompactResponse"> & {
   /**
-   * Up to 2,000 tokens. Unset when there is nothing to summarize.
+   * The summary, of up to 2,000 tokens. It is unset when there is nothing to summarize.
    *
    * @generated from field: peerage.v1.Summary summary = 1;
    */
@@ -256,7 +256,8 @@ export type CompactResponse = Message<"peerage.v1.CompactResponse"> & {
   tokenCount: number;
 
   /**
-   * Why extracts stand in for the model's summary, when a model is set but failed or was too slow.
+   * Why the summary is made of extracts and was not written by the model, when a model is set but
+   * failed or was too slow.
    *
    * @generated from field: string fallback_reason = 4;
    */
@@ -271,7 +272,7 @@ export const CompactResponseSchema: GenMessage<CompactResponse> = /*@__PURE__*/
   messageDesc(file_peerage_v1_summaries, 5);
 
 /**
- * Summaries are rolling digests of a session.
+ * A summary is a running account of one session.
  *
  * @generated from service peerage.v1.SummaryService
  */
@@ -288,9 +289,9 @@ export const SummaryService: GenService<{
   },
   /**
    * Summarizes a session up to its newest messages now, for an agent whose window is full. The
-   * summary folds in the previous one and is stored as the session's short summary. No message is
-   * removed. It works with no model, and when rolling summaries are turned off. It always
-   * covers the present; GetSummaries reads the past.
+   * summary includes the previous one and is stored as the session's short summary. No message is
+   * removed. It works with no model, and when rolling summaries are turned off. It always covers
+   * the present; GetSummaries reads the past.
    *
    * @generated from rpc peerage.v1.SummaryService.Compact
    */

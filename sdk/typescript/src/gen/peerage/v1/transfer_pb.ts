@@ -60,7 +60,7 @@ export const ExportWorkspaceRequestSchema: GenMessage<ExportWorkspaceRequest> = 
  */
 export type ExportWorkspaceResponse = Message<"peerage.v1.ExportWorkspaceResponse"> & {
   /**
-   * In order. Each refers only to earlier ones, premises aside.
+   * The entries, in order. Apart from premises, each refers only to earlier ones.
    *
    * @generated from field: repeated peerage.v1.ExportEntry entries = 1;
    */
@@ -88,7 +88,7 @@ export type RestoreRecordsRequest = Message<"peerage.v1.RestoreRecordsRequest"> 
   workspaceId: string;
 
   /**
-   * 1 to 500, in the export's order.
+   * From 1 to 500 entries, in the export's order.
    *
    * @generated from field: repeated peerage.v1.ExportEntry entries = 2;
    */
@@ -159,13 +159,13 @@ export const CheckForgottenRequestSchema: GenMessage<CheckForgottenRequest> = /*
   messageDesc(file_peerage_v1_transfer, 4);
 
 /**
- * Whether an id was forgotten.
+ * Whether an id was erased with Forget.
  *
  * @generated from message peerage.v1.CheckForgottenResponse
  */
 export type CheckForgottenResponse = Message<"peerage.v1.CheckForgottenResponse"> & {
   /**
-   * True also if the id has been used again since.
+   * Whether it was. This stays true if the id has been used again since.
    *
    * @generated from field: bool forgotten = 1;
    */
@@ -193,7 +193,7 @@ export type RestoreMemoryRequest = Message<"peerage.v1.RestoreMemoryRequest"> & 
   workspaceId: string;
 
   /**
-   * 1 to 500, in the export's order.
+   * From 1 to 500 entries, in the export's order.
    *
    * @generated from field: repeated peerage.v1.ExportEntry entries = 2;
    */
@@ -400,7 +400,7 @@ export const ExportEntrySchema: GenMessage<ExportEntry> = /*@__PURE__*/
  */
 export type ExportHeader = Message<"peerage.v1.ExportHeader"> & {
   /**
-   * The format's version, now 1.
+   * The format's version, which is 1.
    *
    * @generated from field: int32 version = 1;
    */
@@ -499,7 +499,7 @@ export const ExportedWorkspaceSchema: GenMessage<ExportedWorkspace> = /*@__PURE_
   messageDesc(file_peerage_v1_transfer, 11);
 
 /**
- * All that remains of a forgotten message, peer or session.
+ * All that remains of an erased message, peer or session.
  *
  * @generated from message peerage.v1.ExportedFingerprint
  */
@@ -884,7 +884,7 @@ export const ExportedScopedSessionSchema: GenMessage<ExportedScopedSession> = /*
   messageDesc(file_peerage_v1_transfer, 18);
 
 /**
- * A wording. It goes by the id of any of its beliefs.
+ * A conclusion. Other entries refer to it by the id of any of its beliefs.
  *
  * @generated from message peerage.v1.ExportedConclusion
  */
@@ -911,7 +911,7 @@ export type ExportedConclusion = Message<"peerage.v1.ExportedConclusion"> & {
   level: Level;
 
   /**
-   * What it tells.
+   * What kind of statement it is.
    *
    * @generated from field: peerage.v1.Kind kind = 4;
    */
@@ -932,7 +932,7 @@ export type ExportedConclusion = Message<"peerage.v1.ExportedConclusion"> & {
   model: string;
 
   /**
-   * From 0 to 1.
+   * The confidence in it, from 0 to 1.
    *
    * @generated from field: float confidence = 7;
    */
@@ -974,14 +974,14 @@ export type ExportedConclusion = Message<"peerage.v1.ExportedConclusion"> & {
   derivations: ExportedDerivation[];
 
   /**
-   * Who holds it.
+   * The observer who holds it.
    *
    * @generated from field: repeated peerage.v1.ExportedBelief beliefs = 13;
    */
   beliefs: ExportedBelief[];
 
   /**
-   * What it tells of, such as "home city", when a model has said.
+   * Its topic, such as "home city", when a model has said.
    *
    * @generated from field: string attribute = 14;
    */
@@ -1009,7 +1009,7 @@ export type ExportedConclusion = Message<"peerage.v1.ExportedConclusion"> & {
   cues: string[];
 
   /**
-   * Set if it only says that other conclusions stopped.
+   * Set if it only says that other conclusions have stopped being true.
    *
    * @generated from field: peerage.v1.Ending ending = 18;
    */
@@ -1032,7 +1032,7 @@ export const ExportedConclusionSchema: GenMessage<ExportedConclusion> = /*@__PUR
   messageDesc(file_peerage_v1_transfer, 19);
 
 /**
- * One whole reason to believe a conclusion. A user's assertion has no supports.
+ * One complete reason to believe a conclusion. A user's assertion has no supports.
  *
  * @generated from message peerage.v1.ExportedDerivation
  */
@@ -1143,14 +1143,14 @@ export type ExportedBelief = Message<"peerage.v1.ExportedBelief"> & {
   observerId: string;
 
   /**
-   * 0: found by asking; 1: also on the card; 2: also in every context.
+   * Its importance: 0 is ordinary, 1 is profile and 2 is vital.
    *
    * @generated from field: int32 standing = 3;
    */
   standing: number;
 
   /**
-   * It ranks as a sentence kept as it was said.
+   * Whether it ranks as an excerpt.
    *
    * @generated from field: bool verbatim = 4;
    */
@@ -1178,7 +1178,7 @@ export type ExportedBelief = Message<"peerage.v1.ExportedBelief"> & {
   pinned: boolean;
 
   /**
-   * The standing to go back to when it is unpinned.
+   * The importance to go back to when it is unpinned.
    *
    * @generated from field: optional int32 unpinned_standing = 8;
    */
@@ -1284,7 +1284,7 @@ export const ExportedCardFieldSchema: GenMessage<ExportedCardField> = /*@__PURE_
   messageDesc(file_peerage_v1_transfer, 24);
 
 /**
- * What stands for a belief, or came after it.
+ * The belief that another was merged into, or replaced by.
  *
  * @generated from message peerage.v1.ExportedLink
  */
@@ -1368,7 +1368,7 @@ export const ExportedCardSchema: GenMessage<ExportedCard> = /*@__PURE__*/
   messageDesc(file_peerage_v1_transfer, 26);
 
 /**
- * A digest of a session up to one message.
+ * A summary of a session up to one message.
  *
  * @generated from message peerage.v1.ExportedSummary
  */
@@ -1528,7 +1528,7 @@ export const ExportedReadingSchema: GenMessage<ExportedReading> = /*@__PURE__*/
  */
 export type ExportedCursor = Message<"peerage.v1.ExportedCursor"> & {
   /**
-   * verbatim, distill or summarize.
+   * One of "verbatim" (excerpts), "distill" (extraction) and "summarize".
    *
    * @generated from field: string kind = 1;
    */
@@ -1563,7 +1563,7 @@ export const ExportedCursorSchema: GenMessage<ExportedCursor> = /*@__PURE__*/
  */
 export const RestoreOutcome = {
   /**
-   * Never sent.
+   * This value is never sent.
    *
    * @generated from enum value: RESTORE_OUTCOME_UNSPECIFIED = 0;
    */
@@ -1584,7 +1584,8 @@ export const RestoreOutcome = {
   ALREADY_THERE: 2,
 
   /**
-   * The workspace has forgotten it. For a peer or a session, leave it out of later entries.
+   * The workspace has erased it with Forget. For a peer or a session, leave it out of later
+   * entries.
    *
    * @generated from enum value: RESTORE_OUTCOME_FORGOTTEN = 3;
    */
@@ -1619,7 +1620,7 @@ export const RestoreOutcomeSchema: GenEnum<RestoreOutcome> = /*@__PURE__*/
   enumDesc(file_peerage_v1_transfer, 0);
 
 /**
- * Takes a workspace out, and puts what was said back.
+ * These RPCs export a workspace, and restore the peers, sessions and messages of an export.
  *
  * @generated from service peerage.v1.TransferService
  */
@@ -1647,8 +1648,9 @@ export const TransferService: GenService<{
     output: typeof RestoreRecordsResponseSchema;
   },
   /**
-   * Says whether a peer or a session of this id was ever forgotten here, so that an importer can
-   * hold back what the server cannot know as a replay. One that was only deleted does not count.
+   * Says whether a peer or a session of this id was ever erased here with Forget, so that an
+   * importer can leave out messages that the server would not recognize as a replay. One that was
+   * only deleted does not count.
    *
    * @generated from rpc peerage.v1.TransferService.CheckForgotten
    */
@@ -1661,7 +1663,7 @@ export const TransferService: GenService<{
   serviceDesc(file_peerage_v1_transfer, 0);
 
 /**
- * Puts what was believed back, with no model call.
+ * This RPC restores the conclusions, cards and summaries of an export, without calling a model.
  *
  * @generated from service peerage.v1.MemoryTransferService
  */

@@ -27,7 +27,7 @@ export type UsageLine = Message<"peerage.v1.UsageLine"> & {
   day: string;
 
   /**
-   * The peer it was spent on. Empty for work on a whole session, and for an erased peer.
+   * The peer it was spent on. It is empty for work on a whole session, and for an erased peer.
    *
    * @generated from field: string peer_id = 2;
    */
@@ -104,7 +104,7 @@ export type UsageLine = Message<"peerage.v1.UsageLine"> & {
   abandonedTokens: bigint;
 
   /**
-   * What the models that have a price cost, at today's prices. Unset if none of them has one.
+   * What the models that have a price cost, at today's prices. It is unset if none of them has one.
    *
    * @generated from field: optional double cost = 13;
    */
@@ -125,21 +125,21 @@ export const UsageLineSchema: GenMessage<UsageLine> = /*@__PURE__*/
  */
 export type Price = Message<"peerage.v1.Price"> & {
   /**
-   * Sent.
+   * The price of tokens sent.
    *
    * @generated from field: double input = 1;
    */
   input: number;
 
   /**
-   * Received, thinking included.
+   * The price of tokens received, including those spent on thinking.
    *
    * @generated from field: double output = 2;
    */
   output: number;
 
   /**
-   * Sent, and read from the provider's cache.
+   * The price of tokens that are sent and that the provider reads from its cache.
    *
    * @generated from field: double cached_input = 3;
    */
@@ -167,14 +167,14 @@ export type GetUsageRequest = Message<"peerage.v1.GetUsageRequest"> & {
   workspaceId: string;
 
   /**
-   * The first UTC day, as YYYY-MM-DD. Unset: 29 days before last_day.
+   * The first UTC day, as YYYY-MM-DD. Defaults to 29 days before last_day.
    *
    * @generated from field: string first_day = 2;
    */
   firstDay: string;
 
   /**
-   * The last UTC day, as YYYY-MM-DD. Unset: today.
+   * The last UTC day, as YYYY-MM-DD. Defaults to today.
    *
    * @generated from field: string last_day = 3;
    */
@@ -188,7 +188,7 @@ export type GetUsageRequest = Message<"peerage.v1.GetUsageRequest"> & {
   peerId: string;
 
   /**
-   * Any of "day", "peer", "task" and "model". Unset: all four.
+   * Any of "day", "peer", "task" and "model". Defaults to all four.
    *
    * @generated from field: repeated string group_by = 5;
    */
@@ -209,7 +209,7 @@ export const GetUsageRequestSchema: GenMessage<GetUsageRequest> = /*@__PURE__*/
  */
 export type GetUsageResponse = Message<"peerage.v1.GetUsageResponse"> & {
   /**
-   * Newest day first, then most tokens first; 10,000 lines at most.
+   * Up to 10,000 lines, ordered by newest day and then by most tokens.
    *
    * @generated from field: repeated peerage.v1.UsageLine lines = 1;
    */
@@ -223,14 +223,14 @@ export type GetUsageResponse = Message<"peerage.v1.GetUsageResponse"> & {
   total?: UsageLine | undefined;
 
   /**
-   * Lines were left off; ask for fewer days or groups.
+   * Whether lines were left out. If so, ask for fewer days or groups.
    *
    * @generated from field: bool truncated = 3;
    */
   truncated: boolean;
 
   /**
-   * The workspace's daily_token_budget; 0 sets no bound.
+   * The workspace's daily_token_budget. 0 means no limit.
    *
    * @generated from field: int64 daily_token_budget = 4;
    */
@@ -244,7 +244,8 @@ export type GetUsageResponse = Message<"peerage.v1.GetUsageResponse"> & {
   tokensToday: bigint;
 
   /**
-   * Model work waits until 00:00 UTC, or until the budget is raised.
+   * Whether today's budget is spent. If so, model work waits until 00:00 UTC, or until the budget
+   * is raised.
    *
    * @generated from field: bool budget_spent = 6;
    */
@@ -273,13 +274,13 @@ export const GetUsageResponseSchema: GenMessage<GetUsageResponse> = /*@__PURE__*
   messageDesc(file_peerage_v1_usage, 3);
 
 /**
- * The ledger of chat model calls and tokens.
+ * The usage ledger records each workspace's chat model calls and tokens.
  *
  * @generated from service peerage.v1.UsageService
  */
 export const UsageService: GenService<{
   /**
-   * Returns what a workspace has spent, and how it stands against its daily budget.
+   * Returns what a workspace has spent, and how that compares with its daily budget.
    *
    * @generated from rpc peerage.v1.UsageService.GetUsage
    */

@@ -24,7 +24,7 @@ export const file_peerage_v1_webhooks: GenFile = /*@__PURE__*/
  */
 export type Webhook = Message<"peerage.v1.Webhook"> & {
   /**
-   * Generated; 21 characters.
+   * An id of 21 characters, which the server generates.
    *
    * @generated from field: string id = 1;
    */
@@ -45,7 +45,7 @@ export type Webhook = Message<"peerage.v1.Webhook"> & {
   url: string;
 
   /**
-   * The types of event that it gets; empty for all of them.
+   * The types of event that it gets. It is empty for all of them.
    *
    * @generated from field: repeated string types = 4;
    */
@@ -108,14 +108,14 @@ export type Delivery = Message<"peerage.v1.Delivery"> & {
   attempts: number;
 
   /**
-   * Why the last attempt failed; empty if it did not.
+   * Why the last attempt failed. It is empty if it did not.
    *
    * @generated from field: string last_error = 6;
    */
   lastError: string;
 
   /**
-   * When it is tried next; unset once it is delivered or given up.
+   * When it is tried next. It is unset once it is delivered or given up.
    *
    * @generated from field: google.protobuf.Timestamp next_attempt_at = 7;
    */
@@ -158,8 +158,8 @@ export type EnsureWebhookRequest = Message<"peerage.v1.EnsureWebhookRequest"> & 
   url: string;
 
   /**
-   * Only these types of Event; up to 50. They replace the stored ones. Unset: all types for a
-   * new webhook, and no change for an existing one.
+   * Only these types of Event. You can give up to 50. They replace the stored ones. If this is
+   * empty, a new webhook gets all types and an existing one keeps its own.
    *
    * @generated from field: repeated string types = 3;
    */
@@ -222,7 +222,7 @@ export type ListWebhooksRequest = Message<"peerage.v1.ListWebhooksRequest"> & {
   workspaceId: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 2;
    */
@@ -250,7 +250,7 @@ export type ListWebhooksResponse = Message<"peerage.v1.ListWebhooksResponse"> & 
   webhooks: Webhook[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -329,7 +329,7 @@ export const TestWebhooksRequestSchema: GenMessage<TestWebhooksRequest> = /*@__P
   messageDesc(file_peerage_v1_webhooks, 8);
 
 /**
- * The test event is queued; follow it with ListDeliveries.
+ * The test event is queued. Follow it with ListDeliveries.
  *
  * @generated from message peerage.v1.TestWebhooksResponse
  */
@@ -371,7 +371,7 @@ export type ListDeliveriesRequest = Message<"peerage.v1.ListDeliveriesRequest"> 
   onlyUndelivered: boolean;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 4;
    */
@@ -399,7 +399,7 @@ export type ListDeliveriesResponse = Message<"peerage.v1.ListDeliveriesResponse"
   deliveries: Delivery[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -463,14 +463,15 @@ export const RetryDeliveriesResponseSchema: GenMessage<RetryDeliveriesResponse> 
   messageDesc(file_peerage_v1_webhooks, 13);
 
 /**
- * Webhooks post a workspace's events to a URL: signed, and at least once.
+ * Webhooks post a workspace's events to a URL. Each event is signed, and is delivered at least
+ * once.
  *
  * @generated from service peerage.v1.WebhookService
  */
 export const WebhookService: GenService<{
   /**
-   * Returns the webhook with this URL, creating it and its workspace if missing.
-   * FAILED_PRECONDITION when the workspace has 10 others.
+   * Returns the webhook with this URL, creating it and its workspace if missing. It fails with
+   * FAILED_PRECONDITION if the workspace already has 10 others.
    *
    * @generated from rpc peerage.v1.WebhookService.EnsureWebhook
    */

@@ -28,7 +28,7 @@ export const file_peerage_v1_workspaces: GenFile = /*@__PURE__*/
  */
 export type Workspace = Message<"peerage.v1.Workspace"> & {
   /**
-   * Chosen by the caller: 1 to 512 characters, with no control character or slash.
+   * An id that the caller chooses, of 1 to 512 characters, with no control character or slash.
    *
    * @generated from field: string id = 1;
    */
@@ -49,7 +49,7 @@ export type Workspace = Message<"peerage.v1.Workspace"> & {
   metadataJson: string;
 
   /**
-   * Only what was set.
+   * The configuration fields that were set, without the defaults.
    *
    * @generated from field: peerage.v1.Configuration configuration = 4;
    */
@@ -196,7 +196,7 @@ export type UpdateWorkspaceRequest = Message<"peerage.v1.UpdateWorkspaceRequest"
   metadataJson?: string | undefined;
 
   /**
-   * Each top-level field that is set replaces the stored one.
+   * The configuration. Each top-level field that is set replaces the stored one.
    *
    * @generated from field: peerage.v1.Configuration configuration = 3;
    */
@@ -253,7 +253,7 @@ export type ListWorkspacesRequest = Message<"peerage.v1.ListWorkspacesRequest"> 
   filterJson: string;
 
   /**
-   * Which page.
+   * Which page of the list to return.
    *
    * @generated from field: peerage.v1.PageRequest page = 2;
    */
@@ -281,7 +281,7 @@ export type ListWorkspacesResponse = Message<"peerage.v1.ListWorkspacesResponse"
   workspaces: Workspace[];
 
   /**
-   * How to go on.
+   * Gives the token for the next page.
    *
    * @generated from field: peerage.v1.PageInfo page = 2;
    */
@@ -324,13 +324,13 @@ export const DeleteWorkspaceRequestSchema: GenMessage<DeleteWorkspaceRequest> = 
   messageDesc(file_peerage_v1_workspaces, 9);
 
 /**
- * The workspace is hidden; the purge goes on in the background.
+ * The workspace is hidden at once, and is purged in the background.
  *
  * @generated from message peerage.v1.DeleteWorkspaceResponse
  */
 export type DeleteWorkspaceResponse = Message<"peerage.v1.DeleteWorkspaceResponse"> & {
   /**
-   * Follow it with GetErasure.
+   * The erasure. Pass its id to GetErasure to follow it.
    *
    * @generated from field: peerage.v1.Erasure erasure = 1;
    */
@@ -345,7 +345,7 @@ export const DeleteWorkspaceResponseSchema: GenMessage<DeleteWorkspaceResponse> 
   messageDesc(file_peerage_v1_workspaces, 10);
 
 /**
- * Workspaces are tenants: nothing crosses one.
+ * A workspace is a tenant. No data crosses from one workspace to another.
  *
  * @generated from service peerage.v1.WorkspaceService
  */
