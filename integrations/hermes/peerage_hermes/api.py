@@ -1,4 +1,4 @@
-"""Peerage's JSON routes. http.client follows no redirect and no proxy, so the key stays put."""
+"""Calls Peerage's JSON routes. It follows no redirect or proxy, so the key goes nowhere else."""
 
 import json
 from contextlib import closing

@@ -1,4 +1,4 @@
-"""Answers Hermes's calls. None of them waits on a write, or fails because Peerage is down."""
+"""The MemoryProvider that Hermes calls. No call waits on a write, or fails if Peerage is down."""
 
 import json
 import logging
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 FLUSH_SECONDS = 2
 # After a failed recall, so that a hung server does not slow every turn.
-REST_SECONDS = 15
+BACKOFF_SECONDS = 15
 
 
 class PeerageProvider(MemoryProvider):  # type: ignore[misc]
@@ -53,7 +53,7 @@ class PeerageProvider(MemoryProvider):  # type: ignore[misc]
         self._introduced: set[str] = set()
         self._session_id = session_id
         self._continued: dict[str, str] = {}
-        self._resting_until = 0.0
+        self._backoff_until = 0.0
         # A scheduled job's prompt, or a subagent's, is not the user speaking.
         self._listening = given.get("agent_context", "primary") == "primary" and platform != "cron"
         self._spool = Spool(home / "peerage" / "spool", partial(writes.send, self._api))
@@ -72,13 +72,13 @@ class PeerageProvider(MemoryProvider):  # type: ignore[misc]
         )
 
     def prefetch(self, query: str, *, session_id: str = "") -> str:
-        if time.monotonic() < self._resting_until:
+        if time.monotonic() < self._backoff_until:
             return ""
         try:
             return self._recall.for_turn(query)
         except Failure as failure:
             if not failure.final:
-                self._resting_until = time.monotonic() + REST_SECONDS
+                self._backoff_until = time.monotonic() + BACKOFF_SECONDS
             if failure.status != "NOT_FOUND":
                 log.warning("Nothing is recalled for this turn. %s", failure)
             return ""

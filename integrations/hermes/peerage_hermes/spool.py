@@ -1,4 +1,4 @@
-"""Writes wait on disk until Peerage has them, and go in the order they were made."""
+"""A queue on disk that holds writes until Peerage has them, and sends them in order."""
 
 import json
 import logging

@@ -1,4 +1,4 @@
-"""Briefings for one session. A hook's text stays in the conversation, so no line is given twice."""
+"""Fetches a session's briefings. Hook output stays in the conversation, so no line repeats."""
 
 import hashlib
 import threading
@@ -22,14 +22,14 @@ class Briefings:
         self._record = Path(settings.folder, "given", _hash(session))
         self._record.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-    def start_again(self) -> None:
+    def reset(self) -> None:
         """For a conversation that is new, cleared or compacted. Old sessions' records go too."""
         for record in self._record.parent.iterdir():
             with suppress(FileNotFoundError):  # Another session is starting.
                 if record == self._record or record.stat().st_mtime < time.time() - KEPT_SECONDS:
                     record.unlink()
 
-    def news(self, turn: str, project: str) -> str:
+    def new_lines(self, turn: str, project: str) -> str:
         text = self._fetch(turn, project)
         given = set(self._record.read_text().split()) if self._record.exists() else set()
         parts: list[str] = []

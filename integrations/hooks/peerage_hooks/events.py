@@ -1,4 +1,4 @@
-"""What each event does. Claude Code and Codex send and take the same fields."""
+"""Handles each hook event. Claude Code and Codex use the same fields."""
 
 import re
 import sys
@@ -33,7 +33,7 @@ def answer(settings: Settings, event: Json) -> Json:
     if _NOT_SPEECH.match(prompt := event["prompt"]) or event.get("source", "user") not in _TYPED:
         return {}
     try:
-        return _context(name, briefings.news(prompt, project))
+        return _context(name, briefings.new_lines(prompt, project))
     except Failure as failure:
         print(f"Peerage recalled nothing for this prompt. {failure}", file=sys.stderr)
         return {}
@@ -44,9 +44,9 @@ def answer(settings: Settings, event: Json) -> Json:
 
 def _start(briefings: Briefings, project: str, *, resumed: bool) -> Json:
     if not resumed:
-        briefings.start_again()
+        briefings.reset()
     try:
-        return _context("SessionStart", briefings.news("", project))
+        return _context("SessionStart", briefings.new_lines("", project))
     except Failure as failure:
         return {"systemMessage": f"Peerage recalled nothing at the start. {failure}"}
 

@@ -1,4 +1,4 @@
-"""What a hook is told by its command line, which is all the settings that it has."""
+"""A hook's settings, which all come from its command line."""
 
 import os
 import sys

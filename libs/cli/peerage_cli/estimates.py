@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 from rich.table import Table
 
-from peerage_cli.terminal import counted, table
+from peerage_cli.terminal import table
+from peerage_domain.display import counted
 
 if TYPE_CHECKING:
     from peerage.v1.control_pb2 import EstimateRederiveResponse

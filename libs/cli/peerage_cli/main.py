@@ -1,22 +1,24 @@
-"""The commands. Each imports its heavy parts only when it runs, so that --help is quick."""
+"""Registers the commands. Each imports its heavy parts when it runs, so that --help is quick."""
 
 import io
-import os
 import sys
 
 import typer
 
 from peerage_cli.commands import (
+    add,
     backups,
-    documents,
     edits,
+    forget,
     hermes,
     keys,
     mcp,
-    memory,
     queue,
+    recall,
+    rederive,
     servers,
     show,
+    usage,
 )
 from peerage_cli.connect.command import connect
 from peerage_cli.demo.command import demo
@@ -24,9 +26,6 @@ from peerage_cli.doctor.command import doctor
 from peerage_cli.evaluation.command import evaluate
 from peerage_cli.imports.commands import export, import_history
 from peerage_cli.init.command import init
-
-# gRPC reads this when it is first imported.
-os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
 
 app = typer.Typer(
     help="Peerage: memory for AI agents that is immediate, cited, correctable and erasable.",
@@ -44,25 +43,25 @@ def escape_what_the_terminal_cannot_encode() -> None:
 PANELS = {
     "Run": (init, demo, servers.up, servers.serve, servers.migrate),
     "Use": (
-        memory.add,
-        documents.upload,
-        memory.brief,
-        memory.ask,
-        memory.search,
-        memory.context,
+        add.add,
+        add.upload,
+        recall.brief,
+        recall.ask,
+        recall.search,
+        recall.context,
         show.show,
         show.entities,
     ),
-    "Check and mend": (
+    "Inspect and edit": (
         edits.explain,
         edits.correct,
         edits.undo,
-        edits.forget,
-        edits.rederive,
+        forget.forget,
+        rederive.rederive,
     ),
-    "Look after": (
+    "Operate": (
         queue.status,
-        queue.usage,
+        usage.usage,
         queue.reindex,
         backups.backup,
         backups.restore,
@@ -75,6 +74,6 @@ for panel, commands in PANELS.items():
         app.command(rich_help_panel=panel)(command)
 app.command("import", rich_help_panel="Connect")(import_history)
 app.command(rich_help_panel="Connect")(export)
-app.command("eval", rich_help_panel="Look after")(evaluate)
+app.command("eval", rich_help_panel="Operate")(evaluate)
 app.add_typer(hermes.app, name="hermes", rich_help_panel="Connect")
 app.add_typer(keys.app, name="keys", rich_help_panel="Connect")

@@ -1,4 +1,4 @@
-"""Output for people and for scripts. Users' text is never markup or a terminal's commands."""
+"""Prints text, tables and JSON. Users' text is escaped, so it is never markup or a control code."""
 
 import json
 import re
@@ -45,11 +45,6 @@ def table(headers: Iterable[str], rows: Iterable[Iterable[object]]) -> Table:
 def show_json(value: Any) -> None:
     """API messages in it are written as the JSON routes write them."""
     typer.echo(json.dumps(value, indent=2, default=_message_as_json))
-
-
-def counted(number: int, noun: str) -> str:
-    plural = f"{noun[:-1]}ies" if noun.endswith("ry") else f"{noun}s"
-    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def _message_as_json(message: Any) -> dict[str, Any]:

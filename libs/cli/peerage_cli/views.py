@@ -1,19 +1,20 @@
-"""How the API's records look in a terminal."""
+"""Renders the API's messages as text and tables for a terminal."""
 
 from collections.abc import Iterable
 from datetime import UTC
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rich.table import Table
 from rich.text import Text
 
 from peerage_cli.terminal import plain, table
+from peerage_domain.display import enum_word
 
 if TYPE_CHECKING:
     from google.protobuf.timestamp_pb2 import Timestamp
 
     from peerage.v1.conclusions_pb2 import Conclusion, Source
-    from peerage.v1.context_pb2 import BriefLine, BriefResponse, MessageHit
+    from peerage.v1.context_pb2 import BriefResponse, MessageHit
     from peerage.v1.dialectic_pb2 import Answer
     from peerage.v1.entities_pb2 import Entity
     from peerage.v1.messages_pb2 import Message
@@ -21,20 +22,13 @@ if TYPE_CHECKING:
     from peerage.v1.sessions_pb2 import Session
 
 
-def word_for(record: Any, field: str) -> str:
-    """An enum's value without its prefix: KIND_FACT is "fact"."""
-    values = record.DESCRIPTOR.fields_by_name[field].enum_type.values_by_number
-    known = values.get(getattr(record, field))
-    return str(known.name.rpartition("_")[2].lower()) if known else "unknown"
-
-
 def local_time(stamp: "Timestamp") -> str:
     return f"{stamp.ToDatetime(UTC).astimezone():%Y-%m-%d %H:%M}"
 
 
 def provenance(conclusion: "Conclusion") -> str:
-    notes = [word_for(conclusion, "kind"), conclusion.model or word_for(conclusion, "origin")]
-    if (level := word_for(conclusion, "level")) != "explicit":
+    notes = [enum_word(conclusion, "kind"), conclusion.model or enum_word(conclusion, "origin")]
+    if (level := enum_word(conclusion, "level")) != "explicit":
         notes.append(level)
     if conclusion.event_date:
         notes.append(f"on {conclusion.event_date}")
@@ -66,7 +60,7 @@ def conclusions_table(conclusions: Iterable["Conclusion"]) -> Table:
 
 
 def peers_table(peers: Iterable["Peer"]) -> Table:
-    rows = ((p.id, p.display_name, word_for(p, "role"), local_time(p.created_at)) for p in peers)
+    rows = ((p.id, p.display_name, enum_word(p, "role"), local_time(p.created_at)) for p in peers)
     return table(("Peers", "Name", "Role", "Created"), rows)
 
 
@@ -74,13 +68,9 @@ def sessions_table(sessions: Iterable["Session"]) -> Table:
     return table(("Sessions", "Created"), ((s.id, local_time(s.created_at)) for s in sessions))
 
 
-def reason_for(line: "BriefLine") -> str:
-    return word_for(line, "reason").removeprefix("reason_")
-
-
 def briefing_table(briefing: "BriefResponse") -> Table:
     rows = (
-        (plain(line.conclusion.id, "dim"), reason_for(line), plain(line.text))
+        (plain(line.conclusion.id, "dim"), enum_word(line, "reason"), plain(line.text))
         for line in briefing.lines
     )
     return table(("Id", "Reason", "Line"), rows)
@@ -119,7 +109,7 @@ def _passage(hit: "MessageHit") -> str:
 
 
 def citations(answer: "Answer", *, ids: bool = True) -> Table:
-    """The words behind each mark in the text. If it has no mark, the best of what was read."""
+    """The source of each citation in the answer, or the top evidence if it cites nothing."""
     grid = Table.grid(padding=(0, 1))
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")

@@ -1,4 +1,4 @@
-"""What a call sends, where it goes, and when it may be repeated. Nothing here does I/O."""
+"""Builds requests, resolves the server's address and decides when to retry. It does no I/O."""
 
 import difflib
 import importlib

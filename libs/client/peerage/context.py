@@ -83,7 +83,7 @@ class Context:
         return "\n\n".join(f"# {label}\n{text}" for label, text in parts.items() if text)
 
     def _fitted(self, per_message: int) -> tuple[str, list[Message]]:
-        """Names and escapes can pass the budget; the oldest messages then make room."""
+        """Drops the oldest messages if names and escapes push the text over the budget."""
         messages = self.messages
         if self.tokens is None:
             return self.memory, messages

@@ -61,7 +61,7 @@ def from_rpc_error(problem: Any, address: str) -> PeerageError:
             "to its gRPC address (port 50051 by default, not the HTTP port)."
         )
     if not reason and status == "RESOURCE_EXHAUSTED":
-        # gRPC's own refusal of an oversized message, which no wait will mend.
+        # gRPC's own refusal of an oversized message, which a retry cannot fix.
         return InvalidArgument(f"{details}; send less at a time.", "LIMIT_EXCEEDED")
     error = _BY_STATUS.get(status, PeerageError)(details, reason or status)
     error.status = status

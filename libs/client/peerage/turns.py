@@ -1,4 +1,4 @@
-"""The two steps of an agent with memory: a briefing before a turn, and storing the turn."""
+"""What the framework adapters share: storing each turn, and fetching its briefing."""
 
 import logging
 from collections.abc import Callable, Hashable, Sequence
@@ -141,7 +141,7 @@ class TurnMemory:
             log.warning("Peerage: This reply may not be stored. %s", problem)
 
     def _before_turn(self, user: str, query: str) -> dict[str, Any]:
-        """So a turn is not told of itself, and each step of a tool loop has the same prompt."""
+        """Limits a briefing to before the turn, so each step of a tool loop gets the same one."""
         with self._lock:
             same = [t.begun for t in self._open.values() if (t.user, t.query) == (user, query)]
         if not (same and same[-1].message_id):

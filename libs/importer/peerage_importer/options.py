@@ -4,7 +4,13 @@ from zoneinfo import ZoneInfo
 
 import webencodings
 
-from peerage_importer.records import DEFAULT_USER, DateOrder, Options, Unreadable, legal_id
+from peerage_importer.records import (
+    DEFAULT_USER,
+    DateOrder,
+    ImportOptions,
+    UnreadableSource,
+    legal_id,
+)
 
 
 def options_from(
@@ -15,12 +21,14 @@ def options_from(
     encoding: str,
     time_zone: str | None,
     date_order: str | None,
-) -> Options:
+) -> ImportOptions:
     if not webencodings.lookup(encoding):
-        raise Unreadable(f"Unknown encoding {encoding!r}; use one like windows-1252 or shift_jis")
+        raise UnreadableSource(
+            f"Unknown encoding {encoding!r}; use one like windows-1252 or shift_jis"
+        )
     if date_order and date_order not in list(DateOrder):
-        raise Unreadable(f"Unknown date order {date_order!r}; use dmy, mdy or ymd")
-    return Options(
+        raise UnreadableSource(f"Unknown date order {date_order!r}; use dmy, mdy or ymd")
+    return ImportOptions(
         legal_id(user or DEFAULT_USER),
         legal_id(assistant) if assistant else None,
         legal_id(session) if session else None,
@@ -34,4 +42,4 @@ def _zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise Unreadable(f"Unknown time zone {name!r}; use one like Europe/Oslo") from None
+        raise UnreadableSource(f"Unknown time zone {name!r}; use one like Europe/Oslo") from None

@@ -1,4 +1,4 @@
-"""What every reader yields, and what it is told."""
+"""The records that every reader yields, and the options that it is given."""
 
 import re
 import unicodedata
@@ -8,6 +8,8 @@ from enum import StrEnum
 from typing import Any, TypeAlias
 from urllib.parse import quote
 
+from peerage_importer.fields import text_of
+
 Json: TypeAlias = dict[str, Any]
 
 DEFAULT_USER = "user"
@@ -15,7 +17,7 @@ DEFAULT_USER = "user"
 _FORBIDDEN_IN_ID = re.compile(r"[\x00-\x1f\x7f/]")
 
 
-class Unreadable(Exception):
+class UnreadableSource(Exception):
     """The source cannot be read without guessing. The message names the cause and the fix."""
 
 
@@ -26,7 +28,7 @@ class DateOrder(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class ImportOptions:
     user: str = DEFAULT_USER
     assistant: str | None = None
     session: str | None = None
@@ -49,14 +51,14 @@ class Profile:
 
 @dataclass(frozen=True, slots=True)
 class Thread:
-    """Opens a session, ahead of its turns."""
+    """Opens a session. It comes before the session's turns."""
 
     session: str
     metadata: Json
     members: Json
     configuration: Json = field(default_factory=dict)
     assistant: str | None = None
-    # Other ids under which a live writer may have stored parts of it.
+    # Other session ids under which the Hermes provider may have stored parts of it.
     parts: tuple[str, ...] = ()
 
     @classmethod
@@ -81,13 +83,15 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Departure:
+    """Peers who wrote in a session, but have since left it."""
+
     session: str
     peers: list[str]
 
 
 @dataclass(frozen=True, slots=True)
 class Fact:
-    """A statement that another memory had already drawn."""
+    """A statement from another memory system, which is imported as an assertion."""
 
     observer: str
     observed: str
@@ -98,13 +102,13 @@ class Fact:
 
 
 @dataclass(frozen=True, slots=True)
-class Note(Fact):
-    """A fact that a `Withdrawal` anywhere in the source may take back."""
+class ChatGptMemory(Fact):
+    """A fact from ChatGPT's memory, which a later `MemoryDeletion` may remove."""
 
 
 @dataclass(frozen=True, slots=True)
-class Withdrawal:
-    """A request to forget, which describes the notes that it means in words of its own."""
+class MemoryDeletion:
+    """A request that ChatGPT forget something. It describes the memories in its own words."""
 
     words: str
     at: datetime | None
@@ -126,17 +130,21 @@ class Scope:
 
 @dataclass(frozen=True, slots=True)
 class Skip:
+    """Input that is left out, with the reason that the preview shows."""
+
     reason: str
     count: int = 1
     where: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Unread(Skip):
-    """A column or key of a message that is kept. `reason` is its name."""
+class IgnoredColumn(Skip):
+    """A column or key that is ignored, though its message is kept. `reason` is its name."""
 
 
-Record: TypeAlias = Profile | Thread | Turn | Departure | Fact | Withdrawal | Card | Scope | Skip
+Record: TypeAlias = (
+    Profile | Thread | Turn | Departure | Fact | MemoryDeletion | Card | Scope | Skip
+)
 
 
 def is_assistant(role: str) -> bool:
@@ -146,45 +154,3 @@ def is_assistant(role: str) -> bool:
 def legal_id(given: object) -> str:
     name = unicodedata.normalize("NFC", str(given).strip())
     return _FORBIDDEN_IN_ID.sub(lambda found: quote(found[0], safe=""), name)
-
-
-# The formats are unofficial and drift, so a field of another type counts as absent.
-def text_of(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def object_of(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def list_of(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def spoken(content: object) -> str:
-    """The words in a string, or in a list of content blocks."""
-    blocks = content if isinstance(content, list) else [content]
-    texts = (text_of(object_of(b).get("text")) if _is_speech(b) else text_of(b) for b in blocks)
-    return "\n\n".join(text.strip() for text in texts if text.strip())
-
-
-def without_spans(text: str, tag: str) -> str:
-    """Drops each `<tag>...</tag>` that a program put among someone's words."""
-    first, *rest = text.split(f"<{tag}>")
-    parts = (part.partition(f"</{tag}>") for part in rest)
-    kept = (after if closed else f"<{tag}>{inside}" for inside, closed, after in parts)
-    return "".join((first, *kept)).strip()
-
-
-def ancestry(parents: dict[str, str], leaf: str) -> list[str]:
-    """The ids from a root down to `leaf`. A circle ends the walk."""
-    trail: dict[str, None] = {}
-    while leaf in parents and leaf not in trail:
-        trail[leaf] = None
-        leaf = parents[leaf]
-    return list(reversed(trail))
-
-
-def _is_speech(block: object) -> bool:
-    kind = object_of(block).get("type") or object_of(block).get("content_type")
-    return kind in ("text", "input_text", "output_text", "audio_transcription")

@@ -1,4 +1,4 @@
-"""Finds the files behind a path, and the reader for each record by the record's shape."""
+"""Finds the files to import under a path, and picks a reader for each record by its shape."""
 
 import os
 import sqlite3
@@ -23,8 +23,8 @@ from peerage_importer.readers import (
     plain,
     transcript,
 )
-from peerage_importer.readers.chatgpt_deletions import without_withdrawn
-from peerage_importer.records import Json, Options, Record, Skip, Unreadable
+from peerage_importer.readers.chatgpt_deletions import without_deleted
+from peerage_importer.records import ImportOptions, Json, Record, Skip, UnreadableSource
 
 _TABLES = (".csv", ".tsv")
 # A table, if it has a header, or else a transcript. In a folder only WhatsApp's are read.
@@ -36,18 +36,18 @@ _WHATSAPP = ("_chat.txt", "WhatsApp*.txt")
 # Folders beside a Claude Code transcript.
 _NOT_SESSIONS = {"subagents", "tool-results"}
 _UUID_CHARS = 36
-_ENTRIES_TO_TELL_BY = 20
+_ENTRIES_TO_DETECT = 20
 _MARKS_OF_A_RECORD = {"messages", "mapping", "chat_messages", "conversations_memory", "memory"}
 
 
 @dataclass(frozen=True, slots=True)
 class Source:
     read: Callable[[], Iterator[Record]]
-    # The same only while the records are. None for a source that may change unseen.
+    # Changes whenever the records do. None if that cannot be known, as for a live database.
     identity: object
 
     @classmethod
-    def of_paths(cls, paths: list[Path], options: Options) -> "Source":
+    def of_paths(cls, paths: list[Path], options: ImportOptions) -> "Source":
         found = [files_of(path) for path in paths]
         files = [file for wanted, _ in found for file in wanted]
         states = [(f.resolve(), f.stat().st_size, f.stat().st_mtime_ns) for f in files]
@@ -55,12 +55,12 @@ class Source:
 
         def read_all() -> Iterator[Record]:
             records = (record for file in files for record in read(file, options))
-            return fitted(without_withdrawn(chain(*(others for _, others in found), records)))
+            return fitted(without_deleted(chain(*(others for _, others in found), records)))
 
         return cls(read_all, None if live else (states, options))
 
     @classmethod
-    def of_honcho(cls, url: str, workspace: str, options: Options) -> "Source":
+    def of_honcho(cls, url: str, workspace: str, options: ImportOptions) -> "Source":
         from peerage_importer.readers import honcho
 
         key = os.environ.get("HONCHO_API_KEY", "").strip()
@@ -80,12 +80,12 @@ def files_of(path: Path) -> tuple[list[Path], list[Skip]]:
     return [root / name for name in wanted], others
 
 
-def read(path: Path, options: Options) -> Iterator[Record]:
+def read(path: Path, options: ImportOptions) -> Iterator[Record]:
     if home := hermes.home_of(path):
-        options = hermes.named_as_the_provider_does(home, options)
-    with _blaming(str(path)):
+        options = hermes.with_provider_ids(home, options)
+    with _errors_at(str(path)):
         if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-            raise Unreadable("save the sheet as CSV first")
+            raise UnreadableSource("save the sheet as CSV first")
         if path.suffix.lower() == ".db":
             yield from hermes.read_database(path, options)
         elif path.suffix.lower() == ".zip":
@@ -100,7 +100,7 @@ def _wanted(names: list[str]) -> tuple[list[str], list[Skip]]:
     beside_export = any(_is_exported(path) for path in paths)
     grouped = defaultdict(list)
     for path in paths:
-        grouped[_why_not(path, beside_export)].append(path.as_posix())
+        grouped[_skip_reason(path, beside_export)].append(path.as_posix())
     wanted = grouped.pop("", [])
     return wanted, [Skip(reason, len(files), files[0]) for reason, files in grouped.items()]
 
@@ -114,7 +114,7 @@ def _is_exported(path: PurePath) -> bool:
     return of_claude_code or any(map(path.match, _EXPORTED))
 
 
-def _why_not(path: PurePath, beside_export: bool) -> str:
+def _skip_reason(path: PurePath, beside_export: bool) -> str:
     if _NOT_SESSIONS.intersection(path.parts):
         return "subagent's or tool's file"
     if any(map(path.match, _WHATSAPP)):
@@ -127,21 +127,23 @@ def _why_not(path: PurePath, beside_export: bool) -> str:
     return ""
 
 
-def _read_archive(path: Path, options: Options) -> Iterator[Record]:
+def _read_archive(path: Path, options: ImportOptions) -> Iterator[Record]:
     with zipfile.ZipFile(path) as archive:
         members = {PurePath(m.filename).as_posix(): m for m in archive.infolist()}
         wanted, others = _wanted([name for name, member in members.items() if not member.is_dir()])
         yield from others
         for name in wanted:
             if name.lower().endswith(".zip") or members[name].flag_bits & 1:
-                raise Unreadable(f"{name} is zipped again or encrypted; unpack the archive first")
-            with _blaming(name), archive.open(members[name]) as file:
+                raise UnreadableSource(
+                    f"{name} is zipped again or encrypted; unpack the archive first"
+                )
+            with _errors_at(name), archive.open(members[name]) as file:
                 # Every chat that an iPhone exports has the same name inside its zip.
                 named = f"{path.stem}.txt" if name == _WHATSAPP[0] else name
                 yield from _read_file(file, PurePath(named), options)
 
 
-def _read_file(file: IO[bytes], path: PurePath, options: Options) -> Iterator[Record]:
+def _read_file(file: IO[bytes], path: PurePath, options: ImportOptions) -> Iterator[Record]:
     text, suffix = streams.decoded(file, options.encoding), path.suffix.lower()
     if (name := path.stem.upper() + suffix) in hermes.MEMORY_FILES:
         return hermes.read_notes(name, "".join(streams.lines(text)), options)
@@ -153,12 +155,12 @@ def _read_file(file: IO[bytes], path: PurePath, options: Options) -> Iterator[Re
         return _read_values(streams.json_lines(text), path, options)
     if suffix in (".json", *_LINES):
         return _read_values(streams.json_records(text), path, options)
-    raise Unreadable(
+    raise UnreadableSource(
         f"its type is unknown; the name must end in {', '.join(_SUFFIXES + _TEXTS)} or .db"
     )
 
 
-def _read_text(lines: Iterator[str], path: PurePath, options: Options) -> Iterator[Record]:
+def _read_text(lines: Iterator[str], path: PurePath, options: ImportOptions) -> Iterator[Record]:
     opening = list(islice(lines, tables.TITLE_ROWS))
     lines = chain(opening, lines)
     header = plain.header_in(opening)
@@ -167,28 +169,28 @@ def _read_text(lines: Iterator[str], path: PurePath, options: Options) -> Iterat
     ):
         return _read_values(tables.rows(lines, header), path, options)
     if path.suffix.lower() in _TABLES:
-        raise Unreadable("found no header row; name one column `content` and one `peer`")
-    return (_placed(record, path) for record in transcript.read(lines, path.stem, options))
+        raise UnreadableSource("found no header row; name one column `content` and one `peer`")
+    return (_with_location(record, path) for record in transcript.read(lines, path.stem, options))
 
 
 def _read_values(
-    values: Iterator[tuple[str, Any]], path: PurePath, options: Options
+    values: Iterator[tuple[str, Any]], path: PurePath, options: ImportOptions
 ) -> Iterator[Record]:
-    opening = list(islice(values, _ENTRIES_TO_TELL_BY if path.suffix.lower() in _LINES else 0))
+    opening = list(islice(values, _ENTRIES_TO_DETECT if path.suffix.lower() in _LINES else 0))
     values = chain(opening, values)
     if any(isinstance(value, dict) and claude_code.is_entry(value) for _, value in opening):
         return _read_claude_code(values, path, options)
-    return plain.told_apart(_read_each(values, path, options), options)
+    return plain.separate_assistant(_read_each(values, path, options), options)
 
 
 def _read_each(
-    values: Iterator[tuple[str, Any]], path: PurePath, options: Options
+    values: Iterator[tuple[str, Any]], path: PurePath, options: ImportOptions
 ) -> Iterator[Record]:
     for where, value in values:
-        with _blaming(where):
+        with _errors_at(where):
             for part in streams.unwrapped(value) if _may_wrap(value) else [value]:
                 for record in _read_value(part, path.stem, where, options):
-                    yield _placed(record, path, where)
+                    yield _with_location(record, path, where)
 
 
 def _may_wrap(value: Any) -> bool:
@@ -201,7 +203,7 @@ def _is_record(value: Json) -> bool:
 
 
 def _read_claude_code(
-    values: Iterator[tuple[str, Any]], path: PurePath, options: Options
+    values: Iterator[tuple[str, Any]], path: PurePath, options: ImportOptions
 ) -> Iterator[Record]:
     broken: list[Record] = []
 
@@ -210,18 +212,18 @@ def _read_claude_code(
             if isinstance(value, dict):
                 yield value
             else:
-                broken.append(_placed(Skip("line that is not JSON"), path, where))
+                broken.append(_with_location(Skip("line that is not JSON"), path, where))
 
     yield from claude_code.read(entries(), path.stem, options)
     yield from broken
 
 
-def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator[Record]:
+def _read_value(value: Any, stem: str, where: str, options: ImportOptions) -> Iterator[Record]:
     match value:
         case streams.Envelope() if not _is_record(value):
             pass
         case {"peerage_export": _}:
-            raise Unreadable(
+            raise UnreadableSource(
                 "give a Peerage export to `peerage import` by itself, unchanged and unpacked"
             )
         case {"mapping": _}:
@@ -245,22 +247,32 @@ def _read_value(value: Any, stem: str, where: str, options: Options) -> Iterator
             yield value if isinstance(value, Skip) else Skip("value that is not an object")
 
 
-def _placed(record: Record, path: PurePath, where: str = "") -> Record:
+def _with_location(record: Record, path: PurePath, where: str = "") -> Record:
     if not isinstance(record, Skip):
         return record
     return replace(record, where=f"{path.name}, {where or record.where}")
 
 
 @contextmanager
-def _blaming(place: str) -> Iterator[None]:
+def _errors_at(place: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
         advice = "pass its encoding, as in --encoding windows-1252"
-        raise Unreadable(f"{place}: the text is not valid in its encoding; {advice}") from None
+        raise UnreadableSource(
+            f"{place}: the text is not valid in its encoding; {advice}"
+        ) from None
     except sqlite3.Error as problem:
-        raise Unreadable(f"{place}: not a Hermes state.db that can be read ({problem})") from None
+        raise UnreadableSource(
+            f"{place}: not a Hermes state.db that can be read ({problem})"
+        ) from None
     except OSError as problem:
-        raise Unreadable(f"{place}: {problem.strerror or problem}") from None
-    except (Unreadable, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as problem:
-        raise Unreadable(f"{place}: {problem}") from None
+        raise UnreadableSource(f"{place}: {problem.strerror or problem}") from None
+    except (
+        UnreadableSource,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+    ) as problem:
+        raise UnreadableSource(f"{place}: {problem}") from None

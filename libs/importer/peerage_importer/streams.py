@@ -11,7 +11,8 @@ from typing import IO, Any
 import ijson
 import webencodings
 
-from peerage_importer.records import Skip, Unreadable, object_of
+from peerage_importer.fields import object_of
+from peerage_importer.records import Skip, UnreadableSource
 
 MAX_DEPTH = 100
 MAX_RECORD_CHARS = 64 * 1024 * 1024
@@ -65,7 +66,7 @@ class _Parsable:
         data = self._file.read(size)
         self.record_bytes += len(data)
         if self.record_bytes > MAX_RECORD_CHARS:
-            raise Unreadable(_TOO_LARGE)
+            raise UnreadableSource(_TOO_LARGE)
         return data
 
 
@@ -77,7 +78,7 @@ def lines(file: BufferedReader) -> Iterator[str]:
     text = TextIOWrapper(file, "utf-8", newline="")
     while line := text.readline(MAX_RECORD_CHARS):
         if len(line) == MAX_RECORD_CHARS:
-            raise Unreadable(_TOO_LARGE)
+            raise UnreadableSource(_TOO_LARGE)
         yield line
 
 
@@ -102,7 +103,7 @@ def json_records(file: BufferedReader) -> Iterator[tuple[str, Any]]:
             yield f"record {number}", value
     except ijson.JSONError as problem:
         cause = str(problem).splitlines()[0].partition("\\n")[0][:100].rstrip(".")
-        raise Unreadable(f"record {number + 1} is not valid JSON ({cause})") from None
+        raise UnreadableSource(f"record {number + 1} is not valid JSON ({cause})") from None
 
 
 def unwrapped(value: Any) -> Iterator[Any]:
@@ -154,7 +155,7 @@ def _built(event: str, value: Any, events: _Events) -> Any:
         elif event in ("end_map", "end_array"):
             depth -= 1
         if depth > MAX_DEPTH:
-            raise Unreadable(f"a record is nested over {MAX_DEPTH} levels deep")
+            raise UnreadableSource(f"a record is nested over {MAX_DEPTH} levels deep")
         if not depth:
             return builder.value
         event, value = next(events)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from peerage_importer.records import Json, Unreadable
+from peerage_importer.records import Json, UnreadableSource
 from peerage_importer.streams import MAX_RECORD_CHARS
 
 TITLE_ROWS = 20
@@ -42,7 +42,7 @@ def rows(lines: Iterator[str], header: Header) -> Iterator[tuple[str, Json]]:
     for line, row in split(below, header):
         cells = [cell.strip().replace("\r\n", "\n").replace("\r", "\n") for cell in row]
         if any(cells[width:]):
-            raise Unreadable(
+            raise UnreadableSource(
                 f"line {line} has more cells than the header; "
                 f"quote text that holds {header.delimiter!r}"
             )
@@ -59,7 +59,7 @@ def _quoted(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[st
             yield line, row
             line = header.line + reader.line_num + 1
     except csv.Error as problem:
-        raise Unreadable(f"line {line}: {problem}; check its quotation marks") from None
+        raise UnreadableSource(f"line {line}: {problem}; check its quotation marks") from None
 
 
 def _tabbed(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[str]]]:
@@ -68,7 +68,7 @@ def _tabbed(lines: Iterator[str], header: Header) -> Iterator[tuple[int, list[st
     for run in _runs(lines, len(header.names) - 1):
         try:
             yield from list(_quoted(iter(run), header._replace(line=line - 1)))
-        except Unreadable:
+        except UnreadableSource:
             yield from ((at, text.split("\t")) for at, text in enumerate(run, start=line))
         line += len(run)
 

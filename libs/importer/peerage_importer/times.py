@@ -1,4 +1,4 @@
-"""Times as programs, people and spreadsheets write them. An ambiguous one is refused."""
+"""Parses the times that programs, people and spreadsheets write, and refuses ambiguous ones."""
 
 import re
 from contextlib import suppress
@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from peerage_importer.records import DateOrder, Options, Unreadable
+from peerage_importer.records import DateOrder, ImportOptions, UnreadableSource
 
 MAX_CHARS = 80
 
@@ -25,23 +25,25 @@ _SPREADSHEET_DAYS = range(25_569, 73_051)  # 1970 to 2099.
 _EPOCH_SECONDS = range(10**8, 10**10)  # 1973 to 2286.
 
 
-def moment(value: object, options: Options) -> datetime | None:
+def moment(value: object, options: ImportOptions) -> datetime | None:
     text = " ".join(str(value).split()) if value else ""
     if not text:
         return None
     try:
         if len(text) > MAX_CHARS:
             raise ValueError
-        found = _counted(text) if _NUMBER.fullmatch(text) else _written(text, options)
+        found = _from_number(text) if _NUMBER.fullmatch(text) else _from_text(text, options)
         if not 1 < found.year < 9999:
             raise ValueError
         found = found if found.tzinfo else found.replace(tzinfo=options.zone)
         return found if found.tzinfo else found.astimezone()
     except (ValueError, OverflowError):
-        raise Unreadable(f"{text[:MAX_CHARS]!r} is no time; write it as 2024-03-31 14:05") from None
+        raise UnreadableSource(
+            f"{text[:MAX_CHARS]!r} is no time; write it as 2024-03-31 14:05"
+        ) from None
 
 
-def _counted(text: str) -> datetime:
+def _from_number(text: str) -> datetime:
     if compact := _COMPACT.fullmatch(text):
         return datetime.fromisoformat(f"{compact[1]}T{compact[2] or '00'}")
     number = float(text.replace(",", "."))
@@ -53,22 +55,24 @@ def _counted(text: str) -> datetime:
     raise ValueError
 
 
-def _written(text: str, options: Options) -> datetime:
+def _from_text(text: str, options: ImportOptions) -> datetime:
     with suppress(ValueError):
         return datetime.fromisoformat(text)
     text = _NAME_AFTER_OFFSET.sub("", text)
     if city := _AMERICAN_ZONES.get(text.rpartition(" ")[2]):
-        return _spelled(text[:-3], options.date_order).replace(tzinfo=ZoneInfo(f"America/{city}"))
+        return _from_words(text[:-3], options.date_order).replace(
+            tzinfo=ZoneInfo(f"America/{city}")
+        )
     if not (name := _SHARED_ZONE_NAME.search(text)):
-        return _spelled(text, options.date_order)
-    local = _spelled(text.replace(name[0], ""), options.date_order).replace(tzinfo=options.zone)
+        return _from_words(text, options.date_order)
+    local = _from_words(text.replace(name[0], ""), options.date_order).replace(tzinfo=options.zone)
     if local.tzname() != name[1]:
-        raise Unreadable(f"several zones are called {name[1]}; say which with --time-zone")
+        raise UnreadableSource(f"several zones are called {name[1]}; say which with --time-zone")
     return local
 
 
-def _spelled(text: str, order: DateOrder | None) -> datetime:
-    """The library takes milliseconds, so it is asked once for each day and half of the day."""
+def _from_words(text: str, order: DateOrder | None) -> datetime:
+    """dateparser is slow, so the time of day is taken out and the rest is cached."""
     past = timedelta(0)
     if clock := _CLOCK.search(text):
         hour, seconds = int(clock[1]), float((clock[3] or "0").replace(",", "."))
@@ -100,11 +104,11 @@ def _numeric_day(text: str, parts: tuple[str, ...], order: DateOrder | None) -> 
         raise ValueError
     if order and len(parts[0]) < 4:
         if order not in readings:
-            raise Unreadable(f"{text!r} is no date under --date-order {order}")
+            raise UnreadableSource(f"{text!r} is no date under --date-order {order}")
         return readings[order]
     if len(days := set(readings.values())) > 1:
         meanings = " or ".join(f"{day} ({each})" for each, day in readings.items())
-        raise Unreadable(f"{text!r} may be {meanings}; say which with --date-order")
+        raise UnreadableSource(f"{text!r} may be {meanings}; say which with --date-order")
     return days.pop()
 
 

@@ -1,4 +1,4 @@
-"""Sends records to a workspace, in batches, such that sending them again changes nothing."""
+"""Writes records to a workspace in batches. Writing the same records again changes nothing."""
 
 import json
 from collections import Counter
@@ -28,12 +28,12 @@ from peerage_importer.records import (
     Scope,
     Thread,
     Turn,
-    Unreadable,
+    UnreadableSource,
 )
 
 # Hooks and the Hermes provider store these sessions as they happen. Their times differ from those
 # in the files, so the server cannot tell a replay.
-_HOOKED, _HERMES = _LIVE = "claude-code:", "hermes:"
+_CLAUDE_CODE, _HERMES = _LIVE = "claude-code:", "hermes:"
 _TICK = timedelta(microseconds=1)
 _M = TypeVar("_M", bound=Message)
 
@@ -58,7 +58,7 @@ def _go_together(first: Record, other: Record) -> bool:
 
 @dataclass(slots=True)
 class _Clock:
-    """The server knows a replay by author, time and text, so those must be stable and distinct."""
+    """Gives turns stable and distinct times, which the server needs to recognize a replay."""
 
     last: datetime
     said_then: Counter[int] = field(default_factory=Counter)
@@ -72,15 +72,15 @@ class _Clock:
         return at + _TICK * (self.said_then[said] - 1)
 
 
-class Caller(Protocol):
-    """The part of the SDK's client that a `Writer` uses."""
+class RpcClient(Protocol):
+    """The part of the SDK's client that a `ImportWriter` uses."""
 
     def call(self, rpc: str, /, **fields: Any) -> Any: ...
     def each(self, rpc: str, /, **fields: Any) -> Iterator[Any]: ...
 
 
-class Writer:
-    def __init__(self, client: Caller, *, learn: bool, reuse_ids: bool) -> None:
+class ImportWriter:
+    def __init__(self, client: RpcClient, *, learn: bool, reuse_ids: bool) -> None:
         self._client = client
         self._learn = learn
         self._reuse_ids = reuse_ids
@@ -89,7 +89,7 @@ class Writer:
         self._opened: Thread | None = None
         self._held: dict[tuple[str, str], set[bytes]] = {}
         self._assistants: set[str] = set()
-        self._hooked: dict[str, bool] = {}
+        self._by_hooks: dict[str, bool] = {}
         self._stored: Counter[int] = Counter()
         self.counts: Counter[str] = Counter()
 
@@ -126,12 +126,12 @@ class Writer:
                 self._client.call("ChangeMembers", session_id=first.session, leave=first.peers)
 
     def _can_be_timed(self, turn: Turn) -> bool:
-        """A forgotten session that is made anew begins later, so a replay would look new."""
+        """False for an undated turn of an erased session, whose replay would get a new time."""
         known = turn.at is not None or turn.session in self._clocks
         return known or not self._was_forgotten("session", turn.session)
 
     def _was_forgotten(self, kind: str, *names: str) -> bool:
-        """Only a dated message has a hash of its own. The rest goes by whose it is."""
+        """Checks by id. Only a dated message has a fingerprint that the server can check."""
         if self._reuse_ids:
             return False
         for name in names:
@@ -152,13 +152,13 @@ class Writer:
         return []
 
     def _stored_by_hooks(self, session: str) -> bool:
-        if session not in self._hooked and session.startswith(_HOOKED):
+        if session not in self._by_hooks and session.startswith(_CLAUDE_CODE):
             stored = self._client.call("EnsureSession", session_id=session).session
-            self._hooked[session] = MARK in json.loads(stored.configuration.extra_json or "{}")
-        return self._hooked.get(session, False)
+            self._by_hooks[session] = MARK in json.loads(stored.configuration.extra_json or "{}")
+        return self._by_hooks.get(session, False)
 
     def _not_stored_yet(self, turns: list[Turn]) -> list[Turn]:
-        """Each stored message accounts for one turn with its words."""
+        """Drops one turn for each stored message that has the same words."""
         fresh, stored = [], self._stored
         for turn in turns:
             stored[words := _words_of(turn.content)] -= 1
@@ -246,7 +246,7 @@ class Writer:
         return self._was_forgotten("peer", fact.observer, fact.observed)
 
     def _held_by(self, observer: str, observed: str) -> set[bytes]:
-        """With history, so that what was retracted or replaced since stays so."""
+        """Includes history, so that a retracted or replaced fact is not imported again."""
         if (observer, observed) not in self._held:
             for peer in {observer, observed}:
                 self._client.call("EnsurePeer", peer_id=peer)
@@ -306,4 +306,4 @@ def _parsed(given: Json, settings: _M) -> _M:
     try:
         return ParseDict(given, settings, ignore_unknown_fields=True)
     except ParseError as problem:
-        raise Unreadable(f"a configuration cannot be carried over ({problem})") from None
+        raise UnreadableSource(f"a configuration cannot be carried over ({problem})") from None

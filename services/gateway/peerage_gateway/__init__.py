@@ -1,1 +1,1 @@
-"""The one public face: authorization and translation."""
+"""The gateway service: authorizes every public call, and translates the HTTP APIs to RPCs."""

@@ -17,7 +17,7 @@ from peerage_runtime.rpc.value_counts import check_json_counts, check_json_lists
 
 CLIENT_LEFT = 499
 
-# Apart, each starts with a literal, which is found far sooner than any one of several.
+# NULs and surrogates. Separate patterns that each start with a literal are much faster than one.
 _UNCLEAN = [
     re.compile(form) for form in (rb"\\u(?:0000|[dD][89a-fA-F])", rb"\xed[\xa0-\xbf]", b"\0")
 ]
@@ -25,6 +25,10 @@ _UNCLEAN = [
 
 class BodyTooLarge(LimitExceeded):
     """Over HTTP its status is 413."""
+
+
+def too_large(most: int = MAX_REQUEST_BYTES) -> BodyTooLarge:
+    return BodyTooLarge(f"The body is over {most >> 20} MiB; send less at once.")
 
 
 async def read_body(request: Request, most: int = MAX_REQUEST_BYTES) -> bytes:
@@ -37,7 +41,7 @@ async def read_body(request: Request, most: int = MAX_REQUEST_BYTES) -> bytes:
             if len(body) > most:
                 break
     if max(size, len(body)) > most:
-        raise BodyTooLarge(f"The body is over {most >> 20} MiB; send less at once.")
+        raise too_large(most)
     return bytes(body)
 
 
@@ -68,7 +72,8 @@ def parse_json(body: bytes) -> Any:
 def _parse_large(body: bytes) -> Any:
     text = body.decode(json.detect_encoding(body), "surrogatepass")
     check_json_counts(text.encode(errors="surrogatepass"))
-    # The parser keeps the GIL from the event loop, except while it is calling Python.
+    # The C parser holds the GIL unless it calls Python. These hooks let the event loop run
+    # meanwhile.
     value = json.loads(
         text,
         object_hook=lambda found: found,

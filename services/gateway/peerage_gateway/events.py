@@ -8,7 +8,7 @@ from peerage_store.reads.catalog import locate
 from peerage_store.statements import Pool
 
 
-class Watcher:
+class EventWatcher:
     def __init__(self, pool: Pool, bus: Bus) -> None:
         self._pool = pool
         self._bus = bus

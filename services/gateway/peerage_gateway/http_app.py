@@ -1,4 +1,4 @@
-"""The HTTP side of the gateway."""
+"""Combines the REST routes, the JSON routes, the proxy and /health into one HTTP app."""
 
 from functools import partial
 
@@ -11,16 +11,14 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from peerage_gateway.files.readers import FileReaders
 from peerage_gateway.json_rpc import json_routes
 from peerage_gateway.rest.app import rest_app
-from peerage_gateway.stubs import AsCaller, caller_headers
+from peerage_gateway.stubs import Stubs, caller_headers
 from peerage_runtime.rpc.client import Backend
 from peerage_runtime.telemetry.spans import span
 
 
-def build_app(
-    caller: AsCaller, backend: Backend, file_readers: FileReaders, proxy: Route
-) -> ASGIApp:
-    routes = [Route("/health", partial(_health, backend), name="health"), *json_routes(caller)]
-    app = rest_app(caller, file_readers)
+def build_app(api: Stubs, backend: Backend, file_readers: FileReaders, proxy: Route) -> ASGIApp:
+    routes = [Route("/health", partial(_health, backend), name="health"), *json_routes(api.caller)]
+    app = rest_app(api, file_readers)
     app.router.routes.extend([*routes, proxy])
     return _WithCaller(app)
 
@@ -32,7 +30,7 @@ async def _health(backend: Backend, _: Request) -> JSONResponse:
 
 
 class _WithCaller:
-    """Notes who is calling, and opens the request's span."""
+    """Records the request's headers for its RPCs, and opens its span."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -12,35 +12,24 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from peerage_domain.errors import InvalidArgument, PeerageError
+from peerage_domain.errors import InvalidArgument
 from peerage_gateway.bodies import BodyTooLarge, parse_json, read_body, while_connected
+from peerage_gateway.http_errors import HTTP_STATUS, error_json
 from peerage_gateway.overload import is_long
-from peerage_gateway.stubs import AsCaller
+from peerage_gateway.stubs import AuthorizedClient
 from peerage_runtime.offload import offload
 from peerage_runtime.rpc.errors import explain
 from peerage_runtime.rpc.methods import Method, public_methods
 
-HTTP_STATUS = {
-    "INVALID_ARGUMENT": 400,
-    "FAILED_PRECONDITION": 400,
-    "UNAUTHENTICATED": 401,
-    "PERMISSION_DENIED": 403,
-    "NOT_FOUND": 404,
-    "ALREADY_EXISTS": 409,
-    "RESOURCE_EXHAUSTED": 429,
-    "UNAVAILABLE": 503,
-    "DEADLINE_EXCEEDED": 504,
-}
 
-
-def json_routes(caller: AsCaller) -> list[Route]:
+def json_routes(caller: AuthorizedClient) -> list[Route]:
     return [
         Route(m.path, partial(_serve, caller, m), methods=["POST"], name=m.name)
         for m in public_methods()
     ]
 
 
-async def _serve(caller: AsCaller, method: Method, http: Request) -> Response:
+async def _serve(caller: AuthorizedClient, method: Method, http: Request) -> Response:
     try:
         body = await read_body(http)
         request = await offload(len(body), _parse, method, body)
@@ -54,10 +43,10 @@ async def _serve(caller: AsCaller, method: Method, http: Request) -> Response:
     except Exception as problem:
         error = explain(problem)
         status = 413 if isinstance(error, BodyTooLarge) else HTTP_STATUS.get(error.status, 500)
-        return JSONResponse(_error_json(error), status)
+        return JSONResponse(error_json(error), status)
 
 
-async def _answer(caller: AsCaller, method: Method, request: Message) -> Response:
+async def _answer(caller: AuthorizedClient, method: Method, request: Message) -> Response:
     reply = await caller.call(method, request)
     return await offload(reply.ByteSize(), lambda: JSONResponse(_as_json(reply)))
 
@@ -69,7 +58,7 @@ async def _lines(first: Message, rest: AsyncGenerator[Message, None]) -> AsyncIt
             async for reply in rest:
                 yield json.dumps(_as_json(reply)) + "\n"
         except Exception as problem:
-            yield json.dumps(_error_json(explain(problem))) + "\n"
+            yield json.dumps(error_json(explain(problem))) + "\n"
 
 
 def _parse(method: Method, given: bytes) -> Message:
@@ -84,7 +73,3 @@ def _parse(method: Method, given: bytes) -> Message:
 
 def _as_json(reply: Message) -> dict[str, Any]:
     return json_format.MessageToDict(reply, always_print_fields_with_no_presence=True)
-
-
-def _error_json(error: PeerageError) -> dict[str, Any]:
-    return {"error": {"status": error.status, "reason": error.reason, "message": str(error)}}

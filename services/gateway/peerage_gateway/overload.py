@@ -1,4 +1,4 @@
-"""Bounds the calls and the bytes in flight. Past a bound a call is refused, so nothing queues."""
+"""Limits the calls and bytes in flight. A call over a limit is refused, never queued."""
 
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -9,8 +9,8 @@ from peerage_runtime.offload import SMALL_INPUT
 from peerage_runtime.rpc.methods import Method
 from peerage_runtime.settings import Settings
 
-# A workspace gets more while it holds less than this many times what is free. Alone it reaches
-# four fifths of a room, and each further one that is busy leaves some for the next.
+# A workspace may take more while it holds less than this many times the free capacity. Alone it can
+# reach four fifths of a limit, and each further busy workspace leaves some for the next.
 SHARE_OF_FREE = 4
 
 # Calls with one reply that wait for background work or for a chat model.
@@ -20,21 +20,24 @@ _WAITING = frozenset({"WaitForMemory", "Compact", "MergePeers"})
 class Overloaded(RateLimited):
     retry_after = 1
 
-    def __init__(self, who: str, room: "Room") -> None:
+    def __init__(self, who: str, capacity: "Capacity") -> None:
         super().__init__(
-            f"{who} limit of {room.size:,} {room.holds} at once; try again in {self.retry_after} s."
+            f"{who} limit of {capacity.size:,} {capacity.unit} at once; "
+            f"try again in {self.retry_after} s."
         )
 
 
 @dataclass(slots=True)
-class Room:
-    holds: str
+class Capacity:
+    """One limit, and how much of it each workspace is using."""
+
+    unit: str
     size: int
     taken: int = 0
     by_workspace: dict[str | None, int] = field(default_factory=dict)
 
-    def enter(self, workspace: str | None, amount: int = 1) -> None:
-        """None is a workspace that is not known yet, and has no share to keep to."""
+    def acquire(self, workspace: str | None, amount: int = 1) -> None:
+        """`workspace` is None while it is unknown. Only the overall limit applies then."""
         held, free = self.by_workspace.get(workspace, 0), self.size - self.taken
         if amount > free:
             raise Overloaded("The server is at its", self)
@@ -43,39 +46,39 @@ class Room:
         self.taken += amount
         self.by_workspace[workspace] = held + amount
 
-    def leave(self, workspace: str | None, amount: int = 1) -> None:
+    def release(self, workspace: str | None, amount: int = 1) -> None:
         self.taken -= amount
         if held := self.by_workspace.pop(workspace) - amount:
             self.by_workspace[workspace] = held
 
 
 @dataclass(frozen=True, slots=True)
-class Rooms:
-    """Counted apart, so that neither waiters nor callers with no key can starve ordinary calls."""
+class Capacities:
+    """Separate limits, so that waiting calls and keyless callers cannot starve ordinary calls."""
 
-    calls: Room
-    long_calls: Room
-    pages: Room
-    bodies: Room
+    calls: Capacity
+    long_calls: Capacity
+    pages: Capacity
+    bodies: Capacity
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
         return cls(
-            Room("calls", settings.max_calls),
-            Room("streams and waits", settings.max_long_calls),
-            Room("page requests", settings.max_calls),
-            Room("bytes of requests", settings.max_request_mib_at_once << 20),
+            Capacity("calls", settings.max_calls),
+            Capacity("streams and waits", settings.max_long_calls),
+            Capacity("page requests", settings.max_calls),
+            Capacity("bytes of requests", settings.max_request_mib_at_once << 20),
         )
 
 
-class Place:
-    """What one request holds, until its `with` block ends."""
+class Reservation:
+    """The capacity that one request holds, until its `with` block ends."""
 
     __slots__ = ("_bodies", "_bytes", "_room", "was_refused", "workspace")
 
-    def __init__(self, room: Room, bodies: Room) -> None:
-        room.enter(None)
-        self._room: Room | None = room
+    def __init__(self, capacity: Capacity, bodies: Capacity) -> None:
+        capacity.acquire(None)
+        self._capacity: Capacity | None = capacity
         self._bodies = bodies
         self._bytes = 0
         self.workspace: str | None = None
@@ -85,54 +88,54 @@ class Place:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._leave()
+        self._release()
 
-    def move_to(self, room: Room) -> None:
-        if self._room is not room:
-            self._retake(room, self.workspace, self._bytes)
+    def move_to(self, capacity: Capacity) -> None:
+        if self._capacity is not capacity:
+            self._change(capacity, self.workspace, self._bytes)
 
-    def count_for(self, workspace: str) -> None:
+    def charge_to(self, workspace: str) -> None:
         if self.workspace != workspace:
-            self._retake(self._room, workspace, self._bytes)
+            self._change(self._capacity, workspace, self._bytes)
 
-    def hold_body(self, size: int) -> None:
+    def reserve_body(self, size: int) -> None:
         """A small body is not counted, so that large ones cannot keep it out."""
         if size > max(self._bytes, SMALL_INPUT):
-            self._retake(self._room, self.workspace, size)
+            self._change(self._capacity, self.workspace, size)
 
-    def _retake(self, room: Room | None, workspace: str | None, size: int) -> None:
-        """A refused request keeps its old place, since over MCP it may make another call."""
-        if room is None or (had := self._room) is None:
+    def _change(self, capacity: Capacity | None, workspace: str | None, size: int) -> None:
+        """If refused, the request keeps what it had, since over MCP it may make another call."""
+        if capacity is None or (previous := self._capacity) is None:
             return
-        had_bytes = self._bytes
-        self._leave()
+        previous_bytes = self._bytes
+        self._release()
         try:
-            self._enter(room, workspace, size)
+            self._acquire(capacity, workspace, size)
         except Overloaded:
             self.was_refused = True
-            self._leave()
-            self._enter(had, None, had_bytes)
+            self._release()
+            self._acquire(previous, None, previous_bytes)
             raise
 
-    def _enter(self, room: Room, workspace: str | None, size: int) -> None:
-        room.enter(workspace)
-        self._room, self.workspace = room, workspace
+    def _acquire(self, capacity: Capacity, workspace: str | None, size: int) -> None:
+        capacity.acquire(workspace)
+        self._capacity, self.workspace = capacity, workspace
         if size:
-            self._bodies.enter(workspace, size)
+            self._bodies.acquire(workspace, size)
             self._bytes = size
 
-    def _leave(self) -> None:
-        if self._room:
-            self._room.leave(self.workspace)
+    def _release(self) -> None:
+        if self._capacity:
+            self._capacity.release(self.workspace)
         if self._bytes:
-            self._bodies.leave(self.workspace, self._bytes)
-        self._room, self._bytes = None, 0
+            self._bodies.release(self.workspace, self._bytes)
+        self._capacity, self._bytes = None, 0
 
 
-# A request takes one place before its body is parsed, and all of its calls share that.
-current_place: ContextVar[Place] = ContextVar("current_place")
+# A request makes one reservation before its body is parsed, and all of its calls share it.
+current_reservation: ContextVar[Reservation] = ContextVar("current_place")
 
 
 def is_long(method: Method, request: Any) -> bool:
-    """For a call with one reply. Every stream is long."""
+    """Whether a call with one reply may wait a long time. Streams always count as long."""
     return method.name in _WAITING or getattr(request, "wait", False)

@@ -14,19 +14,19 @@ from peerage_domain.errors import StartupError
 from peerage_gateway.auth.http_guard import guarded
 from peerage_gateway.auth.keyring import Keyring
 from peerage_gateway.auth.keys import Keys
-from peerage_gateway.auth.policy import Policy
+from peerage_gateway.auth.policy import AccessPolicy
 from peerage_gateway.auth.rate_limit import rate_limiter
+from peerage_gateway.authorizer import Authorizer
 from peerage_gateway.console.drafts import Drafts
 from peerage_gateway.console.endpoint import ConsoleEndpoint
 from peerage_gateway.documents import Documents
-from peerage_gateway.events import Watcher
+from peerage_gateway.events import EventWatcher
 from peerage_gateway.files.readers import FileReaders
-from peerage_gateway.gate import Gate
 from peerage_gateway.http_app import build_app
 from peerage_gateway.mcp.endpoint import McpEndpoint
-from peerage_gateway.overload import Rooms
+from peerage_gateway.overload import Capacities
 from peerage_gateway.proxy.endpoint import proxy_route
-from peerage_gateway.stubs import AsCaller
+from peerage_gateway.stubs import AuthorizedClient, Stubs
 from peerage_gateway.webhooks.servicer import Webhooks
 from peerage_gateway.webhooks.worker import delivery_loops
 from peerage_runtime.periodic import Loop, every
@@ -39,7 +39,7 @@ from peerage_runtime.settings import Settings
 
 @dataclass(frozen=True, slots=True)
 class Ports:
-    """Taken before anything slow starts, so that a clash is reported at once."""
+    """The listening sockets. They are bound first, so that a port in use is reported at once."""
 
     http: socket.socket
     grpc: RpcServer
@@ -77,26 +77,30 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     readers = FileReaders(settings.file_timeout_seconds)
     servicers = [
         Documents(resources.backend, readers),
-        Watcher(pool, resources.bus),
+        EventWatcher(pool, resources.bus),
         Keys(pool, resources.backend, keyring),
         Webhooks(resources),
     ]
     own = Servicers((m for m in methods if m.owner == "gateway"), servicers)
-    rooms = Rooms.of(settings)
-    gate = Gate(resources.backend, own, keyring, Policy(pool), rate_limiter(settings), rooms)
-    ports.grpc.add(methods, gate)
+    capacities = Capacities.of(settings)
+    authorizer = Authorizer(
+        resources.backend, own, keyring, AccessPolicy(pool), rate_limiter(settings), capacities
+    )
+    ports.grpc.add(methods, authorizer)
     services = {method.service for method in methods} | {
         "grpc.health.v1.Health",
         reflection.SERVICE_NAME,
     }
     reflection.enable_server_reflection(sorted(services), ports.grpc.server)
     await ports.grpc.start()
+    api, drafts = Stubs(AuthorizedClient(authorizer)), Drafts(pool)
     try:
-        async with proxy_route(gate, settings) as proxy:
-            caller, drafts = AsCaller(gate), Drafts(pool)
-            api = build_app(caller, resources.backend, readers, proxy)
-            app = McpEndpoint(ConsoleEndpoint(api, caller, drafts, readers), gate)
-            async with _serving(guarded(app, gate, rooms, settings), ports.http, settings):
+        async with proxy_route(authorizer, api, settings) as proxy:
+            routes = build_app(api, resources.backend, readers, proxy)
+            app = McpEndpoint(ConsoleEndpoint(routes, api, drafts, readers), authorizer)
+            async with _serving(
+                guarded(app, authorizer, capacities, settings), ports.http, settings
+            ):
                 yield [app.run, every(600, drafts.drop_old), *delivery_loops(resources)]
     finally:
         await ports.grpc.stop()

@@ -3,8 +3,9 @@ import re
 
 import pytest
 
+from peerage_cli.demo.transcript import read_transcript
 from peerage_domain.errors import StartupError
-from peerage_importer.sample_story import parse_transcript, read_transcript
+from peerage_importer.sample_story import parse_transcript
 from tests.harness.scripted_model import stating
 from tests.harness.stack import run_cli
 
@@ -79,8 +80,12 @@ async def test_a_real_model_gives_distilled_grounded_conclusions_and_a_written_a
     assert "Written by" in answer
 
 
-def turns(scenes):
-    return [(scene.title, turn.peer, turn.content) for scene in scenes for turn in scene.turns]
+def turns(sessions):
+    return [
+        (story_session.title, turn.peer, turn.content)
+        for story_session in sessions
+        for turn in story_session.turns
+    ]
 
 
 @pytest.mark.parametrize(

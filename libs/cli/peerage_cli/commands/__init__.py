@@ -1,1 +1,1 @@
-"""The commands that use a running Peerage, and those that look after one."""
+"""The commands that fit in one module each. Larger ones have packages of their own."""

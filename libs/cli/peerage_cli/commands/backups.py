@@ -1,4 +1,4 @@
-"""Backups. Postgres holds everything, so one dump is enough: the index is rebuilt from it."""
+"""`peerage backup` and `peerage restore`. One dump is enough, as the index is rebuilt from it."""
 
 import asyncio
 import os
@@ -95,7 +95,7 @@ async def _restore(settings: "Settings", file: Path) -> None:
 
 @asynccontextmanager
 async def _database(settings: "Settings") -> AsyncIterator[str]:
-    """The configured one, or that of the `peerage up` on this folder, or one started for now."""
+    """Yields the configured database, or the running private one, or starts the private one."""
     from peerage_cli.launcher import database_url, folder_lock
 
     if url := settings.database_url.get_secret_value() or running_database(settings.data_dir):

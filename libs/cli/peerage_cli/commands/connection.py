@@ -1,5 +1,6 @@
-"""The options that every client command takes, and its connection."""
+"""The options, connection and prompts that the client commands share."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -24,7 +25,7 @@ WorkspaceOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
 ObserverOption = Annotated[
-    str | None, typer.Option("--as", help="Read from this peer's side.", metavar="PEER")
+    str | None, typer.Option("--as", help="Read this observer's memory.", metavar="PEER")
 ]
 AboutOption = Annotated[str | None, typer.Option(help="The peer it is about.", metavar="PEER")]
 SessionOption = Annotated[str | None, typer.Option("--session", "-s", help="Only this session.")]
@@ -55,3 +56,9 @@ def connected(url: str | None, workspace: str | None) -> Iterator["Client"]:
 
     with refusals_as_one_line(), Client(url, workspace=workspace, retries=2) as client:
         yield client
+
+
+def confirm(summary: str) -> None:
+    if not sys.stdin.isatty():
+        fail(f"{summary} Pass --yes to go ahead.")
+    typer.confirm(f"{printable(summary)} Go ahead?", abort=True, err=True)

@@ -1,28 +1,24 @@
-"""Commands that show why something is believed, and put it right."""
+"""`peerage explain`, `correct` and `undo`: inspect and edit a conclusion."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.tree import Tree
 
-from peerage_cli import estimates, views
+from peerage_cli import views
 from peerage_cli.commands.connection import (
     JsonOption,
-    SessionOption,
     UrlOption,
     WorkspaceOption,
     connected,
     fail,
 )
-from peerage_cli.terminal import counted, plain, printable, show, show_json, table
+from peerage_cli.terminal import plain, show, show_json, table
 
 if TYPE_CHECKING:
     from peerage.v1.conclusions_pb2 import Edit
     from peerage.v1.control_pb2 import Explanation
-    from peerage.v1.erasure_pb2 import Erasure
 
-MOST_PREVIEWED = 20
 EFFECTS = {"gained": "held", "lost": "not held", "pinned": "pinned", "unpinned": "unpinned"}
 
 IdArgument = Annotated[str, typer.Argument(help="The conclusion's id, from `show` or `search -c`.")]
@@ -35,7 +31,7 @@ def explain(
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show why a conclusion is held, down to the exact words."""
+    """Show why a conclusion is believed, down to the exact words."""
     with connected(url, workspace) as client:
         explanation = client.explain(conclusion)
     if as_json:
@@ -55,8 +51,10 @@ def explain(
 def correct(
     conclusion: IdArgument,
     words: Annotated[list[str] | None, typer.Argument(help="What is true instead.")] = None,
-    retract: Annotated[bool, typer.Option("--retract", help="Only take it out.")] = False,
-    restore: Annotated[bool, typer.Option("--restore", help="Have it held again.")] = False,
+    retract: Annotated[
+        bool, typer.Option("--retract", help="Stop believing it, with no replacement.")
+    ] = False,
+    restore: Annotated[bool, typer.Option("--restore", help="Believe it again.")] = False,
     pin: Annotated[
         bool | None, typer.Option("--pin/--unpin", help="Keep it from being replaced.")
     ] = None,
@@ -91,95 +89,13 @@ def undo(
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Put back just what a correction, retraction, restoration or pin changed."""
+    """Undo a correction, retraction, restoration or pin."""
     with connected(url, workspace) as client:
         if dry_run:
             reply = client.call("PreviewEdit", undo={"edit_id": edit})
         else:
             reply = client.call("UndoEdit", edit_id=edit)
     _show_edit(reply.edit, dry_run, as_json)
-
-
-def forget(
-    peer: Annotated[str | None, typer.Option("--peer", "-p", help="A peer.")] = None,
-    session: Annotated[str | None, typer.Option("--session", "-s", help="A session.")] = None,
-    message: Annotated[str | None, typer.Option("--message", "-m", help="A message's id.")] = None,
-    everything: Annotated[bool, typer.Option("--everything", help="The workspace.")] = False,
-    corrections: Annotated[
-        bool, typer.Option("--corrections", help="Also erase users' corrections of what goes.")
-    ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would go.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-    workspace: WorkspaceOption = None,
-    url: UrlOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Erase something with all that was learned from it. This cannot be undone."""
-    named = {
-        "peer_id": peer,
-        "session_id": session,
-        "message_id": message,
-        "whole_workspace": everything or None,
-    }
-    target: dict[str, object] = {
-        field: value for field, value in named.items() if value is not None
-    }
-    if len(target) != 1:
-        fail("Name one of --peer, --session, --message or --everything.")
-    target["erase_corrections"] = corrections
-    with connected(url, workspace) as client:
-        if dry_run or not yes:
-            preview = client.call("Forget", dry_run=True, **target)
-            outlook = f"This would erase {_tally(preview.erasure)} from {client.workspace}."
-            if (staying := len(preview.preview.corrections)) and not corrections:
-                outlook += f" {counted(staying, 'correction')} would stay; see --corrections."
-            if not as_json and (doomed := preview.preview.conclusions[:MOST_PREVIEWED]):
-                show(views.conclusions_table(doomed), "")
-            if dry_run:
-                return show_json(preview) if as_json else show(outlook)
-            _confirm(outlook)
-        receipt = client.receipt(client.call("Forget", **target).erasure)
-    if as_json:
-        show_json(receipt)
-    else:
-        show(f"Erased {_tally(receipt)}. Receipt: {receipt.id}")
-
-
-def rederive(
-    peer: Annotated[
-        str | None, typer.Option("--peer", "-p", help="Only the sessions of this peer.")
-    ] = None,
-    session: SessionOption = None,
-    summaries: Annotated[bool, typer.Option("--summaries", help="Rewrite summaries too.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the estimate.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
-    workspace: WorkspaceOption = None,
-    url: UrlOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Have the model read history again. It shows the likely cost and asks first."""
-    target = {"peer_id": peer, "session_id": session, "include_summaries": summaries}
-    if "" in (peer, session):
-        fail("--peer and --session cannot be empty. Leave both out for the whole workspace.")
-    with connected(url, workspace) as client:
-        estimate = client.call("EstimateRederive", **target)
-        messages = counted(estimate.message_count, "message")
-        outlook = (
-            f"Reading {messages} of {client.workspace} again "
-            f"would take {estimates.in_words(estimate)}."
-        )
-        if not as_json and estimate.tasks:
-            show(estimates.by_task(estimate), "")
-        if dry_run:
-            return show_json(estimate) if as_json else show(outlook)
-        if not yes:
-            _confirm(outlook)
-        started = client.call("Rederive", **target)
-    if as_json:
-        show_json(started)
-    else:
-        queued = counted(started.session_count, "session")
-        show(f"Queued {queued} to be read again. `peerage status` shows the progress.")
 
 
 def _show_edit(edit: "Edit", dry_run: bool, as_json: bool) -> None:
@@ -198,21 +114,6 @@ def _show_edit(edit: "Edit", dry_run: bool, as_json: bool) -> None:
         show(f"A line that was set on the card stays: {line}")
     if edit.id:
         show(f"To undo it: peerage undo {edit.id}")
-
-
-def _confirm(outlook: str) -> None:
-    if not sys.stdin.isatty():
-        fail(f"{outlook} Pass --yes to go ahead.")
-    typer.confirm(f"{printable(outlook)} Go ahead?", abort=True, err=True)
-
-
-def _tally(erasure: "Erasure") -> str:
-    held = f" (and {erasure.held_count:,} held about others)" if erasure.held_count else ""
-    return (
-        f"{counted(erasure.message_count, 'message')}, "
-        f"{counted(erasure.conclusion_count, 'conclusion')}{held} and "
-        f"{counted(erasure.summary_count, 'summary')}"
-    )
 
 
 def _tree(explanation: "Explanation") -> Tree:

@@ -27,7 +27,13 @@ def install(
     ] = None,
     workspace: Annotated[
         str | None,
-        typer.Option("--workspace", "-w", envvar="PEERAGE_WORKSPACE", show_default="default"),
+        typer.Option(
+            "--workspace",
+            "-w",
+            envvar="PEERAGE_WORKSPACE",
+            help="The workspace.",
+            show_default="default",
+        ),
     ] = None,
     user: Annotated[str | None, typer.Option(help="Your peer id.", show_default="user")] = None,
 ) -> None:
@@ -57,7 +63,7 @@ def install(
 
 
 def _select_provider(home: Path) -> bool:
-    """Hermes edits its own config.yaml, whose form is its business."""
+    """Has Hermes edit its own config.yaml, so that Peerage need not know that format."""
     if not (hermes := shutil.which("hermes")):
         return False
     environment = os.environ | {"HERMES_HOME": str(home)}

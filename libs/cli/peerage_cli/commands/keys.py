@@ -1,7 +1,6 @@
 """`peerage keys`: makes, lists and revokes keys."""
 
 import json
-import os
 import re
 import secrets
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ import typer
 
 from peerage_cli.commands.connection import JsonOption, UrlOption, refusals_as_one_line
 from peerage_cli.runner import ConfigOption, one_line_errors, say
-from peerage_cli.terminal import printable
+from peerage_cli.terminal import show, table
 from peerage_domain.errors import StartupError
 
 if TYPE_CHECKING:
@@ -50,10 +49,12 @@ def admin(expires: ExpiresOption = "", config: ConfigOption = None) -> None:
 
 @app.command()
 def create(
-    workspace: Annotated[str, typer.Option(help="The workspace that it reaches.")] = "",
+    workspace: Annotated[str, typer.Option(help="The workspace that the key may use.")] = "",
     peer: Annotated[str, typer.Option(help="Only this peer.")] = "",
     session: Annotated[str, typer.Option(help="Only this session.")] = "",
-    admin: Annotated[bool, typer.Option("--admin", help="A key for everything.")] = False,
+    admin: Annotated[
+        bool, typer.Option("--admin", help="Issue an admin key, for every workspace.")
+    ] = False,
     label: Annotated[str, typer.Option(help="A note on who holds it.")] = "",
     expires: ExpiresOption = "",
     as_json: JsonOption = False,
@@ -75,7 +76,7 @@ def create(
 @app.command("list")
 def list_keys(
     workspace: Annotated[str, typer.Option(help="Only this workspace's keys.")] = "",
-    ended: Annotated[bool, typer.Option("--all", help="Expired and revoked ones too.")] = False,
+    ended: Annotated[bool, typer.Option("--all", help="Include expired and revoked keys.")] = False,
     as_json: JsonOption = False,
     url: UrlOption = None,
     config: ConfigOption = None,
@@ -86,7 +87,8 @@ def list_keys(
     if as_json:
         typer.echo(json.dumps([_as_dict(key) for key in keys]))
     elif keys:
-        _print_table(keys)
+        rows = ((key.id, _access_of(key), key.label, _end_of(key)) for key in keys)
+        show(table(("Id", "Reaches", "Label", "Ends"), rows))
     else:
         say("No keys; issue one with `peerage keys create`.")
 
@@ -97,7 +99,7 @@ def revoke(
     url: UrlOption = None,
     config: ConfigOption = None,
 ) -> None:
-    """End a key."""
+    """Revoke a key."""
     key = (
         typer.get_text_stream("stdin", "utf-8-sig", "replace").read() if key == "-" else key
     ).strip()
@@ -109,7 +111,6 @@ def revoke(
 @contextmanager
 def _as_admin(url: str | None, config: Path | None) -> Iterator["Connection"]:
     """Calls with the secret if it is at hand, else with PEERAGE_API_KEY."""
-    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     from peerage.calls import Target
     from peerage.sync.connection import Connection
 
@@ -156,18 +157,9 @@ def _as_dict(message: Any) -> dict[str, Any]:
     return MessageToDict(message, preserving_proto_field_name=True)
 
 
-def _print_table(keys: list[Any]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
-
-    table = Table(Column("Id", no_wrap=True), "Reaches", "Label", "Ends", box=None)
-    for key in keys:
-        parts = {"workspace": key.workspace_id, "peer": key.peer_id, "session": key.session_id}
-        reach = ", ".join(f"{kind} {name}" for kind, name in parts.items() if name)
-        cells = key.id, reach or "everything", key.label, _end_of(key)
-        table.add_row(*(Text(printable(cell)) for cell in cells))
-    Console().print(table)
+def _access_of(key: Any) -> str:
+    parts = {"workspace": key.workspace_id, "peer": key.peer_id, "session": key.session_id}
+    return ", ".join(f"{kind} {name}" for kind, name in parts.items() if name) or "everything"
 
 
 def _end_of(key: Any) -> str:

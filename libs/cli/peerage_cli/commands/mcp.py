@@ -1,7 +1,6 @@
 """`peerage mcp`: the MCP tools over stdio, for a server that runs elsewhere."""
 
 import asyncio
-import os
 from typing import Annotated
 
 import typer
@@ -12,15 +11,20 @@ from peerage_cli.commands.connection import UrlOption, refusals_as_one_line
 def mcp(
     url: UrlOption = None,
     workspace: Annotated[
-        str, typer.Option(envvar="PEERAGE_WORKSPACE", help="Unset: the key's, or `default`.")
+        str,
+        typer.Option(
+            envvar="PEERAGE_WORKSPACE", help="The workspace.", show_default="the key's, or default"
+        ),
     ] = "",
-    peer: Annotated[str, typer.Option(help="Who the user is. Unset: the key's, or `user`.")] = "",
+    peer: Annotated[
+        str, typer.Option(help="The user's peer id.", show_default="the key's, or user")
+    ] = "",
     session: Annotated[
-        str, typer.Option(help="Where messages go. Unset: the key's, or `mcp`.")
+        str,
+        typer.Option(help="The session to store messages in.", show_default="the key's, or mcp"),
     ] = "",
 ) -> None:
     """Serve memory to an MCP client over stdio. The key is read from PEERAGE_API_KEY."""
-    os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
     from peerage.aio.connection import AsyncConnection
     from peerage.calls import Target
     from peerage_gateway.mcp.caller import Defaults

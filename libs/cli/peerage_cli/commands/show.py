@@ -30,7 +30,10 @@ def show(
         bool, typer.Option("--history", help="Add replaced and retracted conclusions.")
     ] = False,
     limit: Annotated[
-        int, typer.Option("--limit", "-n", min=1, max=1_000_000, help="The newest so many.")
+        int,
+        typer.Option(
+            "--limit", "-n", min=1, max=1_000_000, help="Show only this many of the newest."
+        ),
     ] = 50,
     workspace: WorkspaceOption = None,
     url: UrlOption = None,
@@ -51,11 +54,13 @@ def show(
 
 
 def entities(
-    peer: Annotated[str, typer.Argument(help="Who spoke of them.")],
+    peer: Annotated[str, typer.Argument(help="The peer who spoke of them.")],
     name: Annotated[str | None, typer.Argument(help="Show all that is known of this one.")] = None,
     observer: ObserverOption = None,
     history: Annotated[bool, typer.Option("--history", help="Add what no longer holds.")] = False,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=1000)] = 100,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=1, max=1000, help="The most results to show.")
+    ] = 100,
     workspace: WorkspaceOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,

@@ -21,7 +21,7 @@ class Agent(StrEnum):
 
 
 # The variable that moves its folder, the folder, and the file in it that holds hooks.
-PLACES = {
+SETTINGS_FILES = {
     Agent.CLAUDE_CODE: ("CLAUDE_CONFIG_DIR", "~/.claude", "settings.json"),
     Agent.CODEX: ("CODEX_HOME", "~/.codex", "hooks.json"),
 }
@@ -37,7 +37,7 @@ def connect(
         str, typer.Option(envvar="PEERAGE_HTTP_URL", help="Peerage's HTTP address.")
     ] = "http://127.0.0.1:8000",
     workspace: Annotated[
-        str, typer.Option("--workspace", "-w", envvar="PEERAGE_WORKSPACE")
+        str, typer.Option("--workspace", "-w", envvar="PEERAGE_WORKSPACE", help="The workspace.")
     ] = "default",
     user: Annotated[str, typer.Option(help="Your peer id.")] = "user",
     wait_ms: Annotated[
@@ -48,7 +48,7 @@ def connect(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
 ) -> None:
     """Give Claude Code or Codex memory, by adding hooks to its settings."""
-    variable, default, name = PLACES[agent]
+    variable, default, name = SETTINGS_FILES[agent]
     home = Path(os.environ.get(variable) or default).expanduser().absolute()
     if not home.is_dir():
         fail(f"There is no {agent} at {home}; start it once, or set {variable}.")
@@ -65,7 +65,7 @@ def connect(
     if sys.stdin.isatty() and not yes:
         typer.confirm("Make this change?", True, abort=True, err=True)
     _write(path, new)
-    typer.echo(printable(_tidy(folder) if undo else NEXT_STEPS[agent]))
+    typer.echo(printable(_clean_up(folder) if undo else NEXT_STEPS[agent]))
 
 
 def _hook(
@@ -102,7 +102,7 @@ def _edited(path: Path, hook: dict[str, Any] | None) -> tuple[str, str]:
 
 
 def _write(path: Path, text: str) -> None:
-    from peerage_cli.init.config_writer import replace_file
+    from peerage_cli.files import replace_file
     from peerage_domain.errors import StartupError
 
     # A link is followed, so that a file kept among dotfiles stays where it is.
@@ -115,7 +115,7 @@ def _write(path: Path, text: str) -> None:
     path.chmod(mode)
 
 
-def _tidy(folder: Path) -> str:
+def _clean_up(folder: Path) -> str:
     if any((folder / "spool").glob("*")):
         return f"The hooks are gone. Turns that never reached Peerage stay in {folder / 'spool'}."
     shutil.rmtree(folder, ignore_errors=True)

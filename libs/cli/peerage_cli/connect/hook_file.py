@@ -12,7 +12,7 @@ _OURS = " -m peerage_hooks "
 
 
 def with_hooks(text: str, hook: Json | None) -> str:
-    """With None, the text without them. Raises ValueError for text that the agent cannot read."""
+    """Returns the text with the hooks, or without them for None. Bad JSON raises ValueError."""
     before, settings = _parsed(text), _parsed(text)
     events = settings.setdefault("hooks", {})
     if not isinstance(events, dict):
@@ -30,7 +30,7 @@ def with_hooks(text: str, hook: Json | None) -> str:
 
 
 def _changed(groups: list[Any], hook: Json | None) -> list[Any]:
-    """Ours keeps its place, since Codex knows a trusted hook by where it stands."""
+    """Replaces our hook in place, because Codex identifies a trusted hook by its position."""
     kept, waiting = [], [hook] if hook else []
     for group in groups:
         handlers = group.get("hooks") if isinstance(group, dict) else None

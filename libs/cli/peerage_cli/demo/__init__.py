@@ -1,1 +1,1 @@
-"""`peerage demo`: a story told through the public API, on a stack that is thrown away."""
+"""`peerage demo`: shows a sample conversation becoming a briefing, on a temporary server."""

@@ -1,4 +1,4 @@
-"""The command, and its throwaway stack."""
+"""The `peerage demo` command, which starts a temporary server."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from peerage_cli.commands.connection import refusals_as_one_line
+from peerage_cli.demo.transcript import read_transcript
 from peerage_cli.runner import ConfigOption, one_line_errors, run_until_stopped, say
-from peerage_importer.sample_story import Scene, read_transcript, sample_story
+from peerage_importer.sample_story import StorySession, sample_story
 
 if TYPE_CHECKING:
     from peerage_runtime.settings import Settings
@@ -34,9 +35,9 @@ def demo(
 
     with one_line_errors(), refusals_as_one_line():
         if transcript:
-            scenes = read_transcript(transcript)
+            sessions = read_transcript(transcript)
         else:
-            scenes = sample_story()
+            sessions = sample_story()
             turn = turn or STORY_TURN
         given = load_settings(config)
         borrowed = {name: value for name, value in given if name.startswith(BORROWED_SETTINGS)}
@@ -44,17 +45,19 @@ def demo(
             own = given.model_construct(
                 data_dir=Path(folder), http_port=0, grpc_port=0, log_level="error", **borrowed
             )
-            run_until_stopped(_run(own, scenes, turn or "", question), "peerage", own)
+            run_until_stopped(_run(own, sessions, turn or "", question), "peerage", own)
 
 
-def _first_person(scenes: list[Scene]) -> str:
-    turns = [turn for scene in scenes for turn in scene.turns]
+def _first_person(sessions: list[StorySession]) -> str:
+    turns = [turn for story_session in sessions for turn in story_session.turns]
     return next((turn for turn in turns if not turn.by_assistant), turns[0]).peer
 
 
-async def _run(settings: "Settings", scenes: list[Scene], turn: str, question: str) -> None:
+async def _run(
+    settings: "Settings", sessions: list[StorySession], turn: str, question: str
+) -> None:
     from peerage import AsyncClient
-    from peerage_cli.demo.story import Teller
+    from peerage_cli.demo.presenter import DemoPresenter
     from peerage_cli.launcher import cancel_on_signals, whole_stack
 
     cancel_on_signals()
@@ -63,4 +66,6 @@ async def _run(settings: "Settings", scenes: list[Scene], turn: str, question: s
         whole_stack(settings, say) as ports,
         AsyncClient(ports.grpc_address, api_key="", workspace="demo") as client,
     ):
-        await Teller(client, settings.llm_model).tell(scenes, _first_person(scenes), turn, question)
+        await DemoPresenter(client, settings.llm_model).run(
+            sessions, _first_person(sessions), turn, question
+        )

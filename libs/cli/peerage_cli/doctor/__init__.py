@@ -1,1 +1,1 @@
-"""`peerage doctor`: tries each part, and says how to mend what fails."""
+"""`peerage doctor`: checks each part of an installation, and says how to fix what fails."""

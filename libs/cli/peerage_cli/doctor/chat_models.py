@@ -3,9 +3,9 @@
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 
-from peerage_cli.doctor.findings import Finding, any_failed
-from peerage_cli.doctor.model_check import trial_findings
+from peerage_cli.doctor.model_check import check_extraction
 from peerage_cli.doctor.ollama import loaded_window
+from peerage_cli.doctor.results import CheckResult, any_failed
 from peerage_domain.errors import ModelUnavailable, StartupError
 from peerage_models.chat.model import Prompt
 from peerage_models.chat.openai_model import OpenAIChat
@@ -31,29 +31,29 @@ _TOOL = {
 }
 
 
-async def chat_findings(settings: Settings) -> list[Finding]:
+async def check_chat_models(settings: Settings) -> list[CheckResult]:
     """One call at a time, because a local server makes the others wait until they time out."""
     try:
         parts = list(_parts(settings))
         untried = chat_endpoints(settings, Task.EXTRACT)[:1]
     except StartupError as problem:
-        return [Finding("Chat model", "failed", str(problem))]
-    findings = []
+        return [CheckResult("Chat model", "failed", str(problem))]
+    results = []
     if not settings.llm_model:
         advice = "None, so memory is verbatim. Run `peerage init` to set one."
-        findings.append(Finding("Chat model", "note", advice))
+        results.append(CheckResult("Chat model", "note", advice))
     for part, endpoint, task in parts:
-        async with opened(endpoint) as model:
-            own = [await _answers(part, model, task)]
+        async with open_model(endpoint) as model:
+            own = [await _check_reply(part, model, task)]
             if endpoint in untried and not any_failed(own):
-                own += await trial_findings(model, endpoint, settings)
+                own += await check_extraction(model, endpoint, settings)
                 untried.clear()
-            findings += own + limit_findings(model, endpoint, await loaded_window(endpoint))
-    return findings
+            results += own + check_limits(model, endpoint, await loaded_window(endpoint))
+    return results
 
 
 @asynccontextmanager
-async def opened(endpoint: Endpoint) -> AsyncIterator[OpenAIChat]:
+async def open_model(endpoint: Endpoint) -> AsyncIterator[OpenAIChat]:
     model = OpenAIChat(endpoint)
     try:
         yield model
@@ -61,19 +61,19 @@ async def opened(endpoint: Endpoint) -> AsyncIterator[OpenAIChat]:
         await model.close()
 
 
-def limit_findings(model: OpenAIChat, endpoint: Endpoint, window: int) -> list[Finding]:
-    """What the model was seen to lack. `window` is the server's own figure, or 0."""
-    findings = [Finding("Step down", "note", found.description) for found in model.step_downs]
+def check_limits(model: OpenAIChat, endpoint: Endpoint, window: int) -> list[CheckResult]:
+    """Reports what the model lacks. `window` is the size that its server reports, or 0."""
+    results = [CheckResult("Step down", "note", found.description) for found in model.step_downs]
     if not window:
-        return findings
+        return results
     size = f"{endpoint.quirks.title} gives {endpoint.model} {window:,} tokens"
     if endpoint.window_tokens not in (0, window):
         detail = f"{size}, but window_tokens is {endpoint.window_tokens:,}. Run `peerage init`."
-        return [*findings, Finding("Window", "note", detail)]
+        return [*results, CheckResult("Window", "note", detail)]
     if window < GOOD_WINDOW_TOKENS:
         detail = f"{size}, so prompts are split. {endpoint.quirks.window_advice}"
-        return [*findings, Finding("Window", "note", detail)]
-    return [*findings, Finding("Window", "ok", f"{size}.")]
+        return [*results, CheckResult("Window", "note", detail)]
+    return [*results, CheckResult("Window", "ok", f"{size}.")]
 
 
 def _parts(settings: Settings) -> Iterator[tuple[str, Endpoint, Task]]:
@@ -87,10 +87,10 @@ def _parts(settings: Settings) -> Iterator[tuple[str, Endpoint, Task]]:
             yield f"Fallback for {task}", fallback[0], task
 
 
-async def _answers(part: str, model: OpenAIChat, task: Task) -> Finding:
+async def _check_reply(part: str, model: OpenAIChat, task: Task) -> CheckResult:
     tools = () if task in _WITHOUT_TOOLS else (_TOOL,)
     try:
         reply = await model.complete(Prompt(_QUESTION, 200, tools=tools))
     except ModelUnavailable as problem:
-        return Finding(part, "failed", str(problem))
-    return Finding(part, "ok", f"{reply.model} answers.")
+        return CheckResult(part, "failed", str(problem))
+    return CheckResult(part, "ok", f"{reply.model} answers.")

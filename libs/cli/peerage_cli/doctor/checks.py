@@ -9,8 +9,8 @@ from pathlib import Path
 
 import peerage
 from peerage_cli.commands.backups import running_database
-from peerage_cli.doctor.chat_models import chat_findings
-from peerage_cli.doctor.findings import Finding, Verdict
+from peerage_cli.doctor.chat_models import check_chat_models
+from peerage_cli.doctor.results import CheckResult, Verdict
 from peerage_context.embedders import local
 from peerage_context.embedders.embedder import Embedder
 from peerage_context.search.reranker import Reranker
@@ -28,24 +28,24 @@ LEAST_FREE_BYTES = 1 << 30
 PROBE = "Reply with the word ok."
 
 
-async def examine(
+async def run_checks(
     config: Path | None, data_dir: Path | None, url: str | None, workspace: str | None
-) -> list[Finding]:
+) -> list[CheckResult]:
     try:
         settings = load_settings(config, data_dir=data_dir)
     except StartupError as problem:
-        return [Finding("Settings", "failed", str(problem))]
+        return [CheckResult("Settings", "failed", str(problem))]
     checks = [
-        _finding("Data folder", _data_folder(settings)),
-        _finding("PostgreSQL", _postgres(settings)),
-        _finding("NATS", _nats(settings)),
-        _finding("Qdrant", _qdrant(settings)),
-        _finding("Embedder", _embedder(settings), "Check the PEERAGE_EMBEDDING_ settings."),
-        _finding("Reranker", _reranker(settings), "Check the PEERAGE_RERANK_ settings."),
-        _finding("Server", _server(url, workspace)),
+        _run_check("Data folder", _data_folder(settings)),
+        _run_check("PostgreSQL", _postgres(settings)),
+        _run_check("NATS", _nats(settings)),
+        _run_check("Qdrant", _qdrant(settings)),
+        _run_check("Embedder", _embedder(settings), "Check the PEERAGE_EMBEDDING_ settings."),
+        _run_check("Reranker", _reranker(settings), "Check the PEERAGE_RERANK_ settings."),
+        _run_check("Server", _server(url, workspace)),
     ]
-    parts, models = await asyncio.gather(asyncio.gather(*checks), chat_findings(settings))
-    return [Finding("Settings", *_settings(config_in_use(config))), *parts, *models]
+    parts, models = await asyncio.gather(asyncio.gather(*checks), check_chat_models(settings))
+    return [CheckResult("Settings", *_settings(config_in_use(config))), *parts, *models]
 
 
 def _settings(file: Path | None) -> Verdict:
@@ -62,11 +62,11 @@ def _names_in(values: Values) -> list[str]:
     return [*values, *(name for own in values.get("models", {}).values() for name in own)]
 
 
-async def _finding(part: str, check: Awaitable[Verdict], advice: str = "") -> Finding:
+async def _run_check(part: str, check: Awaitable[Verdict], advice: str = "") -> CheckResult:
     try:
-        return Finding(part, *await check)
+        return CheckResult(part, *await check)
     except (StartupError, PeerageError, peerage.PeerageError, OSError) as problem:
-        return Finding(part, "failed", f"{problem} {advice}".strip())
+        return CheckResult(part, "failed", f"{problem} {advice}".strip())
 
 
 async def _data_folder(settings: Settings) -> Verdict:

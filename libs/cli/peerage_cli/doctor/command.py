@@ -1,4 +1,4 @@
-"""The command."""
+"""The `peerage doctor` command."""
 
 import asyncio
 from dataclasses import asdict
@@ -6,7 +6,7 @@ from dataclasses import asdict
 import typer
 
 from peerage_cli.commands.connection import JsonOption, UrlOption, WorkspaceOption
-from peerage_cli.doctor.findings import any_failed, show_findings
+from peerage_cli.doctor.results import any_failed, show_results
 from peerage_cli.runner import ConfigOption, DataDirOption
 from peerage_cli.terminal import console, show_json
 
@@ -18,14 +18,14 @@ def doctor(
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Try each store and the server, and see how well the model remembers. Exits 1 if any fails."""
-    from peerage_cli.doctor.checks import examine
+    """Check the settings, the stores, the server and the chat model. Exits 1 if a check fails."""
+    from peerage_cli.doctor.checks import run_checks
 
     with console(stderr=True).status("Trying each part. A model on a CPU can take minutes."):
-        findings = asyncio.run(examine(config, data_dir, url, workspace))
+        results = asyncio.run(run_checks(config, data_dir, url, workspace))
     if as_json:
-        show_json({"checks": [asdict(finding) for finding in findings]})
+        show_json({"checks": [asdict(result) for result in results]})
     else:
-        show_findings(findings)
-    if any_failed(findings):
+        show_results(results)
+    if any_failed(results):
         raise typer.Exit(1)

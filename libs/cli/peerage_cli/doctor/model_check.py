@@ -3,9 +3,9 @@
 import time
 from collections.abc import AsyncGenerator
 
-from peerage_cli.doctor.findings import Finding
-from peerage_cli.terminal import counted
+from peerage_cli.doctor.results import CheckResult
 from peerage_deriver.extraction import model_check
+from peerage_domain.display import counted
 from peerage_domain.errors import ModelUnavailable
 from peerage_domain.money import cost_of, money
 from peerage_models.chat.model import (
@@ -45,19 +45,21 @@ class MeteredModel:
         return self._inner.stream(prompt)
 
 
-async def trial_findings(model: ChatModel, endpoint: Endpoint, settings: Settings) -> list[Finding]:
+async def check_extraction(
+    model: ChatModel, endpoint: Endpoint, settings: Settings
+) -> list[CheckResult]:
     metered, began = MeteredModel(model), time.monotonic()
     try:
-        findings = list(_marks(await model_check.run_trial(metered)))
+        results = list(_marks(await model_check.run_trial(metered)))
     except ModelUnavailable as problem:
         advice = _advice(problem, endpoint, time.monotonic() - began)
-        findings = [Finding("Extraction", "failed", f"{problem} {advice}".strip())]
+        results = [CheckResult("Extraction", "failed", f"{problem} {advice}".strip())]
     if metered.replies:
-        findings.append(_cost(metered.replies, time.monotonic() - began, endpoint, settings))
-    return findings
+        results.append(_cost(metered.replies, time.monotonic() - began, endpoint, settings))
+    return results
 
 
-def _marks(result: model_check.Trial) -> tuple[Finding, ...]:
+def _marks(result: model_check.Trial) -> tuple[CheckResult, ...]:
     refused = f" {counted(result.refused, 'note')} did not fit the words." * bool(result.refused)
     return (
         _mark(
@@ -81,9 +83,13 @@ def _marks(result: model_check.Trial) -> tuple[Finding, ...]:
     )
 
 
-def _mark(part: str, passed: bool, praise: str, fault: str) -> Finding:
+def _mark(part: str, passed: bool, praise: str, fault: str) -> CheckResult:
     """A miss is only a note: the model works, and one conversation is a small sample."""
-    return Finding(part, "ok", praise) if passed else Finding(part, "note", f"{fault} {STRONGER}")
+    return (
+        CheckResult(part, "ok", praise)
+        if passed
+        else CheckResult(part, "note", f"{fault} {STRONGER}")
+    )
 
 
 def _advice(problem: ModelUnavailable, endpoint: Endpoint, seconds: float) -> str:
@@ -101,7 +107,9 @@ def _more_time(seconds: float) -> str:
     return f"Allow it more time with `peerage init --timeout {wanted}`, or choose a quicker model."
 
 
-def _cost(replies: list[Reply], seconds: float, endpoint: Endpoint, settings: Settings) -> Finding:
+def _cost(
+    replies: list[Reply], seconds: float, endpoint: Endpoint, settings: Settings
+) -> CheckResult:
     sent, written = sum(r.input_tokens for r in replies), sum(r.output_tokens for r in replies)
     thinking = sum(reply.thinking_tokens for reply in replies)
     tokens = f"{sent:,} tokens in and {written:,} out" if sent else "Tokens were not reported"
@@ -112,5 +120,5 @@ def _cost(replies: list[Reply], seconds: float, endpoint: Endpoint, settings: Se
     detail = f"{tokens}; {seconds:.1f} s."
     if seconds * TIMEOUT_MARGIN > endpoint.timeout * len(replies):
         slow = f"A long conversation may not be read in {endpoint.timeout:g} s."
-        return Finding("Cost", "note", f"{detail} {slow} {_more_time(seconds)}")
-    return Finding("Cost", "ok", detail)
+        return CheckResult("Cost", "note", f"{detail} {slow} {_more_time(seconds)}")
+    return CheckResult("Cost", "ok", detail)

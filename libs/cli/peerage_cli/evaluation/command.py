@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from peerage_cli.commands.connection import JsonOption, UrlOption, fail, refusals_as_one_line
-from peerage_cli.commands.memory import Level
+from peerage_cli.commands.recall import Level
 from peerage_cli.terminal import show_json
 
 JUDGE_KEY_VARIABLE = "JUDGE_API_KEY"
@@ -27,8 +27,12 @@ def evaluate(
         Path,
         typer.Argument(exists=True, help="Lives, LoCoMo, LongMemEval, .jsonl or a BEAM folder."),
     ],
-    corpora: Annotated[int | None, typer.Option(min=1, help="Only the first so many.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=100, help="Hits for each question.")] = 10,
+    corpora: Annotated[
+        int | None, typer.Option(min=1, help="Use only the first N corpora or lives.")
+    ] = None,
+    limit: Annotated[
+        int, typer.Option(min=1, max=100, help="The number of search results for each question.")
+    ] = 10,
     reasoning: Annotated[bool, typer.Option(help="Derive conclusions and summaries.")] = True,
     ablate: Annotated[
         bool, typer.Option("--ablate", help="Also search without each ranking step in turn.")
@@ -43,7 +47,9 @@ def evaluate(
     results: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Keep each result here, and resume from it.")
     ] = None,
-    floor: Annotated[float, typer.Option(min=0, max=100, help="Fail below this recall.")] = 0,
+    floor: Annotated[
+        float, typer.Option(min=0, max=100, help="Exit 1 if recall is below this percentage.")
+    ] = 0,
     tokens: Annotated[int, _for_lives("Each briefing's budget.", min=1, max=100_000)] = 400,
     backlog: Annotated[bool, _for_lives("Write all sessions before any is learned.")] = False,
     crowd: Annotated[bool, _for_lives("Add 300 trivial notes to each life.")] = False,
@@ -56,13 +62,13 @@ def evaluate(
     """Measure memory and briefings on lives, or recall and answers on a benchmark."""
     from peerage_cli.evaluation import run
     from peerage_cli.evaluation.corpus import BadData, Corpus
-    from peerage_cli.evaluation.corpus_run import Plan, Unmeasurable
+    from peerage_cli.evaluation.corpus_run import CorpusPlan, ServerNotReady
     from peerage_cli.evaluation.formats import read_corpora
-    from peerage_cli.evaluation.journal import Journal
     from peerage_cli.evaluation.life_report import evaluate_lives, show_lives_report
     from peerage_cli.evaluation.life_run import LifePlan
     from peerage_cli.evaluation.lives import Life
     from peerage_cli.evaluation.report import report_of, show_report
+    from peerage_cli.evaluation.results import ResultsFile
     from peerage_context.ranking.steps import Step
     from peerage_domain.errors import ModelUnavailable
     from peerage_models.endpoint import Endpoint
@@ -72,7 +78,7 @@ def evaluate(
     key = os.environ.get(JUDGE_KEY_VARIABLE, "")
     judge = Endpoint(judge_url, judge_model, key) if judge_url else None
     without = tuple(map(str, Step)) if ablate else ()
-    plan = Plan(name, limit, reasoning, without, str(answer or ""), judge_model)
+    plan = CorpusPlan(name, limit, reasoning, without, str(answer or ""), judge_model)
     try:
         with refusals_as_one_line():
             some = islice(read_corpora(data), corpora)
@@ -87,8 +93,8 @@ def evaluate(
             if backlog or crowd or shuffle or misses:
                 fail("--backlog, --crowd, --shuffle and --misses are only for lives.")
             chats = _all_of(Corpus, chain(first, some), data)
-            scored = asyncio.run(run.evaluate(url, chats, plan, Journal(results), judge))
-    except (BadData, Unmeasurable, ModelUnavailable, OSError) as problem:
+            scored = asyncio.run(run.evaluate(url, chats, plan, ResultsFile(results), judge))
+    except (BadData, ServerNotReady, ModelUnavailable, OSError) as problem:
         fail(str(problem))
     if not scored:
         fail(f"{data} holds no questions.")

@@ -18,11 +18,14 @@ def _zoned(moment: datetime) -> datetime:
 Moment = Annotated[datetime, AfterValidator(_zoned)]
 
 
-class Record(BaseModel):
+class DataModel(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
+    def digest(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]
 
-class Turn(Record):
+
+class Turn(DataModel):
     id: str
     session: str
     peer: str
@@ -30,7 +33,7 @@ class Turn(Record):
     text: str
 
 
-class Question(Record):
+class Question(DataModel):
     text: str = Field(min_length=1)
     kind: str = "all"
     answer: str = ""
@@ -39,7 +42,7 @@ class Question(Record):
     asked_at: Moment | None = None
 
 
-class Corpus(Record):
+class Corpus(DataModel):
     id: str
     messages: list[Turn] = Field(min_length=1)
     questions: list[Question]
@@ -52,6 +55,3 @@ class Corpus(Record):
         if missing := {key for question in self.questions for key in question.evidence} - ids:
             raise ValueError(f"evidence {min(missing)} is the id of no message")
         return self
-
-    def digest(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]

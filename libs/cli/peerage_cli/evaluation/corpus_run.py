@@ -1,4 +1,4 @@
-"""One corpus in a workspace of its own: loads it, then asks its questions."""
+"""Loads one corpus into a workspace of its own, and asks its questions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from peerage.v1.context_pb2 import SearchMessagesResponse
 from peerage.v1.dialectic_pb2 import Answer
 from peerage_cli.evaluation.corpus import Corpus, Question, Turn
 from peerage_cli.evaluation.grader import is_correct, token_f1
-from peerage_cli.evaluation.journal import Graded, Result
+from peerage_cli.evaluation.results import GradedAnswer, Result
 from peerage_domain.validation import MAX_MESSAGE_CHARS
 from peerage_models.chat.model import ChatModel
 
@@ -21,12 +21,12 @@ SESSIONS = 5
 WAIT_SECONDS = 30
 
 
-class Unmeasurable(Exception):
+class ServerNotReady(Exception):
     """The server is not in a state whose results would mean anything."""
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class CorpusPlan:
     name: str
     limit: int
     reasoning: bool
@@ -40,9 +40,9 @@ class Plan:
         return f"{self.name}-{corpus.digest()}{'' if self.reasoning else '-plain'}"
 
 
-class Trial:
+class CorpusRun:
     def __init__(
-        self, client: AsyncClient, corpus: Corpus, plan: Plan, judge: ChatModel | None
+        self, client: AsyncClient, corpus: Corpus, plan: CorpusPlan, judge: ChatModel | None
     ) -> None:
         self._client = client
         self._corpus = corpus
@@ -60,9 +60,6 @@ class Trial:
         for name in dict.fromkeys(turn.session for turn in self._corpus.messages):
             await self._load_session(name, sessions[name])
             progress(len(sessions[name]))
-
-    async def settle(self) -> None:
-        await settle(self._client)
 
     async def ask(self, key: str, question: Question) -> Result:
         found = await self._search(question)
@@ -95,7 +92,7 @@ class Trial:
                 batch.pop()
             written = await self._client.call("AddMessages", session_id=name, messages=batch)
             if len(written.messages) < len(batch):
-                raise Unmeasurable("Some of the messages were forgotten; use another --name.")
+                raise ServerNotReady("Some of the messages were forgotten; use another --name.")
             ids += [message.id for message in written.messages]
         self._turns.update(zip(ids, (turn for turn, _ in pieces), strict=False))
 
@@ -108,9 +105,9 @@ class Trial:
             skip_steps=skipped,
         )
         if found.lag.embedder_failed or found.lag.reranker_failed:
-            raise Unmeasurable("The server's embedder or reranker is not answering.")
+            raise ServerNotReady("The server's embedder or reranker is not answering.")
         if any(hit.message.id not in self._turns for hit in found.hits):
-            raise Unmeasurable(
+            raise ServerNotReady(
                 f"{self._client.workspace} holds other messages; use another --name."
             )
         return found
@@ -124,7 +121,7 @@ class Trial:
         first = list(dict.fromkeys(hit.message.session_id for hit in found.hits))[:SESSIONS]
         return any(t.session in first for t in self._corpus.messages if t.id in question.evidence)
 
-    async def _answer(self, question: Question) -> Graded:
+    async def _answer(self, question: Question) -> GradedAnswer:
         steps = self._client.stream(
             "Chat",
             query=question.text,
@@ -133,9 +130,9 @@ class Trial:
         )
         answer: Answer = [step async for step in steps][-1].answer
         if answer.evidence and not answer.model:
-            raise Unmeasurable(f"No chat model answered. {answer.shortfall_cause}".strip())
+            raise ServerNotReady(f"No chat model answered. {answer.shortfall_cause}".strip())
         tokens = answer.input_tokens + answer.output_tokens
-        graded = Graded(text=answer.text, model=answer.model, tokens=tokens)
+        graded = GradedAnswer(text=answer.text, model=answer.model, tokens=tokens)
         if question.answer:
             graded.f1 = token_f1(answer.text, question.answer)
             if self._judge:
@@ -143,10 +140,10 @@ class Trial:
         return graded
 
 
-async def settle(client: AsyncClient) -> None:
+async def wait_for_memory(client: AsyncClient) -> None:
     while not (waited := await client.call("WaitForMemory", timeout_seconds=WAIT_SECONDS)).ready:
         if waited.failures:
-            raise Unmeasurable(f"Background work is failing: {waited.failures[0].cause}")
+            raise ServerNotReady(f"Background work is failing: {waited.failures[0].cause}")
 
 
 def _pieces(text: str) -> list[str]:

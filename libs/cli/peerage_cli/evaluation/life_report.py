@@ -1,14 +1,15 @@
-"""Takes lives through a server, and sums their cases up in percent."""
+"""Runs lives against a server, and reports their scores in percent."""
 
 from collections.abc import Iterable
 from typing import Any
 
 from peerage import AsyncClient
-from peerage_cli.evaluation.life_run import Case, LifePlan, LifeTrial
+from peerage_cli.evaluation.life_run import Case, LifePlan, LifeRun
 from peerage_cli.evaluation.lives import Life
 from peerage_cli.evaluation.report import percent
 from peerage_cli.runner import say
-from peerage_cli.terminal import counted, printable, show, table
+from peerage_cli.terminal import printable, show, table
+from peerage_domain.display import counted
 
 MEASURES = {
     "kept": "Facts that still hold, and are remembered",
@@ -25,10 +26,10 @@ async def evaluate_lives(url: str | None, lives: Iterable[Life], plan: LifePlan)
     models: set[str] = set()
     for number, life in enumerate(lives, 1):
         async with AsyncClient(url, workspace=plan.workspace_for(life)) as client:
-            trial = LifeTrial(client, life, plan)
-            await trial.load()
-            cases += await trial.cases()
-            models |= trial.models
+            run = LifeRun(client, life, plan)
+            await run.load()
+            cases += await run.cases()
+            models |= run.models
         say(f"Life {number} ({printable(life.id)}): {counted(len(life.turns), 'turn')}")
     real = [case for case in cases if not case.shuffled]
     shuffled = _scores([case for case in cases if case.shuffled])

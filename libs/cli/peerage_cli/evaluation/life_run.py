@@ -1,11 +1,11 @@
-"""One life in a workspace of its own: tells it, then scores what is held and what is briefed."""
+"""Loads one life into a workspace of its own, and scores its conclusions and briefings."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from peerage import AsyncClient
-from peerage_cli.evaluation.corpus_run import BATCH, Unmeasurable, settle
+from peerage_cli.evaluation.corpus_run import BATCH, ServerNotReady, wait_for_memory
 from peerage_cli.evaluation.crowd import crowd_for
 from peerage_cli.evaluation.lives import Fact, LaterTurn, Life, Session
 
@@ -42,7 +42,7 @@ class Case:
         return bool(self.lines) != (self.fact.kind == "current")
 
 
-class LifeTrial:
+class LifeRun:
     def __init__(self, client: AsyncClient, life: Life, plan: LifePlan) -> None:
         self.models: set[str] = set()
         self._client = client
@@ -54,15 +54,15 @@ class LifeTrial:
         for session in self._life.sessions:
             await self._write(session)
             if not self._plan.backlog:
-                await settle(self._client)
-        await settle(self._client)
+                await wait_for_memory(self._client)
+        await wait_for_memory(self._client)
         if self._plan.crowd:
             held = set(await self._held())
             notes = (note for note in crowd_for(self._life) if note not in held)
             new = [{"observed_id": self._life.user, "content": note} for note in notes]
             for at in range(0, len(new), BATCH):
                 await self._client.call("CreateConclusions", conclusions=new[at : at + BATCH])
-            await settle(self._client)
+            await wait_for_memory(self._client)
 
     async def cases(self) -> list[Case]:
         # As of the turns, so that the figures do not change as the life's plans expire.
@@ -121,7 +121,7 @@ class LifeTrial:
             turn.text, max_tokens=self._plan.tokens, asked_at=self._asked_at
         )
         if briefing.lag.embedder_failed or briefing.lag.reranker_failed:
-            raise Unmeasurable("The server's embedder or reranker is not answering.")
+            raise ServerNotReady("The server's embedder or reranker is not answering.")
         return [line.text for line in briefing.lines]
 
     @property

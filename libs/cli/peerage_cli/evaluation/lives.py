@@ -1,26 +1,25 @@
-"""The lives format: a person's chats, the facts that they tell, and later turns that need them."""
+"""The "lives" format: one person's chats, the facts in them, and later turns that need those."""
 
-import hashlib
 import re
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from peerage_cli.evaluation.corpus import Moment, Record
+from peerage_cli.evaluation.corpus import DataModel, Moment
 
 
-class Message(Record):
+class Message(DataModel):
     role: Literal["user", "assistant"]
     text: str
 
 
-class Session(Record):
+class Session(DataModel):
     id: str
     at: Moment
     messages: list[Message] = Field(min_length=1, max_length=100)
 
 
-class Fact(Record):
+class Fact(DataModel):
     id: str
     # A stale fact has been replaced or has ended. Junk was never a lasting fact about the person.
     kind: Literal["current", "stale", "junk"]
@@ -42,13 +41,13 @@ class Fact(Record):
         return bool(re.search(self.match, line, re.IGNORECASE))
 
 
-class LaterTurn(Record):
+class LaterTurn(DataModel):
     text: str = Field(min_length=1)
     needs: list[str]
     avoids: list[str] = Field(default_factory=list)
 
 
-class Life(Record):
+class Life(DataModel):
     id: str
     user: str
     sessions: list[Session] = Field(min_length=1)
@@ -70,6 +69,3 @@ class Life(Record):
         """A line that also states the fact's successor does not count."""
         successor = self.fact(fact.replaced_by) if fact.replaced_by else None
         return [n for n in lines if fact.is_in(n) and not (successor and successor.is_in(n))]
-
-    def digest(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:12]

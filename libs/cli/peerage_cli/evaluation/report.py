@@ -1,11 +1,11 @@
-"""Sums the results up, in percent, and names what produced them."""
+"""Reports a benchmark's scores in percent, with the models that produced them."""
 
 from collections.abc import Iterable
 from statistics import mean
 from typing import Any
 
-from peerage_cli.evaluation.corpus_run import Plan
-from peerage_cli.evaluation.journal import Result
+from peerage_cli.evaluation.corpus_run import CorpusPlan
+from peerage_cli.evaluation.results import Result
 from peerage_cli.terminal import show, table
 
 _COLUMNS = {
@@ -18,7 +18,7 @@ _COLUMNS = {
 }
 
 
-def report_of(results: list[Result], plan: Plan) -> dict[str, Any]:
+def report_of(results: list[Result], plan: CorpusPlan) -> dict[str, Any]:
     kinds = sorted({result.kind for result in results})
     return {
         "embedder": _named(result.embedder for result in results),

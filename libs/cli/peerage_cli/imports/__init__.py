@@ -1,1 +1,1 @@
-"""Brings existing history into a workspace, and takes a workspace out."""
+"""`peerage import` and `peerage export`. The readers of other formats are in libs/importer."""

@@ -1,4 +1,4 @@
-"""How far an interrupted import got. It only saves time: the server knows a replay anyway."""
+"""Records how far an import got, so that it can resume. The server ignores replays anyway."""
 
 import hashlib
 from contextlib import suppress

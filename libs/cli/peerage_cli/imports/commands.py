@@ -17,14 +17,15 @@ from peerage_cli.commands.connection import (
     fail,
     refusals_as_one_line,
 )
-from peerage_cli.terminal import counted, printable, show, show_json, table
+from peerage_cli.terminal import printable, show, show_json, table
+from peerage_domain.display import counted
 from peerage_importer.outcomes import OUTCOMES
 from peerage_importer.records import (
     DEFAULT_USER,
     DateOrder,
+    ImportOptions,
     Json,
-    Options,
-    Unreadable,
+    UnreadableSource,
 )
 
 if TYPE_CHECKING:
@@ -45,22 +46,27 @@ def import_history(
     ] = None,
     session: Annotated[
         str | None,
-        typer.Option("--session", "-s", help="For rows that name none.", show_default="file name"),
+        typer.Option(
+            "--session", "-s", help="The session for rows that name none.", show_default="file name"
+        ),
     ] = None,
     from_workspace: Annotated[
         str | None, typer.Option(help="Honcho's workspace.", show_default="the same id")
     ] = None,
     time_zone: Annotated[
-        str | None, typer.Option(help="For times with no offset.", show_default="this machine's")
+        str | None,
+        typer.Option(help="The zone of times that have no offset.", show_default="this machine's"),
     ] = None,
     date_order: Annotated[DateOrder | None, typer.Option(help="How to read 01/02/2024.")] = None,
-    encoding: Annotated[str, typer.Option(help="For a file with no byte order mark.")] = "utf-8",
+    encoding: Annotated[
+        str, typer.Option(help="The encoding of a file with no byte order mark.")
+    ] = "utf-8",
     learn: Annotated[bool, typer.Option(help="Draw conclusions from the messages.")] = True,
     reuse_ids: Annotated[
         bool,
         typer.Option(
             "--reuse-forgotten-ids",
-            help="Take facts and undated messages even for a peer or session that was forgotten.",
+            help="Import facts and undated messages even for an erased peer or session.",
         ),
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count and estimate.")] = False,
@@ -73,8 +79,7 @@ def import_history(
     as_json: JsonOption = False,
 ) -> None:
     """Import ChatGPT, Claude, Claude Code, Hermes, Mem0, Honcho, JSONL, CSV or an export."""
-    from peerage_cli.imports import estimate as estimating
-    from peerage_cli.imports import export_file, history
+    from peerage_cli.imports import estimate, export_file, history
     from peerage_importer.options import options_from
 
     with _problems_as_one_line(), connected(url, workspace) as client:
@@ -91,21 +96,21 @@ def import_history(
                 fail("Import a Peerage export by itself, and without --print.")
             return _restore(client, Path(exports[0]).expanduser(), dry_run, yes, as_json)
         source = _source(sources, from_workspace or client.workspace, options)
-        survey = history.surveyed(source, printing=printing)
+        stats = history.read_stats(source, printing=printing)
         if printing:
-            return typer.echo(survey.as_line(), err=True)
-        terms = estimating.terms_for(client, url, dry_run=dry_run)
-        estimate = estimating.estimate(source, survey, terms, learn=learn)
+            return typer.echo(stats.as_line(), err=True)
+        settings = estimate.estimate_settings(client, url, dry_run=dry_run)
+        cost = estimate.estimate_import(source, stats, settings, learn=learn)
         if not as_json:
-            history.show(survey)
-            _show_estimate(estimate)
+            history.show(stats)
+            _show_estimate(cost)
         _warn_of_another_workspace(sources, client.workspace)
         outcome = {}
         if not dry_run:
             if not yes:
                 history.confirm(client)
-            outcome = history.send(client, source, survey, learn=learn, reuse_ids=reuse_ids)
-        _report(survey.as_json() | {"learning": estimate}, outcome, as_json)
+            outcome = history.send(client, source, stats, learn=learn, reuse_ids=reuse_ids)
+        _report(stats.as_json() | {"learning": cost}, outcome, as_json)
 
 
 def export(
@@ -150,12 +155,17 @@ def _restore(client: "Client", path: Path, dry_run: bool, yes: bool, as_json: bo
         return show_json(counts) if as_json else None
     if not yes:
         history.confirm(client)
-    tally = restore.restore(client, path, counts.total())
+    outcomes_by_kind = restore.restore(client, path, counts.total())
     if as_json:
-        return show_json(tally)
-    names = sorted({name for outcomes in tally.values() for name in outcomes})
+        return show_json(outcomes_by_kind)
+    names = sorted({name for outcomes in outcomes_by_kind.values() for name in outcomes})
     headers = "Entries", *(name.replace("_", " ").capitalize() for name in names)
-    show(table(headers, ((kind, *(f"{n[name]:,}" for name in names)) for kind, n in tally.items())))
+    show(
+        table(
+            headers,
+            ((kind, *(f"{n[name]:,}" for name in names)) for kind, n in outcomes_by_kind.items()),
+        )
+    )
 
 
 def _contents(counts: Counter[str]) -> str:
@@ -163,7 +173,7 @@ def _contents(counts: Counter[str]) -> str:
     return ", ".join(counted(counts[kind], kind) for kind in kinds)
 
 
-def _source(given: list[str], honcho_workspace: str, options: Options) -> "Source":
+def _source(given: list[str], honcho_workspace: str, options: ImportOptions) -> "Source":
     from peerage_importer.sources import Source
 
     if not any(source.startswith(("http://", "https://")) for source in given):
@@ -209,5 +219,5 @@ def _problems_as_one_line() -> Iterator[None]:
         raise
     except OSError as problem:
         fail(f"{problem.filename or 'The file'}: {problem.strerror or problem}.")
-    except Unreadable as problem:
+    except UnreadableSource as problem:
         fail(f"{problem}.")

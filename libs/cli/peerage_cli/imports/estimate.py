@@ -1,4 +1,4 @@
-"""What learning from a source is likely to take. It is worked out here, so no text is sent."""
+"""Estimates the model calls and cost of an import. It runs locally, so no text is sent."""
 
 import asyncio
 import os
@@ -20,22 +20,22 @@ from peerage_domain.errors import StartupError
 from peerage_domain.roles import effective_role
 from peerage_importer.records import Record, Turn
 from peerage_importer.sources import Source
-from peerage_importer.survey import Survey
+from peerage_importer.stats import SourceStats
 from peerage_models.tokens import count_tokens
 from peerage_runtime.models.prices import task_prices
 from peerage_runtime.settings import load_settings
 
 
 @dataclass(frozen=True, slots=True)
-class Terms:
+class EstimateSettings:
     """What the estimate depends on, beside the source."""
 
     configuration: Configuration
     prices: GetPricesResponse
 
 
-def terms_for(client: Client, url: str | None, *, dry_run: bool) -> Terms:
-    """A dry run needs no server. It asks only one that was named, and does without an answer."""
+def estimate_settings(client: Client, url: str | None, *, dry_run: bool) -> EstimateSettings:
+    """A dry run needs no server: it asks only one that was named, and ignores a failure."""
     stored, prices = "{}", GetPricesResponse()
     if dry_run and not (url or os.environ.get("PEERAGE_URL")):
         with suppress(StartupError):
@@ -46,22 +46,24 @@ def terms_for(client: Client, url: str | None, *, dry_run: bool) -> Terms:
             with suppress(NotFound):
                 stored = to_stored(client.call("GetWorkspace").workspace.configuration)
             prices = client.call("GetPrices")
-    return Terms(effective(stored), prices)
+    return EstimateSettings(effective(stored), prices)
 
 
-def estimate(
-    source: Source, survey: Survey, terms: Terms, *, learn: bool
+def estimate_import(
+    source: Source, stats: SourceStats, settings: EstimateSettings, *, learn: bool
 ) -> EstimateRederiveResponse:
     """As if all of the source were new to the workspace."""
-    sizes = [Size(key, count, survey.weights[key]) for key, count in survey.turns.items()]
+    sizes = [Size(key, count, stats.weights[key]) for key, count in stats.turns.items()]
     windows = Windows()
-    if learn and terms.configuration.reasoning.enabled:
+    if learn and settings.configuration.reasoning.enabled:
         samples = samples_of(sorted(sizes, key=lambda size: size.weight))
-        openings = _openings(source.read(), samples, survey, terms.configuration)
+        openings = _openings(source.read(), samples, stats, settings.configuration)
         windows = asyncio.run(measure((sample, openings[sample.session]) for sample in samples))
-    people = sum(_role(peer, survey) is memory.Role.PERSON for peer in survey.authors)
-    found = estimate_from(terms.configuration, sizes, windows, people, survey.facts, summaries=True)
-    return priced(found, terms.prices)
+    people = sum(_role(peer, stats) is memory.Role.PERSON for peer in stats.authors)
+    found = estimate_from(
+        settings.configuration, sizes, windows, people, stats.facts, summaries=True
+    )
+    return priced(found, settings.prices)
 
 
 @dataclass(slots=True)
@@ -79,19 +81,19 @@ class _Opening:
 
 
 def _openings(
-    records: Iterable[Record], samples: list[Sample], survey: Survey, settings: Configuration
+    records: Iterable[Record], samples: list[Sample], stats: SourceStats, settings: Configuration
 ) -> dict[int, _Opening]:
     openings = defaultdict[int, _Opening](lambda: _Opening(settings))
     room = Counter({sample.session: sample.windows * MAX_WINDOW_TOKENS for sample in samples})
     for turn in (record for record in records if isinstance(record, Turn)):
         if room[key := hash(turn.session)] > 0:
             held = openings[key].held
-            held.append(_as_stored(turn, len(held) + 1, survey))
+            held.append(_as_stored(turn, len(held) + 1, stats))
             room[key] -= 1 + held[-1].token_count
     return openings
 
 
-def _as_stored(turn: Turn, position: int, survey: Survey) -> memory.Turn:
+def _as_stored(turn: Turn, position: int, stats: SourceStats) -> memory.Turn:
     # Everyone is taken to hear everything, so one observer stands for them all.
     heard = (0,)
     return memory.Turn(
@@ -105,11 +107,11 @@ def _as_stored(turn: Turn, position: int, survey: Survey) -> memory.Turn:
         token_count=count_tokens(turn.content),
         said_at=turn.at or datetime.now(UTC),
         witnesses=heard,
-        audience=() if turn.peer in survey.unobserved else heard,
+        audience=() if turn.peer in stats.unobserved else heard,
         configuration="{}",
-        role=_role(turn.peer, survey),
+        role=_role(turn.peer, stats),
     )
 
 
-def _role(peer: str, survey: Survey) -> memory.Role:
-    return memory.Role.ASSISTANT if peer in survey.assistants else effective_role(peer, "")
+def _role(peer: str, stats: SourceStats) -> memory.Role:
+    return memory.Role.ASSISTANT if peer in stats.assistants else effective_role(peer, "")

@@ -1,4 +1,4 @@
-"""An export on disk: one peerage.v1.ExportEntry a line, as JSON. A .gz name is gzipped."""
+"""Reads and writes an export file: one ExportEntry a line as JSON, gzipped if it ends in .gz."""
 
 import gzip
 import json
@@ -9,12 +9,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import webencodings
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
 
 from peerage.v1.transfer_pb2 import ExportEntry
 from peerage_domain.exports import VERSION
 from peerage_importer import streams
-from peerage_importer.records import Unreadable
+from peerage_importer.records import UnreadableSource
 
 _OPENING_BYTES = 4096
 
@@ -25,8 +26,8 @@ def is_export(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        opening = file.readline(_OPENING_BYTES).replace(b"\0", b"")
-    return b'"peerage_export":' in opening
+        opening, _ = webencodings.decode(file.readline(_OPENING_BYTES), "utf-8")
+    return '"peerage_export":' in opening
 
 
 def write(path: Path, entries: Iterable[ExportEntry]) -> Counter[str]:
@@ -49,8 +50,8 @@ def read(path: Path) -> Iterator[ExportEntry]:
     try:
         with _open(path, "rb") as file:
             yield from _framed(streams.json_lines(streams.decoded(file, "utf-8")))
-    except (Unreadable, gzip.BadGzipFile, zlib.error, EOFError, UnicodeError) as problem:
-        raise Unreadable(f"{path}: {problem}") from None
+    except (UnreadableSource, gzip.BadGzipFile, zlib.error, EOFError, UnicodeError) as problem:
+        raise UnreadableSource(f"{path}: {problem}") from None
 
 
 def kind_of(entry: ExportEntry) -> str:
@@ -60,23 +61,23 @@ def kind_of(entry: ExportEntry) -> str:
 def _framed(lines: Iterator[tuple[str, Any]]) -> Iterator[ExportEntry]:
     match next(lines, None):
         case _, {"peerage_export": {"version": version}} if str(version) != str(VERSION):
-            raise Unreadable(f"its version is {version}, not {VERSION}; upgrade Peerage")
+            raise UnreadableSource(f"its version is {version}, not {VERSION}; upgrade Peerage")
         case _, {"peerage_export": {"version": _}}:
             pass
         case _:
-            raise Unreadable("not a Peerage export; if it is another format, unpack it first")
+            raise UnreadableSource("not a Peerage export; if it is another format, unpack it first")
     for count, (where, fields) in enumerate(lines):
         entry = _parsed(where, fields)
         if kind_of(entry) == "end":
             if entry.end.entry_count != count or next(lines, None):
-                raise Unreadable("lines were added or removed; export it again")
+                raise UnreadableSource("lines were added or removed; export it again")
             return
         yield entry
-    raise Unreadable("the export is cut short; copy or export it again")
+    raise UnreadableSource("the export is cut short; copy or export it again")
 
 
 def _parsed(where: str, fields: Any) -> ExportEntry:
-    damaged = Unreadable(f"{where} is damaged; copy or export the file again")
+    damaged = UnreadableSource(f"{where} is damaged; copy or export the file again")
     try:
         entry = ParseDict(fields if isinstance(fields, dict) else {}, ExportEntry())
     except (ParseError, TypeError, ValueError):

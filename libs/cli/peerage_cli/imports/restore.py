@@ -1,4 +1,4 @@
-"""Sends an export back: each entry to the service that owns it."""
+"""Restores an export, sending each entry to the service that owns it."""
 
 import time
 from collections import Counter
@@ -13,7 +13,7 @@ from peerage_cli.imports import export_file
 from peerage_cli.imports.export_file import kind_of
 from peerage_cli.imports.progress import progress
 from peerage_domain.exports import RECORDS, Outcome, survives
-from peerage_importer.records import Unreadable
+from peerage_importer.records import UnreadableSource
 
 BATCH_ENTRIES = 200
 BATCH_BYTES = 4 * 1024 * 1024
@@ -64,7 +64,7 @@ def _outcomes(
 
 
 def _memory_outcomes(client: Client, entries: Iterable[pb.ExportEntry]) -> Iterator[Outcome]:
-    """A conclusion may rest on a later one. Those go round again while that restores more."""
+    """A conclusion may depend on a later one, so those are resent while that restores more."""
     restored_in_part: set[str] = set()
     while True:
         waiting, progressed = [], False
@@ -104,7 +104,7 @@ def _send(client: Client, rpc: str, batch: list[pb.ExportEntry]) -> Any:
         return _call(client, rpc, batch)
     except InvalidArgument as problem:
         if len(batch) == 1:
-            raise Unreadable(
+            raise UnreadableSource(
                 f"{_named(batch[0])} cannot be restored: {str(problem).rstrip('.')}"
             ) from None
         _send(client, rpc, batch[: len(batch) // 2])

@@ -27,12 +27,12 @@ class Flags:
 
     @property
     def asks_everything(self) -> bool:
-        """One who gives flags is asked only for what cannot be done without."""
+        """Whether to ask every question. With flags, only missing required values are asked for."""
         return not (self.model or self.key_stdin or self.timeout) and questions.at_terminal()
 
 
 @dataclass(slots=True)
-class Choice:
+class ModelChoice:
     # What the file keeps, what was chosen now, and the variables that apply to the new endpoint.
     kept: Values
     chosen: Values
@@ -52,10 +52,10 @@ class Choice:
         return chat_endpoints(self.settings(**more), Task.EXTRACT)[0]
 
 
-def choose(flags: Flags, stored: Values) -> Choice:
-    provider, url = _place(flags, Place.of(stored, "llm_"))
+def choose(flags: Flags, stored: Values) -> ModelChoice:
+    provider, url = _provider_and_url(flags, Place.of(stored, "llm_"))
     place = {"llm_provider": provider.name, "llm_base_url": url}
-    choice = Choice(
+    choice = ModelChoice(
         kept=_applying_at(place, _without_stray_key(stored, place)),
         chosen={
             name: value for name, value in place.items() if value not in ("", provider.base_url)
@@ -91,7 +91,7 @@ def _applying_at(place: Values, values: Values) -> Values:
     return {name: value for name, value in kept.items() if name not in place}
 
 
-def _place(flags: Flags, stored: Place) -> tuple[Provider, str]:
+def _provider_and_url(flags: Flags, stored: Place) -> tuple[Provider, str]:
     name = flags.provider
     stored_name = stored.provider or (questions.OTHER if stored.url else "")
     if not name and flags.base_url:
@@ -110,7 +110,7 @@ def _place(flags: Flags, stored: Place) -> tuple[Provider, str]:
     return provider, url
 
 
-def _key(flags: Flags, provider: Provider, choice: Choice) -> str:
+def _key(flags: Flags, provider: Provider, choice: ModelChoice) -> str:
     """A key to store, if one was given."""
     if flags.key_stdin:
         return questions.key_from_stdin()
@@ -123,7 +123,7 @@ def _key(flags: Flags, provider: Provider, choice: Choice) -> str:
     return ""
 
 
-def _model(flags: Flags, provider: Provider, choice: Choice, stored: str) -> str:
+def _model(flags: Flags, provider: Provider, choice: ModelChoice, stored: str) -> str:
     if flags.model or (stored and not flags.asks_everything):
         return flags.model or stored
     endpoint = choice.endpoint(llm_model="unknown")

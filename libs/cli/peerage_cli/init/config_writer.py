@@ -1,14 +1,12 @@
 """Changes some values in a file of settings, and keeps the rest with its comments."""
 
-import os
 from collections.abc import Iterator, MutableMapping
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 import tomlkit
 
-from peerage_domain.errors import StartupError
+from peerage_cli.files import replace_file
 from peerage_runtime.config_file import Values
 
 Table = MutableMapping[str, Any]
@@ -20,7 +18,7 @@ def write_config(path: Path, old: Values, new: Values) -> None:
     path = path.resolve()
     document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
     for name in [name for name in old if name not in new]:
-        for table, key in list(_places(document, name)):
+        for table, key in list(_entries(document, name)):
             del table[key]
     for task, own in old.get("models", {}).items():
         for key in own.keys() - new["models"][task].keys():
@@ -31,7 +29,7 @@ def write_config(path: Path, old: Values, new: Values) -> None:
     replace_file(path, tomlkit.dumps(document))
 
 
-def _places(document: Table, name: str) -> Iterator[tuple[Table, str]]:
+def _entries(document: Table, name: str) -> Iterator[tuple[Table, str]]:
     """A value may be written as `llm_model`, or as `model` under `[llm]`."""
     section, _, key = name.partition("_")
     if name in document:
@@ -41,23 +39,7 @@ def _places(document: Table, name: str) -> Iterator[tuple[Table, str]]:
 
 
 def _put(document: Table, name: str, value: Any) -> None:
-    if not (places := list(_places(document, name))):
-        places = [(document.setdefault("llm", tomlkit.table()), name.removeprefix("llm_"))]
-    for table, key in places:
+    if not (entries := list(_entries(document, name))):
+        entries = [(document.setdefault("llm", tomlkit.table()), name.removeprefix("llm_"))]
+    for table, key in entries:
         table[key] = value
-
-
-def replace_file(path: Path, text: str) -> None:
-    """The new file is its owner's alone from the start, and appears whole or not at all."""
-    try:
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
-            try:
-                draft.write(text)
-                draft.flush()
-                os.fsync(draft.fileno())
-                Path(draft.name).replace(path)
-            finally:
-                Path(draft.name).unlink(missing_ok=True)
-    except OSError as problem:
-        raise StartupError(f"Cannot write {path}: {problem.strerror}.") from None

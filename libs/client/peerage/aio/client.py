@@ -1,4 +1,4 @@
-"""A connection to one workspace."""
+"""The client for one workspace."""
 
 from collections.abc import AsyncIterator, Sequence
 from datetime import date
@@ -30,7 +30,10 @@ from peerage.values import Json, Ref, id_of, json_text
 
 
 class AsyncClient:
-    """What is not given comes from PEERAGE_URL, PEERAGE_API_KEY and PEERAGE_WORKSPACE."""
+    """A client for one workspace.
+
+    `url`, `api_key` and `workspace` default to PEERAGE_URL, PEERAGE_API_KEY and PEERAGE_WORKSPACE.
+    """
 
     def __init__(
         self,
@@ -56,11 +59,11 @@ class AsyncClient:
         await self._connection.close()
 
     def peer(self, peer_id: str) -> AsyncPeer:
-        """A handle. It makes no call: the first write creates the peer."""
+        """Returns a handle without making a call. The first write creates the peer."""
         return AsyncPeer(self._connection, peer_id)
 
     def session(self, session_id: str) -> AsyncSession:
-        """A handle. It makes no call: the first write creates the session."""
+        """Returns a handle without making a call. The first write creates the session."""
         return AsyncSession(self._connection, session_id)
 
     def peers(self, *, where: Json | None = None) -> AsyncIterator[peers_pb2.Peer]:
@@ -94,6 +97,7 @@ class AsyncClient:
         limits: RecallLimits | None = None,
         min_relevance: float = 0,
     ) -> list[MessageHit]:
+        """Searches the workspace's messages, by meaning and by keyword."""
         reply = await self.call(
             "SearchMessages",
             query=query,
@@ -111,7 +115,7 @@ class AsyncClient:
         return reply.conclusion
 
     async def explain(self, conclusion: Ref) -> Explanation:
-        """Its tree of premises, down to the exact words, with its history."""
+        """Returns a conclusion's sources and premises, down to the exact words, and its history."""
         reply: ExplainResponse = await self.call("Explain", conclusion_id=id_of(conclusion))
         return reply.explanation
 
@@ -147,7 +151,7 @@ class AsyncClient:
         return reply.conclusion
 
     async def receipt(self, erasure: Ref) -> erasure_pb2.Erasure:
-        """Waits until an erasure's last row and index point are gone."""
+        """Waits until an erasure is complete, and returns its receipt."""
         while True:
             reply: erasure_pb2.GetErasureResponse = await self._connection.wait(
                 "GetErasure", 60, erasure_id=id_of(erasure), wait=True
@@ -158,7 +162,10 @@ class AsyncClient:
     async def wait_for_memory(
         self, written: AddMessagesResponse | None = None, *, timeout: float = 60
     ) -> bool:
-        """Whether all that one write teaches, or every write so far, was learned in time."""
+        """Waits until Peerage has learned from `written`, or from every write so far.
+
+        Returns False if that takes longer than `timeout` seconds.
+        """
         reply = await self._connection.wait(
             "WaitForMemory",
             timeout,

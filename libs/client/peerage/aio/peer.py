@@ -20,7 +20,7 @@ from peerage.values import File, Json, Kind, Ref, Role, enum_name, file_fields, 
 
 
 class AsyncPeer:
-    """Reads are from this peer's side: of itself, or of the peer named by `about`."""
+    """A handle on one peer. It reads what the peer knows about itself, or about `about`."""
 
     def __init__(self, connection: AsyncConnection, peer_id: str) -> None:
         self._connection = connection
@@ -37,7 +37,7 @@ class AsyncPeer:
         metadata: Json | None = None,
         learn: bool = True,
     ) -> NewMessage:
-        """A turn by this peer, for `add_messages`."""
+        """Builds a message by this peer, to pass to `add_messages`."""
         return values.message(self.id, content, at=at, metadata=metadata, learn=learn)
 
     async def ensure(
@@ -103,7 +103,7 @@ class AsyncPeer:
         asked_at: datetime | None = None,
         limits: RecallLimits | None = None,
     ) -> BriefResponse:
-        """What an agent should know for this turn. The reply's `text` is ready for a prompt."""
+        """Returns the briefing for one turn. The reply's `text` is ready for a prompt."""
         reply: BriefResponse = await self._connection.call(
             "Brief",
             observer_id=self.id,
@@ -214,7 +214,7 @@ class AsyncPeer:
         history: bool = False,
         limits: RecallLimits | None = None,
     ) -> GetEntityResponse:
-        """All that is known of one of them, by any of its names, oldest first."""
+        """Returns all that is known about one entity, oldest first. Any of its names finds it."""
         reply: GetEntityResponse = await self._connection.call(
             "GetEntity",
             **self._pair(about),
@@ -260,7 +260,7 @@ class AsyncPeer:
         project: str = "",
         cues: list[str] | None = None,
     ) -> Conclusion:
-        """Stores a statement that you vouch for. The peers must exist."""
+        """Stores an assertion: a statement that you vouch for. The peers must exist."""
         statement = {
             **self._pair(about),
             "content": content,

@@ -56,7 +56,7 @@ class AsyncSession:
         assistant: Ref = "assistant",
         request_id: str | None = None,
     ) -> AddMessagesResponse:
-        """Stores turns in order, creating what is missing. Each 100 are all or nothing.
+        """Stores messages in order, creating what is missing. Each batch of 100 is atomic.
 
         A turn comes from `peer.message`, or is a `{"role", "content"}` message of OpenAI's or
         Anthropic's API. `user` and `assistant` name the peers that have those two roles.
@@ -99,7 +99,7 @@ class AsyncSession:
         summary: bool = True,
         limits: RecallLimits | None = None,
     ) -> Context:
-        """The summary and the latest turns; with `about`, that peer's card and conclusions too."""
+        """Returns the summary and the latest messages, and with `about` that peer's briefing."""
         reply = await self._call(
             "GetContext",
             max_tokens=room_in(tokens),
@@ -114,6 +114,7 @@ class AsyncSession:
     async def search(
         self, query: str, *, limit: int = 10, where: Json | None = None, min_relevance: float = 0
     ) -> list[MessageHit]:
+        """Searches this session's messages, by meaning and by keyword."""
         reply = await self._call(
             "SearchMessages",
             query=query,
@@ -150,7 +151,7 @@ class AsyncSession:
         return AsyncSession(self._connection, reply.session.id)
 
     async def wait_for_memory(self, *, timeout: float = 60) -> bool:
-        """Whether all that this session's writes teach was learned in time."""
+        """Waits until Peerage has learned from this session. Returns False on a timeout."""
         reply = await self._connection.wait(
             "WaitForMemory", timeout, session_id=self.id, timeout_seconds=timeout
         )
@@ -163,7 +164,7 @@ class AsyncSession:
         return reply.erasure
 
     async def forget(self) -> Erasure:
-        """Erases the session and all that came of it for good: no import brings it back."""
+        """Erases the session and all that was learned from it. No import brings it back."""
         reply: ForgetResponse = await self._call("Forget")
         return reply.erasure
 

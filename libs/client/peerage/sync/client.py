@@ -1,5 +1,5 @@
 # Generated from peerage/aio/client.py by `make stubs`. Do not edit.
-"""A connection to one workspace."""
+"""The client for one workspace."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -31,7 +31,10 @@ from peerage.values import Json, Ref, id_of, json_text
 
 
 class Client:
-    """What is not given comes from PEERAGE_URL, PEERAGE_API_KEY and PEERAGE_WORKSPACE."""
+    """A client for one workspace.
+
+    `url`, `api_key` and `workspace` default to PEERAGE_URL, PEERAGE_API_KEY and PEERAGE_WORKSPACE.
+    """
 
     def __init__(
         self,
@@ -57,11 +60,11 @@ class Client:
         self._connection.close()
 
     def peer(self, peer_id: str) -> Peer:
-        """A handle. It makes no call: the first write creates the peer."""
+        """Returns a handle without making a call. The first write creates the peer."""
         return Peer(self._connection, peer_id)
 
     def session(self, session_id: str) -> Session:
-        """A handle. It makes no call: the first write creates the session."""
+        """Returns a handle without making a call. The first write creates the session."""
         return Session(self._connection, session_id)
 
     def peers(self, *, where: Json | None = None) -> Iterator[peers_pb2.Peer]:
@@ -95,6 +98,7 @@ class Client:
         limits: RecallLimits | None = None,
         min_relevance: float = 0,
     ) -> list[MessageHit]:
+        """Searches the workspace's messages, by meaning and by keyword."""
         reply = self.call(
             "SearchMessages",
             query=query,
@@ -112,7 +116,7 @@ class Client:
         return reply.conclusion
 
     def explain(self, conclusion: Ref) -> Explanation:
-        """Its tree of premises, down to the exact words, with its history."""
+        """Returns a conclusion's sources and premises, down to the exact words, and its history."""
         reply: ExplainResponse = self.call("Explain", conclusion_id=id_of(conclusion))
         return reply.explanation
 
@@ -146,7 +150,7 @@ class Client:
         return reply.conclusion
 
     def receipt(self, erasure: Ref) -> erasure_pb2.Erasure:
-        """Waits until an erasure's last row and index point are gone."""
+        """Waits until an erasure is complete, and returns its receipt."""
         while True:
             reply: erasure_pb2.GetErasureResponse = self._connection.wait(
                 "GetErasure", 60, erasure_id=id_of(erasure), wait=True
@@ -157,7 +161,10 @@ class Client:
     def wait_for_memory(
         self, written: AddMessagesResponse | None = None, *, timeout: float = 60
     ) -> bool:
-        """Whether all that one write teaches, or every write so far, was learned in time."""
+        """Waits until Peerage has learned from `written`, or from every write so far.
+
+        Returns False if that takes longer than `timeout` seconds.
+        """
         reply = self._connection.wait(
             "WaitForMemory",
             timeout,

@@ -1,1 +1,1 @@
-"""One module for each source. A reader turns it into records and calls no Peerage."""
+"""One reader for each format. A reader yields records, and never calls Peerage."""

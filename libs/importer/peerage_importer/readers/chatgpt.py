@@ -1,32 +1,30 @@
-"""A conversation of a ChatGPT data export."""
+"""Reads one conversation of a ChatGPT data export."""
 
 import re
 from collections.abc import Iterator
 from datetime import datetime
 
+from peerage_importer.fields import object_of, spoken, text_of
+from peerage_importer.readers.branches import ancestry, newest_leaf
 from peerage_importer.records import (
+    ChatGptMemory,
     Fact,
+    ImportOptions,
     Json,
-    Note,
-    Options,
+    MemoryDeletion,
     Record,
     Skip,
     Thread,
     Turn,
-    Unreadable,
-    Withdrawal,
-    ancestry,
+    UnreadableSource,
     legal_id,
-    object_of,
-    spoken,
-    text_of,
 )
 from peerage_importer.times import moment
 
 _FORGET = re.compile(r"(please,? )?forget\b", re.IGNORECASE)
 
 
-def read(conversation: Json, options: Options) -> Iterator[Record]:
+def read(conversation: Json, options: ImportOptions) -> Iterator[Record]:
     nodes = {key: object_of(node) for key, node in object_of(conversation["mapping"]).items()}
     messages = {
         key: said for key, node in nodes.items() if (said := object_of(node.get("message")))
@@ -35,7 +33,7 @@ def read(conversation: Json, options: Options) -> Iterator[Record]:
     for key, message in list(messages.items()):
         if _FORGET.match(words := _sent_to_memory(message)):
             when = message.get("create_time") or conversation.get("create_time")
-            yield Withdrawal(words, moment(when, options))
+            yield MemoryDeletion(words, moment(when, options))
             del messages[key]
     if conversation.get("is_do_not_remember"):
         yield Skip("in a conversation marked not to be remembered", len(messages))
@@ -43,11 +41,14 @@ def read(conversation: Json, options: Options) -> Iterator[Record]:
     at = moment(conversation.get("create_time"), options)
     name = conversation.get("conversation_id") or conversation.get("id") or (at and at.timestamp())
     if not name:
-        raise Unreadable("the conversation has neither an id nor a create_time")
+        raise UnreadableSource("the conversation has neither an id nor a create_time")
     session, assistant = f"chatgpt:{legal_id(name)}", options.assistant or "chatgpt"
     parents = {key: text_of(node.get("parent")) for key, node in nodes.items()}
     leaf = text_of(conversation.get("current_node"))
-    leaf = leaf if leaf in nodes else _newest_leaf(parents, messages, options)
+    if leaf not in nodes:
+        leaf = newest_leaf(
+            parents, lambda key: moment(messages.get(key, {}).get("create_time"), options)
+        )
     shown = [messages[key] for key in ancestry(parents, leaf) if key in messages]
     yield Skip("on an edited or regenerated branch", len(messages) - len(shown))
     records = []
@@ -60,21 +61,12 @@ def read(conversation: Json, options: Options) -> Iterator[Record]:
     yield from records
 
 
-def _newest_leaf(parents: dict[str, str], messages: dict[str, Json], options: Options) -> str:
-    def written(key: str) -> float:
-        at = moment(messages.get(key, {}).get("create_time"), options)
-        return at.timestamp() if at else 0
-
-    inner = set(parents.values())
-    return max((key for key in reversed(parents) if key not in inner), key=written, default="")
-
-
 def _record(message: Json, session: str, user: str, assistant: str, at: datetime | None) -> Record:
     role, content = object_of(message.get("author")).get("role"), object_of(message.get("content"))
     metadata, recipient = object_of(message.get("metadata")), message.get("recipient") or "all"
     text = spoken(content.get("parts"))
     if note := _sent_to_memory(message):
-        return Note(user, user, note, at, session=session)
+        return ChatGptMemory(user, user, note, at, session=session)
     about_user = object_of(metadata.get("user_context_message_data")).get("about_user_message")
     if spoken(about_user):
         return Fact(user, user, spoken(about_user), at)

@@ -1,23 +1,20 @@
-"""A conversation, or the memories, of a Claude data export."""
+"""Reads the conversations and the memories of a Claude data export."""
 
 import re
 from collections.abc import Iterator
 
+from peerage_importer.fields import list_of, object_of, spoken, text_of
+from peerage_importer.readers.branches import ancestry, newest_leaf
 from peerage_importer.records import (
     Fact,
+    ImportOptions,
     Json,
-    Options,
     Record,
     Skip,
     Thread,
     Turn,
-    Unreadable,
-    ancestry,
+    UnreadableSource,
     legal_id,
-    list_of,
-    object_of,
-    spoken,
-    text_of,
 )
 from peerage_importer.times import moment
 
@@ -25,9 +22,9 @@ _EMPHASIZED = re.compile(r"\*{1,3}[^*\s][^*]*\*{1,3}")
 _FRONT_MATTER = re.compile(r"\A---\r?\n\w+:.*?\n---\r?$", re.DOTALL | re.MULTILINE)
 
 
-def read(conversation: Json, options: Options) -> Iterator[Record]:
+def read(conversation: Json, options: ImportOptions) -> Iterator[Record]:
     if not conversation.get("uuid"):
-        raise Unreadable("the conversation has no uuid")
+        raise UnreadableSource("the conversation has no uuid")
     session, assistant = f"claude:{legal_id(conversation['uuid'])}", options.assistant or "claude"
     peers = {"human": options.user, "assistant": assistant}
     messages = [object_of(message) for message in list_of(conversation["chat_messages"])]
@@ -51,7 +48,7 @@ def read(conversation: Json, options: Options) -> Iterator[Record]:
     yield from turns
 
 
-def read_memories(account: Json, options: Options) -> Iterator[Record]:
+def read_memories(account: Json, options: ImportOptions) -> Iterator[Record]:
     """Each paragraph or list item is a fact. Headings are not."""
     projects = object_of(account.get("project_memories")).values()
     for markdown in (account.get("conversations_memory"), *projects):
@@ -70,16 +67,11 @@ def _statements(markdown: object) -> Iterator[str]:
             yield text
 
 
-def _newest_branch(messages: list[Json], options: Options) -> list[Json]:
-    def written(message: Json) -> float:
-        at = moment(message.get("created_at"), options)
-        return at.timestamp() if at else 0
+def _newest_branch(messages: list[Json], options: ImportOptions) -> list[Json]:
 
     by_id = {text_of(message.get("uuid")): message for message in messages}
     parents = {key: text_of(m.get("parent_message_uuid")) for key, m in by_id.items()}
     if not any(parent and parent in by_id for parent in parents.values()):
         return messages  # An older export, which is flat.
-    inner = set(parents.values())
-    leaves = (key for key in reversed(by_id) if key not in inner)
-    newest = max(leaves, key=lambda key: written(by_id[key]), default="")
+    newest = newest_leaf(parents, lambda key: moment(by_id[key].get("created_at"), options))
     return [by_id[key] for key in ancestry(parents, newest)]

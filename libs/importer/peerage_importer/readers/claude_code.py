@@ -1,22 +1,11 @@
-"""One Claude Code transcript. It is read in file order, as compaction breaks the parent chain."""
+"""Reads a Claude Code transcript, in file order because compaction breaks the parent chain."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 
-from peerage_importer.records import (
-    Json,
-    Options,
-    Record,
-    Skip,
-    Thread,
-    Turn,
-    legal_id,
-    object_of,
-    spoken,
-    text_of,
-    without_spans,
-)
+from peerage_importer.fields import object_of, spoken, text_of, without_spans
+from peerage_importer.records import ImportOptions, Json, Record, Skip, Thread, Turn, legal_id
 from peerage_importer.times import moment
 
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle", "summary": "summary"}
@@ -29,31 +18,31 @@ def is_entry(record: Json) -> bool:
     return "type" in record and bool({"parentUuid", "leafUuid", "snapshot"} & record.keys())
 
 
-def read(entries: Iterable[Json], stem: str, options: Options) -> Iterator[Record]:
+def read(entries: Iterable[Json], stem: str, options: ImportOptions) -> Iterator[Record]:
     assistant = options.assistant or "claude-code"
     turns: list[Turn] = []
-    noted: Json = {}
+    details: Json = {}
     seen, reply = set(), None
     for entry in map(_as_typed, entries):
         kind, message = text_of(entry.get("type")), object_of(entry.get("message"))
         if kind in _TITLES:
-            noted[kind] = entry.get(_TITLES[kind])
+            details[kind] = entry.get(_TITLES[kind])
         text = reduce(without_spans, _INSERTED, spoken(message.get("content")))
         uuid = text_of(entry.get("uuid"))
-        if reason := "repeated line" if uuid and uuid in seen else _why_not(entry, text):
+        if reason := "repeated line" if uuid and uuid in seen else _skip_reason(entry, text):
             yield Skip(reason)
             continue
         seen.add(uuid)
-        noted = {key: entry.get(key) for key in ("sessionId", "cwd", "gitBranch")} | noted
+        details = {key: entry.get(key) for key in ("sessionId", "cwd", "gitBranch")} | details
         if reply and reply == message.get("id"):
             turns[-1] = replace(turns[-1], content=f"{turns[-1].content}\n\n{text}")
             continue
-        session = f"claude-code:{legal_id(noted['sessionId'] or stem)}"
+        session = f"claude-code:{legal_id(details['sessionId'] or stem)}"
         peer, reply = options.user if kind == "user" else assistant, message.get("id")
         turns.append(Turn(session, peer, text, moment(entry.get("timestamp"), options)))
     if turns:
-        title = next((noted[kind] for kind in _TITLES if noted.get(kind)), None)
-        about = {"title": title, "cwd": noted["cwd"], "git_branch": noted["gitBranch"]}
+        title = next((details[kind] for kind in _TITLES if details.get(kind)), None)
+        about = {"title": title, "cwd": details["cwd"], "git_branch": details["gitBranch"]}
         yield Thread.of_chat(
             turns[0].session, options.user, assistant, source="claude-code", **about
         )
@@ -70,7 +59,7 @@ def _as_typed(entry: Json) -> Json:
     return entry | {"type": "user", "message": {"content": queued.get("prompt")}, "isMeta": made}
 
 
-def _why_not(entry: Json, text: str) -> str | None:
+def _skip_reason(entry: Json, text: str) -> str | None:
     if entry.get("type") not in ("user", "assistant"):
         return "not a message"
     if entry.get("isSidechain"):

@@ -1,4 +1,4 @@
-"""A Hermes Agent's sessions and memory files."""
+"""Reads a Hermes Agent's sessions and memory files."""
 
 import json
 import re
@@ -9,23 +9,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from peerage_hermes.config import FILE_NAME, Config
+from peerage_importer.fields import list_of, object_of, spoken, text_of, without_spans
+from peerage_importer.readers.branches import ancestry
 from peerage_importer.records import (
     DEFAULT_USER,
     Fact,
+    ImportOptions,
     Json,
-    Options,
     Record,
     Skip,
     Thread,
     Turn,
-    Unreadable,
-    ancestry,
+    UnreadableSource,
     legal_id,
-    list_of,
-    object_of,
-    spoken,
-    text_of,
-    without_spans,
 )
 from peerage_importer.times import moment
 
@@ -49,11 +45,11 @@ def provider_config(home: Path) -> Config:
     try:
         return Config.load(home)
     except ValueError as problem:
-        raise Unreadable(str(problem)) from None
+        raise UnreadableSource(str(problem)) from None
 
 
-def named_as_the_provider_does(home: Path, options: Options) -> Options:
-    """So that history and new turns meet in one peer. The command's own names come first."""
+def with_provider_ids(home: Path, options: ImportOptions) -> ImportOptions:
+    """Uses the provider's peer ids, so that history and new turns share a peer. Flags win."""
     config = provider_config(home)
     return replace(
         options,
@@ -63,14 +59,14 @@ def named_as_the_provider_does(home: Path, options: Options) -> Options:
     )
 
 
-def read_notes(name: str, text: str, options: Options) -> Iterator[Record]:
+def read_notes(name: str, text: str, options: ImportOptions) -> Iterator[Record]:
     peer = options.user if name == "USER.md" else options.assistant or "hermes"
     for entry in map(str.strip, _ENTRY_BREAK.split("\n".join(map(str.rstrip, text.splitlines())))):
         if entry:
             yield Fact(peer, peer, entry)
 
 
-def read_database(path: Path, options: Options) -> Iterator[Record]:
+def read_database(path: Path, options: ImportOptions) -> Iterator[Record]:
     """Columns are added over time, so rows are taken whole."""
     with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as db:
         db.row_factory = sqlite3.Row
@@ -85,7 +81,7 @@ def read_database(path: Path, options: Options) -> Iterator[Record]:
             yield from _read(chain[0], rows, options, chain[1:])
 
 
-def read_exported(session: Json, options: Options) -> Iterator[Record]:
+def read_exported(session: Json, options: ImportOptions) -> Iterator[Record]:
     """A line of `hermes sessions export`."""
     return _read(session, map(object_of, list_of(session["messages"])), options)
 
@@ -100,7 +96,7 @@ def _copied_count(own: list[Json], parents: list[Json]) -> int:
     said = {(message.get("role"), message.get("content")) for message in parents}
     count = 0
     for number, message in enumerate(own if said else (), start=1):
-        if _why_not(message, _text(message.get("content"))):
+        if _skip_reason(message, _text(message.get("content"))):
             continue
         if (message["role"], message["content"]) not in said:
             break
@@ -129,7 +125,7 @@ def _is_subagent(session: Json) -> bool:
 
 
 def _read(
-    session: Json, messages: Iterable[Json], options: Options, sequels: Iterable[Json] = ()
+    session: Json, messages: Iterable[Json], options: ImportOptions, sequels: Iterable[Json] = ()
 ) -> Iterator[Record]:
     if _is_subagent(session):
         yield Skip("subagent's message", sum(1 for _ in messages))
@@ -149,7 +145,7 @@ def _read(
         identity = hash(
             str(message.get("display_identity") or (role, message.get("timestamp"), text))
         )
-        reason = "written by the program" if reviewing else _why_not(message, text)
+        reason = "written by the program" if reviewing else _skip_reason(message, text)
         if reason or identity in seen:
             yield Skip(reason or "repeated by compaction")
             continue
@@ -166,7 +162,7 @@ def _name(session: Json) -> str:
     return f"hermes:{legal_id(session.get('id'))}"
 
 
-def _why_not(message: Json, text: str) -> str | None:
+def _skip_reason(message: Json, text: str) -> str | None:
     if message.get("role") not in ("user", "assistant"):
         return "system or tool message"
     if message.get("active") == 0 and not message.get("compacted"):

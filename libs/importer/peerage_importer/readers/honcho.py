@@ -1,4 +1,4 @@
-"""One workspace of a running Honcho, through its v3 API. Only calls that read are made."""
+"""Reads one workspace of a running Honcho through its v3 API. It changes nothing there."""
 
 from collections.abc import Iterator
 from itertools import count
@@ -7,45 +7,47 @@ from urllib.parse import quote
 
 import httpx
 
+from peerage_importer.fields import object_of
 from peerage_importer.records import (
     Card,
     Departure,
     Fact,
+    ImportOptions,
     Json,
-    Options,
     Profile,
     Record,
     Scope,
     Thread,
     Turn,
-    Unreadable,
-    object_of,
+    UnreadableSource,
 )
 from peerage_importer.times import moment
 
 PAGE_SIZE = 100
 
 
-class _Absent(Unreadable):
+class _Absent(UnreadableSource):
     """The server has no such route or thing."""
 
 
-def read(url: str, workspace: str, key: str, options: Options) -> Iterator[Record]:
+def read(url: str, workspace: str, key: str, options: ImportOptions) -> Iterator[Record]:
     if not (key.isascii() and key.isprintable()):
-        raise Unreadable("HONCHO_API_KEY holds a character that no key has; copy it again")
+        raise UnreadableSource("HONCHO_API_KEY holds a character that no key has; copy it again")
     base = f"{url.rstrip('/').removesuffix('/v3')}/v3/workspaces/{_part(workspace)}/"
     headers = {"Authorization": f"Bearer {key}"} if key else {}
     try:
         with httpx.Client(base_url=base, headers=headers, timeout=60) as http:
             yield from _Honcho(http, options).records()
     except (httpx.HTTPError, httpx.InvalidURL) as problem:
-        raise Unreadable(f"Honcho does not answer ({problem}); check the address") from None
+        raise UnreadableSource(f"Honcho does not answer ({problem}); check the address") from None
     except (KeyError, TypeError, ValueError):
-        raise Unreadable("the server's reply is not Honcho's v3 API; check the address") from None
+        raise UnreadableSource(
+            "the server's reply is not Honcho's v3 API; check the address"
+        ) from None
 
 
 class _Honcho:
-    def __init__(self, http: httpx.Client, options: Options) -> None:
+    def __init__(self, http: httpx.Client, options: ImportOptions) -> None:
         self._http = http
         self._options = options
         self._pairs: dict[tuple[str, str], None] = {}
@@ -111,10 +113,10 @@ class _Honcho:
             return reply.json()
         answer = f"Honcho answers {reply.status_code} to {reply.url.path}"
         if reply.status_code in (401, 403):
-            raise Unreadable(f"{answer}; set HONCHO_API_KEY to a key for the whole workspace")
+            raise UnreadableSource(f"{answer}; set HONCHO_API_KEY to a key for the whole workspace")
         if reply.status_code in (404, 405):
             raise _Absent(f"{answer}; check the address and --from-workspace")
-        raise Unreadable(f"{answer}; run the import again")
+        raise UnreadableSource(f"{answer}; run the import again")
 
 
 def _settings(thing: Json) -> tuple[Json, Json]:

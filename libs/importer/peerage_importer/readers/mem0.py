@@ -1,12 +1,13 @@
-"""A memory of Mem0: a fact, where other sources hold conversations."""
+"""Reads one memory of a Mem0 export as a fact."""
 
 from collections.abc import Iterator
 
-from peerage_importer.records import Fact, Json, Options, Record, Skip, legal_id, spoken
+from peerage_importer.fields import spoken
+from peerage_importer.records import Fact, ImportOptions, Json, Record, Skip, legal_id
 from peerage_importer.times import moment
 
 
-def read(memory: Json, options: Options) -> Iterator[Record]:
+def read(memory: Json, options: ImportOptions) -> Iterator[Record]:
     if not (text := spoken(memory.get("memory") or memory.get("data"))):
         yield Skip("empty memory")
         return

@@ -1,4 +1,4 @@
-"""Messages as rows of a table, or as JSON objects with the same names."""
+"""Reads messages from the rows of a table, or from JSON objects with the same field names."""
 
 import json
 from collections import deque
@@ -7,20 +7,17 @@ from dataclasses import replace
 from itertools import chain, repeat
 
 from peerage_importer import tables
+from peerage_importer.fields import list_of, object_of, spoken, text_of
 from peerage_importer.records import (
+    IgnoredColumn,
+    ImportOptions,
     Json,
-    Options,
     Record,
     Skip,
     Turn,
-    Unread,
-    Unreadable,
+    UnreadableSource,
     is_assistant,
     legal_id,
-    list_of,
-    object_of,
-    spoken,
-    text_of,
 )
 from peerage_importer.tables import column_name
 from peerage_importer.times import moment
@@ -43,7 +40,7 @@ _OF_TELEGRAM = {"fromid", "textentities", "dateunixtime"}
 _NOT_SPEECH = ("system", "developer", "tool", "function")
 
 
-def read(record: Json, session: str, options: Options) -> Iterator[Record]:
+def read(record: Json, session: str, options: ImportOptions) -> Iterator[Record]:
     fields = {column_name(key): value for key, value in record.items()}
     session = legal_id(_first(fields, "session") or options.session or session)
     role, text = text_of(fields.get("role")).strip().casefold(), _text(fields)
@@ -61,14 +58,16 @@ def read(record: Json, session: str, options: Options) -> Iterator[Record]:
         author, metadata = known.get(name.casefold(), name), _metadata(fields.get("metadata"))
         by_assistant = is_assistant(role) or role == "agent" or name.casefold() == "assistant"
         yield Turn(session, author, text, at, metadata, by_assistant)
-        yield from (Unread(k) for k, v in record.items() if v and column_name(k) not in _KNOWN)
+        yield from (
+            IgnoredColumn(k) for k, v in record.items() if v and column_name(k) not in _KNOWN
+        )
 
 
 def has_content(record: Json) -> bool:
     return any(column_name(key) in NAMES["content"] for key in record)
 
 
-def read_nested(conversation: Json, session: str, options: Options) -> Iterator[Record]:
+def read_nested(conversation: Json, session: str, options: ImportOptions) -> Iterator[Record]:
     """An object with `messages`, as chat APIs take them and Telegram exports them."""
     fields = {column_name(key): value for key, value in conversation.items()}
     name = _first(fields, "session") or fields.get("id") or options.session or session
@@ -80,12 +79,12 @@ def header_in(opening: Sequence[str]) -> tables.Header | None:
     header = tables.find_header(opening, (NAMES["content"], NAMES["peer"]))
     names = list(map(column_name, header.names if header else ()))
     if twice := next((name for name in names if name in _KNOWN and names.count(name) > 1), None):
-        raise Unreadable(f"two columns are named {twice!r}; rename one")
+        raise UnreadableSource(f"two columns are named {twice!r}; rename one")
     return header
 
 
-def told_apart(records: Iterable[Record], options: Options) -> Iterator[Record]:
-    """Many logs put the person's name on the assistant's rows too. Those go to the assistant."""
+def separate_assistant(records: Iterable[Record], options: ImportOptions) -> Iterator[Record]:
+    """Reassigns the assistant's rows, in logs that put the person's name on every row."""
     people: set[str] = set()
     waiting: deque[Record | None] = deque(repeat(None, LOOKAHEAD))
     for record in chain(records, repeat(None, LOOKAHEAD)):
@@ -133,5 +132,5 @@ def _metadata(given: object) -> Json:
     except (ValueError, RecursionError):
         value = None
     if not isinstance(value, dict):
-        raise Unreadable("`metadata` is not a JSON object")
+        raise UnreadableSource("`metadata` is not a JSON object")
     return value

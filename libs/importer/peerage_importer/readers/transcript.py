@@ -1,4 +1,4 @@
-"""A conversation as text: typed as `name: words`, or exported by WhatsApp."""
+"""Reads a conversation that was typed as `name: words`, or exported by WhatsApp."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,11 +7,11 @@ from unicodedata import normalize
 
 from peerage_domain.text.words import FUNCTION_WORDS
 from peerage_importer.records import (
-    Options,
+    ImportOptions,
     Record,
     Skip,
     Turn,
-    Unreadable,
+    UnreadableSource,
     is_assistant,
     legal_id,
 )
@@ -47,7 +47,7 @@ _NOTICE = re.compile(r"[:：] (?:\u200e|<Media omitted>$|This message was delete
 
 
 @dataclass(slots=True)
-class Speech:
+class TranscriptTurn:
     line: int
     session: str
     # None for a notice from the chat program.
@@ -62,51 +62,51 @@ class Speech:
         return "\n".join(self.lines).strip()
 
 
-def read(lines: Iterable[str], stem: str, options: Options) -> Iterator[Record]:
+def read(lines: Iterable[str], stem: str, options: ImportOptions) -> Iterator[Record]:
     known = {"user": options.user, "assistant": options.assistant or "assistant"}
-    for speech in speeches(lines, options.session or stem):
-        where = f"line {speech.line}"
-        if speech.speaker is None or not speech.words:
-            yield Skip("no spoken text" if speech.speaker else "written by the program", 1, where)
+    for turn in transcript_turns(lines, options.session or stem):
+        where = f"line {turn.line}"
+        if turn.speaker is None or not turn.words:
+            yield Skip("no spoken text" if turn.speaker else "written by the program", 1, where)
             continue
         try:
-            at = moment(speech.stamp, options)
-        except Unreadable as problem:
-            raise Unreadable(f"{where}: {problem}") from None
-        peer = known.get(speech.speaker.casefold(), speech.speaker)
-        yield Turn(speech.session, peer, speech.words, at, {}, is_assistant(speech.speaker))
+            at = moment(turn.stamp, options)
+        except UnreadableSource as problem:
+            raise UnreadableSource(f"{where}: {problem}") from None
+        peer = known.get(turn.speaker.casefold(), turn.speaker)
+        yield Turn(turn.session, peer, turn.words, at, {}, is_assistant(turn.speaker))
         reason = "label taken for no speaker (its line is kept in the turn above)"
-        yield from (Skip(reason, 1, f"line {number}") for number in speech.doubtful)
+        yield from (Skip(reason, 1, f"line {number}") for number in turn.doubtful)
 
 
 def resembles(opening: Sequence[str], delimiter: str) -> bool:
-    """Whether a text is talk, although one of its lines could head a table with this delimiter."""
+    """Whether a text is a transcript, although one of its lines could be a table's header."""
     lines = [line.translate(_DIRECTION_MARKS).strip() for line in opening if line.strip()]
     turns = sum(bool(_TYPED.match(line)) for line in lines if delimiter not in line)
     return turns > 1 or bool(_STAMPED.match(lines[0]))
 
 
-def speeches(lines: Iterable[str], stem: str = "") -> Iterator[Speech]:
+def transcript_turns(lines: Iterable[str], stem: str = "") -> Iterator[TranscriptTurn]:
     """`# Title` or `---` starts a session. A line with no name goes on with the turn above it."""
-    page, speech, fenced = _Page(stem), None, False
+    state, turn, fenced = _ParserState(stem), None, False
     for number, line in enumerate((_plain(line) for line in lines), start=1):
         bare = line.translate(_DIRECTION_MARKS).strip()
-        fenced = fenced and not page.knows(bare)  # A fence may have been left open.
-        heading = None if fenced or page.stamped else _BREAK.fullmatch(bare)
-        opened = None if fenced and not page.stamped else page.opened(number, line, bare)
+        fenced = fenced and not state.knows(bare)  # A fence may have been left open.
+        heading = None if fenced or state.stamped else _BREAK.fullmatch(bare)
+        opened = None if fenced and not state.stamped else state.opened(number, line, bare)
         if heading or opened:
-            yield from filter(None, [speech])
-            speech = opened
+            yield from filter(None, [turn])
+            turn = opened
             if heading:
-                page.start_session(heading["title"] or "")
-        elif speech:
-            speech.lines.append(line)
-            if not (fenced or page.stamped) and _TYPED.match(bare):
-                speech.doubtful.append(number)
+                state.start_session(heading["title"] or "")
+        elif turn:
+            turn.lines.append(line)
+            if not (fenced or state.stamped) and _TYPED.match(bare):
+                turn.doubtful.append(number)
         elif bare:
-            raise Unreadable(f"line {number} names no speaker; {FORM}")
+            raise UnreadableSource(f"line {number} names no speaker; {FORM}")
         fenced ^= line.count("```") % 2 == 1
-    yield from filter(None, [speech])
+    yield from filter(None, [turn])
 
 
 def _plain(line: str) -> str:
@@ -114,8 +114,8 @@ def _plain(line: str) -> str:
 
 
 @dataclass(slots=True)
-class _Page:
-    """What the lines so far have shown."""
+class _ParserState:
+    """What the lines so far have shown about the format, the speakers and the sessions."""
 
     stem: str
     # Its first turn had a date, so only a line with a date starts another.
@@ -128,7 +128,7 @@ class _Page:
     def start_session(self, title: str) -> None:
         self._title, self._session = re.sub(r"[\x00-\x1f\x7f/]", "-", title.strip())[:80], ""
 
-    def opened(self, number: int, line: str, bare: str) -> Speech | None:
+    def opened(self, number: int, line: str, bare: str) -> TranscriptTurn | None:
         if (self.stamped or not self._spellings) and (found := _STAMPED.match(bare)):
             self.stamped = True
             name = None if _NOTICE.search(line) else found["name"]
@@ -140,7 +140,7 @@ class _Page:
             return None
         name = name and " ".join(name.split())
         speaker = name and self._spellings.setdefault(name.casefold(), legal_id(name))
-        return Speech(number, self._session_name(), speaker, stamp, [found["words"]])
+        return TranscriptTurn(number, self._session_name(), speaker, stamp, [found["words"]])
 
     def _is_speaker(self, found: re.Match[str]) -> bool:
         """Not "For example:", nor "Ingredients:" above a list once two people have spoken."""

@@ -1,4 +1,4 @@
-"""Turns a call's authorization header into a key that is still good."""
+"""Finds the key in a call's authorization header, and checks that it is still valid."""
 
 import asyncio
 import logging
@@ -14,12 +14,12 @@ log = logging.getLogger(__name__)
 
 SQL = Statements(__package__, "keyring")
 
-# A busy key costs one query this often, and another replica's revocation takes this long.
-TRUST_SECONDS = 2
-# While Postgres does not answer, the proxy takes a key that was found good this recently.
-OUTAGE_TRUST_SECONDS = 3600
-MAX_REMEMBERED = 10_000
-SOUND_SECRET_BYTES = 32
+# How long a check is cached. A revocation on another replica takes this long to apply here.
+CACHE_SECONDS = 2
+# While Postgres is down, the proxy accepts a key that was valid this recently.
+OUTAGE_CACHE_SECONDS = 3600
+MAX_CACHED = 10_000
+MIN_SECRET_BYTES = 32
 
 _ANYONE = Key()
 
@@ -29,7 +29,7 @@ class Keyring:
         self._pool = pool
         self._secret = secret
         self._checked: dict[str, tuple[Key, float]] = {}
-        if 0 < len(secret.encode()) < SOUND_SECRET_BYTES:
+        if 0 < len(secret.encode()) < MIN_SECRET_BYTES:
             log.warning(
                 "PEERAGE_AUTH_SECRET is short enough to be guessed from a key; "
                 "make one with `peerage keys secret`."
@@ -49,7 +49,7 @@ class Keyring:
         return _unexpired(key)
 
     async def identify_despite_outage(self, headers: Headers, seconds: float) -> Key:
-        """For a call that reads no memory by itself, and must not depend on it."""
+        """For the proxy, which must keep working while Postgres is down."""
         try:
             async with asyncio.timeout(seconds):
                 return await self.identify(headers)
@@ -57,13 +57,16 @@ class Keyring:
             raise
         except Exception as problem:
             known = self._checked.get(headers.get("authorization", ""))
-            if known is None or time.monotonic() >= known[1] + OUTAGE_TRUST_SECONDS:
+            if known is None or time.monotonic() >= known[1] + OUTAGE_CACHE_SECONDS:
                 cause = type(problem).__name__
                 raise Unavailable(f"The key cannot be checked now ({cause}); try again.") from None
             return _unexpired(known[0])
 
-    def forget_checks(self, workspace: str) -> None:
-        """Those of other workspaces stay, since they carry the proxy through an outage."""
+    def clear_cache(self, workspace: str) -> None:
+        """Drops one workspace's checks.
+
+        The rest stay, because the proxy needs them in an outage.
+        """
         # A new dictionary, so that a check that is under way is stored in the old one.
         self._checked = {
             header: check
@@ -82,14 +85,14 @@ class Keyring:
         if scheme.lower() != "bearer" or not token:
             raise Unauthenticated("This server needs a key; send `Authorization: Bearer <key>`.")
         key = self.key_in(token)
-        if len(self._checked) >= MAX_REMEMBERED:
+        if len(self._checked) >= MAX_CACHED:
             self._checked = {}
         checked, begun = self._checked, time.monotonic()
-        stands = SQL.issued_key_stands if key.issued else SQL.token_stands
-        if not await stands.value(self._pool, id=key.id):
+        is_valid = SQL.issued_key_is_valid if key.issued else SQL.token_is_valid
+        if not await is_valid.value(self._pool, id=key.id):
             self._checked.pop(header, None)
             raise Unauthenticated("The key was revoked, or what it was for has been erased.")
-        checked[header] = key, begun + TRUST_SECONDS
+        checked[header] = key, begun + CACHE_SECONDS
         return key
 
 

@@ -1,7 +1,7 @@
--- name: issued_key_stands
+-- name: issued_key_is_valid
 SELECT revoked_at IS NULL FROM live_keys WHERE public_id = $id;
 
--- name: token_stands
+-- name: token_is_valid
 SELECT NOT EXISTS (SELECT FROM revoked_tokens WHERE digest = $id);
 
 -- name: insert

@@ -32,7 +32,7 @@ class Keys:
 
     async def CreateKey(self, request: pb.CreateKeyRequest) -> pb.CreateKeyResponse:
         self._require_auth()
-        key = _asked_for(request)
+        key = _requested_key(request)
         await SQL.insert.run(
             self._pool,
             id=key.id,
@@ -64,7 +64,7 @@ class Keys:
             key_id = key.id if key else check_id("key_id", request.key_id)
             await SQL.revoke.run(self._pool, id=key_id)
             revoked = await self._issued(key_id)
-        self._keyring.forget_checks(revoked.workspace_id)
+        self._keyring.clear_cache(revoked.workspace_id)
         return pb.RevokeKeyResponse(key=revoked)
 
     async def GetCaller(self, _: pb.GetCallerRequest) -> pb.GetCallerResponse:
@@ -83,7 +83,10 @@ class Keys:
         raise NotFound("key", key_id, "check the id, or revoke it by its token")
 
     async def _ensure_subjects(self, key: Key) -> dict[str, int | None]:
-        """A key is tied to rows, so that it never reaches a later peer of the same name."""
+        """Creates what the key names.
+
+        A key refers to rows, so a later namesake is out of its reach.
+        """
         if key.is_admin:
             return {"workspace": None, "peer": None, "session": None}
         await WorkspaceServiceStub(self._backend).EnsureWorkspace(
@@ -105,7 +108,7 @@ class Keys:
         }
 
 
-def _asked_for(request: pb.CreateKeyRequest) -> Key:
+def _requested_key(request: pb.CreateKeyRequest) -> Key:
     named = {f: v for f in ("workspace_id", "peer_id", "session_id") if (v := getattr(request, f))}
     if request.admin and named:
         raise InvalidArgument(f"An admin key reaches everything; leave out {min(named)}.")

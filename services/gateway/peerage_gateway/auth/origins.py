@@ -10,16 +10,16 @@ from peerage_runtime.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)
-class BrowserRules:
+class OriginRules:
     hosts: frozenset[str]
     origins: frozenset[str]
     auth_enabled: bool
 
     @classmethod
-    def of(cls, settings: Settings) -> "BrowserRules":
+    def of(cls, settings: Settings) -> "OriginRules":
         auth_enabled = bool(settings.auth_secret)
         named = {_without_port(host) for host in _listed(settings.allowed_hosts)}
-        # A page that has pointed its own name at this server still has no key.
+        # With authentication on, DNS rebinding gains nothing: the page has no key.
         hosts = {"*"} if auth_enabled and not named else named | {settings.host.lower()}
         return cls(frozenset(hosts), frozenset(_listed(settings.allowed_origins)), auth_enabled)
 
@@ -52,7 +52,7 @@ class BrowserRules:
 
 @lru_cache(maxsize=256)
 def _is_known_host(host: str, allowed: frozenset[str]) -> bool:
-    """Only a name can be pointed at this server by someone else, so any address will do."""
+    """An IP address is always accepted, because DNS rebinding needs a name."""
     name = _without_port(host)
     if "*" in allowed or name in allowed or name in ("", "localhost"):
         return True

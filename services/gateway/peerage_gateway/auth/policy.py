@@ -1,6 +1,6 @@
-"""What a key may do: each method's `access` option, and the fields that could reach further.
+"""Decides what a key may do, from the method's `access` option and the request's fields.
 
-Fields are judged by name, so a new method that follows the API's names is covered as it is.
+Fields are checked by name, so a new method that uses the API's usual names is covered.
 """
 
 import re
@@ -15,19 +15,19 @@ from peerage_store.statements import Pool, Statements
 
 SQL = Statements(__package__, "policy")
 
-# Whose side a read is from. For a peer key they are always its own peer.
+# The fields that say whose view is read. With a peer's key they must name that peer.
 _PERSPECTIVES = ("observer_id", "witness_id", "peer_id")
-# A field like these that no rule below knows is refused, so that a new one starts out closed.
+# A field with such a name is refused unless a rule below checks it, so new fields are safe.
 _NAMES_A_SUBJECT = re.compile(r"(?:peer|observer|witness|session|scope|workspace)_ids?$|aliases$")
-_JUDGED = frozenset({"workspace_id", "session_id", *_PERSPECTIVES})
+_CHECKED_FIELDS = frozenset({"workspace_id", "session_id", *_PERSPECTIVES})
 _IDS = frozenset({"workspace_id", "peer_id", "session_id"})
 
 
-class Policy:
+class AccessPolicy:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
 
-    async def confine(self, key: Key, method: Method, request: Any) -> None:
+    async def authorize(self, key: Key, method: Method, request: Any) -> None:
         """Refuses the call, or narrows `request` in place to what the key may see."""
         role = method.access.role
         if not (method.public and role):
@@ -45,12 +45,12 @@ class Policy:
 
     async def _confine_narrow(self, key: Key, method: Method, request: Any) -> None:
         if method.access.role == ROLE_ANY:
-            # As when the workspace exists, which is the only case that SDKs count on.
-            for field in _given(request) - {"workspace_id"}:
+            # Treat it as a read of an existing workspace, which is all that the SDKs need.
+            for field in _set_fields(request) - {"workspace_id"}:
                 request.ClearField(field)
         elif not await self._only_fetches(key, method, request):
             for part in (request, *_inner_requests(request)):
-                _refuse_unjudged_fields(method, part)
+                _refuse_unchecked_fields(method, part)
             if key.session:
                 await self._confine_to_session(key, method, request)
             if key.peer:
@@ -58,9 +58,9 @@ class Policy:
 
     async def _only_fetches(self, key: Key, method: Method, request: Any) -> bool:
         """SDKs read a peer or a session by a get-or-create that sets nothing."""
-        if method.name == "EnsurePeer" and _given(request) <= _IDS:
+        if method.name == "EnsurePeer" and _set_fields(request) <= _IDS:
             return bool(key.peer) and request.peer_id == key.peer
-        if method.name == "EnsureSession" and _given(request) <= _IDS:
+        if method.name == "EnsureSession" and _set_fields(request) <= _IDS:
             if key.session:
                 return bool(request.session_id == key.session)
             return await self._is_member(key, request.session_id)
@@ -69,10 +69,10 @@ class Policy:
     async def _confine_to_session(self, key: Key, method: Method, request: Any) -> None:
         field = method.access.session_field
         if not field or getattr(request, field) != key.session:
-            raise _beyond(method, f"the session {key.session!r}")
+            raise _out_of_scope(method, f"the session {key.session!r}")
         for part in (request, *_inner_requests(request)):
             if not _keep_within(part, key.session):
-                raise _beyond(method, f"the session {key.session!r}")
+                raise _out_of_scope(method, f"the session {key.session!r}")
         if method.name == "DeleteMessage" and await SQL.is_copy.value(
             self._pool, message=request.message_id, session=key.session
         ):
@@ -83,7 +83,7 @@ class Policy:
     async def _confine_to_peer(self, key: Key, method: Method, request: Any) -> None:
         session = getattr(request, method.access.session_field or "session_id", "")
         if not _is_open_to_peer(method.access, request, key.peer, session):
-            raise _beyond(method, f"the peer {key.peer!r}")
+            raise _out_of_scope(method, f"the peer {key.peer!r}")
         parts = (request, *_inner_requests(request))
         for part in parts:
             _read_as(part, key.peer)
@@ -96,14 +96,14 @@ class Policy:
         return bool(await SQL.is_member.value(self._pool, **names))
 
 
-def withhold(key: Key, reply: Any) -> None:
-    """A session's members are listed to narrow keys, but without what is each peer's own."""
+def redact_members(key: Key, reply: Any) -> None:
+    """Hides other members' metadata and settings from a peer's or a session's key."""
     if not key.is_narrow:
         return
     members = [reply.member] if hasattr(reply, "member") else getattr(reply, "members", ())
     for member in members:
         if member.peer.id != key.peer:
-            for field in _given(member.peer) - {"id", "workspace_id", "created_at"}:
+            for field in _set_fields(member.peer) - {"id", "workspace_id", "created_at"}:
                 member.peer.ClearField(field)
             member.peer.metadata_json = "{}"
             if key.peer:
@@ -147,20 +147,24 @@ def _is_open_to_peer(access: Access, request: Any, peer: str, session: str) -> b
     return bool(named == peer or (access.session_members and session))
 
 
-def _refuse_unjudged_fields(method: Method, request: Any) -> None:
-    given = _given(request) - _JUDGED - {method.access.peer_field, method.access.session_field}
+def _refuse_unchecked_fields(method: Method, request: Any) -> None:
+    given = (
+        _set_fields(request)
+        - _CHECKED_FIELDS
+        - {method.access.peer_field, method.access.session_field}
+    )
     for nested in given & {"limits", "configuration"}:
-        given |= _given(getattr(request, nested))
+        given |= _set_fields(getattr(request, nested))
     for field in sorted(given):
         if _NAMES_A_SUBJECT.search(field):
             raise PermissionDenied(f"{field} needs a key for the whole workspace.")
 
 
-def _given(message: Any) -> set[str]:
+def _set_fields(message: Any) -> set[str]:
     return {field.name for field, _ in message.ListFields()}
 
 
-def _beyond(method: Method, subject: str) -> PermissionDenied:
+def _out_of_scope(method: Method, subject: str) -> PermissionDenied:
     return PermissionDenied(
         f"This key is only for {subject}, and this call of {method.name} reaches further."
     )

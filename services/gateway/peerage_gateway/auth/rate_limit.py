@@ -48,6 +48,6 @@ class RateLimiter:
 
 
 def rate_limiter(settings: Settings) -> RateLimiter:
-    """With no keys all callers would share one allowance, so that takes an explicit setting."""
+    """Without keys, all callers share one bucket, so the limit applies only if it is set."""
     applies = settings.auth_secret or "rate_limit_per_minute" in settings.model_fields_set
     return RateLimiter(settings.rate_limit_per_minute if applies else 0)

@@ -1,4 +1,4 @@
-"""Keys as they travel: HS256 JWTs with Honcho's claims."""
+"""Signs and verifies the token of a key: an HS256 JWT with Honcho's claims."""
 
 import hashlib
 import warnings
@@ -68,7 +68,7 @@ def verify(token: str, secret: str) -> Key:
     # The narrowest claim rules: `ad` counts only when nothing else is claimed.
     if not workspace and (peer or session or claims.get("ad") is not True):
         raise Unauthenticated("The key names no workspace, and is not an admin key.")
-    # Not the signature, which has several spellings in base64.
+    # The signature is left out, because base64 can spell it in several ways.
     digest = hashlib.sha256(token.rpartition(".")[0].encode()).hexdigest()[:21]
     expiry = _expiry(claims.get("exp"))
     return Key(issued_as or digest, workspace, peer, session, expiry, issued=bool(issued_as))

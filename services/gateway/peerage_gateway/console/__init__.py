@@ -1,1 +1,1 @@
-"""The console: web pages that show and mend memory, as a thin view of the RPCs."""
+"""The console: web pages that show and edit memory by calling the RPCs."""

@@ -1,7 +1,7 @@
-"""Keeps what was posted, so that the page which answers it can be fetched again, as by Back.
+"""Stores a posted form or file for an hour, so that the page answering it can be reloaded.
 
-The browser is told to store no page, and typed text must stay out of addresses. So it is kept here,
-where erasure reaches it, and any replica can read it.
+Browsers are told not to cache pages, and typed text must stay out of URLs. In Postgres, an erasure
+reaches it and any replica can read it.
 """
 
 import json
@@ -15,8 +15,8 @@ from peerage_store.statements import Pool, Statements
 SQL = Statements(__package__, "drafts")
 
 KEEP_FOR = timedelta(hours=1)
-FORMS_A_KEY = 100
-FILES_A_KEY = 5
+MAX_FORMS_PER_KEY = 100
+MAX_FILES_PER_KEY = 5
 
 
 class DraftGone(PeerageError):
@@ -49,7 +49,7 @@ class Drafts:
             workspace=workspace,
             fields=json.dumps(draft.fields, ensure_ascii=False),
             file=draft.file,
-            others=(FORMS_A_KEY if draft.file is None else FILES_A_KEY) - 1,
+            others=(MAX_FORMS_PER_KEY if draft.file is None else MAX_FILES_PER_KEY) - 1,
         )
         return draft_id
 

@@ -7,17 +7,15 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from peerage_gateway.console.drafts import Drafts
 from peerage_gateway.files.readers import FileReaders
-from peerage_gateway.stubs import AsCaller
+from peerage_gateway.stubs import Stubs
 
 
 class ConsoleEndpoint:
-    """Stands in front of the rest of the HTTP app."""
+    """ASGI middleware that passes other paths on to `app`."""
 
-    def __init__(
-        self, app: ASGIApp, caller: AsCaller, drafts: Drafts, file_readers: FileReaders
-    ) -> None:
+    def __init__(self, app: ASGIApp, api: Stubs, drafts: Drafts, file_readers: FileReaders) -> None:
         self._app = app
-        self._needs = caller, drafts, file_readers
+        self._site_arguments = api, drafts, file_readers
         self._site: ASGIApp | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -32,4 +30,4 @@ class ConsoleEndpoint:
         await asyncio.to_thread(importlib.import_module, "peerage_gateway.console.site")
         from peerage_gateway.console.site import Site
 
-        return Site(*self._needs)
+        return Site(*self._site_arguments)

@@ -6,8 +6,8 @@ from starlette.responses import Response
 
 from peerage_domain.errors import PeerageError
 from peerage_gateway.console.drafts import Draft
-from peerage_gateway.console.visit import Page, Visit
-from peerage_gateway.json_rpc import HTTP_STATUS
+from peerage_gateway.console.page_context import Page, PageContext
+from peerage_gateway.http_errors import HTTP_STATUS
 from peerage_runtime.rpc.errors import relayed
 
 
@@ -19,39 +19,37 @@ class Form:
     page: str
 
 
-async def keep(visit: Visit) -> Response:
-    """For a form that changes nothing. `from_draft` answers it."""
-    return visit.go(visit.page, draft=await visit.keep(Draft(visit.fields)))
+async def keep(ctx: PageContext) -> Response:
+    """Saves a form that changes nothing, and redirects to the page that `from_draft` serves."""
+    return ctx.redirect(ctx.page, draft=await ctx.save_draft(Draft(ctx.fields)))
 
 
 def from_draft(answer: Page, blank: Page | None = None) -> Page:
-    async def page(visit: Visit) -> Response:
-        if blank and not visit.text("draft"):
-            return await blank(visit)
-        visit.fields = (await visit.draft()).fields
-        visit.form_method = "POST"
-        return await answer(visit)
+    async def page(ctx: PageContext) -> Response:
+        if blank and not ctx.param("draft"):
+            return await blank(ctx)
+        ctx.fields = (await ctx.draft()).fields
+        ctx.form_method = "POST"
+        return await answer(ctx)
 
     return page
 
 
-async def failed(visit: Visit, error: PeerageError) -> Response:
-    if visit.request.method != "POST" or not visit.identified:
-        return await _show(
-            visit, error, Form(visit.form_method or visit.request.method, visit.page)
-        )
-    failure = {"failed_page": visit.page, "status": error.status, "cause": str(error)}
+async def failed(ctx: PageContext, error: PeerageError) -> Response:
+    if ctx.request.method != "POST" or not ctx.identified:
+        return await _show(ctx, error, Form(ctx.form_method or ctx.request.method, ctx.page))
+    failure = {"failed_page": ctx.page, "status": error.status, "cause": str(error)}
     try:
-        return visit.go("problem", draft=await visit.keep(Draft(visit.fields | failure)))
+        return ctx.redirect("problem", draft=await ctx.save_draft(Draft(ctx.fields | failure)))
     except Exception:  # The database may be what failed.
-        return await _show(visit, error, Form("POST", visit.page))
+        return await _show(ctx, error, Form("POST", ctx.page))
 
 
-async def problem(visit: Visit) -> Response:
-    visit.fields = fields = (await visit.draft()).fields
+async def problem(ctx: PageContext) -> Response:
+    ctx.fields = fields = (await ctx.draft()).fields
     page, status, cause = (fields.pop(name, "") for name in ("failed_page", "status", "cause"))
-    return await _show(visit, relayed(cause, status, status), Form("POST", page))
+    return await _show(ctx, relayed(cause, status, status), Form("POST", page))
 
 
-async def _show(visit: Visit, error: PeerageError, form: Form) -> Response:
-    return await visit.show("error", HTTP_STATUS.get(error.status, 500), error=error, form=form)
+async def _show(ctx: PageContext, error: PeerageError, form: Form) -> Response:
+    return await ctx.render("error", HTTP_STATUS.get(error.status, 500), error=error, form=form)

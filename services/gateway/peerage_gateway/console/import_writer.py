@@ -1,4 +1,4 @@
-"""Runs the importer's writer, which blocks, in a thread. Its calls pass the gate as the visitor."""
+"""Runs the importer's blocking writer in a thread. Its calls use the console user's key."""
 
 import asyncio
 import time
@@ -12,24 +12,28 @@ import peerage
 from peerage.calls import items_of, rpc_named
 from peerage_domain.errors import PeerageError, Unavailable
 from peerage_gateway.auth.rate_limit import TooManyCalls
-from peerage_gateway.stubs import AsCaller
+from peerage_gateway.stubs import AuthorizedClient
 from peerage_importer.records import Record
-from peerage_importer.writer import Writer, batches
+from peerage_importer.writer import ImportWriter, batches
 from peerage_runtime.rpc.methods import all_methods
 
 PAGE_SIZE = 1000
 
-# Apart from the default threads, which these would hold for minutes.
+# A separate pool, because an import holds a thread for minutes.
 _WRITERS = ThreadPoolExecutor(4, "import")
 
 
 async def write_records(
-    caller: AsCaller, workspace: str, records: Callable[[], Iterable[Record]], *, learn: bool
+    caller: AuthorizedClient,
+    workspace: str,
+    records: Callable[[], Iterable[Record]],
+    *,
+    learn: bool,
 ) -> Counter[str]:
     """Returns how many records met each outcome. `records` is called in the thread."""
     loop = asyncio.get_running_loop()
-    client = _GateClient(caller, workspace, loop)
-    writer = Writer(client, learn=learn, reuse_ids=False)
+    client = _BlockingClient(caller, workspace, loop)
+    writer = ImportWriter(client, learn=learn, reuse_ids=False)
 
     def write() -> None:
         client.call("EnsureWorkspace")
@@ -43,8 +47,10 @@ async def write_records(
     return writer.counts
 
 
-class _GateClient:
-    def __init__(self, caller: AsCaller, workspace: str, loop: asyncio.AbstractEventLoop) -> None:
+class _BlockingClient:
+    def __init__(
+        self, caller: AuthorizedClient, workspace: str, loop: asyncio.AbstractEventLoop
+    ) -> None:
         self._caller = caller
         self._workspace = workspace
         self._loop = loop
@@ -61,7 +67,7 @@ class _GateClient:
                 time.sleep(refusal.retry_after or 1)
             except PeerageError as error:
                 if error.status == "NOT_FOUND":
-                    raise _Missing(str(error)) from None
+                    raise _NotFound(str(error)) from None
                 raise
         raise Unavailable("The import was stopped.")
 
@@ -75,5 +81,5 @@ class _GateClient:
             page["token"] = reply.page.next_token
 
 
-class _Missing(peerage.NotFound, PeerageError):
-    """The writer knows the SDK's errors, and the console knows the server's."""
+class _NotFound(peerage.NotFound, PeerageError):
+    """Both kinds of error, since the writer catches the SDK's and the console the server's."""

@@ -1,4 +1,4 @@
-"""What to call peers and sessions on screen."""
+"""The names that the console shows for peers and sessions."""
 
 import json
 from collections.abc import Iterable

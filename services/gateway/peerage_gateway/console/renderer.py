@@ -1,13 +1,13 @@
-"""The templates, and the filters that they word things with. Everything is escaped."""
+"""The Jinja environment, and the filters that the templates use. All output is escaped."""
 
 from datetime import UTC, datetime
 
-from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from peerage.context import slot_value
 from peerage.v1.conclusions_pb2 import Conclusion, Edit
+from peerage_domain.display import counted, enum_word
 from peerage_domain.money import money
 from peerage_domain.text.citations import split_at_citations
 from peerage_gateway.console.names import peer_name, session_title
@@ -43,18 +43,7 @@ def ago(time: Timestamp) -> str:
     return "just now"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def named(message: Message, field: str) -> str:
-    """An enum field's value as a word: KIND_FACT is "fact"."""
-    enum = message.DESCRIPTOR.fields_by_name[field].enum_type
-    assert enum is not None
-    return str(enum.values_by_number[getattr(message, field)].name).rpartition("_")[2].lower()
-
-
-def standing(conclusion: Conclusion) -> str:
+def status(conclusion: Conclusion) -> str:
     if conclusion.HasField("retracted_at"):
         return "corrected" if conclusion.replaced_by_id else "retracted"
     if conclusion.replaced_by_id:
@@ -71,7 +60,7 @@ def observers_of(edit: Edit) -> list[str]:
 
 
 def past(change: str) -> str:
-    """A change of a conclusion's history, as a heading."""
+    """The heading for an entry in a conclusion's history."""
     return _PAST.get(change, change.replace("_", " ").capitalize())
 
 
@@ -91,8 +80,8 @@ TEMPLATES.filters.update(
     peer_name=peer_name,
     session_title=session_title,
     counted=counted,
-    named=named,
-    standing=standing,
+    enum_word=enum_word,
+    status=status,
     observers_of=observers_of,
     past=past,
     slot_value=slot_value,

@@ -12,6 +12,7 @@ from peerage.v1.keys_pb2 import GetCallerRequest
 from peerage_domain.errors import NotFound
 from peerage_gateway.console import forms
 from peerage_gateway.console.drafts import Drafts
+from peerage_gateway.console.page_context import Page, PageContext, read_fields
 from peerage_gateway.console.pages import (
     ask,
     briefing,
@@ -26,9 +27,8 @@ from peerage_gateway.console.pages import (
     sign_in,
     workspaces,
 )
-from peerage_gateway.console.visit import ConsoleStubs, Page, Visit, read_fields
 from peerage_gateway.files.readers import FileReaders
-from peerage_gateway.stubs import AsCaller
+from peerage_gateway.stubs import Stubs
 from peerage_runtime.rpc.errors import explain
 from peerage_runtime.telemetry.spans import span
 
@@ -85,10 +85,8 @@ HEADERS = {
 
 
 class Site:
-    def __init__(self, caller: AsCaller, drafts: Drafts, file_readers: FileReaders) -> None:
-        self._new_visit = partial(
-            Visit, api=ConsoleStubs(caller), drafts=drafts, file_readers=file_readers
-        )
+    def __init__(self, api: Stubs, drafts: Drafts, file_readers: FileReaders) -> None:
+        self._new_context = partial(PageContext, api=api, drafts=drafts, file_readers=file_readers)
         static = files(__package__) / "static"
         self._assets = {name: (static / name).read_bytes() for name in ASSETS}
 
@@ -98,27 +96,29 @@ class Site:
             if name in ASSETS:
                 response = Response(self._assets[name], media_type=ASSETS[name])
             else:
-                response = await self._respond(self._new_visit(Request(scope, receive), page=name))
-            # No page is stored, so that the browser keeps nothing that is later forgotten.
+                response = await self._respond(
+                    self._new_context(Request(scope, receive), page=name)
+                )
+            # Pages are not cached, so that the browser keeps nothing that is later erased.
             caching = "max-age=300" if name in ASSETS else "no-store"
             response.headers.update(HEADERS | {"Cache-Control": caching})
             await response(scope, receive, send)
 
-    async def _respond(self, visit: Visit) -> Response:
-        method = visit.request.method
-        route = ("GET" if method == "HEAD" else method, visit.page)
+    async def _respond(self, ctx: PageContext) -> Response:
+        method = ctx.request.method
+        route = ("GET" if method == "HEAD" else method, ctx.page)
         try:
-            visit.fields = await read_fields(visit.request)
+            ctx.fields = await read_fields(ctx.request)
             if route in KEYLESS_PAGES:
-                return await KEYLESS_PAGES[route](visit)
-            sign_in.call_with(visit.request.cookies.get(sign_in.COOKIE, ""))
-            visit.caller = await visit.api.keys.GetCaller(GetCallerRequest())
-            visit.identified = True
+                return await KEYLESS_PAGES[route](ctx)
+            sign_in.call_with(ctx.request.cookies.get(sign_in.COOKIE, ""))
+            ctx.caller = await ctx.api.keys.GetCaller(GetCallerRequest())
+            ctx.identified = True
             if route not in PAGES:
-                raise NotFound("page", visit.page, "check the address")
-            return await PAGES[route](visit)
+                raise NotFound("page", ctx.page, "check the address")
+            return await PAGES[route](ctx)
         except Exception as problem:
             error = explain(problem)
         if error.status == "UNAUTHENTICATED":
-            return await sign_in.demand(visit, error)
-        return await forms.failed(visit, error)
+            return await sign_in.demand(ctx, error)
+        return await forms.failed(ctx, error)

@@ -14,7 +14,7 @@ from typing import TypeVar, cast
 
 MAX_MEMORY_BYTES = 1 << 30
 
-# Apart from the default threads, which these would hold for minutes.
+# A separate pool, because waiting for a child holds a thread for minutes.
 _WAITERS = ThreadPoolExecutor(16, "child")
 
 _R = TypeVar("_R")
@@ -27,7 +27,7 @@ class TooCostly(Exception):
 async def run_in_child(seconds: float, work: Callable[..., _R], *arguments: object) -> _R:
     """Returns or raises as `work` does. Cancelling it kills the child."""
     given = pickle.dumps((seconds, work, arguments))
-    # Not the event loop's own way, which forks the whole server and so stops it for a while.
+    # asyncio's subprocess support would fork the whole server, which stalls it.
     child = subprocess.Popen(  # noqa: ASYNC220
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,

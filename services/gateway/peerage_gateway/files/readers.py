@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 from peerage_domain.errors import LimitExceeded
 from peerage_gateway.files import text
 from peerage_gateway.files.child_process import MAX_MEMORY_BYTES, TooCostly, run_in_child
-from peerage_gateway.overload import current_place
+from peerage_gateway.overload import current_reservation
 from peerage_runtime.offload import offload
 
 MAX_READERS = 4
@@ -22,7 +22,7 @@ class FileReaders:
     def __init__(self, seconds: float) -> None:
         self._seconds = seconds
         self._readers = asyncio.Semaphore(MAX_READERS)
-        self._turns: WeakValueDictionary[str | None, asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[str | None, asyncio.Lock] = WeakValueDictionary()
 
     async def read(self, data: bytes, content_type: str, name: str) -> str:
         file = data, content_type, name
@@ -31,9 +31,9 @@ class FileReaders:
         return await self.run(text.text_of, *file)
 
     async def run(self, reader: Callable[..., _R], *arguments: object) -> _R:
-        turn = self._turns.setdefault(current_place.get().workspace, asyncio.Lock())
+        lock = self._locks.setdefault(current_reservation.get().workspace, asyncio.Lock())
         try:
-            async with turn, self._readers:
+            async with lock, self._readers:
                 return await run_in_child(self._seconds, reader, *arguments)
         except TooCostly:
             raise LimitExceeded(

@@ -1,4 +1,4 @@
-"""Whom a tool acts for. Tools make ordinary RPCs with the caller's key, and decide nothing."""
+"""The workspace, peer and session that a tool acts for, and the RPCs that it calls."""
 
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass

@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from peerage.values import sendable
 from peerage_domain.errors import InvalidArgument
+from peerage_gateway.authorizer import Authorizer
 from peerage_gateway.bodies import parse_json, read_body
-from peerage_gateway.gate import Gate
 from peerage_gateway.mcp.caller import Defaults, Rpcs
 from peerage_runtime.offload import SMALL_INPUT, offload
 from peerage_runtime.rpc.methods import Method, public_methods
@@ -23,11 +23,11 @@ INVALID_REQUEST = -32600
 
 
 class McpEndpoint:
-    """Stands in front of the rest of the HTTP app."""
+    """ASGI middleware that passes other paths on to `app`."""
 
-    def __init__(self, app: ASGIApp, gate: Gate) -> None:
+    def __init__(self, app: ASGIApp, authorizer: Authorizer) -> None:
         self._app = app
-        self._gate = gate
+        self._authorizer = authorizer
         self._methods = {method.name: method for method in public_methods()}
         self._wanted = asyncio.Event()
         self._handler: asyncio.Future[ASGIApp] = asyncio.get_running_loop().create_future()
@@ -62,7 +62,7 @@ class McpEndpoint:
             json_response=True,
             stateless_http=True,
             max_request_body_size=MAX_REQUEST_BYTES,
-            # The front door has checked Host and Origin, by the operator's settings.
+            # `http_guard` has checked Host and Origin, by the operator's settings.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
         async with server.session_manager.run():
@@ -71,7 +71,7 @@ class McpEndpoint:
 
     def _connect(self, request: Request) -> tuple[Rpcs, Defaults]:
         named = (request.query_params.get(name, "") for name in ("workspace", "peer", "session"))
-        return _ThroughGate(self._gate, self._methods, request.headers), Defaults(*named)
+        return _AuthorizedRpcs(self._authorizer, self._methods, request.headers), Defaults(*named)
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:
@@ -83,17 +83,19 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
     return replay
 
 
-class _ThroughGate:
-    def __init__(self, gate: Gate, methods: dict[str, Method], headers: Headers) -> None:
-        self._gate = gate
+class _AuthorizedRpcs:
+    def __init__(
+        self, authorizer: Authorizer, methods: dict[str, Method], headers: Headers
+    ) -> None:
+        self._authorizer = authorizer
         self._methods = methods
         self._headers = headers
 
     async def call(self, name: str, /, **fields: Any) -> Any:
-        return await self._gate.call(*self._request(name, fields), self._headers)
+        return await self._authorizer.call(*self._request(name, fields), self._headers)
 
     def stream(self, name: str, /, **fields: Any) -> AsyncGenerator[Any, None]:
-        return self._gate.stream(*self._request(name, fields), self._headers)
+        return self._authorizer.stream(*self._request(name, fields), self._headers)
 
     def _request(self, name: str, fields: dict[str, Any]) -> tuple[Method, Any]:
         return self._methods[name], self._methods[name].request_type(**sendable(fields))

@@ -1,17 +1,18 @@
-"""Results as a model reads them: few fields, and none that is empty."""
+"""Converts replies to compact JSON for a model, leaving out empty fields."""
 
 from typing import Any, TypeAlias
 
-from peerage.v1.conclusions_pb2 import Conclusion, Kind, Level
+from peerage.v1.conclusions_pb2 import Conclusion
 from peerage.v1.context_pb2 import MessageHit
 from peerage.v1.dialectic_pb2 import Evidence
 from peerage.v1.entities_pb2 import Entity
 from peerage.v1.messages_pb2 import Message
+from peerage_domain.display import enum_word
 
 Json: TypeAlias = dict[str, Any]
 
 
-def conclusion(held: Conclusion) -> Json:
+def conclusion(belief: Conclusion) -> Json:
     sources = [
         {
             "quote": source.quote,
@@ -19,21 +20,21 @@ def conclusion(held: Conclusion) -> Json:
             "session": source.session_id,
             "said_at": source.said_at.ToJsonString(),
         }
-        for source in held.sources
+        for source in belief.sources
     ]
     return _present(
-        id=held.id,
-        text=held.content,
-        about=held.observed_id,
-        held_by=held.observer_id if held.observer_id != held.observed_id else "",
-        kind=Kind.Name(held.kind).removeprefix("KIND_").lower(),
-        level=Level.Name(held.level).removeprefix("LEVEL_").lower(),
-        since=_time(held, "valid_from"),
-        until=_time(held, "valid_until"),
-        retracted_at=_time(held, "retracted_at"),
-        replaced_by=held.replaced_by_id,
+        id=belief.id,
+        text=belief.content,
+        about=belief.observed_id,
+        held_by=belief.observer_id if belief.observer_id != belief.observed_id else "",
+        kind=enum_word(belief, "kind"),
+        level=enum_word(belief, "level"),
+        since=_time(belief, "valid_from"),
+        until=_time(belief, "valid_until"),
+        retracted_at=_time(belief, "retracted_at"),
+        replaced_by=belief.replaced_by_id,
         sources=sources,
-        premise_ids=list(held.premise_ids),
+        premise_ids=list(belief.premise_ids),
     )
 
 
@@ -72,8 +73,8 @@ def citation(evidence: Evidence) -> Json:
     return {"number": evidence.number, "card_line": evidence.card_line}
 
 
-def _time(held: Any, field: str) -> str:
-    return getattr(held, field).ToJsonString() if held.HasField(field) else ""
+def _time(belief: Any, field: str) -> str:
+    return getattr(belief, field).ToJsonString() if belief.HasField(field) else ""
 
 
 def _present(**fields: Any) -> Json:

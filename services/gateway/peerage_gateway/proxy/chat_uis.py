@@ -1,4 +1,4 @@
-"""What chat UIs send in a user's name that the user did not say.
+"""Recognizes the text that chat UIs send in a user's name, but that the user did not type.
 
 The wordings of Open WebUI are those of its version 0.12.4.
 """
@@ -29,7 +29,7 @@ _THINKING = re.compile(r"\s*<(think|thinking|details)\b.*?</\1>", re.S)
 
 
 def typed_words(text: str) -> str:
-    """Less the retrieved sources that were put before them, and the instructions put after."""
+    """Removes the retrieved sources before the user's words, and the instructions after them."""
     if text.startswith(_SOURCES_OPENING) and _SOURCES_ENDING in text:
         text = text.rpartition(_SOURCES_ENDING)[2]
     return text.partition(_INTERPRETER)[0].strip()

@@ -12,44 +12,42 @@ from starlette.types import Receive, Scope, Send
 
 from peerage_domain.errors import InvalidArgument, PeerageError
 from peerage_gateway.auth.tokens import Key
+from peerage_gateway.authorizer import Authorizer
 from peerage_gateway.bodies import parse_json, read_body, while_connected
-from peerage_gateway.gate import Gate
+from peerage_gateway.http_errors import HTTP_STATUS
 from peerage_gateway.proxy.completions import StreamedMessage, message_in
 from peerage_gateway.proxy.history import Json, read_history, with_briefing
-from peerage_gateway.proxy.identity import check_may_use_proxy, speaker_of
-from peerage_gateway.proxy.memory import STATE_HEADER, Memory, Turn
+from peerage_gateway.proxy.identity import check_may_use_proxy, identify
+from peerage_gateway.proxy.memory import STATE_HEADER, MemoryClient, ProxiedTurn
 from peerage_gateway.proxy.upstream import Upstream, returned_headers
-from peerage_gateway.stubs import AsCaller, caller_headers
+from peerage_gateway.stubs import Stubs, caller_headers
 from peerage_runtime.offload import offload
 from peerage_runtime.settings import Settings
 
-_STATUS = {
-    "INVALID_ARGUMENT": 400,
-    "UNAUTHENTICATED": 401,
-    "PERMISSION_DENIED": 403,
-    "RESOURCE_EXHAUSTED": 429,
-    "UNAVAILABLE": 503,
-}
 _OFF = "The proxy is off. Set PEERAGE_PROXY_BASE_URL to the provider's address."
 _UNKNOWN = "The proxy serves only POST /v1/chat/completions and GET /v1/models."
 
 
 @asynccontextmanager
-async def proxy_route(gate: Gate, settings: Settings) -> AsyncIterator[Route]:
+async def proxy_route(
+    authorizer: Authorizer, api: Stubs, settings: Settings
+) -> AsyncIterator[Route]:
     if not settings.proxy_base_url:
         yield Route("/v1/{rest:path}", JSONResponse(_error("NOT_FOUND", _OFF), 404))
         return
-    memory, upstream = Memory(AsCaller(gate), settings), Upstream(settings)
+    memory, upstream = MemoryClient(api, settings), Upstream(settings)
     try:
-        yield Route("/v1/{rest:path}", _Proxy(gate, memory, upstream, settings))
+        yield Route("/v1/{rest:path}", _Proxy(authorizer, memory, upstream, settings))
     finally:
         await memory.drain()
         await upstream.close()
 
 
 class _Proxy:
-    def __init__(self, gate: Gate, memory: Memory, upstream: Upstream, settings: Settings) -> None:
-        self._gate = gate
+    def __init__(
+        self, authorizer: Authorizer, memory: MemoryClient, upstream: Upstream, settings: Settings
+    ) -> None:
+        self._authorizer = authorizer
         self._memory = memory
         self._upstream = upstream
         self._settings = settings
@@ -57,7 +55,9 @@ class _Proxy:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         http = Request(scope, receive)
         try:
-            key = await self._gate.admit_to_proxy(caller_headers.get(), self._memory.patience)
+            key = await self._authorizer.admit_completion(
+                caller_headers.get(), self._memory.wait_seconds
+            )
             check_may_use_proxy(key)
             raw = await read_body(http)
             response = await while_connected(http, self._answer(http, key, raw, send))
@@ -79,20 +79,20 @@ class _Proxy:
         headers, body = caller_headers.get(), await offload(len(raw), parse_json, raw)
         if not isinstance(body, dict):
             raise InvalidArgument("The body must be a JSON object.")
-        speaker = speaker_of(key, headers, body, self._settings)
+        identity = identify(key, headers, body, self._settings)
         is_task = headers.get("x-peerage-task")
         history = None if is_task else await offload(len(raw), read_history, body)
         if history is None:
             return await self._relay("chat/completions", raw, None, send)
         # Open WebUI streams a chat unless it is told not to, and never streams its own requests.
         doubtful = "x-openwebui-chat-id" in headers and not body.get("stream")
-        turn = Turn(self._memory, speaker, history, size=len(raw), doubtful=doubtful)
+        turn = ProxiedTurn(self._memory, identity, history, size=len(raw), doubtful=doubtful)
         if briefing := await turn.briefing():
             raw = await offload(len(raw), with_briefing, body, history, briefing)
         return await self._relay("chat/completions", raw, turn, send)
 
     async def _relay(
-        self, path: str, body: bytes | None, turn: Turn | None, send: Send
+        self, path: str, body: bytes | None, turn: ProxiedTurn | None, send: Send
     ) -> Response:
         own = turn.headers if turn else {STATE_HEADER: "skipped"}
         try:
@@ -110,7 +110,7 @@ class _Proxy:
 
 
 async def _stream(
-    reply: httpx.Response, headers: dict[str, str], turn: Turn | None, send: Send
+    reply: httpx.Response, headers: dict[str, str], turn: ProxiedTurn | None, send: Send
 ) -> Response:
     """Sends each chunk as it comes, and returns the response that ends the stream."""
     unbuffered = headers | {"cache-control": "no-cache", "x-accel-buffering": "no"}
@@ -137,16 +137,18 @@ class _StreamEnd(Response):
 
 
 def _no_answer(problem: httpx.HTTPError) -> Json:
-    """Not the problem's own message, which may hold the provider's address."""
+    """Leaves out the exception's message, which may hold the provider's address."""
     return _error("MODEL_UNAVAILABLE", f"The provider did not answer ({type(problem).__name__}).")
 
 
 def _refusal(error: PeerageError) -> Response:
     wait = getattr(error, "retry_after", None)
     headers = {"retry-after": str(wait)} if wait else {}
-    return JSONResponse(_error(error.reason, str(error)), _STATUS.get(error.status, 500), headers)
+    return JSONResponse(
+        _error(error.reason, str(error)), HTTP_STATUS.get(error.status, 500), headers
+    )
 
 
 def _error(reason: str, message: str) -> Json:
-    """In the shape of OpenAI's errors. Its type tells it from the provider's own."""
+    """An error in OpenAI's format. Its `type` distinguishes it from the provider's own errors."""
     return {"error": {"message": message, "type": "peerage_error", "param": None, "code": reason}}

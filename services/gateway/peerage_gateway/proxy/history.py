@@ -24,9 +24,9 @@ _CLOSING_TAG = re.compile(r"<(?=\s{0,8}/?\s{0,8}memory[-_]context)", re.IGNORECA
 
 
 @dataclass(frozen=True, slots=True)
-class History:
+class ChatHistory:
     said: str
-    # The place of the message that said it, and the messages that have come since.
+    # The index of the user's newest message, and the messages after it.
     at: int
     since: list[Json]
     earlier: list[EarlierTurn]
@@ -35,11 +35,11 @@ class History:
 
     @property
     def resumed(self) -> bool:
-        """A text alone after the user's words is how a client has the reply begin."""
+        """Whether a tool loop is under way. Assistant text alone is only a prefilled reply."""
         return any(message["role"] == "tool" for message in self.since)
 
 
-def read_history(body: Json) -> History | None:
+def read_history(body: Json) -> ChatHistory | None:
     """None if it holds no turn of the user's. What is malformed is for the provider to refuse."""
     try:
         return _history(body["messages"])
@@ -63,8 +63,8 @@ def replies_in(messages: list[Json]) -> list[Reply]:
     return replies
 
 
-def with_briefing(body: Json, history: History, briefing: str) -> bytes:
-    """It follows the user's newest words, so all before it is what the provider has cached."""
+def with_briefing(body: Json, history: ChatHistory, briefing: str) -> bytes:
+    """Appends it to the user's newest message, so that the provider's prompt cache still hits."""
     text = _CLOSING_TAG.sub("&lt;", briefing)
     block = load_prompt("peerage_gateway", "briefing").format(briefing=text)
     messages = list(body["messages"])
@@ -77,7 +77,7 @@ def with_briefing(body: Json, history: History, briefing: str) -> bytes:
     return json.dumps(body | {"messages": messages}, ensure_ascii=False).encode()
 
 
-def _history(messages: list[Json]) -> History | None:
+def _history(messages: list[Json]) -> ChatHistory | None:
     starts = [
         at
         for at, message in enumerate(messages)
@@ -88,7 +88,7 @@ def _history(messages: list[Json]) -> History | None:
     if not said or chat_uis.is_aside(instructions, said):
         return None
     recent = starts[-EARLIER_TURNS - 1 :]
-    return History(
+    return ChatHistory(
         said,
         at=starts[-1],
         since=[m for m in messages[starts[-1] + 1 :] if m["role"] in ("assistant", "tool")],

@@ -1,4 +1,4 @@
-"""Whose turn a request is, and which conversation it says that it belongs to."""
+"""Works out the workspace, peer and conversation that a proxied request belongs to."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from peerage_runtime.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)
-class Speaker:
+class ChatIdentity:
     workspace: str
     peer: str
     display_name: str
@@ -32,8 +32,10 @@ def check_may_use_proxy(key: Key) -> None:
         )
 
 
-def speaker_of(key: Key, headers: Headers, body: Mapping[str, Any], settings: Settings) -> Speaker:
-    """The RPCs check the key again, but they are skipped for an aside and when memory is down."""
+def identify(
+    key: Key, headers: Headers, body: Mapping[str, Any], settings: Settings
+) -> ChatIdentity:
+    """Checks the key here too, because no RPC does for a UI's own request or in an outage."""
     workspace = _id(headers, "x-peerage-workspace") or key.workspace or settings.proxy_workspace
     peer = _named_peer(headers, body) or key.peer or settings.proxy_peer
     session = _id(headers, "x-peerage-session")
@@ -52,7 +54,7 @@ def speaker_of(key: Key, headers: Headers, body: Mapping[str, Any], settings: Se
     if key.peer and session:
         raise PermissionDenied("A peer's key cannot name a session; send X-Peerage-Conversation.")
     conversation = _id(headers, "x-peerage-conversation") or _id(headers, "x-openwebui-chat-id")
-    return Speaker(
+    return ChatIdentity(
         workspace,
         peer,
         display_name=_text(headers, "x-openwebui-user-name"),

@@ -1,4 +1,4 @@
-"""The calls to memory round one completion. None of them may fail it, or hold it up for long."""
+"""Stores a proxied turn and fetches its briefing. A slow or failed call never fails the chat."""
 
 import asyncio
 import logging
@@ -9,16 +9,13 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from peerage.v1.context_pb2 import BriefRequest
-from peerage.v1.context_pb2_grpc import ContextServiceStub
 from peerage.v1.conversations_pb2 import BeginTurnRequest, BeginTurnResponse, FinishTurnRequest
-from peerage.v1.conversations_pb2_grpc import ConversationServiceStub
 from peerage.v1.peers_pb2 import PEER_ROLE_PERSON, EnsurePeerRequest
-from peerage.v1.peers_pb2_grpc import PeerServiceStub
 from peerage_domain.errors import PeerageError
 from peerage_domain.roles import MAX_DISPLAY_NAME_CHARS
-from peerage_gateway.proxy.history import History, Json, replies_in
-from peerage_gateway.proxy.identity import Speaker
-from peerage_gateway.stubs import AsCaller
+from peerage_gateway.proxy.history import ChatHistory, Json, replies_in
+from peerage_gateway.proxy.identity import ChatIdentity
+from peerage_gateway.stubs import Stubs
 from peerage_runtime.offload import offload
 from peerage_runtime.rpc.errors import explain
 from peerage_runtime.settings import Settings
@@ -34,12 +31,10 @@ MAX_QUERY_CHARS = 4000
 _T = TypeVar("_T")
 
 
-class Memory:
-    def __init__(self, caller: AsCaller, settings: Settings) -> None:
-        self.conversations = ConversationServiceStub(caller.channel)
-        self.context = ContextServiceStub(caller.channel)
-        self.peers = PeerServiceStub(caller.channel)
-        self.patience = settings.proxy_memory_seconds
+class MemoryClient:
+    def __init__(self, api: Stubs, settings: Settings) -> None:
+        self.api = api
+        self.wait_seconds = settings.proxy_memory_seconds
         self.max_tokens = settings.proxy_briefing_tokens
         self._writes: set[asyncio.Task[Any]] = set()
 
@@ -52,26 +47,32 @@ class Memory:
 
     async def drain(self) -> None:
         if self._writes:
-            await asyncio.wait(self._writes, timeout=self.patience)
+            await asyncio.wait(self._writes, timeout=self.wait_seconds)
 
 
-class Turn:
+class ProxiedTurn:
     def __init__(
-        self, memory: Memory, speaker: Speaker, history: History, *, size: int, doubtful: bool
+        self,
+        memory: MemoryClient,
+        identity: ChatIdentity,
+        history: ChatHistory,
+        *,
+        size: int,
+        doubtful: bool,
     ) -> None:
-        """`doubtful`: it may be a UI's own request, in words that Peerage does not know."""
+        """`doubtful` means that it may be a chat UI's own request, such as one for a title."""
         self._memory = memory
-        self._speaker = speaker
+        self._identity = identity
         self._history = history
         self._size = size
         self._begun = memory.write("store a turn", self._begin(doubtful))
         self.headers = {STATE_HEADER: "slow"}
 
     async def briefing(self) -> str:
-        """It waits for the turn to be stored, or it could tell of one that was just edited away."""
+        """Waits until the turn is stored, so that it omits any turn that this one replaces."""
         text = ""
         with suppress(TimeoutError):
-            async with asyncio.timeout(self._memory.patience):
+            async with asyncio.timeout(self._memory.wait_seconds):
                 begun = await asyncio.shield(self._begun)
                 if begun and begun.session_id:
                     self.headers[SESSION_HEADER] = quote(begun.session_id, safe=":@")
@@ -86,44 +87,44 @@ class Turn:
         if message is not None:
             storing = self._memory.write("store a reply", self._finish(message))
             if self.headers[STATE_HEADER] == "used":
-                await asyncio.wait([storing], timeout=self._memory.patience)
+                await asyncio.wait([storing], timeout=self._memory.wait_seconds)
 
     async def _begin(self, doubtful: bool) -> BeginTurnResponse:
-        speaker, history = self._speaker, self._history
-        if speaker.display_name and not (history.earlier or history.since):
-            await self._introduce()
-        return await self._memory.conversations.BeginTurn(
+        identity, history = self._identity, self._history
+        if identity.display_name and not (history.earlier or history.since):
+            await self._set_display_name()
+        return await self._memory.api.conversations.BeginTurn(
             BeginTurnRequest(
-                workspace_id=speaker.workspace,
-                peer_id=speaker.peer,
+                workspace_id=identity.workspace,
+                peer_id=identity.peer,
                 text=history.said,
                 earlier=history.earlier,
                 skipped_count=history.skipped,
-                conversation_id=speaker.conversation,
-                named_session_id=speaker.session,
+                conversation_id=identity.conversation,
+                named_session_id=identity.session,
                 resumed=history.resumed,
-                whole_history=speaker.resends_history and not history.shortened,
+                whole_history=identity.resends_history and not history.shortened,
                 may_be_aside=doubtful,
             )
         )
 
-    async def _introduce(self) -> None:
-        """What an operator has set for the peer stays."""
+    async def _set_display_name(self) -> None:
+        """Sets the peer's role and name, unless an operator has already set them."""
         profile = EnsurePeerRequest(
-            workspace_id=self._speaker.workspace,
-            peer_id=self._speaker.peer,
+            workspace_id=self._identity.workspace,
+            peer_id=self._identity.peer,
             role=PEER_ROLE_PERSON,
-            display_name=" ".join(self._speaker.display_name.split())[:MAX_DISPLAY_NAME_CHARS],
+            display_name=" ".join(self._identity.display_name.split())[:MAX_DISPLAY_NAME_CHARS],
             keep_existing_profile=True,
         )
-        await _logging_failure("name a peer", self._memory.peers.EnsurePeer(profile))
+        await _logging_failure("name a peer", self._memory.api.peers.EnsurePeer(profile))
 
     async def _brief(self, begun: BeginTurnResponse) -> str:
         request = BriefRequest(
-            workspace_id=self._speaker.workspace,
-            observed_id=self._speaker.peer,
+            workspace_id=self._identity.workspace,
+            observed_id=self._identity.peer,
             session_id=begun.session_id,
-            project=self._speaker.project,
+            project=self._identity.project,
             turn=self._history.said[:MAX_QUERY_CHARS],
             max_tokens=self._memory.max_tokens,
             text_only=True,
@@ -132,7 +133,7 @@ class Turn:
             just_before = begun.began_at.ToDatetime(UTC) - timedelta(microseconds=1)
             request.limits.as_of.FromDatetime(just_before)
         try:
-            return str((await self._memory.context.Brief(request)).text)
+            return str((await self._memory.api.context.Brief(request)).text)
         except PeerageError as refusal:
             if refusal.reason == "PEER_NOT_FOUND":
                 return ""
@@ -142,11 +143,11 @@ class Turn:
         begun = await asyncio.shield(self._begun)
         replies = await offload(self._size, replies_in, [*self._history.since, message])
         if begun and begun.message_id and replies:
-            await self._memory.conversations.FinishTurn(
+            await self._memory.api.conversations.FinishTurn(
                 FinishTurnRequest(
-                    workspace_id=self._speaker.workspace,
-                    peer_id=self._speaker.peer,
-                    named_session_id=self._speaker.session,
+                    workspace_id=self._identity.workspace,
+                    peer_id=self._identity.peer,
+                    named_session_id=self._identity.session,
                     message_id=begun.message_id,
                     began_at=begun.began_at,
                     replies=replies,

@@ -1,4 +1,4 @@
-"""The provider that the operator named. A caller chooses neither its address nor its key."""
+"""Calls the model provider that the operator configured. A caller cannot choose another."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -13,7 +13,7 @@ CONNECT_SECONDS = 10
 # A shorter one is a placeholder, such as "ollama", and may be a word in any message.
 SHORTEST_KEY = 12
 
-# Lists of what may pass, so that a key or a cookie in a header that nobody thought of cannot.
+# Only listed headers pass, so that an unforeseen one cannot leak a key or a cookie.
 _SENT = ("accept", "user-agent", "openai-beta", "anthropic-beta", "http-referer", "x-title")
 _RETURNED = (
     "content-type",

@@ -1,4 +1,4 @@
-"""Assembles the routes."""
+"""Builds the FastAPI app from the routes of each resource."""
 
 from typing import Any
 
@@ -21,15 +21,14 @@ from peerage_gateway.rest import (
     webhooks,
     workspaces,
 )
-from peerage_gateway.rest.stubs import Stubs
-from peerage_gateway.stubs import AsCaller
+from peerage_gateway.stubs import Stubs
 
 # Routes are tried in order, so those that an agent calls on every turn come first.
 _AREAS = (messages, contexts, search, chat, queue, sessions, peers, workspaces)
 _AREAS_LESS_USED = (conclusions, uploads, scopes, keys, webhooks)
 
 
-def rest_app(caller: AsCaller, file_readers: FileReaders) -> FastAPI:
+def rest_app(api: Stubs, file_readers: FileReaders) -> FastAPI:
     # It serves Swagger UI's files itself, so that /docs loads nothing from another host.
     app = FastAPIOffline(
         title="Peerage",
@@ -42,7 +41,7 @@ def rest_app(caller: AsCaller, file_readers: FileReaders) -> FastAPI:
         # Its own spans and logs can hold a query string or a refused value: users' text.
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.state.stubs = Stubs(caller)
+    app.state.stubs = api
     app.state.file_readers = file_readers
     describe = app.openapi
     app.openapi = lambda: _with_bearer_keys(describe())  # type: ignore[method-assign]
@@ -50,7 +49,7 @@ def rest_app(caller: AsCaller, file_readers: FileReaders) -> FastAPI:
 
 
 def _with_bearer_keys(spec: dict[str, Any]) -> dict[str, Any]:
-    """The gate checks keys, so no route declares them."""
+    """Adds the security scheme. No route declares it, since the authorizer checks keys."""
     spec["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     spec["security"] = [{"key": []}, {}]
     return spec

@@ -1,4 +1,4 @@
-"""Questions, answered whole or as server-sent events."""
+"""The chat routes, which answer a question as JSON or as server-sent events."""
 
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing
@@ -16,10 +16,10 @@ from peerage_gateway.bodies import while_connected
 from peerage_gateway.rest import resources
 from peerage_gateway.rest.fields import JsonObject, PeerId, json_text
 from peerage_gateway.rest.peers import creating_peers
-from peerage_gateway.rest.recall_limits import Limited, PeerLimited
-from peerage_gateway.rest.route import PEER, WORKSPACE, new_router, reply
-from peerage_gateway.rest.stubs import Api, Stubs
-from peerage_gateway.rest.times import Moment, placed
+from peerage_gateway.rest.recall_limits import PeerRecallLimitFields, RecallLimitFields
+from peerage_gateway.rest.route import PEER, WORKSPACE, Api, new_router, reply
+from peerage_gateway.rest.times import Moment, local_timestamp
+from peerage_gateway.stubs import Stubs
 from peerage_runtime.rpc.deadline import set_time_remaining
 from peerage_runtime.rpc.errors import explain
 
@@ -30,7 +30,7 @@ _MAY_STREAM: dict[int | str, dict[str, Any]] = {200: {"content": {"text/event-st
 _UNBUFFERED = {"cache-control": "no-cache", "x-accel-buffering": "no"}
 
 
-class Question(Limited):
+class Question(RecallLimitFields):
     query: str = Field(min_length=1, max_length=10_000)
     stream: bool = False
     reasoning_level: Literal["minimal", "low", "medium", "high", "max"] | None = "low"
@@ -46,7 +46,7 @@ class Question(Limited):
     )
 
 
-class PeerQuestion(Question, PeerLimited):
+class PeerQuestion(Question, PeerRecallLimitFields):
     pass
 
 
@@ -86,16 +86,16 @@ async def ask_peer(
     api: Api, http: Request, workspace_id: str, peer_id: PeerId, body: PeerQuestion
 ) -> Response:
     """Answers from what the peer believes about `target`, and from what it was present for."""
-    asked = await _request(api, workspace_id, peer_id, body)
-    asked.observer_id, asked.observed_id = body.observer(peer_id), body.target or ""
-    return await while_connected(http, _answer(api, asked, body))
+    request = await _request(api, workspace_id, peer_id, body)
+    request.observer_id, request.observed_id = body.observer(peer_id), body.target or ""
+    return await while_connected(http, _answer(api, request, body))
 
 
 @router.post(WORKSPACE + "/chat", response_model=Answer, responses=_MAY_STREAM)
 async def ask_workspace(api: Api, http: Request, workspace_id: str, body: Question) -> Response:
     """Answers from all the peers and sessions."""
-    asked = await _request(api, workspace_id, "", body)
-    return await while_connected(http, _answer(api, asked, body))
+    request = await _request(api, workspace_id, "", body)
+    return await while_connected(http, _answer(api, request, body))
 
 
 async def _request(api: Stubs, workspace: str, peer: str, body: Question) -> pb.ChatRequest:
@@ -106,20 +106,20 @@ async def _request(api: Stubs, workspace: str, peer: str, body: Question) -> pb.
         query=body.query,
         session_id=body.session_id or "",
         reasoning_level=pb.ReasoningLevel.Value(f"REASONING_LEVEL_{level.upper()}"),
-        limits=body.limits(await placed(api, body.as_of, workspace, peer=peer)),
+        limits=body.limits(await local_timestamp(api, body.as_of, workspace, peer=peer)),
         response_schema_json=json_text(body.response_format) or "",
-        asked_at=await placed(api, body.asked_at, workspace, peer=peer),
+        asked_at=await local_timestamp(api, body.asked_at, workspace, peer=peer),
     )
 
 
-async def _answer(api: Stubs, asked: pb.ChatRequest, body: Question) -> Response:
+async def _answer(api: Stubs, request: pb.ChatRequest, body: Question) -> Response:
     async def begin() -> tuple[pb.ChatResponse, _Steps]:
-        steps = cast(_Steps, api.dialectic.Chat(asked))
+        steps = cast(_Steps, api.dialectic.Chat(request))
         # Awaited before the response starts, so that a refusal gets its HTTP status.
         return await anext(steps), steps
 
-    peers: list[str | None] = [asked.observer_id, asked.observed_id]
-    step, rest = await creating_peers(api, asked.workspace_id, peers, begin)
+    peers: list[str | None] = [request.observer_id, request.observed_id]
+    step, rest = await creating_peers(api, request.workspace_id, peers, begin)
     if body.stream:
         events = _events(step, rest, body.include_evidence)
         return StreamingResponse(events, media_type="text/event-stream", headers=_UNBUFFERED)
@@ -149,7 +149,7 @@ def _whole(answer: pb.Answer, with_evidence: bool) -> Answer:
 
 
 async def _padded(step: pb.ChatResponse, rest: _Steps, with_evidence: bool) -> AsyncIterator[bytes]:
-    """JSON may begin with white space. The status has gone, so a failure breaks the connection."""
+    """Sends white space as a heartbeat before the JSON. A failure then breaks the connection."""
     async with aclosing(rest):
         while _is_heartbeat(step):
             yield b"\n"

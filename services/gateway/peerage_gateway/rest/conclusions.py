@@ -1,4 +1,4 @@
-"""Conclusions. Each is one observer's belief."""
+"""The routes that create, list, search and delete conclusions."""
 
 from typing import Annotated
 
@@ -20,10 +20,10 @@ from peerage_gateway.rest.fields import (
     filter_in,
 )
 from peerage_gateway.rest.pages import Page, Paging
-from peerage_gateway.rest.recall_limits import Dated, limits_of
-from peerage_gateway.rest.route import WORKSPACE, new_router, no_content, or_empty, reply
-from peerage_gateway.rest.stubs import Api, Stubs
-from peerage_gateway.rest.times import placed
+from peerage_gateway.rest.recall_limits import AsOfField, limits_of
+from peerage_gateway.rest.route import WORKSPACE, Api, new_router, no_content, or_empty, reply
+from peerage_gateway.rest.times import local_timestamp
+from peerage_gateway.stubs import Stubs
 
 router = new_router("conclusions")
 
@@ -42,7 +42,7 @@ class NewConclusions(BaseModel):
     conclusions: list[NewConclusion] = Field(min_length=1, max_length=MAX_BATCH)
 
 
-class ConclusionListing(Filtered, Dated):
+class ConclusionListing(Filtered, AsOfField):
     def named(self, role: str) -> str:
         """The one peer that the filter requires in this role. Naming it lets an index be used."""
         filters = self.filters or {}
@@ -77,16 +77,16 @@ async def list_conclusions(
 ) -> Response:
     """Newest first."""
     body = body or ConclusionListing()
-    asked = pb.ListConclusionsRequest(
+    request = pb.ListConclusionsRequest(
         workspace_id=workspace_id,
         observer_id=body.named("observer"),
         observed_id=body.named("observed"),
         filter_json=filter_in(body),
         page=paging.request(),
         include_sources=True,
-        as_of=await placed(api, body.as_of, workspace_id),
+        as_of=await local_timestamp(api, body.as_of, workspace_id),
     )
-    listed = await or_empty(api.conclusions.ListConclusions(asked), pb.ListConclusionsResponse)
+    listed = await or_empty(api.conclusions.ListConclusions(request), pb.ListConclusionsResponse)
     return paging.reply(map(resources.conclusion, listed.conclusions), listed.page.total)
 
 
@@ -96,7 +96,7 @@ async def search_conclusions(api: Api, workspace_id: str, body: ConclusionQuery)
     observer, observed = body.named("observer"), body.named("observed")
     if not (observer and observed):
         raise InvalidFilter("filters must name one observer_id and one observed_id.")
-    asked = context_pb2.SearchConclusionsRequest(
+    request = context_pb2.SearchConclusionsRequest(
         workspace_id=workspace_id,
         query=body.query,
         limit=body.top_k,
@@ -104,11 +104,11 @@ async def search_conclusions(api: Api, workspace_id: str, body: ConclusionQuery)
         observed_id=observed,
         filter_json=filter_in(body),
         max_distance=body.distance,
-        limits=limits_of(None, None, await placed(api, body.as_of, workspace_id)),
+        limits=limits_of(None, None, await local_timestamp(api, body.as_of, workspace_id)),
         include_sources=True,
     )
     found = await or_empty(
-        api.context.SearchConclusions(asked), context_pb2.SearchConclusionsResponse
+        api.context.SearchConclusions(request), context_pb2.SearchConclusionsResponse
     )
     return reply([resources.conclusion(hit.conclusion) for hit in found.hits])
 
@@ -129,8 +129,8 @@ async def delete_conclusion(api: Api, workspace_id: str, conclusion_id: str) -> 
 
 
 async def _unretracted(api: Stubs, workspace: str, conclusion_id: str) -> pb.Conclusion:
-    asked = pb.GetConclusionRequest(workspace_id=workspace, conclusion_id=conclusion_id)
-    found = (await api.conclusions.GetConclusion(asked)).conclusion
+    request = pb.GetConclusionRequest(workspace_id=workspace, conclusion_id=conclusion_id)
+    found = (await api.conclusions.GetConclusion(request)).conclusion
     if found.HasField("retracted_at"):
         raise NotFound("conclusion", conclusion_id, "it was deleted")
     return found

@@ -1,4 +1,4 @@
-"""Configuration on the wire.
+"""Converts configuration between v3's JSON and the protos.
 
 Honcho's Python SDK raises on keys that it does not know. So Peerage's own settings are accepted
 inside `configuration`, but shown beside it, under `extensions`.
@@ -30,11 +30,11 @@ _HONCHO_SECTIONS = {
 }
 
 
-class _Guided(BaseModel):
+class _WithInstructions(BaseModel):
     custom_instructions: str | None = None
 
 
-class Switch(_Guided):
+class Switch(_WithInstructions):
     enabled: bool | None = None
 
 
@@ -44,7 +44,7 @@ class CardSlot(BaseModel):
     type: str | None = None
 
 
-class CardSettings(_Guided):
+class CardSettings(_WithInstructions):
     use: bool | None = None
     create: bool | None = None
     slots: list[CardSlot] | None = None
@@ -56,18 +56,18 @@ class SummarySettings(Switch):
     structured: bool | None = None
 
 
-class DialecticSettings(_Guided):
+class DialecticSettings(_WithInstructions):
     max_level: str | None = None
 
 
-class MessageConfiguration(_Guided):
+class MessageConfiguration(_WithInstructions):
     reasoning: Switch | None = None
 
     def proto(self) -> pb.Configuration:
         return pb.Configuration(**self.model_dump(exclude_none=True))
 
 
-class Configuration(_Guided):
+class Configuration(_WithInstructions):
     """Other keys are the application's own: they are stored and shown again."""
 
     model_config = ConfigDict(extra="allow")

@@ -1,4 +1,4 @@
-"""Representations, contexts and summaries."""
+"""The routes for representations, contexts and summaries."""
 
 from typing import Annotated, Any
 
@@ -12,15 +12,23 @@ from peerage.v1 import summaries_pb2
 from peerage_domain.errors import InvalidArgument, PeerageError
 from peerage_gateway.rest import resources
 from peerage_gateway.rest.fields import Distance, ScopeId, Target, UpToHundred
-from peerage_gateway.rest.recall_limits import Dated, PeerLimited, limits_of
-from peerage_gateway.rest.route import PEER, SESSION, new_router, or_empty, read_by, reply
-from peerage_gateway.rest.stubs import Api, Stubs
-from peerage_gateway.rest.times import placed
+from peerage_gateway.rest.recall_limits import AsOfField, PeerRecallLimitFields, limits_of
+from peerage_gateway.rest.route import (
+    PEER,
+    SESSION,
+    Api,
+    new_router,
+    or_empty,
+    reply,
+    with_fast_parser,
+)
+from peerage_gateway.rest.times import local_timestamp
+from peerage_gateway.stubs import Stubs
 
 router = new_router("context")
 
 
-class Selecting(BaseModel):
+class SelectionFields(BaseModel):
     search_query: str | None = None
     search_top_k: UpToHundred | None = None
     search_max_distance: Distance | None = None
@@ -37,16 +45,16 @@ class Selecting(BaseModel):
         )
 
 
-class RepresentationRequest(Selecting, PeerLimited):
+class RepresentationRequest(SelectionFields, PeerRecallLimitFields):
     pass
 
 
-class PeerContextQuery(Selecting, Dated):
+class PeerContextQuery(SelectionFields, AsOfField):
     target: Target = None
     include_most_frequent: bool | None = True
 
 
-class SessionContextQuery(Selecting, Dated):
+class SessionContextQuery(SelectionFields, AsOfField):
     tokens: int | None = Field(
         default=None, ge=0, le=100_000, description="The whole reply fits in it."
     )
@@ -99,10 +107,10 @@ async def get_representation(
 ) -> Response:
     """Markdown with one conclusion a line, best first."""
     body = body or RepresentationRequest()
-    limits = body.limits(await placed(api, body.as_of, workspace_id, peer=peer_id))
+    limits = body.limits(await local_timestamp(api, body.as_of, workspace_id, peer=peer_id))
     if body.session_id:
         limits.sessions.session_ids[:] = [body.session_id]
-    asked = pb.GetRepresentationRequest(
+    request = pb.GetRepresentationRequest(
         workspace_id=workspace_id,
         observer_id=body.observer(peer_id),
         observed_id=body.target or "",
@@ -110,7 +118,7 @@ async def get_representation(
         limits=limits,
         text_only=True,
     )
-    found = await or_empty(api.context.GetRepresentation(asked), pb.GetRepresentationResponse)
+    found = await or_empty(api.context.GetRepresentation(request), pb.GetRepresentationResponse)
     return reply(Representation(representation=found.representation.text))
 
 
@@ -119,16 +127,18 @@ async def get_peer_context(
     api: Api, workspace_id: str, peer_id: str, query: Annotated[PeerContextQuery, Query()]
 ) -> Response:
     """The representation and the card."""
-    asked = pb.GetRepresentationRequest(
+    request = pb.GetRepresentationRequest(
         workspace_id=workspace_id,
         observer_id=peer_id,
         observed_id=query.target or "",
         selection=query.selection(100),
-        limits=limits_of(None, None, await placed(api, query.as_of, workspace_id, peer=peer_id)),
+        limits=limits_of(
+            None, None, await local_timestamp(api, query.as_of, workspace_id, peer=peer_id)
+        ),
         include_card=True,
         text_only=True,
     )
-    found = await or_empty(api.context.GetRepresentation(asked), pb.GetRepresentationResponse)
+    found = await or_empty(api.context.GetRepresentation(request), pb.GetRepresentationResponse)
     return reply(
         PeerContext(
             peer_id=peer_id,
@@ -145,13 +155,13 @@ async def _session_query_in(request: Request) -> dict[str, Any]:
 
 
 @router.get(SESSION + "/context", response_model=SessionContext)
-@read_by(_session_query_in)
+@with_fast_parser(_session_query_in)
 async def get_session_context(
     api: Api, workspace_id: str, session_id: str, query: Annotated[SessionContextQuery, Query()]
 ) -> Response:
     """The latest messages, a summary of those before them, and what is known of `peer_target`."""
-    as_of = await placed(api, query.as_of, workspace_id, session=session_id)
-    asked = pb.GetContextRequest(
+    as_of = await local_timestamp(api, query.as_of, workspace_id, session=session_id)
+    request = pb.GetContextRequest(
         workspace_id=workspace_id,
         session_id=session_id,
         max_tokens=query.tokens,
@@ -162,7 +172,7 @@ async def get_session_context(
         limits=limits_of(query.allowlist(session_id), query.scope, as_of),
         text_only=True,
     )
-    found = await or_empty(_context(api, asked), pb.GetContextResponse)
+    found = await or_empty(_context(api, request), pb.GetContextResponse)
     return reply(
         SessionContext(
             id=session_id,
@@ -176,18 +186,18 @@ async def get_session_context(
 
 @router.get(SESSION + "/summaries", response_model=Summaries)
 async def get_summaries(api: Api, workspace_id: str, session_id: str) -> Response:
-    asked = summaries_pb2.GetSummariesRequest(workspace_id=workspace_id, session_id=session_id)
-    found = await or_empty(api.summaries.GetSummaries(asked), summaries_pb2.GetSummariesResponse)
+    request = summaries_pb2.GetSummariesRequest(workspace_id=workspace_id, session_id=session_id)
+    found = await or_empty(api.summaries.GetSummaries(request), summaries_pb2.GetSummariesResponse)
     short, long = resources.summary(found.short_summary), resources.summary(found.long_summary)
     return reply(Summaries(id=session_id, short_summary=short, long_summary=long))
 
 
-async def _context(api: Stubs, asked: pb.GetContextRequest) -> pb.GetContextResponse:
+async def _context(api: Stubs, request: pb.GetContextRequest) -> pb.GetContextResponse:
     """Nothing is known of an unknown target, but the session's messages are still wanted."""
     try:
-        return await api.context.GetContext(asked)
+        return await api.context.GetContext(request)
     except PeerageError as error:
         if error.reason != "PEER_NOT_FOUND":
             raise
-    asked.ClearField("observed_id")
-    return await api.context.GetContext(asked)
+    request.ClearField("observed_id")
+    return await api.context.GetContext(request)

@@ -1,4 +1,4 @@
-"""Messages."""
+"""The routes that add, list, update and delete messages."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,9 +19,9 @@ from peerage_gateway.rest.fields import (
     json_text,
 )
 from peerage_gateway.rest.pages import Page, Paging
-from peerage_gateway.rest.route import SESSION, new_router, or_empty, read_by, reply
-from peerage_gateway.rest.stubs import Api, Stubs
+from peerage_gateway.rest.route import SESSION, Api, new_router, or_empty, reply, with_fast_parser
 from peerage_gateway.rest.times import Moment, offset_minutes, stamp, zone_of
+from peerage_gateway.stubs import Stubs
 from peerage_runtime.offload import offload_each
 
 router = new_router("messages")
@@ -70,7 +70,7 @@ async def _batch_in(request: Request) -> dict[str, Any]:
 
 @router.post(MESSAGES + "/", status_code=201, include_in_schema=False)
 @router.post(MESSAGES, response_model=list[resources.Message], status_code=201)
-@read_by(_batch_in)
+@with_fast_parser(_batch_in)
 async def add_messages(
     api: Api,
     http: Request,
@@ -88,45 +88,45 @@ async def add_messages(
 async def list_messages(
     api: Api, workspace_id: str, session_id: str, paging: Paging, body: Filtered | None = None
 ) -> Response:
-    asked = pb.ListMessagesRequest(
+    request = pb.ListMessagesRequest(
         workspace_id=workspace_id,
         session_id=session_id,
         filter_json=filter_in(body),
         page=paging.request(),
     )
-    listed = await or_empty(api.messages.ListMessages(asked), pb.ListMessagesResponse)
+    listed = await or_empty(api.messages.ListMessages(request), pb.ListMessagesResponse)
     shown = await offload_each(listed.ByteSize(), map(resources.message, listed.messages))
     return paging.reply(shown, listed.page.total)
 
 
 @router.get(MESSAGE, response_model=resources.Message)
 async def get_message(api: Api, workspace_id: str, session_id: str, message_id: str) -> Response:
-    asked = pb.GetMessageRequest(
+    request = pb.GetMessageRequest(
         workspace_id=workspace_id, session_id=session_id, message_id=message_id
     )
-    return reply(resources.message((await api.messages.GetMessage(asked)).message))
+    return reply(resources.message((await api.messages.GetMessage(request)).message))
 
 
 @router.put(MESSAGE, response_model=resources.Message)
 async def update_message(
     api: Api, workspace_id: str, session_id: str, message_id: str, body: MessageChanges
 ) -> Response:
-    asked = pb.UpdateMessageRequest(
+    request = pb.UpdateMessageRequest(
         workspace_id=workspace_id,
         session_id=session_id,
         message_id=message_id,
         metadata_json=json_text(body.metadata),
     )
-    return reply(resources.message((await api.messages.UpdateMessage(asked)).message))
+    return reply(resources.message((await api.messages.UpdateMessage(request)).message))
 
 
 @router.delete(MESSAGE, response_model=resources.Deletion, status_code=202)
 async def delete_message(api: Api, workspace_id: str, session_id: str, message_id: str) -> Response:
     """Forgets the message and all that was derived from it."""
-    asked = pb.DeleteMessageRequest(
+    request = pb.DeleteMessageRequest(
         workspace_id=workspace_id, session_id=session_id, message_id=message_id
     )
-    return reply(resources.deletion((await api.messages.DeleteMessage(asked)).erasure), 202)
+    return reply(resources.deletion((await api.messages.DeleteMessage(request)).erasure), 202)
 
 
 async def store(

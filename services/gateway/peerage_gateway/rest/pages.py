@@ -1,4 +1,4 @@
-"""Numbered pages."""
+"""Pagination by page number, as v3 has it."""
 
 from collections.abc import Iterable
 from typing import Annotated, Generic, TypeVar

@@ -1,4 +1,4 @@
-"""Peers and their cards."""
+"""The routes for peers and their cards."""
 
 from collections.abc import Awaitable, Callable
 from typing import Literal, TypeVar
@@ -28,13 +28,14 @@ from peerage_gateway.rest.route import (
     MAY_CREATE,
     PEER,
     WORKSPACE,
+    Api,
     found_or_created,
     new_router,
     or_empty,
     reply,
 )
-from peerage_gateway.rest.stubs import Api, Stubs
-from peerage_gateway.rest.times import Moment, placed
+from peerage_gateway.rest.times import Moment, local_timestamp
+from peerage_gateway.stubs import Stubs
 
 router = new_router("peers")
 
@@ -78,10 +79,10 @@ async def list_peers(
         raise InvalidFilter("Scopes cannot be filtered; leave out either kind or filters.")
     listed = pb.ListPeersResponse()
     if kind != "scope":
-        asked = pb.ListPeersRequest(
+        request = pb.ListPeersRequest(
             workspace_id=workspace_id, filter_json=filter_in(body), page=page
         )
-        listed = await or_empty(api.peers.ListPeers(asked), pb.ListPeersResponse)
+        listed = await or_empty(api.peers.ListPeers(request), pb.ListPeersResponse)
     if kind:
         page.skip = max(page.skip - listed.page.total, 0)
         await _add_scopes(api, workspace_id, page, listed)
@@ -97,21 +98,21 @@ async def update_peer(api: Api, workspace_id: str, peer_id: PeerId, body: PeerCh
 @router.delete(PEER, response_model=resources.Deletion, status_code=202)
 async def delete_peer(api: Api, workspace_id: str, peer_id: str) -> Response:
     """Erases the peer, its messages, what is believed about it and what it believes."""
-    asked = pb.DeletePeerRequest(workspace_id=workspace_id, peer_id=peer_id)
-    return reply(resources.deletion((await api.peers.DeletePeer(asked)).erasure), 202)
+    request = pb.DeletePeerRequest(workspace_id=workspace_id, peer_id=peer_id)
+    return reply(resources.deletion((await api.peers.DeletePeer(request)).erasure), 202)
 
 
 @router.get(PEER + "/card", response_model=Card)
 async def get_card(
     api: Api, workspace_id: str, peer_id: str, target: Target = None, as_of: Moment | None = None
 ) -> Response:
-    asked = cards_pb2.GetCardRequest(
+    request = cards_pb2.GetCardRequest(
         workspace_id=workspace_id,
         observer_id=peer_id,
         observed_id=target or "",
-        limits=RecallLimits(as_of=await placed(api, as_of, workspace_id, peer=peer_id)),
+        limits=RecallLimits(as_of=await local_timestamp(api, as_of, workspace_id, peer=peer_id)),
     )
-    found = await or_empty(api.cards.GetCard(asked), cards_pb2.GetCardResponse)
+    found = await or_empty(api.cards.GetCard(request), cards_pb2.GetCardResponse)
     if not found.card.lines:
         # An unknown target has no card, but an unknown observer is an error.
         await api.peers.GetPeer(pb.GetPeerRequest(workspace_id=workspace_id, peer_id=peer_id))
@@ -122,14 +123,14 @@ async def get_card(
 async def set_card(
     api: Api, workspace_id: str, peer_id: PeerId, body: NewCard, target: Target = None
 ) -> Response:
-    asked = cards_pb2.SetCardRequest(
+    request = cards_pb2.SetCardRequest(
         workspace_id=workspace_id,
         observer_id=peer_id,
         observed_id=target or "",
         lines=body.peer_card,
     )
     stored = await creating_peers(
-        api, workspace_id, [peer_id, target], lambda: api.cards.SetCard(asked)
+        api, workspace_id, [peer_id, target], lambda: api.cards.SetCard(request)
     )
     return reply(Card(peer_card=resources.card(stored.card) or []))
 
@@ -165,8 +166,8 @@ async def _ensure(
 async def _add_scopes(
     api: Stubs, workspace: str, page: PageRequest, listed: pb.ListPeersResponse
 ) -> None:
-    asked = scopes_pb2.ListScopesRequest(workspace_id=workspace, page=page)
-    found = await or_empty(api.scopes.ListScopes(asked), scopes_pb2.ListScopesResponse)
+    request = scopes_pb2.ListScopesRequest(workspace_id=workspace, page=page)
+    found = await or_empty(api.scopes.ListScopes(request), scopes_pb2.ListScopesResponse)
     listed.page.total += found.page.total
     for scope in found.scopes:
         listed.peers.add(

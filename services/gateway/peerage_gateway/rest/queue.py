@@ -1,4 +1,4 @@
-"""Background work."""
+"""The routes that report the queue's status and schedule a dream."""
 
 from typing import Literal
 
@@ -9,8 +9,7 @@ from typing_extensions import TypedDict
 from peerage.v1 import dreams_pb2
 from peerage.v1 import queue_pb2 as pb
 from peerage_gateway.rest.fields import Id
-from peerage_gateway.rest.route import WORKSPACE, new_router, no_content, or_empty, reply
-from peerage_gateway.rest.stubs import Api
+from peerage_gateway.rest.route import WORKSPACE, Api, new_router, no_content, or_empty, reply
 
 router = new_router("queue")
 
@@ -51,13 +50,13 @@ async def get_queue_status(
     api: Api, workspace_id: str, observer_id: str = "", sender_id: str = "", session_id: str = ""
 ) -> Response:
     """Asking also starts the work that was waiting for more messages."""
-    asked = pb.GetQueueStatusRequest(
+    request = pb.GetQueueStatusRequest(
         workspace_id=workspace_id,
         session_id=session_id,
         peer_ids=[peer for peer in (observer_id, sender_id) if peer],
         hurry=True,
     )
-    status = await or_empty(api.queue.GetQueueStatus(asked), pb.GetQueueStatusResponse)
+    status = await or_empty(api.queue.GetQueueStatus(request), pb.GetQueueStatusResponse)
     sessions: dict[str, SessionQueueStatus] = {
         name: {"session_id": name, **_counts(counts)} for name, counts in status.sessions.items()
     }
@@ -73,7 +72,7 @@ async def get_queue_status(
 async def schedule_dream(api: Api, workspace_id: str, body: Dream) -> Response:
     """Refused with 400 if dreams are off. With no chat model, the dream waits for one."""
     whole = body.dream_type == "omni"
-    asked = dreams_pb2.ScheduleDreamRequest(
+    request = dreams_pb2.ScheduleDreamRequest(
         workspace_id=workspace_id,
         observer_id=body.observer,
         observed_id=body.observed or "",
@@ -81,7 +80,7 @@ async def schedule_dream(api: Api, workspace_id: str, body: Dream) -> Response:
         session_id=body.session_id or "",
         rebuild=bool(body.rebuild),
     )
-    await or_empty(api.dreams.ScheduleDream(asked), dreams_pb2.ScheduleDreamResponse)
+    await or_empty(api.dreams.ScheduleDream(request), dreams_pb2.ScheduleDreamResponse)
     return no_content()
 
 

@@ -13,13 +13,13 @@ from peerage_gateway.rest.times import Moment
 Scopes = ScopeId | Annotated[list[ScopeId], Field(min_length=1, max_length=100)]
 
 
-class Dated(BaseModel):
+class AsOfField(BaseModel):
     as_of: Moment | None = Field(
         default=None, description="Recall only what had been said by then."
     )
 
 
-class Limited(Dated):
+class RecallLimitFields(AsOfField):
     session_id: str | None = None
     scope: Scopes | None = None
 
@@ -35,7 +35,7 @@ class Limited(Dated):
         return limits_of(allowed, self.scope, as_of)
 
 
-class PeerLimited(Limited):
+class PeerRecallLimitFields(RecallLimitFields):
     target: Target = None
     filters: JsonObject | None = Field(default=None, description="Only session_id: an allowlist.")
 

@@ -17,6 +17,7 @@ from peerage.v1 import (
     summaries_pb2,
     workspaces_pb2,
 )
+from peerage_domain.display import enum_word
 from peerage_gateway.bodies import parse_json
 from peerage_gateway.rest import configuration
 from peerage_gateway.rest.fields import JsonObject
@@ -161,12 +162,12 @@ def conclusion(given: conclusions_pb2.Conclusion) -> Conclusion:
         observer_id=given.observer_id,
         observed_id=given.observed_id,
         session_id=given.session_id or None,
-        level=_word(conclusions_pb2.Level.Name(given.level)),
+        level=enum_word(given, "level"),
         created_at=moment(given.learned_at),
         source_ids=list(given.premise_ids) or None,
         times_derived=given.times_derived,
-        kind=_word(conclusions_pb2.Kind.Name(given.kind)),
-        origin=_word(conclusions_pb2.Origin.Name(given.origin)),
+        kind=enum_word(given, "kind"),
+        origin=enum_word(given, "origin"),
         sources=[
             Source(message_id=source.message_id, session_id=source.session_id, quote=source.quote)
             for source in given.sources
@@ -196,13 +197,9 @@ def deletion(erasure: erasure_pb2.Erasure) -> Deletion:
 
 
 def moment(stamp: Timestamp) -> datetime:
-    """ToDatetime would check again what the services wrote, at several times the cost."""
+    """Faster than ToDatetime, which would validate again what the services wrote."""
     return _EPOCH + timedelta(0, stamp.seconds, stamp.nanos // 1000)
 
 
 def json_object(text: str) -> JsonObject:
     return {} if text in ("", "{}") else parse_json(text.encode())
-
-
-def _word(enum_name: str) -> str:
-    return enum_name.partition("_")[2].lower()

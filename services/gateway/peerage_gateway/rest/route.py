@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Mapping
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic_core import ValidationError, to_json
@@ -13,8 +13,9 @@ from starlette.requests import ClientDisconnect
 
 from peerage_domain.errors import InvalidArgument, PeerageError
 from peerage_gateway.bodies import CLIENT_LEFT, BodyTooLarge, parse_json, read_body
-from peerage_gateway.json_rpc import HTTP_STATUS
+from peerage_gateway.http_errors import HTTP_STATUS
 from peerage_gateway.rest.resources import Failure
+from peerage_gateway.stubs import Stubs
 from peerage_runtime.offload import SMALL_INPUT, offload
 from peerage_runtime.rpc.errors import explain
 from peerage_runtime.rpc.server import MAX_REQUEST_BYTES
@@ -60,11 +61,11 @@ async def or_empty(call: Awaitable[_T], empty: Callable[[], _T]) -> _T:
         return empty()
 
 
-def read_by(reader: _ArgumentReader) -> Callable[[_T], _T]:
-    """For the routes that an agent calls on every turn: FastAPI's general way is a tenth of them.
+def with_fast_parser(reader: _ArgumentReader) -> Callable[[_T], _T]:
+    """Bypasses FastAPI's argument parsing, which takes a tenth of the busiest routes' time.
 
-    `reader` gives the arguments besides `api` and the path's. If it finds the request invalid,
-    FastAPI reads it again and words the refusal.
+    `reader` returns the arguments other than `api` and the path's. If it finds the request invalid,
+    FastAPI parses it again and writes the error.
     """
 
     def register(endpoint: _T) -> _T:
@@ -147,7 +148,7 @@ def new_router(tag: str, route_class: type[V3Route] = V3Route) -> APIRouter:
     return APIRouter(
         tags=[tag],
         route_class=route_class,
-        # A body with no stated type is JSON. The front door is what keeps other sites' pages out.
+        # A body with no stated type is JSON. `http_guard` keeps other sites' pages out.
         strict_content_type=False,
         responses={"4XX": {"model": Failure, "description": "The request was refused."}},
         generate_unique_id_function=lambda route: route.name,
@@ -165,3 +166,12 @@ def _schema_failure(invalid: RequestValidationError) -> Response:
     """The input is left out: it may be large, and clients log what they get back."""
     faults = [{key: fault[key] for key in ("loc", "msg", "type")} for fault in invalid.errors()]
     return reply(Failure(detail=faults[:20], reason="INVALID_ARGUMENT"), 422)
+
+
+# Async, because FastAPI would send a plain function to its thread pool.
+async def _stubs(request: Request) -> Stubs:
+    stubs: Stubs = request.app.state.stubs
+    return stubs
+
+
+Api = Annotated[Stubs, Depends(_stubs)]

@@ -1,4 +1,4 @@
-"""Scopes."""
+"""The routes for scopes and their sessions."""
 
 from datetime import datetime
 from typing import Literal
@@ -16,13 +16,13 @@ from peerage_gateway.rest.route import (
     MAY_CREATE,
     SCOPE,
     WORKSPACE,
+    Api,
     found_or_created,
     new_router,
     no_content,
     or_empty,
     reply,
 )
-from peerage_gateway.rest.stubs import Api
 
 router = new_router("scopes")
 
@@ -47,24 +47,24 @@ class ScopeStatus(TypedDict):
 
 @router.post(WORKSPACE + "/scopes", response_model=resources.Scope, responses=MAY_CREATE)
 async def get_or_create_scope(api: Api, workspace_id: str, body: NewScope) -> Response:
-    asked = pb.EnsureScopeRequest(
+    request = pb.EnsureScopeRequest(
         workspace_id=workspace_id, scope_id=body.id, metadata_json=json_text(body.metadata)
     )
-    ensured = await api.scopes.EnsureScope(asked)
+    ensured = await api.scopes.EnsureScope(request)
     return found_or_created(resources.scope(ensured.scope), ensured.created)
 
 
 @router.post(WORKSPACE + "/scopes/list", response_model=Page[resources.Scope])
 async def list_scopes(api: Api, workspace_id: str, paging: Paging) -> Response:
-    asked = pb.ListScopesRequest(workspace_id=workspace_id, page=paging.request())
-    listed = await or_empty(api.scopes.ListScopes(asked), pb.ListScopesResponse)
+    request = pb.ListScopesRequest(workspace_id=workspace_id, page=paging.request())
+    listed = await or_empty(api.scopes.ListScopes(request), pb.ListScopesResponse)
     return paging.reply(map(resources.scope, listed.scopes), listed.page.total)
 
 
 @router.get(SCOPE, response_model=resources.Scope)
 async def get_scope(api: Api, workspace_id: str, scope_id: str) -> Response:
-    asked = pb.GetScopeRequest(workspace_id=workspace_id, scope_id=scope_id)
-    return reply(resources.scope((await api.scopes.GetScope(asked)).scope))
+    request = pb.GetScopeRequest(workspace_id=workspace_id, scope_id=scope_id)
+    return reply(resources.scope((await api.scopes.GetScope(request)).scope))
 
 
 @router.delete(SCOPE, status_code=204)
@@ -116,16 +116,16 @@ async def remove_session_from_scope(
 @router.get(SCOPE + "/status", response_model=ScopeStatus)
 async def get_scope_status(api: Api, workspace_id: str, scope_id: str) -> Response:
     """A scope copies nothing, so each session is complete from the moment it was added."""
-    asked = pb.ListScopeSessionsRequest(
+    request = pb.ListScopeSessionsRequest(
         workspace_id=workspace_id, scope_id=scope_id, page=PageRequest(size=1000)
     )
     added = {}
     while True:
-        listed = await api.scopes.ListScopeSessions(asked)
+        listed = await api.scopes.ListScopeSessions(request)
         for s in listed.sessions:
             added[s.session.id] = Backfill(
                 state="completed", updated_at=resources.moment(s.added_at)
             )
         if not listed.page.next_token:
             return reply(ScopeStatus(backfill_status=added))
-        asked.page.token = listed.page.next_token
+        request.page.token = listed.page.next_token

@@ -1,4 +1,4 @@
-"""Searches of messages."""
+"""The routes that search messages."""
 
 from fastapi import Response
 from pydantic import Field
@@ -7,15 +7,15 @@ from peerage.v1 import context_pb2 as pb
 from peerage_domain.errors import InvalidFilter
 from peerage_gateway.rest import resources
 from peerage_gateway.rest.fields import Filtered, UpToHundred, json_text
-from peerage_gateway.rest.recall_limits import Dated, Scopes, limits_of
-from peerage_gateway.rest.route import PEER, SESSION, WORKSPACE, new_router, or_empty, reply
-from peerage_gateway.rest.stubs import Api, Stubs
-from peerage_gateway.rest.times import Moment, placed
+from peerage_gateway.rest.recall_limits import AsOfField, Scopes, limits_of
+from peerage_gateway.rest.route import PEER, SESSION, WORKSPACE, Api, new_router, or_empty, reply
+from peerage_gateway.rest.times import Moment, local_timestamp
+from peerage_gateway.stubs import Stubs
 
 router = new_router("search")
 
 
-class Search(Filtered, Dated):
+class Search(Filtered, AsOfField):
     query: str
     limit: UpToHundred = 10
     scope: Scopes | None = None
@@ -48,8 +48,8 @@ async def _search(
     witness = filters.pop("peer_perspective", None)
     if not isinstance(witness, str | None):
         raise InvalidFilter("filters.peer_perspective must be one peer's id.")
-    as_of = await placed(api, body.as_of, workspace, peer=peer, session=session)
-    asked = pb.SearchMessagesRequest(
+    as_of = await local_timestamp(api, body.as_of, workspace, peer=peer, session=session)
+    request = pb.SearchMessagesRequest(
         workspace_id=workspace,
         query=body.query,
         limit=body.limit,
@@ -58,8 +58,8 @@ async def _search(
         witness_id=witness or "",
         filter_json=json_text(filters) or "",
         limits=limits_of(None, body.scope, as_of),
-        asked_at=await placed(api, body.asked_at, workspace, peer=peer, session=session),
+        asked_at=await local_timestamp(api, body.asked_at, workspace, peer=peer, session=session),
         skip_passages=True,
     )
-    found = await or_empty(api.context.SearchMessages(asked), pb.SearchMessagesResponse)
+    found = await or_empty(api.context.SearchMessages(request), pb.SearchMessagesResponse)
     return reply([resources.message(hit.message) for hit in found.hits])

@@ -1,4 +1,4 @@
-"""Sessions and their members."""
+"""The routes for sessions and their members."""
 
 from typing import Annotated
 
@@ -26,13 +26,14 @@ from peerage_gateway.rest.route import (
     PEER,
     SESSION,
     WORKSPACE,
+    Api,
     found_or_created,
     new_router,
     no_content,
     or_empty,
     reply,
 )
-from peerage_gateway.rest.stubs import Api, Stubs
+from peerage_gateway.stubs import Stubs
 
 router = new_router("sessions")
 
@@ -52,9 +53,9 @@ class NewSession(SessionChanges):
 
 @router.post(WORKSPACE + "/sessions", response_model=resources.Session, responses=MAY_CREATE)
 async def get_or_create_session(api: Api, workspace_id: str, body: NewSession) -> Response:
-    asked = await _ensuring(api, workspace_id, body.id, body)
-    asked.MergeFrom(pb.EnsureSessionRequest(members=_members(body.peers), scope_ids=body.scopes))
-    ensured = await api.sessions.EnsureSession(asked)
+    request = await _ensure_request(api, workspace_id, body.id, body)
+    request.MergeFrom(pb.EnsureSessionRequest(members=_members(body.peers), scope_ids=body.scopes))
+    ensured = await api.sessions.EnsureSession(request)
     return found_or_created(resources.session(ensured.session), ensured.created)
 
 
@@ -78,15 +79,15 @@ async def update_session(
     api: Api, workspace_id: str, session_id: str, body: SessionChanges
 ) -> Response:
     """Metadata is replaced whole; configuration is merged by top-level key."""
-    asked = await _ensuring(api, workspace_id, session_id, body)
-    return reply(resources.session((await api.sessions.EnsureSession(asked)).session))
+    request = await _ensure_request(api, workspace_id, session_id, body)
+    return reply(resources.session((await api.sessions.EnsureSession(request)).session))
 
 
 @router.delete(SESSION, response_model=resources.Deletion, status_code=202)
 async def delete_session(api: Api, workspace_id: str, session_id: str) -> Response:
     """Erases the session, its messages and all that was derived from them."""
-    asked = pb.DeleteSessionRequest(workspace_id=workspace_id, session_id=session_id)
-    return reply(resources.deletion((await api.sessions.DeleteSession(asked)).erasure), 202)
+    request = pb.DeleteSessionRequest(workspace_id=workspace_id, session_id=session_id)
+    return reply(resources.deletion((await api.sessions.DeleteSession(request)).erasure), 202)
 
 
 @router.post(SESSION + "/clone", response_model=resources.Session, status_code=201)
@@ -98,46 +99,46 @@ async def clone_session(
     idempotency_key: IdempotencyKey = "",
 ) -> Response:
     """Copies the session up to and including `message_id`. Nothing is learned from the copy."""
-    asked = pb.CloneSessionRequest(
+    request = pb.CloneSessionRequest(
         workspace_id=workspace_id,
         session_id=session_id,
         through_message_id=message_id,
         request_id=idempotency_key,
     )
-    return reply(resources.session((await api.sessions.CloneSession(asked)).session), 201)
+    return reply(resources.session((await api.sessions.CloneSession(request)).session), 201)
 
 
 @router.post(SESSION + "/peers", response_model=resources.Session)
 async def add_members(api: Api, workspace_id: str, session_id: str, body: Members) -> Response:
     """A current member keeps its settings."""
-    asked = pb.ChangeMembersRequest(
+    request = pb.ChangeMembersRequest(
         workspace_id=workspace_id, session_id=session_id, join=_members(body)
     )
-    return await _change(api, asked)
+    return await _change(api, request)
 
 
 @router.put(SESSION + "/peers", response_model=resources.Session)
 async def set_members(api: Api, workspace_id: str, session_id: str, body: Members) -> Response:
-    asked = pb.ChangeMembersRequest(
+    request = pb.ChangeMembersRequest(
         workspace_id=workspace_id, session_id=session_id, join=_members(body), replace=True
     )
-    return await _change(api, asked)
+    return await _change(api, request)
 
 
 @router.delete(SESSION + "/peers", response_model=resources.Session)
 async def remove_members(
     api: Api, workspace_id: str, session_id: str, body: Annotated[list[PeerId], Body()]
 ) -> Response:
-    asked = pb.ChangeMembersRequest(workspace_id=workspace_id, session_id=session_id, leave=body)
-    return await _change(api, asked)
+    request = pb.ChangeMembersRequest(workspace_id=workspace_id, session_id=session_id, leave=body)
+    return await _change(api, request)
 
 
 @router.get(SESSION + "/peers", response_model=Page[resources.Peer])
 async def list_members(api: Api, workspace_id: str, session_id: str, paging: Paging) -> Response:
-    asked = pb.ListMembersRequest(
+    request = pb.ListMembersRequest(
         workspace_id=workspace_id, session_id=session_id, page=paging.request()
     )
-    listed = await or_empty(api.sessions.ListMembers(asked), pb.ListMembersResponse)
+    listed = await or_empty(api.sessions.ListMembers(request), pb.ListMembersResponse)
     return paging.reply((resources.peer(m.peer) for m in listed.members), listed.page.total)
 
 
@@ -145,8 +146,8 @@ async def list_members(api: Api, workspace_id: str, session_id: str, paging: Pag
 async def get_member_configuration(
     api: Api, workspace_id: str, session_id: str, peer_id: PeerId
 ) -> Response:
-    asked = pb.GetMemberRequest(workspace_id=workspace_id, session_id=session_id, peer_id=peer_id)
-    stored = (await api.sessions.GetMember(asked)).member.configuration
+    request = pb.GetMemberRequest(workspace_id=workspace_id, session_id=session_id, peer_id=peer_id)
+    stored = (await api.sessions.GetMember(request)).member.configuration
     return reply(MemberConfiguration(**{field.name: value for field, value in stored.ListFields()}))
 
 
@@ -166,13 +167,13 @@ async def set_member_configuration(
     return no_content()
 
 
-async def _ensuring(
+async def _ensure_request(
     api: Stubs, workspace: str, session: str, given: SessionChanges
 ) -> pb.EnsureSessionRequest:
     stored = None
     if given.configuration and given.configuration.own_keys:
-        asked = pb.GetSessionRequest(workspace_id=workspace, session_id=session)
-        found = await or_empty(api.sessions.GetSession(asked), pb.GetSessionResponse)
+        request = pb.GetSessionRequest(workspace_id=workspace, session_id=session)
+        found = await or_empty(api.sessions.GetSession(request), pb.GetSessionResponse)
         stored = found.session.configuration
     return pb.EnsureSessionRequest(
         workspace_id=workspace,
@@ -186,15 +187,15 @@ async def _ensuring(
 async def _list(
     api: Stubs, workspace: str, peer: str, paging: PageQuery, body: Filtered | None
 ) -> Response:
-    asked = pb.ListSessionsRequest(
+    request = pb.ListSessionsRequest(
         workspace_id=workspace, peer_id=peer, filter_json=filter_in(body), page=paging.request()
     )
-    listed = await or_empty(api.sessions.ListSessions(asked), pb.ListSessionsResponse)
+    listed = await or_empty(api.sessions.ListSessions(request), pb.ListSessionsResponse)
     return paging.reply(map(resources.session, listed.sessions), listed.page.total)
 
 
-async def _change(api: Stubs, asked: pb.ChangeMembersRequest) -> Response:
-    return reply(resources.session((await api.sessions.ChangeMembers(asked)).session))
+async def _change(api: Stubs, request: pb.ChangeMembersRequest) -> Response:
+    return reply(resources.session((await api.sessions.ChangeMembers(request)).session))
 
 
 def _members(given: Members | None) -> dict[str, configuration_pb2.MemberConfiguration]:

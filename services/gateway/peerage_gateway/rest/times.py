@@ -1,4 +1,4 @@
-"""Times as callers write them, with or without an offset."""
+"""Converts callers' times to timestamps, finding the time zone of one that has no offset."""
 
 from collections.abc import Awaitable
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -12,7 +12,7 @@ from peerage.v1.peers_pb2 import GetPeerRequest
 from peerage.v1.sessions_pb2 import GetMemberRequest, GetSessionRequest
 from peerage.v1.workspaces_pb2 import GetWorkspaceRequest
 from peerage_domain.errors import PeerageError
-from peerage_gateway.rest.stubs import Stubs
+from peerage_gateway.stubs import Stubs
 
 _T = TypeVar("_T")
 
@@ -40,7 +40,7 @@ def stamp(moment: datetime | None) -> Timestamp | None:
     return stamped
 
 
-async def placed(
+async def local_timestamp(
     api: Stubs, moment: datetime | None, workspace: str, *, peer: str = "", session: str = ""
 ) -> Timestamp | None:
     if moment and not moment.tzinfo:
@@ -59,8 +59,8 @@ async def zone_of(api: Stubs, workspace: str, *, peer: str = "", session: str = 
 
 
 async def _peer_zone(api: Stubs, workspace: str, peer: str, session: str) -> str:
-    asked = GetPeerRequest(workspace_id=workspace, peer_id=peer)
-    if found := await _if_visible(api.peers.GetPeer(asked)):
+    request = GetPeerRequest(workspace_id=workspace, peer_id=peer)
+    if found := await _if_visible(api.peers.GetPeer(request)):
         return found.peer.configuration.time_zone
     if not session:
         return ""
@@ -71,14 +71,14 @@ async def _peer_zone(api: Stubs, workspace: str, peer: str, session: str) -> str
 
 
 async def _session_zone(api: Stubs, workspace: str, session: str) -> str:
-    asked = GetSessionRequest(workspace_id=workspace, session_id=session)
-    found = await _if_visible(api.sessions.GetSession(asked))
+    request = GetSessionRequest(workspace_id=workspace, session_id=session)
+    found = await _if_visible(api.sessions.GetSession(request))
     return found.session.configuration.time_zone if found else ""
 
 
 async def _workspace_zone(api: Stubs, workspace: str) -> str:
-    asked = GetWorkspaceRequest(workspace_id=workspace)
-    found = await _if_visible(api.workspaces.GetWorkspace(asked))
+    request = GetWorkspaceRequest(workspace_id=workspace)
+    found = await _if_visible(api.workspaces.GetWorkspace(request))
     return found.workspace.configuration.time_zone if found else ""
 
 

@@ -1,4 +1,4 @@
-"""Files, stored as messages."""
+"""The route that stores an uploaded file as messages."""
 
 from datetime import datetime, timedelta
 from typing import Annotated
@@ -17,14 +17,13 @@ from peerage_domain.validation import (
     json_object,
 )
 from peerage_gateway.bodies import BodyTooLarge, while_connected
-from peerage_gateway.files import text as documents
 from peerage_gateway.files.readers import FileReaders
+from peerage_gateway.files.text import MAX_FILE_BYTES, TOO_LARGE, UnsupportedType
 from peerage_gateway.rest import resources
 from peerage_gateway.rest.configuration import MessageConfiguration
 from peerage_gateway.rest.fields import IdempotencyKey, JsonObject, PeerId
 from peerage_gateway.rest.messages import MESSAGES, NewMessage, store
-from peerage_gateway.rest.route import V3Route, new_router
-from peerage_gateway.rest.stubs import Api
+from peerage_gateway.rest.route import Api, V3Route, new_router
 from peerage_gateway.rest.times import Moment
 from peerage_runtime.offload import offload
 
@@ -34,7 +33,7 @@ MAX_STORED_BYTES = 19 * 1024 * 1024
 
 class _UploadRoute(V3Route):
     # The form's other fields need room too.
-    most_bytes = documents.MAX_FILE_BYTES + 256 * 1024
+    most_bytes = MAX_FILE_BYTES + 256 * 1024
     takes_json = False
 
 
@@ -62,7 +61,7 @@ async def upload_file(
     idempotency_key: IdempotencyKey = "",
 ) -> Response:
     """Text, Markdown, JSON or PDF of up to 5 MiB, cut into messages at natural breaks."""
-    pattern = _Piece(
+    template = _Piece(
         content="",
         peer_id=peer_id,
         metadata=_json_field("metadata", metadata),
@@ -72,38 +71,38 @@ async def upload_file(
 
     async def read_and_store() -> Response:
         text = await _text_of(file, http.app.state.file_readers)
-        pieces = await offload(len(text), _pieces_of, text, pattern)
+        pieces = await offload(len(text), _pieces_of, text, template)
         return await store(api, workspace_id, session_id, pieces, idempotency_key, len(text))
 
     return await while_connected(http, read_and_store())
 
 
-def _pieces_of(text: str, pattern: _Piece) -> list[_Piece]:
+def _pieces_of(text: str, template: _Piece) -> list[_Piece]:
     pieces = cut(text, MAX_MESSAGE_CHARS)
-    size = sum(len(piece.encode()) for piece in pieces) + len(pieces) * pattern.proto().ByteSize()
+    size = sum(len(piece.encode()) for piece in pieces) + len(pieces) * template.proto().ByteSize()
     if size > MAX_STORED_BYTES:
         raise BodyTooLarge(
             "The text, with a copy of the metadata for each piece, is over "
             f"{MAX_STORED_BYTES >> 20} MiB; upload it in parts."
         )
     return [
-        pattern.model_copy(update={"content": piece, "created_at": _time_of(pattern, number)})
+        template.model_copy(update={"content": piece, "created_at": _time_of(template, number)})
         for number, piece in enumerate(pieces)
     ]
 
 
-def _time_of(pattern: _Piece, number: int) -> datetime | None:
-    """As 0.1.0 dated a piece, so that a file which it stored is known when it is sent again."""
-    return pattern.created_at and pattern.created_at + timedelta(microseconds=number // MAX_BATCH)
+def _time_of(template: _Piece, number: int) -> datetime | None:
+    """Dates a piece as 0.1.0 did, so that a file which 0.1.0 stored is recognized as a replay."""
+    return template.created_at and template.created_at + timedelta(microseconds=number // MAX_BATCH)
 
 
 async def _text_of(file: UploadFile, readers: FileReaders) -> str:
     data = await file.read()
-    if len(data) > documents.MAX_FILE_BYTES:
-        raise BodyTooLarge(documents.TOO_LARGE)
+    if len(data) > MAX_FILE_BYTES:
+        raise BodyTooLarge(TOO_LARGE)
     try:
         return await readers.read(data, file.content_type or "", file.filename or "")
-    except documents.UnsupportedType as refusal:
+    except UnsupportedType as refusal:
         raise HTTPException(415, str(refusal)) from None
 
 

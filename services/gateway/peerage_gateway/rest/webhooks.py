@@ -1,4 +1,4 @@
-"""Webhooks."""
+"""The routes that register, list, test and delete webhooks."""
 
 from datetime import datetime
 
@@ -13,13 +13,13 @@ from peerage_gateway.rest.pages import Page, Paging
 from peerage_gateway.rest.route import (
     MAY_CREATE,
     WORKSPACE,
+    Api,
     found_or_created,
     new_router,
     no_content,
     or_empty,
     reply,
 )
-from peerage_gateway.rest.stubs import Api
 
 router = new_router("webhooks")
 
@@ -45,9 +45,9 @@ class WebhookWithSecret(Webhook):
 @router.post(WEBHOOKS, response_model=WebhookWithSecret, responses=MAY_CREATE)
 async def get_or_create_webhook(api: Api, workspace_id: str, body: NewWebhook) -> Response:
     """Refused with 409 when the workspace has 10 others."""
-    asked = pb.EnsureWebhookRequest(workspace_id=workspace_id, url=body.url, types=body.types)
+    request = pb.EnsureWebhookRequest(workspace_id=workspace_id, url=body.url, types=body.types)
     try:
-        ensured = await api.webhooks.EnsureWebhook(asked)
+        ensured = await api.webhooks.EnsureWebhook(request)
     except PeerageError as error:
         if error.status == "FAILED_PRECONDITION":
             raise HTTPException(409, str(error)) from None
@@ -58,8 +58,8 @@ async def get_or_create_webhook(api: Api, workspace_id: str, body: NewWebhook) -
 
 @router.get(WEBHOOKS, response_model=Page[Webhook])
 async def list_webhooks(api: Api, workspace_id: str, paging: Paging) -> Response:
-    asked = pb.ListWebhooksRequest(workspace_id=workspace_id, page=paging.request())
-    listed = await or_empty(api.webhooks.ListWebhooks(asked), pb.ListWebhooksResponse)
+    request = pb.ListWebhooksRequest(workspace_id=workspace_id, page=paging.request())
+    listed = await or_empty(api.webhooks.ListWebhooks(request), pb.ListWebhooksResponse)
     return paging.reply(map(_webhook, listed.webhooks), listed.page.total)
 
 
@@ -72,8 +72,8 @@ async def test_webhooks(api: Api, workspace_id: str) -> Response:
 
 @router.delete(WEBHOOKS + "/{webhook_id}", status_code=204)
 async def delete_webhook(api: Api, workspace_id: str, webhook_id: str) -> Response:
-    asked = pb.DeleteWebhookRequest(workspace_id=workspace_id, webhook_id=webhook_id)
-    await api.webhooks.DeleteWebhook(asked)
+    request = pb.DeleteWebhookRequest(workspace_id=workspace_id, webhook_id=webhook_id)
+    await api.webhooks.DeleteWebhook(request)
     return no_content()
 
 

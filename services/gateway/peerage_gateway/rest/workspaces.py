@@ -1,4 +1,4 @@
-"""Workspaces."""
+"""The routes that create, list, update and delete workspaces."""
 
 from fastapi import Response
 from pydantic import BaseModel
@@ -12,12 +12,12 @@ from peerage_gateway.rest.route import (
     MAY_CREATE,
     WORKSPACE,
     WORKSPACES,
+    Api,
     found_or_created,
     new_router,
     or_empty,
     reply,
 )
-from peerage_gateway.rest.stubs import Api
 
 router = new_router("workspaces")
 
@@ -57,8 +57,8 @@ async def update_workspace(api: Api, workspace_id: str, body: WorkspaceChanges) 
     """Metadata is replaced whole; configuration is merged by top-level key."""
     stored = None
     if body.configuration and body.configuration.own_keys:
-        asked = api.workspaces.GetWorkspace(pb.GetWorkspaceRequest(workspace_id=workspace_id))
-        stored = (await or_empty(asked, pb.GetWorkspaceResponse)).workspace.configuration
+        request = api.workspaces.GetWorkspace(pb.GetWorkspaceRequest(workspace_id=workspace_id))
+        stored = (await or_empty(request, pb.GetWorkspaceResponse)).workspace.configuration
     updated = await api.workspaces.UpdateWorkspace(
         pb.UpdateWorkspaceRequest(
             workspace_id=workspace_id,

@@ -16,7 +16,7 @@ class Undelivered(Exception):
     """The message is shown as the delivery's last error. It never quotes the receiver."""
 
 
-class Poster:
+class WebhookSender:
     def __init__(self, *, allow_private: bool) -> None:
         self._allow_private = allow_private
         self._tls = httpx.create_ssl_context()

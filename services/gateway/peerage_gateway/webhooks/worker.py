@@ -16,13 +16,13 @@ from peerage_runtime.service import Resources
 from peerage_store.statements import Row, Statements
 
 if TYPE_CHECKING:
-    from peerage_gateway.webhooks.sender import Poster
+    from peerage_gateway.webhooks.sender import WebhookSender
 
 SQL = Statements(__package__, "worker")
 
 CONCURRENCY = 16
 # After this long, a busy or slow webhook lets the others have a turn.
-TURN_SECONDS = 2
+STEP_SECONDS = 2
 MAX_BACKOFF_SECONDS = 3600
 GIVE_UP_AFTER = timedelta(hours=24)
 KEEP_FOR = timedelta(days=3)
@@ -32,21 +32,21 @@ LONGEST_SLEEP = timedelta(seconds=5)
 
 def delivery_loops(resources: Resources) -> list[Loop]:
     return [
-        worker(resources, WorkKind.DELIVER_WEBHOOK, _Courier(resources).step, CONCURRENCY),
+        worker(resources, WorkKind.DELIVER_WEBHOOK, _DeliveryWorker(resources).step, CONCURRENCY),
         every(3600, partial(SQL.drop_old.run, resources.pool, age=KEEP_FOR)),
     ]
 
 
-class _Courier:
+class _DeliveryWorker:
     def __init__(self, resources: Resources) -> None:
         self._pool = resources.pool
         self._settings = resources.settings
 
     async def step(self, job: Job) -> Outcome:
-        turn_ends = time.monotonic() + TURN_SECONDS
+        deadline = time.monotonic() + STEP_SECONDS
         # One at a time, so that an erasure or a removed webhook counts from the next POST on.
         while delivery := await SQL.next_open.row(self._pool, webhook=job.subject):
-            if delivery["wait"] > timedelta(0) or time.monotonic() > turn_ends:
+            if delivery["wait"] > timedelta(0) or time.monotonic() > deadline:
                 return Parked(Waiting.SCHEDULE, min(delivery["wait"], LONGEST_SLEEP))
             await self._attempt(delivery)
         return Done()
@@ -63,7 +63,7 @@ class _Courier:
             server_secret=self._settings.webhook_secret.get_secret_value(),
         )
         try:
-            await self._poster.post(delivery["url"], body, headers)
+            await self._sender.post(delivery["url"], body, headers)
         except Undelivered as problem:
             backoff = min(2 ** min(delivery["attempts"], 20), MAX_BACKOFF_SECONDS)
             await SQL.failed.run(
@@ -71,14 +71,14 @@ class _Courier:
                 delivery=delivery["id"],
                 cause=str(problem),
                 backoff=timedelta(seconds=backoff),
-                patience=GIVE_UP_AFTER,
+                give_up_after=GIVE_UP_AFTER,
             )
         else:
             await SQL.delivered.run(self._pool, delivery=delivery["id"])
 
     @cached_property
-    def _poster(self) -> "Poster":
+    def _sender(self) -> "WebhookSender":
         """Most servers have no webhook, and need neither an HTTP client nor certificates."""
-        from peerage_gateway.webhooks.sender import Poster
+        from peerage_gateway.webhooks.sender import WebhookSender
 
-        return Poster(allow_private=self._settings.webhook_allow_private)
+        return WebhookSender(allow_private=self._settings.webhook_allow_private)

@@ -11,7 +11,7 @@ WHERE id = $delivery;
 
 -- name: failed
 UPDATE deliveries SET attempts = attempts + 1, last_error = $cause,
-    next_attempt_at = CASE WHEN now() - created_at < $patience THEN now() + $backoff END
+    next_attempt_at = CASE WHEN now() - created_at < $give_up_after THEN now() + $backoff END
 WHERE id = $delivery AND delivered_at IS NULL;
 
 -- name: drop_old

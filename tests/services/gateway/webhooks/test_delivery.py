@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from peerage_gateway.webhooks.sender import Poster, Undelivered
+from peerage_gateway.webhooks.sender import Undelivered, WebhookSender
 from tests.harness.api import eventually, refused
 from tests.harness.keys import WEBHOOK_SECRET
 from tests.harness.webhook_receiver import Receiver, tls_for_localhost
@@ -185,9 +185,9 @@ async def test_a_certificate_is_checked_against_the_name_not_the_pinned_address(
     receiver = await Receiver().start(tls_for_localhost(tmp_path / "localhost.pem"))
     by_name = f"https://localhost:{receiver.port}"
     with pytest.raises(Undelivered, match="CERTIFICATE_VERIFY_FAILED"):
-        await Poster(allow_private=True).post(by_name, b"{}", {})
+        await WebhookSender(allow_private=True).post(by_name, b"{}", {})
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "localhost.pem"))
-    trusting = Poster(allow_private=True)
+    trusting = WebhookSender(allow_private=True)
 
     await trusting.post(by_name, b"{}", {})
 

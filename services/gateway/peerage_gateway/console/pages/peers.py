@@ -1,4 +1,4 @@
-"""Who a peer is, and what one observer believes about it: now, and over time."""
+"""The pages about one peer: its profile, its conclusions and their timeline."""
 
 import json
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from peerage.v1.peers_pb2 import GetPeerRequest, Peer
 from peerage.v1.sessions_pb2 import ListSessionsRequest
 from peerage_gateway.console.charts import lifespans
 from peerage_gateway.console.names import names_of
-from peerage_gateway.console.visit import Visit
+from peerage_gateway.console.page_context import PageContext
 
 KINDS = {
     "directive": "Standing instructions",
@@ -34,33 +34,33 @@ MOST_OF_ENTITY = 1000
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
-    """The peer and the observer that a page is about."""
+class PeerPage:
+    """The peer and the observer that a page is about, and the reads that such pages share."""
 
-    visit: Visit
+    ctx: PageContext
     peer: Peer
     observer: str
     counts: pb.CountConclusionsResponse
 
     @classmethod
-    async def of(cls, visit: Visit) -> Self:
-        request = GetPeerRequest(workspace_id=visit.workspace, peer_id=visit.text("peer"))
-        peer = (await visit.api.peers.GetPeer(request)).peer
-        observer, counts = visit.text("observer") or peer.id, pb.CountConclusionsResponse()
-        visit.names.update(names_of([peer]))
-        if visit.reaches_workspace:
-            counts = await visit.api.conclusions.CountConclusions(
+    async def of(cls, ctx: PageContext) -> Self:
+        request = GetPeerRequest(workspace_id=ctx.workspace, peer_id=ctx.param("peer"))
+        peer = (await ctx.api.peers.GetPeer(request)).peer
+        observer, counts = ctx.param("observer") or peer.id, pb.CountConclusionsResponse()
+        ctx.names.update(names_of([peer]))
+        if ctx.has_workspace_access:
+            counts = await ctx.api.conclusions.CountConclusions(
                 pb.CountConclusionsRequest(
-                    workspace_id=visit.workspace, observer_id=observer, observed_id=peer.id
+                    workspace_id=ctx.workspace, observer_id=observer, observed_id=peer.id
                 )
             )
-        return cls(visit, peer, observer, counts)
+        return cls(ctx, peer, observer, counts)
 
     @property
     def pair(self) -> dict[str, Any]:
-        """The fields by which a request names them."""
+        """The request fields that name the workspace, the observer and the peer."""
         return {
-            "workspace_id": self.visit.workspace,
+            "workspace_id": self.ctx.workspace,
             "observer_id": self.observer,
             "observed_id": self.peer.id,
         }
@@ -74,7 +74,7 @@ class Subject:
         **conditions: object,
     ) -> pb.ListConclusionsResponse:
         given = json.dumps({field: value for field, value in conditions.items() if value})
-        listed: pb.ListConclusionsResponse = await self.visit.api.conclusions.ListConclusions(
+        listed: pb.ListConclusionsResponse = await self.ctx.api.conclusions.ListConclusions(
             pb.ListConclusionsRequest(
                 **self.pair, filter_json=given, order=order, page=page, include_history=history
             )
@@ -88,11 +88,11 @@ class Subject:
         listed = await self.listed(pb.CONCLUSION_ORDER_UNSPECIFIED, page, history=True, id=ids)
         return {new.id: new for new in listed.conclusions}
 
-    async def show(self, template: str, **values: Any) -> Response:
+    async def render(self, template: str, **values: Any) -> Response:
         held = {self.peer.id: 0, self.observer: 0}
         held.update((counted.name, counted.count) for counted in self.counts.observers)
-        await self.visit.look_up_names(*held)
-        return await self.visit.show(
+        await self.ctx.look_up_names(*held)
+        return await self.ctx.render(
             template,
             peer=self.peer,
             observer=self.observer,
@@ -103,86 +103,88 @@ class Subject:
         )
 
 
-async def profile(visit: Visit) -> Response:
-    subject, api = await Subject.of(visit), visit.api
-    card = await api.cards.GetCard(GetCardRequest(**subject.pair))
+async def profile(ctx: PageContext) -> Response:
+    peer_page, api = await PeerPage.of(ctx), ctx.api
+    card = await api.cards.GetCard(GetCardRequest(**peer_page.pair))
     sessions = await api.sessions.ListSessions(
         ListSessionsRequest(
-            workspace_id=visit.workspace,
-            peer_id=subject.peer.id,
+            workspace_id=ctx.workspace,
+            peer_id=peer_page.peer.id,
             by_activity=True,
             page=PageRequest(size=4, count_total=True),
         )
     )
-    await visit.look_up_names(sessions=sessions.sessions)
-    memory = await (_digest(subject) if visit.reaches_workspace else _represented(subject))
-    return await subject.show("peer", card=card.card, sessions=sessions, **memory)
+    await ctx.look_up_names(sessions=sessions.sessions)
+    memory = await (
+        _highlights(peer_page) if ctx.has_workspace_access else _representation(peer_page)
+    )
+    return await peer_page.render("peer", card=card.card, sessions=sessions, **memory)
 
 
-async def _digest(subject: Subject) -> dict[str, Any]:
+async def _highlights(peer_page: PeerPage) -> dict[str, Any]:
     by_change = pb.CONCLUSION_ORDER_CHANGE
-    changed = await subject.listed(by_change, FEW, history=True, NOT=[{"is_replaced": True}])
-    replaced = await subject.listed(by_change, FEW, history=True, is_replaced=True)
+    changed = await peer_page.listed(by_change, FEW, history=True, NOT=[{"is_replaced": True}])
+    replaced = await peer_page.listed(by_change, FEW, history=True, is_replaced=True)
     return {
-        "guidance": await subject.listed(
+        "guidance": await peer_page.listed(
             pb.CONCLUSION_ORDER_IMPORTANCE, FEW, kind=["directive", "lesson"]
         ),
-        "entities": await subject.visit.api.entities.ListEntities(
-            ListEntitiesRequest(**subject.pair, limit=ENTITIES_SHOWN)
+        "entities": await peer_page.ctx.api.entities.ListEntities(
+            ListEntitiesRequest(**peer_page.pair, limit=ENTITIES_SHOWN)
         ),
         "changed": changed.conclusions,
         "replaced": replaced,
-        "successors": await subject.successors(replaced.conclusions),
+        "successors": await peer_page.successors(replaced.conclusions),
     }
 
 
-async def _represented(subject: Subject) -> dict[str, Any]:
+async def _representation(peer_page: PeerPage) -> dict[str, Any]:
     """A peer's own key lists no conclusions, but may read its representation."""
-    reply = await subject.visit.api.context.GetRepresentation(
-        GetRepresentationRequest(**subject.pair, selection=Selection(max_conclusions=100))
+    reply = await peer_page.ctx.api.context.GetRepresentation(
+        GetRepresentationRequest(**peer_page.pair, selection=Selection(max_conclusions=100))
     )
     return {"represented": reply.representation.conclusions}
 
 
-async def conclusions(visit: Visit) -> Response:
-    subject, part = await Subject.of(visit), visit.text("q").strip()
-    if visit.text("entity"):
-        listed = await _naming(subject, visit.text("entity"))
+async def conclusions(ctx: PageContext) -> Response:
+    peer_page, part = await PeerPage.of(ctx), ctx.param("q").strip()
+    if ctx.param("entity"):
+        listed = await _about_entity(peer_page, ctx.param("entity"))
     else:
-        listed = await subject.listed(
+        listed = await peer_page.listed(
             pb.CONCLUSION_ORDER_IMPORTANCE,
-            visit.paging,
-            kind=visit.text("kind"),
-            attribute=visit.text("topic"),
+            ctx.paging,
+            kind=ctx.param("kind"),
+            attribute=ctx.param("topic"),
             content=part and {"icontains": part},
         )
-    return await subject.show("conclusions", listed=listed)
+    return await peer_page.render("conclusions", listed=listed)
 
 
-async def _naming(subject: Subject, entity: str) -> pb.ListConclusionsResponse:
+async def _about_entity(peer_page: PeerPage, entity: str) -> pb.ListConclusionsResponse:
     """GetEntity has no pages, so one is cut from its reply."""
-    reply = await subject.visit.api.entities.GetEntity(
-        GetEntityRequest(**subject.pair, name=entity, limit=MOST_OF_ENTITY)
+    reply = await peer_page.ctx.api.entities.GetEntity(
+        GetEntityRequest(**peer_page.pair, name=entity, limit=MOST_OF_ENTITY)
     )
-    latest, page = reply.conclusions[::-1], subject.visit.paging
+    latest, page = reply.conclusions[::-1], peer_page.ctx.paging
     return pb.ListConclusionsResponse(
         conclusions=latest[page.skip : page.skip + page.size], page=PageInfo(total=len(latest))
     )
 
 
-async def timeline(visit: Visit) -> Response:
-    subject, by_start = await Subject.of(visit), pb.CONCLUSION_ORDER_START
-    if field := ENDINGS.get(visit.text("only")):
+async def timeline(ctx: PageContext) -> Response:
+    peer_page, by_start = await PeerPage.of(ctx), pb.CONCLUSION_ORDER_START
+    if field := ENDINGS.get(ctx.param("only")):
         order, only = pb.CONCLUSION_ORDER_CHANGE, {field: True}
     else:
         order, only = by_start, {}
-    listed = await subject.listed(order, visit.paging, history=True, **only)
+    listed = await peer_page.listed(order, ctx.paging, history=True, **only)
     # Every page has the same axis, which starts with the first thing known.
-    oldest = await subject.listed(by_start, PageRequest(size=1, reverse=True), history=True)
-    return await subject.show(
+    oldest = await peer_page.listed(by_start, PageRequest(size=1, reverse=True), history=True)
+    return await peer_page.render(
         "timeline",
         chart=lifespans(listed.conclusions, oldest.conclusions, datetime.now(UTC)),
-        successors=await subject.successors(listed.conclusions),
+        successors=await peer_page.successors(listed.conclusions),
         endings=ENDINGS,
         page=listed.page,
     )

@@ -11,7 +11,7 @@ from peerage.v1.peers_pb2 import ListPeersRequest
 from peerage.v1.sessions_pb2 import ListSessionsRequest
 from peerage_domain.text.words import content_words
 from peerage_gateway.console.names import session_title
-from peerage_gateway.console.visit import Visit
+from peerage_gateway.console.page_context import PageContext
 
 HITS = 20
 NAMED = PageRequest(size=4, count_total=True)
@@ -22,10 +22,10 @@ WEAK = 0.3
 _WORD = re.compile(r"(\w+)")
 
 
-async def search(visit: Visit) -> Response:
-    api, name, query = visit.api, visit.workspace, visit.text("q").strip()
+async def search(ctx: PageContext) -> Response:
+    api, name, query = ctx.api, ctx.workspace, ctx.param("q").strip()
     if not query:
-        return await visit.show("search")
+        return await ctx.render("search")
     conclusions = await api.context.SearchConclusions(
         SearchConclusionsRequest(workspace_id=name, query=query, limit=HITS, every_observer=True)
     )
@@ -39,19 +39,19 @@ async def search(visit: Visit) -> Response:
     sessions = await api.sessions.ListSessions(
         ListSessionsRequest(workspace_id=name, name_contains=part, by_activity=True, page=NAMED)
     )
-    await visit.look_up_names(
+    await ctx.look_up_names(
         *(hit.message.peer_id for hit in messages.hits),
         sessions=sessions.sessions,
         conclusions=[hit.conclusion for hit in conclusions.hits],
     )
     wanted = content_words(query)
-    return await visit.show(
+    return await ctx.render(
         "search",
         conclusions=conclusions.hits,
         messages=[(hit, _marked(hit.passage.text, wanted)) for hit in messages.hits],
         peers=peers,
         sessions=sessions,
-        titles=await _titles(visit, {hit.message.session_id for hit in messages.hits}),
+        titles=await _titles(ctx, {hit.message.session_id for hit in messages.hits}),
         weak=WEAK,
         all_weak=all(
             hit.relevance < WEAK for found in (conclusions, messages) for hit in found.hits
@@ -59,11 +59,11 @@ async def search(visit: Visit) -> Response:
     )
 
 
-async def _titles(visit: Visit, session_ids: set[str]) -> dict[str, str]:
+async def _titles(ctx: PageContext, session_ids: set[str]) -> dict[str, str]:
     request = ListSessionsRequest(
-        workspace_id=visit.workspace, filter_json=json.dumps({"id": sorted(session_ids)})
+        workspace_id=ctx.workspace, filter_json=json.dumps({"id": sorted(session_ids)})
     )
-    sessions = (await visit.api.sessions.ListSessions(request)).sessions
+    sessions = (await ctx.api.sessions.ListSessions(request)).sessions
     return {session.id: session_title(session) for session in sessions}
 
 

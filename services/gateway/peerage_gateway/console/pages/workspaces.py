@@ -1,4 +1,4 @@
-"""Workspaces, and the lists of their peers and sessions."""
+"""The home page, a workspace's overview, and the lists of its peers and sessions."""
 
 import json
 
@@ -11,28 +11,28 @@ from peerage.v1.queue_pb2 import GetQueueStatusRequest
 from peerage.v1.sessions_pb2 import ListSessionsRequest
 from peerage.v1.usage_pb2 import GetUsageRequest
 from peerage.v1.workspaces_pb2 import ListWorkspacesRequest
-from peerage_gateway.console.visit import Visit
+from peerage_gateway.console.page_context import PageContext
 
 FEW = PageRequest(size=6, count_total=True)
 
 
-async def home(visit: Visit) -> Response:
-    """The widest page that the key reaches."""
-    key = visit.caller.key
+async def home(ctx: PageContext) -> Response:
+    """Lists the workspaces for an admin key. Any other key is sent to its own page."""
+    key = ctx.caller.key
     if key.session_id:
-        return visit.go("session", session=key.session_id)
+        return ctx.redirect("session", session=key.session_id)
     if key.peer_id:
-        return visit.go("peer", peer=key.peer_id)
+        return ctx.redirect("peer", peer=key.peer_id)
     if not key.admin:
-        return visit.go("workspace")
-    listed = await visit.api.workspaces.ListWorkspaces(
-        ListWorkspacesRequest(filter_json=_by_name(visit), page=_newest_first(visit))
+        return ctx.redirect("workspace")
+    listed = await ctx.api.workspaces.ListWorkspaces(
+        ListWorkspacesRequest(filter_json=_by_name(ctx), page=_newest_first(ctx))
     )
-    return await visit.show("list", noun="workspace", items=listed.workspaces, page=listed.page)
+    return await ctx.render("list", noun="workspace", items=listed.workspaces, page=listed.page)
 
 
-async def workspace(visit: Visit) -> Response:
-    api, name = visit.api, visit.workspace
+async def workspace(ctx: PageContext) -> Response:
+    api, name = ctx.api, ctx.workspace
     peers = await api.peers.ListPeers(
         ListPeersRequest(workspace_id=name, by_activity=True, page=FEW)
     )
@@ -42,8 +42,8 @@ async def workspace(visit: Visit) -> Response:
     learned = await api.conclusions.ListConclusions(
         ListConclusionsRequest(workspace_id=name, group_observers=True, page=FEW)
     )
-    await visit.look_up_names(sessions=sessions.sessions, conclusions=learned.conclusions)
-    return await visit.show(
+    await ctx.look_up_names(sessions=sessions.sessions, conclusions=learned.conclusions)
+    return await ctx.render(
         "workspace",
         peers=peers,
         sessions=sessions,
@@ -53,57 +53,57 @@ async def workspace(visit: Visit) -> Response:
     )
 
 
-async def peers(visit: Visit) -> Response:
-    part = visit.text("q").strip()
-    listed = await visit.api.peers.ListPeers(
+async def peers(ctx: PageContext) -> Response:
+    part = ctx.param("q").strip()
+    listed = await ctx.api.peers.ListPeers(
         ListPeersRequest(
-            workspace_id=visit.workspace, name_contains=part, by_activity=True, page=visit.paging
+            workspace_id=ctx.workspace, name_contains=part, by_activity=True, page=ctx.paging
         )
     )
-    return await visit.show(
+    return await ctx.render(
         "list",
         noun="peer",
         items=listed.peers,
         page=listed.page,
-        introduced=await _introduced_as(visit, part) if part else [],
+        introduced=await _introduced_as(ctx, part) if part else [],
     )
 
 
-async def sessions(visit: Visit) -> Response:
-    peer = visit.text("peer") or visit.caller.key.peer_id
-    listed = await visit.api.sessions.ListSessions(
+async def sessions(ctx: PageContext) -> Response:
+    peer = ctx.param("peer") or ctx.caller.key.peer_id
+    listed = await ctx.api.sessions.ListSessions(
         ListSessionsRequest(
-            workspace_id=visit.workspace,
+            workspace_id=ctx.workspace,
             peer_id=peer,
-            name_contains=visit.text("q"),
+            name_contains=ctx.param("q"),
             by_activity=True,
-            page=visit.paging,
+            page=ctx.paging,
         )
     )
-    await visit.look_up_names(peer, sessions=listed.sessions)
-    return await visit.show("list", noun="session", items=listed.sessions, page=listed.page)
+    await ctx.look_up_names(peer, sessions=listed.sessions)
+    return await ctx.render("list", noun="session", items=listed.sessions, page=listed.page)
 
 
-async def _introduced_as(visit: Visit, part: str) -> list[Conclusion]:
-    """A peer that no application has named may still have said what it is called."""
+async def _introduced_as(ctx: PageContext, part: str) -> list[Conclusion]:
+    """Finds peers who gave this name in a conversation, as they may have no display name."""
     said = {"OR": [{"attribute": "name"}, {"content": {"icontains": "name is"}}]}
     request = ListConclusionsRequest(
-        workspace_id=visit.workspace,
+        workspace_id=ctx.workspace,
         filter_json=json.dumps({"content": {"icontains": part}, **said}),
         group_observers=True,
         page=PageRequest(size=FEW.size),
     )
-    found = list((await visit.api.conclusions.ListConclusions(request)).conclusions)
-    await visit.look_up_names(conclusions=found)
+    found = list((await ctx.api.conclusions.ListConclusions(request)).conclusions)
+    await ctx.look_up_names(conclusions=found)
     return found
 
 
-def _by_name(visit: Visit) -> str:
-    part = visit.text("q").strip()
+def _by_name(ctx: PageContext) -> str:
+    part = ctx.param("q").strip()
     return json.dumps({"id": {"icontains": part}}) if part else ""
 
 
-def _newest_first(visit: Visit) -> PageRequest:
-    page = visit.paging
+def _newest_first(ctx: PageContext) -> PageRequest:
+    page = ctx.paging
     page.reverse = True
     return page

@@ -1,10 +1,20 @@
-"""What a source holds, counted before anything is written."""
+"""Counts what a source holds, for the preview that is shown before anything is written."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from peerage_importer.records import Fact, Json, Record, Skip, Thread, Turn, Unread, Unreadable
+from peerage_domain.display import counted
+from peerage_importer.records import (
+    Fact,
+    IgnoredColumn,
+    Json,
+    Record,
+    Skip,
+    Thread,
+    Turn,
+    UnreadableSource,
+)
 from peerage_models.tokens import count_tokens
 
 BYTES_PER_TOKEN = 4
@@ -13,7 +23,7 @@ OPENING_CHARS = 40
 
 
 @dataclass(slots=True)
-class Speaker:
+class SpeakerStats:
     opening: str
     messages: int = 0
     first: datetime | None = None
@@ -27,7 +37,7 @@ class Speaker:
 
 
 @dataclass(slots=True)
-class Survey:
+class SourceStats:
     records: int = 0
     messages: int = 0
     undated: int = 0
@@ -37,7 +47,7 @@ class Survey:
     # The messages of each session, and their weight for the estimate.
     turns: Counter[int] = field(default_factory=Counter)
     weights: Counter[int] = field(default_factory=Counter)
-    authors: dict[str, Speaker] = field(default_factory=dict)
+    authors: dict[str, SpeakerStats] = field(default_factory=dict)
     assistants: set[str] = field(default_factory=set)
     unobserved: set[str] = field(default_factory=set)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -45,7 +55,7 @@ class Survey:
     unread: dict[str, None] = field(default_factory=dict)
 
     def add(self, record: Record) -> None:
-        if isinstance(record, Unread):
+        if isinstance(record, IgnoredColumn):
             if len(self.unread) < MOST_SHOWN:
                 self.unread[record.reason[:OPENING_CHARS]] = None
             return
@@ -71,7 +81,7 @@ class Survey:
         self.undated += turn.at is None
         self.turns[hash(turn.session)] += 1
         self.weights[hash(turn.session)] += 1 + count_tokens(turn.content)
-        self.authors.setdefault(turn.peer, Speaker(turn.content[:OPENING_CHARS])).add(turn)
+        self.authors.setdefault(turn.peer, SpeakerStats(turn.content[:OPENING_CHARS])).add(turn)
         if turn.by_assistant:
             self.assistants.add(turn.peer)
 
@@ -93,14 +103,14 @@ class Survey:
 
     def as_line(self) -> str:
         skipped = "".join(f"; skipped {n:,}: {why}" for why, n in self.skipped.most_common())
-        return f"{self.records:,} record{'' if self.records == 1 else 's'}{skipped}."
+        return f"{counted(self.records, 'record')}{skipped}."
 
     def require_records(self) -> None:
         if not self.records:
-            raise Unreadable(f"Found nothing to import: {self.as_line().rstrip('.')}")
+            raise UnreadableSource(f"Found nothing to import: {self.as_line().rstrip('.')}")
 
     def speakers(self) -> list[Json]:
-        """Those who said most."""
+        """The peers with the most messages."""
         ranked = sorted(self.authors.items(), key=lambda pair: -pair[1].messages)
         return [
             {

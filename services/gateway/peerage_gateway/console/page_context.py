@@ -1,4 +1,4 @@
-"""One request to the console: its fields, its caller, and the ways to answer it."""
+"""What a console page is given: the request's fields, its caller, and ways to respond."""
 
 import json
 from collections.abc import Awaitable, Callable, Iterable
@@ -11,14 +11,10 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response, StreamingResponse
 
 from peerage.v1.conclusions_pb2 import Conclusion
-from peerage.v1.control_pb2_grpc import ControlServiceStub
-from peerage.v1.entities_pb2_grpc import EntityServiceStub
-from peerage.v1.erasure_pb2_grpc import ErasureServiceStub
 from peerage.v1.keys_pb2 import GetCallerResponse
 from peerage.v1.paging_pb2 import PageRequest
 from peerage.v1.peers_pb2 import ListPeersRequest
 from peerage.v1.sessions_pb2 import Session
-from peerage.v1.usage_pb2_grpc import UsageServiceStub
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.validation import clean_text
 from peerage_gateway.bodies import read_body
@@ -26,8 +22,7 @@ from peerage_gateway.console.drafts import Draft, Drafts
 from peerage_gateway.console.names import names_of
 from peerage_gateway.console.renderer import TEMPLATES
 from peerage_gateway.files.readers import FileReaders
-from peerage_gateway.rest.stubs import Stubs
-from peerage_gateway.stubs import AsCaller
+from peerage_gateway.stubs import Stubs
 from peerage_runtime.offload import offload
 
 PAGE_SIZE = 50
@@ -36,71 +31,61 @@ MAX_FORM_BYTES = 1 << 20
 MAX_FORM_FIELDS = 1000
 
 
-class ConsoleStubs(Stubs):
-    def __init__(self, caller: AsCaller) -> None:
-        super().__init__(caller)
-        self.as_caller = caller
-        self.control = ControlServiceStub(caller.channel)
-        self.entities = EntityServiceStub(caller.channel)
-        self.erasure = ErasureServiceStub(caller.channel)
-        self.usage = UsageServiceStub(caller.channel)
-
-
 async def read_fields(request: Request) -> dict[str, str]:
-    """The query and the posted form together. An upload is left for its page, which has a key."""
-    body = b"" if is_upload(request) else await read_body(request, MAX_FORM_BYTES)
+    """Merges the query and the posted form. An upload is read later, once its key is checked."""
+    body = b"" if _is_upload(request) else await read_body(request, MAX_FORM_BYTES)
     if body.count(b"&") >= MAX_FORM_FIELDS:
         raise LimitExceeded(f"The form has over {MAX_FORM_FIELDS:,} fields.")
     form = await offload(len(body), QueryParams, body)
-    return cleaned({**request.query_params, **form})
+    return clean_fields({**request.query_params, **form})
 
 
-def is_upload(request: Request) -> bool:
+def _is_upload(request: Request) -> bool:
     return request.headers.get("content-type", "").startswith("multipart/form-data")
 
 
-def cleaned(fields: dict[str, str]) -> dict[str, str]:
+def clean_fields(fields: dict[str, str]) -> dict[str, str]:
     """Browsers send a line break as CRLF."""
     return {name: clean_text(value).replace("\r\n", "\n") for name, value in fields.items()}
 
 
 @dataclass(slots=True)
-class Visit:
+class PageContext:
     request: Request
-    api: ConsoleStubs
+    api: Stubs
     drafts: Drafts
     file_readers: FileReaders
     page: str
-    # How the form that this page answers was sent, if a redirect has come between.
+    # The method of the form that this page answers, if a redirect came between.
     form_method: str = ""
     # The key has been checked.
     identified: bool = False
     fields: dict[str, str] = field(default_factory=dict)
     caller: GetCallerResponse = field(default_factory=GetCallerResponse)
-    # By peer id, for the peers that the page has looked up.
+    # Display names by peer id, for the peers that the page has looked up.
     names: dict[str, str] = field(default_factory=dict)
 
-    def text(self, name: str) -> str:
+    def param(self, name: str) -> str:
         return self.fields.get(name, "")
 
-    def number(self, name: str, default: int, most: int = 10**9, least: int = 0) -> int:
-        given = self.text(name).strip() or str(default)
+    def int_param(self, name: str, default: int, most: int = 10**9, least: int = 0) -> int:
+        given = self.param(name).strip() or str(default)
         if not (given.isdecimal() and len(given) < 12 and least <= int(given) <= most):
             raise InvalidArgument(f"{name} must be a whole number from {least} to {most:,}.")
         return int(given)
 
     @property
     def workspace(self) -> str:
-        return self.text("workspace") or self.caller.key.workspace_id
+        return self.param("workspace") or self.caller.key.workspace_id
 
     @property
-    def reaches_workspace(self) -> bool:
-        """Decides only which links are drawn; the gate decides what a call may do."""
+    def has_workspace_access(self) -> bool:
+        """Decides only what the page offers. The authorizer decides what a call may do."""
         return not (self.caller.key.peer_id or self.caller.key.session_id)
 
     @property
     def paging(self) -> PageRequest:
-        return PageRequest(size=PAGE_SIZE, skip=self.number("skip", 0), count_total=True)
+        return PageRequest(size=PAGE_SIZE, skip=self.int_param("skip", 0), count_total=True)
 
     def name(self, peer_id: str) -> str:
         return self.names.get(peer_id, peer_id)
@@ -111,14 +96,14 @@ class Visit:
         sessions: Iterable[Session] = (),
         conclusions: Iterable[Conclusion] = (),
     ) -> None:
-        """Of these peers, the sessions' speakers, and the conclusions' subjects and holders."""
+        """Fetches display names for these peers, and for those in the sessions and conclusions."""
         wanted = {
             *peer_ids,
             *(peer for session in sessions for peer in session.activity.speaker_ids),
             *(peer for c in conclusions for peer in (c.observed_id, c.observer_id, *c.holder_ids)),
         }
         missing = sorted(wanted - self.names.keys() - {""})[:MOST_NAMES]
-        if missing and self.reaches_workspace:
+        if missing and self.has_workspace_access:
             request = ListPeersRequest(
                 workspace_id=self.workspace,
                 filter_json=json.dumps({"id": missing}, ensure_ascii=False),
@@ -131,30 +116,30 @@ class Visit:
         query = urlencode({k: v for k, v in {"workspace": self.workspace, **fields}.items() if v})
         return (f"/console/{page}" if page else "/") + (f"?{query}" if query else "")
 
-    def here(self, **changed: object) -> str:
+    def current_url(self, **changed: object) -> str:
         return self.url(self.page, **{**self.fields, "done": "", "message": "", **changed})
 
-    async def keep(self, draft: Draft) -> str:
+    async def save_draft(self, draft: Draft) -> str:
         return await self.drafts.keep(self.caller.key.id, self.workspace, draft)
 
     async def draft(self) -> Draft:
-        return await self.drafts.get(self.caller.key.id, self.text("draft"))
+        return await self.drafts.get(self.caller.key.id, self.param("draft"))
 
-    def go(self, page: str, /, **fields: object) -> Response:
+    def redirect(self, page: str, /, **fields: object) -> Response:
         return RedirectResponse(self.url(page, **fields), 303)
 
-    async def show(self, template: str, status: int = 200, /, **values: Any) -> Response:
+    async def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
         page = TEMPLATES.get_template(f"{template}.html")
-        return HTMLResponse(await page.render_async(visit=self, **values), status)
+        return HTMLResponse(await page.render_async(ctx=self, **values), status)
 
     def stream(self, template: str, /, **values: Any) -> Response:
         """Sends the page as it is rendered, so that a loop over a stream shows as it goes."""
         page = TEMPLATES.get_template(f"{template}.html")
         return StreamingResponse(
-            page.generate_async(visit=self, **values),
+            page.generate_async(ctx=self, **values),
             media_type="text/html",
             headers={"X-Accel-Buffering": "no"},
         )
 
 
-Page = Callable[[Visit], Awaitable[Response]]
+Page = Callable[[PageContext], Awaitable[Response]]

@@ -1,7 +1,5 @@
-"""Commands that do what an agent does: write, ask, search and fetch context."""
+"""`peerage brief`, `ask`, `search` and `context`: the reads that an agent makes."""
 
-import sys
-from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
@@ -16,11 +14,9 @@ from peerage_cli.commands.connection import (
     UrlOption,
     WorkspaceOption,
     connected,
-    fail,
 )
-from peerage_cli.terminal import counted, plain, printable, show, show_json
-
-MOST_STDIN_BYTES = 128 * 1024
+from peerage_cli.terminal import plain, printable, show, show_json
+from peerage_domain.display import counted
 
 
 class Level(StrEnum):
@@ -31,41 +27,12 @@ class Level(StrEnum):
     MAX = "max"
 
 
-def add(
-    words: Annotated[list[str], typer.Argument(help="The message; - reads standard input.")],
-    peer: Annotated[str, typer.Option("--peer", "-p", help="Who said it.")] = "user",
-    session: Annotated[str, typer.Option("--session", "-s", help="Where it was said.")] = "cli",
-    at: Annotated[
-        str | None, typer.Option(help="When, such as 2025-03-01T09:30+01:00.", show_default="now")
-    ] = None,
-    wait: Annotated[bool, typer.Option("--wait", help="Return once it is learned.")] = False,
-    workspace: WorkspaceOption = None,
-    url: UrlOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Store a message."""
-    content = _standard_input() if words == ["-"] else " ".join(words)
-    if not content.strip():
-        fail("The message is empty.")
-    with connected(url, workspace) as client:
-        turn = client.peer(peer).message(content, at=_moment(at) if at else None)
-        written = client.session(session).add_messages(turn)
-        if as_json:
-            show_json(written)
-        elif written.messages:
-            show(f"Stored {written.messages[0].id} by {peer} in {session}.")
-        else:
-            show("That message was forgotten earlier, so it was not stored again.")
-        if wait and not client.wait_for_memory(written, timeout=600):
-            fail("The message is stored, but not yet learned from; see `peerage status`.")
-
-
 def ask(
     words: Annotated[list[str], typer.Argument(help="The question.")],
     about: AboutOption = None,
     observer: ObserverOption = None,
     session: SessionOption = None,
-    level: Annotated[Level, typer.Option(help="How much work goes into it.")] = Level.LOW,
+    level: Annotated[Level, typer.Option(help="How much reasoning to spend on it.")] = Level.LOW,
     workspace: WorkspaceOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
@@ -93,11 +60,14 @@ def search(
         bool, typer.Option("--conclusions", "-c", help="Search conclusions, not messages.")
     ] = False,
     peer: Annotated[
-        str | None, typer.Option("--peer", "-p", help="Only by, or about, this peer.")
+        str | None,
+        typer.Option("--peer", "-p", help="Only messages by, or conclusions about, this peer."),
     ] = None,
     observer: ObserverOption = None,
     session: SessionOption = None,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=100)] = 10,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=1, max=100, help="The most results to show.")
+    ] = 10,
     min_relevance: Annotated[
         float, typer.Option(min=0, max=1, help="Leave out weaker matches, such as below 0.3.")
     ] = 0,
@@ -141,16 +111,18 @@ def search(
 
 def brief(
     words: Annotated[list[str] | None, typer.Argument(help="What the peer has asked for.")] = None,
-    peer: Annotated[str, typer.Option("--peer", "-p", help="Whom the agent serves.")] = "user",
+    peer: Annotated[
+        str, typer.Option("--peer", "-p", help="The peer that the agent is serving.")
+    ] = "user",
     observer: ObserverOption = None,
-    tokens: Annotated[int, typer.Option(min=0, max=100_000, help="The budget.")] = 1000,
+    tokens: Annotated[int, typer.Option(min=0, max=100_000, help="The token budget.")] = 1000,
     project: Annotated[str, typer.Option(help="The project that the turn is about.")] = "",
     why: Annotated[bool, typer.Option("--why", help="Show each line's reason and id.")] = False,
     workspace: WorkspaceOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Print what an agent should know of a peer for one turn."""
+    """Print the briefing: what an agent should know about a peer for one turn."""
     with connected(url, workspace) as client:
         briefing = client.peer(observer or peer).brief(
             " ".join(words or ()), about=peer, max_tokens=tokens, project=project
@@ -166,7 +138,7 @@ def brief(
 
 def context(
     session: Annotated[str, typer.Argument(help="The session.")] = "cli",
-    tokens: Annotated[int, typer.Option(min=0, max=100_000, help="The budget.")] = 2000,
+    tokens: Annotated[int, typer.Option(min=0, max=100_000, help="The token budget.")] = 2000,
     about: AboutOption = None,
     observer: ObserverOption = None,
     query: Annotated[str, typer.Option(help="Favour conclusions that bear on this.")] = "",
@@ -174,7 +146,7 @@ def context(
     url: UrlOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Print what an agent would be given before its next turn."""
+    """Print a session's context: its summary, latest messages and briefing."""
     with connected(url, workspace) as client:
         fetched = client.session(session).context(
             tokens=tokens, about=about, observer=observer, query=query
@@ -186,21 +158,3 @@ def context(
     for message in fetched.messages:
         typer.echo(printable(f"{message.peer_id}: {message.content}"))
     typer.echo(f"\n{fetched.token_count:,} of {counted(tokens, 'token')}", err=True)
-
-
-def _standard_input() -> str:
-    data = sys.stdin.buffer.read(MOST_STDIN_BYTES + 1)
-    if len(data) > MOST_STDIN_BYTES:
-        fail("Standard input is longer than one message may be (25,000 characters).")
-    try:
-        return "\n".join(data.decode("utf-8-sig").splitlines()).strip()
-    except UnicodeDecodeError:
-        fail("Standard input is not UTF-8 text; save it as UTF-8.")
-
-
-def _moment(text: str) -> datetime:
-    try:
-        moment = datetime.fromisoformat(text.strip())
-        return moment if moment.tzinfo else moment.astimezone()
-    except (ValueError, OverflowError):
-        fail(f"--at {text!r} is not an ISO 8601 time, such as 2025-03-01T09:30+01:00.")

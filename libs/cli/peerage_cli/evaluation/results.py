@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from peerage_cli.evaluation.corpus import BadData
 
 
-class Graded(BaseModel):
+class GradedAnswer(BaseModel):
     text: str
     model: str
     tokens: int
@@ -28,10 +28,10 @@ class Result(BaseModel):
     recall: float | None = None
     session_hit: bool | None = None
     recall_without: dict[str, float] = {}
-    answer: Graded | None = None
+    answer: GradedAnswer | None = None
 
 
-class Journal:
+class ResultsFile:
     def __init__(self, path: Path | None) -> None:
         self._path = path
         self._results = {result.key: result for result in _read(path)} if path else {}

@@ -1,4 +1,4 @@
-"""The order of things: read the file, choose, try the model, save, and say what follows."""
+"""Runs `peerage init`: reads the file, chooses a model, tries it and saves the choice."""
 
 import asyncio
 import shlex
@@ -7,11 +7,11 @@ from pathlib import Path
 
 import typer
 
-from peerage_cli.doctor.chat_models import limit_findings, opened
-from peerage_cli.doctor.findings import Finding, any_failed, show_findings
-from peerage_cli.doctor.model_check import trial_findings
+from peerage_cli.doctor.chat_models import check_limits, open_model
+from peerage_cli.doctor.model_check import check_extraction
 from peerage_cli.doctor.ollama import loaded_window
-from peerage_cli.init.choice import Choice, Flags, choose
+from peerage_cli.doctor.results import CheckResult, any_failed, show_results
+from peerage_cli.init.choice import Flags, ModelChoice, choose
 from peerage_cli.init.config_writer import write_config
 from peerage_cli.init.questions import at_terminal
 from peerage_cli.runner import say
@@ -39,28 +39,28 @@ def set_up(flags: Flags, config: Path | None, *, check: bool) -> None:
     typer.echo(f"Next, run `peerage demo{option}` to see it work, or `peerage up{option}`.")
 
 
-def _try(choice: Choice) -> None:
+def _try(choice: ModelChoice) -> None:
     doing = f"{choice.endpoint().model} is reading a short, invented conversation"
     with console(stderr=True).status(plain(doing)):
-        findings = asyncio.run(_findings(choice))
-    show_findings(findings)
-    if any_failed(findings) and not (at_terminal() and typer.confirm("Save it anyway?", err=True)):
+        results = asyncio.run(_check_model(choice))
+    show_results(results)
+    if any_failed(results) and not (at_terminal() and typer.confirm("Save it anyway?", err=True)):
         raise StartupError("Nothing was saved. To save without trying, add --no-check.")
 
 
-async def _findings(choice: Choice) -> list[Finding]:
+async def _check_model(choice: ModelChoice) -> list[CheckResult]:
     """Also notes the window that an Ollama reports, in place of one that it reported before."""
     endpoint = choice.endpoint()
     if endpoint.quirks.name == "ollama":
         endpoint = replace(endpoint, window_tokens=0)
-    async with opened(endpoint) as model:
-        findings = await trial_findings(model, endpoint, choice.settings())
+    async with open_model(endpoint) as model:
+        results = await check_extraction(model, endpoint, choice.settings())
         if window := await loaded_window(endpoint):
             choice.chosen["llm_window_tokens"] = window
-        return findings + limit_findings(model, endpoint, window)
+        return results + check_limits(model, endpoint, window)
 
 
-def _warnings(old: Values, choice: Choice) -> list[str]:
+def _warnings(old: Values, choice: ModelChoice) -> list[str]:
     new, warnings = choice.stored, []
     for name, value in environment_values().items():
         differs = str(value) != str(new.get(name, ""))

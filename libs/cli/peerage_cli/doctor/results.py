@@ -1,4 +1,4 @@
-"""What a check found, and how that is shown."""
+"""The result of a check, and the table that shows the results."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,16 +13,16 @@ _STYLES = {"ok": "green", "note": "yellow", "failed": "bold red"}
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class CheckResult:
     part: str
     state: State
     detail: str
 
 
-def any_failed(findings: Iterable[Finding]) -> bool:
-    return any(finding.state == "failed" for finding in findings)
+def any_failed(results: Iterable[CheckResult]) -> bool:
+    return any(result.state == "failed" for result in results)
 
 
-def show_findings(findings: Iterable[Finding]) -> None:
-    rows = ((f.part, plain(f.state, _STYLES[f.state]), f.detail) for f in findings)
+def show_results(results: Iterable[CheckResult]) -> None:
+    rows = ((f.part, plain(f.state, _STYLES[f.state]), f.detail) for f in results)
     show(table(("Part", "State", "Detail"), rows))

@@ -1,4 +1,4 @@
-"""Tells a conversation to Peerage, and shows what comes of it."""
+"""Sends the demo's conversation to Peerage, and shows what was learned and the briefing."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -12,8 +12,9 @@ import peerage
 from peerage.v1.conclusions_pb2 import ORIGIN_VERBATIM, Conclusion
 from peerage.v1.messages_pb2 import Message
 from peerage_cli import views
-from peerage_cli.terminal import console, counted, plain
-from peerage_importer.sample_story import Scene
+from peerage_cli.terminal import console, plain
+from peerage_domain.display import counted, enum_word
+from peerage_importer.sample_story import StorySession
 
 WIDTH = 100
 MOST_TURNS = 12
@@ -39,15 +40,17 @@ NEXT_STEPS = {
 }
 
 
-class Teller:
+class DemoPresenter:
     def __init__(self, client: peerage.AsyncClient, model: str) -> None:
         self._client = client
         self._model = model
         self._out = console()
         self._out.width = min(self._out.width, WIDTH)
 
-    async def tell(self, scenes: Sequence[Scene], person: str, turn: str, question: str) -> None:
-        written = [await self._write(scene) for scene in scenes]
+    async def run(
+        self, sessions: Sequence[StorySession], person: str, turn: str, question: str
+    ) -> None:
+        written = [await self._write(story_session) for story_session in sessions]
         await self._wait()
         learned = [
             conclusion
@@ -64,13 +67,13 @@ class Teller:
             await self._ask(question)
         self._show_next_steps()
 
-    async def _write(self, scene: Scene) -> list[Message]:
-        at = datetime.now(UTC) - scene.age if scene.age else None
+    async def _write(self, story_session: StorySession) -> list[Message]:
+        at = datetime.now(UTC) - story_session.age if story_session.age else None
         turns = (
             peerage.message(turn.peer, turn.content, at=at, learn=not turn.by_assistant)
-            for turn in scene.turns
+            for turn in story_session.turns
         )
-        return list((await self._client.session(scene.title).add_messages(turns)).messages)
+        return list((await self._client.session(story_session.title).add_messages(turns)).messages)
 
     async def _wait(self) -> None:
         """A slow model is waited for; a failing one is reported with its cause."""
@@ -103,7 +106,7 @@ class Teller:
         for peer in dict.fromkeys(conclusion.observed_id for conclusion in shown):
             grid = _grid(Column(style="magenta", justify="right"), Column(overflow="fold"))
             for conclusion in (c for c in shown if c.observed_id == peer):
-                grid.add_row(views.word_for(conclusion, "kind"), _with_support(conclusion))
+                grid.add_row(enum_word(conclusion, "kind"), _with_support(conclusion))
             self._block(plain(f"About {peer}", "bold"), grid)
         if more := len(learned) - len(shown):
             self._block(plain(f"and {counted(more, 'more conclusion')}", "dim"))
@@ -118,7 +121,7 @@ class Teller:
         size = counted(briefing.token_count, "token")
         self._heading("The briefing", f"what the agent is given, in {size}, and why")
         grid = _grid(Column(overflow="fold"), Column(style="magenta", no_wrap=True))
-        reasons = (views.reason_for(line) for line in briefing.lines)
+        reasons = (enum_word(line, "reason") for line in briefing.lines)
         for line in briefing.text.splitlines():
             listed = line.startswith("- ")
             grid.add_row(
@@ -195,7 +198,7 @@ def _with_support(conclusion: Conclusion) -> Text:
     if conclusion.origin == ORIGIN_VERBATIM:
         places = ", ".join(dict.fromkeys(source.session_id for source in conclusion.sources))
         return text + plain(f"  verbatim, {places}", "dim")
-    if (level := views.word_for(conclusion, "level")) != "explicit":
+    if (level := enum_word(conclusion, "level")) != "explicit":
         text.append(f"  {level}", "dim")
     for source in conclusion.sources[:3]:
         text += Text.assemble(("\n└ ", "dim"), views.quoted(source))
