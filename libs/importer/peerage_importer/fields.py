@@ -3,7 +3,6 @@
 from typing import Any
 
 
-# The formats are unofficial and drift, so a field of another type counts as absent.
 def text_of(value: object) -> str:
     return value if isinstance(value, str) else ""
 
