@@ -74,7 +74,7 @@ class Capacities:
 class Reservation:
     """The capacity that one request holds, until its `with` block ends."""
 
-    __slots__ = ("_bodies", "_bytes", "_room", "was_refused", "workspace")
+    __slots__ = ("_bodies", "_bytes", "_capacity", "was_refused", "workspace")
 
     def __init__(self, capacity: Capacity, bodies: Capacity) -> None:
         capacity.acquire(None)
