@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from peerage.v1 import conclusions_pb2 as pb
-from peerage_domain.memory import Ending, Kind, Level, Origin, Standing
+from peerage_domain.memory import Ending, Importance, Kind, Level, Origin
 from peerage_store.reads.catalog import ReadBounds
 from peerage_store.statements import Clause, Executor, Row, Statement, Statements
 
@@ -17,9 +17,9 @@ _KINDS = {kind: pb.Kind.Value(f"KIND_{kind.name}") for kind in Kind}
 _ORIGINS = {origin: pb.Origin.Value(f"ORIGIN_{origin.name}") for origin in Origin}
 _ENDINGS = {ending: pb.Ending.Value(f"ENDING_{ending.name}") for ending in Ending}
 _IMPORTANCES = {
-    Standing.NONE: pb.IMPORTANCE_ORDINARY,
-    Standing.PROFILE: pb.IMPORTANCE_PROFILE,
-    Standing.GUIDANCE: pb.IMPORTANCE_VITAL,
+    Importance.ORDINARY: pb.IMPORTANCE_ORDINARY,
+    Importance.PROFILE: pb.IMPORTANCE_PROFILE,
+    Importance.VITAL: pb.IMPORTANCE_VITAL,
 }
 
 
@@ -67,7 +67,7 @@ class BeliefView:
         """At most 100 beliefs: the latest notes first, then the latest excerpts."""
         return await self._read(SQL.newest, db, limit=limit)
 
-    async def most_important(self, db: Executor, least: Standing, limit: int) -> list[Row]:
+    async def most_important(self, db: Executor, least: Importance, limit: int) -> list[Row]:
         """At most 100 beliefs that have at least this importance."""
         return await self._read(SQL.most_important, db, least=least, limit=limit)
 

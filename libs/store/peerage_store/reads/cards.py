@@ -8,7 +8,7 @@ import json
 from google.protobuf.json_format import ParseDict
 
 from peerage.v1.cards_pb2 import Card, CardField
-from peerage_domain.memory import Kind, Origin, Standing
+from peerage_domain.memory import Importance, Kind, Origin
 from peerage_domain.representation import statement
 from peerage_store.reads.beliefs import BeliefView
 from peerage_store.statements import Executor, Row, Statements
@@ -33,7 +33,7 @@ async def read_card(db: Executor, view: BeliefView, *, from_beliefs: bool) -> Ca
         return card
     learned = 0
     for row in sorted(
-        await view.most_important(db, Standing.PROFILE, 2 * MAX_LINES), key=_sort_key
+        await view.most_important(db, Importance.PROFILE, 2 * MAX_LINES), key=_sort_key
     ):
         quoted = row["observed_name"] if row["origin"] == Origin.VERBATIM else ""
         text = statement(row["content"], quoted, str(row["event_date"] or ""))
