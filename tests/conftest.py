@@ -10,7 +10,9 @@ from hypothesis import settings
 
 from peerage_cli.local_postgres import local_postgres
 from peerage_runtime.settings import Settings
+from tests.harness import forks
 from tests.harness.nats import Nats
+from tests.harness.programs import dead_address
 from tests.harness.scripted_model import ScriptedModel
 from tests.harness.stack import Stack, new_database
 from tests.harness.v3 import V3
@@ -21,9 +23,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def fork_server():
+    with forks.fork_server():
+        yield
+
+
 @pytest.fixture(scope="session")
 async def postgres(tmp_path_factory):
     """The URL of a real server. Give each stack a database of its own with `new_database`."""
+    forks.warm_up()
     folder = tmp_path_factory.mktemp("postgres")
     async with local_postgres(folder, Settings().cache_dir, print) as url:
         admin = await asyncpg.connect(url)
@@ -141,3 +150,10 @@ async def qdrant():
     server = await Qdrant().start()
     yield server
     await server.stop()
+
+
+@pytest.fixture
+def nobody():
+    """An address that refuses connections."""
+    with dead_address() as address:
+        yield address
