@@ -16,8 +16,8 @@ may call it. [The API](api.md) shows how to call one over gRPC or as JSON, [Erro
 lists the reasons for which a call can fail, and the [glossary](glossary.md) defines the terms.
 
 When [authentication](../guides/authentication.md) is on, an admin key can call every RPC. The Keys
-column says which other kinds of key can. A key for one peer or one session reaches only its own part
-of the workspace."""
+column says which other kinds of key can. A key for one peer or one session reaches only its own
+part of the workspace."""
 KEYS = {
     options_pb2.ROLE_ADMIN: "an admin key",
     options_pb2.ROLE_WORKSPACE: "an admin key or the workspace's key",
