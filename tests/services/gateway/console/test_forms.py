@@ -33,6 +33,18 @@ async def test_a_message_is_shown_and_forgotten_once_with_its_correction(model_a
     assert "A message by ada in s" in (await console("GET", "receipts")).text
 
 
+async def test_a_message_with_more_copies_than_are_quoted_is_previewed(model_api, console):
+    await model_api.say("s", "ada", "I keep bees.")
+    for _ in range(21):
+        clone = (await model_api.CloneSession(session_id="s")).session
+    (copy,) = (await model_api.ListMessages(session_id=clone.id)).messages
+
+    preview = await console("GET", "forget", kind="message", id=copy.id)
+
+    assert preview.status_code == 200
+    assert "I keep bees." in preview.text
+
+
 async def test_a_bots_preview_shows_what_it_holds_and_its_receipt_names_it(model_api, console):
     await gather(model_api, "ada", "bot")
     await model_api.say("s", "ada", "I keep bees.")
