@@ -5,10 +5,17 @@ import gc
 import importlib
 import secrets
 import signal
+import socket
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+)
 from functools import partial
 from pathlib import Path
 
@@ -17,6 +24,8 @@ from pydantic import SecretStr
 
 from peerage_bus.bus import Bus
 from peerage_bus.memory import MemoryBus
+from peerage_bus.shared import open_shared_bus
+from peerage_cli.deriver_process import DeriverProcess, Sockets, open_control
 from peerage_cli.local_postgres import local_postgres
 from peerage_context.embedders.local import MODEL, is_on_disk
 from peerage_domain.errors import StartupError
@@ -46,26 +55,60 @@ Say = Callable[[str], None]
 
 
 @asynccontextmanager
-async def whole_stack(settings: Settings, say: Say) -> AsyncIterator[Ports]:
-    """All five services in this process. They still meet only through their RPCs."""
+async def whole_stack(
+    settings: Settings, say: Say, deriver: DeriverProcess | None = None
+) -> AsyncIterator[Ports]:
+    """All five services. They meet only through their RPCs, so `deriver` can run one of them."""
     async with AsyncExitStack() as stack:
         stack.enter_context(folder_lock(settings.data_dir))
         ports = Ports.take(settings)
         internal = RpcServer("127.0.0.1", 0)
         url = await stack.enter_async_context(database_url(settings, say))
-        settings = settings.model_copy(
-            update={
-                "database_url": SecretStr(url),
-                "internal_token": SecretStr(secrets.token_urlsafe()),
-                **{f"{name}_address": f"127.0.0.1:{internal.port}" for name in INTERNAL},
-            }
-        )
         await migrate(url, say)
-        resources = await stack.enter_async_context(_resources(settings, None))
-        await stack.enter_async_context(_internal_services(resources, INTERNAL, internal, say))
+        links = {"database_url": url, "internal_token": secrets.token_urlsafe()}
+        links |= {f"{name}_address": f"127.0.0.1:{internal.port}" for name in INTERNAL}
+        bus = await stack.enter_async_context(_bus(settings))
+        names = [name for name in INTERNAL if not (deriver and name == "deriver")]
+        if deriver:
+            control = await stack.enter_async_context(open_control(deriver.sockets))
+            links["deriver_address"] = f"127.0.0.1:{await control.receive()}"
+        settings = _linked(settings, links, processes=2 if deriver else 1)
+        resources = await stack.enter_async_context(_resources(settings, bus, None))
+        await stack.enter_async_context(_internal_services(resources, names, internal, say))
+        if deriver:
+            stack.push_async_callback(deriver.stop, control)
+            await stack.enter_async_context(_running([partial(deriver.serve_bus, bus)]))
+            control.send(links)
+            await control.receive()
         await stack.enter_async_context(_gateway(resources, ports))
         _tune_process()
         yield ports
+
+
+async def deriver_of_stack(settings: Settings, sockets: Sockets) -> None:
+    """The second process of `whole_stack`. It runs until the first one hangs up."""
+    async with AsyncExitStack() as stack:
+        control = await stack.enter_async_context(open_control(sockets))
+        server = RpcServer("127.0.0.1", 0)
+        control.send(server.port)
+        settings = _linked(settings, await control.receive(), processes=2)
+        bus = await stack.enter_async_context(_bus(settings, sockets.bus))
+        resources = await stack.enter_async_context(_resources(settings, bus, None))
+        await stack.enter_async_context(
+            _internal_services(resources, ["deriver"], server, lambda _: None)
+        )
+        _tune_process()
+        control.send("ready")
+        await control.receive()
+
+
+def _linked(settings: Settings, links: dict[str, str], processes: int) -> Settings:
+    """With the database, the token and the addresses that this start has made."""
+    given: dict[str, object] = dict(links)
+    given |= {name: SecretStr(links[name]) for name in ("database_url", "internal_token")}
+    if "database_pool_size" in settings.model_fields_set:  # It may be all that Postgres allows.
+        given["database_pool_size"] = max(2, settings.database_pool_size // processes)
+    return settings.model_copy(update=given)
 
 
 @asynccontextmanager
@@ -77,7 +120,8 @@ async def one_service(settings: Settings, name: str, say: Say) -> AsyncIterator[
                 f"`peerage serve` needs PEERAGE_{needed.upper()}; `peerage up` does not."
             )
     async with AsyncExitStack() as stack:
-        resources = await stack.enter_async_context(_resources(settings, Tls.of(settings)))
+        bus = await stack.enter_async_context(_bus(settings))
+        resources = await stack.enter_async_context(_resources(settings, bus, Tls.of(settings)))
         if missing := await missing_migrations(resources.pool):
             raise StartupError(f"The database lacks {missing[0]}; run `peerage migrate` first.")
         if name == "gateway":
@@ -149,20 +193,23 @@ def cancel_on_signals() -> None:
         loop.add_signal_handler(number, lambda: task.cancelling() or task.cancel())
 
 
+def _bus(
+    settings: Settings, shared: socket.socket | None = None
+) -> AbstractAsyncContextManager[Bus]:
+    if not (nats := settings.nats_url.get_secret_value()):
+        return open_shared_bus(shared) if shared else nullcontext(MemoryBus())
+    from peerage_bus.jetstream import open_jetstream
+
+    return open_jetstream(
+        nats, trusting(settings.nats_ca_file) if nats.startswith("tls:") else None
+    )
+
+
 @asynccontextmanager
-async def _resources(settings: Settings, tls: Tls | None) -> AsyncIterator[Resources]:
+async def _resources(settings: Settings, bus: Bus, tls: Tls | None) -> AsyncIterator[Resources]:
     async with AsyncExitStack() as stack:
         url = settings.database_url.get_secret_value()
         pool = await stack.enter_async_context(open_pool(url, settings.database_pool_size))
-        bus: Bus = MemoryBus()
-        if nats := settings.nats_url.get_secret_value():
-            from peerage_bus.jetstream import open_jetstream
-
-            bus = await stack.enter_async_context(
-                open_jetstream(
-                    nats, trusting(settings.nats_ca_file) if nats.startswith("tls:") else None
-                )
-            )
         addresses = {name: getattr(settings, f"{name}_address") for name in INTERNAL}
         backend = Backend(addresses, settings.internal_token.get_secret_value(), tls)
         stack.push_async_callback(backend.close)

@@ -152,6 +152,9 @@ class ServerSettings(_Group, title="Server"):
     """The folder for downloads: PostgreSQL's programs and the embedder. If unset, it is
     `~/.cache/peerage`, or `peerage` under `XDG_CACHE_HOME`. For root it is `/var/cache/peerage`,
     because root runs PostgreSQL as `nobody`, who must be able to read it."""
+    one_process: bool = False
+    """Keeps `peerage up` to one process, which takes less memory. Otherwise, on Linux with more than
+    one core, the deriver gets a process of its own, unless metrics are exported."""
 
 
 class ChatModelSettings(_Group, title="Chat model"):
@@ -251,7 +254,8 @@ class StorageSettings(_Group, title="Postgres, NATS and Qdrant"):
     database_url: SecretStr = SecretStr("")
     """The URL of your Postgres database. If unset, Peerage runs a private PostgreSQL 17."""
     database_pool_size: int = Field(16, ge=2)
-    """How many database connections each process may hold."""
+    """How many database connections each process may hold. If you set it, the two processes of
+    `peerage up` each get half."""
     nats_url: SecretStr = SecretStr("")
     """The URL of NATS 2.9 or later, with JetStream. Use `tls://` for TLS, and commas between
     several servers. If unset, Peerage uses a bus within its own process."""

@@ -1,4 +1,5 @@
 import asyncio
+import socket
 from contextlib import asynccontextmanager
 
 import pytest
@@ -7,16 +8,23 @@ from nats import connect
 from peerage_bus.bus import Notice
 from peerage_bus.jetstream import open_jetstream
 from peerage_bus.memory import MemoryBus
+from peerage_bus.shared import open_shared_bus, share_bus
 from peerage_domain.errors import StartupError
 from tests.harness.nats import Nats
 
 TRACE = f"00-{'a' * 32}-{'b' * 16}-01"
 
 
-@pytest.fixture(params=["memory", "jetstream"])
+@pytest.fixture(params=["memory", "shared", "jetstream"])
 async def bus(request, nats):
     if request.param == "memory":
         yield MemoryBus()
+    elif request.param == "shared":
+        ours, theirs = socket.socketpair()
+        sharing = asyncio.create_task(share_bus(MemoryBus(), ours))
+        async with open_shared_bus(theirs) as opened:
+            yield opened
+        await sharing
     else:
         async with open_jetstream(nats.url) as opened:
             yield opened

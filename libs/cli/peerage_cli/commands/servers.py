@@ -12,6 +12,7 @@ import typer
 from peerage_cli.runner import ConfigOption, DataDirOption, one_line_errors, run_until_stopped, say
 
 if TYPE_CHECKING:
+    from peerage_cli.deriver_process import DeriverProcess
     from peerage_runtime.settings import Settings
 
 HostOption = Annotated[
@@ -64,10 +65,10 @@ def _with_server_flags(command: Callable[..., None]) -> Callable[..., None]:
 
 @_with_server_flags
 def up(**flags: Any) -> None:
-    """Run all five services in one process, with a private PostgreSQL and index."""
+    """Run all five services together, with a private PostgreSQL and index."""
     with one_line_errors():
         settings = ServerFlags(**flags).settings()
-        run_until_stopped(_up(settings), "peerage", settings)
+        run_until_stopped(_up(settings, _deriver_process(settings)), "peerage", settings)
 
 
 @_with_server_flags
@@ -98,11 +99,23 @@ def migrate(
         typer.echo("The upgrade is finished.")
 
 
-async def _up(settings: "Settings") -> None:
+def _deriver_process(settings: "Settings") -> "DeriverProcess | None":
+    from peerage_cli.deriver_process import fork_deriver, wants_own_process
+
+    if not wants_own_process(settings):
+        return None
+    from peerage_cli.launcher import deriver_of_stack
+
+    return fork_deriver(
+        lambda sockets: run_until_stopped(deriver_of_stack(settings, sockets), "peerage", settings)
+    )
+
+
+async def _up(settings: "Settings", deriver: "DeriverProcess | None") -> None:
     from peerage_cli.launcher import cancel_on_signals, whole_stack
 
     cancel_on_signals()
-    async with whole_stack(settings, say) as ports:
+    async with whole_stack(settings, say, deriver) as ports:
         memory = settings.llm_model or "none, so memory is verbatim (`peerage init` sets one)"
         typer.echo(
             f"Peerage is ready.\n  HTTP   {ports.http_url}\n  gRPC   {ports.grpc_address}\n"

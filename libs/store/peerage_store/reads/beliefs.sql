@@ -36,6 +36,10 @@ SELECT b.* FROM (
 ) b
 WHERE /*where*/;
 
+-- name: not_by_index
+-- The same condition, in a form for which Postgres uses no index.
+(/*where*/) IS TRUE
+
 -- name: grouped
 -- Keeps one belief for each conclusion: the observed peer's own, or else the oldest.
 SELECT b.* FROM (/*listing*/) b WHERE NOT EXISTS (
@@ -59,7 +63,7 @@ SELECT * FROM (/*listing*/) b WHERE b.public_id = ANY($ids);
 SELECT asked.id AS asked_id, /*columns*/
 FROM unnest((SELECT $conclusions::bigint[])) AS asked (id),
 LATERAL (SELECT unnest(ARRAY[id, merged_into]) AS id FROM beliefs WHERE conclusion_id = asked.id OFFSET 0) own,
-LATERAL (SELECT * FROM (/*listing*/) b WHERE b.id = own.id OFFSET 0) b
+LATERAL (SELECT * FROM (/*lookup*/) b WHERE b.id = own.id OFFSET 0) b
 WHERE own.id IS NOT NULL;
 
 -- name: newest
