@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from peerage_deriver.excerpts.excerpt import Excerpt, draft_of
 from peerage_deriver.excerpts.short_answers import AskedQuestion, question_answered, with_question
@@ -48,19 +49,14 @@ def excerpt_drafts(
     """`previous` is the turn before, which may hold the question that this one answers."""
     if not turn.audience or turn.kind is not MessageKind.TEXT:
         return []
+    content, as_draft = turn.content, partial(draft_of, turn)
     if turn.from_document:
-        sentences = (
-            _scored_sentences(turn.content, ignore_patterns) if turn.role is Role.PERSON else []
-        )
-        return [
-            draft_of(turn, told) for told in _informative_excerpts(turn.content, sentences, True)
-        ]
-    if turn.role is Role.ASSISTANT or is_memory_file(turn.content):
-        return [
-            draft_of(turn, told) for told in excerpts_in(turn.content, ignore_patterns, turn.role)
-        ]
-    sentences = _scored_sentences(turn.content, ignore_patterns)
-    drafts = [draft_of(turn, told) for told in _from_person(turn.content, sentences)]
+        sentences = _scored_sentences(content, ignore_patterns) if turn.role is Role.PERSON else []
+        return list(map(as_draft, _informative_excerpts(content, sentences, document=True)))
+    if turn.role is Role.ASSISTANT or is_memory_file(content):
+        return list(map(as_draft, excerpts_in(content, ignore_patterns, turn.role)))
+    sentences = _scored_sentences(content, ignore_patterns)
+    drafts = list(map(as_draft, _from_person(content, sentences)))
     if not sentences or _is_document(sentences):
         return drafts
     question = question_answered(turn, sentences[0], previous, ignore_patterns)
@@ -123,18 +119,18 @@ def _from_person(content: str, sentences: list[ScoredSentence]) -> list[Excerpt]
 def _informative_excerpts(
     content: str, sentences: list[ScoredSentence], document: bool
 ) -> list[Excerpt]:
-    brief = len(sentences) <= MAX_SENTENCES_FOR_WORLD
-    told = []
+    is_short = len(sentences) <= MAX_SENTENCES_FOR_WORLD
+    excerpts = []
     for scored in sentences:
         found, words = _as_plain_rule(scored), scored.part
-        if scored.unreal or _is_empty(words) or (found.label is Label.WORLD and not brief):
+        if scored.unreal or _is_empty(words) or (found.label is Label.WORLD and not is_short):
             continue
         # "Can you always cite sources?" is a question only in form.
         doubtful = document or (_is_a_question(scored) and found.kind is not Kind.DIRECTIVE)
         if found.informative >= (LEAST_INFORMATIVE_IF_DOUBTFUL if doubtful else LEAST_INFORMATIVE):
             unsure = doubtful or _depends_on_context(content, scored)
-            told.append(_excerpt(words, _demoted(found) if unsure else found))
-    return told
+            excerpts.append(_excerpt(words, _demoted(found) if unsure else found))
+    return excerpts
 
 
 def _as_plain_rule(scored: ScoredSentence) -> Rating:
@@ -148,9 +144,8 @@ def _as_plain_rule(scored: ScoredSentence) -> Rating:
 def _is_a_question(scored: ScoredSentence) -> bool:
     """The question mark may have been trimmed off with a closing clause."""
     words = scored.part.text
-    return is_question(words) or (
-        is_question(scored.sentence.text) and bool(_QUESTION_WORD.match(words))
-    )
+    asks = is_question(scored.sentence.text) and bool(_QUESTION_WORD.match(words))
+    return asks or is_question(words)
 
 
 def _depends_on_context(content: str, scored: ScoredSentence) -> bool:

@@ -20,6 +20,7 @@ _IDIOMS = {
     12: ("dozen", "noon", "midday"),
 }
 _NUMBER = re.compile(r"(?<!\d)\d{1,15}(?:[.,]\d{1,15}){0,5}")
+_DIGITS = re.compile(r"\b\d+")
 _GROUPED = re.compile(r"\d{1,3}(?:[.,]\d{3})+")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[ '’](?=\d{3}\b)")
 _SCALE = re.compile(r" ?(?:(k|grand|thousand|mil)|m|million)\b")
@@ -54,6 +55,7 @@ _DOSES = frozenset({"mcg", "mg", "ml"})
 
 
 def numbers_are_found(note: str, source: str) -> bool:
+    """Whether the source has every number of the note, in digits or words, with the same unit."""
     note, source = _plain(note), _plain(source)
     said = list(_quantities(source))
     values = {value for readings, _ in said for value in readings}
@@ -69,6 +71,10 @@ def numbers_are_found(note: str, source: str) -> bool:
             return False
     counts = {value for word, value in _english_counts().items() if _has_word(note, word)}
     return all(value in values or _is_spelled(value, source) for value in counts)
+
+
+def numbers_in(text: str) -> set[str]:
+    return set(_DIGITS.findall(text))
 
 
 def _plain(text: str) -> str:
@@ -148,10 +154,3 @@ def _english_counts() -> dict[str, Decimal]:
 @cache
 def _engine(language: str) -> RbnfEngine:
     return RbnfEngine.for_language(language)
-
-
-_DIGITS = re.compile(r"\b\d+")
-
-
-def numbers_in(text: str) -> set[str]:
-    return set(_DIGITS.findall(text))

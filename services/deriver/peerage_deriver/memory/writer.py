@@ -33,7 +33,7 @@ async def lock_memory(tx: Connection, inputs: Inputs, observed: Iterable[int]) -
 async def remember(
     tx: Connection, workspace: Workspace, drafts: list[ConclusionDraft]
 ) -> list[tuple[ConclusionDraft, int]]:
-    """Returns each finding that was kept, with its conclusion. Call it under `lock_memory`."""
+    """Returns each draft that was kept, with its conclusion. Call it under `lock_memory`."""
     drafts = await without_retracted(tx, drafts)
     if not drafts:
         return []

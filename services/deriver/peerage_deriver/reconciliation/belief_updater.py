@@ -28,7 +28,7 @@ from peerage_store.statements import Connection, Statements
 SQL = Statements(__package__, "belief_updater")
 
 # A replacement goes first, so that a statement from after it is not merged into one from before;
-# and a conflict last, since the others may settle it.
+# and a conflict last, since the others may resolve it.
 _ORDER = Relation.REPLACES, Relation.SAME, Relation.CONTRADICTS
 
 

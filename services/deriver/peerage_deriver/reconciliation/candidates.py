@@ -14,6 +14,8 @@ MIN_SIMILARITY = 0.35
 SHARED_WORD = 0.15
 SAME_ATTRIBUTE = 0.5
 NAMED_BY_THE_MODEL = 2
+# A new note's best rival is always shown if it scores this much.
+ALWAYS_SHOWN = 0.75
 LEAST_OLDER = 16
 NEW_PER_OLDER = 2
 
@@ -26,6 +28,10 @@ class NewBelief:
     compared: frozenset[int]
     rivals: frozenset[int]
 
+    @property
+    def belief(self) -> Belief:
+        return self.neighbourhood.belief
+
 
 @dataclass(frozen=True, slots=True)
 class Candidates:
@@ -36,7 +42,7 @@ class Candidates:
 
 def candidates_for(name: str, additions: list[NewBelief], topical: list[Belief]) -> Candidates:
     """`topical` are the older beliefs that share an attribute with one, then the peer's profile."""
-    new = {added.neighbourhood.belief.conclusion: added.neighbourhood.belief for added in additions}
+    new = {added.belief.conclusion: added.belief for added in additions}
     scored = [list(_scored_rivals(name, added, topical, additions)) for added in additions]
     if not any(scored) and not _written_apart(additions):
         return Candidates([], set())
@@ -51,7 +57,9 @@ def candidates_for(name: str, additions: list[NewBelief], topical: list[Belief])
     for belief in (*(rival for *_, rival in ranked), *unseen):
         if belief.conclusion not in new:
             older.setdefault(belief.conclusion, belief)
-    first_choices = {key for place, score, key, *_ in ranked if not place and -score >= 0.75}
+    first_choices = {
+        key for place, score, key, *_ in ranked if not place and -score >= ALWAYS_SHOWN
+    }
     room = max(LEAST_OLDER, len(new) // NEW_PER_OLDER, len(first_choices))
     return Candidates([*new.values(), *list(older.values())[:room]], set(new))
 
@@ -59,9 +67,9 @@ def candidates_for(name: str, additions: list[NewBelief], topical: list[Belief])
 def _scored_rivals(
     name: str, added: NewBelief, topical: list[Belief], additions: list[NewBelief]
 ) -> Iterator[tuple[float, Belief]]:
-    belief, neighbours = added.neighbourhood.belief, added.neighbourhood.neighbours
+    belief, neighbours = added.belief, added.neighbourhood.neighbours
     seen = added.compared.union(
-        a.neighbourhood.belief.conclusion for a in additions if belief.conclusion in a.compared
+        a.belief.conclusion for a in additions if belief.conclusion in a.compared
     )
     words = content_words(without_subject(belief.content, name))
     for other in dict.fromkeys([*neighbours, *topical]):
@@ -86,7 +94,6 @@ def _written_apart(additions: list[NewBelief]) -> bool:
     """Whether two of a model's notes come from calls that could not see each other's."""
     noted = [added for added in additions if added.compared]
     return any(
-        one.neighbourhood.belief.conclusion not in other.compared
-        and other.neighbourhood.belief.conclusion not in one.compared
+        one.belief.conclusion not in other.compared and other.belief.conclusion not in one.compared
         for one, other in combinations(noted, 2)
     )

@@ -54,7 +54,7 @@ class ReconciliationWorker:
             await BeliefUpdater(tx, observed).apply(comparisons)
             await SQL.record_familiarity.run(
                 tx,
-                beliefs=[added.neighbourhood.belief.key for added in additions],
+                beliefs=[added.belief.key for added in additions],
                 similarities=[added.neighbourhood.familiarity() for added in additions],
             )
             await SQL.done.run(tx, ids=[row["id"] for row in batch])
@@ -90,7 +90,7 @@ class ReconciliationWorker:
 
     async def _topical(self, observed: ObservedPeer, additions: list[NewBelief]) -> list[Belief]:
         keys = [key for added in additions for key in added.rivals]
-        attributes = {added.neighbourhood.belief.attribute for added in additions}
+        attributes = {added.belief.attribute for added in additions}
         keys += await observed.with_attributes(self._pool, attributes, PER_ATTRIBUTE)
         keys += await SQL.profile.column(
             self._pool, listing=observed.view().listing(), most=PROFILE

@@ -24,8 +24,8 @@ def lines_of(turns: list[Turn], ignore_patterns: tuple[str, ...] = ()) -> list[s
         if turn.kind is not MessageKind.TEXT:
             lines += tool_lines.for_extractive_summary(turn, ignore_patterns)
             continue
-        told = [excerpt.text for excerpt in excerpts_in(turn.content, ignore_patterns)]
-        chosen = told[:_EXTRACTS_PER_TURN] or _opening(turn, ignore_patterns)
+        excerpts = [excerpt.text for excerpt in excerpts_in(turn.content, ignore_patterns)]
+        chosen = excerpts[:_EXTRACTS_PER_TURN] or _opening(turn, ignore_patterns)
         if chosen:
             lines.append(f"{turn.author_name}: {one_line(' '.join(chosen))}")
     return lines

@@ -16,7 +16,7 @@ _FILE = re.compile(
     r"|proto|md|rst|txt|json|ya?ml|toml|ini|cfg|csv|html|css|xml|tf|ipynb|pdf|docx|xlsx)\b"
 )
 _NOT_A_FILE = re.compile(r"(?:node|next|vue|react|express|three|d3|chart)\.js", re.I)
-_CUES = {
+_SECTION_PATTERNS = {
     section: re.compile(pattern, re.I | re.X)
     for section, pattern in {
         "goal": r"""\b(?:goal|objective|task|aim)(?:\sis|:) | \b(?:i|we)\s(?:want|need)\sto\b
@@ -90,8 +90,10 @@ def _section_of(text: str, kind: Kind | None) -> str:
         return "constraints"
     if text.endswith(("?", "？")):
         return ""
-    cued = next((section for section, cue in _CUES.items() if cue.search(text)), "")
-    return cued or ("critical_context" if kind else "")
+    matched = next(
+        (section for section, rule in _SECTION_PATTERNS.items() if rule.search(text)), ""
+    )
+    return matched or ("critical_context" if kind else "")
 
 
 def _close(outline: Outline, done: str) -> None:
