@@ -19,6 +19,7 @@ from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Fault, Outcome, Parked, Retry, Stale
 from peerage_queue.transitions import put_back, record, record_trial
 from peerage_runtime.models.budget import BudgetSpent, billed_to
+from peerage_runtime.offload import in_background
 from peerage_runtime.periodic import Loop
 from peerage_runtime.rpc.errors import explain
 from peerage_runtime.service import Resources
@@ -50,6 +51,7 @@ class _Worker:
         self._slots = asyncio.Semaphore(concurrency)
 
     async def run(self) -> None:
+        in_background.set(True)
         async with asyncio.TaskGroup() as running:
             while True:
                 # A notice is taken only when it can be started, so idle replicas get the rest.

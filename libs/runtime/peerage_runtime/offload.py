@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import TypeVar
 
 # In bytes or characters. Work that is linear in an input of this size takes milliseconds.
@@ -16,6 +17,13 @@ THREAD_SLICE_SECONDS = 0.02
 
 # One, because the event loop waits its turn for the GIL behind each busy thread.
 _THREAD = ThreadPoolExecutor(1, "offload")
+
+# Background work is sure of this much of the event loop for each second that the rest takes.
+BACKGROUND_SHARE = 0.2
+LONGEST_BACKGROUND_SLICE_SECONDS = 0.005
+
+# True in the tasks of the queue's workers.
+in_background = ContextVar("in_background", default=False)
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -39,10 +47,35 @@ async def offload_each(size: int, results: Iterable[_T]) -> list[_T]:
     """Drains a lazy iterable in slices, between which callers take turns and can be cancelled."""
     rest, drained = iter(results), list[_T]()
     seconds = LOOP_SLICE_SECONDS if size <= SMALL_INPUT else THREAD_SLICE_SECONDS
-    while True:
-        if not await offload(size, _drain_slice, rest, drained, seconds):
-            return drained
+    if size <= SMALL_INPUT and in_background.get():
+        while await _BACKGROUND.run_slice(rest, drained):
+            pass
+        return drained
+    while await offload(size, _drain_slice, rest, drained, seconds):
         await asyncio.sleep(0)
+    return drained
+
+
+class _BackgroundTurns:
+    """Background tasks take turns at one slice, so twenty delay a request no more than one does."""
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._last_ended = 0.0
+
+    async def run_slice(self, results: Iterator[_T], drained: list[_T]) -> bool:
+        asked = time.monotonic()
+        async with self._turn:
+            await asyncio.sleep(0)
+            earned = BACKGROUND_SHARE * (time.monotonic() - max(asked, self._last_ended))
+            seconds = min(max(earned, LOOP_SLICE_SECONDS), LONGEST_BACKGROUND_SLICE_SECONDS)
+            try:
+                return _drain_slice(results, drained, seconds)
+            finally:
+                self._last_ended = time.monotonic()
+
+
+_BACKGROUND = _BackgroundTurns()
 
 
 def _drain_slice(results: Iterator[_T], drained: list[_T], seconds: float) -> bool:

@@ -153,8 +153,8 @@ class ServerSettings(_Group, title="Server"):
     `~/.cache/peerage`, or `peerage` under `XDG_CACHE_HOME`. For root it is `/var/cache/peerage`,
     because root runs PostgreSQL as `nobody`, who must be able to read it."""
     one_process: bool = False
-    """Keeps `peerage up` to one process, which takes less memory. Otherwise, on Linux with more than
-    one core, the deriver gets a process of its own, unless metrics are exported."""
+    """Keeps `peerage up` to one process, which takes less memory. Otherwise, on Linux with more
+    than one core, the deriver gets a process of its own, unless metrics are exported."""
 
 
 class ChatModelSettings(_Group, title="Chat model"):

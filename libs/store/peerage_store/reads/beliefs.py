@@ -41,8 +41,15 @@ class BeliefView:
     grouped: bool = False
 
     def listing(self) -> Clause:
-        listing = self._listing(self._ownership() & self.state() & self.filter)
-        return SQL.grouped.clause(listing=listing) if self.grouped else listing
+        return self._rows(self._ownership() & self.state() & self.filter)
+
+    def lookup(self) -> Clause:
+        """The same rows, for a statement that picks them by id or by conclusion.
+
+        With statistics that lag, Postgres would read all of the peer's beliefs for each id.
+        """
+        where = self._ownership() & self.state() & self.filter
+        return self._rows(SQL.not_by_index.clause(where=where))
 
     def unfiltered(self) -> Clause:
         """The beliefs in any state, including merged ones."""
@@ -61,7 +68,9 @@ class BeliefView:
 
     async def for_conclusions(self, db: Executor, conclusions: list[int]) -> list[Row]:
         """The beliefs in these conclusions, and those they were merged into, with `asked_id`."""
-        return await self._read(SQL.for_conclusions, db, conclusions=conclusions)
+        return await SQL.for_conclusions.rows(
+            db, lookup=self.lookup(), columns=self.columns(), conclusions=conclusions
+        )
 
     async def newest(self, db: Executor, limit: int) -> list[Row]:
         """At most 100 beliefs: the latest notes first, then the latest excerpts."""
@@ -86,8 +95,8 @@ class BeliefView:
             for support in supports:
                 _attach(found[support["belief_id"]], support)
         if self.grouped and found:
-            each = replace(self, grouped=False).listing()
-            for belief, holder in await SQL.holders.rows(db, listing=each, beliefs=list(found)):
+            each = replace(self, grouped=False).lookup()
+            for belief, holder in await SQL.holders.rows(db, lookup=each, beliefs=list(found)):
                 found[belief].holder_ids.append(holder)
         return [found[row["id"]] for row in rows]
 
@@ -105,6 +114,10 @@ class BeliefView:
         if self.bounds.workspace.erasing:
             clause &= SQL.not_being_erased.clause()
         return clause
+
+    def _rows(self, where: Clause) -> Clause:
+        listing = self._listing(where)
+        return SQL.grouped.clause(listing=listing) if self.grouped else listing
 
     def _listing(self, where: Clause) -> Clause:
         sessions, as_of = self.bounds.sessions, self.bounds.as_of

@@ -51,7 +51,7 @@ SELECT b.* FROM (/*listing*/) b WHERE NOT EXISTS (
 
 -- name: holders
 SELECT head.id, other.observer_name
-FROM beliefs head, LATERAL (SELECT * FROM (/*listing*/) b WHERE b.conclusion_id = head.conclusion_id OFFSET 0) other
+FROM beliefs head, LATERAL (SELECT * FROM (/*lookup*/) b WHERE b.conclusion_id = head.conclusion_id OFFSET 0) other
 WHERE head.id = ANY($beliefs)
 ORDER BY other.id <> head.id, other.observer_name;
 

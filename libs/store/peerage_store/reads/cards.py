@@ -55,7 +55,7 @@ async def _read_fields(db: Executor, view: BeliefView) -> list[CardField]:
     bounds = view.bounds
     rows = await SQL.fields.rows(
         db,
-        listing=view.listing(),
+        lookup=view.lookup(),
         unlimited=bounds.sessions is None and bounds.as_of is None and not bounds.workspace.erasing,
     )
     fields = []

@@ -8,7 +8,7 @@ WHERE observer_id = $observer AND observed_id = $observed AND set_at <= coalesce
 SELECT f.name, f.type, f.value, held.public_id
 FROM card_fields f JOIN beliefs own ON own.id = f.belief_id,
 LATERAL (
-    SELECT * FROM (/*listing*/) b WHERE b.id = own.id OR (b.id = own.merged_into AND $unlimited) LIMIT 1
+    SELECT * FROM (/*lookup*/) b WHERE b.id = own.id OR (b.id = own.merged_into AND $unlimited) LIMIT 1
 ) held
 WHERE f.observer_id = $observer AND f.observed_id = $observed
 ORDER BY held.last_said_at, f.id;

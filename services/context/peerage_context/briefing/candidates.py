@@ -69,7 +69,7 @@ async def gather(pool: Pool, recall: Recall, view: BeliefView, turn: Turn, place
     if material.project:
         rows = await SQL.of_project.rows(
             pool,
-            listing=view.listing(),
+            lookup=view.lookup(),
             columns=view.columns(),
             project=material.project,
             most=places,
@@ -83,6 +83,7 @@ async def _general(pool: Pool, view: BeliefView, turn: Turn, places: int, newest
     return await SQL.notes.rows(
         pool,
         listing=view.listing(),
+        lookup=view.lookup(),
         columns=view.columns(),
         stable=places // 2 + 1,
         profile=places,

@@ -65,7 +65,7 @@ class KeywordEncoder:
     async def documents(self, texts: Sequence[str]) -> list[Sparse]:
         vectors = (self._bm25.embed_document(" ".join(terms_of(text))) for text in texts)
         sparse = (Sparse(vector.indices, vector.values) for vector in vectors)
-        return await offload_each(sum(map(len, texts)), sparse)
+        return await offload_each(max(map(len, texts), default=0), sparse)
 
     async def query(self, text: str) -> Sparse:
         terms = await offload(len(text), terms_to_find, text)

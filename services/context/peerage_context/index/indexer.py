@@ -189,7 +189,7 @@ async def _points(encoder: Encoder, workspace: int, documents: list[Document]) -
 
 
 async def _keys_of(encoder: Encoder, documents: list[Document]) -> list[list[tuple[Address, str]]]:
-    chars = sum(len(document.text) for document in documents)
+    chars = max((len(document.text) for document in documents), default=0)
     return await offload_each(chars, (_keys(encoder, document) for document in documents))
 
 

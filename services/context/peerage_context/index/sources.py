@@ -42,7 +42,7 @@ class Source:
     ) -> list[Document]:
         order = (SQL.newest_first if newest else SQL.oldest_first).clause()
         rows = await self._read.rows(db, subject=subject, after=after, limit=limit, order=order)
-        chars = sum(len(row["content"]) for row in rows)
+        chars = max((len(row["content"]) for row in rows), default=0)
         return await offload_each(chars, map(self._document_from, rows))
 
     async def confirm(self, db: Executor, workspace: Workspace, documents: list[Document]) -> None:

@@ -108,8 +108,8 @@ class ObservedPeer:
         self, db: Executor, conclusions: Iterable[int], *, history: bool = True
     ) -> defaultdict[int, dict[int, Belief]]:
         """For each conclusion and observer: its belief, or the one that it was merged into."""
-        listing = self.view(history=history).listing()
-        asked = SQL.heads.clause(conclusions=list(set(conclusions)), listing=listing)
+        lookup = self.view(history=history).lookup()
+        asked = SQL.heads.clause(conclusions=list(set(conclusions)), lookup=lookup)
         found: defaultdict[int, dict[int, Belief]] = defaultdict(dict)
         for row in await SQL.details.rows(db, beliefs=asked):
             if not row["unread"]:

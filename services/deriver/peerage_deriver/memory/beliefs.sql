@@ -21,7 +21,7 @@ WHERE b.retracted_at IS NULL;
 SELECT asked.id AS asked_id, b.*
 FROM unnest($conclusions::bigint[]) AS asked (id),
 LATERAL (SELECT coalesce(merged_into, id) AS head FROM beliefs WHERE conclusion_id = asked.id OFFSET 0) own,
-LATERAL (SELECT * FROM (/*listing*/) b WHERE b.id = own.head OFFSET 0) b;
+LATERAL (SELECT * FROM (/*lookup*/) b WHERE b.id = own.head OFFSET 0) b;
 
 -- name: conclusion_of
 SELECT conclusion_id FROM beliefs WHERE id = $belief;

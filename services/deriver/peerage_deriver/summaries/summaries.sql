@@ -33,12 +33,14 @@ ORDER BY last_position DESC LIMIT 1;
 
 -- name: retracted_spans
 -- A summary is shared, so it goes by what the author holds.
+-- OFFSET 0 keeps these index probes, whatever the statistics say.
 SELECT m.position, m.peer_id, b.observed_name AS peer_name, s.span_start, s.span_end, b.content
 FROM messages m
-JOIN supports s ON s.message_id = m.id AND NOT s.borrowed
-JOIN derivations d ON d.id = s.derivation_id
-JOIN belief_notes b ON b.conclusion_id = d.conclusion_id AND b.observer_id = m.peer_id
-WHERE m.session_id = $session AND m.position BETWEEN $first AND $last AND b.level = 'explicit'
+CROSS JOIN LATERAL (SELECT * FROM supports WHERE message_id = m.id AND NOT borrowed OFFSET 0) s
+CROSS JOIN LATERAL (SELECT conclusion_id FROM derivations WHERE id = s.derivation_id OFFSET 0) d
+CROSS JOIN LATERAL (SELECT * FROM belief_notes WHERE conclusion_id = d.conclusion_id OFFSET 0) b
+WHERE m.session_id = $session AND m.position BETWEEN $first AND $last
+  AND b.observer_id = m.peer_id AND b.level = 'explicit'
   AND (b.retracted_at IS NOT NULL OR b.ending = 'forget'
        OR b.replaced_by IS NOT NULL AND (SELECT ending FROM belief_notes WHERE id = b.replaced_by) = 'forget');
 

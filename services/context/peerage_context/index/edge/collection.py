@@ -25,7 +25,6 @@ from peerage_context.index.edge.shard import (
     Shard,
     Stored,
     filter_of,
-    vector_of,
 )
 from peerage_context.index.store import (
     MARKER_IDS,
@@ -33,7 +32,6 @@ from peerage_context.index.store import (
     Encoded,
     Marker,
     Match,
-    Point,
     Sparse,
     Where,
     address_of,
@@ -71,12 +69,11 @@ class EdgeCollection:
         markers = self._shards[-1].payloads(slots)
         return {slot: payload["watermark"] for slot, payload in markers.items()}
 
-    def upsert(self, points: Sequence[Point], marker: Marker | None) -> None:
-        made = [edge.Point(p.id, {VECTOR_NAME: vector_of(p.vector)}, p.payload()) for p in points]
-        if marker:
-            made.append(edge.Point(marker.slot, {}, marker.payload()))
+    def upsert(self, points: list[edge.Point], marker: Marker | None) -> None:
         *older, newest = self._shards
-        newest.upsert(made)
+        newest.upsert(
+            [*points, edge.Point(marker.slot, {}, marker.payload())] if marker else points
+        )
         self._delete(older, edge.Filter(must=[edge.HasIdCondition({p.id for p in points})]))
 
     def delete(self, where: Where) -> None:

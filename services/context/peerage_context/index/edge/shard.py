@@ -15,6 +15,7 @@ from peerage_context.index.store import (
     MAX_CHUNKS,
     VECTOR_NAME,
     Encoded,
+    Point,
     Sparse,
     Where,
 )
@@ -141,6 +142,10 @@ class Shard:
         # A finished shard keeps no log, so a change to it lasts only once it is flushed.
         if self.counts or self._unflushed >= MOST_UNFLUSHED:
             self.flush()
+
+
+def edge_point(point: Point) -> edge.Point:
+    return edge.Point(point.id, {VECTOR_NAME: vector_of(point.vector)}, point.payload())
 
 
 def vector_of(encoded: Encoded) -> Any:

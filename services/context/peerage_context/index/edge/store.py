@@ -8,9 +8,10 @@ from pathlib import Path
 
 from peerage_context.index.edge.collection import EdgeCollection, ShardSizes
 from peerage_context.index.edge.disk_space import ROOM_TO_DELETE, ROOM_TO_WRITE, require_room
-from peerage_context.index.edge.shard import Shard
+from peerage_context.index.edge.shard import Shard, edge_point
 from peerage_context.index.store import Encoded, Marker, Match, Point, Where
 from peerage_domain.errors import Unavailable
+from peerage_runtime.offload import offload_each
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +56,9 @@ class EdgeStore:
     async def upsert(
         self, collection: str, points: Sequence[Point], marker: Marker | None = None
     ) -> None:
+        converted = await offload_each(0, map(edge_point, points))
         require_room(self._folder, ROOM_TO_WRITE)
-        self._collection(collection).upsert(points, marker)
+        self._collection(collection).upsert(converted, marker)
 
     async def search(
         self, collection: str, query: Encoded, where: Where, limit: int, keys_only: bool = False
