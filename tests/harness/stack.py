@@ -136,6 +136,7 @@ class Stack(Process):
 
     async def tables_holding(self, word):
         tables = await self.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
-        probe = "SELECT 1 FROM {} t WHERE t::text ILIKE $1 OR t::text LIKE $2 LIMIT 1"
-        patterns = f"%{word}%", f"%{word.encode().hex()}%"
-        return [name for (name,) in tables if await self.sql(probe.format(name), *patterns)]
+        probe = "(SELECT '{0}' FROM {0} t WHERE t::text ILIKE $1 OR t::text LIKE $2 LIMIT 1)"
+        probes = " UNION ALL ".join(probe.format(name) for (name,) in tables)
+        found = await self.sql(probes, f"%{word}%", f"%{word.encode().hex()}%")
+        return [name for (name,) in found]
