@@ -50,7 +50,7 @@ async def check_extraction(
 ) -> list[CheckResult]:
     metered, began = MeteredModel(model), time.monotonic()
     try:
-        results = list(_marks(await model_check.run_trial(metered)))
+        results = list(_marks(await model_check.check_model(metered)))
     except ModelUnavailable as problem:
         advice = _advice(problem, endpoint, time.monotonic() - began)
         results = [CheckResult("Extraction", "failed", f"{problem} {advice}".strip())]
@@ -59,7 +59,7 @@ async def check_extraction(
     return results
 
 
-def _marks(result: model_check.Trial) -> tuple[CheckResult, ...]:
+def _marks(result: model_check.CheckResult) -> tuple[CheckResult, ...]:
     refused = f" {counted(result.refused, 'note')} did not fit the words." * bool(result.refused)
     return (
         _mark(
