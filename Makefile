@@ -1,8 +1,10 @@
 PYTHON ?= python3
 EXAMPLES ?= 5000
+# For two cores: the third has one while another waits for a timeout or a back-off.
+WORKERS ?= 3
 BIN := .venv/bin
 # A file stays in one worker, since its tests may share a server.
-PYTEST := $(BIN)/pytest -n 2 --dist loadfile
+PYTEST := $(BIN)/pytest --dist loadfile --no-loadscope-reorder
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 # Without cached bytecode, every start of Peerage compiles all of its libraries again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -19,10 +21,10 @@ up: .venv/.installed
 	@$(BIN)/peerage up
 
 test: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
-	$(PYTEST)
+	$(PYTEST) -n $(WORKERS)
 
 test-slow: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
-	$(PYTEST) -m slow
+	$(PYTEST) -n 2 -m slow
 
 lint: .venv/.installed-dev .tools/.installed $(NODE_MODULES)
 	$(BIN)/ruff check .

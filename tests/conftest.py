@@ -1,5 +1,6 @@
 """Shared fixtures. Starting a stack takes seconds, so most tests share one and own a workspace."""
 
+import gc
 import itertools
 import os
 
@@ -10,17 +11,49 @@ from hypothesis import settings
 
 from peerage_cli.local_postgres import local_postgres
 from peerage_runtime.settings import Settings
+from peerage_store.migrator import migrate
 from tests.harness import forks
 from tests.harness.nats import Nats
 from tests.harness.programs import dead_address
 from tests.harness.scripted_model import ScriptedModel
-from tests.harness.stack import Stack, new_database
+from tests.harness.stack import Stack, drop_database, new_database
 from tests.harness.v3 import V3
 
 # No test reads the settings that the developer made with `peerage init`.
 os.environ["PEERAGE_CONFIG"] = os.devnull
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+POSTGRES_SETTINGS = {
+    "fsync": "off",
+    "full_page_writes": "off",
+    # A vacuum or new statistics make every connection plan its statements again, and on tables
+    # as small as most tests' the planning costs more than the running.
+    "autovacuum_analyze_threshold": 2000,
+    "autovacuum_vacuum_threshold": 2000,
+}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What the imports allocate stays for good, so the collector need never walk it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Files that start servers go first and those that need none last, so workers end together."""
+    needs = {}
+    for item in items:
+        needs.setdefault(item.path, set()).update(item.fixturenames)
+    items.sort(
+        key=lambda item: [name not in needs[item.path] for name in ("start_stack", "postgres")]
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -36,26 +69,40 @@ async def postgres(tmp_path_factory):
     folder = tmp_path_factory.mktemp("postgres")
     async with local_postgres(folder, Settings().cache_dir, print) as url:
         admin = await asyncpg.connect(url)
-        await admin.execute("ALTER SYSTEM SET fsync = off")
+        for name, value in POSTGRES_SETTINGS.items():
+            await admin.execute(f"ALTER SYSTEM SET {name} = {value}")
         await admin.execute("SELECT pg_reload_conf()")
         await admin.close()
         yield url
 
 
+@pytest.fixture(scope="session")
+async def migrated(postgres):
+    """A template for `new_database` that has every migration. Nothing may connect to it."""
+    url = await new_database(postgres)
+    await migrate(url, print)
+    return url
+
+
 @pytest.fixture
-async def start_stack(postgres, tmp_path):
+async def start_stack(postgres, migrated, tmp_path):
     """Starts a stack for this test alone: `await start_stack(quiet_seconds=1)`."""
-    stacks, numbers = [], itertools.count()
+    stacks, databases, numbers = [], [], itertools.count()
 
     async def start(**settings):
         if "database_url" not in settings:
-            settings["database_url"] = await new_database(postgres)
+            # Other code, such as an earlier release, makes its own schema.
+            template = None if settings.get("PYTHONPATH") else migrated
+            databases.append(await new_database(postgres, template))
+            settings["database_url"] = databases[-1]
         stacks.append(Stack(tmp_path / f"stack-{next(numbers)}", **settings))
         return await stacks[-1].start()
 
     yield start
     for stack in stacks:
         await stack.stop()
+    for url in databases:
+        await drop_database(postgres, url)
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ WHOLE_PACKAGES = "cli", "gateway", "importer", "models", "runtime", "bus"
 # Peerage imports these on first use.
 LIBRARIES = "dateparser", "fastembed", "jsonschema", "openai.resources.chat", "uvloop"
 
+gc.disable()
 for package in (importlib.import_module(f"peerage_{name}") for name in WHOLE_PACKAGES):
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         if not module.name.endswith("__main__"):
@@ -21,3 +22,4 @@ for name in (*(f"peerage_{service}.service" for service in SERVICES), *LIBRARIES
 count_tokens("")
 # A collection in a fork would otherwise touch, and so copy, every page.
 gc.freeze()
+gc.enable()

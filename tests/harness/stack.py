@@ -11,6 +11,7 @@ import tempfile
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import asyncpg
 
@@ -49,8 +50,9 @@ def environment(**settings):
 async def start_peerage(arguments, settings, stdin, stdout, stderr, fresh=False):
     """A `peerage` process whose streams are these files. `fresh` asks for a new interpreter."""
     arguments, variables = [*map(str, arguments)], environment(**settings)
-    # Python or a library may read another program's variable as it loads.
-    if forks.enabled and not fresh and not any(k.isupper() and v for k, v in settings.items()):
+    # Python or a library may read a variable that is not Peerage's own as it loads.
+    foreign = any(k.isupper() and v and not k.endswith("_API_KEY") for k, v in settings.items())
+    if forks.enabled and not (fresh or foreign):
         return forks.Fork(arguments, variables, stdin, stdout, stderr)
     with stdin.open("rb") as given, stdout.open("ab") as out, stderr.open("ab") as errors:
         streams = {"stdin": given, "stdout": out, "stderr": errors}
@@ -69,12 +71,28 @@ async def run_cli(*arguments, stdin=None, fresh=False, **settings):
         return await process.wait(), out.read_bytes().decode(), errors.read_bytes().decode()
 
 
-async def new_database(server_url):
+async def new_database(server_url, template_url=None):
+    """Returns the URL of an empty database, or of a copy of the one at `template_url`."""
     name = f"test_{uuid.uuid4().hex}"
-    admin = await asyncpg.connect(server_url)
-    await admin.execute(f"CREATE DATABASE {name}")
-    await admin.close()
+    template = _name_in(template_url) if template_url else "template1"
+    await _execute(server_url, f"CREATE DATABASE {name} TEMPLATE {template}")
     return server_url.replace("/postgres?", f"/{name}?")
+
+
+async def drop_database(server_url, url):
+    await _execute(server_url, f"DROP DATABASE {_name_in(url)} WITH (FORCE)")
+
+
+def _name_in(url):
+    return urlsplit(url).path.lstrip("/")
+
+
+async def _execute(url, statement):
+    connection = await asyncpg.connect(url)
+    try:
+        await connection.execute(statement)
+    finally:
+        await connection.close()
 
 
 class Process:

@@ -14,7 +14,6 @@ from peerage_queue.outcomes import Done, Fault, More, Parked, Retry, Stale
 from peerage_queue.store import Subject, request_work
 from peerage_queue.transitions import record
 from peerage_store.database import open_pool
-from peerage_store.migrator import migrate
 from tests.harness.stack import new_database
 
 LEASE = timedelta(minutes=1)
@@ -24,8 +23,8 @@ FROM generate_series($6::bigint, $7) n"""
 
 
 @pytest.fixture(scope="module")
-async def database(postgres):
-    await migrate(url := await new_database(postgres), lambda _: None)
+async def database(postgres, migrated):
+    url = await new_database(postgres, migrated)
     async with open_pool(url, 3) as pool:
         # It drops the work of a workspace that does not exist.
         await pool.execute("ALTER TABLE work DISABLE TRIGGER on_erased")
