@@ -138,7 +138,7 @@ async def test_a_halved_batch_grows_again_and_can_still_be_searched(pool):
     refusal = Retry("refused", fault=Fault.INPUT)
     await record(pool, await claim(pool, WorkKind.DISTILL, 1, LEASE), refusal)
 
-    assert (await claim(pool, WorkKind.DISTILL, 1, LEASE)).search
+    assert (await claim(pool, WorkKind.DISTILL, 1, LEASE)).bisection
 
 
 @pytest.mark.parametrize(("alive_for", "attempts"), [(LEASE, 1), (-LEASE, 0)])

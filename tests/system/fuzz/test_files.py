@@ -12,14 +12,14 @@ from hypothesis import strategies as st
 from peerage_cli.imports import export_file
 from peerage_importer import sources
 from peerage_importer.limits import fitted
-from peerage_importer.records import Fact, Options, Turn, Unreadable
+from peerage_importer.records import Fact, ImportOptions, Turn, UnreadableSource
 from peerage_importer.times import moment
 from tests.harness.programs import ROOT
 from tests.libs.importer.sources import MARCH, chatgpt_conversation
 from tests.system.fuzz.strategies import TIMES, damaged, fuzz, mutated, scalars, spliced
 
 SAMPLES = ROOT / "tests" / "libs" / "importer" / "samples"
-OPTIONS = Options(zone=UTC)
+OPTIONS = ImportOptions(zone=UTC)
 AT = "2024-03-01T09:30:00Z"
 BLOCKS = [{"type": "text", "text": "I row."}]
 RECORDS = {
@@ -77,7 +77,7 @@ def assert_read_or_refused(path, data):
     path.write_bytes(data)
     try:
         records = list(fitted(sources.read(path, OPTIONS)))
-    except Unreadable as refusal:
+    except UnreadableSource as refusal:
         assert str(refusal)
         return
     for record in records:
@@ -110,7 +110,7 @@ def test_a_damaged_file_is_read_or_refused(folder, name):
 def test_a_time_is_placed_or_refused(value):
     try:
         read = moment(value, OPTIONS)
-    except Unreadable:
+    except UnreadableSource:
         return
     assert read is None or read.astimezone(UTC)
 
@@ -128,7 +128,7 @@ def test_a_damaged_export_is_refused_or_has_all_of_its_entries(folder, name):
     def check(data):
         try:
             assert len(entries(data)) == 1
-        except Unreadable as refusal:
+        except UnreadableSource as refusal:
             assert name in str(refusal)
 
     check()
