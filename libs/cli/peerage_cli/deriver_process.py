@@ -25,7 +25,7 @@ from peerage_models.tokens import count_tokens
 from peerage_runtime.settings import Settings
 
 # When every core is busy, requests come first. The deriver still gets a share, and never pauses.
-NICENESS = 5
+NICENESS = 10
 STOP_SECONDS = 15
 STOPPED = "The deriver's process stopped; start again."
 

@@ -19,7 +19,7 @@ THREAD_SLICE_SECONDS = 0.02
 _THREAD = ThreadPoolExecutor(1, "offload")
 
 # Background work is sure of this much of the event loop for each second that the rest takes.
-BACKGROUND_SHARE = 0.2
+BACKGROUND_SHARE = 0.1
 LONGEST_BACKGROUND_SLICE_SECONDS = 0.005
 
 # True in the tasks of the queue's workers.
@@ -51,7 +51,7 @@ async def offload_each(size: int, results: Iterable[_T]) -> list[_T]:
         while await _BACKGROUND.run_slice(rest, drained):
             pass
         return drained
-    while await offload(size, _drain_slice, rest, drained, seconds):
+    while await offload(size, _drain_slice, rest, drained, seconds):  # noqa: ASYNC110
         await asyncio.sleep(0)
     return drained
 
