@@ -7,8 +7,7 @@
 - `<!-- test: output -->` above a `text` block asserts that the samples print its lines.
 - `<!-- test: model -->`, `proxy` or `keys` gives the page's server a scripted chat model, the
   proxy or authentication.
-- The samples find the contents of `files/` in their folder. `preludes/<page>.py`, `.sh` or `.ts`
-  runs first, and supplies what the page expects its reader to have.
+- The samples find the contents of `files/` in their folder.
 """
 
 import json
@@ -24,7 +23,6 @@ from tests.docs.shell import commands_in
 from tests.harness.programs import TOOLS_PATH, TYPESCRIPT, dead_address, run
 
 HERE = Path(__file__).parent
-LANGUAGES = {"py": "python", "sh": "sh", "ts": "ts"}
 
 _DEFAULT_ADDRESS = re.compile(r"(?:127\.0\.0\.1|localhost):(8000|50051)\b")
 _ADDRESS = re.compile(r"(?<=://)[\w.:-]+|\b(?:localhost|\d+(?:\.\d+){3})(?::\d+)?")
@@ -36,26 +34,21 @@ _WORKSPACE = re.compile(
 
 
 def steps_of(path):
-    """The blocks to run, in order. Empty if the page has none of its own."""
+    """The blocks to run, in order."""
     page, blocks = read_page(path), []
     for block in page.blocks:
         if block.is_run and block.language == "sh":
             commands = commands_in(block.code)
             runnable = [c.text for c in commands if c.can_run(has_keys="keys" in page.needs)]
             blocks += [Block("sh", _confirmed(text), block.line, "") for text in runnable]
-        elif block.is_run and block.language in LANGUAGES.values():
+        elif block.is_run and block.language in ("python", "ts"):
             blocks.append(block)
-    return _with_one_module([*_preludes(path), *blocks]) if blocks else []
+    return _with_one_module(blocks)
 
 
 def _confirmed(command):
     """At a terminal, the reader would be asked and would say yes."""
     return re.sub(r"\bpeerage (forget|rederive)\b", r"\g<0> --yes", command)
-
-
-def _preludes(path):
-    files = sorted(HERE.glob(f"preludes/{path.stem}.*"))
-    return [Block(LANGUAGES[file.suffix[1:]], file.read_text(), 1, "") for file in files]
 
 
 def _with_one_module(blocks):

@@ -19,6 +19,7 @@ CLIENT_VARIABLES = {"PEERAGE_API_KEY", "PEERAGE_WORKSPACE"}
 _ASSIGNMENT = re.compile(r"export$|\w+=")
 _HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)")
 _PLACEHOLDER = re.compile(r"[A-Z][A-Z_]+|.*\.\.\.|<.*>")
+_SERVER = re.compile(r"(http://)?(127\.0\.0\.1|localhost):(8000|50051)")
 _SEPARATORS = {"|", "||", "&", "&&", ";", "(", ")"}
 
 
@@ -92,8 +93,8 @@ def _can_run(call, has_keys):
             return has_keys and command in KEY_COMMANDS
         case ["peerage", command, *_]:
             return command in CLIENT_COMMANDS
-        case ["curl", *arguments]:
-            return any(re.match(r"(http://)?(127\.0\.0\.1|localhost):8000", a) for a in arguments)
+        case ["curl" | "grpcurl", *arguments]:
+            return any(map(_SERVER.match, arguments))
     return call[0] in TEXT_TOOLS
 
 

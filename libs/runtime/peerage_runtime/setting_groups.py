@@ -246,7 +246,7 @@ class LearningSettings(_Group, title="Background work"):
 
 class StorageSettings(_Group, title="Postgres, NATS and Qdrant"):
     """`peerage up` needs none of these, because it brings its own. `peerage serve` needs Postgres
-    and NATS. See docs/guides/operations.md."""
+    and NATS. See docs/guides/stores.md."""
 
     database_url: SecretStr = SecretStr("")
     """The URL of your Postgres database. If unset, Peerage runs a private PostgreSQL 17."""
