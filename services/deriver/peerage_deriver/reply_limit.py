@@ -3,13 +3,17 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any, TypeVar
 
-from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply
+from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply, read_json
 from peerage_models.tokens import count_tokens
+from peerage_runtime.offload import offload_reading
 
 LEAST_REPLY_TOKENS = 1000
 # A refusal is forgotten after this long: it may have been temporary, and small prompts cost more.
 REFUSAL_SECONDS = 600
+
+_T = TypeVar("_T")
 
 
 class ReplyLimiter:
@@ -35,3 +39,11 @@ class ReplyLimiter:
                 self._refused, self._refused_until = size + room, self._clock() + REFUSAL_SECONDS
                 if room <= LEAST_REPLY_TOKENS:
                     raise
+
+    async def complete_json(
+        self, prompt: Prompt, parse: Callable[[Any], _T], *, divisible: bool
+    ) -> tuple[_T, str]:
+        """Returns the parsed reply, and the name of the model that wrote it."""
+        reply = await self.complete(prompt, divisible=divisible)
+        parsed: _T = await offload_reading(len(reply.text), lambda: read_json(reply, parse))
+        return parsed, reply.model

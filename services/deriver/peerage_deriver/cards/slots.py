@@ -27,14 +27,12 @@ from peerage_deriver.reply_schemas import (
     numbers_of,
     object_schema,
 )
-from peerage_domain.configuration import instructions_for
+from peerage_deriver.system_prompt import system_prompt
 from peerage_domain.memory import Importance
 from peerage_domain.text.words import content_words, one_line
-from peerage_models.chat.model import Json, Prompt, PromptTooLong, read_json
-from peerage_models.prompts import load_prompt, with_guidance
+from peerage_models.chat.model import Json, Prompt, PromptTooLong
 from peerage_models.request_guard import guard_requests
 from peerage_queue.item_filter import ItemFilter
-from peerage_runtime.offload import offload_reading
 from peerage_store.ledgers.events import emit
 from peerage_store.reads.cards import MAX_LINES
 from peerage_store.reads.catalog import Workspace
@@ -107,17 +105,14 @@ class SlotFiller:
     async def _ask(self, observed: ObservedPeer, shown: list[Belief]) -> list[SlotEntry]:
         configuration = observed.workspace.configuration
         slots = {slot.name: slot for slot in configuration.peer_card.slots}
-        system = with_guidance(
-            load_prompt("peerage_deriver", "card"),
-            instructions=instructions_for(configuration, "peer_card"),
-            language=configuration.language,
-        )
+        system = system_prompt("card", configuration, "peer_card")
         notes = (f"[{n}] {_dated(belief)}" for n, belief in enumerate(shown, start=1))
         user = "\n".join([f"Peer: {observed.name}", *notes, *map(_described, slots.values())])
         prompt = Prompt.of(system, user, OUTPUT_TOKENS, _schema(slots))
         with guard_requests(observed.inputs.confirm, self._pool):
-            reply = await self._model.complete(prompt, divisible=len(shown) > 1)
-        proposals = await offload_reading(len(reply.text), read_json, reply, _proposals_in)
+            proposals, _ = await self._model.complete_json(
+                prompt, _proposals_in, divisible=len(shown) > 1
+            )
         return [e for proposal in proposals for e in _entries(proposal, slots, shown)]
 
 

@@ -32,11 +32,9 @@ from peerage_deriver.reply_schemas import (
     object_with,
     text_of,
 )
-from peerage_domain.configuration import instructions_for
+from peerage_deriver.system_prompt import system_prompt
 from peerage_domain.memory import Level
-from peerage_models.chat.model import Prompt, PromptTooLong, read_json
-from peerage_models.prompts import load_prompt, with_guidance
-from peerage_runtime.offload import offload_reading
+from peerage_models.chat.model import Prompt, PromptTooLong
 from peerage_store.statements import Connection
 
 MAX_INFERENCES = 6
@@ -82,24 +80,21 @@ class Dreamer:
 
     async def _ask(self, observed: ObservedPeer, topics: Topics) -> Dream:
         configuration = observed.workspace.configuration
-        system = with_guidance(
-            load_prompt("peerage_deriver", "dream"),
-            instructions=instructions_for(configuration, "dream"),
-            language=configuration.language,
-        )
+        system = system_prompt("dream", configuration, "dream")
         # Attributes are hidden, since one may come from a note that is not a premise of the
         # inference.
         shown = [replace(belief, attribute="") for belief in by_topic(topics.beliefs)]
         prompt = Prompt.of(system, listed(observed.name, shown), OUTPUT_TOKENS, _SCHEMA)
-        reply = await self._model.complete(prompt, divisible=len(shown) >= 4)
-        proposals, pairs = await offload_reading(len(reply.text), read_json, reply, _proposals_in)
+        (proposals, pairs), model = await self._model.complete_json(
+            prompt, _proposals_in, divisible=len(shown) >= 4
+        )
         found = [
-            infer(proposal, shown, observed=observed.key, name=observed.name, model=reply.model)
+            infer(proposal, shown, observed=observed.key, name=observed.name, model=model)
             for proposal in proposals
         ]
         comparisons = [
             comparison
-            for one, other, comparison in comparisons_in(shown, pairs, reply.model)
+            for one, other, comparison in comparisons_in(shown, pairs, model)
             if (comparison.relation is not Relation.REPLACES or one.order < other.order)
             and _related(one, other, observed.name, topics)
         ]

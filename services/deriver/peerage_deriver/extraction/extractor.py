@@ -11,8 +11,7 @@ from peerage_deriver.extraction.shown_notes import ShownNote
 from peerage_deriver.extraction.window import Line, Window
 from peerage_deriver.reply_limit import ReplyLimiter
 from peerage_domain.text.markers import is_memory_file
-from peerage_models.chat.model import PromptTooLong, read_json
-from peerage_runtime.offload import offload_reading
+from peerage_models.chat.model import PromptTooLong
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,13 +62,10 @@ class Extractor:
     ) -> Extraction:
         shown = sorted(remembered, key=lambda note: (note.belief.worded_at, note.belief.content))
         prompt = prompt_for(window, shown, configuration)
-        reply = await self._model.complete(prompt, divisible=divisible)
-        notes = await offload_reading(len(reply.text), read_json, reply, notes_in)
+        notes, model = await self._model.complete_json(prompt, notes_in, divisible=divisible)
         offered = notes[: NOTES_PER_SENTENCE * len(window.citable)]
         translated = bool(configuration.language)
-        contents = PromptContents(
-            window, shown, reply.model, attributes_in(configuration), translated
-        )
+        contents = PromptContents(window, shown, model, attributes_in(configuration), translated)
         checked = await asyncio.to_thread(lambda: [ground(note, contents) for note in offered])
         refused = [note for note, kept in zip(offered, checked, strict=True) if kept is None]
         notes = [note for note in checked if note and note.draft.audience]
@@ -79,7 +75,7 @@ class Extractor:
         handled = [line for line in talk if line not in cited_by_refused]
         cited = _cited(window, offered)
         return Extraction(
-            notes, shown, handled, cited, cited_by_refused, len(offered), len(refused), reply.model
+            notes, shown, handled, cited, cited_by_refused, len(offered), len(refused), model
         )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from peerage_deriver.reconciliation.belief_updater import Comparison
 from peerage_deriver.reconciliation.candidates import Candidates
@@ -12,11 +13,11 @@ from peerage_deriver.reconciliation.prompt import (
     pairs_in,
     pairs_schema,
 )
+from peerage_deriver.reconciliation.rules import Relation
 from peerage_deriver.reply_limit import ReplyLimiter
 from peerage_deriver.reply_schemas import SPARE_TOKENS, object_schema, object_with
-from peerage_models.chat.model import Prompt, PromptTooLong, read_json
+from peerage_models.chat.model import Prompt, PromptTooLong
 from peerage_models.prompts import load_prompt
-from peerage_runtime.offload import offload_reading
 
 OUTPUT_TOKENS_PER_NOTE = 20
 # The number of pairs is limited, because a model that pairs up most notes has misread the task.
@@ -56,11 +57,11 @@ class Comparer:
             SPARE_TOKENS + OUTPUT_TOKENS_PER_NOTE * len(shown),
             object_schema(dict.fromkeys(("replaced", "same", "conflicts"), pairs_schema(most))),
         )
-        reply = await self._model.complete(prompt, divisible=len(shown) >= 4)
-        pairs = await offload_reading(
-            len(reply.text),
-            read_json,
-            reply,
-            lambda found: pairs_in(object_with(found, "replaced")),
+        pairs, model = await self._model.complete_json(
+            prompt, _pairs_in_reply, divisible=len(shown) >= 4
         )
-        return [comparison for _, _, comparison in comparisons_in(shown, pairs, reply.model)][:most]
+        return [comparison for _, _, comparison in comparisons_in(shown, pairs, model)][:most]
+
+
+def _pairs_in_reply(reply: Any) -> list[tuple[Relation, tuple[int, ...]]]:
+    return pairs_in(object_with(reply, "replaced"))

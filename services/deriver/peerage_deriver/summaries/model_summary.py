@@ -8,9 +8,8 @@ from peerage_deriver.summaries import extractive, outlines
 from peerage_deriver.summaries.checks import covers, loops
 from peerage_deriver.summaries.material import SummaryMaterial
 from peerage_deriver.summaries.store import Summary
-from peerage_domain.configuration import instructions_for
+from peerage_deriver.system_prompt import system_prompt
 from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply, UnreadableReply
-from peerage_models.prompts import load_prompt, with_guidance
 from peerage_models.tokens import clip_to_tokens, count_tokens
 
 LEAST_TOKENS = 200
@@ -23,11 +22,7 @@ async def summarize_with_model(
     if not lines:
         return replace(await material.extractive_summary(), model=previous.model)
     form = "structured" if material.structured else "long" if material.shorts else "short"
-    system = with_guidance(
-        load_prompt("peerage_deriver", f"summarize_{form}"),
-        instructions=instructions_for(configuration, "summary"),
-        language=configuration.language,
-    )
+    system = system_prompt(f"summarize_{form}", configuration, "summary")
     translated = bool(configuration.language)
     writer = _Writer(model, system, material.structured, translated, material.max_tokens)
     return material.summary(*await writer.fold(previous.content, lines))
