@@ -40,8 +40,10 @@ class Inputs:
         self._first_epoch = self.workspace.erasure_epoch
 
     @classmethod
-    def of(cls, place: ResolvedNames) -> "Inputs":
-        return cls(place.workspace, set(place.sessions.values()), set(place.peers.values()))
+    def of(cls, resolved: ResolvedNames) -> "Inputs":
+        return cls(
+            resolved.workspace, set(resolved.sessions.values()), set(resolved.peers.values())
+        )
 
     async def add_beliefs(self, db: Executor, public_ids: Iterable[str]) -> None:
         """Adds the beliefs' sources.

@@ -12,12 +12,14 @@ from peerage.v1.workspaces_pb2 import EnsureWorkspaceRequest
 from peerage.v1.workspaces_pb2_grpc import WorkspaceServiceStub
 from peerage_domain.errors import FailedPrecondition, InvalidArgument, NotFound, Unauthenticated
 from peerage_domain.validation import check_id, check_size, clean_text, new_id, optional_moment
-from peerage_gateway.auth.keyring import SQL, Keyring
+from peerage_gateway.auth.keyring import Keyring
 from peerage_gateway.auth.tokens import Key
 from peerage_runtime.rpc.client import Dispatcher, channel_to
 from peerage_store.pages import page_of
 from peerage_store.reads.catalog import locate
-from peerage_store.statements import Pool, Row
+from peerage_store.statements import Pool, Row, Statements
+
+SQL = Statements(__package__, "keys")
 
 MAX_LABEL_CHARS = 200
 
@@ -100,11 +102,11 @@ class Keys:
             await SessionServiceStub(self._backend).EnsureSession(
                 EnsureSessionRequest(workspace_id=key.workspace, session_id=key.session)
             )
-        place = await locate(self._pool, key.workspace, sessions=[key.session], peers=[key.peer])
+        resolved = await locate(self._pool, key.workspace, sessions=[key.session], peers=[key.peer])
         return {
-            "workspace": place.workspace.key,
-            "peer": place.peer_if_named(key.peer),
-            "session": place.session_if_named(key.session),
+            "workspace": resolved.workspace.key,
+            "peer": resolved.peer_if_named(key.peer),
+            "session": resolved.session_if_named(key.session),
         }
 
 

@@ -77,7 +77,7 @@ class AccessPolicy:
             self._pool, message=request.message_id, session=key.session
         ):
             raise PermissionDenied(
-                "Forgetting a cloned message takes the original too, which needs a workspace key."
+                "Erasing a cloned message erases the original too, which needs a workspace key."
             )
 
     async def _confine_to_peer(self, key: Key, method: Method, request: Any) -> None:

@@ -18,7 +18,7 @@ from peerage_store.reads.catalog import ReadBounds, locate
 from peerage_store.reads.messages import MessageView
 from peerage_store.statements import Pool, Statements
 
-SQL = Statements(__package__, "erasure")
+SQL = Statements(__package__, "servicer")
 
 
 class Eraser:

@@ -14,7 +14,7 @@ from peerage_store.reads.beliefs import BeliefView
 from peerage_store.reads.catalog import ReadBounds, Workspace
 from peerage_store.statements import Connection, Row, Statements
 
-SQL = Statements(__package__, "erasure")
+SQL = Statements(__package__, "tombstones")
 
 # The actor of an erasure that the retention period caused.
 RETENTION = "retention"

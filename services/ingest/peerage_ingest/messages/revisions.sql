@@ -1,5 +1,5 @@
 -- name: erased_texts
--- The counterpart of keep_resent_fingerprints in erasure/erasure.sql.
+-- The counterpart of keep_resent_fingerprints in erasure/tombstones.sql.
 SELECT given.place FROM sessions s, unnest($texts::text[]) WITH ORDINALITY AS given (content, place)
 WHERE s.id = ANY($sessions)
   AND EXISTS (SELECT FROM forgotten_fingerprints WHERE workspace_id = s.workspace_id)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from peerage.v1.configuration_pb2 import Configuration
 from peerage_domain.configuration import effective
 from peerage_ingest.messages.audience import Presence
-from peerage_ingest.peers.servicer import kept_names
+from peerage_ingest.peers.records import kept_names
 from peerage_ingest.sessions.locked_session import LockedSession
 from peerage_store.reads.catalog import Workspace
 from peerage_store.statements import Connection, Row, Statements

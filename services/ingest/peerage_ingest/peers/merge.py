@@ -9,7 +9,7 @@ from peerage_domain.errors import InvalidArgument, Unavailable
 from peerage_domain.validation import check_id, check_size, clean_metadata
 from peerage_ingest.erasure.tombstones import raise_epoch
 from peerage_ingest.messages.session_cache import fence_appends
-from peerage_ingest.peers.servicer import read_peer
+from peerage_ingest.peers.records import read_peer
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, is_open, request_work, rewind
 from peerage_runtime.rpc.actor import current_actor

@@ -1,22 +1,18 @@
 """Serves the RPCs that create, read and list peers."""
 
-from collections.abc import Iterable
-
 from peerage.v1 import peers_pb2 as pb
-from peerage.v1.configuration_pb2 import PeerConfiguration
-from peerage_domain import configuration, roles
 from peerage_domain.validation import check_id, optional_metadata
 from peerage_ingest.configuration_checks import checked_for_peer
-from peerage_ingest.erasure.tombstones import AlreadyGone
 from peerage_ingest.name_search import name_contains
-from peerage_ingest.peers.profile import ROLE_TO_PROTO, checked_display_name, checked_role
+from peerage_ingest.peers.profile import checked_display_name, checked_role
+from peerage_ingest.peers.records import create_peer, ensure_peers, peer_from, read_peer
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_runtime.request_filters import filter_in
 from peerage_store.database import transaction
 from peerage_store.pages import page_in_order, page_of
 from peerage_store.reads.catalog import locate
 from peerage_store.reads.filters import Resource
-from peerage_store.statements import Clause, Connection, Executor, Pool, Row, Statements
+from peerage_store.statements import Clause, Pool, Statements
 
 SQL = Statements(__package__, "servicer")
 
@@ -32,7 +28,7 @@ class Peers:
         profile, kept = _profile_of(request), list(request.keep_configuration)
         async with transaction(self._pool) as tx:
             workspace = (await ensure_workspace(tx, request.workspace_id))["id"]
-            created = await SQL.create_missing.column(tx, workspace=workspace, names=[name])
+            created = await create_peer(tx, workspace, name)
             key = (await ensure_peers(tx, workspace, [name]))[name]
             await SQL.update.run(tx, peer=key, metadata=metadata, configuration=stored, kept=kept)
             if any(value is not None for value in profile.values()):
@@ -42,7 +38,7 @@ class Peers:
             if given and not created:
                 await SQL.bump_workspace_revision.run(tx, workspace=workspace)
             peer = await read_peer(tx, key, request.workspace_id)
-        return pb.EnsurePeerResponse(peer=peer, created=bool(created))
+        return pb.EnsurePeerResponse(peer=peer, created=created)
 
     async def GetPeer(self, request: pb.GetPeerRequest) -> pb.GetPeerResponse:
         resolved = await locate(self._pool, request.workspace_id, peers=[request.peer_id])
@@ -80,42 +76,3 @@ def _profile_of(request: pb.EnsurePeerRequest) -> dict[str, str | None]:
     }
     given = {field.name for field, _ in request.ListFields()}
     return {name: value if name in given else None for name, value in checked.items()}
-
-
-async def ensure_peers(tx: Connection, workspace: int, names: Iterable[str]) -> dict[str, int]:
-    """An alias gives the key of the peer that it was merged into."""
-    return {row["name"]: row["id"] for row in await _ensure(tx, workspace, names)}
-
-
-async def kept_names(tx: Connection, workspace: int, names: Iterable[str]) -> set[str]:
-    return {row["kept_name"] for row in await _ensure(tx, workspace, names)}
-
-
-async def _ensure(tx: Connection, workspace: int, names: Iterable[str]) -> list[Row]:
-    # Peers are created in a fixed order, so that two transactions cannot deadlock.
-    ordered = sorted({check_id("peer_id", name) for name in names})
-    rows: list[Row] = []
-    while len(rows) < len(ordered):  # One may be erased or merged between the two statements.
-        await SQL.create_missing.run(tx, workspace=workspace, names=ordered)
-        rows = await SQL.keys.rows(tx, workspace=workspace, names=ordered)
-    return rows
-
-
-async def read_peer(db: Executor, key: int, workspace: str) -> pb.Peer:
-    if row := await SQL.get.row(db, peer=key):
-        return peer_from(row, workspace)
-    raise AlreadyGone("peer")
-
-
-def peer_from(row: Row, workspace: str) -> pb.Peer:
-    return pb.Peer(
-        id=row["name"],
-        workspace_id=workspace,
-        metadata_json=row["metadata"],
-        configuration=configuration.from_stored(PeerConfiguration, row["configuration"]),
-        created_at=row["created_at"],
-        aliases=row["aliases"],
-        role=ROLE_TO_PROTO[roles.effective_role(row["name"], row["role"])],
-        role_is_set=bool(row["role"]),
-        display_name=row["display_name"],
-    )

@@ -1,15 +1,3 @@
--- name: create_missing
-INSERT INTO peers (workspace_id, name) SELECT $workspace, unnest($names::text[])
-ON CONFLICT DO NOTHING RETURNING id;
-
--- name: keys
--- The lock has an erasure or a merge of these peers wait for this transaction.
-SELECT named.name, p.id, p.name AS kept_name
-FROM peers named JOIN peers p ON p.id = coalesce(named.merged_into, named.id)
-WHERE named.workspace_id = $workspace AND named.name = ANY($names) AND named.erasure_id IS NULL
-  AND p.erasure_id IS NULL AND p.merged_into IS NULL
-ORDER BY p.id FOR KEY SHARE OF p;
-
 -- name: update
 UPDATE peers SET metadata = coalesce($metadata, metadata), configuration = coalesce(
     (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM jsonb_each(configuration) WHERE key = ANY($kept::text[]))
@@ -28,9 +16,6 @@ SET role = CASE WHEN $keep AND stored.role <> '' THEN stored.role ELSE coalesce(
 
 -- name: bump_workspace_revision
 UPDATE workspaces SET revision = revision + 1 WHERE id = $workspace;
-
--- name: get
-SELECT * FROM profiled_peers WHERE id = $peer;
 
 -- name: listing
 SELECT p.* FROM profiled_peers p WHERE p.workspace_id = $workspace AND p.erasure_id IS NULL AND p.merged_into IS NULL AND /*where*/;

@@ -9,7 +9,7 @@ from peerage_domain.configuration import from_stored
 from peerage_domain.errors import TooManyObservers
 from peerage_domain.validation import MAX_JOINING, check_id, check_size
 from peerage_ingest.messages.audience import MAX_OBSERVERS
-from peerage_ingest.peers.servicer import ensure_peers
+from peerage_ingest.peers.records import ensure_peers
 from peerage_ingest.workspaces import ensure_workspace
 from peerage_store.statements import Connection, Row, Statements
 

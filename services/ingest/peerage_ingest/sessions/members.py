@@ -3,7 +3,7 @@
 from peerage.v1 import sessions_pb2 as pb
 from peerage.v1.configuration_pb2 import MemberConfiguration
 from peerage_domain.errors import NotFound
-from peerage_ingest.peers.servicer import peer_from
+from peerage_ingest.peers.records import peer_from
 from peerage_ingest.sessions.locked_session import LockedSession, session_from
 from peerage_store.database import transaction
 from peerage_store.pages import page_of

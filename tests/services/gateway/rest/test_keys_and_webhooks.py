@@ -1,4 +1,4 @@
-"""The v3 shapes and statuses of keys and webhooks. Their rules are tested with the gate."""
+"""The v3 shapes and statuses of keys and webhooks. Their rules are tested with the authorizer."""
 
 import httpx
 import jwt

@@ -72,9 +72,6 @@ WHERE m.erasure_id = $erasure AND m.from_document AND starts_with(s.name, 'docum
 -- name: raise_epoch
 UPDATE workspaces SET erasure_epoch = erasure_epoch + 1, revision = revision + 1 WHERE id = $workspace;
 
--- name: has_sessions
-SELECT EXISTS (SELECT FROM sessions WHERE workspace_id = $workspace AND erasure_id IS NULL);
-
 -- name: corrected
 -- The beliefs that a user has corrected, and that no erasure is taking yet.
 WITH corrected AS MATERIALIZED (
