@@ -49,7 +49,7 @@ async def target(path, shared_stack, start_stack, model):
     yield Target(stack.http_url, stack.grpc_address, model.url, "", keys if "keys" in needs else {})
 
 
-@pytest.mark.parametrize("path", pages_with_samples())
+@pytest.mark.parametrize("path", list(pages_with_samples()))
 async def test_the_samples_run(path, target, tmp_path):
     if any("from honcho import" in step.code for step in steps_of(path)):
         python = await python_with("honcho-ai==2.7.0")
