@@ -32,9 +32,7 @@ def without_deleted(records: Iterable[Record]) -> Iterator[Record]:
     for request in requests:
         meant = {n for n in index.described_by(request.words) if _came_first(memories[n], request)}
         withdrawn |= meant
-        yield Skip(
-            f"request that ChatGPT forget something{'' if meant else ', matching no note'}"
-        )
+        yield Skip(f"request that ChatGPT forget something{'' if meant else ', matching no note'}")
     yield Skip("note that ChatGPT was later asked to forget", len(withdrawn))
     yield from (Fact(*astuple(memory)) for n, memory in enumerate(memories) if n not in withdrawn)
 

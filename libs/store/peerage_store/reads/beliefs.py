@@ -33,7 +33,8 @@ class BeliefView:
     self_knowledge: bool = False
     history: bool = False
     filter: Clause = field(default_factory=Clause)
-    # Select only the columns that ranking and a briefing's lines need.
+    # Select only the columns that ranking and a briefing's lines need. It takes an `observer` and
+    # an `observed` that `locate` has just found.
     brief: bool = False
     # The time at which expiry is judged, unless `bounds` has an `as_of`. None means now.
     moment: datetime | None = None
@@ -122,7 +123,7 @@ class BeliefView:
     def _listing(self, where: Clause) -> Clause:
         sessions, as_of = self.bounds.sessions, self.bounds.as_of
         if sessions is None and as_of is None:
-            return SQL.listing.clause(where=where)
+            return (SQL.pair_listing if self.brief else SQL.listing).clause(where=where)
         return SQL.bounded_listing.clause(where=where, sessions=sessions, as_of=as_of)
 
 

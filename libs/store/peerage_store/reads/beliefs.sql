@@ -1,6 +1,15 @@
 -- name: listing
 SELECT b.* FROM belief_notes b WHERE /*where*/;
 
+-- name: pair_listing
+-- For a briefing, whose two peers have just been looked up. It saves two joins for each row.
+SELECT b.* FROM (
+    SELECT b.*, c.content, c.level, c.kind, c.origin, c.confidence, c.event_date, c.expires_at, c.attribute,
+           c.entities, c.project, c.ending, (SELECT name FROM peers WHERE id = $observed) AS observed_name
+    FROM beliefs b JOIN conclusions c ON c.id = b.conclusion_id
+) b
+WHERE /*where*/;
+
 -- name: bounded_listing
 -- Sources outside the bounds have no effect. They are not returned, they do not replace or merge beliefs
 -- inside the bounds, and they change no count, date or link.

@@ -137,6 +137,6 @@ class VectorStore(Protocol):
 
 def address_of(point_id: Any, payload: dict[str, int] | None) -> Address:
     key, chunk = divmod(point_id, MAX_CHUNKS)
-    return (
-        Address._make((*_ADDRESS_FIELDS(payload), chunk)) if payload else Address(key, chunk=chunk)
+    return Address._make(
+        (*_ADDRESS_FIELDS(payload), chunk) if payload else (key, 0, 0, 0, 0, 0, chunk)
     )

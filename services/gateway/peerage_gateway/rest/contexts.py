@@ -101,7 +101,12 @@ class Summaries(TypedDict):
     long_summary: resources.Summary | None
 
 
+async def _representation_request_in(request: Request) -> dict[str, Any]:
+    return {"body": RepresentationRequest.model_validate(await request.json())}
+
+
 @router.post(PEER + "/representation", response_model=Representation)
+@with_fast_parser(_representation_request_in)
 async def get_representation(
     api: Api, workspace_id: str, peer_id: str, body: RepresentationRequest | None = None
 ) -> Response:
