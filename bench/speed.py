@@ -42,7 +42,10 @@ async def started(rig, settings):
     began = time.perf_counter()
     await stack.start()
     print(f"Warm start, with Postgres running: {time.perf_counter() - began:.1f} s")
-    print(f"Idle memory: {psutil.Process(stack.process.pid).memory_info().rss / 1e6:.0f} MB")
+    server = psutil.Process(stack.process.pid)
+    # A page that the two processes share counts once.
+    used = sum(process.memory_full_info().pss for process in (server, *server.children()))
+    print(f"Idle memory: {used / 1e6:.0f} MB")
     return stack
 
 
