@@ -62,7 +62,7 @@ checksums: .venv/.installed-dev
 	$(BIN)/python -m tests.compatibility.checksums
 
 fuzz: .venv/.installed-dev
-	PEERAGE_TEST_FUZZ_EXAMPLES=$(EXAMPLES) $(BIN)/pytest --timeout 0 tests/system/fuzz
+	PEERAGE_TEST_FUZZ_EXAMPLES=$(EXAMPLES) $(BIN)/pytest --timeout 0 -m "" tests/system/fuzz
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -3,6 +3,7 @@
 import gc
 import itertools
 import os
+from contextlib import asynccontextmanager
 
 import asyncpg
 import httpx
@@ -24,6 +25,10 @@ os.environ["PEERAGE_CONFIG"] = os.devnull
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Planning is most of Postgres's work on small tables. A test's own stack plans as usual.
+PLAN_ONCE = """DO $$ BEGIN
+EXECUTE format('ALTER DATABASE %I SET plan_cache_mode = force_generic_plan', current_database());
+END $$"""
 POSTGRES_SETTINGS = {
     "fsync": "off",
     "full_page_writes": "off",
@@ -106,11 +111,25 @@ async def start_stack(postgres, migrated, tmp_path):
 
 
 @pytest.fixture(scope="session")
-async def stack(postgres, tmp_path_factory):
+def shared_stack(postgres, migrated, tmp_path_factory):
+    """For a fixture that many tests share: `async with shared_stack("name", **settings)`."""
+
+    @asynccontextmanager
+    async def running(name, **settings):
+        url = await new_database(postgres, migrated)
+        stack = Stack(tmp_path_factory.mktemp(name), database_url=url, **settings)
+        await stack.sql(PLAN_ONCE)
+        yield await stack.start()
+        await stack.stop()
+
+    return running
+
+
+@pytest.fixture(scope="session")
+async def stack(shared_stack):
     """Shared, with the local embedder and no chat model."""
-    shared = Stack(tmp_path_factory.mktemp("stack"), database_url=await new_database(postgres))
-    yield await shared.start()
-    await shared.stop()
+    async with shared_stack("stack") as shared:
+        yield shared
 
 
 @pytest.fixture
@@ -126,16 +145,11 @@ async def shared_model():
 
 
 @pytest.fixture(scope="session")
-async def model_stack(postgres, tmp_path_factory, shared_model):
+async def model_stack(shared_stack, shared_model):
     """Shared, with the local embedder and the scripted chat model."""
-    shared = Stack(
-        tmp_path_factory.mktemp("model-stack"),
-        database_url=await new_database(postgres),
-        llm_base_url=shared_model.url,
-        llm_model="scripted",
-    )
-    yield await shared.start()
-    await shared.stop()
+    settings = {"llm_base_url": shared_model.url, "llm_model": "scripted"}
+    async with shared_stack("model-stack", **settings) as shared:
+        yield shared
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """Memory from 0.1.0 costs nothing until an operator has it read again, and then keeps its edits."""
 
 import asyncpg
+import pytest
 
 from tests.compatibility.checksums import FIXTURES
 from tests.compatibility.life import WORKSPACE
@@ -35,6 +36,7 @@ async def opened(postgres, start_stack, model):
     return api, {kind for (kind,) in due} & {"distill", "reconcile", "dream", "summarize"}
 
 
+@pytest.mark.slow
 async def test_old_memory_is_read_again_only_on_request(postgres, start_stack, own_model):
     api, due = await opened(postgres, start_stack, own_model)
 
@@ -69,6 +71,7 @@ async def test_old_memory_is_read_again_only_on_request(postgres, start_stack, o
     assert "Captain" in [line.text for line in (await api.GetCard(observer_id="ada")).card.lines]
 
 
+@pytest.mark.slow
 async def test_a_pin_outlasts_the_old_excerpt_that_it_rests_on(postgres, start_stack, own_model):
     api, _ = await opened(postgres, start_stack, own_model)
     inference = "ada lives simply"

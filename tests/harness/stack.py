@@ -18,6 +18,7 @@ import asyncpg
 from tests.harness import forks
 from tests.harness.api import Api
 
+READ_LATE = re.compile(r"\w+_API_KEY|OTEL_(EXPORTER|BSP|METRIC)_\w+")
 ANY_PORTS = ("--http-port", "0", "--grpc-port", "0")
 
 
@@ -51,7 +52,7 @@ async def start_peerage(arguments, settings, stdin, stdout, stderr, fresh=False)
     """A `peerage` process whose streams are these files. `fresh` asks for a new interpreter."""
     arguments, variables = [*map(str, arguments)], environment(**settings)
     # Python or a library may read a variable that is not Peerage's own as it loads.
-    foreign = any(k.isupper() and v and not k.endswith("_API_KEY") for k, v in settings.items())
+    foreign = any(k.isupper() and v and not READ_LATE.fullmatch(k) for k, v in settings.items())
     if forks.enabled and not (fresh or foreign):
         return forks.Fork(arguments, variables, stdin, stdout, stderr)
     with stdin.open("rb") as given, stdout.open("ab") as out, stderr.open("ab") as errors:

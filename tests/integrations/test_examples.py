@@ -23,6 +23,7 @@ async def test_grpcurl_writes_and_recalls(aimed):
     assert '"quote": "I keep bees on my roof."' in printed
 
 
+@pytest.mark.slow
 async def test_the_node_client_writes_and_recalls_with_only_the_protos(aimed):
     cache = TOOLS / "node-example"
     cache.mkdir(exist_ok=True)

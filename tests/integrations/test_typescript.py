@@ -17,7 +17,13 @@ def aimed(stack, api):
     return {"PATH": TOOLS_PATH, "http_url": stack.http_url, "workspace": api.workspace}
 
 
-@pytest.mark.parametrize("file", sorted(f.name for f in (TYPESCRIPT / "test").glob("*.test.ts")))
+@pytest.mark.parametrize(
+    "file",
+    [
+        pytest.param(file.name, marks=() if file.name == "client.test.ts" else pytest.mark.slow)
+        for file in sorted((TYPESCRIPT / "test").glob("*.test.ts"))
+    ],
+)
 async def test_the_sdk(file, aimed, parrot):
     printed = await run("node", f"test/{file}", cwd=TYPESCRIPT, MODEL_URL=parrot.url, **aimed)
     assert re.search(r"pass [1-9]", printed), printed

@@ -279,10 +279,9 @@ class Memory(RuleBasedStateMachine):
         assert not self.run(self.stack.sql(everything, spellings))
 
 
-@pytest.mark.parametrize(
-    "examples", [4, pytest.param(24, marks=[pytest.mark.slow, pytest.mark.timeout(1800)])]
-)
-async def test_memory_is_supported_witnessed_and_forgotten(start_stack, own_model, examples):
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+async def test_memory_is_supported_witnessed_and_forgotten(start_stack, own_model):
     own_model.on("deriver", "extract", extracting)
     own_model.on("deriver", "reconcile", judging)
     own_model.on("deriver", "dream", dreaming)
@@ -290,7 +289,7 @@ async def test_memory_is_supported_witnessed_and_forgotten(start_stack, own_mode
     stack = await start_stack(llm_base_url=own_model.url, llm_model="scripted", auth_secret=SECRET)
     loop, seen = asyncio.get_running_loop(), Counter()
     budget = settings(
-        max_examples=examples,
+        max_examples=24,
         stateful_step_count=10,
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),

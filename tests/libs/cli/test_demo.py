@@ -44,6 +44,7 @@ async def test_the_demo_briefs_for_a_new_request_and_leaves_the_users_own_stores
     assert not list(scratch.glob("peerage*"))
 
 
+@pytest.mark.slow
 async def test_the_demo_takes_a_transcript_a_question_and_a_model(tmp_path, own_model):
     own_model.on("deriver", "extract", stating({"cello": "Bo plays the cello"}))
     own_model.otherwise = lambda call: "The cello [1]."

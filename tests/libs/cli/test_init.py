@@ -165,6 +165,7 @@ async def test_a_model_that_fails_is_not_saved(peerage, config, own_model):
     assert not config.exists()
 
 
+@pytest.mark.slow
 async def test_at_a_terminal_it_asks_and_offers_the_servers_models(config, good):
     good.listed = ["nomic-embed-text", "llama\x1b[2J", "qwen"]
     good.intercept = lambda call: refusal(503, "loading")

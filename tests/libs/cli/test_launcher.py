@@ -13,6 +13,7 @@ from tests.harness.scripted_model import stating
 from tests.harness.stack import ANY_PORTS, Stack, free_port, run_cli
 
 
+@pytest.mark.slow
 async def test_memory_outlives_kill_9_and_a_wiped_index_and_is_upgraded_by_a_model(
     start_stack, own_model
 ):

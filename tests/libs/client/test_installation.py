@@ -15,6 +15,7 @@ with peerage.Client() as client:
 """
 
 
+@pytest.mark.slow
 async def test_the_client_installs_alone_with_only_grpc_and_protobuf(tmp_path, stack, api):
     python = await new_venv(tmp_path / "venv", *PINNED, ROOT / "libs" / "client") / "python"
     listed = json.loads(await run(*UV[:-1], "pip", "list", "--python", python, "--format=json"))

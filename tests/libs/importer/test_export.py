@@ -59,6 +59,7 @@ async def memory(api):
     return [await api.beliefs(*pair, include_history=True) for pair in pairs]
 
 
+@pytest.mark.slow
 async def test_an_export_comes_back_whole_in_a_new_stack_with_no_model_call(
     model_api, model, start_stack, own_model, through, tmp_path
 ):

@@ -66,9 +66,8 @@ def calls(dice, conclusions):
     ]
 
 
-@pytest.mark.parametrize(
-    "seed", [1, *(pytest.param(n, marks=pytest.mark.slow) for n in range(2, 6))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(1, 6))
 async def test_what_was_accepted_comes_back(stack, api, through, tmp_path, seed):
     dice, accepted, copy = random.Random(seed), 0, stack.api()
     await api.EnsureWorkspace()

@@ -98,6 +98,7 @@ def test_a_hosts_transaction_pooler_is_known_by_its_address(place, pooled, keeps
     assert (url.pooled, url.keeps_statements, url.shown) == (pooled, keeps_statements, place)
 
 
+@pytest.mark.slow
 async def test_it_migrates_remembers_and_backs_up_through_a_transaction_pooler(
     pooler, start_stack, tmp_path
 ):

@@ -99,6 +99,7 @@ async def test_the_budget_is_kept_and_used(ada, budget):
     assert budget - 20 < count_tokens(briefing.text) == briefing.token_count <= budget
 
 
+@pytest.mark.slow
 async def test_a_large_budget_holds_all_that_is_known_once(api):
     facts = [f"ada lent out tool number {number}." for number in range(300)]
     await remember(api, *map(note, facts), note("ada lives in Bergen.", PROFILE))

@@ -31,7 +31,9 @@ async def crowded(stack):
     return api
 
 
-@pytest.mark.parametrize("budget", [0, 30, 200, 1000, 5000])
+@pytest.mark.parametrize(
+    "budget", [200, *(pytest.param(n, marks=pytest.mark.slow) for n in (0, 30, 1000, 5000))]
+)
 async def test_the_whole_context_fits_its_budget(crowded, budget):
     context = await crowded.GetContext(
         session_id="today",

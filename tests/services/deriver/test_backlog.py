@@ -30,6 +30,7 @@ async def write(api, texts):
         await api.say("s", "u1", *texts[at : at + 100])
 
 
+@pytest.mark.slow
 async def test_a_change_is_found_in_a_backlog_that_costs_few_calls(model_api, model):
     model.on("deriver", "reconcile", judging(("runs Debian", "Fedora", "replaced")))
     texts = ["My laptop runs Debian.", *wanderings(298), "I replaced Debian with Fedora."]
@@ -94,6 +95,7 @@ def chatty(count):
     ]
 
 
+@pytest.mark.slow
 async def test_prose_is_written_from_extracts_of_what_is_far_behind(model_api, model):
     await model_api.EnsureSession(session_id="s", configuration={"summary": {"enabled": False}})
     await write(model_api, chatty(360)[:340])

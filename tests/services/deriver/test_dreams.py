@@ -182,6 +182,7 @@ async def test_a_dream_that_fails_backs_off_for_long_and_shows_its_cause(model_a
     assert (await failures())[0].attempts == 1
 
 
+@pytest.mark.slow
 async def test_a_dream_waits_for_a_model_then_idleness_starts_the_next(start_stack, own_model):
     stack = await start_stack()
     api = stack.api()

@@ -1,11 +1,14 @@
 """Once everything has been deleted, Postgres plans for tables that it believes to be empty."""
 
+import pytest
+
 from tests.harness.deriver_scripts import converse, on, tell
 from tests.harness.scripted_model import stating
 
 PAINTINGS = [("u1", f"I own painting {n}.") for n in range(10, 40)]
 
 
+@pytest.mark.slow
 async def test_learning_goes_on_after_the_only_workspace_is_deleted(start_stack, own_model):
     stack = await start_stack(llm_base_url=own_model.url, llm_model="scripted")
     for table in ("messages", "conclusions", "derivations", "supports", "beliefs"):

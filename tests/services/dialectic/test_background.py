@@ -48,6 +48,7 @@ async def skip_to_the_due_time(stack, api):
     await eventually(scheduled)
 
 
+@pytest.mark.slow
 async def test_an_operation_survives_a_kill_and_each_level_has_its_own_model(
     start_stack, own_model
 ):

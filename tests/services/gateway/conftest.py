@@ -4,21 +4,18 @@ import httpx
 import pytest
 
 from tests.harness.keys import SECRET, WEBHOOK_SECRET, signed
-from tests.harness.stack import Stack, new_database
 from tests.harness.webhook_receiver import Receiver
 
 
 @pytest.fixture(scope="session")
-async def locked(postgres, tmp_path_factory):
-    stack = Stack(
-        tmp_path_factory.mktemp("locked"),
-        database_url=await new_database(postgres),
+async def locked(shared_stack):
+    async with shared_stack(
+        "locked",
         auth_secret=SECRET,
         webhook_secret=WEBHOOK_SECRET,
         webhook_allow_private=True,
-    )
-    yield await stack.start()
-    await stack.stop()
+    ) as stack:
+        yield stack
 
 
 @pytest.fixture

@@ -119,6 +119,7 @@ async def test_content_cannot_go_with_a_tool(api):
         await act(api, result("x"), content="x")
 
 
+@pytest.mark.slow
 async def test_tool_messages_wait_for_the_upgrade_to_finish(postgres, start_stack):
     url = await new_database(postgres)
     await run_cli("migrate", database_url=url)

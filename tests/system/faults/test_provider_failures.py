@@ -92,6 +92,7 @@ async def test_a_reply_cut_off_by_its_cap_splits_the_window(model_api, model):
     assert await model_api.believed("ada") == ["ada lives in Oslo", "ada plays chess"]
 
 
+@pytest.mark.slow
 async def test_a_picky_provider_with_a_small_window_is_learned_once(start_stack, own_model):
     refused = []
 
@@ -164,6 +165,7 @@ async def test_a_hung_call_times_out_into_the_fallback_while_other_sessions_go_o
     assert early.learned_at.ToDatetime() < late.learned_at.ToDatetime()
 
 
+@pytest.mark.slow
 async def test_embedders_may_be_picky_down_or_changed(start_stack, own_model):
     def picky(body):
         if body.get("encoding_format") != "float":

@@ -18,6 +18,8 @@ from tests.harness.programs import ROOT
 from tests.libs.importer.sources import MARCH, chatgpt_conversation
 from tests.system.fuzz.strategies import TIMES, damaged, fuzz, mutated, scalars, spliced
 
+pytestmark = pytest.mark.slow
+
 SAMPLES = ROOT / "tests" / "libs" / "importer" / "samples"
 OPTIONS = ImportOptions(zone=UTC)
 AT = "2024-03-01T09:30:00Z"

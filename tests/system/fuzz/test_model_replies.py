@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 
+import pytest
 from hypothesis import strategies as st
 
 from peerage_deriver.cards.values import slot_value
@@ -15,6 +16,8 @@ from peerage_deriver.summaries import outlines
 from peerage_dialectic.reasoning.citations import CitationCheck
 from peerage_models.chat.think_tags import StreamFilter, final_answer
 from tests.system.fuzz.strategies import TIMES, fuzz, mutated, spliced
+
+pytestmark = pytest.mark.slow
 
 SAID = "Do you keep bees? Yes. I moved to Oslo in 2019. I never eat nuts."
 TURN = Turn(1, "m", 1, 1, 1, "ada", SAID, 20, datetime(2025, 1, 1, tzinfo=UTC), (1,), (1,), "{}")

@@ -13,6 +13,8 @@ from tests.compatibility.write import FIXTURES
 from tests.harness.api import METHODS
 from tests.system.fuzz.strategies import damaged, fuzz, json_values, mutated
 
+pytestmark = pytest.mark.slow
+
 AT = "2024-03-01T09:30:00Z"
 ADA = {"observer_id": "ada", "observed_id": "ada"}
 PAGE = {"size": 2, "skip": 0, "reverse": True, "count_total": True}

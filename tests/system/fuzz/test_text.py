@@ -4,6 +4,7 @@ import json
 from datetime import date
 from itertools import pairwise
 
+import pytest
 from hypothesis import strategies as st
 
 from peerage_context.index.passages import passages_of
@@ -18,6 +19,8 @@ from peerage_domain.text.secrets import mask_secrets
 from peerage_domain.text.sentences import sentences
 from peerage_ingest.messages.metadata_secrets import mask_metadata
 from tests.system.fuzz.strategies import fuzz, moments, spliced
+
+pytestmark = pytest.mark.slow
 
 PROSE = spliced(
     [

@@ -1,6 +1,9 @@
 import asyncio
 
+import pytest
 
+
+@pytest.mark.slow
 async def test_a_session_is_remembered_while_its_workspace_is_flooded(api):
     async def flood(number, flooding):
         for _ in range(20):

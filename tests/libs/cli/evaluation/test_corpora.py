@@ -64,6 +64,7 @@ async def evaluated(stack, *arguments):
     return json.loads(out), errors
 
 
+@pytest.mark.slow
 async def test_recall_holds_its_floor_and_a_second_run_resumes(stack, tmp_path):
     results = tmp_path / "results.jsonl"
     options = FRIENDS, "--limit", 3, "--ablate", "--floor", FLOOR, "--results", results

@@ -93,9 +93,8 @@ def some_change(dice, beliefs, number):
     )
 
 
-@pytest.mark.parametrize(
-    "seed", [1, 2, *(pytest.param(n, marks=pytest.mark.slow) for n in range(3, 9))]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(1, 9))
 async def test_every_view_agrees_with_each_notice_and_undoing_gives_back_the_start(
     model_api, model, seed
 ):

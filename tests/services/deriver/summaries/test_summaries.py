@@ -95,6 +95,7 @@ async def test_what_is_no_summary_is_rejected_and_the_previous_one_stays(
     assert held.short_summary.content == "ada likes operas by their numbers."
 
 
+@pytest.mark.slow
 async def test_a_model_with_a_small_window_reads_everything_in_parts(start_stack, own_model):
     model = own_model
     model_api = (await start_stack(llm_base_url=model.url, llm_model="scripted")).api()

@@ -160,6 +160,7 @@ async def test_each_key_may_use_just_its_routes(http, routes, admin):
     assert not wrong
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", HIDDEN_FROM)
 async def test_no_parameter_lets_a_key_read_or_change_what_is_not_its_own(
     http, routes, locked, kind

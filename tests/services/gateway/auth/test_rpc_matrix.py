@@ -162,6 +162,7 @@ async def test_no_key_is_let_into_another_workspace(call, admin, http):
         assert as_json.status_code == 403, method.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", HIDDEN_FROM)
 async def test_no_field_lets_a_key_read_or_change_what_is_not_its_own(call, locked, kind):
     world = await World.build(locked)

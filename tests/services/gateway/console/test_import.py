@@ -84,7 +84,9 @@ async def test_an_archive_with_facts_is_imported(web, api, tmp_path):
     [
         ("..", b"x", "its type is unknown"),
         ("a.jsonl", b'{"peerage_export": {"version": 1}}', "`peerage import`"),
-        ("a.txt", b"ada: hi\nbo: yo\n" * 25_001, "over 50,000 records"),
+        pytest.param(
+            "a.txt", b"ada: hi\nbo: yo\n" * 25_001, "over 50,000 records", marks=pytest.mark.slow
+        ),
         ("a.txt", bytes(21 << 20), "over 16 MiB"),
         ("", b"", "Choose a file"),
     ],

@@ -2,8 +2,15 @@
 
 import json
 
+import pytest
 from aiohttp import web
 
+# The ways in which a conversation can be known: by its history alone, or by a header.
+NAMING_HEADERS = [
+    "",
+    pytest.param("X-Peerage-Conversation", marks=pytest.mark.slow),
+    "X-Peerage-Session",
+]
 PROVIDER_KEY = "the-providers-own-key"
 
 

@@ -5,8 +5,7 @@ import pytest
 
 from tests.harness.keys import SECRET, signed
 from tests.harness.scripted_model import ScriptedModel
-from tests.harness.stack import Stack, new_database
-from tests.services.gateway.proxy.chats import PROVIDER_KEY, Chat
+from tests.services.gateway.proxy.chats import NAMING_HEADERS, PROVIDER_KEY, Chat
 
 
 @pytest.fixture(scope="session")
@@ -17,17 +16,15 @@ async def shared_provider():
 
 
 @pytest.fixture(scope="session")
-async def proxy(postgres, tmp_path_factory, shared_provider):
-    stack = Stack(
-        tmp_path_factory.mktemp("proxy"),
-        database_url=await new_database(postgres),
+async def proxy(shared_stack, shared_provider):
+    async with shared_stack(
+        "proxy",
         auth_secret=SECRET,
         proxy_base_url=shared_provider.url,
         proxy_api_key=PROVIDER_KEY,
         proxy_memory_seconds=60,
-    )
-    yield await stack.start()
-    await stack.stop()
+    ) as stack:
+        yield stack
 
 
 @pytest.fixture
@@ -51,7 +48,7 @@ async def client(proxy, provider, admin):
         yield c
 
 
-@pytest.fixture(params=["", "X-Peerage-Conversation", "X-Peerage-Session"])
+@pytest.fixture(params=NAMING_HEADERS)
 def chat(client, request):
     """Ada's conversation, in each of the ways that one can be known."""
     return Chat(client, "ada", {request.param: "monday"} if request.param else {})

@@ -2,12 +2,12 @@
 
 import pytest
 
-from tests.services.gateway.proxy.chats import Chat, said_by, transcripts
+from tests.services.gateway.proxy.chats import NAMING_HEADERS, Chat, said_by, transcripts
 
 STARTER = "Help me plan my week, please."
 
 
-@pytest.fixture(params=["", "X-Peerage-Conversation", "X-Peerage-Session"])
+@pytest.fixture(params=NAMING_HEADERS)
 def new_chat(client, request):
     """Makes chats of Ada's that all go by the same name, or by none."""
     return lambda: Chat(client, "ada", {request.param: "monday"} if request.param else {})

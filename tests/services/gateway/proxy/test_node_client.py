@@ -3,10 +3,13 @@
 import asyncio
 from pathlib import Path
 
+import pytest
+
 from tests.harness.programs import TOOLS, TYPESCRIPT, run
 from tests.services.gateway.proxy.chats import calling_tools, event, streaming, transcripts
 
 
+@pytest.mark.slow
 async def test_the_node_client_chats_edits_forgets_and_uses_tools(proxy, provider, client, admin):
     stopped = asyncio.Event()
 

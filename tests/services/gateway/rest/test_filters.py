@@ -93,7 +93,10 @@ async def filled(stack):
         yield v3
 
 
-@pytest.mark.parametrize("path", FILTERS)
+@pytest.mark.parametrize(
+    "path",
+    [pytest.param(path, marks=() if "messages" in path else pytest.mark.slow) for path in FILTERS],
+)
 def test_a_filter_selects_what_the_plain_evaluator_selects(filled, path):
     with httpx.Client(base_url=f"{filled.http.base_url}{filled.root}", trust_env=False) as http:
 

@@ -98,6 +98,7 @@ async def test_our_sdk_passes_over_heartbeats(slow):
     assert "".join(pieces) == ANSWER
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["2.7.0", "2.2.0"])
 async def test_honchos_python_sdk_passes_over_heartbeats(slow, version, tmp_path):
     stack, _, workspace = slow
@@ -106,6 +107,7 @@ async def test_honchos_python_sdk_passes_over_heartbeats(slow, version, tmp_path
     assert printed == f"{ANSWER} {ANSWER}\n"
 
 
+@pytest.mark.slow
 async def test_honchos_typescript_sdk_passes_over_heartbeats(slow, tmp_path):
     stack, _, workspace = slow
     node, folder = await node_with("@honcho-ai/sdk@2.5.0")

@@ -19,7 +19,7 @@ def answering(model):
     model.otherwise = lambda call: "Ada keeps bees [1]."
 
 
-@pytest.mark.parametrize("version", ["2.7.0", "2.2.0"])
+@pytest.mark.parametrize("version", ["2.7.0", pytest.param("2.2.0", marks=pytest.mark.slow)])
 async def test_every_method_of_the_python_sdk_works(
     version, model_stack, model_api, answering, tmp_path
 ):
@@ -30,6 +30,7 @@ async def test_every_method_of_the_python_sdk_works(
     assert "called all" in printed
 
 
+@pytest.mark.slow
 async def test_every_method_of_the_typescript_sdk_works(
     model_stack, model_api, answering, tmp_path
 ):

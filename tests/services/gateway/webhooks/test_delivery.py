@@ -123,6 +123,7 @@ async def test_a_delivery_is_given_up_after_a_day_and_can_be_retried(admin, rece
     await receiver.accepted("test.event")
 
 
+@pytest.mark.slow
 async def test_a_delivery_outlives_the_process_and_its_bus(start_stack, receiver):
     stack = await start_stack(webhook_allow_private=True)
     api, receiver.status = stack.api(), 503

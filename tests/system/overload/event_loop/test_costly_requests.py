@@ -59,6 +59,7 @@ async def test_an_answer_that_is_too_costly_to_check_is_given_up(api, model):
         await api.ask("Bees?", response_schema_json=json.dumps(schema))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["tags", "password"])
 async def test_metadata_of_many_short_strings_is_stored(stack, v3, key):
     metadata = {key: ["a"] * 12_000}

@@ -19,6 +19,7 @@ async def has_readers(stack, count):
     return len(file_readers(stack)) == count
 
 
+@pytest.mark.slow
 async def test_slow_pdfs_delay_no_other_workspace_and_end_with_their_callers(stack, v3):
     other = V3(v3.http, stack.api().workspace)
 
