@@ -39,7 +39,7 @@ async def live_with_a_model(api, model):
     model.on("deriver", "dream", dreaming({"ada may care about the climate": ["bus", "ice caps"]}))
     model.on("deriver", "reconcile", judging(("Oslo", "Bergen", "replaced")))
     model.on("deriver", "card", _fill_slot)
-    model.intercept = lambda call: refusal(400, "flagged") if "lockpick" in call.user else None
+    model.intercept = _refuse_one_message
     await _talk(api)
     await tell(api, "bob", "Where is my lockpick?", on(3, 4), "refused")
     await _edit(api)
@@ -123,6 +123,12 @@ async def _ask(api):
     await api.SetStandingQuestion(question=question)
     (operation,) = (await api.RunStandingQuestion(question_id="yearly")).operation_ids
     assert (await api.GetChatOperation(operation_id=operation, wait=True)).operation.done
+
+
+def _refuse_one_message(call):
+    if call.uses("deriver", "extract") and "lockpick" in call.user:
+        return refusal(400, "flagged")
+    return None
 
 
 def _fill_slot(call):
