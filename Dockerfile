@@ -5,7 +5,7 @@ COPY . /src
 RUN /opt/peerage/bin/pip install --no-cache-dir --constraint /src/constraints.txt /src
 # The embedder is inside, so that a pod needs neither the internet nor a writable cache.
 RUN /opt/peerage/bin/python -c "from pathlib import Path; \
-from peerage_models.local_embedder import load_model; load_model(Path('/opt/peerage/cache/models'))" \
+from peerage_context.embedders.local import load_model; load_model(Path('/opt/peerage/cache/models'))" \
     && chmod -R a+rX /opt/peerage/cache
 
 FROM python:3.12-slim

@@ -37,3 +37,21 @@ async def test_a_lookup_does_not_walk_a_peer_whose_beliefs_are_newer_than_the_st
     assert len(await view.for_conclusions(db, asked)) == 10
     assert rows_read(json.loads(plan)[0]["Plan"]) < BELIEFS / 2
     await db.close()
+
+
+async def test_a_briefing_that_has_found_its_peer_reads_nothing_once_the_peer_is_hidden(stack, api):
+    await api.say("s", "ada", "I keep bees.")
+    await api.settle()
+    db = await asyncpg.connect(stack.settings["database_url"])
+    names = await locate(db, api.workspace, peers=["ada"])
+    ada = names.peer("ada")
+    view = BeliefView(ReadBounds(names.workspace), ada, ada, brief=True)
+    assert await view.newest(db, 10)
+
+    async with db.transaction():
+        # The purge has to delete this row, so it cannot be what empties the read.
+        await db.execute("SELECT FROM beliefs WHERE observed_id = $1 FOR KEY SHARE", ada)
+        await api.Forget(peer_id="ada")
+        assert await db.fetch("SELECT FROM beliefs WHERE observed_id = $1", ada)
+        assert not await view.newest(db, 10)
+    await db.close()

@@ -33,8 +33,8 @@ class BeliefView:
     self_knowledge: bool = False
     history: bool = False
     filter: Clause = field(default_factory=Clause)
-    # Select only the columns that ranking and a briefing's lines need. It takes an `observer` and
-    # an `observed` that `locate` has just found.
+    # Select only the columns that ranking and a briefing's lines need. It needs both an `observer`
+    # and an `observed`.
     brief: bool = False
     # The time at which expiry is judged, unless `bounds` has an `as_of`. None means now.
     moment: datetime | None = None

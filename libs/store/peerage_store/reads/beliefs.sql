@@ -2,11 +2,14 @@
 SELECT b.* FROM belief_notes b WHERE /*where*/;
 
 -- name: pair_listing
--- For a briefing, whose two peers have just been looked up. It saves two joins for each row.
+-- For one observer and one observed peer. They are checked once, which saves two joins for each row.
 SELECT b.* FROM (
     SELECT b.*, c.content, c.level, c.kind, c.origin, c.confidence, c.event_date, c.expires_at, c.attribute,
            c.entities, c.project, c.ending, (SELECT name FROM peers WHERE id = $observed) AS observed_name
     FROM beliefs b JOIN conclusions c ON c.id = b.conclusion_id
+    WHERE NOT EXISTS (
+        SELECT FROM peers WHERE id IN ($observer, $observed) AND (erasure_id IS NOT NULL OR merged_into IS NOT NULL)
+    )
 ) b
 WHERE /*where*/;
 
