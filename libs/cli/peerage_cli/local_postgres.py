@@ -1,4 +1,4 @@
-"""A private PostgreSQL for `peerage up`, from conda-forge, reached only through a socket."""
+"""Runs a private PostgreSQL for `peerage up`. It comes from conda-forge, and has no TCP port."""
 
 import asyncio
 import os
@@ -116,7 +116,7 @@ class _Server:
             scratch = self._folder.with_suffix(".new")
             shutil.rmtree(scratch, ignore_errors=True)
             scratch.mkdir(mode=0o700)
-            self._hand_over(scratch)
+            self._give_to_user(scratch)
             options = ["--username=peerage", "--auth=trust", "--encoding=UTF8", "--no-locale"]
             options += ["--locale-provider=builtin", "--builtin-locale=C.UTF-8"]
             if self._spawn("initdb", scratch, options).wait():
@@ -124,10 +124,10 @@ class _Server:
             scratch.rename(self._folder)
         elif self._user and self._folder.stat().st_uid != self._user.pw_uid:
             for path in (self._folder, *self._folder.rglob("*")):
-                self._hand_over(path)
+                self._give_to_user(path)
 
     def start(self, sockets: Path) -> "subprocess.Popen[bytes]":
-        self._hand_over(sockets)
+        self._give_to_user(sockets)
         # Statistics are checked often, because a new store grows many times over in a minute.
         return self._spawn(
             "postgres", self._folder, ["-k", str(sockets), "-h", "", "-c", "autovacuum_naptime=10"]
@@ -145,7 +145,7 @@ class _Server:
 
     @asynccontextmanager
     async def watched(self, process: "subprocess.Popen[bytes]") -> AsyncIterator[None]:
-        """If it dies, so does Peerage: a supervisor restarts that, but not one that only fails."""
+        """Stops Peerage if PostgreSQL dies, so that a supervisor restarts them both."""
         owner = asyncio.current_task()
         assert owner is not None
 
@@ -161,22 +161,22 @@ class _Server:
         except asyncio.CancelledError:
             if watching.done():
                 stopped = f"PostgreSQL stopped (see {self._log}); start again."
-                raise StartupError(stopped + self._about_the_disk()) from None
+                raise StartupError(stopped + self._full_disk_hint()) from None
             raise
         finally:
             watching.cancel()
 
     def _spawn(self, program: str, folder: Path, options: list[str]) -> "subprocess.Popen[bytes]":
         identity: dict[str, Any] = {}
-        place = str(folder)
+        data_path = str(folder)
         if self._user:
             identity = {"user": self._user.pw_uid, "group": self._user.pw_gid, "extra_groups": []}
             # Its working folder is its own, even when the folders above are closed to it.
-            place = "/proc/self/cwd" if Path("/proc/self/cwd").exists() else place
+            data_path = "/proc/self/cwd" if Path("/proc/self/cwd").exists() else data_path
         try:
             with self._log.open("ab") as log:
                 return subprocess.Popen(
-                    [self._programs / program, "-D", place, *options],
+                    [self._programs / program, "-D", data_path, *options],
                     cwd=folder,
                     env={"PATH": os.defpath},
                     stdin=subprocess.DEVNULL,
@@ -192,7 +192,7 @@ class _Server:
             ) from None
 
     def _is_ours(self, pid: int) -> bool:
-        """A lock file can outlive a reboot, and its number then belongs to a stranger."""
+        """A lock file can outlive a reboot, and its pid then belongs to another process."""
         try:
             process = psutil.Process(pid)
             return process.name() == "postgres" and self._folder.samefile(process.cwd())
@@ -205,16 +205,16 @@ class _Server:
         except FileNotFoundError:
             return []
 
-    def _hand_over(self, path: Path) -> None:
+    def _give_to_user(self, path: Path) -> None:
         if self._user:
             os.chown(path, self._user.pw_uid, self._user.pw_gid, follow_symlinks=False)
 
     def _failure(self) -> StartupError:
         last = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
         failed = f"PostgreSQL did not start: {last} (see {self._log})."
-        return StartupError(failed + self._about_the_disk())
+        return StartupError(failed + self._full_disk_hint())
 
-    def _about_the_disk(self) -> str:
+    def _full_disk_hint(self) -> str:
         """On a full disk, PostgreSQL cannot say so in its log."""
         folder = self._folder.parent
         full = shutil.disk_usage(folder).free < FULL_BELOW_BYTES

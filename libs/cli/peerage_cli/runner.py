@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +13,8 @@ from peerage_domain.errors import StartupError
 
 if TYPE_CHECKING:
     from peerage_runtime.settings import Settings
+
+Say = Callable[[str], None]
 
 ConfigOption = Annotated[
     Path | None,

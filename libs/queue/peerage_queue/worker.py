@@ -21,7 +21,7 @@ from peerage_queue.transitions import put_back, record, record_trial
 from peerage_runtime.models.budget import BudgetSpent, billed_to
 from peerage_runtime.offload import in_background
 from peerage_runtime.periodic import Loop
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 from peerage_runtime.service import Resources
 from peerage_runtime.telemetry.spans import span
 from peerage_store.erasure.lock import Outdated
@@ -69,7 +69,7 @@ class _Worker:
             await nudge_dispatcher(self._bus)
         except Exception as problem:
             # The row stays open, and is published again when its notice or lease is overdue.
-            log.warning("Could not record %s work: %s", self._kind, explain(problem))
+            log.warning("Could not record %s work: %s", self._kind, public_error(problem))
         finally:
             self._slots.release()
 
@@ -107,7 +107,7 @@ class _Worker:
                 return Parked(Waiting.BUDGET, spent.renews_in)
             except Exception as problem:
                 # Logged inside the span, so that the line carries the trace id.
-                error = explain(problem)
+                error = public_error(problem)
                 log.warning("%s work failed and will be retried: %s", job.kind, error)
                 current.set_status(StatusCode.ERROR)
                 current.set_attribute("error.type", error.reason)

@@ -1,1 +1,1 @@
-"""What every service runs on: settings, RPC, workers and tracing."""
+"""What the services share at run time: settings, RPC, chat models and telemetry."""

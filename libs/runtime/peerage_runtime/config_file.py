@@ -1,4 +1,4 @@
-"""Where the file of settings is, and which of its values give way when an endpoint is moved."""
+"""Finds the settings file, and drops its values for an endpoint that a variable has moved."""
 
 import logging
 import os
@@ -13,21 +13,21 @@ log = logging.getLogger(__name__)
 Values = dict[str, Any]
 
 _ENDPOINTS = ("llm_", "embedding_", "rerank_", "qdrant_")
-# These are true of one address only.
+# These settings belong to one address, and are dropped when it changes.
 _BOUND = (
     *("provider", "base_url", "url", "api_key"),
     *("window_tokens", "calls_at_once", "reasoning_effort", "extra_body"),
 )
 
 
-class Place(NamedTuple):
-    """Where some settings say that an endpoint is."""
+class EndpointLocation(NamedTuple):
+    """The provider and URL that a set of settings gives for an endpoint."""
 
     provider: str
     url: str
 
     @classmethod
-    def of(cls, values: Mapping[str, Any], prefix: str) -> "Place":
+    def of(cls, values: Mapping[str, Any], prefix: str) -> "EndpointLocation":
         url = values.get(f"{prefix}base_url") or values.get(f"{prefix}url", "")
         return cls(str(values.get(f"{prefix}provider", "")).lower(), str(url).rstrip("/"))
 
@@ -35,7 +35,7 @@ class Place(NamedTuple):
     def address(self) -> str:
         return self.url or PROVIDERS.get(self.provider, GENERIC).base_url
 
-    def is_moved_by(self, new: "Place") -> bool:
+    def is_moved_by(self, new: "EndpointLocation") -> bool:
         """A key that was stored with no address belongs to whichever address is given."""
         if not (any(self) and any(new)) or new in (self, (self.provider, "")):
             return False
@@ -59,7 +59,7 @@ def config_in_use(flag: Path | None) -> Path | None:
 
 
 def values_in_force(stored: Values, given: Values, *, is_named: bool) -> Values:
-    """The file's values that apply beside the environment's."""
+    """Returns the file's values that still apply, given the environment's."""
     # Version 0.1.0 had no providers and no default file, and kept a key wherever the address went.
     if is_named and not (_names_a_provider(stored) or _names_a_provider(given)):
         return stored
@@ -74,10 +74,10 @@ def without_moved_endpoints(stored: Values, given: Values) -> Values:
     """Leaves out the address, key and tuning of each endpoint that `given` moves elsewhere."""
     kept = dict(stored)
     for prefix in _ENDPOINTS:
-        if Place.of(stored, prefix).is_moved_by(Place.of(given, prefix)):
+        if EndpointLocation.of(stored, prefix).is_moved_by(EndpointLocation.of(given, prefix)):
             kept = _unbound(kept, prefix)
     if isinstance(tasks := stored.get("models"), Mapping):
-        shared = Place.of(stored, "llm_"), Place.of(given, "llm_")
+        shared = EndpointLocation.of(stored, "llm_"), EndpointLocation.of(given, "llm_")
         kept["models"] = {
             task: _task_values(own, given.get("models", {}).get(task, {}), *shared)
             for task, own in tasks.items()
@@ -90,14 +90,14 @@ def _names_a_provider(values: Mapping[str, Any]) -> bool:
     return any(name.endswith("provider") for name in values) or any(map(_names_a_provider, inner))
 
 
-def _task_values(stored: Any, given: Any, old: Place, new: Place) -> Any:
+def _task_values(stored: Any, given: Any, old: EndpointLocation, new: EndpointLocation) -> Any:
     """A task with no address uses the shared one, and its fallback uses the task's."""
     if not (isinstance(stored, dict) and isinstance(given, dict)):
         return stored
     for prefix in ("", "fallback_"):
-        if any(own := Place.of(stored, prefix)):
+        if any(own := EndpointLocation.of(stored, prefix)):
             old = new = own
-        if any(own := Place.of(given, prefix)):
+        if any(own := EndpointLocation.of(given, prefix)):
             new = own
         if old.is_moved_by(new):
             stored = _unbound(stored, prefix)

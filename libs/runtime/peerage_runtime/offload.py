@@ -1,4 +1,4 @@
-"""Keeps the work on a large input off the event loop. A small input is worked on where it is."""
+"""Moves the work on a large input off the event loop. A small input is handled inline."""
 
 import asyncio
 import time
@@ -9,16 +9,16 @@ from typing import TypeVar
 
 # In bytes or characters. Work that is linear in an input of this size takes milliseconds.
 SMALL_INPUT = 32 * 1024
-# Reading prose by its sentences, or mending JSON, costs far more for each character.
+# Splitting prose into sentences, or repairing JSON, costs far more for each character.
 SHORT_TEXT = 4096
 # Between two slices of work on the event loop, every waiting request is served.
 LOOP_SLICE_SECONDS = 0.0005
 THREAD_SLICE_SECONDS = 0.02
 
-# One, because the event loop waits its turn for the GIL behind each busy thread.
+# There is one thread, because the event loop waits for the GIL behind each busy thread.
 _THREAD = ThreadPoolExecutor(1, "offload")
 
-# Background work is sure of this much of the event loop for each second that the rest takes.
+# Background work gets this share of the time that other tasks spend on the event loop.
 BACKGROUND_SHARE = 0.1
 LONGEST_BACKGROUND_SLICE_SECONDS = 0.005
 
@@ -30,14 +30,14 @@ _R = TypeVar("_R")
 
 
 async def offload(size: int, work: Callable[..., _R], *arguments: object) -> _R:
-    """For work that a limit keeps short, since it cannot be stopped once it has begun."""
+    """Runs short work in the shared thread if it is large. It cannot be stopped once begun."""
     if size <= SMALL_INPUT:
         return work(*arguments)
     return await asyncio.get_running_loop().run_in_executor(_THREAD, work, *arguments)
 
 
-async def offload_reading(chars: int, work: Callable[..., _R], *arguments: object) -> _R:
-    """For work that may take seconds. It has a thread to itself, so no request queues behind it."""
+async def offload_slow(chars: int, work: Callable[..., _R], *arguments: object) -> _R:
+    """Runs work that may take seconds in a thread of its own, so no request queues behind it."""
     if chars <= SHORT_TEXT:
         return work(*arguments)
     return await asyncio.to_thread(work, *arguments)

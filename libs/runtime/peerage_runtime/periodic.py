@@ -1,4 +1,4 @@
-"""Chores that a service repeats for as long as it runs."""
+"""Repeats an action at an interval for as long as a service runs."""
 
 import asyncio
 import logging
@@ -6,21 +6,25 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeAlias
 
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 
 log = logging.getLogger(__name__)
 
 Loop: TypeAlias = Callable[[], Awaitable[None]]
 
 
-def every(seconds: float, chore: Callable[[], Awaitable[object]]) -> Loop:
-    return partial(_repeat, seconds, chore)
+def every(seconds: float, action: Callable[[], Awaitable[object]]) -> Loop:
+    return partial(_repeat, seconds, action)
 
 
-async def _repeat(seconds: float, chore: Callable[[], Awaitable[object]]) -> None:
+async def _repeat(seconds: float, action: Callable[[], Awaitable[object]]) -> None:
     while True:
         try:
-            await chore()
+            await action()
         except Exception as problem:
-            log.warning("%s failed: %s", getattr(chore, "__name__", "A chore"), explain(problem))
+            log.warning(
+                "%s failed: %s",
+                getattr(action, "__name__", "A periodic action"),
+                public_error(problem),
+            )
         await asyncio.sleep(seconds)

@@ -1,4 +1,4 @@
-"""What a service is given, and what it gives back."""
+"""The resources that a service is given, and the servicers and loops that it provides."""
 
 import hmac
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
@@ -12,7 +12,7 @@ from peerage_bus.bus import Bus
 from peerage_domain.errors import Unauthenticated
 from peerage_runtime.models.chat_models import ChatModels
 from peerage_runtime.rpc.actor import ACTOR_HEADER, set_actor
-from peerage_runtime.rpc.client import TOKEN_HEADER, Backend
+from peerage_runtime.rpc.client import TOKEN_HEADER, ServiceClient
 from peerage_runtime.rpc.methods import Method
 from peerage_runtime.rpc.server import Headers
 from peerage_runtime.settings import Settings
@@ -24,7 +24,7 @@ class Resources:
     settings: Settings
     pool: Pool
     bus: Bus
-    backend: Backend
+    services: ServiceClient
     models: ChatModels
 
 
@@ -67,14 +67,14 @@ class InternalHandler:
         return nullcontext()
 
     async def call(self, method: Method, request: Any, headers: Headers) -> Any:
-        self._admit(headers)
+        self._authenticate(headers)
         return await self._servicers.call(method, request)
 
     def stream(self, method: Method, request: Any, headers: Headers) -> AsyncGenerator[Any, None]:
-        self._admit(headers)
+        self._authenticate(headers)
         return self._servicers.stream(method, request)
 
-    def _admit(self, headers: Headers) -> None:
+    def _authenticate(self, headers: Headers) -> None:
         offered = headers.get(TOKEN_HEADER, "").encode()
         if self._token and not hmac.compare_digest(offered, self._token):
             raise Unauthenticated("This is an internal service; call the gateway.")

@@ -97,7 +97,7 @@ class Settings(
     @field_validator("proxy_workspace", "proxy_peer")
     @classmethod
     def _is_an_id(cls, value: str, field: ValidationInfo) -> str:
-        """Or the proxy would start, and then store nothing."""
+        """With an invalid id, the proxy would start and then store nothing."""
         if field.field_name == "proxy_peer" and not value:
             return value
         try:
@@ -156,7 +156,7 @@ def load_settings(config: Path | None = None, **flags: Any) -> Settings:
 
 
 def settings_from(values: dict[str, Any]) -> Settings:
-    """These values alone, whatever the environment holds."""
+    """Builds settings from these values alone, and ignores the environment."""
     with _one_line_problems():
         return _GivenSettings(**values)
 
@@ -200,8 +200,8 @@ def _one_line_problems(where: str = "") -> Iterator[None]:
 
 def _first_problem(problems: ValidationError) -> str:
     first = problems.errors()[0]
-    place = ".".join(str(part) for part in first["loc"] if part != "[key]")
+    location = ".".join(str(part) for part in first["loc"] if part != "[key]")
     if first["type"] == "extra_forbidden":
-        return f"Unknown setting {place}."
+        return f"Unknown setting {location}."
     what = first["msg"].removeprefix("Value error, ")
-    return f"Bad setting {place}: {what}." if place else f"Bad settings: {what}."
+    return f"Bad setting {location}: {what}." if location else f"Bad settings: {what}."

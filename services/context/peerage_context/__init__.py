@@ -1,1 +1,1 @@
-"""Owns the index and the embedder; serves search and context."""
+"""The context service. It runs the index and the embedder, and serves search and briefings."""

@@ -1,4 +1,4 @@
-"""Token budgets, and what the parts of a context cost."""
+"""Checks a request's token budget, and counts what the parts of a context cost."""
 
 from peerage.v1.context_pb2 import BriefRequest, GetContextRequest
 from peerage.v1.summaries_pb2 import Summary
@@ -22,7 +22,7 @@ def max_tokens_in(request: BriefRequest | GetContextRequest, default: int) -> in
 def fit_summary(
     short: Summary | None, long: Summary | None, room: int
 ) -> tuple[Summary | None, int]:
-    """The long one if it says more and fits its share of the room, else the short one."""
+    """Returns a summary and its cost: the long one if it is longer and fits, else the short one."""
     fuller = long if long and long.token_count > (short.token_count if short else 0) else None
     for summary in (fuller, short):
         if (

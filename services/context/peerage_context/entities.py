@@ -1,4 +1,4 @@
-"""Serves the people and things that a peer has spoken of."""
+"""Serves the RPCs that list entities: the people and things that a peer has spoken of."""
 
 from peerage.v1 import entities_pb2 as pb
 from peerage_domain.entities import Entity, name_key
@@ -19,7 +19,9 @@ class Entities:
 
     async def ListEntities(self, request: pb.ListEntitiesRequest) -> pb.ListEntitiesResponse:
         part, limit = _name("name_contains", request.name_contains, least=0), _limit(request.limit)
-        found = _holding(await entities_in(self._pool, await self._view(request)), part)
+        found = _with_name_containing(
+            await entities_in(self._pool, await self._view(request)), part
+        )
         return pb.ListEntitiesResponse(entities=map(_entity_from, found[:limit]), total=len(found))
 
     async def GetEntity(self, request: pb.GetEntityRequest) -> pb.GetEntityResponse:
@@ -27,7 +29,7 @@ class Entities:
         view = await self._view(request)
         entities = await entities_in(self._pool, view)
         rows, total = await beliefs_on(self._pool, view, Topic(names_for(entities, name)), limit)
-        near = _holding(entities, name)
+        near = _with_name_containing(entities, name)
         return pb.GetEntityResponse(
             entity=next((_entity_from(e) for e in near if e.is_called(name)), None),
             conclusions=await view.conclusions(self._pool, rows, sources=request.include_sources),
@@ -38,11 +40,11 @@ class Entities:
     async def _view(self, request: pb.ListEntitiesRequest | pb.GetEntityRequest) -> BeliefView:
         observer = check_id("observer_id", request.observer_id)
         observed = request.observed_id or observer
-        place = await locate(self._pool, request.workspace_id, peers=[observer, observed])
+        resolved = await locate(self._pool, request.workspace_id, peers=[observer, observed])
         return BeliefView(
-            await read_bounds(self._pool, place.workspace, request.limits),
-            observer=place.peer(observer),
-            observed=place.peer(observed),
+            await read_bounds(self._pool, resolved.workspace, request.limits),
+            observer=resolved.peer(observer),
+            observed=resolved.peer(observed),
             history=request.include_history,
         )
 
@@ -58,7 +60,7 @@ def _limit(given: int) -> int:
     return bounded("limit", given, default=100, most=1000)
 
 
-def _holding(entities: list[Entity], part: str) -> list[Entity]:
+def _with_name_containing(entities: list[Entity], part: str) -> list[Entity]:
     key = name_key(part)
     return [e for e in entities if e.counted and any(key in name_key(name) for name in e.names)]
 

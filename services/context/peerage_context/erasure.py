@@ -1,4 +1,4 @@
-"""The third step of erasure: the target's points go, since even a sparse vector hints at words."""
+"""Purges an erased target's points from the index, since even a sparse vector hints at words."""
 
 from peerage_context.index.index import Index, Indexers
 from peerage_context.index.store import Where
@@ -32,7 +32,7 @@ async def purge_index(pool: Pool, index: Index, job: Job) -> Outcome:
 
 
 async def sweep_dropped(pool: Pool, index: Index) -> None:
-    """Rederive drops conclusions with no erasure. Their points would crowd out the new ones'."""
+    """Deletes the points of conclusions that Rederive dropped, which would crowd out new ones."""
     async with transaction(pool) as tx:
         for row in await SQL.sweep_dropped.rows(tx, limit=BATCH):
             await _delete(index.conclusions, Where(row["workspace_id"], keys=row["keys"]))

@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import partial
 
 from peerage_context.briefing.briefer import Briefer
-from peerage_context.briefing.servicer import Briefs
+from peerage_context.briefing.servicer import Briefings
 from peerage_context.contexts.servicer import Contexts
 from peerage_context.embedders.embedder import Embedder, Prefixes
 from peerage_context.embedders.local import LocalEmbedder, is_on_disk
@@ -17,10 +17,10 @@ from peerage_context.index.encoders import DenseEncoder, KeywordEncoder
 from peerage_context.index.index import Index
 from peerage_context.index.previous_embedders import PreviousEmbedders
 from peerage_context.index.store import VectorStore
-from peerage_context.search.recall import Recall
 from peerage_context.search.reranker import Reranker
+from peerage_context.search.searcher import Searcher
 from peerage_context.search.servicer import Searches
-from peerage_context.search.similar import Similar
+from peerage_context.search.similar import SimilarConclusions
 from peerage_domain.errors import StartupError, Unavailable
 from peerage_models.endpoint import Endpoint
 from peerage_queue.kinds import WorkKind
@@ -57,15 +57,15 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
         with suppress(Unavailable):
             await index.messages.keyword.collection.verify()
             await index.conclusions.keyword.collection.verify()
-        recall = Recall(pool, index, await _open_reranker(settings, opened))
-        briefer = Briefer(pool, recall)
+        searcher = Searcher(pool, index, await _open_reranker(settings, opened))
+        briefer = Briefer(pool, searcher)
         yield Service(
             servicers=[
-                Searches(pool, recall),
+                Searches(pool, searcher),
                 Entities(pool),
-                Briefs(pool, briefer),
+                Briefings(pool, briefer),
                 Contexts(pool, briefer),
-                Similar(pool, index),
+                SimilarConclusions(pool, index),
             ],
             loops=[
                 *(worker(resources, each.kind, each.step, SHARE + 1) for each in index.indexers),

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply, read_json
 from peerage_models.tokens import count_tokens
-from peerage_runtime.offload import offload_reading
+from peerage_runtime.offload import offload_slow
 
 LEAST_REPLY_TOKENS = 1000
 # A refusal is forgotten after this long: it may have been temporary, and small prompts cost more.
@@ -45,5 +45,5 @@ class ReplyLimiter:
     ) -> tuple[_T, str]:
         """Returns the parsed reply, and the name of the model that wrote it."""
         reply = await self.complete(prompt, divisible=divisible)
-        parsed: _T = await offload_reading(len(reply.text), lambda: read_json(reply, parse))
+        parsed: _T = await offload_slow(len(reply.text), lambda: read_json(reply, parse))
         return parsed, reply.model

@@ -21,6 +21,7 @@ from peerage_deriver.memory.similarity import SimilaritySearch
 from peerage_deriver.peer_merge import merge_memory
 from peerage_deriver.queue.gauges import Gauges
 from peerage_deriver.queue.servicer import WorkQueue
+from peerage_deriver.queue.step_downs import StepDownCollector
 from peerage_deriver.reconciliation.comparer import Comparer
 from peerage_deriver.reconciliation.worker import ReconciliationWorker
 from peerage_deriver.rederive.servicer import Rederiver
@@ -36,7 +37,7 @@ from peerage_queue.model_runners import running_models
 from peerage_queue.outcomes import More, Outcome, Parked
 from peerage_queue.worker import Step, worker
 from peerage_runtime.models.prices import task_prices
-from peerage_runtime.models.step_downs import StepDownBoard, announcing_step_downs
+from peerage_runtime.models.step_downs import announcing_step_downs
 from peerage_runtime.periodic import Loop, every
 from peerage_runtime.service import Resources, Service
 from peerage_runtime.settings import Task
@@ -51,7 +52,7 @@ UPGRADE_RECHECK = timedelta(seconds=5)
 
 @asynccontextmanager
 async def open_service(resources: Resources) -> AsyncIterator[Service]:
-    pool, step_downs = resources.pool, StepDownBoard(resources)
+    pool, step_downs = resources.pool, StepDownCollector(resources)
     model_steps = _model_steps(resources)
     await request_repairs(pool)
     loops = [
@@ -67,7 +68,7 @@ async def open_service(resources: Resources) -> AsyncIterator[Service]:
 
 
 def _servicers(
-    resources: Resources, model_steps: dict[WorkKind, Step], step_downs: StepDownBoard
+    resources: Resources, model_steps: dict[WorkKind, Step], step_downs: StepDownCollector
 ) -> list[object]:
     pool, bus, can_extract = resources.pool, resources.bus, WorkKind.DISTILL in model_steps
     return [
@@ -106,7 +107,7 @@ def _workers(resources: Resources, model_steps: dict[WorkKind, Step]) -> list[Lo
 def _model_steps(resources: Resources) -> dict[WorkKind, Step]:
     """The steps that need a chat model. A kind of work is left out if it has none."""
     pool, settings, model_for = resources.pool, resources.settings, resources.models.for_task
-    similarity, steps = SimilaritySearch(resources.backend), dict[WorkKind, Step]()
+    similarity, steps = SimilaritySearch(resources.services), dict[WorkKind, Step]()
     if model := model_for(Task.EXTRACT):
         finder, extractor = ShownNoteFinder(pool, similarity), Extractor(ReplyLimiter(model))
         steps[WorkKind.DISTILL] = ExtractionWorker(pool, finder, extractor).step

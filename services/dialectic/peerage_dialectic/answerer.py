@@ -42,7 +42,7 @@ class Answerer:
         self._pool = resources.pool
         self._models = resources.models
         self._settings = resources.settings
-        self._channel = channel_to(resources.backend)
+        self._channel = channel_to(resources.services)
         self._learned_limits = {task: PromptLimit() for task in Task}
 
     async def answer(

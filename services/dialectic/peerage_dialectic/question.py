@@ -70,17 +70,17 @@ async def resolve(db: Executor, request: ChatRequest, since: datetime | None = N
     check_size("query", text, MAX_QUERY_CHARS, least=1)
     schema = ResponseSchema(request.response_schema_json) if request.response_schema_json else None
     observed = observed_in(request)
-    place = await locate(
+    resolved = await locate(
         db,
         request.workspace_id,
         sessions=[request.session_id],
         peers=[request.observer_id, observed],
     )
-    configuration = place.configuration(request.session_id)
+    configuration = resolved.configuration(request.session_id)
     # A session may lower its workspace's cap, but not raise it.
-    level = level_for(request.reasoning_level, place.configuration().dialectic.max_level)
+    level = level_for(request.reasoning_level, resolved.configuration().dialectic.max_level)
     level = level_for(level.number, configuration.dialectic.max_level)
-    bounds = await read_bounds(db, place.workspace, request.limits)
+    bounds = await read_bounds(db, resolved.workspace, request.limits)
     return Question(
         request=request,
         text=mask_secrets(text) if configuration.mask_secrets else text,
@@ -91,10 +91,10 @@ async def resolve(db: Executor, request: ChatRequest, since: datetime | None = N
         schema=schema,
         configuration=configuration,
         bounds=bounds,
-        observer=place.peer_if_named(request.observer_id),
-        observed=place.peer_if_named(observed),
-        session=place.session_if_named(request.session_id),
+        observer=resolved.peer_if_named(request.observer_id),
+        observed=resolved.peer_if_named(observed),
+        session=resolved.session_if_named(request.session_id),
         asked_at=optional_moment(request, "asked_at") or bounds.as_of or datetime.now(UTC),
-        inputs=Inputs.of(place),
+        inputs=Inputs.of(resolved),
         since=since,
     )

@@ -15,7 +15,7 @@ from peerage_gateway.auth.tokens import Key
 from peerage_gateway.overload import Capacities, Reservation, current_reservation, is_long
 from peerage_runtime.offload import SMALL_INPUT
 from peerage_runtime.rpc.actor import set_actor
-from peerage_runtime.rpc.client import Dispatcher
+from peerage_runtime.rpc.client import RpcCaller
 from peerage_runtime.rpc.methods import Method
 from peerage_runtime.rpc.server import Headers
 
@@ -23,14 +23,14 @@ from peerage_runtime.rpc.server import Headers
 class Authorizer:
     def __init__(
         self,
-        backend: Dispatcher,
-        own: Dispatcher,
+        services: RpcCaller,
+        own: RpcCaller,
         keyring: Keyring,
         policy: AccessPolicy,
         rates: RateLimiter,
         capacities: Capacities,
     ) -> None:
-        self._backend = backend
+        self._services = services
         self._own = own
         self._keyring = keyring
         self._policy = policy
@@ -95,5 +95,5 @@ class Authorizer:
         set_actor(key.id)
         return key
 
-    def _owner_of(self, method: Method) -> Dispatcher:
-        return self._own if method.owner == "gateway" else self._backend
+    def _owner_of(self, method: Method) -> RpcCaller:
+        return self._own if method.owner == "gateway" else self._services

@@ -11,9 +11,9 @@ from starlette.responses import Response
 
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 from peerage_domain.validation import clean_strings
+from peerage_gateway.json_limits import check_json_counts, check_json_lists
 from peerage_runtime.offload import SMALL_INPUT
 from peerage_runtime.rpc.server import MAX_REQUEST_BYTES
-from peerage_runtime.rpc.value_counts import check_json_counts, check_json_lists
 
 CLIENT_LEFT = 499
 

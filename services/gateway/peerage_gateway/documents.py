@@ -6,12 +6,12 @@ from peerage.v1 import documents_pb2 as pb
 from peerage_domain.errors import LimitExceeded
 from peerage_gateway.files.readers import FileReaders
 from peerage_gateway.files.text import MAX_FILE_BYTES, TOO_LARGE, kind_of
-from peerage_runtime.rpc.client import Dispatcher, channel_to
+from peerage_runtime.rpc.client import RpcCaller, channel_to
 
 
 class Documents:
-    def __init__(self, backend: Dispatcher, readers: FileReaders) -> None:
-        self._ingest = DocumentTextServiceStub(channel_to(backend))
+    def __init__(self, services: RpcCaller, readers: FileReaders) -> None:
+        self._ingest = DocumentTextServiceStub(channel_to(services))
         self._readers = readers
 
     async def UploadDocument(self, request: pb.UploadDocumentRequest) -> pb.UploadDocumentResponse:

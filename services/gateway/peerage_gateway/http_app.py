@@ -12,19 +12,21 @@ from peerage_gateway.files.readers import FileReaders
 from peerage_gateway.json_rpc import json_routes
 from peerage_gateway.rest.app import rest_app
 from peerage_gateway.stubs import Stubs, caller_headers
-from peerage_runtime.rpc.client import Backend
+from peerage_runtime.rpc.client import ServiceClient
 from peerage_runtime.telemetry.spans import span
 
 
-def build_app(api: Stubs, backend: Backend, file_readers: FileReaders, proxy: Route) -> ASGIApp:
-    routes = [Route("/health", partial(_health, backend), name="health"), *json_routes(api.caller)]
+def build_app(
+    api: Stubs, services: ServiceClient, file_readers: FileReaders, proxy: Route
+) -> ASGIApp:
+    routes = [Route("/health", partial(_health, services), name="health"), *json_routes(api.caller)]
     app = rest_app(api, file_readers)
     app.router.routes.extend([*routes, proxy])
     return _WithCaller(app)
 
 
-async def _health(backend: Backend, _: Request) -> JSONResponse:
-    if silent := await backend.not_ready():
+async def _health(services: ServiceClient, _: Request) -> JSONResponse:
+    if silent := await services.not_ready():
         return JSONResponse({"status": "unavailable", "not_ready": silent}, 503)
     return JSONResponse({"status": "ok"})
 

@@ -18,7 +18,7 @@ from peerage_gateway.http_errors import HTTP_STATUS, error_json
 from peerage_gateway.overload import is_long
 from peerage_gateway.stubs import AuthorizedClient
 from peerage_runtime.offload import offload
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 from peerage_runtime.rpc.methods import Method, public_methods
 
 
@@ -41,7 +41,7 @@ async def _serve(caller: AuthorizedClient, method: Method, http: Request) -> Res
         first = await anext(replies)
         return StreamingResponse(_lines(first, replies), media_type="application/x-ndjson")
     except Exception as problem:
-        error = explain(problem)
+        error = public_error(problem)
         status = 413 if isinstance(error, BodyTooLarge) else HTTP_STATUS.get(error.status, 500)
         return JSONResponse(error_json(error), status)
 
@@ -58,7 +58,7 @@ async def _lines(first: Message, rest: AsyncGenerator[Message, None]) -> AsyncIt
             async for reply in rest:
                 yield json.dumps(_as_json(reply)) + "\n"
         except Exception as problem:
-            yield json.dumps(error_json(explain(problem))) + "\n"
+            yield json.dumps(error_json(public_error(problem))) + "\n"
 
 
 def _parse(method: Method, given: bytes) -> Message:

@@ -76,15 +76,15 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     keyring = Keyring(pool, settings.auth_secret.get_secret_value())
     readers = FileReaders(settings.file_timeout_seconds)
     servicers = [
-        Documents(resources.backend, readers),
+        Documents(resources.services, readers),
         EventWatcher(pool, resources.bus),
-        Keys(pool, resources.backend, keyring),
+        Keys(pool, resources.services, keyring),
         Webhooks(resources),
     ]
     own = Servicers((m for m in methods if m.owner == "gateway"), servicers)
     capacities = Capacities.of(settings)
     authorizer = Authorizer(
-        resources.backend, own, keyring, AccessPolicy(pool), rate_limiter(settings), capacities
+        resources.services, own, keyring, AccessPolicy(pool), rate_limiter(settings), capacities
     )
     ports.grpc.add(methods, authorizer)
     services = {method.service for method in methods} | {
@@ -96,7 +96,7 @@ async def open_gateway(resources: Resources, ports: Ports) -> AsyncIterator[Sequ
     api, drafts = Stubs(AuthorizedClient(authorizer)), Drafts(pool)
     try:
         async with proxy_route(authorizer, api, settings) as proxy:
-            routes = build_app(api, resources.backend, readers, proxy)
+            routes = build_app(api, resources.services, readers, proxy)
             app = McpEndpoint(ConsoleEndpoint(routes, api, drafts, readers), authorizer)
             async with _serving(
                 guarded(app, authorizer, capacities, settings), ports.http, settings

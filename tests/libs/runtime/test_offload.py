@@ -13,7 +13,7 @@ from peerage_runtime.offload import (
     in_background,
     offload,
     offload_each,
-    offload_reading,
+    offload_slow,
 )
 
 
@@ -22,7 +22,7 @@ async def each(size, work):
 
 
 @pytest.mark.parametrize(
-    ("run", "most"), [(offload, SMALL_INPUT), (each, SMALL_INPUT), (offload_reading, SHORT_TEXT)]
+    ("run", "most"), [(offload, SMALL_INPUT), (each, SMALL_INPUT), (offload_slow, SHORT_TEXT)]
 )
 async def test_a_small_input_is_worked_on_where_it_is(run, most):
     assert await run(most, threading.get_ident) == threading.get_ident()

@@ -11,7 +11,7 @@ import pytest
 from peerage_context.index.edge.store import EdgeStore
 from peerage_context.index.store import MAX_CHUNKS, Address, Marker, Point, Sparse, Where
 from peerage_domain.errors import Unavailable
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 from tests.harness.api import eventually
 from tests.harness.stack import Stack
 
@@ -62,7 +62,7 @@ async def test_the_disk_of_the_database_is_named(postgres):
     with pytest.raises(asyncpg.PostgresError) as caught:
         await connection.execute("DO 'BEGIN RAISE disk_full; END'")
     await connection.close()
-    assert str(explain(caught.value)) == "The disk that holds the database is full."
+    assert str(public_error(caught.value)) == "The disk that holds the database is full."
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from peerage.v1.messages_pb2 import AddMessagesRequest, ToolActivity
 from peerage_context.index.passages import located_passages
 from peerage_context.index.terms import terms_of
-from peerage_context.ranking.question import read_question
+from peerage_context.ranking.query import parse_query
 from peerage_deriver.excerpts.selection import excerpts_in
 from peerage_deriver.extraction.grounding import ground
 from peerage_deriver.extraction.notes import notes_in
@@ -92,7 +92,7 @@ READERS = {
     "dates": (lambda text: (day_spoken_of(text, NOW), expiry_of(text, NOW)), 60),
     "words": (lambda text: (content_words(text), repeat_key(text), terms_of(text)), 20),
     "passages": (located_passages, 15),
-    "question": (lambda text: read_question(text, {}, NOW.date()), 20),
+    "question": (lambda text: parse_query(text, {}, NOW.date()), 20),
     "evidence": (lambda text: snippet(text, "bees", 50), 30),
     "filter": (as_filter, 10),
     "proxied chat": (as_chat, 10),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from peerage_context.index.passages import passages_of
 from peerage_context.index.terms import terms_of
-from peerage_context.ranking.question import possible_names, read_question
+from peerage_context.ranking.query import parse_query, possible_names
 from peerage_deriver.excerpts.selection import excerpts_in
 from peerage_deriver.memory.expiry import day_spoken_of, expiry_of
 from peerage_deriver.sessions.own_words import blank_open_block, foreign_spans, own_sentences
@@ -125,7 +125,7 @@ def test_a_date_is_read_or_passed_over_at_any_time(text, said_at):
 def test_any_question_is_read(query, today):
     peers = {name: key for key, name in enumerate(possible_names(query))}
 
-    question = read_question(query, peers, today)
+    question = parse_query(query, peers, today)
 
     assert question.speakers <= set(peers.values())
     assert all(period.first <= period.last for period in question.periods)

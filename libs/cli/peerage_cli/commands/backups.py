@@ -96,7 +96,8 @@ async def _restore(settings: "Settings", file: Path) -> None:
 @asynccontextmanager
 async def _database(settings: "Settings") -> AsyncIterator[str]:
     """Yields the configured database, or the running private one, or starts the private one."""
-    from peerage_cli.launcher import database_url, folder_lock
+    from peerage_cli.database import database_url
+    from peerage_cli.folder_lock import folder_lock
 
     if url := settings.database_url.get_secret_value() or running_database(settings.data_dir):
         yield url

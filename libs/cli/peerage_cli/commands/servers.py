@@ -1,4 +1,4 @@
-"""The commands that run Peerage."""
+"""The commands that run Peerage: `up`, `serve` and `migrate`."""
 
 import asyncio
 from collections.abc import Callable
@@ -39,7 +39,7 @@ class ServiceName(StrEnum):
 
 @dataclass
 class ServerFlags:
-    """What `up` and `serve` both take."""
+    """The options that `up` and `serve` share."""
 
     data_dir: DataDirOption = None
     http_port: HttpPortOption = None
@@ -88,7 +88,7 @@ def migrate(
     config: ConfigOption = None,
 ) -> None:
     """Bring the database's schema up to date. `up` does this by itself."""
-    from peerage_cli.launcher import apply_migrations
+    from peerage_cli.database import apply_migrations
     from peerage_runtime.settings import load_settings
 
     with one_line_errors():
@@ -104,18 +104,21 @@ def _deriver_process(settings: "Settings") -> "DeriverProcess | None":
 
     if not wants_own_process(settings):
         return None
-    from peerage_cli.launcher import deriver_of_stack
+    from peerage_cli.launcher import run_deriver_process
 
     return fork_deriver(
-        lambda sockets: run_until_stopped(deriver_of_stack(settings, sockets), "peerage", settings)
+        lambda sockets: run_until_stopped(
+            run_deriver_process(settings, sockets), "peerage", settings
+        )
     )
 
 
 async def _up(settings: "Settings", deriver: "DeriverProcess | None") -> None:
-    from peerage_cli.launcher import cancel_on_signals, whole_stack
+    from peerage_cli.launcher import all_services
+    from peerage_cli.shutdown import cancel_on_signals
 
     cancel_on_signals()
-    async with whole_stack(settings, say, deriver) as ports:
+    async with all_services(settings, say, deriver) as ports:
         memory = settings.llm_model or "none, so memory is verbatim (`peerage init` sets one)"
         typer.echo(
             f"Peerage is ready.\n  HTTP   {ports.http_url}\n  gRPC   {ports.grpc_address}\n"
@@ -125,7 +128,8 @@ async def _up(settings: "Settings", deriver: "DeriverProcess | None") -> None:
 
 
 async def _serve(settings: "Settings", service: str) -> None:
-    from peerage_cli.launcher import cancel_on_signals, health_port, one_service
+    from peerage_cli.launcher import health_port, one_service
+    from peerage_cli.shutdown import cancel_on_signals
 
     cancel_on_signals()
     async with one_service(settings, service, say) as addresses, health_port(settings):

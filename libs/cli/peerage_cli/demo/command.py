@@ -58,12 +58,13 @@ async def _run(
 ) -> None:
     from peerage import AsyncClient
     from peerage_cli.demo.presenter import DemoPresenter
-    from peerage_cli.launcher import cancel_on_signals, whole_stack
+    from peerage_cli.launcher import all_services
+    from peerage_cli.shutdown import cancel_on_signals
 
     cancel_on_signals()
     say("Starting Peerage in a temporary folder")
     async with (
-        whole_stack(settings, say) as ports,
+        all_services(settings, say) as ports,
         AsyncClient(ports.grpc_address, api_key="", workspace="demo") as client,
     ):
         await DemoPresenter(client, settings.llm_model).run(

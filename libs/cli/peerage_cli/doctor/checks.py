@@ -18,7 +18,7 @@ from peerage_domain.errors import PeerageError, StartupError
 from peerage_models.endpoint import Endpoint
 from peerage_runtime.config_file import Values, config_in_use
 from peerage_runtime.models.endpoints import embedding_endpoint
-from peerage_runtime.rpc.tls import trusting
+from peerage_runtime.rpc.tls import client_ssl_context
 from peerage_runtime.settings import Settings, load_settings, read_file
 from peerage_store.database import open_pool
 from peerage_store.migrator import missing_migrations
@@ -97,7 +97,7 @@ async def _nats(settings: Settings) -> Verdict:
     from peerage_bus.jetstream import open_jetstream
 
     url = settings.nats_url.get_secret_value()
-    trusted = trusting(settings.nats_ca_file) if url.startswith("tls:") else None
+    trusted = client_ssl_context(settings.nats_ca_file) if url.startswith("tls:") else None
     async with open_jetstream(url, trusted):
         return "ok", "JetStream answers."
 

@@ -69,7 +69,7 @@ def evaluate(
     from peerage_cli.evaluation.lives import Life
     from peerage_cli.evaluation.report import report_of, show_report
     from peerage_cli.evaluation.results import ResultsFile
-    from peerage_context.ranking.steps import Step
+    from peerage_context.ranking.steps import RankingStep
     from peerage_domain.errors import ModelUnavailable
     from peerage_models.endpoint import Endpoint
 
@@ -77,7 +77,7 @@ def evaluate(
         fail("A judge needs all of --judge-url, --judge-model and --answer.")
     key = os.environ.get(JUDGE_KEY_VARIABLE, "")
     judge = Endpoint(judge_url, judge_model, key) if judge_url else None
-    without = tuple(map(str, Step)) if ablate else ()
+    without = tuple(map(str, RankingStep)) if ablate else ()
     plan = CorpusPlan(name, limit, reasoning, without, str(answer or ""), judge_model)
     try:
         with refusals_as_one_line():

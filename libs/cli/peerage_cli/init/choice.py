@@ -10,7 +10,7 @@ from peerage_cli.runner import say
 from peerage_domain.errors import StartupError
 from peerage_models.endpoint import Endpoint
 from peerage_models.providers import Provider
-from peerage_runtime.config_file import Place, Values, without_moved_endpoints
+from peerage_runtime.config_file import EndpointLocation, Values, without_moved_endpoints
 from peerage_runtime.models.endpoints import chat_endpoints
 from peerage_runtime.settings import Settings, Task, environment_values, settings_from
 
@@ -53,16 +53,16 @@ class ModelChoice:
 
 
 def choose(flags: Flags, stored: Values) -> ModelChoice:
-    provider, url = _provider_and_url(flags, Place.of(stored, "llm_"))
-    place = {"llm_provider": provider.name, "llm_base_url": url}
+    provider, url = _provider_and_url(flags, EndpointLocation.of(stored, "llm_"))
+    location = {"llm_provider": provider.name, "llm_base_url": url}
     choice = ModelChoice(
-        kept=_applying_at(place, _without_stray_key(stored, place)),
+        kept=_applying_at(location, _without_stray_key(stored, location)),
         chosen={
-            name: value for name, value in place.items() if value not in ("", provider.base_url)
+            name: value for name, value in location.items() if value not in ("", provider.base_url)
         },
-        environment=_applying_at(place, environment_values()),
+        environment=_applying_at(location, environment_values()),
     )
-    moved = Place.of(stored, "llm_").is_moved_by(Place.of(place, "llm_"))
+    moved = EndpointLocation.of(stored, "llm_").is_moved_by(EndpointLocation.of(location, "llm_"))
     stored_model = "" if moved else stored.get("llm_model", "")
     if key := _key(flags, provider, choice):
         choice.chosen["llm_api_key"] = key
@@ -72,10 +72,10 @@ def choose(flags: Flags, stored: Values) -> ModelChoice:
     return choice
 
 
-def _without_stray_key(stored: Values, place: Values) -> Values:
+def _without_stray_key(stored: Values, location: Values) -> Values:
     """The old address may be in the file and its key in the environment, or the other way round."""
-    given, new = environment_values(), Place.of(place, "llm_")
-    in_file, in_shell = Place.of(stored, "llm_"), Place.of(given, "llm_")
+    given, new = environment_values(), EndpointLocation.of(location, "llm_")
+    in_file, in_shell = EndpointLocation.of(stored, "llm_"), EndpointLocation.of(given, "llm_")
     if "llm_api_key" in given and not any(in_shell) and in_file.is_moved_by(new):
         raise StartupError(
             "PEERAGE_LLM_API_KEY is set, and may be the key of the old address. Unset it, "
@@ -86,16 +86,16 @@ def _without_stray_key(stored: Values, place: Values) -> Values:
     return stored
 
 
-def _applying_at(place: Values, values: Values) -> Values:
-    kept = without_moved_endpoints(values, place)
-    return {name: value for name, value in kept.items() if name not in place}
+def _applying_at(location: Values, values: Values) -> Values:
+    kept = without_moved_endpoints(values, location)
+    return {name: value for name, value in kept.items() if name not in location}
 
 
-def _provider_and_url(flags: Flags, stored: Place) -> tuple[Provider, str]:
+def _provider_and_url(flags: Flags, stored: EndpointLocation) -> tuple[Provider, str]:
     name = flags.provider
     stored_name = stored.provider or (questions.OTHER if stored.url else "")
     if not name and flags.base_url:
-        moved = stored.is_moved_by(Place("", flags.base_url.rstrip("/")))
+        moved = stored.is_moved_by(EndpointLocation("", flags.base_url.rstrip("/")))
         name = questions.OTHER if moved or not stored_name else stored_name
     elif not name:
         is_known = stored_name and not flags.asks_everything

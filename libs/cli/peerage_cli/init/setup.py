@@ -17,7 +17,7 @@ from peerage_cli.init.questions import at_terminal
 from peerage_cli.runner import say
 from peerage_cli.terminal import console, plain, printable
 from peerage_domain.errors import StartupError
-from peerage_runtime.config_file import Place, Values, default_config, named_config
+from peerage_runtime.config_file import EndpointLocation, Values, default_config, named_config
 from peerage_runtime.settings import PREFIX, environment_values, read_file
 
 
@@ -66,7 +66,7 @@ def _warnings(old: Values, choice: ModelChoice) -> list[str]:
         differs = str(value) != str(new.get(name, ""))
         if differs and (name in new or name in ("llm_provider", "llm_base_url")):
             warnings += [f"{PREFIX}{name.upper()} is set in this shell, and wins over the file."]
-    if Place.of(old, "llm_").is_moved_by(Place.of(new, "llm_")) and (
+    if EndpointLocation.of(old, "llm_").is_moved_by(EndpointLocation.of(new, "llm_")) and (
         new.get("llm_fallback_model") or new.get("models")
     ):
         warnings += [

@@ -21,8 +21,15 @@ from peerage_store.statements import Pool
 log = logging.getLogger(__name__)
 
 _meter = metrics.get_meter("peerage")
-_COUNTERS = {f.name: _meter.create_counter(f"peerage.usage.{f.name}") for f in fields(Spending)}
-_COST = _meter.create_counter("peerage.usage.cost")
+_COUNTERS = {
+    f.name: _meter.create_counter(
+        f"peerage.usage.{f.name}", description=f"Chat model usage: {f.name.replace('_', ' ')}"
+    )
+    for f in fields(Spending)
+}
+_COST = _meter.create_counter(
+    "peerage.usage.cost", description="The cost of chat model calls, at the prices in the settings"
+)
 # The event loop holds only a weak reference to a task.
 _recording: set[asyncio.Task[None]] = set()
 
@@ -155,7 +162,7 @@ class _Call:
             )
 
     def _record(self, added: Spending) -> asyncio.Task[None]:
-        """In a task of its own, because the caller may be on its way out."""
+        """Writes the usage in a task of its own, because the caller may be cancelled."""
         labels = {"peerage.task": self.task, "gen_ai.request.model": self.model}
         for name, amount in asdict(added).items():
             _COUNTERS[name].add(amount, labels)
@@ -178,7 +185,7 @@ class _Call:
 
 
 def _spending(prompt: Prompt, reply: Reply) -> Spending:
-    """As the server reports it. What it does not report is counted here."""
+    """Uses the provider's token counts, and estimates any that it did not report."""
     sent = reply.input_tokens or count_tokens(
         json.dumps([*prompt.messages, *prompt.tools, prompt.schema or ""], ensure_ascii=False)
     )

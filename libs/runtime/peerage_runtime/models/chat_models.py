@@ -35,7 +35,7 @@ class ChatModels:
         return FallbackModel(*models) if len(models) > 1 else next(iter(models), None)
 
     def step_downs(self) -> list[StepDown]:
-        """Those that this process has met."""
+        """Returns the step downs that this process has made."""
         return [found for model in self._connected.values() for found in model.step_downs]
 
     async def close(self) -> None:

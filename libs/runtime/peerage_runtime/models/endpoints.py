@@ -14,7 +14,7 @@ _TUNING = {"window_tokens", "calls_at_once", "thinking_tokens", "reasoning_effor
 
 
 def chat_endpoints(settings: Settings, task: Task) -> list[Endpoint]:
-    """The task's model and then its fallback, as far as they are set."""
+    """Returns the task's endpoint and then its fallback's, if they are set."""
     own = settings.models.get(task, ModelOverride())
     default = replace(
         _endpoint(settings.llm_provider, settings.llm_base_url, settings.llm_api_key),
@@ -26,22 +26,22 @@ def chat_endpoints(settings: Settings, task: Task) -> list[Endpoint]:
     first = replace(first, **own.model_dump(include=_TUNING, exclude_none=True))
     chosen = [first]
     if own.fallback_model:
-        place = _endpoint(own.fallback_provider, own.fallback_base_url, own.fallback_api_key)
-        chosen.append(_overridden(first, own.fallback_model, place))
+        location = _endpoint(own.fallback_provider, own.fallback_base_url, own.fallback_api_key)
+        chosen.append(_overridden(first, own.fallback_model, location))
     elif settings.llm_fallback_model and default.base_url:
         chosen.append(default.for_model(settings.llm_fallback_model))
     return [_with_usual_key(endpoint) for endpoint in chosen] if first.model else []
 
 
 def embedding_endpoint(settings: Settings) -> Endpoint | None:
-    """None if the embedder runs in this process."""
-    place = _endpoint(
+    """Returns None if the embedder runs in this process."""
+    location = _endpoint(
         settings.embedding_provider, settings.embedding_base_url, settings.embedding_api_key
     )
     named = replace(
-        place, model=settings.embedding_model, timeout=settings.embedding_timeout_seconds
+        location, model=settings.embedding_model, timeout=settings.embedding_timeout_seconds
     )
-    return _with_usual_key(named) if place.base_url else None
+    return _with_usual_key(named) if location.base_url else None
 
 
 def _endpoint(provider: str, base_url: str, api_key: SecretStr) -> Endpoint:
@@ -49,11 +49,11 @@ def _endpoint(provider: str, base_url: str, api_key: SecretStr) -> Endpoint:
     return Endpoint(url, "", api_key.get_secret_value(), provider=provider)
 
 
-def _overridden(base: Endpoint, model: str, place: Endpoint) -> Endpoint:
+def _overridden(base: Endpoint, model: str, location: Endpoint) -> Endpoint:
     """A key and the tuning are inherited only with their URL, and never go to another host."""
-    if place.base_url not in ("", base.base_url):
-        return replace(place, model=model or base.model, timeout=base.timeout)
-    key, provider = place.api_key or base.api_key, place.provider or base.provider
+    if location.base_url not in ("", base.base_url):
+        return replace(location, model=model or base.model, timeout=base.timeout)
+    key, provider = location.api_key or base.api_key, location.provider or base.provider
     return replace(base, api_key=key, provider=provider).for_model(model or base.model)
 
 

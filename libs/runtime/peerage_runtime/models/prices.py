@@ -6,7 +6,7 @@ from peerage_runtime.settings import Settings, Task
 
 
 def model_prices(settings: Settings) -> dict[str, Price]:
-    """By name in lower case, which is all that a variable's name can give."""
+    """Returns prices by model name in lower case, because variables' names lose their case."""
     return {
         model.lower(): Price(
             input=price.input,

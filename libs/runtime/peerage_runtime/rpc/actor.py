@@ -1,4 +1,4 @@
-"""Who made the call being served. Calls made for it carry the name on, for the audit log."""
+"""Holds the id of the current caller, which is passed on to other services for the audit log."""
 
 from contextvars import ContextVar
 

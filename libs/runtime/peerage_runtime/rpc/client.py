@@ -1,4 +1,4 @@
-"""Calls from one service to another."""
+"""Makes RPCs from one service to another."""
 
 import asyncio
 import json
@@ -17,7 +17,7 @@ from opentelemetry.trace import SpanKind
 from peerage_domain.errors import DeadlineExceeded, PeerageError
 from peerage_runtime.rpc.actor import ACTOR_HEADER, current_actor
 from peerage_runtime.rpc.deadline import time_remaining
-from peerage_runtime.rpc.errors import explain, relayed
+from peerage_runtime.rpc.errors import public_error, relayed
 from peerage_runtime.rpc.methods import Method, all_methods
 from peerage_runtime.rpc.tls import Tls
 from peerage_runtime.telemetry.spans import span
@@ -38,18 +38,18 @@ _OPTIONS = [
 _DURATION = metrics.get_meter("peerage").create_histogram(
     "peerage.request.duration",
     "s",
-    "Calls to a service, whichever view of the API they came through",
+    "The time taken by each RPC to a service, whichever API the request came through",
     explicit_bucket_boundaries_advisory=[0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30, 120],
 )
 
 
-class Dispatcher(Protocol):
+class RpcCaller(Protocol):
     async def call(self, method: Method, request: Message) -> Any: ...
 
     def stream(self, method: Method, request: Message) -> AsyncGenerator[Any, None]: ...
 
 
-class Backend:
+class ServiceClient:
     """Sends each RPC to the service that owns it. A failure is raised as a PeerageError."""
 
     def __init__(self, addresses: Mapping[str, str], token: str, tls: Tls | None = None) -> None:
@@ -61,9 +61,9 @@ class Backend:
             for method in all_methods().values()
             if method.owner in addresses
         }
-        self._local: dict[Method, Dispatcher] = {}
+        self._local: dict[Method, RpcCaller] = {}
 
-    def serve_locally(self, methods: Iterable[Method], servicers: Dispatcher) -> None:
+    def serve_locally(self, methods: Iterable[Method], servicers: RpcCaller) -> None:
         """Skips the socket for a service in this process: the hop costs as much as a small call.
 
         Streams keep to gRPC, which runs each in a task of its own and holds back a fast writer.
@@ -86,7 +86,7 @@ class Backend:
             call.cancel()
 
     async def not_ready(self) -> list[str]:
-        """The services that do not answer their health check."""
+        """Returns the services that fail their health check."""
         silent = []
         for owner, channel in self._channels.items():
             try:
@@ -117,14 +117,14 @@ class Backend:
         )
 
 
-async def _call_locally(servicers: Dispatcher, method: Method, request: Message) -> Any:
+async def _call_locally(servicers: RpcCaller, method: Method, request: Message) -> Any:
     deadline = asyncio.timeout(time_remaining())
     try:
         with span(method.path[1:], SpanKind.SERVER):
             async with deadline:
                 return await servicers.call(method, request)
     except Exception as problem:
-        error = DeadlineExceeded() if deadline.expired() else explain(problem)
+        error = DeadlineExceeded() if deadline.expired() else public_error(problem)
         # Only what would cross the wire, so that a caller behaves the same however it is deployed.
         raise relayed(str(error), error.status, error.reason) from None
 
@@ -137,29 +137,29 @@ def _open(address: str, tls: Tls | None) -> grpc.aio.Channel:
 
 @contextmanager
 def _timed(method: Method) -> Iterator[None]:
-    """Also turns a failure into a PeerageError."""
+    """Records the call's duration, and turns a failure into a PeerageError."""
     began, status = time.perf_counter(), "OK"
     try:
         yield
     except (grpc.aio.AioRpcError, PeerageError) as problem:
-        error = explain(problem)
+        error = public_error(problem)
         status = error.status
         raise error from None
     finally:
         _DURATION.record(time.perf_counter() - began, {"method": method.name, "status": status})
 
 
-def channel_to(dispatcher: Dispatcher) -> grpc.aio.Channel:
-    """Lets the generated, typed stubs call through a dispatcher."""
-    return cast(grpc.aio.Channel, _StubChannel(dispatcher))
+def channel_to(caller: RpcCaller) -> grpc.aio.Channel:
+    """Wraps a caller as a channel, so that the generated, typed stubs can use it."""
+    return cast(grpc.aio.Channel, _StubChannel(caller))
 
 
 class _StubChannel:
-    def __init__(self, dispatcher: Dispatcher) -> None:
-        self._dispatcher = dispatcher
+    def __init__(self, caller: RpcCaller) -> None:
+        self._caller = caller
 
     def unary_unary(self, path: str, **_: object) -> Any:
-        return partial(self._dispatcher.call, all_methods()[path])
+        return partial(self._caller.call, all_methods()[path])
 
     def unary_stream(self, path: str, **_: object) -> Any:
-        return partial(self._dispatcher.stream, all_methods()[path])
+        return partial(self._caller.stream, all_methods()[path])

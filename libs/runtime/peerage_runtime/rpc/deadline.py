@@ -1,4 +1,4 @@
-"""The deadline of the call being served. Calls made for it inherit what is left."""
+"""Holds the current call's deadline. Calls to other services inherit the time that is left."""
 
 import time
 from contextvars import ContextVar
@@ -16,6 +16,6 @@ def time_remaining() -> float | None:
 
 
 def time_to_work(most: float, margin: float = 0.5) -> float:
-    """How long to go on for, leaving time for the reply to reach the caller."""
+    """Returns how long the call may work, leaving time for its reply to reach the caller."""
     left = time_remaining()
     return most if left is None else min(most, max(left - margin, left / 2))

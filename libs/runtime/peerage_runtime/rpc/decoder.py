@@ -1,4 +1,4 @@
-"""Decodes a request, and mends text that is not UTF-8.
+"""Decodes a request, and repairs text that is not UTF-8.
 
 Some Protobuf libraries, JavaScript's among them, write half a surrogate pair as it stands. An
 agent re-sends a refused batch for ever, so such text is cleaned rather than refused.
@@ -18,7 +18,7 @@ from peerage_runtime.offload import SMALL_INPUT
 from peerage_runtime.rpc.value_counts import check_protobuf_counts
 
 _SURROGATE = re.compile(rb"\xed[\xa0-\xbf][\x80-\xbf]")
-# As long as what it replaces, so the lengths written around it stay true.
+# It has the same length as a surrogate, so the encoded lengths around it stay correct.
 _REPLACEMENT = "\ufffd".encode()
 
 
@@ -28,24 +28,24 @@ def decode(kind: type[Message], body: bytes) -> Message:
             check_protobuf_counts(kind.DESCRIPTOR, body)
         with suppress(DecodeError):
             return kind.FromString(body)
-        return kind.FromString(_mended(kind.DESCRIPTOR, body))
+        return kind.FromString(_repaired(kind.DESCRIPTOR, body))
     except (DecodeError, LookupError):
         raise InvalidArgument(
             f"The request is not a valid {kind.__name__}; check that its strings are UTF-8."
         ) from None
 
 
-def _mended(shape: Any, body: bytes) -> bytes:
-    mended, at = bytearray(body), 0
+def _repaired(descriptor: Any, body: bytes) -> bytes:
+    repaired, at = bytearray(body), 0
     fields: Any = UnknownFieldSet(Empty.FromString(body))
     for found in fields:
-        field = shape.fields_by_number.get(found.field_number)
+        field = descriptor.fields_by_number.get(found.field_number)
         if field is None or not isinstance(found.data, bytes):
             continue
         at = body.index(found.data, at)
         if field.type == FieldDescriptor.TYPE_STRING:
-            mended[at : at + len(found.data)] = _SURROGATE.sub(_REPLACEMENT, found.data)
+            repaired[at : at + len(found.data)] = _SURROGATE.sub(_REPLACEMENT, found.data)
         elif field.message_type:
-            mended[at : at + len(found.data)] = _mended(field.message_type, found.data)
+            repaired[at : at + len(found.data)] = _repaired(field.message_type, found.data)
         at += len(found.data)
-    return bytes(mended)
+    return bytes(repaired)

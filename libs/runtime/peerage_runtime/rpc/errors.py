@@ -25,7 +25,7 @@ _STORE_DOWN = (
 )
 
 
-def explain(problem: Exception) -> PeerageError:
+def public_error(problem: Exception) -> PeerageError:
     if isinstance(problem, PeerageError):
         return problem
     if isinstance(problem, grpc.aio.AioRpcError):
@@ -54,7 +54,7 @@ def trailers_for(error: PeerageError) -> tuple[tuple[str, str | bytes], ...]:
 
 
 def relayed(message: str, status: str, reason: str) -> PeerageError:
-    """Another service's error."""
+    """Rebuilds an error that another service returned."""
     error = PeerageError(message)
     error.status, error.reason = status, reason
     return error

@@ -1,4 +1,4 @@
-"""Every RPC, as the protos describe it."""
+"""Lists every RPC with its types, owner and access rule, read from the protos."""
 
 import importlib
 import pkgutil
@@ -33,7 +33,7 @@ class Method:
 
 @cache
 def all_methods() -> dict[str, Method]:
-    """By path."""
+    """Returns every RPC by its path."""
     methods = [
         _describe(method, public=package is peerage.v1)
         for package in (peerage.v1, peerage.internal.v1)

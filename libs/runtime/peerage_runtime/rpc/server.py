@@ -15,7 +15,7 @@ from peerage_domain.errors import StartupError
 from peerage_runtime.offload import offload
 from peerage_runtime.rpc.deadline import set_time_remaining
 from peerage_runtime.rpc.decoder import decode
-from peerage_runtime.rpc.errors import explain, trailers_for
+from peerage_runtime.rpc.errors import public_error, trailers_for
 from peerage_runtime.rpc.methods import Method
 from peerage_runtime.rpc.tls import Tls
 from peerage_runtime.telemetry.spans import span
@@ -29,9 +29,9 @@ Headers: TypeAlias = Mapping[str, Any]
 _Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 
 
-class Handler(Protocol):
+class RpcHandler(Protocol):
     async def admit(self, headers: Headers, size: int) -> AbstractContextManager[object]:
-        """Refuses a call before its `size` bytes are decoded, or gives what it holds meanwhile."""
+        """Refuses a call before it is decoded, or returns a context to hold while it runs."""
 
     async def call(self, method: Method, request: Any, headers: Headers) -> Message: ...
 
@@ -60,7 +60,7 @@ class RpcServer:
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self.server)
 
-    def add(self, methods: Iterable[Method], handler: Handler) -> None:
+    def add(self, methods: Iterable[Method], handler: RpcHandler) -> None:
         for service, group in groupby(methods, key=lambda method: method.service):
             handlers = {method.name: _grpc_handler(method, handler) for method in group}
             self.server.add_generic_rpc_handlers(
@@ -88,7 +88,7 @@ def bind(host: str, port: int, protocol: str) -> socket.socket:
         ) from None
 
 
-def _grpc_handler(method: Method, handler: Handler) -> "grpc.RpcMethodHandler[bytes, bytes]":
+def _grpc_handler(method: Method, handler: RpcHandler) -> "grpc.RpcMethodHandler[bytes, bytes]":
     name = method.path[1:]
 
     async def unary(body: bytes, context: _Context) -> bytes:
@@ -136,5 +136,5 @@ def _begin(context: _Context) -> dict[str, Any]:
 
 
 async def _abort(context: _Context, problem: Exception) -> NoReturn:
-    error = explain(problem)
+    error = public_error(problem)
     await context.abort(grpc.StatusCode[error.status], str(error), trailers_for(error))

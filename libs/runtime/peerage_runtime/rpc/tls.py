@@ -1,4 +1,4 @@
-"""The certificate that a service shows, and the authority by which it knows the others."""
+"""Loads the TLS certificate of a service, and the authority that it trusts."""
 
 import ssl
 from dataclasses import dataclass
@@ -39,8 +39,8 @@ class Tls:
         return grpc.ssl_channel_credentials(self.authority)
 
 
-def trusting(authority: Path | None) -> ssl.SSLContext:
-    """For NATS and Qdrant: the system's authorities, and this one too."""
+def client_ssl_context(authority: Path | None) -> ssl.SSLContext:
+    """Returns a context for NATS or Qdrant that trusts the system's authorities and this one."""
     context = ssl.create_default_context()
     if authority:
         try:

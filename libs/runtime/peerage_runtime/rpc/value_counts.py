@@ -1,4 +1,4 @@
-"""Counts the values in a request before it is parsed.
+"""Counts the values in a Protobuf request before it is parsed. The JSON API has the same limits.
 
 A parser's time and memory go by values, not bytes, and 20 MiB can hold ten million of them.
 """
@@ -12,39 +12,13 @@ MAX_LIST_ITEMS = 40_000
 MAX_CONTAINERS = 200_000
 MAX_VALUES = 1_000_000
 
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'",[{'))
 _VARINT, _DELIMITED = 0, 2
 _FIXED_BYTES = {1: 8, 5: 4}
 
 
-def check_json_counts(text: bytes) -> None:
-    """`text` is UTF-8. It may be malformed, which is for its parser to say."""
-    if len(text) <= MAX_CONTAINERS:
-        return
-    marks = text.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
-    # A value has at most a key and a string of its own.
-    if marks.count(b'"') > 4 * MAX_VALUES:
-        _refuse(MAX_VALUES, "values")
-    outside_strings = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
-    commas = outside_strings.count(b",")
-    if len(outside_strings) - commas > MAX_CONTAINERS:
-        _refuse(MAX_CONTAINERS, "objects and lists")
-    if commas >= MAX_VALUES:
-        _refuse(MAX_VALUES, "values")
-
-
-def check_json_lists(value: Any, levels: int = 3) -> None:
-    """A request's own lists lie near its top, and each of their items is dear to validate."""
-    if levels and isinstance(value, dict | list):
-        if len(value) > MAX_LIST_ITEMS:
-            _refuse(MAX_LIST_ITEMS, "items in one list")
-        for item in value.values() if isinstance(value, dict) else value:
-            check_json_lists(item, levels - 1)
-
-
-def check_protobuf_counts(shape: Any, body: bytes) -> None:
+def check_protobuf_counts(descriptor: Any, body: bytes) -> None:
     """Raises IndexError or KeyError if `body` is not Protobuf."""
-    messages, values = [(shape, 0, len(body))], 0
+    messages, values = [(descriptor, 0, len(body))], 0
     for inner, at, end in messages:
         most = (MAX_VALUES, "values") if at else (MAX_LIST_ITEMS, "items in one list")
         while at < end:
@@ -55,9 +29,9 @@ def check_protobuf_counts(shape: Any, body: bytes) -> None:
                 messages.append((field.message_type, start, min(at, end)))
             values += at - start + 1 if field and field.is_packed else 1
             if values > most[0]:
-                _refuse(*most)
+                refuse_over(*most)
             if len(messages) > MAX_CONTAINERS:
-                _refuse(MAX_CONTAINERS, "objects and lists")
+                refuse_over(MAX_CONTAINERS, "objects and lists")
 
 
 def _extent(body: bytes, at: int, wire_type: int) -> tuple[int, int]:
@@ -81,5 +55,5 @@ def _varint(body: bytes, at: int) -> tuple[int, int]:
     raise IndexError(at)
 
 
-def _refuse(most: int, things: str) -> NoReturn:
+def refuse_over(most: int, things: str) -> NoReturn:
     raise LimitExceeded(f"The request has over {most:,} {things}; send less at once.")

@@ -1,4 +1,4 @@
-"""Logs: lines for people, or JSON with trace ids for machines."""
+"""Configures logging, as plain lines or as JSON with trace ids."""
 
 import json
 import logging
@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 from opentelemetry import trace
 
-_PACKAGES = ("ingest", "deriver", "context", "dialectic", "gateway", "runtime", "bus")
+_SERVICES = "ingest", "deriver", "context", "dialectic", "gateway"
+_LIBRARIES = "bus", "cli", "domain", "importer", "models", "queue", "runtime", "store"
 
 
 def configure_logging(service: str, level: str, *, as_json: bool) -> None:
@@ -16,7 +17,7 @@ def configure_logging(service: str, level: str, *, as_json: bool) -> None:
     handler.setFormatter(_JsonFormatter(service) if as_json else plain)
     logging.basicConfig(level=logging.WARNING, handlers=[handler])
     logging.captureWarnings(True)
-    for package in _PACKAGES:
+    for package in _SERVICES + _LIBRARIES:
         logging.getLogger(f"peerage_{package}").setLevel(level.upper())
 
 

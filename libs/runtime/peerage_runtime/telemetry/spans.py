@@ -1,4 +1,4 @@
-"""Spans that cross gRPC, work rows and the bus, and that hold no text."""
+"""Records spans, which follow a request across gRPC, the queue and the bus, and hold no text."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext

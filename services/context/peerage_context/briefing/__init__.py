@@ -1,1 +1,1 @@
-"""The briefing: what an agent should know of a peer for one turn. Every view is built from it."""
+"""Builds briefings, which tell an agent what it should know about a peer for one turn."""

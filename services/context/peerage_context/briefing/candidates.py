@@ -1,4 +1,4 @@
-"""Gathers what a briefing may say. Every read goes through one view, which binds it."""
+"""Reads the beliefs that a briefing chooses from. One view limits every read."""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from peerage_context.briefing.scores import (
     IDENTITY,
     relevance_of,
 )
-from peerage_context.search.recall import Recall
+from peerage_context.search.searcher import Searcher
 from peerage_store.reads.beliefs import BeliefView
 from peerage_store.statements import Pool, Row, Statements
 
@@ -25,13 +25,13 @@ FEW_NEWEST = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
-    """What a briefing is for."""
+class BriefingTurn:
+    """The turn that a briefing is built for, and the caller's limits on its search."""
 
     text: str
     day: date
     project: str = ""
-    # The text is what the peer said, and not a caller's query, so quoting it back tells nothing.
+    # True if the text is the peer's own message, so that an excerpt of it would add nothing.
     spoken: bool = False
     max_distance: float | None = None
     most_hits: int | None = None
@@ -39,10 +39,10 @@ class Turn:
 
 
 @dataclass(slots=True)
-class Material:
+class BriefingCandidates:
     # What the stable part is chosen from. It does not depend on the turn.
     stable: list[Row] = field(default_factory=list)
-    # By belief id: all that may be said, and how much each hit bears on the turn.
+    # By belief id: every candidate, and each search hit's relevance to the turn.
     rows: dict[int, Row] = field(default_factory=dict)
     relevance: dict[int, float] = field(default_factory=dict)
     # The search's hits, in its own order.
@@ -51,45 +51,53 @@ class Material:
     lag: IndexLag = field(default_factory=IndexLag)
 
 
-async def gather(pool: Pool, recall: Recall, view: BeliefView, turn: Turn, places: int) -> Material:
-    material = Material()
-    # Hits fill the page unless the caller has bounded them, or the index could not give them all.
-    unbounded = places <= MOST_HITS and turn.most_hits is None and turn.max_distance is None
-    newest = FEW_NEWEST + (0 if turn.text and unbounded else places)
-    reading = _general(pool, view, turn, places, newest)
+async def read_candidates(
+    pool: Pool, searcher: Searcher, view: BeliefView, turn: BriefingTurn, capacity: int
+) -> BriefingCandidates:
+    candidates = BriefingCandidates()
+    # Hits fill the briefing, unless the caller has limited them or the index is behind.
+    unbounded = capacity <= MOST_HITS and turn.most_hits is None and turn.max_distance is None
+    newest = FEW_NEWEST + (0 if turn.text and unbounded else capacity)
+    reading = _read_without_search(pool, view, turn, capacity, newest)
     if turn.text:  # Postgres reads while the turn is being embedded.
-        general, _ = await asyncio.gather(reading, _search(material, recall, view, turn, places))
+        unsearched, _ = await asyncio.gather(
+            reading, _search(candidates, searcher, view, turn, capacity)
+        )
     else:
-        general = await reading
-    if material.lag.embedder_failed or material.lag.dense_items:
-        general = await _general(pool, view, turn, places, places)
-    material.stable = [row for row in general if row["stable"]]
-    material.rows = {row["id"]: row for row in (*general, *material.hits)}
-    material.project = turn.project or project_in(turn.text, material.hits, material.relevance)
-    if material.project:
+        unsearched = await reading
+    if candidates.lag.embedder_failed or candidates.lag.dense_items:
+        unsearched = await _read_without_search(pool, view, turn, capacity, capacity)
+    candidates.stable = [row for row in unsearched if row["stable"]]
+    candidates.rows = {row["id"]: row for row in (*unsearched, *candidates.hits)}
+    candidates.project = turn.project or project_in(
+        turn.text, candidates.hits, candidates.relevance
+    )
+    if candidates.project:
         rows = await SQL.of_project.rows(
             pool,
             lookup=view.lookup(),
             columns=view.columns(),
-            project=material.project,
-            most=places,
+            project=candidates.project,
+            most=capacity,
         )
-        material.rows.update((row["id"], row) for row in rows)
-    return material
+        candidates.rows.update((row["id"], row) for row in rows)
+    return candidates
 
 
-async def _general(pool: Pool, view: BeliefView, turn: Turn, places: int, newest: int) -> list[Row]:
+async def _read_without_search(
+    pool: Pool, view: BeliefView, turn: BriefingTurn, capacity: int, newest: int
+) -> list[Row]:
     ahead, behind = timedelta(DAYS_AHEAD), timedelta(DAYS_BEHIND)
-    return await SQL.notes.rows(
+    return await SQL.without_search.rows(
         pool,
         listing=view.listing(),
         lookup=view.lookup(),
         columns=view.columns(),
-        stable=places // 2 + 1,
-        profile=places,
+        stable=capacity // 2 + 1,
+        profile=capacity,
         today=turn.day,
         newest=newest,
-        repeated=places // 3 if turn.favours_repeated else 0,
+        repeated=capacity // 3 if turn.favours_repeated else 0,
         guidance=GUIDANCE_KINDS,
         identity=IDENTITY,
         first_day=max(turn.day, date.min + behind) - behind,
@@ -98,15 +106,19 @@ async def _general(pool: Pool, view: BeliefView, turn: Turn, places: int, newest
 
 
 async def _search(
-    material: Material, recall: Recall, view: BeliefView, turn: Turn, places: int
+    candidates: BriefingCandidates,
+    searcher: Searcher,
+    view: BeliefView,
+    turn: BriefingTurn,
+    capacity: int,
 ) -> None:
-    limit = turn.most_hits or min(places, MOST_HITS)
-    recalled = await recall.conclusions(view, turn.text, limit, turn.max_distance)
+    limit = turn.most_hits or min(capacity, MOST_HITS)
+    result = await searcher.conclusions(view, turn.text, limit, turn.max_distance)
     hits = [
         (row, candidate)
-        for row, candidate in recalled.hits
+        for row, candidate in result.hits
         if not (turn.spoken and row["verbatim"] and row["content"] in turn.text)
     ]
-    material.hits = [row for row, _ in hits]
-    material.relevance = relevance_of(hits)
-    material.lag = recalled.lag
+    candidates.hits = [row for row, _ in hits]
+    candidates.relevance = relevance_of(hits)
+    candidates.lag = result.lag

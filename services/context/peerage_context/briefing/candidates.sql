@@ -1,9 +1,9 @@
--- name: notes
+-- name: without_search
 -- What a briefing may hold without a search. Each part reads a bounded run of one index.
 -- Planning it takes longer than running it, so the subqueries hide values that would tempt Postgres
 -- to plan it again for each call.
 (
-    -- Vital notes, and standing guidance: the surest of each, and of those the newest.
+    -- Vital conclusions, and vital directives and lessons: the most confident of each, then the newest.
     SELECT true AS stable, b.* FROM (
         SELECT id, row_number() OVER (
             PARTITION BY kind = ANY($guidance) ORDER BY pinned DESC, confidence DESC, last_said_at DESC, id DESC

@@ -1,12 +1,11 @@
-"""The compact format: the peer is named in a heading, and a line is dated only where it matters."""
+"""Words a briefing compactly: headings name the peer, and only some lines carry a date."""
 
 import re
 from datetime import date
 from zoneinfo import ZoneInfo
 
 from peerage.v1 import context_pb2 as pb
-from peerage_context.briefing.line_tokens import line_tokens
-from peerage_context.briefing.lines import Line
+from peerage_context.briefing.lines import Line, line_tokens
 from peerage_domain.memory import Kind, Level
 from peerage_domain.text.words import one_line, without_subject
 from peerage_store.statements import Row
@@ -30,11 +29,11 @@ _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 _SHARED_SUBJECT = re.compile(r"(?:and|or|y|e|et|und|en|og|och|i|и|&) ")
 
 
-class CompactPage:
+class CompactBuilder:
     leading_hits = 0
 
     def __init__(self, peer: str, room: int, today: date, zone: ZoneInfo) -> None:
-        self.places = min(room // TYPICAL_LINE_TOKENS + 5, MOST_LINES)
+        self.capacity = min(room // TYPICAL_LINE_TOKENS + 5, MOST_LINES)
         self.share_used = 0.0
         self.full = False
         self._headings = {key: text.format(peer=peer) for key, text in _HEADINGS.items()}
@@ -76,7 +75,7 @@ class CompactPage:
         lines, (stable, quoted) = self._sections[key], key
         if quoted:
             return sorted(lines, key=lambda pair: _said_at(pair[0]), reverse=True)
-        return sorted(lines, key=lambda pair: _place(pair[0])) if stable else lines
+        return sorted(lines, key=lambda pair: _stable_position(pair[0])) if stable else lines
 
     def _worded(self, row: Row) -> str:
         text = one_line(row["content"])
@@ -115,6 +114,6 @@ def _said_at(line: Line) -> tuple[object, ...]:
     return (line.row["last_said_at"], line.row["id"]) if line.row else ()
 
 
-def _place(line: Line) -> int:
+def _stable_position(line: Line) -> int:
     order = pb.BRIEF_REASON_IDENTITY, pb.BRIEF_REASON_CARD, pb.BRIEF_REASON_VITAL
     return order.index(line.reason) if line.reason in order else len(order)

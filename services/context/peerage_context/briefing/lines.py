@@ -1,11 +1,18 @@
-"""What a briefing is made of, and what a format must do to hold one."""
+"""A line of a briefing, and the interface of the builders that word and count lines."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
 from peerage.v1 import context_pb2 as pb
 from peerage.v1.cards_pb2 import CardField
+from peerage_models.text_cache import cached_by_hash
+from peerage_models.tokens import count_tokens
 from peerage_store.statements import Row
+
+CACHED_LINES = 50_000
+
+# Most of a briefing's lines were counted for an earlier turn.
+line_tokens = cached_by_hash(count_tokens, CACHED_LINES)
 
 
 @dataclass(slots=True)
@@ -17,9 +24,9 @@ class Line:
     # The text of a line that is no belief.
     text: str = ""
     slot: CardField | None = None
-    # It is there whatever the turn.
+    # True if it is in the briefing for every turn.
     stable: bool = False
-    # It is one of the best hits, which open a representation.
+    # True for the best search hits, which come first in a representation.
     leading: bool = False
 
     @property
@@ -27,15 +34,15 @@ class Line:
         return self.row["id"] if self.row else self.text
 
 
-class Page(Protocol):
-    """A format with a budget. Lines are offered to it best first."""
+class BriefingBuilder(Protocol):
+    """Collects lines in one format, within a budget. Lines are offered to it best first."""
 
     # About how many lines it can hold.
-    places: int
-    # How many of a search's hits must open it.
+    capacity: int
+    # How many search hits must come first.
     leading_hits: int
     share_used: float
     full: bool
 
     def add(self, line: Line, up_to: float = 1) -> bool:
-        """Takes the line, unless the share used would then pass `up_to`."""
+        """Adds the line and returns True, unless `share_used` would then pass `up_to`."""

@@ -14,7 +14,7 @@ LEAD = 1.25
 
 
 def project_in(turn: str, hits: Sequence[Row], relevance: Mapping[int, float]) -> str:
-    """Empty if the turn is about none, or about several."""
+    """Returns the turn's project, or "" if it is about none or about several."""
     projects = {row["project"].casefold(): row["project"] for row in hits if row["project"]}
     lowered = turn.casefold() if projects else ""
     if named := [project for key, project in projects.items() if _names(lowered, key)]:
@@ -39,7 +39,7 @@ def is_of_another(row: Row, project: str) -> bool:
 
 
 def _key(project: str) -> str:
-    """The same for "Kelp-Cast" and "kelpcast"."""
+    """Normalizes a name, so that "Kelp-Cast" and "kelpcast" are one project."""
     return re.sub(r"[-_ ]", "", project.casefold())
 
 

@@ -1,4 +1,4 @@
-"""Knows what a briefing has said, so that it says nothing twice."""
+"""Detects a line that repeats one which is already in the briefing."""
 
 from peerage_context.briefing.lines import Line
 from peerage_domain.text.words import content_words
@@ -13,20 +13,20 @@ class Repeats:
         self._slots: dict[str, set[str]] = {}
 
     def __contains__(self, line: Line) -> bool:
-        gist = _gist(line)
+        wording = _normalized(line)
         if line.row and (slot := self._slots.get(line.row["public_id"])):
             # Only the opening verb may be left unsaid: "lives in Oslo" beside "city: Oslo".
-            return content_words(gist.partition(" ")[2]) <= slot or gist in self._said
-        return gist in self._said
+            return content_words(wording.partition(" ")[2]) <= slot or wording in self._said
+        return wording in self._said
 
     def add(self, line: Line) -> None:
-        self._said.add(_gist(line))
+        self._said.add(_normalized(line))
         if line.slot:
             self._slots.update(dict.fromkeys(line.slot.conclusion_ids, content_words(line.text)))
 
 
-def _gist(line: Line) -> str:
-    """The text, less its case, its full stop and the name that opens it."""
+def _normalized(line: Line) -> str:
+    """Returns the text without its case, its full stop and the peer's name at its start."""
     if line.row is None:
         return line.text.casefold().rstrip(". ")
     text = line.row["content"].casefold().removeprefix(f"{line.row['observed_name'].casefold()} ")

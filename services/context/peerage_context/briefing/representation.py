@@ -1,4 +1,4 @@
-"""The format of representations and contexts: dated lines under headings, and a card beside them.
+"""Words a briefing as a representation: dated lines under headings, with a card beside them.
 
 Lines are written straight from rows. Building an API message for each belief first would be most
 of the cost of a context.
@@ -6,8 +6,7 @@ of the cost of a context.
 
 from peerage.v1 import conclusions_pb2 as pb
 from peerage.v1.cards_pb2 import Card, CardLine
-from peerage_context.briefing.line_tokens import line_tokens
-from peerage_context.briefing.lines import Line
+from peerage_context.briefing.lines import Line, line_tokens
 from peerage_context.briefing.markdown import HEADINGS, markdown_line, under_headings
 from peerage_context.budget import PART_FRAMING
 from peerage_domain.conclusion_text import conclusion_text
@@ -26,7 +25,7 @@ CARD_LINE_FRAMING = 2
 _LEVELS = {level: pb.Level.Value(f"LEVEL_{level.name}") for level in Level}
 
 
-class RepresentationPage:
+class RepresentationBuilder:
     """Holds `most` conclusions. Given `room`, it also keeps them and the card to so many tokens.
 
     Nothing is in both. A line of the card moves to the representation if it is a leading hit, is
@@ -38,7 +37,7 @@ class RepresentationPage:
     def __init__(
         self, most: int, card: Card, room: int | None = None, opening: int = OPENING_LINES
     ) -> None:
-        self.places = most if room is None else min(most, room // TYPICAL_LINE + SPARE_LINES)
+        self.capacity = most if room is None else min(most, room // TYPICAL_LINE + SPARE_LINES)
         self.tokens = 0
         self.share_used = 0.0
         self.full = False
@@ -71,11 +70,11 @@ class RepresentationPage:
         lines = *self._leading, *self._others
         return under_headings((_LEVELS[row["level"]], text) for row, text in lines)
 
-    def card(self, barred: set[str]) -> Card:
-        """`barred` are the public ids of beliefs that must stay out."""
+    def card(self, excluded: set[str]) -> Card:
+        """`excluded` holds the public ids of beliefs that must not be on the card."""
         if self._room is not None:
             return self._card
-        gone = barred | {row["public_id"] for row in self.rows()}
+        gone = excluded | {row["public_id"] for row in self.rows()}
         lines = [line for line in self._whole_card.lines if line.conclusion_id not in gone]
         return Card(lines=lines, fields=self._whole_card.fields)
 
@@ -88,7 +87,7 @@ class RepresentationPage:
             return False
         self._count += 1
         self.share_used = max(self.share_used, self._count / self._most)
-        # Given tokens, there may still be lines for the card.
+        # With a token budget, the card may still have room for lines.
         self.full |= self._count == self._most and not (self._room and self._whole_card.lines)
         self._levels.add(row["level"])
         (self._leading if leading else self._others).append((row, text))

@@ -1,4 +1,4 @@
-"""What a belief is worth to one turn: how much it bears on the turn, plus how much it matters."""
+"""Scores a belief for one turn: its relevance to the turn, plus bonuses such as for importance."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from peerage_domain.memory import Importance, Kind
 from peerage_store.statements import Row
 
 GUIDANCE_KINDS = [Kind.DIRECTIVE.value, Kind.LESSON.value]
-# The attributes that say who a peer is, in the order that they are told.
+# The attributes that say who a peer is, in the order in which a briefing lists them.
 IDENTITY = ["name", "home city", "occupation", "employer", "education"]
 DAYS_AHEAD = 30
 DAYS_BEHIND = 7
@@ -22,14 +22,14 @@ CUE = 0.6
 KEYWORD = 0.2
 # Few excerpts have a cue, so the wording stands in for them, at this share.
 EXCERPT_CUE = 0.5
-# From here up, a line is said to be there for the turn.
+# At this relevance or above, a line's reason is the turn.
 RELEVANT = 0.5
 
-# What is added whatever the turn.
+# The bonuses, which do not depend on the turn's words.
 PROJECT_RULE = 1.0
 PROJECT = 0.4
 PROFILE = 0.3
-# A note with an attribute tells some lasting thing about the peer, though it is not profile.
+# A note with an attribute says something lasting about the peer, even if it is ordinary.
 ATTRIBUTE = 0.15
 NEAR_IN_TIME = 0.35
 REPEATED = 0.3
@@ -44,25 +44,25 @@ AGE_DAYS = 220
 
 
 def relevance_of(hits: Sequence[Hit]) -> dict[int, float]:
-    """By belief id. Cosines differ by embedder, so each is placed between the lowest and best."""
+    """Returns relevance by belief id. Cosines differ by embedder, so they are scaled to 0 to 1."""
     cosines = [s for _, c in hits for s in (c.similarity, c.cue_similarity) if s is not None]
     low, high = min(cosines, default=0), max(cosines, default=0)
     best_keyword = max((c.keyword_score for _, c in hits), default=0) or 1
 
-    def placed(cosine: float | None) -> float:
+    def scaled(cosine: float | None) -> float:
         return 0 if cosine is None else (cosine - low) / (high - low) if high > low else 1
 
     return {
-        row["id"]: WORDING * placed(c.similarity)
-        + CUE * max(placed(c.cue_similarity), placed(c.similarity) * EXCERPT_CUE * row["verbatim"])
+        row["id"]: WORDING * scaled(c.similarity)
+        + CUE * max(scaled(c.cue_similarity), scaled(c.similarity) * EXCERPT_CUE * row["verbatim"])
         + KEYWORD * c.keyword_score / best_keyword
         for row, c in hits
     }
 
 
 @dataclass(frozen=True, slots=True)
-class Scale:
-    """Weighs beliefs for one turn."""
+class BeliefScoring:
+    """Scores beliefs for one turn."""
 
     day: date
     project: str
@@ -70,8 +70,8 @@ class Scale:
     # When the peer last said anything that is known.
     latest: datetime
 
-    def worth(self, row: Row, relevance: float) -> tuple[float, pb.BriefReason.ValueType]:
-        """With the reason that counts most."""
+    def score(self, row: Row, relevance: float) -> tuple[float, pb.BriefReason.ValueType]:
+        """Returns the score, and the reason that contributed most to it."""
         bonus, reason = 0.0, pb.BRIEF_REASON_ROOM
         if row["standing"]:
             bonus, reason = 0 if row["verbatim"] else PROFILE, pb.BRIEF_REASON_PROFILE

@@ -1,4 +1,4 @@
-"""Serves briefings."""
+"""Serves the Brief RPC."""
 
 from dataclasses import replace
 from zoneinfo import ZoneInfo
@@ -6,9 +6,9 @@ from zoneinfo import ZoneInfo
 from peerage.v1 import context_pb2 as pb
 from peerage.v1.cards_pb2 import Card
 from peerage_context.briefing.briefer import Briefer
-from peerage_context.briefing.compact import CompactPage
+from peerage_context.briefing.compact import CompactBuilder
 from peerage_context.briefing.lines import Line
-from peerage_context.briefing.misses import Miss, misses_of
+from peerage_context.briefing.omitted import OmittedLine, omitted_lines
 from peerage_context.briefing.request import last_words, turn_of_brief
 from peerage_context.budget import max_tokens_in
 from peerage_context.contexts.conversation import END_OF_SESSION
@@ -25,7 +25,7 @@ DEFAULT_TOKENS = 1000
 MAX_MISSES = 100
 
 
-class Briefs:
+class Briefings:
     def __init__(self, pool: Pool, briefer: Briefer) -> None:
         self._pool = pool
         self._briefer = briefer
@@ -35,61 +35,61 @@ class Briefs:
         most_misses = bounded("max_misses", request.max_misses, default=0, most=MAX_MISSES)
         observed = check_id("observed_id", request.observed_id)
         pair = request.observer_id or observed, observed
-        place = await locate(
+        resolved = await locate(
             self._pool, request.workspace_id, sessions=[request.session_id], peers=pair
         )
-        session = place.session_if_named(request.session_id)
-        bounds = await read_bounds(self._pool, place.workspace, request.limits)
+        session = resolved.session_if_named(request.session_id)
+        bounds = await read_bounds(self._pool, resolved.workspace, request.limits)
         moment = optional_moment(request, "asked_at") or bounds.as_of
-        observer_key, observed_key = map(place.peer, pair)
+        observer_key, observed_key = map(resolved.peer, pair)
         bare = request.text_only and not most_misses
         view = BeliefView(bounds, observer_key, observed_key, brief=bare, moment=moment)
-        turn = turn_of_brief(request, place, moment)
+        turn = turn_of_brief(request, resolved, moment)
         if not turn.text and session is not None:
             own = MessageView(bounds, session=session, author=observed_key, witness=observer_key)
             newest = await own.newest(self._pool, 1, between=(0, END_OF_SESSION))
             turn = replace(turn, text=last_words(newest, observed_key))
-        settings, card = place.configuration(request.session_id), Card()
+        settings, card = resolved.configuration(request.session_id), Card()
         if settings.peer_card.use:
             # The briefing reads beliefs itself, and needs only the card's own lines and slots.
-            slots = settings.peer_card.create and bool(place.configuration().peer_card.slots)
+            slots = settings.peer_card.create and bool(resolved.configuration().peer_card.slots)
             card = await read_card(self._pool, view, from_beliefs=slots)
-        page = CompactPage(observed, room, turn.day, ZoneInfo(settings.time_zone))
-        briefed = await self._briefer.brief(page, view, card, turn)
-        parts = page.text(stable=True), page.text(stable=False)
+        builder = CompactBuilder(observed, room, turn.day, ZoneInfo(settings.time_zone))
+        result = await self._briefer.brief(builder, view, card, turn)
+        parts = builder.text(stable=True), builder.text(stable=False)
         text = "\n\n".join(filter(None, parts))
-        chosen, misses = page.lines(), []
+        chosen, misses = builder.lines(), []
         if most_misses:
-            chars = sum(len(row["content"]) for row in briefed.material.rows.values())
-            misses = await offload(chars, misses_of, chosen, briefed.material, card, turn)
+            chars = sum(len(row["content"]) for row in result.candidates.rows.values())
+            misses = await offload(chars, omitted_lines, chosen, result.candidates, card, turn)
         return pb.BriefResponse(
             text=text,
             stable_text=parts[0],
             turn_text=parts[1],
-            lines=[] if request.text_only else await self._lines(chosen, page, view),
-            misses=await self._misses(misses[:most_misses], page, view),
+            lines=[] if request.text_only else await self._lines(chosen, builder, view),
+            misses=await self._misses(misses[:most_misses], builder, view),
             token_count=count_tokens(text),
-            project=briefed.project,
-            lag=briefed.lag,
+            project=result.candidates.project,
+            lag=result.candidates.lag,
         )
 
     async def _misses(
-        self, misses: list[Miss], page: CompactPage, view: BeliefView
+        self, misses: list[OmittedLine], builder: CompactBuilder, view: BeliefView
     ) -> list[pb.BriefMiss]:
-        lines = await self._lines([miss.line for miss in misses], page, view)
+        lines = await self._lines([miss.line for miss in misses], builder, view)
         return [
             pb.BriefMiss(line=line, cause=miss.cause)
             for line, miss in zip(lines, misses, strict=True)
         ]
 
     async def _lines(
-        self, lines: list[Line], page: CompactPage, view: BeliefView
+        self, lines: list[Line], builder: CompactBuilder, view: BeliefView
     ) -> list[pb.BriefLine]:
         rows = [line.row for line in lines if line.row]
         conclusions = iter(await view.conclusions(self._pool, rows, sources=True))
         return [
             pb.BriefLine(
-                text=page.wording(line),
+                text=builder.wording(line),
                 reason=line.reason,
                 stable=line.stable,
                 conclusion=next(conclusions) if line.row else None,

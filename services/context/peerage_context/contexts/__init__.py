@@ -1,1 +1,1 @@
-"""A session's context: its summary, its latest messages and a briefing, in one budget."""
+"""Builds a session's context: its summary, latest messages and a briefing, in one budget."""

@@ -1,4 +1,4 @@
-"""A session's summary and latest messages, fitted to the room that a context has for them."""
+"""Fits a session's summary and latest messages into a token budget."""
 
 from dataclasses import dataclass, field
 from functools import cache
@@ -14,20 +14,20 @@ END_OF_SESSION = 2**62
 
 
 @dataclass(slots=True)
-class Fitted:
+class FittedConversation:
     summary: Summary | None
     tokens: int
     newest_first: list[Row] = field(default_factory=list)
 
     @property
     def room_needed(self) -> int:
-        """To be fitted the same way again. A summary may take only a share of the room."""
+        """The smallest budget that gives the same result. A summary may take only a share of it."""
         own = self.summary.token_count + budget.PART_FRAMING if self.summary else 0
         return max(self.tokens, ceil(own / budget.SUMMARY_SHARE))
 
 
 class Conversation:
-    """It can be fitted again to a smaller room, and reads each message once."""
+    """Caches the messages that it reads, so that fitting to a smaller budget reads no more."""
 
     def __init__(self, view: MessageView, short: Summary | None, long: Summary | None) -> None:
         self._view = view
@@ -37,9 +37,9 @@ class Conversation:
         self._read_after = END_OF_SESSION - 1
         self._overhead = cache(budget.message_overhead)
 
-    async def fit(self, db: Executor, room: int) -> Fitted:
+    async def fit(self, db: Executor, room: int) -> FittedConversation:
         """The summary's last message is kept, so that the latest turn is never only summarized."""
-        fitted = Fitted(*budget.fit_summary(*self._summaries, room))
+        fitted = FittedConversation(*budget.fit_summary(*self._summaries, room))
         after = fitted.summary.last_position - 1 if fitted.summary else -1
         while True:
             for row in self._read[len(fitted.newest_first) :]:

@@ -9,10 +9,10 @@ from peerage_store.statements import Executor
 MOST_EARLIER = 101
 
 
-async def reach_back_to_call(
+async def include_tool_call(
     db: Executor, response: GetContextResponse, view: MessageView, total: int
 ) -> None:
-    """A summary may end between the two, and no chat API takes a result without its call."""
+    """Adds earlier messages if the first is a tool result, which chat APIs refuse on its own."""
     if not (response.messages and response.messages[0].tool.HasField("result")):
         return
     used, messages = response.token_count, list(response.messages)

@@ -11,14 +11,14 @@ from threadpoolctl import threadpool_limits
 from tokenizers import Tokenizer
 
 from peerage_context.embedders.embedder import Vector
-from peerage_context.embedders.model_files import Pooling, described
+from peerage_context.embedders.model_files import Pooling, read_json
 
 _PLAIN_BERT = "bert", "gelu", "absolute"
 
 
 class Bert:
     def __init__(self, folder: Path, weights: str, pooling: Pooling) -> None:
-        config = self._config = described(folder, "config.json")
+        config = self._config = read_json(folder, "config.json")
         positions = config.get("position_embedding_type", "absolute")
         if (config.get("model_type"), config.get("hidden_act"), positions) != _PLAIN_BERT:
             raise ValueError("it is not a plain BERT model, so it needs an ONNX file.")
@@ -30,7 +30,7 @@ class Bert:
             for name, tensor in load_file(folder / weights).items()
         }
         most = config["max_position_embeddings"]
-        trained_on = described(folder, "sentence_bert_config.json").get("max_seq_length") or most
+        trained_on = read_json(folder, "sentence_bert_config.json").get("max_seq_length") or most
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(min(most, trained_on))
@@ -43,11 +43,11 @@ class Bert:
         return np.asarray(pooled / np.linalg.norm(pooled), np.float32)
 
     def _embedded(self, tokens: list[int]) -> Vector:
-        words, places, types = (
+        words, positions, types = (
             self._weights[f"embeddings.{table}_embeddings.weight"]
             for table in ("word", "position", "token_type")
         )
-        return self._normed("embeddings", words[tokens] + places[: len(tokens)] + types[0])
+        return self._normed("embeddings", words[tokens] + positions[: len(tokens)] + types[0])
 
     def _layer(self, name: str, states: Vector) -> Vector:
         attended = self._linear(f"{name}.attention.output.dense", self._attention(name, states))

@@ -1,4 +1,4 @@
-"""The one interface to embedders."""
+"""The interface that every embedder implements, and the prefixes that some of them need."""
 
 import hashlib
 import json
@@ -31,7 +31,7 @@ class Prefixes:
     passage: str = ""
 
     def name_of(self, embedder: Embedder) -> str:
-        """With other prefixes it counts as another embedder, so that vectors are never mixed."""
+        """Adds the prefixes to the name, so that vectors with different ones are never mixed."""
         if self == NO_PREFIXES:
             return embedder.name
         return embedder.name + _WITH_PREFIXES + json.dumps([self.query, self.passage])
@@ -42,11 +42,11 @@ _WITH_PREFIXES = " with the prefixes "
 
 
 def split_name(name: str) -> tuple[str, Prefixes]:
-    """The embedder's own name and its prefixes, from what `Prefixes.name_of` made of them."""
+    """Splits a name from `Prefixes.name_of` into the embedder's name and its prefixes."""
     model, _, prefixes = name.partition(_WITH_PREFIXES)
     return model, Prefixes(*json.loads(prefixes or "[]"))
 
 
-def digest(text: str) -> bytes:
-    """The key of a kept vector, so that a cache holds no text that may be erased."""
+def text_hash(text: str) -> bytes:
+    """Returns a cache key, so that a cache holds no text that may be erased."""
     return hashlib.blake2b(text.encode(), digest_size=16).digest()

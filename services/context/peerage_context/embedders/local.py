@@ -13,12 +13,12 @@ from typing import TypeAlias
 import numpy as np
 
 from peerage_context.embedders import model_files
-from peerage_context.embedders.embedder import Vector, digest
+from peerage_context.embedders.embedder import Vector, text_hash
 from peerage_domain.errors import StartupError
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 # A query waits behind at most this many texts of a backlog.
-TEXTS_PER_TURN = 4
+TEXTS_PER_THREAD = 4
 # More threads than this would wait for the event loop, which stores what they make.
 MOST_THREADS = 4
 # A short message and the excerpt of it are the same text, and are embedded moments apart.
@@ -41,23 +41,23 @@ class LocalEmbedder:
         return cls(model or MODEL, await asyncio.to_thread(load_model, cache, model))
 
     async def embed(self, texts: Sequence[str]) -> list[Vector]:
-        vectors, step = [], self._width * TEXTS_PER_TURN
+        vectors, step = [], self._width * TEXTS_PER_THREAD
         for at in range(0, len(texts), step):
             async with self._backlog if len(texts) > 1 else nullcontext():
-                vectors += await self._turn(texts[at : at + step])
+                vectors += await self._embed_batch(texts[at : at + step])
         return vectors
 
     async def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
 
-    async def _turn(self, texts: Sequence[str]) -> list[Vector]:
-        known = {text: self._recent.get(digest(text)) for text in texts}
+    async def _embed_batch(self, texts: Sequence[str]) -> list[Vector]:
+        known = {text: self._recent.get(text_hash(text)) for text in texts}
         new = [text for text, vector in known.items() if vector is None]
         shares = [new[at :: self._width] for at in range(min(self._width, len(new)))]
         run = asyncio.get_running_loop().run_in_executor
         made = await asyncio.gather(*(run(self._threads, self._embed, share) for share in shares))
         for text, fresh in zip(chain(*shares), chain(*made), strict=True):
-            known[text] = self._recent[digest(text)] = fresh
+            known[text] = self._recent[text_hash(text)] = fresh
         while len(self._recent) > RECENT_TEXTS:
             self._recent.popitem(last=False)
         return [vector for text in texts if (vector := known[text]) is not None]

@@ -15,7 +15,7 @@ WEIGHTS = (
     "model.onnx",
     "model.safetensors",
 )
-_DESCRIPTIONS = (
+_CONFIG_FILES = (
     "config.json",
     "modules.json",
     "sentence_bert_config.json",
@@ -35,7 +35,7 @@ class Pooling(Enum):
 
 
 def on_disk(model: str, cache: Path) -> Path | None:
-    """Its folder, unless it has yet to be downloaded."""
+    """Returns the model's folder, or None if it has not been downloaded."""
     if model.startswith(("/", ".", "~")):
         return Path(model).expanduser()
     repository = cache / f"models--{model.replace('/', '--')}"
@@ -52,7 +52,7 @@ def download(model: str, cache: Path) -> Path:
         offered = list_repo_files(model)
         weights = next((name for name in WEIGHTS if name in offered), None)
         # The weights come last, so that a download that was cut short is not taken for whole.
-        for name in (*_DESCRIPTIONS, f"{weights}_data", weights):
+        for name in (*_CONFIG_FILES, f"{weights}_data", weights):
             if name in offered:
                 hf_hub_download(model, name, cache_dir=cache)
     except Exception as problem:  # The hub's client passes on those of its HTTP library.
@@ -77,11 +77,11 @@ def weights_in(folder: Path) -> str:
 
 
 def pooling_in(folder: Path) -> Pooling:
-    """Refuses a model that needs a further step, since its vectors would be wrong in silence."""
-    for module in described(folder, "modules.json"):
+    """Refuses a model that needs a further step, since its vectors would silently be wrong."""
+    for module in read_json(folder, "modules.json"):
         if not module["type"].endswith(_KNOWN_MODULES):
             raise ValueError(f"its step {module['type']} is not supported.")
-    options = described(folder, "1_Pooling/config.json")
+    options = read_json(folder, "1_Pooling/config.json")
     modes = [name for name, on in options.items() if name.startswith("pooling_mode_") and on]
     modes = modes or [Pooling.MEAN.value]
     for pooling in Pooling:
@@ -92,6 +92,6 @@ def pooling_in(folder: Path) -> Pooling:
     raise ValueError("only mean and CLS pooling are supported.")
 
 
-def described(folder: Path, name: str) -> Any:
-    """Empty if the model has no such file."""
+def read_json(folder: Path, name: str) -> Any:
+    """Returns an empty dict if the model has no such file."""
     return json.loads((folder / name).read_bytes()) if (folder / name).is_file() else {}

@@ -56,7 +56,7 @@ class RemoteEmbedder:
             return await self._batch_or_halves([texts[0][: len(texts[0]) // 2]])
         cuts, half = self._cuts, (len(texts) + 1) // 2
         vectors = await self._in_batches(texts, half)
-        # A refusal that one long text explains says nothing of how many the provider takes.
+        # If one long text caused the refusal, the provider's batch size is not to blame.
         if self._cuts == cuts:
             self._batch = min(self._batch, half)
         return vectors

@@ -1,4 +1,4 @@
-"""One collection and its generations: the current one and, during a rebuild, the one before."""
+"""Manages a collection's generations: the current one and, during a rebuild, the previous one."""
 
 import asyncio
 import logging
@@ -29,7 +29,7 @@ SAME_MODEL_SIMILARITY = 0.98
 PREVIOUS_PROBE_SECONDS = 3
 SUPERSEDED = "Another replica has switched the index to a new embedder or layout."
 
-# The encoder of that name that was in use before, if it can still be had.
+# Finds a previous encoder by its name, if it is still available.
 FindEncoder: TypeAlias = Callable[[str], Awaitable[Encoder | None]]
 
 
@@ -66,15 +66,15 @@ class Collection:
         probe = await self._encoder.probe()
         async with transaction(self._pool) as tx:
             row = await SQL.lock.one(tx, kind=self._kind)
-            # Only now, so that reads that began before the last round have ended.
+            # Dropped one round late, so that the reads which were using them have ended.
             await self._drop_all_but(row["generation"], row["previous_generation"])
-            ours = row["layout"] == LAYOUT and await _made(self._encoder, row)
-            # Taking it back from a newer replica would start a tug of war in a rolling upgrade.
+            ours = row["layout"] == LAYOUT and await _built_by(self._encoder, row)
+            # Rebuilding over a newer replica's index would never end during a rolling upgrade.
             if not ours and row["generation"] and (self._started or row["layout"] > LAYOUT):
                 pass
             elif not (ours and await self._markers(row["generation"]).in_step(tx, row)):
                 row, ours = await self._start_over(tx, row, probe), True
-            elif row["previous_generation"] and not await self._still_serves(tx, row):
+            elif row["previous_generation"] and not await self._needs_previous(tx, row):
                 log.info("The index for %s has been rebuilt.", self._kind)
                 row = await SQL.forget_previous.one(tx, kind=self._kind)
         current = Generation(row["generation"], self._encoder) if ours else None
@@ -92,7 +92,7 @@ class Collection:
         return self.current
 
     async def readable(self, workspace: int) -> list[Generation]:
-        """The one to search first. A workspace switches as soon as its own part is rebuilt."""
+        """Returns the preferred one first. A workspace switches once its own part is rebuilt."""
         if not self.current:
             await self.verify()
         current, previous = self.current, self.previous
@@ -121,9 +121,9 @@ class Collection:
         return await self._store.search(self._name(generation.id), query, where, limit, keys_only)
 
     async def delete(self, where: Where) -> None:
-        """From whichever generations exist: an erasure must not wait for the embedder."""
+        """Deletes from every stored generation, so that an erasure never waits for the embedder."""
         for generation in await self._stored():
-            if await self._opens(generation):
+            if await self._is_readable(generation):
                 await self._store.delete(self._name(generation), where)
 
     async def _start_over(self, tx: Connection, row: Row, probe: list[float]) -> Row:
@@ -133,18 +133,18 @@ class Collection:
         await self._markers(generation).make_slots(tx)
         if row["generation"]:
             log.info("The index for %s is out of step, and is being rebuilt.", self._kind)
-        # A rebuild that starts again keeps the generation that was whole, and not its own half.
-        if not await self._still_serves(tx, row):
+        # A rebuild that restarts keeps the last complete generation, and drops the unfinished one.
+        if not await self._needs_previous(tx, row):
             await SQL.forget_previous.run(tx, kind=self._kind)
-            if await self._opens(row["generation"]):
+            if await self._is_readable(row["generation"]):
                 await SQL.keep_as_previous.run(tx, kind=self._kind)
         await rewind(tx, self._kind, None)
         await release_kind(tx, self._kind)
         made = {"encoder": self._encoder.name, "probe": probe, "layout": LAYOUT}
         return await SQL.start_over.one(tx, kind=self._kind, generation=generation, **made)
 
-    async def _still_serves(self, tx: Connection, row: Row) -> bool:
-        if not await self._opens(row["previous_generation"]):
+    async def _needs_previous(self, tx: Connection, row: Row) -> bool:
+        if not await self._is_readable(row["previous_generation"]):
             return False
         return bool(await SQL.is_rebuilding.value(tx, kind=self._kind))
 
@@ -155,12 +155,12 @@ class Collection:
     async def _previous_in(self, row: Row) -> Generation | None:
         if not (generation := row["previous_generation"]):
             return None
-        if await _made(self._encoder, row, "previous_"):
+        if await _built_by(self._encoder, row, "previous_"):
             return Generation(generation, self._encoder, is_previous=True)
         if self._find_encoder and (found := await self._find_encoder(row["previous_encoder"])):
             with suppress(ModelUnavailable, TimeoutError):
                 async with asyncio.timeout(PREVIOUS_PROBE_SECONDS):
-                    if await _made(found, row, "previous_"):
+                    if await _built_by(found, row, "previous_"):
                         return Generation(generation, found, is_previous=True)
         return None
 
@@ -168,7 +168,7 @@ class Collection:
         for generation in set(await self._stored()) - set(kept):
             await self._store.drop(self._name(generation))
 
-    async def _opens(self, generation: str) -> bool:
+    async def _is_readable(self, generation: str) -> bool:
         return bool(generation and await self._store.watermarks(self._name(generation), [0]))
 
     async def _stored(self) -> list[str]:
@@ -182,8 +182,8 @@ class Collection:
         return collection_name(self._kind, generation)
 
 
-async def _made(encoder: Encoder, row: Row, prefix: str = "") -> bool:
-    """Whether it made that generation's vectors. A name alone does not tell two models apart."""
+async def _built_by(encoder: Encoder, row: Row, prefix: str = "") -> bool:
+    """Checks the encoder's probe vector too, because two models can have the same name."""
     if row[f"{prefix}encoder"] != encoder.name:
         return False
     one, other = row[f"{prefix}probe"], await encoder.probe()

@@ -1,4 +1,4 @@
-"""Turns texts into the two kinds of vector."""
+"""Turns texts into sparse vectors for keyword search, and dense ones for search by meaning."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -7,9 +7,9 @@ from typing import Protocol
 from qdrant_edge import Bm25, Bm25Config, TokenizerType
 
 from peerage_context.embedders.embedder import NO_PREFIXES, Embedder, Prefixes, Vector
-from peerage_context.index.passages import worth_embedding
+from peerage_context.index.passages import passages_to_embed
 from peerage_context.index.query_vectors import QueryVectors
-from peerage_context.index.sources import Document
+from peerage_context.index.sources import IndexEntry
 from peerage_context.index.store import MAX_CHUNKS, Encoded, Sparse
 from peerage_context.index.terms import terms_of, terms_to_find
 from peerage_domain.errors import ModelUnavailable
@@ -25,20 +25,20 @@ class Encoder(Protocol):
     def name(self) -> str: ...
 
     async def probe(self) -> list[float]:
-        """Its vector for a fixed sentence; empty if its vectors are sparse."""
+        """Returns its vector for a fixed sentence, or an empty list if its vectors are sparse."""
 
-    def chunks(self, document: Document) -> list[str]:
-        """The texts that stand for a document: one point each."""
+    def chunks(self, entry: IndexEntry) -> list[str]:
+        """Returns the entry's texts, each of which gets one point."""
 
-    def cues(self, document: Document) -> Sequence[str]:
-        """Those of its cues that get a point of their own."""
+    def cues(self, entry: IndexEntry) -> Sequence[str]:
+        """Returns the entry's cues that get a point of their own."""
 
-    async def documents(self, texts: Sequence[str]) -> Sequence[Encoded]: ...
+    async def encode(self, texts: Sequence[str]) -> Sequence[Encoded]: ...
 
     async def query(self, text: str) -> Encoded: ...
 
-    def expect(self, text: str) -> None:
-        """Starts on a query that is about to be asked for."""
+    def prefetch(self, text: str) -> None:
+        """Starts encoding a query that will be needed soon."""
 
 
 class KeywordEncoder:
@@ -54,15 +54,15 @@ class KeywordEncoder:
     async def probe(self) -> list[float]:
         return []
 
-    def chunks(self, document: Document) -> list[str]:
+    def chunks(self, entry: IndexEntry) -> list[str]:
         """A name in a query matches what that peer said, as well as what is said of them."""
-        words = " ".join((document.speaker, document.text, *document.labels, *document.cues))
-        return [words] if document.text.strip() else []
+        words = " ".join((entry.speaker, entry.text, *entry.labels, *entry.cues))
+        return [words] if entry.text.strip() else []
 
-    def cues(self, document: Document) -> Sequence[str]:
+    def cues(self, entry: IndexEntry) -> Sequence[str]:
         return ()
 
-    async def documents(self, texts: Sequence[str]) -> list[Sparse]:
+    async def encode(self, texts: Sequence[str]) -> list[Sparse]:
         vectors = (self._bm25.embed_document(" ".join(terms_of(text))) for text in texts)
         sparse = (Sparse(vector.indices, vector.values) for vector in vectors)
         return await offload_each(max(map(len, texts), default=0), sparse)
@@ -74,8 +74,8 @@ class KeywordEncoder:
         vector = self._bm25.embed_query(" ".join(terms))
         return Sparse(vector.indices, vector.values)
 
-    def expect(self, text: str) -> None:
-        """There is nothing to wait for."""
+    def prefetch(self, text: str) -> None:
+        """Does nothing, because keywords are encoded at once."""
 
 
 class DenseEncoder:
@@ -91,14 +91,14 @@ class DenseEncoder:
             self._probe = (await self._embedder.embed([PROBE_SENTENCE]))[0].tolist()
         return self._probe
 
-    def chunks(self, document: Document) -> list[str]:
-        most = MAX_CHUNKS - len(document.cues) - bool(document.cues)
-        return worth_embedding(document.text)[:most]
+    def chunks(self, entry: IndexEntry) -> list[str]:
+        most = MAX_CHUNKS - len(entry.cues) - bool(entry.cues)
+        return passages_to_embed(entry.text)[:most]
 
-    def cues(self, document: Document) -> Sequence[str]:
-        return document.cues
+    def cues(self, entry: IndexEntry) -> Sequence[str]:
+        return entry.cues
 
-    async def documents(self, texts: Sequence[str]) -> list[Vector]:
+    async def encode(self, texts: Sequence[str]) -> list[Vector]:
         return await self._embedded(self._prefixes.passage, texts)
 
     async def _embedded(self, prefix: str, texts: Sequence[str]) -> list[Vector]:
@@ -113,5 +113,5 @@ class DenseEncoder:
     async def query(self, text: str) -> Vector:
         return await self._queries.vector_of(text)
 
-    def expect(self, text: str) -> None:
-        self._queries.expect(text)
+    def prefetch(self, text: str) -> None:
+        self._queries.prefetch(text)

@@ -11,7 +11,7 @@ from peerage_context.index.collection import FindEncoder, Generation
 from peerage_context.index.encoders import Encoder
 from peerage_context.index.indexer import Indexer
 from peerage_context.index.store import Encoded, Match, VectorStore, Where
-from peerage_context.ranking.question import Question
+from peerage_context.ranking.query import ParsedQuery
 from peerage_domain.errors import ModelUnavailable, Unavailable
 from peerage_queue.kinds import WorkKind
 from peerage_store.erasure.lock import Outdated
@@ -20,7 +20,7 @@ from peerage_store.statements import Pool, Row, Statements
 
 SQL = Statements(__package__, "index")
 
-# How long a read spends embedding the unindexed tail before it goes on without it.
+# How long a read spends indexing the tail (the items that still wait) before it goes on.
 TAIL_SECONDS = 10
 
 
@@ -31,8 +31,8 @@ class Indexers:
 
 
 @dataclass(slots=True)
-class Search:
-    """A query that is ready to run, as often as needed. Without `dense`, the embedder failed."""
+class PreparedSearch:
+    """An encoded query, which can be run many times. `dense` is None if the embedder failed."""
 
     indexers: Indexers
     # The words that `keyword` stands for.
@@ -81,31 +81,33 @@ class Index:
         self,
         indexers: Indexers,
         workspace: Workspace,
-        question: Question,
+        parsed: ParsedQuery,
         *,
         subjects: Sequence[int] | None = None,
-    ) -> Search:
+    ) -> PreparedSearch:
         """`subjects` are the only sessions, or peers, whose unindexed tail matters to the read."""
-        words = question.keywords
+        words = parsed.keywords
         generation, keyword = await _encoded(indexers.keyword, workspace, words)
-        search = Search(indexers, words, keyword, generations={indexers.keyword: generation})
+        search = PreparedSearch(
+            indexers, words, keyword, generations={indexers.keyword: generation}
+        )
         try:
-            generation, search.dense = await _encoded(indexers.dense, workspace, question.meaning)
+            generation, search.dense = await _encoded(indexers.dense, workspace, parsed.meaning)
             search.generations[indexers.dense] = generation
         except ModelUnavailable:
             search.lag.embedder_failed = True
-        behind = await self.cover(workspace, search.generations, subjects)
+        behind = await self.index_tail(workspace, search.generations, subjects)
         search.lag.keyword_items = behind[indexers.keyword]
         search.lag.dense_items = behind.get(indexers.dense, 0)
         return search
 
-    async def cover(
+    async def index_tail(
         self,
         workspace: Workspace,
         generations: dict[Indexer, Generation],
         subjects: Sequence[int] | None,
     ) -> dict[Indexer, int]:
-        """Indexes the unindexed tails, and returns how many items each is still without."""
+        """Indexes waiting items for a read, and returns how many each indexer still lacks."""
         backlog = await SQL.backlog.rows(
             self._pool,
             workspace=workspace.key,
@@ -113,11 +115,13 @@ class Index:
             previous=[indexer.kind for indexer, read in generations.items() if read.is_previous],
             subjects=subjects,
         )
-        return {i: await _cover(i, read, workspace, backlog) for i, read in generations.items()}
+        return {
+            i: await _index_tail(i, read, workspace, backlog) for i, read in generations.items()
+        }
 
 
 async def _encoded(indexer: Indexer, workspace: Workspace, text: str) -> tuple[Generation, Encoded]:
-    """The first generation whose encoder answers, and the query for it."""
+    """Returns the first generation whose encoder answers, with the query as it encodes it."""
     if not indexer.collection.current:
         # Opening the collection needs the encoder too, and would wait longer for it than a query.
         await indexer.encoder.query(text)
@@ -128,7 +132,7 @@ async def _encoded(indexer: Indexer, workspace: Workspace, text: str) -> tuple[G
     return last, await last.encoder.query(text)
 
 
-async def _cover(
+async def _index_tail(
     indexer: Indexer, generation: Generation, workspace: Workspace, backlog: list[Row]
 ) -> int:
     own = [row for row in backlog if row["kind"] == indexer.kind and row["items"]]
@@ -136,6 +140,6 @@ async def _cover(
         return 0
     try:
         async with asyncio.timeout(TAIL_SECONDS):
-            return await indexer.cover(generation, workspace, own)
+            return await indexer.index_tail(generation, workspace, own)
     except (Unavailable, Outdated, TimeoutError):
         return sum(row["items"] for row in own)

@@ -1,4 +1,4 @@
-"""One way of finding one kind of thing: its source, its encoder and its collection."""
+"""Indexes messages or conclusions into one collection, in the background and ahead of a read."""
 
 import asyncio
 import logging
@@ -8,7 +8,7 @@ from itertools import accumulate
 from peerage_context.index.collection import Collection, FindEncoder, Generation
 from peerage_context.index.cues import CUE, WORDING, blends_of
 from peerage_context.index.encoders import Encoder
-from peerage_context.index.sources import Document, Source, filtered
+from peerage_context.index.sources import EntrySource, IndexEntry, filtered
 from peerage_context.index.store import (
     MAX_CHUNKS,
     Address,
@@ -24,7 +24,7 @@ from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
 from peerage_runtime.offload import offload_each
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 from peerage_store.database import transaction
 from peerage_store.erasure.inputs import Inputs
 from peerage_store.erasure.lock import Outdated
@@ -33,7 +33,7 @@ from peerage_store.statements import Pool, Row
 
 log = logging.getLogger(__name__)
 
-DOCUMENTS_PER_STEP = 256
+ENTRIES_PER_STEP = 256
 CHUNKS_PER_STEP = 256
 # A read indexes this much of its workspace's backlog itself. Past that, only the newest few.
 TAIL = 128
@@ -48,7 +48,7 @@ class Indexer:
         pool: Pool,
         store: VectorStore,
         kind: WorkKind,
-        source: Source,
+        source: EntrySource,
         encoder: Encoder,
         find_encoder: FindEncoder | None = None,
     ) -> None:
@@ -80,12 +80,12 @@ class Indexer:
             await self._keep_previous_fresh(workspace, job)
         whole, more = await self._batch(generation, job.subject, job.cursor)
         if batch := job.limit_batch(whole):
-            documents = filtered(job.item_filter, self._uncovered(generation, job.subject, batch))
-            await self._put(generation, workspace, documents, (job, batch[-1].cursor))
+            entries = filtered(job.item_filter, self._uncovered(generation, job.subject, batch))
+            await self._put(generation, workspace, entries, (job, batch[-1].cursor))
             self._note_passed(generation, job.subject, batch[-1].cursor)
         return more_if(more or len(batch) < len(whole))
 
-    async def cover(
+    async def index_tail(
         self, generation: Generation, workspace: Workspace, backlog: Sequence[Row]
     ) -> int:
         """Indexes the unindexed tail for a read, and returns how many items are still left out."""
@@ -98,7 +98,7 @@ class Indexer:
             room, behind = room - limit, behind - limit
             if row["head"] in self._covered_run(generation, subject):
                 continue
-            tail = await self._source.documents(
+            tail = await self._source.read(
                 self._pool, subject, after=row["cursor"], limit=limit, newest=True
             )
             if tail:
@@ -107,7 +107,7 @@ class Indexer:
         return behind
 
     async def _keep_previous_fresh(self, workspace: Workspace, job: Job) -> None:
-        """It serves until the rebuild ends, but its failures must not hold the rebuild up."""
+        """Updates the generation that is searched during a rebuild. A failure is only logged."""
         if not (previous := self.collection.previous):
             return
         cursor = await self.collection.previous_cursor(job.subject)
@@ -124,41 +124,41 @@ class Indexer:
         except Outdated:
             raise
         except Exception as problem:
-            log.warning("The previous index for %s falls behind: %s", self.kind, explain(problem))
+            log.warning(
+                "The previous index for %s falls behind: %s", self.kind, public_error(problem)
+            )
 
     async def _batch(
         self, generation: Generation, subject: int, cursor: int
-    ) -> tuple[list[Document], bool]:
-        """One step's documents, and whether there are more."""
-        backlog = await self._source.documents(
-            self._pool, subject, after=cursor, limit=DOCUMENTS_PER_STEP
-        )
-        sizes = accumulate(map(len, await _keys_of(generation.encoder, backlog)))
+    ) -> tuple[list[IndexEntry], bool]:
+        """Returns one step's entries, and whether there are more."""
+        backlog = await self._source.read(self._pool, subject, after=cursor, limit=ENTRIES_PER_STEP)
+        sizes = accumulate(map(len, await _chunks_of(generation.encoder, backlog)))
         batch = backlog[: max(1, sum(size <= CHUNKS_PER_STEP for size in sizes))]
-        return batch, len(batch) < len(backlog) or len(backlog) == DOCUMENTS_PER_STEP
+        return batch, len(batch) < len(backlog) or len(backlog) == ENTRIES_PER_STEP
 
     async def _put(
         self,
         generation: Generation,
         workspace: Workspace,
-        documents: list[Document],
+        entries: list[IndexEntry],
         progress: tuple[Job, int] | None = None,
     ) -> None:
-        with guard_requests(self._source.confirm, self._pool, workspace, documents):
-            points = await _points(generation.encoder, workspace.key, documents)
+        with guard_requests(self._source.confirm, self._pool, workspace, entries):
+            points = await _points(generation.encoder, workspace.key, entries)
         async with transaction(self._pool) as tx:
-            await Inputs(workspace, peers={d.address.peer for d in documents}).lock(tx)
-            await self._source.confirm(tx, workspace, documents)
+            await Inputs(workspace, peers={e.address.peer for e in entries}).lock(tx)
+            await self._source.confirm(tx, workspace, entries)
             if not (progress and progress[0].is_trial):
                 await self.collection.write(tx, generation, points)
             if progress:
                 await progress[0].advance(tx, progress[1])
 
     def _uncovered(
-        self, generation: Generation, subject: int, documents: list[Document]
-    ) -> list[Document]:
+        self, generation: Generation, subject: int, entries: list[IndexEntry]
+    ) -> list[IndexEntry]:
         covered = self._covered_run(generation, subject)
-        return [document for document in documents if document.cursor not in covered]
+        return [entry for entry in entries if entry.cursor not in covered]
 
     def _covered_run(self, generation: Generation, subject: int) -> range:
         return self._covered.get((generation, subject), range(0))
@@ -173,28 +173,30 @@ class Indexer:
             self._covered.pop((generation, subject), None)
 
 
-async def _points(encoder: Encoder, workspace: int, documents: list[Document]) -> list[Point]:
+async def _points(encoder: Encoder, workspace: int, entries: list[IndexEntry]) -> list[Point]:
     chunks = [
         (address, number, text)
-        for keys in await _keys_of(encoder, documents)
-        for number, (address, text) in enumerate(keys)
+        for texts in await _chunks_of(encoder, entries)
+        for number, (address, text) in enumerate(texts)
     ]
-    vectors = await encoder.documents([text for _, _, text in chunks]) if chunks else []
+    vectors = await encoder.encode([text for _, _, text in chunks]) if chunks else []
     points = [
         Point(address.key * MAX_CHUNKS + number, vector, workspace, address)
         for (address, number, _), vector in zip(chunks, vectors, strict=True)
     ]
-    cued = {d.address.key for d in documents if encoder.cues(d)}
+    cued = {e.address.key for e in entries if encoder.cues(e)}
     return [*points, *blends_of(points, cued)]
 
 
-async def _keys_of(encoder: Encoder, documents: list[Document]) -> list[list[tuple[Address, str]]]:
-    chars = max((len(document.text) for document in documents), default=0)
-    return await offload_each(chars, (_keys(encoder, document) for document in documents))
+async def _chunks_of(
+    encoder: Encoder, entries: list[IndexEntry]
+) -> list[list[tuple[Address, str]]]:
+    chars = max((len(entry.text) for entry in entries), default=0)
+    return await offload_each(chars, (_entry_chunks(encoder, entry) for entry in entries))
 
 
-def _keys(encoder: Encoder, document: Document) -> list[tuple[Address, str]]:
-    address, cues = document.address, encoder.cues(document)
+def _entry_chunks(encoder: Encoder, entry: IndexEntry) -> list[tuple[Address, str]]:
+    address, cues = entry.address, encoder.cues(entry)
     own = address._replace(session=WORDING) if cues else address
-    keys = [(own, text) for text in encoder.chunks(document)]
-    return keys + [(address._replace(session=CUE), cue) for cue in cues]
+    texts = [(own, text) for text in encoder.chunks(entry)]
+    return texts + [(address._replace(session=CUE), cue) for cue in cues]

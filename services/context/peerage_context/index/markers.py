@@ -23,7 +23,7 @@ class Markers:
         await SQL.make_slots.run(tx, **self._which, slots=MARKER_IDS[-1])
 
     async def next(self, tx: Connection) -> Marker | None:
-        """The marker for one write. None if this generation is replaced or out of step."""
+        """Returns one write's marker, or None if the generation is replaced or out of step."""
         if not (row := await SQL.take_slot.row(tx, **self._which)):
             return None
         slot, watermark = row

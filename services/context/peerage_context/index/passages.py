@@ -14,7 +14,7 @@ _STRUCTURE = re.compile(r"^[ \t]*(?:[-*+•|]|#+|\d+[.)])(?: |$)|\*\*", re.MULTI
 _FENCE = "```"
 
 
-class Passage(NamedTuple):
+class LocatedPassage(NamedTuple):
     start: int
     end: int
     text: str
@@ -23,7 +23,7 @@ class Passage(NamedTuple):
 
 
 def pieces_of(text: str) -> list[str]:
-    """Sentences and lines, with their trailing marks. None is longer than a passage."""
+    """Splits text into sentences and lines, none of which is longer than a passage."""
     ends = [boundary.end() for boundary in _SENTENCE_END.finditer(text)]
     pieces, start = [], 0
     for end in [*ends, len(text)]:
@@ -45,8 +45,8 @@ def passages_of(text: str) -> list[str]:
     return [passage.strip() for passage in passages if passage.strip()]
 
 
-def worth_embedding(text: str) -> list[str]:
-    """The opening, and the later passages that are prose.
+def passages_to_embed(text: str) -> list[str]:
+    """Returns the first passage, and the later ones that are prose.
 
     Lists, tables and code are most of an assistant's words, and so of the embedder's work. They
     are left to keyword search, which reads the whole message.
@@ -55,8 +55,8 @@ def worth_embedding(text: str) -> list[str]:
     return list(compress(passages, _which_are_embedded(passages)))
 
 
-def located_passages(content: str) -> list[Passage]:
-    """The passages that the index made of this content, each with its place in it."""
+def located_passages(content: str) -> list[LocatedPassage]:
+    """Returns the passages that the index made of this content, each with its offsets."""
     passages, chunks = passages_of(without_injected(content)), count()
     located, end = [], 0
     for passage, embedded in zip(passages, _which_are_embedded(passages), strict=False):
@@ -65,7 +65,7 @@ def located_passages(content: str) -> list[Passage]:
         for line in filter(None, map(str.strip, passage.split("\n"))):
             starts.append(content.index(line, end))
             end = starts[-1] + len(line)
-        located.append(Passage(starts[0], end, passage, next(chunks) if embedded else None))
+        located.append(LocatedPassage(starts[0], end, passage, next(chunks) if embedded else None))
     return located
 
 

@@ -1,4 +1,4 @@
-"""A Qdrant server, 1.19 or later, shared by every context replica."""
+"""The vector store on a Qdrant server, 1.19 or later, which every context replica shares."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -20,7 +20,7 @@ from peerage_context.index.store import (
     address_of,
 )
 from peerage_domain.errors import StartupError, Unavailable
-from peerage_runtime.rpc.tls import trusting
+from peerage_runtime.rpc.tls import client_ssl_context
 from peerage_runtime.settings import Settings
 
 PREFIX = "peerage_"
@@ -58,7 +58,7 @@ class ServerStore:
                     api_key=settings.qdrant_api_key.get_secret_value() or None,
                     timeout=settings.qdrant_timeout_seconds,
                     check_compatibility=False,
-                    verify=trusting(settings.qdrant_ca_file),
+                    verify=client_ssl_context(settings.qdrant_ca_file),
                 )
             )
             await store.collections()
@@ -160,7 +160,7 @@ class ServerStore:
         await self._client.close()
 
     async def _create_if_missing(self, name: str, shape: dict[str, Any]) -> None:
-        """A try that timed out may have made it."""
+        """An earlier try that timed out may have created it."""
         if not await self._client.collection_exists(name):
             await self._client.create_collection(name, **shape)
 

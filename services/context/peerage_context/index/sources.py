@@ -1,4 +1,4 @@
-"""What is indexed: a session's messages, or a peer's conclusions, in order."""
+"""Reads what is to be indexed: a session's messages or a peer's conclusions, in order."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ from peerage_store.statements import Executor, Row, Statement, Statements
 SQL = Statements(__package__, "sources")
 
 
-class Document(NamedTuple):
+class IndexEntry(NamedTuple):
     address: Address
-    # Its place in its session's or peer's order.
+    # Its position among its session's messages or its peer's conclusions.
     cursor: int
     # Empty for a conclusion.
     speaker: str
@@ -30,64 +30,66 @@ class Document(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class EntrySource:
     _read: Statement
     _unerased: Statement
-    _document_from: Callable[[Row], Document]
+    _entry_from: Callable[[Row], IndexEntry]
     # Whether ranking needs no more of an address than its key.
     keys_only: bool = False
 
-    async def documents(
+    async def read(
         self, db: Executor, subject: int, *, after: int, limit: int, newest: bool = False
-    ) -> list[Document]:
+    ) -> list[IndexEntry]:
         order = (SQL.newest_first if newest else SQL.oldest_first).clause()
         rows = await self._read.rows(db, subject=subject, after=after, limit=limit, order=order)
         chars = max((len(row["content"]) for row in rows), default=0)
-        return await offload_each(chars, map(self._document_from, rows))
+        return await offload_each(chars, map(self._entry_from, rows))
 
-    async def confirm(self, db: Executor, workspace: Workspace, documents: list[Document]) -> None:
+    async def confirm(self, db: Executor, workspace: Workspace, entries: list[IndexEntry]) -> None:
         """Raises Outdated if one of them is erased. `workspace` was read before they were."""
         now = await workspace_by_key(db, workspace.key)
         if now and not now.erasing and now.erasure_epoch == workspace.erasure_epoch:
             return
-        keys = [document.address.key for document in documents]
+        keys = [entry.address.key for entry in entries]
         if now is None or await self._unerased.value(db, keys=keys) < len(keys):
             raise Outdated
 
 
-def filtered(item_filter: ItemFilter, documents: list[Document]) -> list[Document]:
-    """Those that the queue has set aside are left out."""
+def filtered(item_filter: ItemFilter, entries: list[IndexEntry]) -> list[IndexEntry]:
+    """Leaves out the entries that the queue has set aside."""
     kept = []
-    for document in documents:
-        item = (Item.message if document.speaker else Item.conclusion)(document.address.key)
+    for entry in entries:
+        item = (Item.message if entry.speaker else Item.conclusion)(entry.address.key)
         if item not in item_filter.set_aside:
-            bare = document._replace(cues=(), labels=()) if item_filter.hides(item) else document
-            kept.append(bare._replace(text=item_filter.text(item, document.text)))
+            bare = entry._replace(cues=(), labels=()) if item_filter.hides(item) else entry
+            kept.append(bare._replace(text=item_filter.text(item, entry.text)))
     return kept
 
 
-def _message_from(row: Row) -> Document:
+def _message_from(row: Row) -> IndexEntry:
     # Recalled memory that an agent posts back would otherwise be found as if it were said again.
     text = without_injected(row["content"])
-    place = row["id"], row["peer"], row["session"], row["cursor"]
-    address = Address(*place, row["day"].toordinal(), int(traits_of(text)))
-    return Document(address, row["cursor"], row["speaker"], text)
+    ids = row["id"], row["peer"], row["session"], row["cursor"]
+    address = Address(*ids, row["day"].toordinal(), int(traits_of(text)))
+    return IndexEntry(address, row["cursor"], row["speaker"], text)
 
 
-def _message_to_embed(row: Row) -> Document:
+def _message_to_embed(row: Row) -> IndexEntry:
     """Preferences are looked for only by meaning, so only these points are marked."""
-    document = _message_from(row)
-    traits = document.address.traits | Trait.PREFERENCE.value * states_preference(document.text)
-    return document._replace(address=document.address._replace(traits=traits))
+    entry = _message_from(row)
+    traits = entry.address.traits | Trait.PREFERENCE.value * states_preference(entry.text)
+    return entry._replace(address=entry.address._replace(traits=traits))
 
 
-def _conclusion_from(row: Row) -> Document:
+def _conclusion_from(row: Row) -> IndexEntry:
     address = Address(row["cursor"], row["peer"], PLAIN)
     cues = tuple(filter(str.strip, row["cues"]))[:MAX_CUES]
     labels = row["attribute"], row["project"], *row["entities"]
-    return Document(address, row["cursor"], "", row["content"], cues, labels)
+    return IndexEntry(address, row["cursor"], "", row["content"], cues, labels)
 
 
-MESSAGES = Source(SQL.messages, SQL.unerased_messages, _message_from)
-MESSAGES_TO_EMBED = Source(SQL.messages, SQL.unerased_messages, _message_to_embed)
-CONCLUSIONS = Source(SQL.conclusions, SQL.unerased_conclusions, _conclusion_from, keys_only=True)
+MESSAGES = EntrySource(SQL.messages, SQL.unerased_messages, _message_from)
+MESSAGES_TO_EMBED = EntrySource(SQL.messages, SQL.unerased_messages, _message_to_embed)
+CONCLUSIONS = EntrySource(
+    SQL.conclusions, SQL.unerased_conclusions, _conclusion_from, keys_only=True
+)

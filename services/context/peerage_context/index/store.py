@@ -1,4 +1,4 @@
-"""What both vector stores promise. Points hold ids and never text."""
+"""The interface of the two vector stores, and their points, which hold ids and never text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -88,7 +88,7 @@ class Where:
     peer_statistics: bool = False
 
     def corpus(self) -> "Where":
-        """The points among which a word counts as rare or common."""
+        """Selects the points that are counted to decide whether a word is rare."""
         return Where(self.workspace, self.peers if self.peer_statistics else None)
 
     def conditions(self) -> dict[str, list[int]]:
@@ -112,7 +112,7 @@ class VectorStore(Protocol):
     async def collections(self) -> list[str]: ...
 
     async def watermarks(self, collection: str, slots: Sequence[int]) -> dict[int, int]:
-        """Of those slots that have a marker. A collection that is missing has none."""
+        """Returns the count of each slot that has a marker. A missing collection has none."""
 
     async def upsert(
         self, collection: str, points: Sequence[Point], marker: Marker | None = None
@@ -121,7 +121,7 @@ class VectorStore(Protocol):
     async def search(
         self, collection: str, query: Encoded, where: Where, limit: int, keys_only: bool = False
     ) -> list[Match]:
-        """Reading the rest of each address costs as much as the search."""
+        """`keys_only` skips the payloads, which cost as much to read as the search itself."""
 
     async def delete(self, collection: str, where: Where) -> None: ...
 

@@ -27,7 +27,7 @@ def terms_of(text: str) -> list[str]:
 
 
 def terms_to_find(query: str) -> list[str]:
-    """Also as they were typed, which is how an index that 0.1.0 wrote holds them."""
+    """Includes the terms as they were typed, which is how version 0.1.0 indexed them."""
     typed = _VOWEL_MARK.sub("", unicodedata.normalize("NFKC", query))
     return [term for form in dict.fromkeys((normalized(query), typed)) for term in _split(form)]
 

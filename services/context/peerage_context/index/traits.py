@@ -1,4 +1,4 @@
-"""What sort of thing a message is. The index keeps these few bits, so ranking needs no text."""
+"""Classifies a message into a few flags. The index stores them, so ranking needs no text."""
 
 import re
 from enum import IntFlag
@@ -8,7 +8,7 @@ from peerage_domain.text.sentences import sentences
 from peerage_models.scorer.classifier import Label
 from peerage_models.scorer.clauses import score_clauses
 
-# What a message is shows in its opening; this bounds the work for a long one.
+# Only the start of a message is read, which bounds the work for a long one.
 READ_CHARS = 2000
 # Lower than for a place on the card, since a wrong guess here only adds to a score.
 LEAST_CERTAINTY = 0.25
@@ -46,14 +46,14 @@ _PATTERNS = {
 
 
 def traits_of(text: str) -> Trait:
-    """All but PREFERENCE, which takes far longer to tell."""
+    """Returns every trait but PREFERENCE, which takes far longer to detect."""
     opening = text[:READ_CHARS].lower().replace("’", "'")
     found = sum(trait for trait, pattern in _PATTERNS.items() if pattern.search(opening))
     return Trait(found + Trait.LONG * (len(text) > PASSAGE_CHARS))
 
 
 def states_preference(text: str) -> bool:
-    """Whether learning would find in a short text something that advice should respect."""
+    """Whether the scorer finds a preference, a directive or a vital fact in a short text."""
     if len(text) > PASSAGE_CHARS:
         return False
     ratings = (score_clauses(sentence).rating for sentence in sentences(text))
@@ -63,7 +63,7 @@ def states_preference(text: str) -> bool:
 
 
 def values_with(trait: Trait) -> list[int]:
-    """Every value of the bits that has this one set: the index matches values, not bits."""
+    """Returns every value that has this bit set, because the index matches values, not bits."""
     return [bits for bits in range(2 * max(Trait)) if bits & trait]
 
 

@@ -1,1 +1,1 @@
-"""Orders what the index nominates, in small named steps. Nothing here does I/O."""
+"""Ranks the index's candidates, in small named steps. Nothing here does I/O."""

@@ -1,4 +1,4 @@
-"""What is ranked, and why it ranks where it does."""
+"""A candidate for a search's results, with its score and the steps that contributed to it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -40,7 +40,7 @@ Hit: TypeAlias = tuple[Row, Candidate]
 
 
 def best_first(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Of equals, the one written later."""
+    """In a tie, the one that was written later comes first."""
     return sorted(candidates, key=lambda c: (c.score, c.address.key), reverse=True)
 
 

@@ -4,49 +4,51 @@ from dataclasses import replace
 
 from peerage_context.index.store import Match
 from peerage_context.ranking.candidates import Candidate, Hit, best_first, best_hits_first
-from peerage_context.ranking.fusion import Nominees, fuse
-from peerage_context.ranking.question import Question
-from peerage_context.ranking.steps import Step
+from peerage_context.ranking.fusion import IndexMatches, fuse
+from peerage_context.ranking.query import ParsedQuery
+from peerage_context.ranking.steps import RankingStep
 from peerage_domain.memory import Kind
 from peerage_domain.text.words import content_words
 
 PREFERENCE = 0.3
-# The share of its score that a sentence as it was said gives up to what a model or user worded.
+# The share of its score that an excerpt loses if other kinds of conclusion were found too.
 VERBATIM_SHARE = 0.1
 # Two statements are close when they share this much of the shorter one's words, and the newer
 # has this much of the older's similarity to the query.
 SHARED_WORDS = 1 / 3
 SHARED_SIMILARITY = 0.4
-# A query this like a statement asks for that very statement.
+# A query that is this similar to a statement asks for that very statement.
 QUOTED = 0.95
 COMPARED = 10
 
 _BEARS_ON_ADVICE = Kind.PREFERENCE, Kind.DIRECTIVE, Kind.LESSON
 
 
-def fuse_with_cues(nominees: Nominees, by_cue: list[Match], question: Question) -> list[Candidate]:
+def fuse_with_cues(
+    matches: IndexMatches, by_cue: list[Match], parsed: ParsedQuery
+) -> list[Candidate]:
     """A conclusion's meaning counts by its wording or its best cue, whichever is nearer."""
-    nearest = sorted((*nominees.by_meaning, *by_cue), key=lambda match: -match.score)
-    candidates = fuse(replace(nominees, by_meaning=nearest), question)
-    wordings, cues, keywords = map(_best_scores, (nominees.by_meaning, by_cue, nominees.by_keyword))
+    nearest = sorted((*matches.by_meaning, *by_cue), key=lambda match: -match.score)
+    candidates = fuse(replace(matches, by_meaning=nearest), parsed)
+    wordings, cues, keywords = map(_best_scores, (matches.by_meaning, by_cue, matches.by_keyword))
     for key, candidate in candidates.items():
         candidate.similarity, candidate.cue_similarity = wordings.get(key), cues.get(key)
         candidate.keyword_score = keywords.get(key, 0)
     return best_first(candidates.values())
 
 
-def rank_conclusions(hits: list[Hit], question: Question) -> list[Hit]:
+def rank_conclusions(hits: list[Hit], parsed: ParsedQuery) -> list[Hit]:
     worded = any(not row["verbatim"] for row, _ in hits)
     for row, candidate in hits:
-        if question.wants_advice and row["kind"] in _BEARS_ON_ADVICE:
-            candidate.add(Step.PREFERENCE, PREFERENCE)
+        if parsed.wants_advice and row["kind"] in _BEARS_ON_ADVICE:
+            candidate.add(RankingStep.PREFERENCE, PREFERENCE)
         if worded and row["verbatim"]:
             candidate.add("verbatim", -VERBATIM_SHARE * candidate.score)
     return best_hits_first(hits)
 
 
 def newer_first(hits: list[Hit]) -> list[Hit]:
-    """No model has said which verbatim statement still holds, so the newest of close ones leads."""
+    """Ranks the newest of similar excerpts first, because no model has said which still holds."""
     said = [
         (row, c, content_words(row["content"])) for row, c in hits[:COMPARED] if row["verbatim"]
     ]
@@ -75,5 +77,5 @@ def _share_words(one: set[str], other: set[str]) -> bool:
 
 def _answers_too(new: Candidate, old: Candidate) -> bool:
     if new.similarity is None or old.similarity is None:
-        return Step.KEYWORD in new.reasons
+        return RankingStep.KEYWORD in new.reasons
     return old.similarity < QUOTED and new.similarity >= SHARED_SIMILARITY * old.similarity

@@ -1,13 +1,13 @@
-"""Puts keyword and meaning scores on one scale: each leg's best match is worth its weight."""
+"""Puts keyword and meaning scores on one scale, where each search's best match gets its weight."""
 
 from dataclasses import dataclass, field
 
 from peerage_context.index.store import Address, Match
 from peerage_context.ranking.candidates import Candidate
-from peerage_context.ranking.question import Question
-from peerage_context.ranking.steps import Step
+from peerage_context.ranking.query import ParsedQuery
+from peerage_context.ranking.steps import RankingStep
 
-# How many matches each leg nominates, at the least.
+# The fewest matches that each of the two searches asks the index for.
 POOL = 50
 
 MEANING = 0.7
@@ -18,7 +18,7 @@ ADVICE_KEYWORD = 0.4
 
 
 @dataclass(slots=True)
-class Nominees:
+class IndexMatches:
     """What the index found, each list best first."""
 
     by_keyword: list[Match] = field(default_factory=list)
@@ -30,14 +30,14 @@ class Nominees:
     replies: list[Address] = field(default_factory=list)
 
     def keys(self) -> list[int]:
-        legs = self.by_keyword, self.by_meaning, self.preferences, self.in_period
-        return list({match.address.key for leg in legs for match in leg})
+        searches = self.by_keyword, self.by_meaning, self.preferences, self.in_period
+        return list({match.address.key for found in searches for match in found})
 
-    def only(self, keys: set[int]) -> "Nominees":
-        def kept(leg: list[Match]) -> list[Match]:
-            return [match for match in leg if match.address.key in keys]
+    def only(self, keys: set[int]) -> "IndexMatches":
+        def kept(found: list[Match]) -> list[Match]:
+            return [match for match in found if match.address.key in keys]
 
-        return Nominees(
+        return IndexMatches(
             kept(self.by_keyword),
             kept(self.by_meaning),
             kept(self.preferences),
@@ -45,32 +45,32 @@ class Nominees:
         )
 
 
-def fuse(nominees: Nominees, question: Question) -> dict[int, Candidate]:
-    """By key. A long text counts by its best passage."""
+def fuse(matches: IndexMatches, parsed: ParsedQuery) -> dict[int, Candidate]:
+    """Returns the candidates by key. A long text is scored by its best passage."""
     candidates: dict[int, Candidate] = {}
-    by_meaning = nominees.by_meaning
+    by_meaning = matches.by_meaning
     low, high = (by_meaning[-1].score, by_meaning[0].score) if by_meaning else (0, 0)
     if len(by_meaning) < POOL:  # The last of a few says nothing of what "unrelated" scores.
         low = min(low, 0)
-    for address, score in (*by_meaning, *nominees.preferences, *nominees.in_period):
+    for address, score in (*by_meaning, *matches.preferences, *matches.in_period):
         if address.key not in candidates:
             candidate = candidates[address.key] = Candidate(address, similarity=score)
-            candidate.add(Step.MEANING, MEANING * _between(score, low, high))
-    by_keyword, weight = nominees.by_keyword, _keyword_weight(question)
+            candidate.add(RankingStep.MEANING, MEANING * _between(score, low, high))
+    by_keyword, weight = matches.by_keyword, _keyword_weight(parsed)
     low = by_keyword[-1].score if len(by_keyword) >= POOL else 0
     for address, score in by_keyword:
         candidate = candidates.get(address.key) or Candidate(address)
-        candidate.add(Step.KEYWORD, weight * _between(score, low, by_keyword[0].score))
+        candidate.add(RankingStep.KEYWORD, weight * _between(score, low, by_keyword[0].score))
         candidates[address.key] = candidate
-    for address in nominees.replies:
+    for address in matches.replies:
         candidates.setdefault(address.key, Candidate(address))
     return candidates
 
 
-def _keyword_weight(question: Question) -> float:
-    if question.literal:
+def _keyword_weight(parsed: ParsedQuery) -> float:
+    if parsed.literal:
         return LITERAL_KEYWORD
-    return ADVICE_KEYWORD if question.wants_advice else KEYWORD
+    return ADVICE_KEYWORD if parsed.wants_advice else KEYWORD
 
 
 def _between(score: float, low: float, high: float) -> float:

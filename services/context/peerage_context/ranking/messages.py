@@ -7,11 +7,11 @@ from typing import TypeAlias
 
 from peerage_context.index.traits import Trait, is_question
 from peerage_context.ranking.candidates import Candidate, best_first
-from peerage_context.ranking.fusion import Nominees, fuse
-from peerage_context.ranking.question import Question
-from peerage_context.ranking.steps import Step
+from peerage_context.ranking.fusion import IndexMatches, fuse
+from peerage_context.ranking.query import ParsedQuery
+from peerage_context.ranking.steps import RankingStep
 
-# The share of a turn's match that goes to the turn so many places after it.
+# The share of a turn's match that goes to a nearby turn, by its distance in the session.
 NEIGHBOUR_SHARES = {1: 0.1, 2: 0.2, -1: 0.25}
 ANSWER_SHARE = 0.5
 SESSION_SHARE = 0.2
@@ -32,36 +32,36 @@ Gains: TypeAlias = Iterator[tuple[Candidate, float]]
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
-    question: Question
-    nominees: Nominees
+class RankingState:
+    parsed: ParsedQuery
+    matches: IndexMatches
     candidates: dict[int, Candidate]
     # Each candidate with its score from keyword and meaning alone.
-    matches: list[tuple[Candidate, float]]
+    match_scores: list[tuple[Candidate, float]]
 
 
 def rank_messages(
-    nominees: Nominees, question: Question, skipped: frozenset[Step]
+    matches: IndexMatches, parsed: ParsedQuery, skipped: frozenset[RankingStep]
 ) -> list[Candidate]:
-    candidates = fuse(nominees, question)
-    field = Field(question, nominees, candidates, [(c, c.score) for c in candidates.values()])
+    candidates = fuse(matches, parsed)
+    state = RankingState(parsed, matches, candidates, [(c, c.score) for c in candidates.values()])
     for step, gains in _STEPS.items():
         if step not in skipped:
-            for candidate, amount in gains(field):
+            for candidate, amount in gains(state):
                 candidate.add(step, amount)
     return best_first(candidates.values())
 
 
-def neighbours(field: Field) -> Gains:
-    """A short turn leans on those around it: "Seven years now" answers the turn before."""
-    if not field.question.wants_neighbours:
+def neighbours(state: RankingState) -> Gains:
+    """Gives a short turn part of its neighbours' scores: "Seven years now" answers a question."""
+    if not state.parsed.wants_neighbours:
         return
     short = {
         (c.address.session, c.address.position): c
-        for c, _ in field.matches
+        for c, _ in state.match_scores
         if not c.address.traits & _LONG
     }
-    for source, match in field.matches:
+    for source, match in state.match_scores:
         address = source.address
         for distance, share in NEIGHBOUR_SHARES.items():
             if target := short.get((address.session, address.position + distance)):
@@ -69,29 +69,29 @@ def neighbours(field: Field) -> Gains:
                     target.answers = address.key
                     yield target, match * ANSWER_SHARE
                 # Someone talking to an assistant says in each turn what it is about.
-                elif not field.question.about_asker:
+                elif not state.parsed.about_asker:
                     yield target, match * share
 
 
-def session(field: Field) -> Gains:
+def session(state: RankingState) -> Gains:
     """A session that holds the best match probably holds more."""
-    if field.question.wants_advice:
+    if state.parsed.wants_advice:
         return
     best: dict[int, float] = {}
-    for candidate, match in field.matches:
+    for candidate, match in state.match_scores:
         best[candidate.address.session] = max(match, best.get(candidate.address.session, 0))
-    for candidate, _ in field.matches:
+    for candidate, _ in state.match_scores:
         yield candidate, SESSION_SHARE * best[candidate.address.session]
 
 
-def speaker(field: Field) -> Gains:
+def speaker(state: RankingState) -> Gains:
     """Favours the peer that the question names or, for "I", those who speak of themselves."""
-    candidates = field.candidates.values()
-    if field.question.speakers:
+    candidates = state.candidates.values()
+    if state.parsed.speakers:
         yield from (
-            (c, NAMED_SPEAKER) for c in candidates if c.address.peer in field.question.speakers
+            (c, NAMED_SPEAKER) for c in candidates if c.address.peer in state.parsed.speakers
         )
-    elif field.question.about_asker:
+    elif state.parsed.about_asker:
         turns = Counter(c.address.peer for c in candidates)
         personal = Counter(c.address.peer for c in candidates if c.address.traits & _PERSONAL)
         for candidate in candidates:
@@ -99,11 +99,11 @@ def speaker(field: Field) -> Gains:
             yield candidate, ASKER * personal[peer] / (turns[peer] + 1)
 
 
-def personal(field: Field) -> Gains:
+def personal(state: RankingState) -> Gains:
     """A remark about oneself is likelier to be wanted than an essay or a question."""
-    if field.question.about_listener or field.question.literal:
+    if state.parsed.about_listener or state.parsed.literal:
         return
-    for candidate in field.candidates.values():
+    for candidate in state.candidates.values():
         traits = candidate.address.traits
         yield (
             candidate,
@@ -113,10 +113,10 @@ def personal(field: Field) -> Gains:
         )
 
 
-def date(field: Field) -> Gains:
+def date(state: RankingState) -> Gains:
     """Favours what was said in the time that is named."""
-    spans = [(p.first.toordinal(), p.last.toordinal()) for p in field.question.periods]
-    for candidate in field.candidates.values() if spans else ():
+    spans = [(p.first.toordinal(), p.last.toordinal()) for p in state.parsed.periods]
+    for candidate in state.candidates.values() if spans else ():
         day = candidate.address.day
         if any(first <= day <= last for first, last in spans):
             yield candidate, IN_PERIOD
@@ -124,19 +124,19 @@ def date(field: Field) -> Gains:
             yield candidate, SOON_AFTER
 
 
-def preference(field: Field) -> Gains:
+def preference(state: RankingState) -> Gains:
     """A request for advice brings up the likes, dislikes and instructions nearest to it."""
-    matches = field.nominees.preferences
-    best_passages = {address.key: score for address, score in reversed(matches) if score > 0}
+    found = state.matches.preferences
+    best_passages = {address.key: score for address, score in reversed(found) if score > 0}
     for key, score in best_passages.items():
-        yield field.candidates[key], PREFERENCE * score / matches[0].score
+        yield state.candidates[key], PREFERENCE * score / found[0].score
 
 
-_STEPS: dict[Step, Callable[[Field], Gains]] = {
-    Step.NEIGHBOURS: neighbours,
-    Step.SESSION: session,
-    Step.SPEAKER: speaker,
-    Step.PERSONAL: personal,
-    Step.DATE: date,
-    Step.PREFERENCE: preference,
+_STEPS: dict[RankingStep, Callable[[RankingState], Gains]] = {
+    RankingStep.NEIGHBOURS: neighbours,
+    RankingStep.SESSION: session,
+    RankingStep.SPEAKER: speaker,
+    RankingStep.PERSONAL: personal,
+    RankingStep.DATE: date,
+    RankingStep.PREFERENCE: preference,
 }

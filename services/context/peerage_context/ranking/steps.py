@@ -6,7 +6,7 @@ from enum import StrEnum
 from peerage_domain.errors import InvalidArgument
 
 
-class Step(StrEnum):
+class RankingStep(StrEnum):
     KEYWORD = "keyword"
     MEANING = "meaning"
     NEIGHBOURS = "neighbours"
@@ -18,8 +18,8 @@ class Step(StrEnum):
     RERANKER = "reranker"
 
 
-def steps_named(names: Iterable[str]) -> frozenset[Step]:
+def steps_named(names: Iterable[str]) -> frozenset[RankingStep]:
     try:
-        return frozenset(map(Step, names))
+        return frozenset(map(RankingStep, names))
     except ValueError:
-        raise InvalidArgument(f"skip_steps may hold only {', '.join(Step)}.") from None
+        raise InvalidArgument(f"skip_steps may hold only {', '.join(RankingStep)}.") from None

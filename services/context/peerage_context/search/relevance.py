@@ -8,21 +8,16 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterator
 
-from peerage_context.index.index import Search
+from peerage_context.index.index import PreparedSearch
 from peerage_context.index.passages import PASSAGE_CHARS, located_passages
 from peerage_context.index.store import MAX_CHUNKS, Sparse, Where
 from peerage_context.ranking.candidates import Candidate, Hit
-from peerage_domain.errors import InvalidArgument
 from peerage_store.statements import Row
 
 
-def checked_floor(min_relevance: float) -> float:
-    if not 0 <= min_relevance <= 1:
-        raise InvalidArgument("min_relevance must be from 0 to 1.")
-    return min_relevance
-
-
-async def relevant(search: Search, workspace: int, hits: list[Hit], floor: float) -> list[Hit]:
+async def relevant(
+    search: PreparedSearch, workspace: int, hits: list[Hit], floor: float
+) -> list[Hit]:
     """Sets each candidate's passage and relevance, and returns the hits that reach the floor."""
     cosines, wanted = await _cosines(search, workspace, hits), await _words(search, search.query)
     for row, candidate in hits:
@@ -39,7 +34,7 @@ async def relevant(search: Search, workspace: int, hits: list[Hit], floor: float
 
 
 def _relevance(cosine: float, wanted: set[int], held: set[int]) -> float:
-    """Meaning or words are each enough. The share is squared, since half the words say little."""
+    """Meaning or words alone can suffice. The share is squared, as half the words say little."""
     share_of_words = len(wanted & held) / len(wanted) if wanted else 0
     return round(1 - (1 - min(max(cosine, 0), 1)) * (1 - share_of_words**2), 3)
 
@@ -65,8 +60,10 @@ def _passages(
         yield start, end, text, cosine
 
 
-async def _cosines(search: Search, workspace: int, hits: list[Hit]) -> dict[int, dict[int, float]]:
-    """By key and chunk. The index is asked only for those that nomination did not give."""
+async def _cosines(
+    search: PreparedSearch, workspace: int, hits: list[Hit]
+) -> dict[int, dict[int, float]]:
+    """Returns cosines by key and chunk, and asks the index only for those not yet known."""
     cosines: dict[int, dict[int, float]] = defaultdict(dict)
     missing = {candidate.answers for _, candidate in hits if candidate.answers}
     for row, candidate in hits:
@@ -81,6 +78,6 @@ async def _cosines(search: Search, workspace: int, hits: list[Hit]) -> dict[int,
     return cosines
 
 
-async def _words(search: Search, text: str) -> set[int]:
-    (vector,) = await search.indexers.keyword.encoder.documents([text])
+async def _words(search: PreparedSearch, text: str) -> set[int]:
+    (vector,) = await search.indexers.keyword.encoder.encode([text])
     return set(vector.indices) if isinstance(vector, Sparse) else set()

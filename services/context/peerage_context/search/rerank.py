@@ -1,12 +1,12 @@
-"""Has the optional reranker read the best hits."""
+"""Reorders the best hits with the optional reranker."""
 
 from peerage.v1.context_pb2 import IndexLag
 from peerage_context.ranking.candidates import Hit, best_hits_first
-from peerage_context.ranking.steps import Step
+from peerage_context.ranking.steps import RankingStep
 from peerage_context.search.reranker import Reranker
 from peerage_domain.errors import ModelUnavailable
 
-# How many hits it reads, at the least.
+# The fewest hits that the reranker is given.
 SHORTLIST = 30
 READ_CHARS = 2000
 # More than the other steps add in most searches, yet they still count: it sees no neighbours.
@@ -27,5 +27,5 @@ async def rerank(reranker: Reranker, query: str, hits: list[Hit], lag: IndexLag)
         return hits
     low, spread = min(scores), max(scores) - min(scores) or 1
     for (_, candidate), score in zip(hits, scores, strict=True):
-        candidate.add(Step.RERANKER, WEIGHT * (score - low) / spread)
+        candidate.add(RankingStep.RERANKER, WEIGHT * (score - low) / spread)
     return best_hits_first(hits)

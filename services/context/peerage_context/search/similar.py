@@ -1,4 +1,4 @@
-"""Nominates the stored conclusions that are most like new ones, for the deriver."""
+"""Serves FindSimilar, by which the deriver finds the stored conclusions most like new ones."""
 
 from peerage.internal.v1 import index_pb2 as pb
 from peerage_context.index.cues import WORDINGS
@@ -9,7 +9,7 @@ from peerage_store.reads.catalog import workspace_by_key
 from peerage_store.statements import Pool
 
 
-class Similar:
+class SimilarConclusions:
     def __init__(self, pool: Pool, index: Index) -> None:
         self._pool = pool
         self._index = index
@@ -20,9 +20,9 @@ class Similar:
             raise NotFound("workspace", str(request.workspace_key))
         indexer, peers = self._index.conclusions.dense, [request.observed_key]
         generation = (await indexer.collection.readable(workspace.key))[0]
-        await self._index.cover(workspace, {indexer: generation}, peers)
+        await self._index.index_tail(workspace, {indexer: generation}, peers)
         response, wordings = pb.FindSimilarResponse(), Where(workspace.key, peers, WORDINGS)
-        for vector in await generation.encoder.documents(request.texts):
+        for vector in await generation.encoder.encode(request.texts):
             matches = await indexer.search(generation, vector, wordings, request.limit)
             response.results.add(
                 conclusion_keys=[match.address.key for match in matches],

@@ -23,11 +23,11 @@ class Cards:
 
     async def GetCard(self, request: pb.GetCardRequest) -> pb.GetCardResponse:
         pair = request.observer_id, request.observed_id or request.observer_id
-        place = await locate(self._pool, request.workspace_id, peers=pair)
-        bounds = await read_bounds(self._pool, place.workspace, request.limits)
-        view = BeliefView(bounds, place.peer(pair[0]), place.peer(pair[1]))
+        resolved = await locate(self._pool, request.workspace_id, peers=pair)
+        bounds = await read_bounds(self._pool, resolved.workspace, request.limits)
+        view = BeliefView(bounds, resolved.peer(pair[0]), resolved.peer(pair[1]))
         card = await read_card(
-            self._pool, view, from_beliefs=place.configuration().peer_card.create
+            self._pool, view, from_beliefs=resolved.configuration().peer_card.create
         )
         return pb.GetCardResponse(card=card)
 
@@ -38,11 +38,11 @@ class Cards:
         given = [clean_text(line) for line in request.lines]
         pair = request.observer_id, request.observed_id or request.observer_id
 
-        async def store(tx: Connection, place: ResolvedNames) -> list[str]:
-            masking = place.configuration().mask_secrets
+        async def store(tx: Connection, resolved: ResolvedNames) -> list[str]:
+            masking = resolved.configuration().mask_secrets
             lines = [mask_secrets(line) if masking else line for line in given]
-            observer, observed = map(place.peer, pair)
-            key = place.workspace.key
+            observer, observed = map(resolved.peer, pair)
+            key = resolved.workspace.key
             await SQL.set.run(tx, workspace=key, observer=observer, observed=observed, lines=lines)
             changed = Event(type="card.changed", workspace_id=request.workspace_id)
             changed.observer_id, changed.observed_id = pair

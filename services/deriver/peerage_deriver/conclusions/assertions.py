@@ -32,9 +32,11 @@ _IMPORTANCES = {
 }
 
 
-async def drafts_from(given: list[pb.NewConclusion], place: ResolvedNames) -> list[ConclusionDraft]:
+async def drafts_from(
+    given: list[pb.NewConclusion], resolved: ResolvedNames
+) -> list[ConclusionDraft]:
     size = sum(new.ByteSize() for new in given)
-    return await offload_each(size, (_draft_from(new, place) for new in given))
+    return await offload_each(size, (_draft_from(new, resolved) for new in given))
 
 
 async def store_assertions(
@@ -50,8 +52,8 @@ async def store_assertions(
     )
 
 
-def _draft_from(new: pb.NewConclusion, place: ResolvedNames) -> ConclusionDraft:
-    masking = place.configuration(new.session_id).mask_secrets
+def _draft_from(new: pb.NewConclusion, resolved: ResolvedNames) -> ConclusionDraft:
+    masking = resolved.configuration(new.session_id).mask_secrets
     content = _checked_content(new.content, masking=masking)
     if new.importance not in pb.Importance.values():
         raise InvalidArgument(f"importance {new.importance} is not an Importance.")
@@ -74,11 +76,11 @@ def _draft_from(new: pb.NewConclusion, place: ResolvedNames) -> ConclusionDraft:
         cues=_labels("cues", new.cues, masking),
     )
     return ConclusionDraft(
-        observed=place.peer(new.observed_id),
+        observed=resolved.peer(new.observed_id),
         statement=statement,
-        audience=(place.peer(new.observer_id or new.observed_id),),
+        audience=(resolved.peer(new.observer_id or new.observed_id),),
         said_at=validation.optional_moment(new, "valid_from") or datetime.now(UTC),
-        sessions=(place.session(new.session_id),) if new.session_id else (),
+        sessions=(resolved.session(new.session_id),) if new.session_id else (),
     )
 
 

@@ -22,8 +22,8 @@ class Explainer:
 
     async def Explain(self, request: pb.ExplainRequest) -> pb.ExplainResponse:
         max_depth = bounded("max_depth", request.max_depth, default=8, most=16)
-        place = await locate(self._pool, request.workspace_id)
-        view = BeliefView(await read_bounds(self._pool, place.workspace, request.limits))
+        resolved = await locate(self._pool, request.workspace_id)
+        view = BeliefView(await read_bounds(self._pool, resolved.workspace, request.limits))
         if not (found := await view.by_public_ids(self._pool, [request.conclusion_id])):
             raise NotFound("conclusion", request.conclusion_id)
         response = pb.ExplainResponse()
@@ -88,9 +88,9 @@ async def _add_reasons(
 def _merge_duplicate_reasons(node: pb.Explanation) -> None:
     """Shows an excerpt and the note that rewords it as one reason."""
     own = [reason for reason in node.reasons if not reason.merged_conclusion_id]
-    for place, duplicate in reversed(list(enumerate(node.reasons))):
+    for position, duplicate in reversed(list(enumerate(node.reasons))):
         if not duplicate.merged_conclusion_id or not duplicate.sources or duplicate.premises:
             continue
         if first := next((r for r in own if all(s in r.sources for s in duplicate.sources)), None):
             first.covered_conclusion_ids.insert(0, duplicate.merged_conclusion_id)
-            del node.reasons[place]
+            del node.reasons[position]

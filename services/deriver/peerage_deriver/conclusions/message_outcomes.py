@@ -26,13 +26,16 @@ class MessageOutcomes:
         self, request: pb.ExplainMessagesRequest
     ) -> pb.ExplainMessagesResponse:
         check_size("message_ids", request.message_ids, MAX_BATCH)
-        place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
-        session, ids = place.session(request.session_id), list(map(clean_text, request.message_ids))
+        resolved = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
+        session, ids = (
+            resolved.session(request.session_id),
+            list(map(clean_text, request.message_ids)),
+        )
         # The cursors are read first, so that no message is reported as read with its notes missing.
         through = min([await cursor_of(self._pool, kind, session) for kind in self._readers])
-        failed = await self._failed(place.workspace.key)
+        failed = await self._failed(resolved.workspace.key)
         messages = await SQL.messages.rows(self._pool, session=session, ids=ids)
-        view, beliefs = BeliefView(ReadBounds(place.workspace), history=True), defaultdict(list)
+        view, beliefs = BeliefView(ReadBounds(resolved.workspace), history=True), defaultdict(list)
         taught = list({key for message in messages for key in message["conclusions"]})
         for belief in await view.for_conclusions(self._pool, taught):
             beliefs[belief["asked_id"]].append(belief)

@@ -39,13 +39,13 @@ class Conclusions:
         given = request.conclusions
         validation.check_size("conclusions", given, validation.MAX_BATCH, least=1)
 
-        async def create(tx: Connection, place: ResolvedNames) -> list[pb.Conclusion]:
-            keyed = KeyedRequest.of(place.workspace, request.request_id, request)
+        async def create(tx: Connection, resolved: ResolvedNames) -> list[pb.Conclusion]:
+            keyed = KeyedRequest.of(resolved.workspace, request.request_id, request)
             ids = await keyed.earlier_results(tx)
             if ids is None:
-                ids = await _store(tx, place, list(given))
+                ids = await _store(tx, resolved, list(given))
                 await keyed.record(tx, ids)
-            return await _read(tx, ReadBounds(place.workspace), ids, sources=False)
+            return await _read(tx, ReadBounds(resolved.workspace), ids, sources=False)
 
         created = await edit_memory(
             self._pool,
@@ -58,8 +58,8 @@ class Conclusions:
         return pb.CreateConclusionsResponse(conclusions=created)
 
     async def GetConclusion(self, request: pb.GetConclusionRequest) -> pb.GetConclusionResponse:
-        place = await locate(self._pool, request.workspace_id)
-        bounds = await read_bounds(self._pool, place.workspace, request.limits)
+        resolved = await locate(self._pool, request.workspace_id)
+        bounds = await read_bounds(self._pool, resolved.workspace, request.limits)
         if not (found := await _read(self._pool, bounds, [request.conclusion_id], sources=True)):
             raise NotFound("conclusion", request.conclusion_id)
         return pb.GetConclusionResponse(conclusion=found[0])
@@ -69,12 +69,12 @@ class Conclusions:
     ) -> pb.ListConclusionsResponse:
         where = await filter_in(request, Resource.CONCLUSION)
         pair = request.observer_id, request.observed_id
-        place = await locate(self._pool, request.workspace_id, peers=pair)
-        bounds = await read_bounds(self._pool, place.workspace, request.limits)
+        resolved = await locate(self._pool, request.workspace_id, peers=pair)
+        bounds = await read_bounds(self._pool, resolved.workspace, request.limits)
         view = BeliefView(
             replace(bounds, as_of=validation.optional_moment(request, "as_of") or bounds.as_of),
-            observer=place.peer_if_named(request.observer_id),
-            observed=place.peer_if_named(request.observed_id),
+            observer=resolved.peer_if_named(request.observer_id),
+            observed=resolved.peer_if_named(request.observed_id),
             history=request.include_history,
             filter=where,
             grouped=request.group_observers,
@@ -95,24 +95,26 @@ class Conclusions:
     ) -> pb.CountConclusionsResponse:
         observed = validation.check_id("observed_id", request.observed_id)
         observer = request.observer_id or observed
-        place = await locate(self._pool, request.workspace_id, peers=[observer, observed])
-        view = BeliefView(ReadBounds(place.workspace), observed=place.peer(observed))
+        resolved = await locate(self._pool, request.workspace_id, peers=[observer, observed])
+        view = BeliefView(ReadBounds(resolved.workspace), observed=resolved.peer(observed))
         counts = pb.CountConclusionsResponse()
         for field, name, count in await SQL.counts.rows(
-            self._pool, listing=view.listing(), counted_observer=place.peer(observer)
+            self._pool, listing=view.listing(), counted_observer=resolved.peer(observer)
         ):
             getattr(counts, field).add(name=name, count=count)
         return counts
 
 
-async def find_belief(db: Executor, place: ResolvedNames, public_id: str) -> Row:
-    if not (found := await BeliefView(ReadBounds(place.workspace)).by_public_ids(db, [public_id])):
+async def find_belief(db: Executor, resolved: ResolvedNames, public_id: str) -> Row:
+    if not (
+        found := await BeliefView(ReadBounds(resolved.workspace)).by_public_ids(db, [public_id])
+    ):
         raise NotFound("conclusion", public_id)
     return found[0]
 
 
-async def read_one(db: Executor, place: ResolvedNames, public_id: str) -> pb.Conclusion:
-    if not (found := await _read(db, ReadBounds(place.workspace), [public_id], sources=True)):
+async def read_one(db: Executor, resolved: ResolvedNames, public_id: str) -> pb.Conclusion:
+    if not (found := await _read(db, ReadBounds(resolved.workspace), [public_id], sources=True)):
         raise NotFound("conclusion", public_id)
     return found[0]
 
@@ -125,9 +127,11 @@ async def _read(
     return await view.conclusions(db, [rows[i] for i in ids if i in rows], sources=sources)
 
 
-async def _store(tx: Connection, place: ResolvedNames, given: list[pb.NewConclusion]) -> list[str]:
-    beliefs = await store_assertions(tx, place.workspace, await drafts_from(given, place))
+async def _store(
+    tx: Connection, resolved: ResolvedNames, given: list[pb.NewConclusion]
+) -> list[str]:
+    beliefs = await store_assertions(tx, resolved.workspace, await drafts_from(given, resolved))
     for peer in sorted({belief["observed_id"] for belief in beliefs}):
         ids = [belief["public_id"] for belief in beliefs if belief["observed_id"] == peer]
-        await audit(tx, place.workspace.key, current_actor(), Action.ASSERT, ids=ids, peer=peer)
+        await audit(tx, resolved.workspace.key, current_actor(), Action.ASSERT, ids=ids, peer=peer)
     return [belief["public_id"] for belief in beliefs]

@@ -44,19 +44,19 @@ class Dreams:
             raise InvalidArgument("type must be DREAM_TYPE_FULL or DREAM_TYPE_CARD_REFRESH.")
         pair = request.observer_id, request.observed_id or request.observer_id
 
-        async def ask(tx: Connection, place: ResolvedNames) -> None:
-            if not dreams_are_on(place.configuration(request.session_id)):
+        async def ask(tx: Connection, resolved: ResolvedNames) -> None:
+            if not dreams_are_on(resolved.configuration(request.session_id)):
                 raise FailedPrecondition(
                     "Dreams are off; set dream.enabled and reasoning.enabled in the configuration."
                 )
-            observer, observed = map(place.peer, pair)
+            observer, observed = map(resolved.peer, pair)
             await request_dream(
                 tx,
-                place.workspace,
+                resolved.workspace,
                 observer,
                 observed,
                 "card" if request.type == pb.DREAM_TYPE_CARD_REFRESH else "full",
-                session=place.session_if_named(request.session_id),
+                session=resolved.session_if_named(request.session_id),
                 rebuild=request.rebuild,
                 waiting=None if self._has_model else Waiting.MODEL,
             )

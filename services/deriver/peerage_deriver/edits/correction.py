@@ -23,10 +23,10 @@ async def correction_drafts(
 ) -> list[ConclusionDraft]:
     given = [_assertion(old, content, kind) for old in wrong]
     names = [name for new in given for name in (new.observer_id, new.observed_id)]
-    place = await locate(tx, workspace.name, peers=names, sessions=[n.session_id for n in given])
-    drafts = await drafts_from(given, place)
+    resolved = await locate(tx, workspace.name, peers=names, sessions=[n.session_id for n in given])
+    drafts = await drafts_from(given, resolved)
     return [
-        _with_old_labels(draft, old, place.configuration(old["session_name"] or ""))
+        _with_old_labels(draft, old, resolved.configuration(old["session_name"] or ""))
         for draft, old in zip(drafts, wrong, strict=True)
     ]
 

@@ -68,14 +68,14 @@ class Extractor:
         contents = PromptContents(window, shown, model, attributes_in(configuration), translated)
         checked = await asyncio.to_thread(lambda: [ground(note, contents) for note in offered])
         refused = [note for note, kept in zip(offered, checked, strict=True) if kept is None]
-        notes = [note for note in checked if note and note.draft.audience]
+        grounded = [note for note in checked if note and note.draft.audience]
         # Excerpts are kept for a sentence whose note was refused, and for a memory file.
         cited_by_refused = _cited(window, refused)
         talk = (line for line in window.citable if not is_memory_file(line.turn.content))
         handled = [line for line in talk if line not in cited_by_refused]
         cited = _cited(window, offered)
         return Extraction(
-            notes, shown, handled, cited, cited_by_refused, len(offered), len(refused), model
+            grounded, shown, handled, cited, cited_by_refused, len(offered), len(refused), model
         )
 
 

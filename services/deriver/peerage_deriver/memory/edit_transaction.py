@@ -25,10 +25,10 @@ async def edit_memory(
     """Runs `edit` with the peers' memory locked. It retries if a name is erased meanwhile."""
 
     async def attempt() -> _T:
-        place = await locate(pool, workspace, sessions=sessions, peers=peers)
-        named = Inputs.of(place)
+        resolved = await locate(pool, workspace, sessions=sessions, peers=peers)
+        named = Inputs.of(resolved)
         async with transaction(pool) as tx:
-            await lock_memory(tx, named, place.peers.values())
-            return await edit(tx, replace(place, workspace=named.workspace))
+            await lock_memory(tx, named, resolved.peers.values())
+            return await edit(tx, replace(resolved, workspace=named.workspace))
 
     return await retry_after_erasure(attempt)

@@ -6,7 +6,7 @@ from peerage.internal.v1.index_pb2 import FindSimilarRequest
 from peerage.internal.v1.index_pb2_grpc import IndexServiceStub
 from peerage_deriver.memory.beliefs import Belief, ObservedPeer
 from peerage_domain.text.words import without_subject
-from peerage_runtime.rpc.client import Dispatcher, channel_to
+from peerage_runtime.rpc.client import RpcCaller, channel_to
 from peerage_store.statements import Executor
 
 # Hidden excerpts, merged notes and other observers' conclusions take some of these places.
@@ -30,8 +30,8 @@ class Neighbourhood:
 
 
 class SimilaritySearch:
-    def __init__(self, backend: Dispatcher) -> None:
-        self._index = IndexServiceStub(channel_to(backend))
+    def __init__(self, services: RpcCaller) -> None:
+        self._index = IndexServiceStub(channel_to(services))
 
     async def neighbourhoods(
         self, db: Executor, observed: ObservedPeer, beliefs: list[Belief]

@@ -4,6 +4,7 @@ from peerage.v1 import queue_pb2 as pb
 from peerage_bus.bus import Bus
 from peerage_deriver.extraction.trust import doubted_models
 from peerage_deriver.queue.set_aside import retry_set_aside
+from peerage_deriver.queue.step_downs import StepDownCollector
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.validation import check_size
 from peerage_domain.write_tokens import WriteToken
@@ -11,7 +12,6 @@ from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_queue.kinds import INDEX_KINDS
 from peerage_queue.status import WorkspaceQueue, subjects_by_kind
 from peerage_queue.store import rewind
-from peerage_runtime.models.step_downs import StepDownBoard
 from peerage_runtime.rpc.deadline import time_to_work
 from peerage_store import upgrade
 from peerage_store.reads.catalog import locate
@@ -24,18 +24,18 @@ MAX_WAIT_SECONDS = 3600
 
 
 class WorkQueue:
-    def __init__(self, pool: Pool, bus: Bus, step_downs: StepDownBoard) -> None:
+    def __init__(self, pool: Pool, bus: Bus, step_downs: StepDownCollector) -> None:
         self._pool = pool
         self._bus = bus
         self._step_downs = step_downs
 
     async def GetQueueStatus(self, request: pb.GetQueueStatusRequest) -> pb.GetQueueStatusResponse:
         check_size("peer_ids", request.peer_ids, 100)
-        place = await locate(
+        resolved = await locate(
             self._pool, request.workspace_id, sessions=[request.session_id], peers=request.peer_ids
         )
-        workspace, session = place.workspace.key, place.session_if_named(request.session_id)
-        peers = [place.peer(name) for name in request.peer_ids]
+        workspace, session = resolved.workspace.key, resolved.session_if_named(request.session_id)
+        peers = [resolved.peer(name) for name in request.peer_ids]
         queue = WorkspaceQueue(self._pool, self._bus, workspace, session, peers)
         if request.hurry:
             await queue.hurry()
@@ -49,14 +49,14 @@ class WorkQueue:
     async def WaitForMemory(self, request: pb.WaitForMemoryRequest) -> pb.WaitForMemoryResponse:
         if not 0 <= request.timeout_seconds <= MAX_WAIT_SECONDS:
             raise InvalidArgument(f"timeout_seconds must be from 0 to {MAX_WAIT_SECONDS}.")
-        place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
-        session, position = place.session_if_named(request.session_id), None
+        resolved = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
+        session, position = resolved.session_if_named(request.session_id), None
         if request.write_token:
             token = WriteToken.decode(request.write_token)
             if session not in (None, token.session):
                 raise InvalidArgument("write_token is from another session; pass only one of them.")
             session, position = token
-        queue = WorkspaceQueue(self._pool, self._bus, place.workspace.key, session)
+        queue = WorkspaceQueue(self._pool, self._bus, resolved.workspace.key, session)
         if await queue.wait(
             position, time_to_work(request.timeout_seconds or DEFAULT_WAIT_SECONDS)
         ):

@@ -71,13 +71,13 @@ class Rederiver:
     ) -> tuple[Workspace, int | None, int | None]:
         """The workspace, and the session and the peer if they are named."""
         session, peer = request.session_id, request.peer_id
-        place = await locate(self._pool, request.workspace_id, sessions=[session], peers=[peer])
-        return place.workspace, place.session_if_named(session), place.peer_if_named(peer)
+        resolved = await locate(self._pool, request.workspace_id, sessions=[session], peers=[peer])
+        return resolved.workspace, resolved.session_if_named(session), resolved.peer_if_named(peer)
 
 
-async def _reset(session: int, tx: Connection, place: ResolvedNames, *, summaries: bool) -> int:
+async def _reset(session: int, tx: Connection, resolved: ResolvedNames, *, summaries: bool) -> int:
     peers = await SQL.members.column(tx, session=session)
-    await lock_memory(tx, Inputs.of(place), peers)
+    await lock_memory(tx, Inputs.of(resolved), peers)
     dropped = await drop_unsupported(
         tx, await SQL.drop_unedited.column(tx, session=session, peers=peers)
     )

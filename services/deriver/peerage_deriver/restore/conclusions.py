@@ -45,30 +45,30 @@ class _Derivation:
         )
 
 
-async def find_beliefs(tx: Connection, place: ResolvedNames, ids: list[str]) -> dict[str, Row]:
-    rows = await SQL.beliefs.rows(tx, workspace=place.workspace.key, ids=[i for i in ids if i])
+async def find_beliefs(tx: Connection, resolved: ResolvedNames, ids: list[str]) -> dict[str, Row]:
+    rows = await SQL.beliefs.rows(tx, workspace=resolved.workspace.key, ids=[i for i in ids if i])
     return {row["given"]: row for row in rows}
 
 
-async def find_messages(tx: Connection, place: ResolvedNames, ids: list[str]) -> dict[str, Row]:
-    rows = await SQL.messages.rows(tx, workspace=place.workspace.key, ids=[i for i in ids if i])
+async def find_messages(tx: Connection, resolved: ResolvedNames, ids: list[str]) -> dict[str, Row]:
+    rows = await SQL.messages.rows(tx, workspace=resolved.workspace.key, ids=[i for i in ids if i])
     return {row["given"]: row for row in rows}
 
 
 async def restore_conclusion(
-    tx: Connection, place: ResolvedNames, given: pb.ExportedConclusion
+    tx: Connection, resolved: ResolvedNames, given: pb.ExportedConclusion
 ) -> tuple[Outcome, bool]:
     """Returns the outcome, and whether a premise is missing that a later entry may bring."""
     supports = [support for derivation in given.derivations for support in derivation.supports]
     own, premises = [generated_id(b.id) for b in given.beliefs], [s.premise_id for s in supports]
-    beliefs = await find_beliefs(tx, place, own + premises)
-    messages = await find_messages(tx, place, [support.message_id for support in supports])
+    beliefs = await find_beliefs(tx, resolved, own + premises)
+    messages = await find_messages(tx, resolved, [support.message_id for support in supports])
     awaits = any(premise and premise not in beliefs for premise in premises)
-    holders = {place.peer(belief.observer_id) for belief in given.beliefs}
-    resolved = (_resolve(place, d, holders, messages, beliefs) for d in given.derivations)
-    supported = [derivation for derivation in resolved if derivation]
+    holders = {resolved.peer(belief.observer_id) for belief in given.beliefs}
+    derivations = (_resolve(resolved, d, holders, messages, beliefs) for d in given.derivations)
+    supported = [derivation for derivation in derivations if derivation]
     if held := next((beliefs[belief] for belief in own if belief in beliefs), None):
-        if held["observed_id"] != place.peer(given.observed_id):
+        if held["observed_id"] != resolved.peer(given.observed_id):
             raise InvalidArgument(f"Belief {held['given']} is about another peer here.")
         stored = await SQL.derivations_of.rows(tx, conclusion=held["conclusion_id"])
         supported = [derivation for derivation in supported if not derivation.is_among(stored)]
@@ -78,8 +78,8 @@ async def restore_conclusion(
             await SQL.mark_for_repair.run(tx, conclusion=held["conclusion_id"])
     if not supported:
         return pb.RESTORE_OUTCOME_ALREADY_THERE if held else pb.RESTORE_OUTCOME_UNSUPPORTED, awaits
-    conclusion = held["conclusion_id"] if held else await _create(tx, place, given)
-    await _support(tx, place, given, conclusion, supported)
+    conclusion = held["conclusion_id"] if held else await _create(tx, resolved, given)
+    await _support(tx, resolved, given, conclusion, supported)
     return pb.RESTORE_OUTCOME_RESTORED, awaits
 
 
@@ -95,15 +95,15 @@ def _key_for(given: pb.ExportedConclusion) -> bytes:
 
 
 def _resolve(
-    place: ResolvedNames,
+    resolved: ResolvedNames,
     given: pb.ExportedDerivation,
     holders: set[int],
     messages: dict[str, Row],
     beliefs: dict[str, Row],
 ) -> _Derivation | None:
     """None if any of its supports is gone, because the wording may draw on each."""
-    audience = holders & set(map(place.peer, given.audience))
-    sessions, supports = set(map(place.session, given.session_ids)), []
+    audience = holders & set(map(resolved.peer, given.audience))
+    sessions, supports = set(map(resolved.session, given.session_ids)), []
     for support in given.supports:
         if message := messages.get(support.message_id):
             if not 0 <= support.start <= support.end <= message["length"]:
@@ -119,14 +119,14 @@ def _resolve(
     return _Derivation(audience, sorted(sessions), said_at, supports) if audience else None
 
 
-async def _create(tx: Connection, place: ResolvedNames, given: pb.ExportedConclusion) -> int:
+async def _create(tx: Connection, resolved: ResolvedNames, given: pb.ExportedConclusion) -> int:
     if not given.content.strip() or not 0 <= given.confidence <= 1:
         raise InvalidArgument("A conclusion needs content, and a confidence from 0 to 1.")
     try:
         event_date = date.fromisoformat(given.event_date) if given.event_date else None
     except ValueError:
         raise InvalidArgument("event_date must be written as YYYY-MM-DD.") from None
-    workspace, observed = place.workspace.key, place.peer(given.observed_id)
+    workspace, observed = resolved.workspace.key, resolved.peer(given.observed_id)
     conclusion: int = await SQL.conclusion.value(
         tx,
         workspace=workspace,
@@ -152,7 +152,7 @@ async def _create(tx: Connection, place: ResolvedNames, given: pb.ExportedConclu
 
 async def _support(
     tx: Connection,
-    place: ResolvedNames,
+    resolved: ResolvedNames,
     given: pb.ExportedConclusion,
     conclusion: int,
     derivations: list[_Derivation],
@@ -169,13 +169,13 @@ async def _support(
         )
     entitled = {observer for derivation in derivations for observer in derivation.audience}
     for belief in given.beliefs:
-        if (observer := place.peer(belief.observer_id)) in entitled:
+        if (observer := resolved.peer(belief.observer_id)) in entitled:
             await SQL.belief.run(
                 tx,
-                workspace=place.workspace.key,
+                workspace=resolved.workspace.key,
                 conclusion=conclusion,
                 observer=observer,
-                observed=place.peer(given.observed_id),
+                observed=resolved.peer(given.observed_id),
                 **_belief_values(belief),
             )
     await refresh_beliefs(tx, [conclusion])

@@ -34,33 +34,33 @@ class MemoryRestorer:
         names = await offload(size, exports.names_in, request.entries)
         response = pb.RestoreMemoryResponse()
         async with restoring(self._pool, request.workspace_id) as (tx, workspace):
-            place = await locate(tx, workspace.name, **names)
-            observed = await _observed_in(tx, place, entries)
-            await lock_memory(tx, Inputs.of(place), observed)
+            resolved = await locate(tx, workspace.name, **names)
+            observed = await _observed_in(tx, resolved, entries)
+            await lock_memory(tx, Inputs.of(resolved), observed)
             for at, (kind, given) in enumerate(entries):
                 if kind == "conclusion":
-                    outcome, awaits = await restore_conclusion(tx, place, given)
+                    outcome, awaits = await restore_conclusion(tx, resolved, given)
                     response.awaiting_premises.extend([at] if awaits else [])
                 else:
-                    outcome = await _RESTORERS[kind](tx, place, given)
+                    outcome = await _RESTORERS[kind](tx, resolved, given)
                 response.outcomes.append(outcome)
             await repair_after_import(tx, workspace.key, observed)
         return response
 
 
 async def _observed_in(
-    tx: Connection, place: ResolvedNames, entries: list[tuple[str, Any]]
+    tx: Connection, resolved: ResolvedNames, entries: list[tuple[str, Any]]
 ) -> set[int]:
     ids = [given.id for kind, given in entries if kind in ("link", "unreconciled")]
-    found = {belief["observed_id"] for belief in (await find_beliefs(tx, place, ids)).values()}
+    found = {belief["observed_id"] for belief in (await find_beliefs(tx, resolved, ids)).values()}
     return found | {
-        place.peer(g.observed_id) for kind, g in entries if kind in ("conclusion", "card")
+        resolved.peer(g.observed_id) for kind, g in entries if kind in ("conclusion", "card")
     }
 
 
-async def _link(tx: Connection, place: ResolvedNames, given: pb.ExportedLink) -> Outcome:
+async def _link(tx: Connection, resolved: ResolvedNames, given: pb.ExportedLink) -> Outcome:
     ids = [given.id, given.merged_into, given.replaced_by]
-    found = await find_beliefs(tx, place, ids)
+    found = await find_beliefs(tx, resolved, ids)
     belief, head, successor = map(found.get, ids)
     if not (belief and (head or successor)):
         return pb.RESTORE_OUTCOME_UNSUPPORTED
@@ -79,26 +79,26 @@ async def _link(tx: Connection, place: ResolvedNames, given: pb.ExportedLink) ->
     return _outcome(linked)
 
 
-async def _card(tx: Connection, place: ResolvedNames, given: pb.ExportedCard) -> Outcome:
+async def _card(tx: Connection, resolved: ResolvedNames, given: pb.ExportedCard) -> Outcome:
     made = await SQL.card.value(
         tx,
-        workspace=place.workspace.key,
-        observer=place.peer(given.observer_id),
-        observed=place.peer(given.observed_id),
+        workspace=resolved.workspace.key,
+        observer=resolved.peer(given.observer_id),
+        observed=resolved.peer(given.observed_id),
         lines=list(given.lines),
         set_at=required_moment(given, "set_at"),
     )
     return _outcome(made)
 
 
-async def _summary(tx: Connection, place: ResolvedNames, given: pb.ExportedSummary) -> Outcome:
-    where = {"session": place.session(given.session_id), "position": given.last_position}
+async def _summary(tx: Connection, resolved: ResolvedNames, given: pb.ExportedSummary) -> Outcome:
+    where = {"session": resolved.session(given.session_id), "position": given.last_position}
     if not (last := await SQL.last_input.row(tx, **where, count=given.message_count)):
         return pb.RESTORE_OUTCOME_UNSUPPORTED
     made = await SQL.summary.value(
         tx,
         **where,
-        workspace=place.workspace.key,
+        workspace=resolved.workspace.key,
         long=given.long,
         structured=given.structured,
         last_message_id=last["public_id"],
@@ -106,41 +106,43 @@ async def _summary(tx: Connection, place: ResolvedNames, given: pb.ExportedSumma
         content=given.content,
         token_count=count_tokens(given.content),
         model=given.model,
-        witnesses=sorted(set(map(place.peer, given.witnesses))),
+        witnesses=sorted(set(map(resolved.peer, given.witnesses))),
         created_at=required_moment(given, "created_at"),
     )
     return _outcome(made)
 
 
 async def _file_entries(
-    tx: Connection, place: ResolvedNames, given: pb.ExportedFileEntries
+    tx: Connection, resolved: ResolvedNames, given: pb.ExportedFileEntries
 ) -> Outcome:
     if any(len(digest) != exports.DIGEST_BYTES for digest in given.digests):
         raise InvalidArgument(f"A digest must have {exports.DIGEST_BYTES} bytes.")
-    if not (upload := (await find_messages(tx, place, [given.message_id])).get(given.message_id)):
+    if not (
+        upload := (await find_messages(tx, resolved, [given.message_id])).get(given.message_id)
+    ):
         return pb.RESTORE_OUTCOME_UNSUPPORTED
     digests = list(given.digests)
     return _outcome(await SQL.file_entries.value(tx, message=upload["id"], digests=digests))
 
 
 async def _unreconciled(
-    tx: Connection, place: ResolvedNames, given: pb.ExportedUnreconciled
+    tx: Connection, resolved: ResolvedNames, given: pb.ExportedUnreconciled
 ) -> Outcome:
-    if not (belief := (await find_beliefs(tx, place, [given.id])).get(given.id)):
+    if not (belief := (await find_beliefs(tx, resolved, [given.id])).get(given.id)):
         return pb.RESTORE_OUTCOME_UNSUPPORTED
-    await request_reconciliation(tx, place.workspace, [belief["conclusion_id"]])
+    await request_reconciliation(tx, resolved.workspace, [belief["conclusion_id"]])
     return pb.RESTORE_OUTCOME_RESTORED
 
 
-async def _reading(tx: Connection, place: ResolvedNames, given: pb.ExportedReading) -> Outcome:
+async def _reading(tx: Connection, resolved: ResolvedNames, given: pb.ExportedReading) -> Outcome:
     """Only work that was unfinished at the export is asked for."""
-    session, moved = place.session(given.session_id), False
+    session, moved = resolved.session(given.session_id), False
     for cursor in given.cursors:
         if cursor.kind not in READINGS:
             raise InvalidArgument(f"A cursor's kind must be one of {', '.join(READINGS)}.")
         moved |= await skip_to(tx, WorkKind(cursor.kind), session, cursor.position)
         if cursor.unfinished:
-            subject = Subject.of_session(place.workspace.key, session)
+            subject = Subject.of_session(resolved.workspace.key, session)
             await request_work(tx, [WorkKind(cursor.kind)], subject)
     return _outcome(moved)
 

@@ -9,7 +9,7 @@ from peerage_deriver.sessions.turns import Turn
 from peerage_domain.text.markers import blanked
 from peerage_domain.text.sentences import Sentence
 from peerage_domain.text.variants import variant_key
-from peerage_runtime.offload import offload_reading
+from peerage_runtime.offload import offload_slow
 from peerage_store import upgrade
 from peerage_store.reads.catalog import Workspace
 from peerage_store.statements import Connection, Executor, Row, Statements
@@ -31,7 +31,7 @@ async def claim_entries(tx: Connection, workspace: Workspace, turn: Turn) -> Tur
 
 async def _entries_in(content: str) -> list[tuple[Sentence, bytes]]:
     """Each with the key that its variants share."""
-    return await offload_reading(
+    return await offload_slow(
         len(content), lambda: [(entry, variant_key(entry.text)) for entry in own_sentences(content)]
     )
 

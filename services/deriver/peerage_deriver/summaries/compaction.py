@@ -34,11 +34,11 @@ class Compactor:
     async def Compact(self, request: pb.CompactRequest) -> pb.CompactResponse:
         if not 0 <= request.keep_messages <= MAX_KEPT_MESSAGES:
             raise InvalidArgument(f"keep_messages must be from 0 to {MAX_KEPT_MESSAGES}.")
-        place = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
+        resolved = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
         until = asyncio.get_running_loop().time() + time_to_work(MODEL_SECONDS, margin=2)
 
         async def attempt() -> pb.CompactResponse:
-            session = await SessionSnapshot.load(self._pool, place.session(request.session_id))
+            session = await SessionSnapshot.load(self._pool, resolved.session(request.session_id))
             if session is None:
                 raise NotFound("session", request.session_id, "it has just been deleted")
             with billed_to(self._pool, session.workspace.key):

@@ -13,7 +13,7 @@ class Summaries:
         self._pool = pool
 
     async def GetSummaries(self, request: pb.GetSummariesRequest) -> pb.GetSummariesResponse:
-        place = await locate(
+        resolved = await locate(
             self._pool,
             request.workspace_id,
             sessions=[request.session_id],
@@ -21,9 +21,9 @@ class Summaries:
         )
         short, long = await latest_summaries(
             self._pool,
-            place.workspace,
-            place.session(request.session_id),
-            witness=place.peer_if_named(request.witness_id),
+            resolved.workspace,
+            resolved.session(request.session_id),
+            witness=resolved.peer_if_named(request.witness_id),
             as_of=optional_moment(request, "as_of"),
         )
         return pb.GetSummariesResponse(

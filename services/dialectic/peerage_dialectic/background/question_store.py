@@ -64,10 +64,10 @@ async def run(
     """Starts an operation for each peer that is not still waiting for its last answer."""
     definition = StandingQuestion.FromString(row["definition"])
     chat = definition.chat
-    place = await _place_of(tx, workspace, chat)
+    resolved = await _resolve_names(tx, workspace, chat)
     awaited = await answer_store.awaited_peers(tx, row["id"])
     started = []
-    for observed, name in await _subjects(tx, place, definition):
+    for observed, name in await _subjects(tx, resolved, definition):
         if observed in awaited:
             continue
         request = ChatRequest()
@@ -75,7 +75,10 @@ async def run(
         request.observed_id = name
         if definition.peer_filter_json and not chat.observer_id:
             request.observer_id = name
-        observer, session = place.peers.get(chat.observer_id), place.sessions.get(chat.session_id)
+        observer, session = (
+            resolved.peers.get(chat.observer_id),
+            resolved.sessions.get(chat.session_id),
+        )
         queued = answer_store.QueuedQuestion(
             request, observer, observed, session, row["id"], row["last_run_at"]
         )
@@ -92,7 +95,7 @@ async def purge(tx: Connection, key: int, workspace: Workspace | None) -> None:
     # A question about a peer that was merged into the erased one is known only by its name.
     for row in await SQL.all.rows(tx, listing=listing(key)):
         chat = StandingQuestion.FromString(row["definition"]).chat
-        known = (await _place_of(tx, workspace, chat)).peers
+        known = (await _resolve_names(tx, workspace, chat)).peers
         if any(name and name not in known for name in (chat.observer_id, chat.observed_id)):
             await remove(tx, row["id"])
 
@@ -109,17 +112,17 @@ def question_from(row: Row) -> StandingQuestion:
     return question
 
 
-async def _place_of(db: Executor, workspace: Workspace, chat: ChatRequest) -> ResolvedNames:
+async def _resolve_names(db: Executor, workspace: Workspace, chat: ChatRequest) -> ResolvedNames:
     peers = chat.observer_id, chat.observed_id
     return await locate(db, workspace.name, sessions=[chat.session_id], peers=peers)
 
 
 async def _subjects(
-    db: Executor, place: ResolvedNames, definition: StandingQuestion
+    db: Executor, resolved: ResolvedNames, definition: StandingQuestion
 ) -> list[tuple[int | None, str]]:
     if not definition.peer_filter_json:
         name = observed_in(definition.chat)
-        return [(place.peers.get(name), name)]
-    matching = peer_filter(definition, place.workspace)
-    rows = await SQL.matching_peers.rows(db, workspace=place.workspace.key, filter=matching)
+        return [(resolved.peers.get(name), name)]
+    matching = peer_filter(definition, resolved.workspace)
+    rows = await SQL.matching_peers.rows(db, workspace=resolved.workspace.key, filter=matching)
     return [(row["id"], row["name"]) for row in rows]

@@ -86,10 +86,12 @@ class StandingQuestions:
     async def ListStandingAnswers(
         self, request: pb.ListStandingAnswersRequest
     ) -> pb.ListStandingAnswersResponse:
-        place = await locate(self._pool, request.workspace_id, peers=[request.observed_id])
-        workspace = place.workspace.key
+        resolved = await locate(self._pool, request.workspace_id, peers=[request.observed_id])
+        workspace = resolved.workspace.key
         key = (await question_store.named(self._pool, workspace, request.question_id))["id"]
-        listing = answer_store.of_question(workspace, key, place.peer_if_named(request.observed_id))
+        listing = answer_store.of_question(
+            workspace, key, resolved.peer_if_named(request.observed_id)
+        )
         rows, page = await page_of(self._pool, listing, request.page, newest_first=True)
         return pb.ListStandingAnswersResponse(
             operations=map(answer_store.operation_from, rows), page=page

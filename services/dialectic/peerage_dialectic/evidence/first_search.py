@@ -12,7 +12,7 @@ from peerage_dialectic.evidence.topics import topic_of
 from peerage_dialectic.question import Question
 from peerage_domain.lists import interleaved
 from peerage_domain.text.words import content_words
-from peerage_runtime.offload import offload_reading
+from peerage_runtime.offload import offload_slow
 
 # Words that ask about a person as a whole. Searching for them finds nothing in particular.
 _BROAD_WORDS = content_words(
@@ -49,7 +49,7 @@ async def first_search(reader: EvidenceReader, question: Question) -> EvidenceSe
     evidence.listed = await _listing(reader, question, conclusions)
     profile = _profile(card, beliefs)
     chars = chars_in([*hits, *profile, *turns, *evidence.listed[0]])
-    await offload_reading(chars, _fill, evidence, question, hits, profile, turns)
+    await offload_slow(chars, _fill, evidence, question, hits, profile, turns)
     await reader.record_inputs(evidence)
     return evidence
 

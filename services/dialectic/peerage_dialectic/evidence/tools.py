@@ -17,7 +17,7 @@ from peerage_domain.text.dates import Period
 from peerage_domain.validation import clean_text
 from peerage_models.chat.model import Json
 from peerage_models.prompts import load_prompt
-from peerage_runtime.offload import offload_reading
+from peerage_runtime.offload import offload_slow
 from peerage_store.reads.topics import Topic
 
 # The reasoner's own search, of conclusions and messages at once. It is not offered to a model.
@@ -89,7 +89,7 @@ class Toolbox:
         if not items:
             return "Nothing found. Try another name or attribute, or search.", []
         room = min(self._room, LIST_TOKENS)
-        added = await offload_reading(
+        added = await offload_slow(
             chars_in(items), self.evidence.add_latest, items, self._question.text, room
         )
         listed = [entry for entry in map(self.evidence.entry_for, items) if entry]
@@ -102,7 +102,7 @@ class Toolbox:
         known = {entry.number: entry for entry in map(self.evidence.entry_for, items) if entry}
         # The reasoner's own search is not limited by the room left, as each prompt picks what fits.
         room = RESULT_TOKENS if name == SEARCH_ALL else min(self._room, RESULT_TOKENS)
-        added = await offload_reading(chars_in(items), self.evidence.add, items, query, room)
+        added = await offload_slow(chars_in(items), self.evidence.add, items, query, room)
         lines = [entry.line for entry in added]
         if known:
             lines.append("Already in the evidence: " + " ".join(f"[{n}]" for n in known))

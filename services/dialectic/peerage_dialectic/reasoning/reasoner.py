@@ -16,7 +16,7 @@ from peerage_dialectic.reasoning.tool_loop import investigate
 from peerage_dialectic.response_schema import ResponseSchema
 from peerage_models.chat.model import Json, ReplyTooLong, UnreadableReply, read_json
 from peerage_runtime.models.budget import abandon_last_call
-from peerage_runtime.offload import offload_reading
+from peerage_runtime.offload import offload_slow
 
 MAX_SEARCHES = 4
 _SEARCHES: Json = {
@@ -86,7 +86,7 @@ class Reasoner:
     async def _search(self, step: ReasoningStep) -> None:
         reply = await self._model_calls.send_fitted(step, self._model_calls.complete)
         try:
-            searches = await offload_reading(len(reply.text), read_json, reply, _searches_in)
+            searches = await offload_slow(len(reply.text), read_json, reply, _searches_in)
         except (UnreadableReply, ReplyTooLong):
             abandon_last_call()
             # A weak model's draft is still worth searching around.
@@ -110,7 +110,7 @@ class Reasoner:
             reply = await model_calls.send_fitted(step, model_calls.complete)
             self.citations = CitationCheck(model_calls.shown)
             try:
-                text = await offload_reading(len(reply.text), read_json, reply, self._checked_json)
+                text = await offload_slow(len(reply.text), read_json, reply, self._checked_json)
                 problem = await asyncio.to_thread(schema.problem_with, json.loads(text))
             except (UnreadableReply, ReplyTooLong):
                 problem = "It was not one whole JSON object."

@@ -14,7 +14,7 @@ from peerage_gateway.authorizer import Authorizer
 from peerage_gateway.bodies import too_large
 from peerage_gateway.http_errors import HTTP_STATUS, error_json
 from peerage_gateway.overload import Capacities, Overloaded, Reservation, current_reservation
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 from peerage_runtime.rpc.server import MAX_REQUEST_BYTES
 from peerage_runtime.settings import Settings
 
@@ -72,7 +72,7 @@ class _HttpGuard:
             try:
                 await self._check(scope, reservation, is_api)
             except Exception as problem:
-                return await _refusal(scope, explain(problem))(scope, receive, send)
+                return await _refusal(scope, public_error(problem))(scope, receive, send)
             current_reservation.set(reservation)
             guard = _BodyGuard(scope, receive, send, reservation, self._body_seconds)
             with suppress(LimitExceeded, Overloaded, _BodyStalled):

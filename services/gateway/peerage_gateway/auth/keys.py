@@ -14,7 +14,7 @@ from peerage_domain.errors import FailedPrecondition, InvalidArgument, NotFound,
 from peerage_domain.validation import check_id, check_size, clean_text, new_id, optional_moment
 from peerage_gateway.auth.keyring import Keyring
 from peerage_gateway.auth.tokens import Key
-from peerage_runtime.rpc.client import Dispatcher, channel_to
+from peerage_runtime.rpc.client import RpcCaller, channel_to
 from peerage_store.pages import page_of
 from peerage_store.reads.catalog import locate
 from peerage_store.statements import Pool, Row, Statements
@@ -27,9 +27,9 @@ calling_key: ContextVar[Key] = ContextVar("calling_key")
 
 
 class Keys:
-    def __init__(self, pool: Pool, backend: Dispatcher, keyring: Keyring) -> None:
+    def __init__(self, pool: Pool, services: RpcCaller, keyring: Keyring) -> None:
         self._pool = pool
-        self._backend = channel_to(backend)
+        self._services = channel_to(services)
         self._keyring = keyring
 
     async def CreateKey(self, request: pb.CreateKeyRequest) -> pb.CreateKeyResponse:
@@ -91,15 +91,15 @@ class Keys:
         """
         if key.is_admin:
             return {"workspace": None, "peer": None, "session": None}
-        await WorkspaceServiceStub(self._backend).EnsureWorkspace(
+        await WorkspaceServiceStub(self._services).EnsureWorkspace(
             EnsureWorkspaceRequest(workspace_id=key.workspace)
         )
         if key.peer:
-            await PeerServiceStub(self._backend).EnsurePeer(
+            await PeerServiceStub(self._services).EnsurePeer(
                 EnsurePeerRequest(workspace_id=key.workspace, peer_id=key.peer)
             )
         if key.session:
-            await SessionServiceStub(self._backend).EnsureSession(
+            await SessionServiceStub(self._services).EnsureSession(
                 EnsureSessionRequest(workspace_id=key.workspace, session_id=key.session)
             )
         resolved = await locate(self._pool, key.workspace, sessions=[key.session], peers=[key.peer])

@@ -29,7 +29,7 @@ from peerage_gateway.console.pages import (
 )
 from peerage_gateway.files.readers import FileReaders
 from peerage_gateway.stubs import Stubs
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 from peerage_runtime.telemetry.spans import span
 
 # Ids go in the query, so that a plain form can fill them in.
@@ -118,7 +118,7 @@ class Site:
                 raise NotFound("page", ctx.page, "check the address")
             return await PAGES[route](ctx)
         except Exception as problem:
-            error = explain(problem)
+            error = public_error(problem)
         if error.status == "UNAUTHENTICATED":
             return await sign_in.demand(ctx, error)
         return await forms.failed(ctx, error)

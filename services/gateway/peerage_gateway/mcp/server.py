@@ -13,7 +13,7 @@ import peerage.errors
 from peerage_gateway.mcp import read_tools, write_tools
 from peerage_gateway.mcp.caller import Caller, Defaults, Rpcs
 from peerage_gateway.mcp.results import Json
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 
 Tool: TypeAlias = Callable[..., Awaitable[Json]]
 # Takes the HTTP request, or None on stdio.
@@ -77,7 +77,9 @@ def _for_the_caller(tool: Tool, connect: Connect) -> Tool:
             return await tool(caller, **arguments)
         except Exception as problem:
             error = (
-                problem if isinstance(problem, peerage.errors.PeerageError) else explain(problem)
+                problem
+                if isinstance(problem, peerage.errors.PeerageError)
+                else public_error(problem)
             )
             if tool in _WHEN_EMPTY and error.reason in _NOTHING_YET:
                 # The first call of a new user's agent, which is no fault.

@@ -17,7 +17,7 @@ from peerage_gateway.proxy.history import ChatHistory, Json, replies_in
 from peerage_gateway.proxy.identity import ChatIdentity
 from peerage_gateway.stubs import Stubs
 from peerage_runtime.offload import offload
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 from peerage_runtime.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -161,5 +161,5 @@ async def _logging_failure(what: str, call: Awaitable[_T]) -> _T | None:
             return await call
     except Exception as problem:
         # Only the reason, since a message may name a peer.
-        log.warning("The proxy could not %s: %s", what, explain(problem).reason)
+        log.warning("The proxy could not %s: %s", what, public_error(problem).reason)
         return None

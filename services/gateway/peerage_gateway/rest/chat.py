@@ -21,7 +21,7 @@ from peerage_gateway.rest.route import PEER, WORKSPACE, Api, new_router, reply
 from peerage_gateway.rest.times import Moment, local_timestamp
 from peerage_gateway.stubs import Stubs
 from peerage_runtime.rpc.deadline import set_time_remaining
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 
 router = new_router("chat")
 
@@ -165,7 +165,7 @@ async def _events(step: pb.ChatResponse, rest: _Steps, with_evidence: bool) -> A
                 yield _event(piece) if step.delta else b": heartbeat\n\n"
                 step = await anext(rest)
         except Exception as problem:
-            error = explain(problem)
+            error = public_error(problem)
             yield _event({"error": resources.Failure(detail=str(error), reason=error.reason)})
             # Honcho's SDKs pass over that event. Only a broken connection makes them raise.
             raise error from None

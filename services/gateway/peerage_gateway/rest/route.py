@@ -17,7 +17,7 @@ from peerage_gateway.http_errors import HTTP_STATUS
 from peerage_gateway.rest.resources import Failure
 from peerage_gateway.stubs import Stubs
 from peerage_runtime.offload import SMALL_INPUT, offload
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 from peerage_runtime.rpc.server import MAX_REQUEST_BYTES
 
 WORKSPACES = "/v3/workspaces"
@@ -127,7 +127,7 @@ class V3Route(APIRoute):
             except ClientDisconnect:
                 return Response(status_code=CLIENT_LEFT)
             except Exception as problem:
-                return _failure(explain(problem))
+                return _failure(public_error(problem))
 
         return serve
 

@@ -33,7 +33,7 @@ class Webhooks:
     def __init__(self, resources: Resources) -> None:
         self._pool = resources.pool
         self._bus = resources.bus
-        self._workspaces = WorkspaceServiceStub(channel_to(resources.backend))
+        self._workspaces = WorkspaceServiceStub(channel_to(resources.services))
         self._allow_private = resources.settings.webhook_allow_private
 
     async def EnsureWebhook(self, request: pb.EnsureWebhookRequest) -> pb.EnsureWebhookResponse:

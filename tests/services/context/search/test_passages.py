@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from peerage_context.index.passages import located_passages, worth_embedding
+from peerage_context.index.passages import located_passages, passages_to_embed
 from peerage_domain.text.markers import without_injected
 from tests.harness.api import refused
 
@@ -43,7 +43,7 @@ def test_passages_lie_in_order_and_are_numbered_as_the_index_numbers_them(conten
     assert edges == sorted(edges)
     assert all(content[p.start] + content[p.end - 1] == p.text[0] + p.text[-1] for p in passages)
     embedded = {p.chunk: p.text for p in passages if p.chunk is not None}
-    assert embedded == dict(enumerate(worth_embedding(without_injected(content))))
+    assert embedded == dict(enumerate(passages_to_embed(without_injected(content))))
 
 
 async def test_one_floor_drops_the_hits_for_nonsense_and_keeps_real_matches(busy):

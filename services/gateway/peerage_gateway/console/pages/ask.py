@@ -15,7 +15,7 @@ from peerage_domain.errors import InvalidArgument
 from peerage_gateway.console.names import names_of, session_title
 from peerage_gateway.console.page_context import PageContext
 from peerage_gateway.console.pages.sessions import members_of
-from peerage_runtime.rpc.errors import explain
+from peerage_runtime.rpc.errors import public_error
 
 LEVELS = ("minimal", "low", "medium", "high", "max")
 SUGGESTED = PageRequest(size=200)
@@ -39,7 +39,7 @@ class StreamedAnswer:
                 else:
                     yield step.delta
         except Exception as problem:
-            self.problem = str(explain(problem))
+            self.problem = str(public_error(problem))
 
 
 async def question(ctx: PageContext) -> Response:

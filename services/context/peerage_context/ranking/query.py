@@ -1,4 +1,4 @@
-"""Reads a query for what ranking can use: whom and when it is about, and what it is after."""
+"""Parses a query for ranking: whom and when it is about, and what kind of answer it wants."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -68,7 +68,7 @@ _EVERYDAY = frozenset({"a", "i", "me", "my", "the", "you", "will", "may", "mark"
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class ParsedQuery:
     # What is matched by keyword, and what is embedded.
     keywords: str
     meaning: str
@@ -99,7 +99,7 @@ def possible_names(query: str) -> list[str]:
     return list({name.word for name in _words(query[:READ_CHARS])})
 
 
-def read_question(query: str, peers: Mapping[str, int], today: date) -> Question:
+def parse_query(query: str, peers: Mapping[str, int], today: date) -> ParsedQuery:
     """`peers` are those of `possible_names` that name a peer."""
     opening = query[:READ_CHARS]
     lowered = opening.lower()
@@ -110,7 +110,7 @@ def read_question(query: str, peers: Mapping[str, int], today: date) -> Question
     advice = bool(_ADVICE.search(lowered)) and (first_person or not subjects)
     advice = advice and not _LOOKS_BACK.search(lowered)
     about_listener = bool(_ABOUT_LISTENER.search(lowered))
-    return Question(
+    return ParsedQuery(
         keywords=_unframed(query),
         meaning=_unframed(opening if unspaced else _in_first_person(opening, subjects)),
         speakers=frozenset(peers[subject.word] for subject in subjects),
@@ -129,7 +129,7 @@ def _unframed(text: str) -> str:
 
 
 def _words(text: str) -> Iterator[_Name]:
-    """All that could be a name. Without spaces, that is any few characters in a row."""
+    """Yields each possible name. In a script without spaces, that is any few characters."""
     for word in _WORD.finditer(UNSPACED_RUN.sub(lambda run: " " * len(run[0]), text)):
         yield _Name(*word.span(), word[0].lower())
     for run in UNSPACED_RUN.finditer(text, endpos=NAME_REACH):
@@ -139,7 +139,7 @@ def _words(text: str) -> Iterator[_Name]:
 
 
 def _subjects(text: str, peers: Mapping[str, int]) -> list[_Name]:
-    """The first peer named, and any joined to it: "Ada and Ben", but not "Ada told Ben"."""
+    """Finds the first peer named and any joined to it: "Ada and Ben", but not "Ada told Ben"."""
     named = [name for name in _words(text) if name.word in peers] if peers else []
     subjects: list[_Name] = []
     for name in sorted(named, key=lambda name: (name.start, -name.end)):

@@ -4,14 +4,14 @@ from datetime import date
 
 import pytest
 
-from peerage_context.ranking.question import possible_names, read_question
+from peerage_context.ranking.query import parse_query, possible_names
 
 PEERS = ["ada", "ben", "cy", "will", "travel", "田中"]
 
 
 def read(query):
     named = {word: PEERS.index(word) for word in possible_names(query) if word in PEERS}
-    return read_question(query, named, date(2024, 5, 15))
+    return parse_query(query, named, date(2024, 5, 15))
 
 
 @pytest.mark.parametrize(
