@@ -26,6 +26,8 @@ from peerage_runtime.settings import Settings
 
 # When every core is busy, requests come first. The deriver still gets a share, and never pauses.
 NICENESS = 10
+# The two processes share the connections to Postgres, and each needs two.
+LEAST_CONNECTIONS = 4
 STOP_SECONDS = 15
 STOPPED = "The deriver's process stopped; start again."
 
@@ -90,7 +92,7 @@ def wants_own_process(settings: Settings) -> bool:
     """Metrics are counted in one process. Forking is safe only on Linux."""
     if settings.one_process or settings.exports_metrics or sys.platform != "linux":
         return False
-    return len(os.sched_getaffinity(0)) > 1
+    return len(os.sched_getaffinity(0)) > 1 and settings.database_pool_size >= LEAST_CONNECTIONS
 
 
 def fork_deriver(run: Callable[[Sockets], None]) -> DeriverProcess:

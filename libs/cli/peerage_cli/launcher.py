@@ -102,8 +102,8 @@ def _with_links(settings: Settings, links: dict[str, str], processes: int) -> Se
     """Adds the database URL, the token and the addresses that were chosen at this start."""
     given: dict[str, object] = dict(links)
     given |= {name: SecretStr(links[name]) for name in ("database_url", "internal_token")}
-    if "database_pool_size" in settings.model_fields_set:  # It may be all that Postgres allows.
-        given["database_pool_size"] = max(2, settings.database_pool_size // processes)
+    if settings.database_url:  # The pool's size may be all that the user's Postgres allows.
+        given["database_pool_size"] = settings.database_pool_size // processes
     return settings.model_copy(update=given)
 
 

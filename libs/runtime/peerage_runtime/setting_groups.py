@@ -254,8 +254,8 @@ class StorageSettings(_Group, title="Postgres, NATS and Qdrant"):
     database_url: SecretStr = SecretStr("")
     """The URL of your Postgres database. If unset, Peerage runs a private PostgreSQL 17."""
     database_pool_size: int = Field(16, ge=2)
-    """How many database connections each process may hold. If you set it, the two processes of
-    `peerage up` each get half."""
+    """How many database connections each process may hold. With your own Postgres, the two
+    processes of `peerage up` each get half."""
     nats_url: SecretStr = SecretStr("")
     """The URL of NATS 2.9 or later, with JetStream. Use `tls://` for TLS, and commas between
     several servers. If unset, Peerage uses a bus within its own process."""

@@ -86,3 +86,15 @@ async def test_it_stays_one_process_when_asked_or_when_it_exports_metrics(start_
 
     assert await api.believed("ada") == ["I play chess."]
     assert not children_of(stack)
+
+
+@pytest.mark.parametrize("most", [3, 4])
+async def test_both_processes_together_keep_to_the_size_of_the_pool(start_stack, most):
+    stack = await start_stack(database_pool_size=most)
+    api = stack.api()
+
+    await asyncio.gather(*(api.say(f"s{n}", f"p{n}", "I play chess.") for n in range(12)))
+    await api.settle()
+
+    own = "datname = current_database() AND application_name LIKE 'peerage-service%'"
+    assert 0 < len(await stack.sql(f"SELECT FROM pg_stat_activity WHERE {own}")) <= most

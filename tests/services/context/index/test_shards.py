@@ -120,10 +120,11 @@ async def test_a_point_rewritten_between_two_builds_takes_no_others_with_it(open
     await store.create("c", 16)
     await store.upsert("c", points(range(1, 301)), Marker("g", 5))
     await store.optimize()
+    await store.upsert("c", points(range(301, 501)))
     again = asyncio.create_task(store.optimize())
     await asyncio.sleep(0)  # The next build has been asked for, and has not begun.
 
-    await store.upsert("c", points([1, *range(301, 501)]))
+    await store.upsert("c", points([1]))
 
     assert await again
     assert await held(store) == list(range(1, 501))
