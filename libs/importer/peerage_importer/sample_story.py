@@ -9,7 +9,7 @@ from itertools import groupby
 
 from peerage_domain.errors import StartupError
 from peerage_importer import streams
-from peerage_importer.readers.transcript import FORM, transcript_turns
+from peerage_importer.readers.text_chat import FORM, transcript_turns
 from peerage_importer.records import Turn, UnreadableSource, is_assistant
 
 _AGE = re.compile(r"\b(\d{1,4}) days? ago\b")

@@ -14,15 +14,8 @@ from typing import IO, Any
 
 from peerage_importer import streams, tables
 from peerage_importer.limits import fitted
-from peerage_importer.readers import (
-    chatgpt,
-    claude,
-    claude_code,
-    hermes,
-    mem0,
-    plain,
-    transcript,
-)
+from peerage_importer.readers import chatgpt, claude, claude_code, hermes, mem0, plain
+from peerage_importer.readers import text_chat as transcript
 from peerage_importer.readers.chatgpt_deletions import without_deleted
 from peerage_importer.records import ImportOptions, Json, Record, Skip, UnreadableSource
 

@@ -8,7 +8,7 @@ from peerage.v1 import queue_pb2 as pb
 from peerage_bus.bus import Bus
 from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_queue.kinds import WorkKind
-from peerage_queue.model_runners import can_wake, wake_for_model
+from peerage_queue.model_heartbeats import can_wake, wake_for_model
 from peerage_queue.set_aside import newest_set_aside
 from peerage_store.statements import Clause, Executor, Pool, Row, Statements
 

@@ -9,7 +9,7 @@ from peerage_queue import policy
 from peerage_queue.bisection import Bisection, Culprit, NoCulprit, TrialResult
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting
-from peerage_queue.model_runners import has_runner
+from peerage_queue.model_heartbeats import has_runner
 from peerage_queue.outcomes import Done, Fault, More, Outcome, Parked, Retry, Stale
 from peerage_queue.set_aside import set_aside
 from peerage_queue.store import resume_if_affordable

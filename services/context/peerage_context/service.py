@@ -17,7 +17,7 @@ from peerage_context.index.encoders import DenseEncoder, KeywordEncoder
 from peerage_context.index.index import Index
 from peerage_context.index.previous_embedders import PreviousEmbedders
 from peerage_context.index.store import VectorStore
-from peerage_context.search.reranker import Reranker
+from peerage_context.search.rerank_client import Reranker
 from peerage_context.search.searcher import Searcher
 from peerage_context.search.servicer import Searches
 from peerage_context.search.similar import SimilarConclusions

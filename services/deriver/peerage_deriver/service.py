@@ -33,7 +33,7 @@ from peerage_deriver.summaries.servicer import Summaries
 from peerage_deriver.summaries.worker import SummaryWorker
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
-from peerage_queue.model_runners import running_models
+from peerage_queue.model_heartbeats import running_models
 from peerage_queue.outcomes import More, Outcome, Parked
 from peerage_queue.worker import Step, worker
 from peerage_runtime.models.prices import task_prices

@@ -13,7 +13,7 @@ from peerage_cli.doctor.chat_models import check_chat_models
 from peerage_cli.doctor.results import CheckResult, Verdict
 from peerage_context.embedders import local
 from peerage_context.embedders.embedder import Embedder
-from peerage_context.search.reranker import Reranker
+from peerage_context.search.rerank_client import Reranker
 from peerage_domain.errors import PeerageError, StartupError
 from peerage_models.endpoint import Endpoint
 from peerage_runtime.config_file import Values, config_in_use

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from peerage_context.index.cues import MAX_CUES, PLAIN
+from peerage_context.index.message_traits import Trait, states_preference, traits_of
 from peerage_context.index.store import Address
-from peerage_context.index.traits import Trait, states_preference, traits_of
 from peerage_domain.text.markers import without_injected
 from peerage_queue.item_filter import Item, ItemFilter
 from peerage_runtime.offload import offload_each

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from peerage_context.index.traits import Trait, is_question
+from peerage_context.index.message_traits import Trait, is_question
 from peerage_context.ranking.candidates import Candidate, best_first
 from peerage_context.ranking.fusion import IndexMatches, fuse
 from peerage_context.ranking.query import ParsedQuery

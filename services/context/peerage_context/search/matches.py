@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from peerage_context.index.cues import CUE, MAX_CUES, ONE_EACH, WORDING, WORDINGS
 from peerage_context.index.index import PreparedSearch
+from peerage_context.index.message_traits import Trait, is_question, traits_of, values_with
 from peerage_context.index.passages import PASSAGE_CHARS
 from peerage_context.index.store import Address, Match, Where
-from peerage_context.index.traits import Trait, is_question, traits_of, values_with
 from peerage_context.ranking.fusion import IndexMatches
 from peerage_context.ranking.messages import SOON_AFTER_DAYS
 from peerage_context.ranking.query import ParsedQuery

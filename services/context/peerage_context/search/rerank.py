@@ -3,7 +3,7 @@
 from peerage.v1.context_pb2 import IndexLag
 from peerage_context.ranking.candidates import Hit, best_hits_first
 from peerage_context.ranking.steps import RankingStep
-from peerage_context.search.reranker import Reranker
+from peerage_context.search.rerank_client import Reranker
 from peerage_domain.errors import ModelUnavailable
 
 # The fewest hits that the reranker is given.

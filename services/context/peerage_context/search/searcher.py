@@ -21,7 +21,7 @@ from peerage_context.ranking.steps import RankingStep
 from peerage_context.search.matches import conclusion_matches, message_matches, replies_to
 from peerage_context.search.relevance import relevant
 from peerage_context.search.rerank import SHORTLIST, rerank
-from peerage_context.search.reranker import Reranker
+from peerage_context.search.rerank_client import Reranker
 from peerage_runtime.offload import offload
 from peerage_store.reads.beliefs import BeliefView
 from peerage_store.reads.catalog import Workspace

@@ -11,13 +11,13 @@ from peerage_deriver.extraction.borrowed_words import (
     words_of,
     words_of_name,
 )
+from peerage_deriver.extraction.fallback_excerpts import in_own_words, stand_in
 from peerage_deriver.extraction.names import Vocabulary
 from peerage_deriver.extraction.note_dates import day_in, event_day, state_expiry
 from peerage_deriver.extraction.notes import Note, NoteKind
 from peerage_deriver.extraction.prompt import PromptContents
 from peerage_deriver.extraction.shown_notes import ShownNote
 from peerage_deriver.extraction.specifics import specifics_are_found
-from peerage_deriver.extraction.stand_ins import in_own_words, stand_in
 from peerage_deriver.extraction.window import Line, LineSource, Window
 from peerage_deriver.memory.beliefs import MAX_STATEMENT_CHARS, sessions_behind
 from peerage_deriver.memory.drafts import ConclusionDraft, ConclusionStatement

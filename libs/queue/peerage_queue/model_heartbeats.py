@@ -13,7 +13,7 @@ from peerage_queue.kinds import WorkKind
 from peerage_runtime.periodic import Loop, every
 from peerage_store.statements import Clause, Executor, Pool, Statements
 
-SQL = Statements(__package__, "model_runners")
+SQL = Statements(__package__, "model_heartbeats")
 
 ANNOUNCE_SECONDS = 3
 ALIVE_FOR = timedelta(seconds=15)
