@@ -16,6 +16,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 demo: .venv/.installed
 	@$(BIN)/peerage demo
+	@echo; echo 'To use the peerage command in this terminal, run: source $(BIN)/activate'
 
 up: .venv/.installed
 	@$(BIN)/peerage up

@@ -14,8 +14,7 @@ from typing import IO, Any
 
 from peerage_importer import streams, tables
 from peerage_importer.limits import fitted
-from peerage_importer.readers import chatgpt, claude, claude_code, hermes, mem0, plain
-from peerage_importer.readers import text_chat as transcript
+from peerage_importer.readers import chatgpt, claude, claude_code, hermes, mem0, plain, text_chat
 from peerage_importer.readers.chatgpt_deletions import without_deleted
 from peerage_importer.records import ImportOptions, Json, Record, Skip, UnreadableSource
 
@@ -158,12 +157,12 @@ def _read_text(lines: Iterator[str], path: PurePath, options: ImportOptions) -> 
     lines = chain(opening, lines)
     header = plain.header_in(opening)
     if header and not (
-        path.suffix.lower() in _TEXTS and transcript.resembles(opening, header.delimiter)
+        path.suffix.lower() in _TEXTS and text_chat.resembles(opening, header.delimiter)
     ):
         return _read_values(tables.rows(lines, header), path, options)
     if path.suffix.lower() in _TABLES:
         raise UnreadableSource("found no header row; name one column `content` and one `peer`")
-    return (_with_location(record, path) for record in transcript.read(lines, path.stem, options))
+    return (_with_location(record, path) for record in text_chat.read(lines, path.stem, options))
 
 
 def _read_values(

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from peerage_cli.deriver_process import DeriverProcess
     from peerage_runtime.settings import Settings
 
+NO_MODEL = "none, so memory is people's own sentences (`peerage init` sets one)"
+
 HostOption = Annotated[
     str | None, typer.Option(help="The address to listen on.", show_default="127.0.0.1")
 ]
@@ -119,7 +121,7 @@ async def _up(settings: "Settings", deriver: "DeriverProcess | None") -> None:
 
     cancel_on_signals()
     async with all_services(settings, say, deriver) as ports:
-        memory = settings.llm_model or "none, so memory is verbatim (`peerage init` sets one)"
+        memory = settings.llm_model or NO_MODEL
         typer.echo(
             f"Peerage is ready.\n  HTTP   {ports.http_url}\n  gRPC   {ports.grpc_address}\n"
             f"  Data   {settings.data_dir}\n  Model  {memory}"

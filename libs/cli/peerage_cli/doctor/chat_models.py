@@ -40,7 +40,7 @@ async def check_chat_models(settings: Settings) -> list[CheckResult]:
         return [CheckResult("Chat model", "failed", str(problem))]
     results = []
     if not settings.llm_model:
-        advice = "None, so memory is verbatim. Run `peerage init` to set one."
+        advice = "None, so memory is people's own sentences. Run `peerage init` to set one."
         results.append(CheckResult("Chat model", "note", advice))
     for part, endpoint, task in parts:
         async with open_model(endpoint) as model:

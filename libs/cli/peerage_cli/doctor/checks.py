@@ -82,7 +82,7 @@ async def _data_folder(settings: Settings) -> Verdict:
 async def _postgres(settings: Settings) -> Verdict:
     url = settings.database_url.get_secret_value() or running_database(settings.data_dir)
     if not url:
-        return "ok", "Private, and not running. `peerage up` starts it."
+        return "ok", "Peerage's own, which runs only while `peerage up` does."
     async with open_pool(url, 1) as pool:
         if missing := await missing_migrations(pool):
             return "note", f"It lacks {missing[0]}. Run `peerage migrate`, or restart `peerage up`."

@@ -36,7 +36,9 @@ def set_up(flags: Flags, config: Path | None, *, check: bool) -> None:
     for warning in _warnings(old, choice):
         say(warning)
     option = f" --config {shlex.quote(str(config))}" if config else ""
-    typer.echo(f"Next, run `peerage demo{option}` to see it work, or `peerage up{option}`.")
+    typer.echo(
+        f"Next, run `peerage demo{option}` to see what it remembers, or `peerage up{option}`."
+    )
 
 
 def _try(choice: ModelChoice) -> None:

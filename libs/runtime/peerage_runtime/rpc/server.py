@@ -84,7 +84,7 @@ def bind(host: str, port: int, protocol: str) -> socket.socket:
         cause = str(getattr(problem, "strerror", problem)).partition(" (while")[0]
         raise StartupError(
             f"Cannot listen for {protocol} on {host}:{port}: {cause}. "
-            f"Choose another with --{protocol.lower()}-port."
+            f"Choose another with --{protocol.lower()}-port or PEERAGE_{protocol.upper()}_PORT."
         ) from None
 
 

@@ -14,12 +14,12 @@ def in_own_words(
     statement: ConclusionStatement, own: list[Line], window: Window
 ) -> ConclusionDraft:
     """An excerpt with the kind and importance that the model chose, but none of its wording."""
-    said = stand_in(own, window)
+    said = fallback_excerpt(own, window)
     judged = replace(statement, content=said.statement.content, origin=Origin.VERBATIM, model="")
     return replace(said, statement=judged)
 
 
-def stand_in(own: list[Line], window: Window) -> ConclusionDraft:
+def fallback_excerpt(own: list[Line], window: Window) -> ConclusionDraft:
     text, spans = " ".join(line.text for line in own), [line.span for line in own]
     asked = [line for line in window.question_for(own[0]) if line.text[-1] in "?？؟"]
     if asked and set(own[0].turn.audience) <= set(asked[-1].turn.witnesses):

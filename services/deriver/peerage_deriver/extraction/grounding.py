@@ -11,7 +11,7 @@ from peerage_deriver.extraction.borrowed_words import (
     words_of,
     words_of_name,
 )
-from peerage_deriver.extraction.fallback_excerpts import in_own_words, stand_in
+from peerage_deriver.extraction.fallback_excerpts import fallback_excerpt, in_own_words
 from peerage_deriver.extraction.names import Vocabulary
 from peerage_deriver.extraction.note_dates import day_in, event_day, state_expiry
 from peerage_deriver.extraction.notes import Note, NoteKind
@@ -41,7 +41,7 @@ _KINDS = {
 class GroundedNote:
     draft: ConclusionDraft
     # Excerpts of its sentences, for readers who may not see what it borrowed, or if that is erased.
-    stand_ins: list[ConclusionDraft]
+    fallback_excerpts: list[ConclusionDraft]
     # How it relates to the shown notes, by conclusion.
     links: dict[int, Relation]
     # The shown notes whose relation to it must first be confirmed by reconciliation.
@@ -68,16 +68,16 @@ def ground(note: Note, contents: PromptContents) -> GroundedNote | None:
     if not specifics_are_found(note, statement, own, [*premises, *links], contents):
         return None
     draft = _draft_of(note, statement, own, premises, contents)
-    stand_ins = [stand_in([line], window) for line in own]
+    fallback_excerpts = [fallback_excerpt([line], window) for line in own]
     if _must_keep_own_words(note, draft, own, premises, replaced, contents):
         undated = _statement(replace(note, day=None), own, contents)
         judged = replace(statement, event_date=undated.event_date, expires_at=undated.expires_at)
-        draft, stand_ins = in_own_words(judged, own, window), []
+        draft, fallback_excerpts = in_own_words(judged, own, window), []
     borrows = draft.lenders or any(span.borrowed for span in draft.spans)
     doubted = [old for old in links if authorship.may_be_prompted(own, old, window)]
     return GroundedNote(
         draft,
-        stand_ins if borrows else [],
+        fallback_excerpts if borrows else [],
         {old.belief.conclusion: relation for old, relation in links.items() if old not in doubted},
         [old.belief.conclusion for old in doubted],
     )

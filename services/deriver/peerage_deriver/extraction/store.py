@@ -81,7 +81,7 @@ async def _store(tx: Connection, workspace: Workspace, extraction: Extraction) -
     lenders = list({key for note in notes for key in note.draft.lenders})
     if lenders and await SQL.count_existing.value(tx, conclusions=lenders) < len(lenders):
         raise Outdated
-    drafts = [draft for note in notes for draft in (*note.stand_ins, note.draft)]
+    drafts = [draft for note in notes for draft in (*note.fallback_excerpts, note.draft)]
     stored = {
         (draft.statement, draft.spans): conclusion
         for draft, conclusion in await remember(tx, workspace, drafts)
