@@ -31,6 +31,7 @@ LARGE, MIDDLING, SMALL = 1, 2, 3
 SHARES = {LARGE: 1, MIDDLING: 0.05, SMALL: 0.002}
 # Left in the shard that takes writes, which is then as full as it gets.
 NEWEST = 9000
+WARM_AFTER = 500
 
 dice = np.random.default_rng(0)
 _axes = np.linalg.qr(dice.normal(size=(DIMENSIONS, DIRECTIONS)))[0].T
@@ -107,6 +108,18 @@ async def searches(store, workspace, truth):
     return f"{await store.count('dense', where):,}", *spreads, f"{found / QUERIES / TOP:.1%}"
 
 
+async def report(store, truths):
+    print_heading("Messages", "Searches before", "p50 / p95", "CPU time", "Recall")
+    for workspace, truth in truths.items():
+        # Searches read the index's files in as they go, so the first ones are slower.
+        size, *first, _ = await searches(store, workspace, Truth())
+        print_row(size, 0, *first, "")
+        for _ in range(WARM_AFTER // QUERIES - 1):
+            await searches(store, workspace, Truth())
+        size, *later = await searches(store, workspace, truth)
+        print_row(size, WARM_AFTER, *later)
+
+
 async def main(options):
     total = int(options.points * sum(SHARES.values()))
     truths = {workspace: Truth() for workspace in SHARES}
@@ -122,10 +135,7 @@ async def main(options):
             pause, stored = max(pause, await build_all(store)), stored + count
             print(f"Built {stored:,} at {time.strftime('%X')}", file=sys.stderr, flush=True)
         await fill(store, truths, 1 + stored, NEWEST)
-        print_heading("Messages", "Search, p50 / p95", "Its CPU time", "Recall")
-        for workspace, truth in truths.items():
-            await searches(store, workspace, Truth())  # Other queries, to read the files in.
-            print_row(*await searches(store, workspace, truth))
+        await report(store, truths)
         print(f"\nLongest pause for a build: {pause * 1000:.0f} ms of CPU time")
         print(f"Private memory: {private_megabytes()} MB, of which {before} MB without the index")
         builder = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1000

@@ -11,6 +11,7 @@ import secrets
 import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -83,16 +84,19 @@ class EdgeCollection:
         return sum(shard.count(filter_of(where)) for shard in self._shards)
 
     def search(self, query: Encoded, where: Where, limit: int, keys_only: bool) -> list[Match]:
-        among = filter_of(where)
+        search = partial(
+            Shard.search,
+            among=filter_of(where),
+            limit=limit,
+            whole_workspace=not where.conditions(),
+        )
         shards = [shard for shard in self._shards if shard.may_hold(where.workspace)]
         if len(shards) == 1:
-            hits = shards[0].search(
-                query, among, limit, corpus=where.corpus(), with_payload=not keys_only
-            )
+            hits = search(shards[0], query, corpus=where.corpus(), with_payload=not keys_only)
             return [Match(address_of(hit.id, hit.payload), hit.score) for hit in hits]
         if isinstance(query, Sparse):
             query = _weighted(query, where.corpus(), shards)
-        found = [(hit.score, hit.id, s) for s in shards for hit in s.search(query, among, limit)]
+        found = [(hit.score, hit.id, s) for s in shards for hit in search(s, query)]
         best = sorted(found, key=lambda hit: -hit[0])[:limit]
         payloads: dict[object, dict[str, int]] = {}
         for shard in () if keys_only else shards:

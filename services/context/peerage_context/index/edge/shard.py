@@ -33,7 +33,10 @@ POINTS_PER_READ = 200
 # Among no points, Qdrant gives every word the same weight. So a query can bring its own weights.
 _NO_CORPUS = edge.SearchParams(idf=edge.IdfParams(edge.Filter(must=[edge.HasIdCondition(set())])))
 WEIGHT_WITHOUT_CORPUS = float(np.log(2))
-_THROUGH_GRAPH = edge.SearchParams(GRAPH_BREADTH, acorn=edge.AcornSearchParams(enable=True))
+# Each workspace has links of its own in the graph. Among fewer of its points, a walk must also look
+# past the neighbours that are filtered out, which takes about three times as long.
+_IN_A_WORKSPACE = edge.SearchParams(GRAPH_BREADTH)
+_IN_PART_OF_ONE = edge.SearchParams(GRAPH_BREADTH, acorn=edge.AcornSearchParams(enable=True))
 
 # A point as it passes to the builder: its id, vector and payload.
 Stored: TypeAlias = tuple[int, Encoded, dict[str, Any]]
@@ -90,9 +93,10 @@ class Shard:
         *,
         corpus: Where | None = None,
         with_payload: bool = False,
+        whole_workspace: bool = False,
     ) -> list[edge.ScoredPoint]:
         if not isinstance(query, Sparse):
-            params = _THROUGH_GRAPH
+            params = _IN_A_WORKSPACE if whole_workspace else _IN_PART_OF_ONE
         elif corpus:
             params = edge.SearchParams(idf=edge.IdfParams(filter_of(corpus)))
         else:
