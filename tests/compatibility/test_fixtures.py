@@ -33,6 +33,7 @@ async def assert_life_goes_on(api):
     assert "I am allergic to peanuts." in await api.believed("ada")
 
 
+@pytest.mark.slow
 @each_version
 async def test_a_backup_opens_whole(folder, postgres, start_stack):
     recorded = json.loads((folder / "recorded.json").read_text())

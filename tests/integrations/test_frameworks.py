@@ -17,6 +17,8 @@ from peerage import langchain, openai_agents
 from tests.harness.keys import SECRET, signed
 from tests.harness.programs import dead_address
 
+pytestmark = pytest.mark.slow
+
 FACT, ASK = "I am allergic to peanuts.", "Book somewhere for dinner?"
 ECHO = "I am allergic to peanuts, as we know."
 
@@ -140,7 +142,6 @@ async def test_one_user_is_told_nothing_of_another(turn, parrot, api, aimed):
     assert len((await api.ListSessions()).sessions) == 2
 
 
-@pytest.mark.slow
 @each_framework
 async def test_a_peers_own_key_is_enough(turn, parrot, start_stack, caplog):
     stack = await start_stack(auth_secret=SECRET)

@@ -2,11 +2,14 @@ import asyncio
 import itertools
 
 import httpx
+import pytest
 
 from tests.harness.api import Api, refused
 from tests.harness.cluster import Cluster
 from tests.harness.scripted_model import NUMBERED, lettered
 from tests.harness.stack import new_database
+
+pytestmark = pytest.mark.slow
 
 SESSIONS, BATCHES = 12, 3
 

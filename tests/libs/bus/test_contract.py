@@ -58,6 +58,7 @@ async def test_a_broadcast_reaches_every_listener_of_its_topic_and_no_other(bus)
         ]
 
 
+@pytest.mark.slow
 async def test_jetstream_goes_on_after_it_is_wiped(nats):
     async with open_jetstream(nats.url) as bus:
         await bus.offer("kind", Notice(1))

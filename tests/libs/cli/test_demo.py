@@ -21,6 +21,7 @@ def said_learned_and_answer(printed):
     return map(sections(printed).get, ("What was said", "What was learned", "A question"))
 
 
+@pytest.mark.slow
 async def test_the_demo_briefs_for_a_new_request_and_leaves_the_users_own_stores_alone(
     tmp_path, nobody
 ):

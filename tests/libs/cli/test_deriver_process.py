@@ -44,6 +44,7 @@ async def test_requests_are_served_while_the_deriver_stands_still(start_stack):
     assert await api.believed("ada") == ["My puppy is called Rex."]
 
 
+@pytest.mark.slow
 async def test_a_signal_to_both_processes_stops_them_in_order(start_stack):
     stack = await start_stack()
     api, (deriver,) = stack.api(), children_of(stack)
@@ -57,6 +58,7 @@ async def test_a_signal_to_both_processes_stops_them_in_order(start_stack):
     assert "Traceback" not in stack.log.read_text()
 
 
+@pytest.mark.slow
 async def test_the_deriver_does_not_outlive_a_killed_server(start_stack):
     stack = await start_stack()
     (deriver,) = children_of(stack)
@@ -66,6 +68,7 @@ async def test_the_deriver_does_not_outlive_a_killed_server(start_stack):
     assert await eventually(lambda: has_ended(deriver))
 
 
+@pytest.mark.slow
 async def test_the_server_stops_with_one_line_when_the_deriver_dies(start_stack):
     stack = await start_stack()
     (deriver,) = children_of(stack)
@@ -76,6 +79,7 @@ async def test_the_server_stops_with_one_line_when_the_deriver_dies(start_stack)
     assert stack.log.read_text().splitlines()[-1].startswith("peerage: The deriver's process")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", ["one_process", "metrics_port"])
 async def test_it_stays_one_process_when_asked_or_when_it_exports_metrics(start_stack, setting):
     stack = await start_stack(**{setting: free_port() if setting == "metrics_port" else "true"})
@@ -88,6 +92,7 @@ async def test_it_stays_one_process_when_asked_or_when_it_exports_metrics(start_
     assert not children_of(stack)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("most", [3, 4])
 async def test_both_processes_together_keep_to_the_size_of_the_pool(start_stack, most):
     stack = await start_stack(database_pool_size=most)

@@ -60,6 +60,7 @@ async def test_a_taken_port_gets_one_line(tmp_path, flag):
     assert f"{port}: Address already in use" in line and flag in line
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "url"),
     [

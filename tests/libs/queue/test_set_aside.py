@@ -153,6 +153,7 @@ async def test_the_cli_and_the_console_name_and_retry_it(model_stack, model_api,
     assert not (await settle(model_api)).set_aside
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("outage", OUTAGES)
 async def test_an_outage_sets_nothing_aside(model_api, model, outage):
     model.intercept = lambda call: OUTAGES[outage]()

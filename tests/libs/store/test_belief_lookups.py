@@ -3,6 +3,7 @@
 import json
 
 import asyncpg
+import pytest
 
 from peerage_store.reads.beliefs import SQL, BeliefView
 from peerage_store.reads.catalog import ReadBounds, locate
@@ -16,6 +17,7 @@ def rows_read(node):
     return own * ("Relation Name" in node) + sum(map(rows_read, node.get("Plans", [])))
 
 
+@pytest.mark.slow
 async def test_a_lookup_does_not_walk_a_peer_whose_beliefs_are_newer_than_the_statistics(
     start_stack,
 ):

@@ -5,6 +5,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from tests.harness.dialectic_scripts import level, using
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 async def collector():

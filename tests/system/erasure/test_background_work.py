@@ -90,6 +90,7 @@ async def forget_secret(api):
     return await api.Forget(message_id=told.id)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", STEPS)
 async def test_unrelated_erasures_cost_no_second_call(model_api, model, step):
     hold, settling = await held_in(step, model_api, model)

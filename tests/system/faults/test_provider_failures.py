@@ -138,6 +138,7 @@ async def test_a_picky_provider_with_a_small_window_is_learned_once(start_stack,
     assert {call.headers["Authorization"] for call in own_model.calls} == {"Bearer unset"}
 
 
+@pytest.mark.slow
 async def test_a_hung_call_times_out_into_the_fallback_while_other_sessions_go_on(
     start_stack, own_model
 ):

@@ -13,6 +13,7 @@ from tests.harness.qdrant import rate_limited, refusal
 pytestmark = pytest.mark.filterwarnings("ignore:Local mode")
 
 
+@pytest.mark.slow
 async def test_strict_mode_is_kept_to_and_no_tenant_waits_for_another(start_stack, qdrant):
     stack = await start_stack(qdrant_url=qdrant.url, qdrant_timeout_seconds=300)
     slow, other = stack.api(), stack.api()

@@ -59,6 +59,7 @@ async def filled(start_stack, own_model):
     return stack, api
 
 
+@pytest.mark.slow
 async def test_the_old_embedder_serves_until_the_new_one_is_ready(filled, own_model):
     stack, api = filled
     secret = (await api.say("secret", "ada", "quillfern grows")).messages[0]

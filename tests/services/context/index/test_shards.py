@@ -68,6 +68,7 @@ async def builder():
     return (await eventually(running))[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("encode", "dimensions"), [(dense, 16), (sparse, None)])
 async def test_shards_together_rank_as_one_would(open_store, encode, dimensions):
     one, many = open_store("one"), open_store("many")

@@ -1,7 +1,11 @@
+import pytest
+
 from tests.harness.api import eventually
 from tests.harness.deriver_scripts import tell
 from tests.harness.edge_index import indexed_keys
 from tests.harness.scripted_model import stating
+
+pytestmark = pytest.mark.slow
 
 
 async def test_what_rederiving_drops_leaves_the_index(start_stack, own_model):

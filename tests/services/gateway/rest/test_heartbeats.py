@@ -59,6 +59,7 @@ async def slow(beating):
     return stack, model, api.workspace
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("view", ["whole", "events", "json"])
 async def test_bytes_flow_while_the_model_is_silent(slow, view):
     stack, model, workspace = slow

@@ -11,6 +11,8 @@ from tests.harness.api import refused
 from tests.harness.cpu import little_work_on_the_loop
 from tests.harness.scripted_model import restating
 
+pytestmark = pytest.mark.slow
+
 ADD = "/peerage.v1.MessageService/AddMessages"
 JSON = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 SLOW_PATTERN = "[ab]*a[ab]{900}c|a|q0"
@@ -59,7 +61,6 @@ async def test_an_answer_that_is_too_costly_to_check_is_given_up(api, model):
         await api.ask("Bees?", response_schema_json=json.dumps(schema))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("key", ["tags", "password"])
 async def test_metadata_of_many_short_strings_is_stored(stack, v3, key):
     metadata = {key: ["a"] * 12_000}
@@ -173,7 +174,6 @@ async def test_a_stream_of_ten_thousand_chunks_is_passed_on_up_to_its_cap(stack,
     assert set(words) == {"bees"} and 200 < len(words) <= 10_000
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["I like tea. ", "a:\n", "-", "in May, "])
 async def test_long_messages_are_learned_and_recalled_off_the_loop(stack, api, model, unit):
     # A real reply has room for no more notes than this.
