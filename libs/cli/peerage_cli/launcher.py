@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import importlib
+import logging
 import secrets
 import socket
 from collections.abc import AsyncIterator, Sequence
@@ -38,6 +39,7 @@ from peerage_runtime.rpc.server import RpcServer
 from peerage_runtime.rpc.tls import Tls, client_ssl_context
 from peerage_runtime.service import InternalHandler, Resources, Service, Servicers
 from peerage_runtime.settings import Settings
+from peerage_store import database
 from peerage_store.database import open_pool
 from peerage_store.migrator import migrate, missing_migrations
 from peerage_store.upgrade import why_unfinished
@@ -83,6 +85,7 @@ async def all_services(
 
 async def run_deriver_process(settings: Settings, sockets: Sockets) -> None:
     """Runs the deriver in the second process of `peerage up`, until the first one hangs up."""
+    database.log.setLevel(logging.ERROR)  # The first process gives the warnings about the URL.
     async with AsyncExitStack() as stack:
         control = await stack.enter_async_context(open_control(sockets))
         server = RpcServer("127.0.0.1", 0)

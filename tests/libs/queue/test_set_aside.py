@@ -5,6 +5,7 @@ import json
 
 import grpc
 import httpx
+import psutil
 import pytest
 from aiohttp import web
 
@@ -261,7 +262,8 @@ async def test_a_message_that_crashes_its_worker_shows_and_is_passed(start_stack
 
     async def crash(call):
         if "lockpick" in call.user:
-            stack.process.kill()
+            server = psutil.Process(stack.process.pid)
+            (server.children() or [server])[0].kill()  # The process that runs the deriver.
             await asyncio.sleep(1)
 
     async def status_or_restart():

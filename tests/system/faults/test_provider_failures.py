@@ -117,7 +117,11 @@ async def test_a_picky_provider_with_a_small_window_is_learned_once(start_stack,
     own_model.on("deriver", "extract", lambda call: f"{THOUGHT}</think>{json.dumps(facts(call))}")
     own_model.otherwise = lambda call: "secret plan</think>In Oslo [1]."
     stack = await start_stack(
-        llm_base_url=own_model.url, llm_model="scripted", quiet_seconds=0.2, OPENAI_API_KEY="leak"
+        llm_base_url=own_model.url,
+        llm_model="scripted",
+        quiet_seconds=0.2,
+        OPENAI_API_KEY="leak",
+        one_process=True,  # Each process learns for itself.
     )
     api = stack.api()
     filler = " ".join(f"Is line {n} of this long text needed?" for n in range(520))

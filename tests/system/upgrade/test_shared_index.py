@@ -1,10 +1,21 @@
 """The index of the real 0.1.0, in a rolling upgrade and after one."""
 
+import grpc
 import pytest
 
 from tests.harness.api import eventually
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Local mode")]
+
+
+async def found_despite_the_migration(stack, word):
+    """A new column fails one call of a running 0.1.0, which then prepares its statements again."""
+    try:
+        return await stack.api("w").found(word)
+    except grpc.aio.AioRpcError as failure:
+        assert "PYTHONPATH" in stack.settings
+        assert "InvalidCachedStatementError" in failure.details()
+        return await stack.api("w").found(word)
 
 
 async def test_both_versions_write_and_search_one_index(start_stack, old_version, qdrant):
@@ -18,7 +29,7 @@ async def test_both_versions_write_and_search_one_index(start_stack, old_version
     for writer, word in ((new, "kayak"), (old, "cello"), (new, "tandem")):
         await writer.api("w").say("s", "ada", f"I own a {word}.")
         for reader in (writer, old, new):
-            assert (await reader.api("w").found(word))[0] == f"I own a {word}."
+            assert (await found_despite_the_migration(reader, word))[0] == f"I own a {word}."
         await writer.api("w").settle()
     # It filters on a field that 0.1.0 did not index.
     assert "I keep bees." in await new.api("w").found("What did I say of bees today?")

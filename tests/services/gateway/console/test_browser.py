@@ -70,6 +70,7 @@ async def test_an_answer_shows_as_it_is_written_and_its_citation_leads_to_the_wo
 ):
     await model_api.say("s", "ada", "I live in Oslo.")
     await model_api.settle()
+    await model_api.ask("Does ada live in Oslo?")  # A model's first answer comes in one piece.
     seen = asyncio.Event()
 
     async def in_two_parts():
