@@ -43,11 +43,14 @@ async def offload_slow(chars: int, work: Callable[..., _R], *arguments: object) 
     return await asyncio.to_thread(work, *arguments)
 
 
-async def offload_each(size: int, results: Iterable[_T]) -> list[_T]:
-    """Drains a lazy iterable in slices, between which callers take turns and can be cancelled."""
+async def offload_each(size: int, results: Iterable[_T], *, urgent: bool = False) -> list[_T]:
+    """Drains a lazy iterable in slices, between which callers take turns and can be cancelled.
+
+    Background work that holds a connection or a lock is `urgent`, and does not wait for its turn.
+    """
     rest, drained = iter(results), list[_T]()
     seconds = LOOP_SLICE_SECONDS if size <= SMALL_INPUT else THREAD_SLICE_SECONDS
-    if size <= SMALL_INPUT and in_background.get():
+    if size <= SMALL_INPUT and in_background.get() and not urgent:
         while await _BACKGROUND.run_slice(rest, drained):
             pass
         return drained

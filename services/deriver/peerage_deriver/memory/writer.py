@@ -92,7 +92,7 @@ async def _conclusions_for(
 ) -> list[int]:
     """An exact repeat joins the conclusion that is held already; the rest are created."""
     size = sum(len(draft.statement.content) for draft in drafts)
-    identities = await offload_each(size, map(_identity, drafts))
+    identities = await offload_each(size, map(_identity, drafts), urgent=True)
     held = await SQL.repeatable.rows(
         tx, observed=[i[0] for i in identities], keys=[i[1] for i in identities]
     )

@@ -56,7 +56,7 @@ class EdgeStore:
     async def upsert(
         self, collection: str, points: Sequence[Point], marker: Marker | None = None
     ) -> None:
-        converted = await offload_each(0, map(edge_point, points))
+        converted = await offload_each(0, map(edge_point, points), urgent=True)
         require_room(self._folder, ROOM_TO_WRITE)
         self._collection(collection).upsert(converted, marker)
 
