@@ -5,6 +5,7 @@ The process is forked before anything starts, so that it shares the libraries al
 """
 
 import asyncio
+import gc
 import json
 import os
 import signal
@@ -98,6 +99,7 @@ def wants_own_process(settings: Settings) -> bool:
 def fork_deriver(run: Callable[[Sockets], None]) -> DeriverProcess:
     """Call it before any thread or event loop has started."""
     count_tokens("")  # Loads the vocabulary once, for both.
+    gc.freeze()  # A collection would write to the shared pages, and so copy them.
     ours, theirs = map(Sockets, socket.socketpair(), socket.socketpair())
     if (pid := os.fork()) == 0:
         ours.close()
