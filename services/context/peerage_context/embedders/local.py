@@ -63,7 +63,7 @@ class LocalEmbedder:
         return [vector for text in texts if (vector := known[text]) is not None]
 
     def _embed(self, texts: Sequence[str]) -> list[Vector]:
-        # One at a time. A batch takes a quarter less, but a quantized model's vector for a text
+        # One at a time. A batch saves little, and a quantized model's vector for a text
         # then depends on the rest of the batch, and would not match the same text as a query.
         return [self._encode(text) for text in texts]
 
