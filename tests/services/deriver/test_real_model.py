@@ -84,6 +84,6 @@ async def test_a_conversation_is_distilled_under_the_right_speaker(api):
 
     beliefs = await held(api, "ines")
     print("ungrounded:", (await api.GetQueueStatus()).ungrounded_count)
-    distilled = [b for b in beliefs if (b.origin, b.level) == (pb.ORIGIN_MODEL, pb.LEVEL_EXPLICIT)]
-    assert len(distilled) >= 2
-    assert {source.peer_id for belief in distilled for source in belief.sources} == {"ines"}
+    extracted = [b for b in beliefs if (b.origin, b.level) == (pb.ORIGIN_MODEL, pb.LEVEL_EXPLICIT)]
+    assert len(extracted) >= 2
+    assert {source.peer_id for belief in extracted for source in belief.sources} == {"ines"}

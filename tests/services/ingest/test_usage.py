@@ -66,10 +66,10 @@ async def test_work_past_the_budget_resumes_the_next_day(model_stack, model_api,
         model_api.workspace,
     )
 
-    async def distilled():
+    async def extracted():
         return "ada keeps bees" in await model_api.believed("ada")
 
-    await eventually(distilled)
+    await eventually(extracted)
 
 
 @pytest.mark.parametrize(

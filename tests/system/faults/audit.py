@@ -62,13 +62,13 @@ async def _audit_session(load, session, kept):
             load, "ListConclusions", "conclusions", observed_id=peer, include_sources=True
         )
     ]
-    distilled = [b.sources[0].quote for b in reversed(beliefs) if b.origin == ORIGIN_MODEL]
+    extracted = [b.sources[0].quote for b in reversed(beliefs) if b.origin == ORIGIN_MODEL]
     readable = [text for text in kept if POISON not in text]
-    once = {text for text, times in Counter(distilled).items() if times == 1}
+    once = {text for text, times in Counter(extracted).items() if times == 1}
     return {
         "lost": len(set(kept) - set(stored)),
         "doubled": len(stored) - len(set(stored)),
-        "out_of_order": int(stored != kept) + int(distilled != readable),
+        "out_of_order": int(stored != kept) + int(extracted != readable),
         "not_derived_once": len(set(readable) - once) + sum(b.times_derived != 1 for b in beliefs),
     }
 

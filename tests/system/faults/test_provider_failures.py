@@ -127,10 +127,10 @@ async def test_a_picky_provider_with_a_small_window_is_learned_once(start_stack,
     filler = " ".join(f"Is line {n} of this long text needed?" for n in range(520))
     await api.say("s", "ada", f"{filler} I live in Oslo.")
 
-    async def distilled():
+    async def extracted():
         return "ada lives in Oslo" in await api.believed("ada")
 
-    await eventually(distilled)  # After silence alone: nobody waits or asks.
+    await eventually(extracted)  # After silence alone: nobody waits or asks.
     assert len({json.dumps(body) for body in refused}) == len(refused) >= 5
     refused.clear()
     await api.say("s", "ada", "I play chess.")

@@ -25,8 +25,8 @@ async def test_a_distilled_sentence_covers_its_clause_and_is_retracted_with_it(m
     model.on("deriver", "extract", stating({"jazz": "u1 dislikes jazz"}))
     await tell(model_api, "u1", CLAUSE)
 
-    (distilled,) = await model_api.beliefs("u1")
-    await model_api.RetractConclusion(conclusion_id=distilled.id)
+    (extracted,) = await model_api.beliefs("u1")
+    await model_api.RetractConclusion(conclusion_id=extracted.id)
 
     assert await model_api.believed("u1") == []
 
