@@ -14,7 +14,7 @@ from tests.services.gateway.rest.clients.environments import python_with
 def pages_with_samples():
     for path in MANUAL:
         if languages := {step.language for step in steps_of(path)}:
-            is_quick = languages == {"python"} and read_page(path).needs <= {"model", "output"}
+            is_quick = languages == {"python"} and read_page(path).needs <= {"output"}
             yield pytest.param(path, id=name_of(path), marks=() if is_quick else pytest.mark.slow)
 
 

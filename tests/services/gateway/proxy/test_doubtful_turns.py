@@ -4,6 +4,8 @@ import pytest
 
 from tests.services.gateway.proxy.chats import NAMING_HEADERS, Chat, said_by, transcripts
 
+pytestmark = pytest.mark.slow
+
 STARTER = "Help me plan my week, please."
 
 
