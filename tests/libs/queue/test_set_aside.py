@@ -17,6 +17,8 @@ from tests.harness.deriver_scripts import dream, tell
 from tests.harness.scripted_model import NUMBERED, completion, refusal
 from tests.harness.stack import run_cli
 
+pytestmark = pytest.mark.slow
+
 POISON = "I keep a lockpick."
 BEFORE, AFTER = ["I live in Oslo.", "I own a kayak."], ["I keep bees.", "I play the oboe."]
 
@@ -154,7 +156,6 @@ async def test_the_cli_and_the_console_name_and_retry_it(model_stack, model_api,
     assert not (await settle(model_api)).set_aside
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("outage", OUTAGES)
 async def test_an_outage_sets_nothing_aside(model_api, model, outage):
     model.intercept = lambda call: OUTAGES[outage]()
@@ -231,7 +232,6 @@ async def test_work_on_a_peer_passes_a_conclusion(model_api, model, task, kind):
     assert any("lockpick" in call.user for call in model.calls_to("deriver", task))
 
 
-@pytest.mark.slow
 async def test_indexing_passes_what_the_embedder_refuses(start_stack, own_model):
     def picky(body):
         return refusal(400, "flagged") if "lockpick" in str(body["input"]) else None
@@ -255,7 +255,6 @@ async def test_indexing_passes_what_the_embedder_refuses(start_stack, own_model)
     assert sum("lockpick" in str(call["input"]) for call in own_model.embedding_calls) >= 2
 
 
-@pytest.mark.slow
 async def test_a_message_that_crashes_its_worker_shows_and_is_passed(start_stack, own_model):
     stack = await start_stack(llm_base_url=own_model.url, llm_model="scripted", lease_seconds=1)
     api = stack.api()

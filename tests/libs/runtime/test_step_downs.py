@@ -8,6 +8,8 @@ from tests.harness.cluster import Cluster
 from tests.harness.scripted_model import refusal
 from tests.harness.stack import new_database, run_cli
 
+pytestmark = pytest.mark.slow
+
 
 async def kinds(api):
     return [step_down.kind for step_down in (await api.GetQueueStatus()).step_downs]
@@ -32,7 +34,6 @@ async def test_it_shows_in_status_and_in_the_console(start_stack, own_model):
             assert step_down.description in shown.text
 
 
-@pytest.mark.slow
 async def test_one_that_another_service_met_shows_until_that_process_is_replaced(
     postgres, nats, own_model, tmp_path
 ):

@@ -16,7 +16,7 @@ from tests.harness.api import eventually
 from tests.harness.scripted_model import ScriptedModel, completion, refusal
 from tests.harness.stack import Stack, free_port, new_database, run_cli
 
-pytestmark = pytest.mark.usefixtures("restart_afterwards")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("restart_afterwards")]
 
 PRICES = {"Scripted": {"input": 2000, "output": 10_000, "cached_input": 500}}
 # 200 tokens sent and 800 cached, and 100 received.

@@ -9,7 +9,7 @@ from tests.harness.deriver_scripts import dreaming, gather, tell
 from tests.harness.held_calls import SECRET, TOLD, Hold, erase_bystanders, tells
 from tests.harness.scripted_model import refusal, stating
 
-pytestmark = pytest.mark.usefixtures("restart_afterwards")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("restart_afterwards")]
 
 SHORT_SUMMARIES = {"summary": {"messages_per_short_summary": 10}}
 CHATTER = [f"Topic {n} is the weather." for n in range(10)]
@@ -90,7 +90,6 @@ async def forget_secret(api):
     return await api.Forget(message_id=told.id)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("step", STEPS)
 async def test_unrelated_erasures_cost_no_second_call(model_api, model, step):
     hold, settling = await held_in(step, model_api, model)

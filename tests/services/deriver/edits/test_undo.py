@@ -9,6 +9,8 @@ from tests.harness.api import refused
 from tests.harness.deriver_scripts import converse, dream, dreaming, gather, on, tell
 from tests.harness.scripted_model import stating
 
+pytestmark = pytest.mark.slow
+
 OBSERVERS = "ada", "bot"
 FACTS = {"Oslo": "lives in", "Volvo": "drives a", "Steinway": "plays a", "Rex": "walks"}
 SAID = "I live in Oslo.", "I drive a Volvo.", "I play a Steinway.", "I walk Rex."
@@ -93,7 +95,6 @@ def some_change(dice, beliefs, number):
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(1, 9))
 async def test_every_view_agrees_with_each_notice_and_undoing_gives_back_the_start(
     model_api, model, seed
