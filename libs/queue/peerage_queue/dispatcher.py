@@ -85,7 +85,8 @@ async def take_due(db: Executor, after: dict[str, int]) -> tuple[list[Row], dict
     """
     rows = await SQL.take_due.rows(
         db,
-        in_turn=SQL.in_turn.clause(),
+        turn_at=SQL.turn_at.clause(),
+        wake_at=SQL.wake_at.clause(),
         kinds=list(WorkKind),
         after=[after.get(kind, 0) for kind in WorkKind],
         workspaces=policy.WORKSPACES_PER_PASS,

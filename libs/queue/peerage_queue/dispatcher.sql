@@ -1,18 +1,23 @@
--- name: in_turn
--- The condition of the index work_in_turn.
-due_at IS NOT NULL AND lease IS NULL AND (waiting IS NULL OR kind = 'deliver_webhook')
+-- name: turn_at
+-- When work that waits only for its turn is due. This is a key of the index work_by_turn.
+CASE WHEN lease IS NULL AND (waiting IS NULL OR kind = 'deliver_webhook') THEN due_at END
+
+-- name: wake_at
+-- When parked work wakes. This is the key of the index work_by_waking.
+CASE WHEN lease IS NULL AND waiting IS NOT NULL AND kind <> 'deliver_webhook' THEN due_at END
 
 -- name: take_due
 -- Skips through the index from one workspace to the next and reads only the first rows of each, so a
 -- pass costs the same however much is due. Parked work joins that index when its time has come, and
 -- work whose worker has died is due from the end of its lease.
+-- `+ 0` and the two expressions above must be written as in migration 0029, which says why they are there.
 -- A row with no subject tells where the next pass over that kind goes on.
 WITH RECURSIVE turns (kind, workspace_id, number) AS (
     SELECT *, 0 FROM unnest($kinds::text[], $after::bigint[])
     UNION ALL
     SELECT t.kind, next.workspace_id, t.number + 1 FROM turns t, LATERAL (
-        SELECT workspace_id FROM work WHERE kind = t.kind AND workspace_id > t.workspace_id AND /*in_turn*/
-        ORDER BY workspace_id LIMIT 1
+        SELECT workspace_id FROM work WHERE kind = t.kind AND workspace_id + 0 > t.workspace_id AND /*turn_at*/ IS NOT NULL
+        ORDER BY workspace_id + 0 LIMIT 1
     ) next
     WHERE t.number < $workspaces
 ), leased AS MATERIALIZED (
@@ -25,8 +30,8 @@ WITH RECURSIVE turns (kind, workspace_id, number) AS (
            ) AS place
     FROM turns t, LATERAL (
         SELECT subject, due_at, published_at FROM work
-        WHERE kind = t.kind AND workspace_id = t.workspace_id AND due_at <= now() AND /*in_turn*/
-        ORDER BY due_at, subject LIMIT $share
+        WHERE kind = t.kind AND workspace_id + 0 = t.workspace_id AND /*turn_at*/ <= now()
+        ORDER BY /*turn_at*/, subject LIMIT $share
     ) first
     WHERE t.number > 0
     UNION ALL
@@ -41,8 +46,7 @@ WITH RECURSIVE turns (kind, workspace_id, number) AS (
     RETURNING w.kind, w.subject, w.workspace_id, w.traces[1] AS trace, due.place
 ), woken AS (
     UPDATE work SET waiting = NULL WHERE ctid = ANY(ARRAY(
-        SELECT ctid FROM work WHERE due_at <= now() AND waiting IS NOT NULL AND kind <> 'deliver_webhook' AND lease IS NULL
-        ORDER BY due_at LIMIT $wakes FOR NO KEY UPDATE SKIP LOCKED
+        SELECT ctid FROM work WHERE /*wake_at*/ <= now() ORDER BY /*wake_at*/ LIMIT $wakes FOR NO KEY UPDATE SKIP LOCKED
     ))
 )
 SELECT * FROM marked

@@ -1,6 +1,5 @@
 """The dispatcher and the outcomes on a real database, with no service running."""
 
-import json
 from collections import Counter
 from datetime import timedelta
 
@@ -20,6 +19,15 @@ LEASE = timedelta(minutes=1)
 FILL = """INSERT INTO work (kind, subject, workspace_id, due_at, waiting)
 SELECT $1, n, $2::bigint + n % $3, now() + $4::interval, $5
 FROM generate_series($6::bigint, $7) n"""
+PAGES_READ = """SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) FROM pg_class
+WHERE relname ~ '^work($|_)'"""
+MANY = {"workspaces": 10**6}
+BACKLOGS = {
+    "one backlog": {},
+    "many backlogs": MANY,
+    "many backing off": MANY | {"hours": 1},
+    "many scheduled": MANY | {"hours": 1, "waiting": "schedule"},
+}
 
 
 @pytest.fixture(scope="module")
@@ -28,6 +36,7 @@ async def database(postgres, migrated):
     async with open_pool(url, 3) as pool:
         # It drops the work of a workspace that does not exist.
         await pool.execute("ALTER TABLE work DISABLE TRIGGER on_erased")
+        await pool.execute("ALTER TABLE work SET (autovacuum_enabled = false)")
         yield pool
 
 
@@ -42,38 +51,36 @@ async def fill(pool, subjects, *, first=1, workspaces=1, kind="verbatim", hours=
     await pool.execute(FILL, kind, first, workspaces, delay, waiting, subjects[0], subjects[-1])
 
 
-class Explaining:
-    """Runs a statement, and notes how many pages it read."""
-
-    def __init__(self, pool):
-        self._pool = pool
-
-    async def fetch(self, sql, *values):
-        plan = await self._pool.fetchval(f"EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) {sql}", *values)
-        (top,) = json.loads(plan)
-        self.pages = top["Plan"]["Shared Hit Blocks"] + top["Plan"]["Shared Read Blocks"]
-        return []
+async def pages_read_by_a_pass(pool, plans):
+    async with pool.acquire() as db, db.transaction():
+        await db.execute("UPDATE work SET published_at = NULL WHERE published_at IS NOT NULL")
+        await db.execute(f"SET LOCAL plan_cache_mode = force_{plans}_plan")
+        before = await db.fetchval(PAGES_READ)
+        await take_due(db, {})
+        return await db.fetchval(PAGES_READ) - before
 
 
-@pytest.mark.parametrize(
-    "others",
-    [
-        {},
-        {"workspaces": 10**6},
-        {"workspaces": 10**6, "hours": 1},
-        {"workspaces": 10**6, "hours": 1, "waiting": "schedule"},
-    ],
-    ids=["one backlog", "many backlogs", "many backing off", "many scheduled"],
-)
-async def test_a_pass_does_not_grow_with_other_tenants_work(pool, others):
-    pages, explaining = [], Explaining(pool)
-    for subjects in (range(1, 1001), range(1001, 20_001)):
-        await fill(pool, subjects, **others)
-        await pool.execute("UPDATE work SET published_at = NULL WHERE published_at IS NOT NULL")
-        await take_due(explaining, {})
-        pages.append(explaining.pages)
+async def take_statistics(pool, past):
+    """Leaves the table empty of open work, and Postgres believing that it is as it was."""
+    await fill(pool, range(10**6, 10**6 + 2000), **BACKLOGS.get(past, MANY))
+    if past == "idle":
+        await pool.execute("UPDATE work SET due_at = NULL")
+    await pool.execute("VACUUM ANALYZE work")
+    if past != "idle":
+        await pool.execute("TRUNCATE work")
 
-    assert pages[1] < 2 * pages[0] + 50
+
+@pytest.mark.parametrize("past", ["idle", "one backlog", "many backlogs", "many scheduled"])
+@pytest.mark.parametrize("backlog", BACKLOGS)
+async def test_a_pass_does_not_grow_with_other_tenants_work(pool, backlog, past):
+    await take_statistics(pool, past)
+    pages = []
+    for subjects in (range(1, 501), range(501, 5001)):
+        await fill(pool, subjects, **BACKLOGS[backlog])
+        pages.append([await pages_read_by_a_pass(pool, plans) for plans in ("custom", "generic")])
+
+    for small, large in zip(*pages, strict=True):
+        assert 0 < large < 3 * small
 
 
 async def test_every_workspace_gets_its_share_and_no_more(pool):
