@@ -213,9 +213,37 @@ async def test_the_doctor_says_what_the_model_missed(doctor, own_model, tmp_path
     checks = await doctor(**named(own_model))
 
     assert [part for part in MARKS if checks[part][0] != "ok"] == [missed]
-    assert "stronger model" in checks[missed][1]
+    assert "stronger model" in checks["Verdict"][1]
     assert checks["Cost"][1].startswith("100 tokens in and 10 out")
     assert not (tmp_path / "data").exists()
+
+
+@pytest.mark.parametrize(
+    ("notes", "verdict"),
+    [
+        (FACT | CHANGE, "m is good."),
+        (FACT | CHANGE | JOKE, "m is usable, with these limits: jokes may be"),
+        (FACT, "m is usable, with these limits: outdated facts may"),
+        (FACT | JOKE, "m is too weak."),
+        (CHANGE, "m is too weak."),
+    ],
+)
+async def test_init_ends_with_the_doctors_verdict(
+    peerage, doctor, config, own_model, notes, verdict
+):
+    own_model.on("deriver", "extract", stating(notes))
+    printed = await peerage("init", "--base-url", own_model.url, "--model", "m")
+    _, detail = (await doctor())["Verdict"]
+
+    assert detail.startswith(verdict)
+    assert printed.endswith(f"\nVerdict: {detail}\n")
+    assert printed.count("Verdict") == 1
+    assert config.exists()
+
+
+async def test_a_model_that_was_not_tried_gets_no_verdict(peerage, config, good):
+    printed = await peerage("init", "--base-url", good.url, "--model", "m", "--no-check")
+    assert "Verdict" not in printed
 
 
 async def test_the_trial_shows_money_if_the_model_has_a_price(peerage, doctor, config, good):
@@ -232,6 +260,7 @@ async def test_the_doctor_fails_a_model_that_answers_but_cannot_extract(doctor, 
 
     assert (checks["Chat model"][0], checks["Extraction"][0]) == ("ok", "failed")
     assert "PEERAGE_LLM_THINKING_TOKENS" in checks["Extraction"][1]
+    assert "did not finish the trial" in checks["Verdict"][1]
 
 
 async def test_the_doctor_shows_a_step_down_and_tries_the_model_that_extracts(doctor, good):

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 from peerage_cli.doctor.model_check import check_extraction
 from peerage_cli.doctor.ollama import loaded_window
 from peerage_cli.doctor.results import CheckResult, any_failed
+from peerage_cli.doctor.verdict import verdict_on
 from peerage_domain.errors import ModelUnavailable, StartupError
 from peerage_models.chat.model import Prompt
 from peerage_models.chat.openai_model import OpenAIChat
@@ -45,10 +46,11 @@ async def check_chat_models(settings: Settings) -> list[CheckResult]:
     for part, endpoint, task in parts:
         async with open_model(endpoint) as model:
             own = [await _check_reply(part, model, task)]
-            if endpoint in untried and not any_failed(own):
+            if on_trial := endpoint in untried and not any_failed(own):
                 own += await check_extraction(model, endpoint, settings)
                 untried.clear()
-            results += own + check_limits(model, endpoint, await loaded_window(endpoint))
+            own += check_limits(model, endpoint, await loaded_window(endpoint))
+            results += [*own, verdict_on(endpoint.model, own)] if on_trial else own
     return results
 
 

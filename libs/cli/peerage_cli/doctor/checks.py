@@ -10,7 +10,7 @@ from pathlib import Path
 import peerage
 from peerage_cli.commands.backups import running_database
 from peerage_cli.doctor.chat_models import check_chat_models
-from peerage_cli.doctor.results import CheckResult, Verdict
+from peerage_cli.doctor.results import CheckResult, Outcome
 from peerage_context.embedders import local
 from peerage_context.embedders.embedder import Embedder
 from peerage_context.search.rerank_client import Reranker
@@ -48,7 +48,7 @@ async def run_checks(
     return [CheckResult("Settings", *_settings(config_in_use(config))), *parts, *models]
 
 
-def _settings(file: Path | None) -> Verdict:
+def _settings(file: Path | None) -> Outcome:
     if not (file and file.is_file()):
         return "ok", "All are known and valid."
     detail = f"All are known and valid, in the environment and in {file}."
@@ -62,14 +62,14 @@ def _names_in(values: Values) -> list[str]:
     return [*values, *(name for own in values.get("models", {}).values() for name in own)]
 
 
-async def _run_check(part: str, check: Awaitable[Verdict], advice: str = "") -> CheckResult:
+async def _run_check(part: str, check: Awaitable[Outcome], advice: str = "") -> CheckResult:
     try:
         return CheckResult(part, *await check)
     except (StartupError, PeerageError, peerage.PeerageError, OSError) as problem:
         return CheckResult(part, "failed", f"{problem} {advice}".strip())
 
 
-async def _data_folder(settings: Settings) -> Verdict:
+async def _data_folder(settings: Settings) -> Outcome:
     folder = settings.data_dir.absolute()
     nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
@@ -79,7 +79,7 @@ async def _data_folder(settings: Settings) -> Verdict:
     return ("ok", detail) if free >= LEAST_FREE_BYTES else ("note", f"{detail} Make room.")
 
 
-async def _postgres(settings: Settings) -> Verdict:
+async def _postgres(settings: Settings) -> Outcome:
     url = settings.database_url.get_secret_value() or running_database(settings.data_dir)
     if not url:
         return "ok", "Peerage's own, which runs only while `peerage up` does."
@@ -91,7 +91,7 @@ async def _postgres(settings: Settings) -> Verdict:
     return "ok", "It answers, and its schema is up to date."
 
 
-async def _nats(settings: Settings) -> Verdict:
+async def _nats(settings: Settings) -> Outcome:
     if not settings.nats_url:
         return "ok", "Not set: `peerage up` uses an in-process bus."
     from peerage_bus.jetstream import open_jetstream
@@ -102,7 +102,7 @@ async def _nats(settings: Settings) -> Verdict:
         return "ok", "JetStream answers."
 
 
-async def _qdrant(settings: Settings) -> Verdict:
+async def _qdrant(settings: Settings) -> Outcome:
     if not settings.qdrant_url:
         return "ok", "Not set: Qdrant Edge keeps the index in the data folder."
     from peerage_context.index.qdrant_server import ServerStore
@@ -111,7 +111,7 @@ async def _qdrant(settings: Settings) -> Verdict:
     return "ok", "It answers."
 
 
-async def _embedder(settings: Settings) -> Verdict:
+async def _embedder(settings: Settings) -> Outcome:
     cache = settings.cache_dir / "models"
     if endpoint := embedding_endpoint(settings):
         from peerage_context.embedders.remote import RemoteEmbedder
@@ -128,7 +128,7 @@ async def _embedder(settings: Settings) -> Verdict:
     return "ok", f"{embedder.name} gives {len(vector)} dimensions."
 
 
-async def _reranker(settings: Settings) -> Verdict:
+async def _reranker(settings: Settings) -> Outcome:
     if not settings.rerank_base_url:
         return "ok", "Not set; search needs none."
     key = settings.rerank_api_key.get_secret_value()
@@ -140,7 +140,7 @@ async def _reranker(settings: Settings) -> Verdict:
     return "ok", f"{reranker.name} answers."
 
 
-async def _server(url: str | None, workspace: str | None) -> Verdict:
+async def _server(url: str | None, workspace: str | None) -> Outcome:
     async with peerage.AsyncClient(url, workspace=workspace, timeout=10, retries=0) as client:
         try:
             queue = await client.queue_status()

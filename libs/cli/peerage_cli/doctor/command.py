@@ -6,7 +6,7 @@ from dataclasses import asdict
 import typer
 
 from peerage_cli.commands.connection import JsonOption, UrlOption, WorkspaceOption
-from peerage_cli.doctor.results import any_failed, show_results
+from peerage_cli.doctor.results import any_failed, show_results, show_verdict
 from peerage_cli.runner import ConfigOption, DataDirOption
 from peerage_cli.terminal import console, show_json
 
@@ -27,5 +27,6 @@ def doctor(
         show_json({"checks": [asdict(result) for result in results]})
     else:
         show_results(results)
+        show_verdict(results)
     if any_failed(results):
         raise typer.Exit(1)

@@ -23,6 +23,7 @@ from peerage_runtime.settings import Settings
 
 # A full window of conversation takes several times as long as the trial does.
 TIMEOUT_MARGIN = 4
+KEEPS_FACT, REPLACES_FACT, DROPS_JOKE = "Keeps a fact", "Replaces an old fact", "Drops a joke"
 STRONGER = "Choose a stronger model with `peerage init`."
 
 
@@ -63,19 +64,19 @@ def _marks(result: model_check.CheckResult) -> tuple[CheckResult, ...]:
     refused = f" {counted(result.refused, 'note')} did not fit the words." * bool(result.refused)
     return (
         _mark(
-            "Keeps a fact",
+            KEEPS_FACT,
             bool(result.fact_note),
             f"“{model_check.FACT}” became “{result.fact_note}”",
             f"It wrote no note on “{model_check.FACT}”{refused}",
         ),
         _mark(
-            "Replaces an old fact",
+            REPLACES_FACT,
             result.replaced_old_note,
             f"“{model_check.CHANGE}” replaced “{model_check.OLD_NOTE}”.",
             f"It still holds “{model_check.OLD_NOTE}” after “{model_check.CHANGE}”",
         ),
         _mark(
-            "Drops a joke",
+            DROPS_JOKE,
             result.dropped_joke,
             f"It wrote no note on “{model_check.JOKE}”",
             f"It wrote a note on “{model_check.JOKE}”",
@@ -85,11 +86,7 @@ def _marks(result: model_check.CheckResult) -> tuple[CheckResult, ...]:
 
 def _mark(part: str, passed: bool, praise: str, fault: str) -> CheckResult:
     """A miss is only a note: the model works, and one conversation is a small sample."""
-    return (
-        CheckResult(part, "ok", praise)
-        if passed
-        else CheckResult(part, "note", f"{fault} {STRONGER}")
-    )
+    return CheckResult(part, "ok", praise) if passed else CheckResult(part, "note", fault)
 
 
 def _advice(problem: ModelUnavailable, endpoint: Endpoint, seconds: float) -> str:

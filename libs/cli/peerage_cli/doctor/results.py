@@ -7,7 +7,9 @@ from typing import Literal
 from peerage_cli.terminal import plain, show, table
 
 State = Literal["ok", "note", "failed"]
-Verdict = tuple[State, str]
+Outcome = tuple[State, str]
+
+VERDICT = "Verdict"
 
 _STYLES = {"ok": "green", "note": "yellow", "failed": "bold red"}
 
@@ -24,5 +26,13 @@ def any_failed(results: Iterable[CheckResult]) -> bool:
 
 
 def show_results(results: Iterable[CheckResult]) -> None:
-    rows = ((f.part, plain(f.state, _STYLES[f.state]), f.detail) for f in results)
+    """Leaves out the verdict on a model, which a command shows last."""
+    checks = (result for result in results if result.part != VERDICT)
+    rows = ((c.part, plain(c.state, _STYLES[c.state]), c.detail) for c in checks)
     show(table(("Part", "State", "Detail"), rows))
+
+
+def show_verdict(results: Iterable[CheckResult]) -> None:
+    for result in results:
+        if result.part == VERDICT:
+            show("", plain(f"{VERDICT}: {result.detail}", _STYLES[result.state]))

@@ -10,7 +10,8 @@ import typer
 from peerage_cli.doctor.chat_models import check_limits, open_model
 from peerage_cli.doctor.model_check import check_extraction
 from peerage_cli.doctor.ollama import loaded_window
-from peerage_cli.doctor.results import CheckResult, any_failed, show_results
+from peerage_cli.doctor.results import CheckResult, any_failed, show_results, show_verdict
+from peerage_cli.doctor.verdict import verdict_on
 from peerage_cli.init.choice import Flags, ModelChoice, choose
 from peerage_cli.init.config_writer import write_config
 from peerage_cli.init.questions import at_terminal
@@ -27,10 +28,8 @@ def set_up(flags: Flags, config: Path | None, *, check: bool) -> None:
         raise StartupError(f"{path} is not a file that settings can be saved in.")
     old = read_file(path) if path.exists() else {}
     choice = choose(flags, old)
-    if check:
-        _try(choice)
-    else:
-        choice.settings()  # Nothing is saved that could not be read again.
+    choice.settings()  # Nothing is saved that could not be read again.
+    results = _try(choice) if check else []
     write_config(path, old, choice.stored)
     typer.echo(f"Saved in {printable(str(path))}, which only you can read.")
     for warning in _warnings(old, choice):
@@ -39,15 +38,17 @@ def set_up(flags: Flags, config: Path | None, *, check: bool) -> None:
     typer.echo(
         f"Next, run `peerage demo{option}` to see what it remembers, or `peerage up{option}`."
     )
+    show_verdict(results)
 
 
-def _try(choice: ModelChoice) -> None:
+def _try(choice: ModelChoice) -> list[CheckResult]:
     doing = f"{choice.endpoint().model} is reading a short, invented conversation"
     with console(stderr=True).status(plain(doing)):
         results = asyncio.run(_check_model(choice))
     show_results(results)
     if any_failed(results) and not (at_terminal() and typer.confirm("Save it anyway?", err=True)):
         raise StartupError("Nothing was saved. To save without trying, add --no-check.")
+    return results
 
 
 async def _check_model(choice: ModelChoice) -> list[CheckResult]:
@@ -59,7 +60,8 @@ async def _check_model(choice: ModelChoice) -> list[CheckResult]:
         results = await check_extraction(model, endpoint, choice.settings())
         if window := await loaded_window(endpoint):
             choice.chosen["llm_window_tokens"] = window
-        return results + check_limits(model, endpoint, window)
+        results += check_limits(model, endpoint, window)
+    return [*results, verdict_on(endpoint.model, results)]
 
 
 def _warnings(old: Values, choice: ModelChoice) -> list[str]:
