@@ -13,6 +13,8 @@ from peerage_domain.display import counted
 
 MOST_STDIN_BYTES = 128 * 1024
 
+WaitOption = Annotated[bool, typer.Option("--wait", help="Wait until Peerage has learned from it.")]
+
 
 def add(
     words: Annotated[list[str], typer.Argument(help="The message; - reads standard input.")],
@@ -21,9 +23,7 @@ def add(
     at: Annotated[
         str | None, typer.Option(help="When, such as 2025-03-01T09:30+01:00.", show_default="now")
     ] = None,
-    wait: Annotated[
-        bool, typer.Option("--wait", help="Wait until Peerage has learned from it.")
-    ] = False,
+    wait: WaitOption = False,
     workspace: WorkspaceOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
@@ -59,9 +59,7 @@ def upload(
             "--type", help="The content type, such as 'text/plain; charset=windows-1252'."
         ),
     ] = "",
-    wait: Annotated[
-        bool, typer.Option("--wait", help="Wait until Peerage has learned from it.")
-    ] = False,
+    wait: WaitOption = False,
     workspace: WorkspaceOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,

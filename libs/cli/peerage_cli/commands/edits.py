@@ -7,6 +7,7 @@ from rich.tree import Tree
 
 from peerage_cli import views
 from peerage_cli.commands.connection import (
+    DryRunOption,
     JsonOption,
     UrlOption,
     WorkspaceOption,
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 EFFECTS = {"gained": "held", "lost": "not held", "pinned": "pinned", "unpinned": "unpinned"}
 
 IdArgument = Annotated[str, typer.Argument(help="The conclusion's id, from `show` or `search -c`.")]
-DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")]
 
 
 def explain(

@@ -9,6 +9,7 @@ from peerage_cli.commands.connection import (
     JsonOption,
     UrlOption,
     WorkspaceOption,
+    YesOption,
     confirm,
     connected,
     fail,
@@ -39,7 +40,7 @@ def forget(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only show what would be erased.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    yes: YesOption = False,
     workspace: WorkspaceOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,

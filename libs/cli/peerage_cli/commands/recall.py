@@ -27,6 +27,9 @@ class Level(StrEnum):
     MAX = "max"
 
 
+TokensOption = Annotated[int, typer.Option(min=0, max=100_000, help="The token budget.")]
+
+
 def ask(
     words: Annotated[list[str], typer.Argument(help="The question.")],
     about: AboutOption = None,
@@ -115,7 +118,7 @@ def brief(
         str, typer.Option("--peer", "-p", help="The peer that the agent is serving.")
     ] = "user",
     observer: ObserverOption = None,
-    tokens: Annotated[int, typer.Option(min=0, max=100_000, help="The token budget.")] = 1000,
+    tokens: TokensOption = 1000,
     project: Annotated[str, typer.Option(help="The project that the turn is about.")] = "",
     why: Annotated[bool, typer.Option("--why", help="Show each line's reason and id.")] = False,
     workspace: WorkspaceOption = None,
@@ -138,7 +141,7 @@ def brief(
 
 def context(
     session: Annotated[str, typer.Argument(help="The session.")] = "cli",
-    tokens: Annotated[int, typer.Option(min=0, max=100_000, help="The token budget.")] = 2000,
+    tokens: TokensOption = 2000,
     about: AboutOption = None,
     observer: ObserverOption = None,
     query: Annotated[str, typer.Option(help="Favour conclusions that bear on this.")] = "",

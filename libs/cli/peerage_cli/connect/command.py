@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-from peerage_cli.commands.connection import fail
+from peerage_cli.commands.connection import DryRunOption, YesOption, fail
 from peerage_cli.terminal import printable
 
 
@@ -44,8 +44,8 @@ def connect(
         int, typer.Option(min=1, max=20_000, help="How long a hook waits for a briefing.")
     ] = 100,
     undo: Annotated[bool, typer.Option("--undo", help="Take the hooks out again.")] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the change.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    dry_run: DryRunOption = False,
+    yes: YesOption = False,
 ) -> None:
     """Give Claude Code or Codex memory, by adding hooks to its settings."""
     variable, default, name = SETTINGS_FILES[agent]

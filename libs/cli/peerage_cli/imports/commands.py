@@ -13,6 +13,7 @@ from peerage_cli.commands.connection import (
     JsonOption,
     UrlOption,
     WorkspaceOption,
+    YesOption,
     connected,
     fail,
     refusals_as_one_line,
@@ -73,7 +74,7 @@ def import_history(
     printing: Annotated[
         bool, typer.Option("--print", help="A dry run that prints each record as a line of JSON.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask before sending.")] = False,
+    yes: YesOption = False,
     workspace: WorkspaceOption = None,
     url: UrlOption = None,
     as_json: JsonOption = False,
