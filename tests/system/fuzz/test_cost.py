@@ -103,7 +103,7 @@ READERS = {
     "model's JSON": (lambda text: loads_leniently(f'{{"notes": [{text}'), 60),
     "model's note": (as_note, 30),
     "model's stream": (streamed, 20),
-    "model's outline": (lambda text: outlines.render(outlines.outline_of(text), 500, len), 10),
+    "model's outline": (lambda text: outlines.render(outlines.outline_of(text), 500), 10),
 }
 
 

@@ -15,6 +15,7 @@ from peerage_deriver.sessions.turns import Turn
 from peerage_deriver.summaries import outlines
 from peerage_dialectic.reasoning.citations import CitationCheck
 from peerage_models.chat.think_tags import StreamFilter, final_answer
+from peerage_models.tokens import count_tokens
 from tests.system.fuzz.strategies import TIMES, fuzz, mutated, spliced
 
 pytestmark = pytest.mark.slow
@@ -73,10 +74,10 @@ def test_no_thinking_is_streamed_however_the_reply_is_cut(opening, thought, answ
     spliced(
         ["## Goal\n", "**Done**", "Next steps:", "# ", "- ", "1. ", "\n", "None", "ship it"], 25
     ),
-    st.integers(200, 2000),
+    st.integers(50, 2000),
 )
 def test_any_outline_is_rendered_within_its_budget(text, budget):
-    assert len(outlines.render(outlines.outline_of(text), budget, len)) <= budget
+    assert count_tokens(outlines.render(outlines.outline_of(text), budget)) <= budget
 
 
 @fuzz(

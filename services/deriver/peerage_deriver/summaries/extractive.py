@@ -1,13 +1,12 @@
 """Writes a summary without a model, from sentences chosen out of the messages."""
 
-from collections.abc import Callable
-
 from peerage_deriver.excerpts.selection import excerpts_in
 from peerage_deriver.sessions import tool_lines
 from peerage_deriver.sessions.own_words import own_sentences
 from peerage_deriver.sessions.turns import MessageKind, Turn
 from peerage_domain.text.sentences import sentences
 from peerage_domain.text.words import one_line
+from peerage_models.tokens import count_tokens
 
 SHORT_TOKENS = 1000
 STRUCTURED_TOKENS = 2000
@@ -31,23 +30,23 @@ def lines_of(turns: list[Turn], ignore_patterns: tuple[str, ...] = ()) -> list[s
     return lines
 
 
-def fold(previous: str, lines: list[str], max_tokens: int, count: Callable[[str], int]) -> str:
+def fold(previous: str, lines: list[str], max_tokens: int) -> str:
     """Keeps how the session opened, and as much as fits of how it went on."""
-    return "\n".join(ends([*_pieces(previous), *lines], max_tokens, count))
+    return "\n".join(ends([*_pieces(previous), *lines], max_tokens))
 
 
-def ends(lines: list[str], max_tokens: int, count: Callable[[str], int]) -> list[str]:
+def ends(lines: list[str], max_tokens: int) -> list[str]:
     """The distinct lines that fit: a quarter of the room for the first, the rest for the last."""
     distinct = list(dict.fromkeys(lines))
-    opening = leading(distinct, max_tokens // 4, count)
-    room = max_tokens - sum(count(line) + 1 for line in opening)
-    latest = leading(distinct[len(opening) :][::-1], room, count)
+    opening = leading(distinct, max_tokens // 4)
+    room = max_tokens - sum(count_tokens(line) + 1 for line in opening)
+    latest = leading(distinct[len(opening) :][::-1], room)
     return [*opening, *reversed(latest)]
 
 
-def leading(lines: list[str], room: int, count: Callable[[str], int]) -> list[str]:
+def leading(lines: list[str], room: int) -> list[str]:
     for at, line in enumerate(lines):
-        room -= count(line) + 1
+        room -= count_tokens(line) + 1
         if room < 0:
             return lines[:at]
     return lines

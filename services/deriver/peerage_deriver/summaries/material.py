@@ -15,7 +15,6 @@ from peerage_deriver.summaries.retractions import without_retracted
 from peerage_deriver.summaries.store import Summary
 from peerage_domain.text.markers import is_memory_file
 from peerage_domain.text.words import one_line
-from peerage_models.tokens import count_tokens
 from peerage_store.statements import Pool
 
 # Under backlog, one call covers this much.
@@ -84,16 +83,14 @@ class SummaryMaterial:
     def _extractive_summary(self) -> Summary:
         so_far = self.previous.content
         if self.structured:
-            held = (
-                outlines.outline_of(summary.content) for summary in (self.previous, *self.shorts)
-            )
+            held = (outlines.outline_of(each.content) for each in (self.previous, *self.shorts))
             outline = reduce(outlines.merged, held)
             outline = extended(outline, self._talk(), self.ignore_patterns)
-            return self.summary(outlines.render(outline, self.max_tokens, count_tokens), "")
+            return self.summary(outlines.render(outline, self.max_tokens), "")
         new = (
             self.lines() if self.shorts else extractive.lines_of(self._talk(), self.ignore_patterns)
         )
-        return self.summary(extractive.fold(_flat(so_far), new, self.max_tokens, count_tokens), "")
+        return self.summary(extractive.fold(_flat(so_far), new, self.max_tokens), "")
 
     def summary(self, content: str, model: str) -> Summary:
         parts = [self.previous, *self.shorts, *map(_covering, self.turns)]

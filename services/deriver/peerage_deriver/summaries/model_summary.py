@@ -64,8 +64,8 @@ class _Writer:
 
     def _shortened(self, summary: str) -> str:
         if outlines.is_outline(summary):
-            return outlines.render(outlines.parse(summary), self.max_tokens, count_tokens)
-        return extractive.fold(summary, [], self.max_tokens, count_tokens)
+            return outlines.render(outlines.parse(summary), self.max_tokens)
+        return extractive.fold(summary, [], self.max_tokens)
 
     def _accepted(self, reply: Reply, so_far: str, lines: list[str]) -> str:
         text = reply.text.strip()
@@ -77,7 +77,7 @@ class _Writer:
             if not covers(text, so_far, lines, translated=self.translated):
                 raise UnreadableReply(f"Model {reply.model} wrote something other than a summary.")
             return clip_to_tokens(text, self.max_tokens)
-        if not (content := outlines.render(outlines.parse(text), self.max_tokens, count_tokens)):
+        if not (content := outlines.render(outlines.parse(text), self.max_tokens)):
             raise UnreadableReply(f"Model {reply.model} wrote a summary without the headings.")
         return content
 

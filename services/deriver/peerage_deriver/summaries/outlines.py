@@ -1,10 +1,10 @@
 """The structured form of a summary, for long agent work: fixed headings with lines under each."""
 
 import re
-from collections.abc import Callable
 from typing import TypeAlias
 
 from peerage_deriver.summaries import extractive
+from peerage_models.tokens import count_tokens
 
 Outline: TypeAlias = dict[str, list[str]]
 
@@ -48,18 +48,20 @@ def parse(text: str) -> Outline:
     return {name: outline[name] for name in SECTIONS if outline.get(name)}
 
 
-def render(outline: Outline, max_tokens: int, count: Callable[[str], int]) -> str:
+def render(outline: Outline, max_tokens: int) -> str:
     """Short sections are kept whole; long ones share the room that is left."""
-    sizes = {name: sum(count(i) + 2 for i in items) for name, items in outline.items() if items}
+    sizes = {
+        name: sum(count_tokens(i) + 2 for i in items) for name, items in outline.items() if items
+    }
     room, kept = max_tokens - 5 * len(sizes), {}
     for at, name in enumerate(sorted(sizes, key=sizes.__getitem__)):
         share = room // (len(sizes) - at)
         lines = [f"- {item}" for item in dict.fromkeys(outline[name])]
         if name in _KEEP_BOTH_ENDS:
-            kept[name] = extractive.ends(lines, share, count)
+            kept[name] = extractive.ends(lines, share)
         else:
-            kept[name] = extractive.leading(lines[::-1], share, count)[::-1]
-        room -= sum(count(line) + 1 for line in kept[name])
+            kept[name] = extractive.leading(lines[::-1], share)[::-1]
+        room -= sum(count_tokens(line) + 1 for line in kept[name])
     return "\n\n".join(
         "\n".join([f"## {name.replace('_', ' ').capitalize()}", *kept[name]])
         for name in SECTIONS
