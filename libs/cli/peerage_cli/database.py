@@ -11,7 +11,7 @@ from peerage_cli.runner import Say
 from peerage_domain.errors import StartupError
 from peerage_queue import upgrade
 from peerage_runtime.settings import Settings
-from peerage_store.database import open_pool
+from peerage_store.database import check_url, open_pool
 from peerage_store.migrator import migrate
 
 
@@ -27,6 +27,7 @@ async def database_url(settings: Settings, say: Say) -> AsyncIterator[str]:
 async def apply_migrations(
     settings: Settings, say: Say, wait_seconds: float, *, finish: bool
 ) -> list[str]:
+    check_url(settings.database_url.get_secret_value())
     give_up, told = time.monotonic() + wait_seconds, ""
     while True:
         try:

@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import importlib
-import logging
 import secrets
 import socket
 from collections.abc import AsyncIterator, Sequence
@@ -39,8 +38,7 @@ from peerage_runtime.rpc.server import RpcServer
 from peerage_runtime.rpc.tls import Tls, client_ssl_context
 from peerage_runtime.service import InternalHandler, Resources, Service, Servicers
 from peerage_runtime.settings import Settings
-from peerage_store import database
-from peerage_store.database import open_pool
+from peerage_store.database import check_url, open_pool
 from peerage_store.migrator import migrate, missing_migrations
 from peerage_store.upgrade import why_unfinished
 
@@ -57,6 +55,7 @@ async def all_services(
     settings: Settings, say: Say, deriver: DeriverProcess | None = None
 ) -> AsyncIterator[Ports]:
     """Runs all five services. If `deriver` is given, the deriver runs in that process."""
+    check_url(settings.database_url.get_secret_value())
     async with AsyncExitStack() as stack:
         stack.enter_context(folder_lock(settings.data_dir))
         ports = Ports.take(settings)
@@ -85,7 +84,6 @@ async def all_services(
 
 async def run_deriver_process(settings: Settings, sockets: Sockets) -> None:
     """Runs the deriver in the second process of `peerage up`, until the first one hangs up."""
-    database.log.setLevel(logging.ERROR)  # The first process gives the warnings about the URL.
     async with AsyncExitStack() as stack:
         control = await stack.enter_async_context(open_control(sockets))
         server = RpcServer("127.0.0.1", 0)
@@ -118,6 +116,7 @@ async def one_service(settings: Settings, name: str, say: Say) -> AsyncIterator[
             raise StartupError(
                 f"`peerage serve` needs PEERAGE_{needed.upper()}; `peerage up` does not."
             )
+    check_url(settings.database_url.get_secret_value())
     async with AsyncExitStack() as stack:
         bus = await stack.enter_async_context(_bus(settings))
         resources = await stack.enter_async_context(_resources(settings, bus, Tls.of(settings)))

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cache, partial
+from functools import partial
 from importlib.metadata import version
 
 import asyncpg
@@ -32,11 +32,15 @@ def read_url(url: str) -> DatabaseUrl:
         raise StartupError(f"Cannot read PEERAGE_DATABASE_URL: {problem}.") from None
 
 
+def check_url(url: str) -> None:
+    """Warns of what the URL asks for and does not get. A command calls it once, as it starts."""
+    if url and read_url(url).wants_channel_binding:
+        log.warning(_NO_CHANNEL_BINDING)
+
+
 @asynccontextmanager
 async def open_pool(url: str, size: int, purpose: str = "service") -> AsyncIterator[Pool]:
     target = read_url(url)
-    if target.wants_channel_binding:
-        _warn_once(_NO_CHANNEL_BINDING)
     try:
         pool = await asyncpg.create_pool(
             target.for_asyncpg(),
@@ -61,11 +65,6 @@ async def open_pool(url: str, size: int, purpose: str = "service") -> AsyncItera
 async def transaction(pool: Pool) -> AsyncIterator[Connection]:
     async with pool.acquire() as connection, connection.transaction():
         yield connection
-
-
-@cache
-def _warn_once(warning: str) -> None:
-    log.warning(warning)
 
 
 def _advice(problem: Exception) -> str:

@@ -10,7 +10,7 @@ import asyncio
 import pytest
 
 from peerage_domain.errors import StartupError
-from peerage_store.database import open_pool, read_url
+from peerage_store.database import check_url, open_pool, read_url
 from tests.harness.pgbouncer import pgbouncer
 from tests.harness.stack import new_database, run_cli
 
@@ -81,6 +81,16 @@ async def test_channel_binding_gives_way_to_a_checked_certificate(pooler, asked,
     assert await setting(url)
     with pytest.raises(StartupError, match="mismatch"):
         await setting(url.replace("localhost", "127.0.0.1"))
+
+
+async def test_the_check_of_a_url_warns_of_channel_binding_and_a_pool_does_not(pooler, caplog):
+    url, certificate = pooler
+    url += f"?pgbouncer=true&channel_binding=require&sslrootcert={certificate}"
+    await setting(url)
+    assert "has no channel binding" not in caplog.text
+
+    check_url(url)
+    assert caplog.text.count("has no channel binding") == 1
 
 
 @pytest.mark.parametrize(

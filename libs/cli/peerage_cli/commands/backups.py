@@ -98,8 +98,10 @@ async def _database(settings: "Settings") -> AsyncIterator[str]:
     """Yields the configured database, or the running private one, or starts the private one."""
     from peerage_cli.database import database_url
     from peerage_cli.folder_lock import folder_lock
+    from peerage_store.database import check_url
 
     if url := settings.database_url.get_secret_value() or running_database(settings.data_dir):
+        check_url(url)
         yield url
         return
     with folder_lock(settings.data_dir):

@@ -20,7 +20,7 @@ from peerage_runtime.config_file import Values, config_in_use
 from peerage_runtime.models.endpoints import embedding_endpoint
 from peerage_runtime.rpc.tls import client_ssl_context
 from peerage_runtime.settings import Settings, load_settings, read_file
-from peerage_store.database import open_pool
+from peerage_store.database import check_url, open_pool
 from peerage_store.migrator import missing_migrations
 from peerage_store.upgrade import why_unfinished
 
@@ -83,6 +83,7 @@ async def _postgres(settings: Settings) -> Outcome:
     url = settings.database_url.get_secret_value() or running_database(settings.data_dir)
     if not url:
         return "ok", "Peerage's own, which runs only while `peerage up` does."
+    check_url(url)
     async with open_pool(url, 1) as pool:
         if missing := await missing_migrations(pool):
             return "note", f"It lacks {missing[0]}. Run `peerage migrate`, or restart `peerage up`."
