@@ -13,8 +13,6 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from peerage_domain.errors import InvalidArgument, LimitExceeded
 
 MAX_BATCH = 100
-# The limit for a batch that holds one document. The longest upload has fewer pieces than this.
-MAX_DOCUMENT_PIECES = 1000
 MAX_JOINING = 1000
 MAX_MESSAGE_CHARS = 25_000
 MAX_ID_CHARS = 512
@@ -130,12 +128,6 @@ def restored_metadata(text: str) -> str:
 def _size_without_spacing(text: str) -> int:
     """Metadata is returned with a space after each comma and colon, and may be sent back so."""
     return len(text.encode()) - text.count(", ") - text.count(": ")
-
-
-def optional_metadata(message: Any) -> str | None:
-    if not message.HasField("metadata_json"):
-        return None
-    return clean_metadata("metadata", message.metadata_json)
 
 
 def _cleaned(field: str, value: Any, depth: int) -> Any:

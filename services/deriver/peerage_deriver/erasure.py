@@ -8,7 +8,7 @@ from peerage_queue.outcomes import Done, More, Outcome
 from peerage_queue.store import request_next_purge, rewind
 from peerage_store.database import transaction
 from peerage_store.erasure.lock import exclude_writers, join_writers
-from peerage_store.erasure.record import Erasure, add_to_receipt, pending_erasure
+from peerage_store.erasure.record import Erasure, pending_erasure
 from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements(__package__, "erasure")
@@ -52,7 +52,8 @@ async def _purge_batch(tx: Connection, erasure: Erasure) -> bool:
         await lock_observed(tx, weakened)
         await SQL.drop_observer.run(tx, peer=erasure.target, conclusions=weakened)
     if weakened:
-        await add_to_receipt(tx, erasure, conclusions=await drop_unsupported(tx, weakened))
+        dropped = await drop_unsupported(tx, weakened)
+        await SQL.add_to_receipt.run(tx, erasure=erasure.key, conclusions=dropped, summaries=0)
     return bool(weakened)
 
 
@@ -61,5 +62,6 @@ async def _drop_cards_and_summaries(tx: Connection, erasure: Erasure) -> None:
     sessions = await SQL.drop_summaries.rows(tx, erasure=erasure.key)
     if erasure.target_kind == "peer":
         await SQL.drop_witness.run(tx, peer=erasure.target)
-    await add_to_receipt(tx, erasure, summaries=sum(row["dropped"] for row in sessions))
+    dropped = sum(row["dropped"] for row in sessions)
+    await SQL.add_to_receipt.run(tx, erasure=erasure.key, conclusions=0, summaries=dropped)
     await rewind(tx, WorkKind.SUMMARIZE, [row["session_id"] for row in sessions])

@@ -26,3 +26,7 @@ WITH touched AS (
     WHERE s.session_id = touched.session_id AND s.last_position >= touched.position RETURNING s.session_id
 )
 SELECT session_id, count(gone.session_id) AS dropped FROM touched LEFT JOIN gone USING (session_id) GROUP BY 1;
+
+-- name: add_to_receipt
+UPDATE erasures SET conclusion_count = conclusion_count + $conclusions, summary_count = summary_count + $summaries
+WHERE id = $erasure;

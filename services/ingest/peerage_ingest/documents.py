@@ -8,11 +8,12 @@ from peerage.internal.v1 import documents_pb2 as internal
 from peerage.v1.documents_pb2 import UploadDocumentRequest, UploadDocumentResponse
 from peerage_domain.errors import FailedPrecondition, InvalidArgument
 from peerage_domain.text.secrets import mask_secrets
-from peerage_domain.validation import check_id, check_size, clean_text, optional_metadata
+from peerage_domain.validation import check_id, check_size, clean_text
 from peerage_domain.write_tokens import WriteToken
 from peerage_ingest.document_pieces import passages_of, pieces_of, without_passages
 from peerage_ingest.messages.batch import ValidMessage, prepare_masked
 from peerage_ingest.messages.revisions import Revision, RevisionRunner
+from peerage_ingest.workspaces import optional_metadata
 from peerage_runtime.offload import offload, offload_each
 from peerage_store.statements import Row, Statements
 

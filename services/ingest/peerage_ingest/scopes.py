@@ -2,9 +2,9 @@
 
 from peerage.v1 import scopes_pb2 as pb
 from peerage_domain.errors import NotFound
-from peerage_domain.validation import check_id, check_size, optional_metadata
+from peerage_domain.validation import check_id, check_size
 from peerage_ingest.sessions.locked_session import session_from
-from peerage_ingest.workspaces import ensure_workspace
+from peerage_ingest.workspaces import ensure_workspace, optional_metadata
 from peerage_store.pages import page_of
 from peerage_store.reads.catalog import MAX_ALLOWED_SESSIONS, ResolvedNames, locate
 from peerage_store.statements import Pool, Row, Statements

@@ -10,7 +10,7 @@ from peerage_ingest.conversations.finish_turn import FinishTurnServicer
 from peerage_ingest.documents import Documents
 from peerage_ingest.erasure.purge import purge_records
 from peerage_ingest.erasure.receipts import Receipts
-from peerage_ingest.erasure.retention import POLL_SECONDS, Retention
+from peerage_ingest.erasure.retention import POLL_SECONDS, Retention, drop_expired_requests
 from peerage_ingest.erasure.servicer import Eraser
 from peerage_ingest.event_relay import relay_events
 from peerage_ingest.exports.export import Exporter
@@ -31,7 +31,6 @@ from peerage_queue.kinds import WorkKind
 from peerage_queue.worker import worker
 from peerage_runtime.periodic import every
 from peerage_runtime.service import Resources, Service
-from peerage_store.ledgers.request_ids import drop_expired_requests
 
 
 @asynccontextmanager

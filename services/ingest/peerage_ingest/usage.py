@@ -1,4 +1,4 @@
-"""Serves the usage ledger."""
+"""Serves the usage ledger, and moves the spending of a peer who is merged or erased."""
 
 from datetime import date
 
@@ -7,9 +7,9 @@ from peerage_domain.errors import InvalidArgument
 from peerage_domain.money import PRICED_TOKENS
 from peerage_runtime.models.prices import model_prices
 from peerage_runtime.settings import Settings
-from peerage_store.ledgers.usage import daily_budget
+from peerage_store.ledgers.usage import NOBODY, daily_budget
 from peerage_store.reads.catalog import locate
-from peerage_store.statements import Pool, Row, Statements
+from peerage_store.statements import Executor, Pool, Row, Statements
 
 SQL = Statements(__package__, "usage")
 
@@ -56,6 +56,10 @@ class Usage:
             currency=self._currency,
             unpriced_models=total["unpriced"],
         )
+
+
+async def reassign_usage(db: Executor, workspace: int, old: int, new: int = NOBODY) -> None:
+    await SQL.reassign.run(db, workspace=workspace, old=old, new=new)
 
 
 def _line(row: Row) -> pb.UsageLine:

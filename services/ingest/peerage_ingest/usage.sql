@@ -24,3 +24,20 @@ FROM (
 GROUP BY ROLLUP ((line.day, line.peer_id, line.task, line.model))
 ORDER BY grouping(line.day) DESC, line.day DESC, sum(input_tokens + output_tokens) DESC, 2, 3, 4
 LIMIT $limit + 1;
+
+-- name: reassign
+WITH moved AS (DELETE FROM usage WHERE workspace_id = $workspace AND peer_id = $old RETURNING *)
+INSERT INTO usage AS u (workspace_id, day, peer_id, task, model, calls, input_tokens, output_tokens,
+                        cached_tokens, thinking_tokens, estimated_calls, abandoned_calls, abandoned_tokens)
+SELECT workspace_id, day, $new, task, model, calls, input_tokens, output_tokens,
+       cached_tokens, thinking_tokens, estimated_calls, abandoned_calls, abandoned_tokens
+FROM moved
+ON CONFLICT (workspace_id, day, peer_id, task, model) DO UPDATE SET
+    calls = u.calls + excluded.calls,
+    input_tokens = u.input_tokens + excluded.input_tokens,
+    output_tokens = u.output_tokens + excluded.output_tokens,
+    cached_tokens = u.cached_tokens + excluded.cached_tokens,
+    thinking_tokens = u.thinking_tokens + excluded.thinking_tokens,
+    estimated_calls = u.estimated_calls + excluded.estimated_calls,
+    abandoned_calls = u.abandoned_calls + excluded.abandoned_calls,
+    abandoned_tokens = u.abandoned_tokens + excluded.abandoned_tokens;

@@ -7,7 +7,7 @@ from peerage.v1 import workspaces_pb2 as pb
 from peerage.v1.configuration_pb2 import Configuration
 from peerage_domain import configuration
 from peerage_domain.errors import NotFound
-from peerage_domain.validation import check_id, clean_metadata, optional_metadata
+from peerage_domain.validation import check_id, clean_metadata
 from peerage_ingest.configuration_checks import checked_configuration
 from peerage_runtime.request_filters import filter_in
 from peerage_store.database import transaction
@@ -50,6 +50,12 @@ class Workspaces:
         listing = SQL.listing.clause(where=where)
         rows, page = await page_of(self._pool, listing, request.page)
         return pb.ListWorkspacesResponse(workspaces=map(_workspace_from, rows), page=page)
+
+
+def optional_metadata(message: Any) -> str | None:
+    if not message.HasField("metadata_json"):
+        return None
+    return clean_metadata("metadata", message.metadata_json)
 
 
 def settings_in(request: Any) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Reads an unfinished erasure and updates its receipt, for the services that purge their data."""
+"""Reads an unfinished erasure, for the services that purge their data."""
 
 from dataclasses import dataclass
 
@@ -21,11 +21,3 @@ class Erasure:
 async def pending_erasure(db: Executor, key: int) -> Erasure | None:
     row = await SQL.open.row(db, erasure=key)
     return Erasure(*row) if row else None
-
-
-async def add_to_receipt(
-    db: Executor, erasure: Erasure, *, conclusions: int = 0, summaries: int = 0
-) -> None:
-    await SQL.add_to_receipt.run(
-        db, erasure=erasure.key, conclusions=conclusions, summaries=summaries
-    )

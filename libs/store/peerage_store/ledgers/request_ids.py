@@ -43,11 +43,3 @@ class KeyedRequest:
             await SQL.record.run(
                 tx, workspace=self.workspace, id=self.id, digest=self.digest, results=results
             )
-
-
-async def drop_expired_requests(db: Executor) -> None:
-    await SQL.drop_expired.run(db)
-
-
-async def drop_requests_of(db: Executor, workspace: int) -> None:
-    await SQL.drop_workspace.run(db, workspace=workspace)

@@ -3,9 +3,3 @@ SELECT digest, results FROM requests WHERE workspace_id = $workspace AND request
 
 -- name: record
 INSERT INTO requests (workspace_id, request_id, digest, results) VALUES ($workspace, $id, $digest, $results);
-
--- name: drop_expired
-DELETE FROM requests WHERE created_at < now() - interval '24 hours';
-
--- name: drop_workspace
-DELETE FROM requests WHERE workspace_id = $workspace;

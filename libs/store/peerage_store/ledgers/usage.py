@@ -61,7 +61,3 @@ async def record_spending(
 
     shares = {name: divided(amount) for name, amount in asdict(spending).items()}
     await SQL.record.run(db, workspace=workspace, task=task, model=model, peers=peers, **shares)
-
-
-async def reassign_usage(db: Executor, workspace: int, old: int, new: int = NOBODY) -> None:
-    await SQL.reassign.run(db, workspace=workspace, old=old, new=new)

@@ -4,16 +4,16 @@ from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
 from peerage_ingest.erasure.tombstones import keep_fingerprints
+from peerage_ingest.event_relay import drop_unsent_events
 from peerage_ingest.messages.session_cache import fence_appends
+from peerage_ingest.usage import reassign_usage
 from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting
 from peerage_queue.outcomes import Done, More, Outcome, Parked
 from peerage_queue.store import drop_work
 from peerage_store.database import transaction
 from peerage_store.erasure.record import Erasure, pending_erasure
-from peerage_store.ledgers.events import drop_unsent_events, emit
-from peerage_store.ledgers.request_ids import drop_requests_of
-from peerage_store.ledgers.usage import reassign_usage
+from peerage_store.ledgers.events import emit
 from peerage_store.reads.catalog import workspace_by_key
 from peerage_store.statements import Connection, Pool, Statements
 
@@ -72,7 +72,7 @@ async def _complete(tx: Connection, erasure: Erasure) -> None:
     if erasure.target_kind == "peer":
         await reassign_usage(tx, erasure.workspace, erasure.target)
     if erasure.target_kind == "workspace":
-        await drop_requests_of(tx, erasure.workspace)
+        await SQL.drop_requests.run(tx, workspace=erasure.workspace)
         await SQL.blank_receipts.run(tx, workspace=erasure.workspace)
     await SQL.delete_target.run(tx, kind=erasure.target_kind, target=erasure.target)
     await SQL.complete.run(tx, erasure=erasure.key)

@@ -45,3 +45,6 @@ UPDATE erasures SET completed_at = now() WHERE id = $erasure;
 -- Receipts outlive their workspace, but must keep nothing about its contents.
 UPDATE erasures SET target_name = NULL, said_at = NULL, request_digest = NULL
 WHERE workspace_id = $workspace AND target_kind <> 'workspace';
+
+-- name: drop_requests
+DELETE FROM requests WHERE workspace_id = $workspace;

@@ -1,4 +1,4 @@
-"""Erases messages that are older than their workspace's retention period."""
+"""Erases messages that are older than their workspace's retention period, and old request ids."""
 
 import time
 from collections.abc import Callable
@@ -44,3 +44,7 @@ class Retention:
                     await begin_erasure(tx, target, RETENTION, for_good=True)
             self._wake_dispatcher()
         return len(overdue) < BATCH
+
+
+async def drop_expired_requests(pool: Pool) -> None:
+    await SQL.drop_expired_requests.run(pool)

@@ -10,3 +10,6 @@ LATERAL (
     WHERE session_id = s.id AND created_at < now() - make_interval(days => least($days, 1000000)) LIMIT $limit
 ) m
 WHERE s.workspace_id = $workspace LIMIT $limit;
+
+-- name: drop_expired_requests
+DELETE FROM requests WHERE created_at < now() - interval '24 hours';

@@ -16,6 +16,8 @@ from peerage_ingest.messages.audience import audience_of
 from peerage_ingest.messages.metadata_secrets import mask_metadata
 from peerage_ingest.messages.session_cache import SessionState
 
+# The limit for a batch that holds one document. The longest upload has fewer pieces than this.
+MAX_DOCUMENT_PIECES = 1000
 MAX_OFFSET_MINUTES = 24 * 60 - 1
 
 
@@ -46,7 +48,7 @@ class MessageRow(NamedTuple):
 def check_batch(messages: Sequence[NewMessage]) -> Iterator[ValidMessage]:
     most = validation.MAX_BATCH
     if len(messages) > most and all(message.from_document for message in messages):
-        most = validation.MAX_DOCUMENT_PIECES
+        most = MAX_DOCUMENT_PIECES
     validation.check_size("messages", messages, most, least=1)
     return (_check(message, f"messages[{at}]") for at, message in enumerate(messages))
 

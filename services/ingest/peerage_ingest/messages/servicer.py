@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from peerage.v1 import messages_pb2 as pb
 from peerage_domain.errors import NotFound
-from peerage_domain.validation import optional_metadata, optional_moment
+from peerage_domain.validation import optional_moment
 from peerage_ingest.messages.metadata_secrets import mask_metadata
+from peerage_ingest.workspaces import optional_metadata
 from peerage_runtime.offload import offload
 from peerage_runtime.request_filters import filter_in
 from peerage_store.pages import page_of

@@ -10,6 +10,7 @@ from peerage_domain.validation import check_id, check_size, clean_metadata
 from peerage_ingest.erasure.tombstones import raise_epoch
 from peerage_ingest.messages.session_cache import fence_appends
 from peerage_ingest.peers.records import read_peer
+from peerage_ingest.usage import reassign_usage
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, is_open, request_work, rewind
 from peerage_runtime.rpc.actor import current_actor
@@ -17,7 +18,6 @@ from peerage_runtime.rpc.deadline import time_to_work
 from peerage_store.database import transaction
 from peerage_store.erasure.lock import exclude_writers
 from peerage_store.ledgers.audit import Action, audit
-from peerage_store.ledgers.usage import reassign_usage
 from peerage_store.reads.catalog import locate
 from peerage_store.statements import Connection, Pool, Statements
 

@@ -1,12 +1,12 @@
 """Serves the RPCs that create, read and list peers."""
 
 from peerage.v1 import peers_pb2 as pb
-from peerage_domain.validation import check_id, optional_metadata
+from peerage_domain.validation import check_id
 from peerage_ingest.configuration_checks import checked_for_peer
 from peerage_ingest.name_search import name_contains
 from peerage_ingest.peers.profile import checked_display_name, checked_role
 from peerage_ingest.peers.records import create_peer, ensure_peers, peer_from, read_peer
-from peerage_ingest.workspaces import ensure_workspace
+from peerage_ingest.workspaces import ensure_workspace, optional_metadata
 from peerage_runtime.request_filters import filter_in
 from peerage_store.database import transaction
 from peerage_store.pages import page_in_order, page_of
