@@ -24,13 +24,11 @@ def settings_from(monkeypatch):
 
 @pytest.fixture
 async def models_from(settings_from):
-    """The chat models of these settings. `heard` lists the step downs that they announced."""
+    """The chat models of these settings."""
     opened = []
 
     def open_models(**given):
-        heard = []
-        opened.append(models := ChatModels(settings_from(**given), heard.append))
-        models.heard = heard
+        opened.append(models := ChatModels(settings_from(**given)))
         return models
 
     yield open_models

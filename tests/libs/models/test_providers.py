@@ -60,7 +60,7 @@ async def test_notes_are_extracted_at_the_first_try_with_no_step_down(provider, 
     models = models_from(**provider.settings())
 
     assert len(await notes_on(models, "ada: I keep bees.")) == 1
-    assert models.heard == []
+    assert models.step_downs() == []
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -109,7 +109,7 @@ async def test_a_step_down_is_logged_and_announced_once(provider, kind, models_f
         prompt = Prompt(QUESTION.messages, 400, tools=tool_definitions())
         await models.for_task(Task.HIGH).complete(prompt)
 
-    (step_down,) = models.heard
+    (step_down,) = models.step_downs()
     assert (step_down.model, step_down.kind) == (provider.model, kind)
     assert models.step_downs() == [step_down]
     assert caplog.messages.count(step_down.description) == 1
@@ -123,7 +123,7 @@ async def test_flagged_text_is_told_from_an_outage(provider, models_from, stream
 
     with pytest.raises(InputRefused) as refused:
         await reply_to(model, Prompt.of("Answer.", f"I say {FLAGGED}.", 400, schema), stream)
-    assert FLAGGED not in str(refused.value) and models.heard == []
+    assert FLAGGED not in str(refused.value) and models.step_downs() == []
 
     provider.is_busy = True
     with pytest.raises(ModelFailed, match=r"HTTP [45]29") as busy:
@@ -138,7 +138,7 @@ async def test_a_wrong_key_is_not_taken_for_refused_text(provider, models_from):
     with pytest.raises(ModelFailed, match="check the API key") as failed:
         await notes_on(models, "ada: I keep bees.")
 
-    assert type(failed.value) is ModelFailed and models.heard == []
+    assert type(failed.value) is ModelFailed and models.step_downs() == []
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -163,7 +163,7 @@ async def test_a_prompt_that_ollama_cut_is_noticed_and_read_again_in_parts(
 
     assert len(await notes_on(models, HIVES)) == 240
 
-    (step_down,) = models.heard
+    (step_down,) = models.step_downs()
     assert step_down.kind == "smaller_window" and "OLLAMA_CONTEXT_LENGTH" in step_down.description
     assert sum(mocks.prompt_tokens(call.body) > window for call in provider.calls) == 1
 
@@ -175,7 +175,7 @@ async def test_with_a_window_set_every_prompt_and_its_reply_fit(provider, models
     assert len(await notes_on(models, HIVES)) == 240
 
     sizes = [mocks.prompt_tokens(call.body) + call.body["max_tokens"] for call in provider.calls]
-    assert max(sizes) <= 4096 and models.heard == []
+    assert max(sizes) <= 4096 and models.step_downs() == []
 
 
 @each([mocks.Ollama])

@@ -151,7 +151,7 @@ async def test_what_a_model_refuses_is_done_without(models_from, own_model, fiel
     *pieces, _ = [step async for step in models.for_task(Task.LOW).stream(prompt)]
 
     assert "".join(pieces) == "A scripted reply [1]."
-    assert [step_down.kind for step_down in models.heard] == [kind]
+    assert [step_down.kind for step_down in models.step_downs()] == [kind]
 
 
 def test_a_step_down_is_forgotten_after_an_hour():

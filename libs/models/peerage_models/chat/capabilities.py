@@ -6,13 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from peerage_models.chat.request_format import RequestFormat
-from peerage_models.chat.step_downs import (
-    CONSEQUENCES,
-    REMEMBERED_SECONDS,
-    StepDown,
-    StepDownKind,
-    StepDownListener,
-)
+from peerage_models.chat.step_downs import CONSEQUENCES, REMEMBERED_SECONDS, StepDown, StepDownKind
 from peerage_models.endpoint import Endpoint
 from peerage_models.providers import temperature_for
 
@@ -20,15 +14,9 @@ log = logging.getLogger(__name__)
 
 
 class Capabilities:
-    def __init__(
-        self,
-        endpoint: Endpoint,
-        on_step_down: StepDownListener | None = None,
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
+    def __init__(self, endpoint: Endpoint, clock: Callable[[], float] = time.monotonic) -> None:
         effort = endpoint.reasoning_effort
         self._endpoint = endpoint
-        self._on_step_down = on_step_down
         self._clock = clock
         self._first = replace(
             endpoint.quirks.request_format,
@@ -68,7 +56,5 @@ class Capabilities:
             self._forget_at = self._clock() + REMEMBERED_SECONDS
         model = self._endpoint.model
         description = f"Model {model} {CONSEQUENCES[kind]} {advice}".strip()
-        self.step_downs[kind] = step_down = StepDown(model, kind, description)
+        self.step_downs[kind] = StepDown(model, kind, description)
         log.warning("%s", description)
-        if self._on_step_down:
-            self._on_step_down(step_down)

@@ -5,15 +5,15 @@ from collections.abc import AsyncGenerator
 from peerage_models.chat.call import ChatCall
 from peerage_models.chat.capabilities import Capabilities
 from peerage_models.chat.model import Prompt, Reply
-from peerage_models.chat.step_downs import StepDown, StepDownListener
+from peerage_models.chat.step_downs import StepDown
 from peerage_models.endpoint import Endpoint
 
 
 class OpenAIChat:
-    def __init__(self, endpoint: Endpoint, on_step_down: StepDownListener | None = None) -> None:
+    def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
         self._client = endpoint.connect()
-        self._capabilities = Capabilities(endpoint, on_step_down)
+        self._capabilities = Capabilities(endpoint)
 
     @property
     def step_downs(self) -> list[StepDown]:

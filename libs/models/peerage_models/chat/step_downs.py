@@ -1,9 +1,7 @@
 """A step down is a feature that a model turned out to lack, and that Peerage does without."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypeAlias
 
 # A step down is forgotten after this long, since the server or its model may have been changed.
 REMEMBERED_SECONDS = 3600
@@ -25,8 +23,6 @@ class StepDown:
     # Whole sentences for the operator. They quote neither a prompt nor the provider.
     description: str
 
-
-StepDownListener: TypeAlias = Callable[[StepDown], None]
 
 CONSEQUENCES = {
     StepDownKind.NO_SCHEMA: "refused a JSON schema, so the prompt describes the reply instead.",

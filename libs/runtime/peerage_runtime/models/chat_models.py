@@ -4,7 +4,7 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from peerage_models.chat.model import ChatModel
-from peerage_models.chat.step_downs import StepDown, StepDownListener
+from peerage_models.chat.step_downs import StepDown
 from peerage_models.chat.wrappers import FallbackModel, QueuedModel, TracedModel
 from peerage_models.endpoint import Endpoint
 from peerage_runtime.models.budget import BilledModel
@@ -20,10 +20,8 @@ BACKGROUND = Task.EXTRACT, Task.RECONCILE, Task.SUMMARIZE, Task.DREAM
 
 
 class ChatModels:
-    def __init__(self, settings: Settings, on_step_down: StepDownListener | None = None) -> None:
-        """`on_step_down` hears of each new step down, and again every hour while it lasts."""
+    def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._on_step_down = on_step_down
         self._prices = model_prices(settings)
         # Tasks that share an endpoint share what is learned about it.
         self._connected: dict[Endpoint, OpenAIChat] = {}
@@ -48,7 +46,7 @@ class ChatModels:
         )
 
         if endpoint not in self._connected:
-            self._connected[endpoint] = OpenAIChat(endpoint, self._on_step_down)
+            self._connected[endpoint] = OpenAIChat(endpoint)
         traced = TracedModel(self._connected[endpoint], endpoint.model, task)
         billed = BilledModel(traced, endpoint.model, task, self._prices.get(endpoint.model.lower()))
         most = endpoint.calls_at_once or endpoint.quirks.calls_at_once
