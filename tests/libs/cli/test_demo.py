@@ -6,6 +6,7 @@ import pytest
 from peerage_cli.demo.transcript import read_transcript
 from peerage_domain.errors import StartupError
 from peerage_importer.sample_story import parse_transcript
+from tests.harness.programs import ROOT
 from tests.harness.scripted_model import stating
 from tests.harness.stack import run_cli
 
@@ -19,6 +20,17 @@ def sections(printed):
 
 def said_learned_and_answer(printed):
     return map(sections(printed).get, ("What was said", "What was learned", "A question"))
+
+
+def rows_of(briefing):
+    """Each line's words and reason, however it was wrapped. Dates depend on today, and are cut."""
+    rows = []
+    for block in re.split(r"\n\s*\n|\n(?= *- )", briefing.strip()):
+        first, *rest = block.strip().splitlines()
+        words, _, reason = first.partition("  ")
+        words = " ".join([words, *map(str.strip, rest)])
+        rows.append((re.sub(r"^- [^:]*\d: ", "- ", words), reason.strip()))
+    return rows
 
 
 @pytest.mark.slow
@@ -41,6 +53,15 @@ async def test_the_demo_briefs_for_a_new_request_and_leaves_the_users_own_stores
     assert re.search(r"allergic to peanuts.*vital", briefing)
     assert all(needed in briefing for needed in ("Lisbon", "vegetarian", "25 euros", "short"))
     assert "ThinkPad" not in briefing
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    request, shown = re.search(
+        r'In the demo.*?"(.+?)".*?```text(.+?)```', readme, re.DOTALL
+    ).groups()
+    assert request in sections(printed)["Today"]
+    rows, printed_rows = rows_of(shown), rows_of(briefing)
+    if re.search(r"\d{4}: ", briefing):  # Last year's dates are longer, and take the spare room.
+        rows = [row for row in rows if row in printed_rows or row[1] != "there was room"]
+    assert printed_rows == rows
     assert not (tmp_path / "mine").exists()
     assert not list(scratch.glob("peerage*"))
 
