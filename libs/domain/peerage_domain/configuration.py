@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 from peerage.v1.configuration_pb2 import Configuration
 
 MAX_PROJECT_CHARS = 200
+LEVELS = ("minimal", "low", "medium", "high", "max")
 SLOT_TYPES = ("string", "number", "boolean", "date", "list")
 
 DEFAULTS = json_format.ParseDict(

@@ -76,6 +76,14 @@ def _is_kept(field: str, item: Any, peers: set[str], sessions: set[str]) -> bool
     return field not in _PEER_FIELDS or item not in peers
 
 
+def outcome_of(stored: object) -> Outcome:
+    return (
+        RestoreOutcome.RESTORE_OUTCOME_RESTORED
+        if stored
+        else RestoreOutcome.RESTORE_OUTCOME_ALREADY_THERE
+    )
+
+
 def generated_id(given: str) -> str:
     if not _GENERATED_ID.fullmatch(given):
         raise InvalidArgument(f"{given[:100]!r} is not an id that Peerage made.")

@@ -67,6 +67,17 @@ async def transaction(pool: Pool) -> AsyncIterator[Connection]:
         yield connection
 
 
+@asynccontextmanager
+async def rolled_back(connection: Connection) -> AsyncIterator[None]:
+    """Undoes what is done in it, for a preview. Within a transaction, it uses a savepoint."""
+    never_committed = connection.transaction()
+    await never_committed.start()
+    try:
+        yield
+    finally:
+        await never_committed.rollback()
+
+
 def _advice(problem: Exception) -> str:
     if isinstance(
         problem, asyncpg.DuplicatePreparedStatementError | asyncpg.InvalidSQLStatementNameError

@@ -23,6 +23,7 @@ from peerage_runtime.models.budget import BudgetSpent, billed_to
 from peerage_runtime.rpc.client import channel_to
 from peerage_runtime.service import Resources
 from peerage_runtime.settings import Task
+from peerage_store.trace_context import current_trace_id
 
 log = logging.getLogger(__name__)
 
@@ -62,8 +63,7 @@ class Answerer:
                 _fill_with_evidence(answer, question, evidence)
                 send(answer.text)
             answer.reasoning_level = question.level.number
-            if trace_id := span.get_span_context().trace_id:
-                answer.trace_id = f"{trace_id:032x}"
+            answer.trace_id = current_trace_id()
             span.set_attribute("peerage.answer.cached", answer.cached)
             span.set_attribute("peerage.answer.shortfall", pb.Shortfall.Name(answer.shortfall))
         return answer

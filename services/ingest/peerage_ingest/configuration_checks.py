@@ -3,7 +3,7 @@
 from google.protobuf.message import Message
 
 from peerage.v1.configuration_pb2 import Configuration, PeerConfiguration
-from peerage_domain.configuration import MAX_PROJECT_CHARS, SLOT_TYPES, to_stored
+from peerage_domain.configuration import LEVELS, MAX_PROJECT_CHARS, SLOT_TYPES, to_stored
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.text.ignore_patterns import check_patterns
 from peerage_domain.validation import check_size, clean_metadata, time_zone
@@ -11,7 +11,6 @@ from peerage_domain.validation import check_size, clean_metadata, time_zone
 MAX_INSTRUCTION_CHARS = 4000
 MAX_SLOTS = 20
 MAX_RETENTION_DAYS = 36_500
-LEVELS = ("minimal", "low", "medium", "high", "max")
 
 
 def checked_configuration(configuration: Configuration) -> str:

@@ -4,7 +4,7 @@ from collections import deque
 
 from peerage.v1 import control_pb2 as pb
 from peerage_deriver.conclusions.history import history_of
-from peerage_domain.errors import NotFound
+from peerage_deriver.conclusions.servicer import find_belief
 from peerage_domain.validation import bounded
 from peerage_store.reads.beliefs import BeliefView, conclusion_from, source_from
 from peerage_store.reads.catalog import locate, read_bounds
@@ -24,11 +24,10 @@ class Explainer:
         max_depth = bounded("max_depth", request.max_depth, default=8, most=16)
         resolved = await locate(self._pool, request.workspace_id)
         view = BeliefView(await read_bounds(self._pool, resolved.workspace, request.limits))
-        if not (found := await view.by_public_ids(self._pool, [request.conclusion_id])):
-            raise NotFound("conclusion", request.conclusion_id)
+        belief = await find_belief(self._pool, view.bounds, request.conclusion_id)
         response = pb.ExplainResponse()
-        response.explanation.conclusion.CopyFrom(conclusion_from(found[0]))
-        await _build_tree(self._pool, view, response.explanation, found[0], max_depth)
+        response.explanation.conclusion.CopyFrom(conclusion_from(belief))
+        await _build_tree(self._pool, view, response.explanation, belief, max_depth)
         return response
 
 

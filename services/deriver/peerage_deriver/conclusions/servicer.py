@@ -60,9 +60,8 @@ class Conclusions:
     async def GetConclusion(self, request: pb.GetConclusionRequest) -> pb.GetConclusionResponse:
         resolved = await locate(self._pool, request.workspace_id)
         bounds = await read_bounds(self._pool, resolved.workspace, request.limits)
-        if not (found := await _read(self._pool, bounds, [request.conclusion_id], sources=True)):
-            raise NotFound("conclusion", request.conclusion_id)
-        return pb.GetConclusionResponse(conclusion=found[0])
+        found = await read_one(self._pool, bounds, request.conclusion_id)
+        return pb.GetConclusionResponse(conclusion=found)
 
     async def ListConclusions(
         self, request: pb.ListConclusionsRequest
@@ -105,16 +104,14 @@ class Conclusions:
         return counts
 
 
-async def find_belief(db: Executor, resolved: ResolvedNames, public_id: str) -> Row:
-    if not (
-        found := await BeliefView(ReadBounds(resolved.workspace)).by_public_ids(db, [public_id])
-    ):
+async def find_belief(db: Executor, bounds: ReadBounds, public_id: str) -> Row:
+    if not (found := await BeliefView(bounds).by_public_ids(db, [public_id])):
         raise NotFound("conclusion", public_id)
     return found[0]
 
 
-async def read_one(db: Executor, resolved: ResolvedNames, public_id: str) -> pb.Conclusion:
-    if not (found := await _read(db, ReadBounds(resolved.workspace), [public_id], sources=True)):
+async def read_one(db: Executor, bounds: ReadBounds, public_id: str) -> pb.Conclusion:
+    if not (found := await _read(db, bounds, [public_id], sources=True)):
         raise NotFound("conclusion", public_id)
     return found[0]
 

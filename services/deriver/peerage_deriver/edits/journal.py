@@ -30,14 +30,6 @@ async def begin(tx: Connection, action: Action, head: Row) -> Row:
     return await SQL.begin.one(tx, public_id=new_id(), belief=head["id"], action=action)
 
 
-async def start_preview(tx: Connection) -> None:
-    await SQL.start_preview.run(tx)
-
-
-async def roll_back_preview(tx: Connection) -> None:
-    await SQL.roll_back_preview.run(tx)
-
-
 async def record_assertions(tx: Connection, edit: Row, beliefs: list[Row]) -> None:
     await SQL.record_assertions.run(tx, edit=edit["id"], beliefs=[row["id"] for row in beliefs])
 

@@ -86,12 +86,6 @@ RETURNING b.*, e.before ? 'retracted_at' AS turned;
 SELECT e.public_id, e.made_at FROM edited_beliefs own JOIN edits e ON e.id = own.edit_id AND NOT e.undone
 WHERE own.belief_id = $belief;
 
--- name: start_preview
-SAVEPOINT preview;
-
--- name: roll_back_preview
-ROLLBACK TO SAVEPOINT preview;
-
 -- name: retracted_since
 SELECT id FROM beliefs
 WHERE observed_id = (SELECT observed_id FROM beliefs WHERE id = $belief) AND retracted_at > $moment AND merged_into IS NULL;

@@ -1,6 +1,7 @@
 """Serves the edit RPCs. A preview makes the same change as the edit, and rolls it back."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -13,8 +14,9 @@ from peerage_deriver.memory.edit_transaction import edit_memory
 from peerage_domain.errors import InvalidArgument
 from peerage_queue.dispatcher import nudge_dispatcher
 from peerage_runtime.rpc.actor import current_actor
+from peerage_store.database import rolled_back
 from peerage_store.ledgers.audit import Action, audit
-from peerage_store.reads.catalog import ResolvedNames, locate
+from peerage_store.reads.catalog import ReadBounds, ResolvedNames, Workspace, locate
 from peerage_store.statements import Connection, Pool, Row
 
 _R = TypeVar("_R")
@@ -26,24 +28,28 @@ class _Editor:
     """Makes one edit, in a transaction that has the peer's memory locked."""
 
     tx: Connection
-    resolved: ResolvedNames
+    workspace: Workspace
+
+    @property
+    def bounds(self) -> ReadBounds:
+        return ReadBounds(self.workspace)
 
     async def correct(self, request: pb.CorrectConclusionRequest) -> pb.CorrectConclusionResponse:
         wrong = await self._heads(request.conclusion_id, request.every_observer)
         head = wrong[0]
         if not (edit := await self._same_correction(head, request.content)):
             edit = await journal.begin(self.tx, Action.CORRECT, head)
-            workspace, wording = self.resolved.workspace, (request.content, request.kind)
-            right = await changes.correct(self.tx, workspace, wrong, *wording)
+            wording = request.content, request.kind
+            right = await changes.correct(self.tx, self.workspace, wrong, *wording)
             await journal.record_assertions(self.tx, edit, right)
-            await journal.close(self.tx, workspace, edit)
+            await journal.close(self.tx, self.workspace, edit)
             for old, new in zip(wrong, right, strict=True):
                 await self._audit(Action.CORRECT, old, new)
-        previous = await read_one(self.tx, self.resolved, head["public_id"])
+        previous = await read_one(self.tx, self.bounds, head["public_id"])
         return pb.CorrectConclusionResponse(
-            conclusion=await read_one(self.tx, self.resolved, previous.replaced_by_id),
+            conclusion=await read_one(self.tx, self.bounds, previous.replaced_by_id),
             previous=previous,
-            edit=await journal.described(self.tx, self.resolved.workspace, edit),
+            edit=await journal.described(self.tx, self.workspace, edit),
         )
 
     async def pin(self, request: pb.PinConclusionRequest) -> pb.PinConclusionResponse:
@@ -54,7 +60,7 @@ class _Editor:
         always = request.in_every_context
         await changes.pin(self.tx, heads, pinned=not request.unpin, in_every_context=always)
         done = await self._finish(edit, heads)
-        after = await read_one(self.tx, self.resolved, heads[0]["public_id"])
+        after = await read_one(self.tx, self.bounds, heads[0]["public_id"])
         return pb.PinConclusionResponse(conclusion=after, edit=done)
 
     async def retract(self, request: RetractConclusionRequest) -> RetractConclusionResponse:
@@ -63,26 +69,26 @@ class _Editor:
         fresh = [head for head in heads if not head["retracted_at"]]
         await changes.retract(self.tx, fresh)
         done = await self._finish(edit, fresh)
-        after = await read_one(self.tx, self.resolved, request.conclusion_id)
+        after = await read_one(self.tx, self.bounds, request.conclusion_id)
         return RetractConclusionResponse(conclusion=after, edit=done)
 
     async def restore(self, request: pb.RestoreConclusionRequest) -> pb.RestoreConclusionResponse:
-        belief = await find_belief(self.tx, self.resolved, request.conclusion_id)
+        belief = await find_belief(self.tx, self.bounds, request.conclusion_id)
         edit = await journal.begin(self.tx, Action.RESTORE, belief)
         done = await self._finish(edit, await changes.restore(self.tx, belief))
-        after = await read_one(self.tx, self.resolved, request.conclusion_id)
+        after = await read_one(self.tx, self.bounds, request.conclusion_id)
         return pb.RestoreConclusionResponse(conclusion=after, edit=done)
 
     async def undo(self, request: pb.UndoEditRequest) -> pb.UndoEditResponse:
-        edit = await journal.find(self.tx, self.resolved.workspace, request.edit_id)
+        edit = await journal.find(self.tx, self.workspace, request.edit_id)
         named = await changes.by_key(self.tx, edit["belief_id"])
         if edit["undone"]:
             return pb.UndoEditResponse(edit=Edit(action="undo", conclusion_id=named["public_id"]))
         await self._audit(Action.UNDO, named)
-        return pb.UndoEditResponse(edit=await journal.undo(self.tx, self.resolved.workspace, edit))
+        return pb.UndoEditResponse(edit=await journal.undo(self.tx, self.workspace, edit))
 
     async def _heads(self, public_id: str, every_observer: bool) -> list[Row]:
-        head = await changes.head_of(self.tx, await find_belief(self.tx, self.resolved, public_id))
+        head = await changes.head_of(self.tx, await find_belief(self.tx, self.bounds, public_id))
         return [head, *(await changes.held_alike(self.tx, head) if every_observer else ())]
 
     async def _same_correction(self, head: Row, content: str) -> Row | None:
@@ -94,20 +100,17 @@ class _Editor:
         return await journal.latest(self.tx, Action.CORRECT, head) if is_repeat else None
 
     async def _finish(self, edit: Row, beliefs: list[Row]) -> Edit:
-        action, workspace = Action(edit["action"]), self.resolved.workspace
-        if await journal.close(self.tx, workspace, edit):
+        if await journal.close(self.tx, self.workspace, edit):
             for belief in beliefs:
-                await self._audit(action, belief)
-            return await journal.described(self.tx, workspace, edit)
-        nothing = await journal.described(self.tx, workspace, edit)
+                await self._audit(Action(edit["action"]), belief)
+            return await journal.described(self.tx, self.workspace, edit)
+        nothing = await journal.described(self.tx, self.workspace, edit)
         nothing.ClearField("id")
         return nothing
 
     async def _audit(self, action: Action, *beliefs: Row) -> None:
         ids, peer = [belief["public_id"] for belief in beliefs], beliefs[0]["observed_id"]
-        await audit(
-            self.tx, self.resolved.workspace.key, current_actor(), action, ids=ids, peer=peer
-        )
+        await audit(self.tx, self.workspace.key, current_actor(), action, ids=ids, peer=peer)
 
 
 class Edits:
@@ -160,12 +163,8 @@ class Edits:
         keep: bool = True,
     ) -> _T:
         async def edit(tx: Connection, resolved: ResolvedNames) -> _T:
-            if not keep:
-                await journal.start_preview(tx)
-            result = await change(_Editor(tx, resolved), request)
-            if not keep:
-                await journal.roll_back_preview(tx)
-            return result
+            async with nullcontext() if keep else rolled_back(tx):
+                return await change(_Editor(tx, resolved.workspace), request)
 
         peer = await self._peer_of(workspace, request)
         result = await edit_memory(self._pool, workspace, edit, peers=[peer])
@@ -178,5 +177,7 @@ class Edits:
         if isinstance(request, pb.UndoEditRequest):
             named = await journal.find(self._pool, resolved.workspace, request.edit_id)
         else:
-            named = await find_belief(self._pool, resolved, request.conclusion_id)
+            named = await find_belief(
+                self._pool, ReadBounds(resolved.workspace), request.conclusion_id
+            )
         return str(named["observed_name"])

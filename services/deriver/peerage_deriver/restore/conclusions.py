@@ -10,6 +10,7 @@ from peerage.v1.conclusions_pb2 import ORIGIN_VERBATIM
 from peerage_deriver.memory.writer import INDEXING, refresh_beliefs
 from peerage_deriver.repeats.keys import repeat_key
 from peerage_domain.configuration import SLOT_TYPES
+from peerage_domain.display import enum_word
 from peerage_domain.errors import InvalidArgument
 from peerage_domain.exports import Outcome, generated_id, required_moment
 from peerage_domain.memory import Importance
@@ -206,8 +207,6 @@ def _belief_values(belief: pb.ExportedBelief) -> dict[str, Any]:
 
 
 def _enum_word(given: Any, field: str) -> str:
-    number = getattr(given, field)
-    value = given.DESCRIPTOR.fields_by_name[field].enum_type.values_by_number.get(number)
-    if not number or not value:
+    if (word := enum_word(given, field)) in ("unspecified", "unknown"):
         raise InvalidArgument(f"A conclusion's {field} is missing or unknown.")
-    return str(value.name).partition("_")[2].lower()
+    return word

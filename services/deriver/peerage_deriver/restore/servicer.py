@@ -9,7 +9,7 @@ from peerage_deriver.repeats.repair import repair_after_import, would_join_again
 from peerage_deriver.restore.conclusions import find_beliefs, find_messages, restore_conclusion
 from peerage_domain import exports
 from peerage_domain.errors import InvalidArgument
-from peerage_domain.exports import Outcome, required_moment
+from peerage_domain.exports import Outcome, outcome_of, required_moment
 from peerage_models.tokens import count_tokens
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work, skip_to
@@ -76,7 +76,7 @@ async def _link(tx: Connection, resolved: ResolvedNames, given: pb.ExportedLink)
         replaced_at=successor and required_moment(given, "replaced_at"),
     )
     await refresh_beliefs(tx, [belief["conclusion_id"]])
-    return _outcome(linked)
+    return outcome_of(linked)
 
 
 async def _card(tx: Connection, resolved: ResolvedNames, given: pb.ExportedCard) -> Outcome:
@@ -88,7 +88,7 @@ async def _card(tx: Connection, resolved: ResolvedNames, given: pb.ExportedCard)
         lines=list(given.lines),
         set_at=required_moment(given, "set_at"),
     )
-    return _outcome(made)
+    return outcome_of(made)
 
 
 async def _summary(tx: Connection, resolved: ResolvedNames, given: pb.ExportedSummary) -> Outcome:
@@ -109,7 +109,7 @@ async def _summary(tx: Connection, resolved: ResolvedNames, given: pb.ExportedSu
         witnesses=sorted(set(map(resolved.peer, given.witnesses))),
         created_at=required_moment(given, "created_at"),
     )
-    return _outcome(made)
+    return outcome_of(made)
 
 
 async def _file_entries(
@@ -122,7 +122,7 @@ async def _file_entries(
     ):
         return pb.RESTORE_OUTCOME_UNSUPPORTED
     digests = list(given.digests)
-    return _outcome(await SQL.file_entries.value(tx, message=upload["id"], digests=digests))
+    return outcome_of(await SQL.file_entries.value(tx, message=upload["id"], digests=digests))
 
 
 async def _unreconciled(
@@ -144,11 +144,7 @@ async def _reading(tx: Connection, resolved: ResolvedNames, given: pb.ExportedRe
         if cursor.unfinished:
             subject = Subject.of_session(resolved.workspace.key, session)
             await request_work(tx, [WorkKind(cursor.kind)], subject)
-    return _outcome(moved)
-
-
-def _outcome(stored: object) -> Outcome:
-    return pb.RESTORE_OUTCOME_RESTORED if stored else pb.RESTORE_OUTCOME_ALREADY_THERE
+    return outcome_of(moved)
 
 
 _RESTORERS: dict[str, Callable[[Connection, ResolvedNames, Any], Awaitable[Outcome]]] = {

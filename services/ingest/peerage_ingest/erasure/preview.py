@@ -1,7 +1,5 @@
 """Previews an erasure by marking its target in a transaction that is rolled back."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from functools import partial
 
 from peerage.v1 import erasure_pb2 as pb
@@ -14,6 +12,7 @@ from peerage_ingest.erasure.tombstones import (
     mark,
     take_corrections,
 )
+from peerage_store.database import rolled_back
 from peerage_store.reads.beliefs import BeliefView, conclusion_from, source_from
 from peerage_store.reads.catalog import ReadBounds
 from peerage_store.statements import Connection, Pool, Row, Statements
@@ -26,7 +25,7 @@ MAX_QUOTE_CHARS = 2000
 
 
 async def preview(pool: Pool, target: Target) -> pb.ForgetResponse:
-    async with _rolled_back(pool) as tx:
+    async with pool.acquire() as tx, rolled_back(tx):
         erasure = await insert_erasure(tx, target, "", for_good=True)
         conclusions, corrections = await _simulate(tx, target, erasure)
         messages = await SQL.messages.one(tx, erasure=erasure["id"], limit=MAX_LISTED)
@@ -70,14 +69,3 @@ async def _simulate(tx: Connection, target: Target, erasure: Row) -> tuple[Row, 
 async def _read(pool: Pool, target: Target, ids: list[str]) -> list[Conclusion]:
     rows = await BeliefView(ReadBounds(target.workspace)).by_public_ids(pool, ids)
     return [conclusion_from(row) for row in sorted(rows, key=lambda row: row["id"])]
-
-
-@asynccontextmanager
-async def _rolled_back(pool: Pool) -> AsyncIterator[Connection]:
-    async with pool.acquire() as connection:
-        never_committed = connection.transaction()
-        await never_committed.start()
-        try:
-            yield connection
-        finally:
-            await never_committed.rollback()

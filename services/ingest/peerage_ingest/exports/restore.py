@@ -8,7 +8,7 @@ from typing import Any
 from peerage.v1 import transfer_pb2 as pb
 from peerage_domain import exports
 from peerage_domain.errors import FailedPrecondition, InvalidArgument, NotFound
-from peerage_domain.exports import Outcome, required_moment
+from peerage_domain.exports import Outcome, outcome_of, required_moment
 from peerage_domain.validation import check_id, optional_moment, restored_metadata
 from peerage_ingest.configuration_checks import checked_configuration, checked_for_peer
 from peerage_ingest.exports.restore_messages import restore_messages
@@ -67,7 +67,7 @@ async def _workspace(
         configuration=checked_configuration(given.configuration),
         hash_key=given.hash_key or None,
     )
-    return _outcome(applied)
+    return outcome_of(applied)
 
 
 async def _forgotten(
@@ -78,7 +78,7 @@ async def _forgotten(
     if given.key_digest != hashlib.sha256(resolved.workspace.hash_key).digest():
         return pb.RESTORE_OUTCOME_UNSUPPORTED
     key = resolved.workspace.key
-    return _outcome(await SQL.forgotten.value(tx, workspace=key, fingerprint=given.fingerprint))
+    return outcome_of(await SQL.forgotten.value(tx, workspace=key, fingerprint=given.fingerprint))
 
 
 async def _peer(tx: Connection, resolved: ResolvedNames, given: pb.ExportedPeer) -> Outcome:
@@ -93,7 +93,7 @@ async def _peer(tx: Connection, resolved: ResolvedNames, given: pb.ExportedPeer)
         role=checked_role("peer.role", given.role),
         display_name=checked_display_name("peer.display_name", given.display_name),
     )
-    return _outcome(made)
+    return outcome_of(made)
 
 
 async def _session(tx: Connection, resolved: ResolvedNames, given: pb.ExportedSession) -> Outcome:
@@ -114,7 +114,7 @@ async def _session(tx: Connection, resolved: ResolvedNames, given: pb.ExportedSe
     for stay in given.stays:
         if resolved.peer(stay.peer_id) not in known:
             await _add_membership(tx, session, resolved.peer(stay.peer_id), stay)
-    return _outcome(made)
+    return outcome_of(made)
 
 
 async def _add_membership(tx: Connection, session: int, peer: int, stay: pb.ExportedStay) -> None:
@@ -131,7 +131,7 @@ async def _add_membership(tx: Connection, session: int, peer: int, stay: pb.Expo
 
 async def _scope(tx: Connection, resolved: ResolvedNames, given: pb.ExportedScope) -> Outcome:
     name = check_id("scope.id", given.id)
-    return _outcome(await SQL.scope.value(tx, **_common(resolved, given), name=name))
+    return outcome_of(await SQL.scope.value(tx, **_common(resolved, given), name=name))
 
 
 async def _scoped_session(
@@ -142,7 +142,7 @@ async def _scoped_session(
         raise NotFound("scope", given.scope_id, "restore it first")
     session, added_at = resolved.session(given.session_id), required_moment(given, "added_at")
     made = await SQL.scoped_session.value(tx, scope=scope, session=session, added_at=added_at)
-    return _outcome(made)
+    return outcome_of(made)
 
 
 async def _was_forgotten(tx: Connection, resolved: ResolvedNames, kind: str, given: Any) -> bool:
@@ -157,10 +157,6 @@ def _common(resolved: ResolvedNames, given: Any) -> dict[str, Any]:
         "metadata": restored_metadata(given.metadata_json),
         "created_at": required_moment(given, "created_at"),
     }
-
-
-def _outcome(stored: object) -> Outcome:
-    return pb.RESTORE_OUTCOME_RESTORED if stored else pb.RESTORE_OUTCOME_ALREADY_THERE
 
 
 _RESTORERS: dict[str, Callable[[Connection, ResolvedNames, Any], Awaitable[Outcome]]] = {

@@ -14,16 +14,14 @@ from peerage_domain.exports import MAX_TEXT_CHARS, Outcome, generated_id, requir
 from peerage_domain.validation import restored_metadata
 from peerage_ingest.configuration_checks import checked_for_message
 from peerage_ingest.messages import tool_messages
+from peerage_ingest.messages.append import INDEXING
 from peerage_ingest.messages.batch import MAX_OFFSET_MINUTES, fingerprint
-from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work, rewind
 from peerage_runtime.offload import offload_each
 from peerage_store.reads.catalog import ResolvedNames
 from peerage_store.statements import Connection, Statements
 
 SQL = Statements(__package__, "restore")
-
-INDEXING = [WorkKind.INDEX_MESSAGES, WorkKind.EMBED_MESSAGES]
 
 
 async def restore_messages(

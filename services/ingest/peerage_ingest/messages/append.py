@@ -23,7 +23,8 @@ from peerage_store.statements import Connection, Executor, Pool, Statements, arr
 
 SQL = Statements(__package__, "append")
 
-WORK = [WorkKind.VERBATIM, WorkKind.INDEX_MESSAGES, WorkKind.EMBED_MESSAGES]
+INDEXING = [WorkKind.INDEX_MESSAGES, WorkKind.EMBED_MESSAGES]
+WORK = [WorkKind.VERBATIM, *INDEXING]
 ATTEMPTS = 5
 
 

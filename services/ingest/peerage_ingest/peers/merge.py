@@ -8,6 +8,7 @@ from peerage.v1 import peers_pb2 as pb
 from peerage_domain.errors import InvalidArgument, Unavailable
 from peerage_domain.validation import check_id, check_size, clean_metadata
 from peerage_ingest.erasure.tombstones import raise_epoch
+from peerage_ingest.messages.append import INDEXING
 from peerage_ingest.messages.session_cache import fence_appends
 from peerage_ingest.peers.records import read_peer
 from peerage_ingest.usage import reassign_usage
@@ -65,7 +66,7 @@ async def _merge(tx: Connection, workspace: int, kept: int, old: int) -> None:
     await SQL.move_past_memberships.run(tx, kept=kept, old=old)
     await SQL.merge_current_memberships.run(tx, kept=kept, old=old, sessions=sessions)
     written_in = await SQL.move_messages.column(tx, kept=kept, old=old, sessions=sessions)
-    for kind in (WorkKind.INDEX_MESSAGES, WorkKind.EMBED_MESSAGES):  # Points name their author.
+    for kind in INDEXING:  # Points name their author.
         await rewind(tx, kind, written_in)
     await reassign_usage(tx, workspace, old, kept)
     await raise_epoch(tx, workspace)

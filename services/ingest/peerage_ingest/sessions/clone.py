@@ -5,8 +5,9 @@ from collections.abc import Callable
 from peerage.v1 import sessions_pb2 as pb
 from peerage_domain.errors import NotFound
 from peerage_domain.validation import new_id
+from peerage_ingest.messages.append import INDEXING
+from peerage_ingest.messages.servicer import find_message
 from peerage_ingest.sessions.locked_session import session_from
-from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work
 from peerage_store.database import transaction
 from peerage_store.erasure.inputs import Inputs
@@ -45,11 +46,8 @@ async def _clone(tx: Connection, resolved: ResolvedNames, request: pb.CloneSessi
         raise NotFound("session", earlier[0], "the copy has since been deleted")
     if request.through_message_id:
         view = MessageView(ReadBounds(workspace), session=original)
-        if not (last := await view.by_public_ids(tx, [request.through_message_id])):
-            raise NotFound("message", request.through_message_id)
-        through = last[0]["position"]
+        through = (await find_message(tx, view, request.through_message_id))["position"]
     row = await SQL.copy.one(tx, session=original, name=new_id(), through=through)
-    kinds = [WorkKind.INDEX_MESSAGES, WorkKind.EMBED_MESSAGES]
-    await request_work(tx, kinds, Subject.of_session(workspace.key, row["id"]))
+    await request_work(tx, INDEXING, Subject.of_session(workspace.key, row["id"]))
     await keyed.record(tx, [row["name"]])
     return row

@@ -11,13 +11,13 @@ from peerage.v1.dialectic_pb2 import Answer, ChatRequest, ReasoningLevel
 from peerage.v1.paging_pb2 import PageRequest
 from peerage.v1.peers_pb2 import PEER_ROLE_ASSISTANT, ListPeersRequest
 from peerage.v1.sessions_pb2 import ListSessionsRequest
+from peerage_domain.configuration import LEVELS
 from peerage_domain.errors import InvalidArgument
 from peerage_gateway.console.names import names_of, session_title
 from peerage_gateway.console.page_context import PageContext
 from peerage_gateway.console.pages.sessions import members_of
 from peerage_runtime.rpc.errors import public_error
 
-LEVELS = ("minimal", "low", "medium", "high", "max")
 SUGGESTED = PageRequest(size=200)
 DEFAULT_TOKENS = 2000
 
