@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from peerage import Client, NotFound, PeerageError
 from peerage.v1.configuration_pb2 import Configuration
 from peerage.v1.control_pb2 import EstimateRederiveResponse, GetPricesResponse
-from peerage_deriver.extraction.worker import MAX_WINDOW_TOKENS, MAX_WINDOW_TURNS
+from peerage_deriver.extraction.window import MAX_WINDOW_TOKENS, MAX_WINDOW_TURNS
 from peerage_deriver.rederive.estimate import estimate_from, priced
 from peerage_deriver.rederive.sample import Sample, Size, Windows, measure, samples_of
 from peerage_deriver.sessions import turns

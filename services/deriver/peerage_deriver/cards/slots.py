@@ -164,10 +164,7 @@ def _proposals_in(reply: Any) -> list[Json]:
 
 
 def _entries(proposal: Json, slots: dict[str, CardSlot], shown: list[Belief]) -> list[SlotEntry]:
-    slot, cited = (
-        slots.get(str(proposal.get("name"))),
-        numbers_of(proposal.get("from")),
-    )
+    slot, cited = slots.get(str(proposal.get("name"))), numbers_of(proposal.get("from"))
     if slot is None or not cited or not 1 <= cited[0] <= len(shown):
         return []
     source, written = shown[cited[0] - 1], proposal.get("value")

@@ -27,10 +27,8 @@ class MessageOutcomes:
     ) -> pb.ExplainMessagesResponse:
         check_size("message_ids", request.message_ids, MAX_BATCH)
         resolved = await locate(self._pool, request.workspace_id, sessions=[request.session_id])
-        session, ids = (
-            resolved.session(request.session_id),
-            list(map(clean_text, request.message_ids)),
-        )
+        session = resolved.session(request.session_id)
+        ids = list(map(clean_text, request.message_ids))
         # The cursors are read first, so that no message is reported as read with its notes missing.
         through = min([await cursor_of(self._pool, kind, session) for kind in self._readers])
         failed = await self._failed(resolved.workspace.key)

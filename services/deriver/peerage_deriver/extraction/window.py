@@ -15,6 +15,8 @@ from peerage_domain.text.words import one_line
 
 # Extraction waits for this many tokens, or for a quiet session, since each call has a fixed cost.
 DUE_TOKENS = 2500
+MAX_WINDOW_TOKENS = 4000
+MAX_WINDOW_TURNS = 200
 LEAD_TURNS = 4
 LEAD_LINES = 6
 FOREIGN_CHARS = 240
@@ -107,9 +109,9 @@ def leading_turns(backlog: list[Turn], max_tokens: int) -> list[Turn]:
     return backlog[: max(1, sum(total <= max_tokens for total in totals))]
 
 
-def next_turns(backlog: list[Turn], max_tokens: int) -> list[Turn]:
+def next_turns(backlog: list[Turn]) -> list[Turn]:
     """The leading turns that fit, and that one call may read together."""
-    turns = leading_turns(backlog, max_tokens)
+    turns = leading_turns(backlog, MAX_WINDOW_TOKENS)
     witnesses, readers, settings = set(turns[0].witnesses), set[int](), set[str]()
     for count, turn in enumerate(turns):
         witnesses &= set(turn.witnesses)

@@ -8,7 +8,7 @@ from datetime import timedelta
 from peerage_deriver.extraction.extractor import Extraction, Extractor
 from peerage_deriver.extraction.shown_notes import ShownNoteFinder
 from peerage_deriver.extraction.store import store_extraction
-from peerage_deriver.extraction.window import LEAD_TURNS, next_turns, window_of
+from peerage_deriver.extraction.window import LEAD_TURNS, MAX_WINDOW_TURNS, next_turns, window_of
 from peerage_deriver.memory.writer import lock_memory, request_reconciliation
 from peerage_deriver.queue.item_filter import filtered_beliefs, filtered_turns
 from peerage_deriver.sessions.snapshot import SessionSnapshot
@@ -25,8 +25,6 @@ from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements(__package__, "extraction")
 
-MAX_WINDOW_TOKENS = 4000
-MAX_WINDOW_TURNS = 200
 FILLING_RECHECK = timedelta(seconds=1)
 
 
@@ -86,9 +84,7 @@ class ExtractionWorker:
         earlier = [turn for turn in loaded if turn.position <= after]
         if not (backlog := loaded[len(earlier) :]):
             return None
-        turns = filtered_turns(
-            job.item_filter, job.limit_batch(next_turns(backlog, MAX_WINDOW_TOKENS))
-        )
+        turns = filtered_turns(job.item_filter, job.limit_batch(next_turns(backlog)))
         earlier = filtered_turns(job.item_filter, earlier)
         return _WindowTurns(earlier, turns, turns[-1].position, turns[-1].position < through)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from peerage_deriver.reconciliation.belief_updater import Comparison
 from peerage_deriver.reconciliation.candidates import Candidates
@@ -13,7 +12,6 @@ from peerage_deriver.reconciliation.prompt import (
     pairs_in,
     pairs_schema,
 )
-from peerage_deriver.reconciliation.rules import Relation
 from peerage_deriver.reply_limit import ReplyLimiter
 from peerage_deriver.reply_schemas import SPARE_TOKENS, object_schema, object_with
 from peerage_models.chat.model import Prompt, PromptTooLong
@@ -58,10 +56,8 @@ class Comparer:
             object_schema(dict.fromkeys(("replaced", "same", "conflicts"), pairs_schema(most))),
         )
         pairs, model = await self._model.complete_json(
-            prompt, _pairs_in_reply, divisible=len(shown) >= 4
+            prompt,
+            lambda reply: pairs_in(object_with(reply, "replaced")),
+            divisible=len(shown) >= 4,
         )
         return [comparison for _, _, comparison in comparisons_in(shown, pairs, model)][:most]
-
-
-def _pairs_in_reply(reply: Any) -> list[tuple[Relation, tuple[int, ...]]]:
-    return pairs_in(object_with(reply, "replaced"))

@@ -78,9 +78,9 @@ def change_for(relation: Relation, one: Belief, other: Belief) -> BeliefChange |
         older, newer = one, other
     # What was said outweighs what was only inferred.
     ends = older.inferred or newer.ending
-    if relation is Relation.REPLACES or (relation is Relation.CONTRADICTS and ends):
+    if relation is Relation.REPLACES or ends:
         return _replacement(older, newer)
-    return _conflict(older, newer) if relation is Relation.CONTRADICTS else None
+    return _conflict(older, newer)
 
 
 def contradiction_between(observed: int, one: Belief, other: Belief, model: str) -> ConclusionDraft:

@@ -9,8 +9,7 @@ from peerage.v1.configuration_pb2 import Configuration
 from peerage.v1.control_pb2 import EstimateRederiveResponse, GetPricesResponse
 from peerage_deriver.dreams import topics
 from peerage_deriver.extraction.shown_notes import MAX_NOTES
-from peerage_deriver.extraction.window import TOOL_TOKENS
-from peerage_deriver.extraction.worker import MAX_WINDOW_TURNS
+from peerage_deriver.extraction.window import MAX_WINDOW_TURNS, TOOL_TOKENS
 from peerage_deriver.reconciliation.candidates import LEAST_OLDER, NEW_PER_OLDER
 from peerage_deriver.reconciliation.worker import BATCH
 from peerage_deriver.rederive.sample import Size, Windows, measure, samples_of

@@ -9,13 +9,7 @@ from typing import NamedTuple, Protocol
 from peerage.v1.configuration_pb2 import Configuration
 from peerage_deriver.excerpts.selection import excerpt_drafts
 from peerage_deriver.extraction.prompt import prompt_for
-from peerage_deriver.extraction.window import (
-    LEAD_TURNS,
-    next_turns,
-    tokens_in_window,
-    window_of,
-)
-from peerage_deriver.extraction.worker import MAX_WINDOW_TOKENS
+from peerage_deriver.extraction.window import LEAD_TURNS, next_turns, tokens_in_window, window_of
 from peerage_deriver.sessions.turns import Turn
 from peerage_domain.memory import Role
 from peerage_models.tokens import count_tokens
@@ -94,7 +88,7 @@ async def _window_turns(
     for _ in range(most):
         if not (backlog := await session.turns_after(earlier[-1].position if earlier else 0)):
             return
-        turns = next_turns(backlog, MAX_WINDOW_TOKENS)
+        turns = next_turns(backlog)
         yield earlier, turns
         earlier = [*earlier, *turns][-LEAD_TURNS:]
 

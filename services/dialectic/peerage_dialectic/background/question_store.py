@@ -65,6 +65,7 @@ async def run(
     definition = StandingQuestion.FromString(row["definition"])
     chat = definition.chat
     resolved = await _resolve_names(tx, workspace, chat)
+    observer, session = resolved.peers.get(chat.observer_id), resolved.sessions.get(chat.session_id)
     awaited = await answer_store.awaited_peers(tx, row["id"])
     started = []
     for observed, name in await _subjects(tx, resolved, definition):
@@ -75,10 +76,6 @@ async def run(
         request.observed_id = name
         if definition.peer_filter_json and not chat.observer_id:
             request.observer_id = name
-        observer, session = (
-            resolved.peers.get(chat.observer_id),
-            resolved.sessions.get(chat.session_id),
-        )
         queued = answer_store.QueuedQuestion(
             request, observer, observed, session, row["id"], row["last_run_at"]
         )

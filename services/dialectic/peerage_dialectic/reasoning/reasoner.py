@@ -68,20 +68,14 @@ class Reasoner:
 
     async def _challenge(self) -> ReasoningStep:
         """Looks for evidence against a draft. Returns the step that reconciles the two."""
-        model_calls = self._model_calls
+        model_calls, answer = self._model_calls, ReasoningStep("answer")
         if not self._draft:
             if not model_calls.has_time_for(2):
-                return ReasoningStep("answer")
-            self._draft = (
-                await model_calls.send_fitted(ReasoningStep("answer"), model_calls.complete)
-            ).text
+                return answer
+            self._draft = (await model_calls.send_fitted(answer, model_calls.complete)).text
         if model_calls.has_time_for(2):
             await self._search(ReasoningStep("challenge", draft=self._draft, schema=_SEARCHES))
-        return (
-            ReasoningStep("reconcile", draft=self._draft)
-            if self._draft
-            else ReasoningStep("answer")
-        )
+        return ReasoningStep("reconcile", draft=self._draft) if self._draft else answer
 
     async def _search(self, step: ReasoningStep) -> None:
         reply = await self._model_calls.send_fitted(step, self._model_calls.complete)

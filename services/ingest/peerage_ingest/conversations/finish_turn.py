@@ -82,14 +82,8 @@ async def _finish(
         return pb.FinishTurnResponse()
     fresh, outdated = _compare(turn, began_at, list(zip(identities, replies, strict=True)))
     prepared = await offload_each(size, prepare_batch(fresh, state))
-    forgotten = await revision.erased_texts(
-        [state.session], [message_row.content for message_row in prepared]
-    )
-    if not (
-        prepared := [
-            message_row for message_row in prepared if message_row.content not in forgotten
-        ]
-    ):
+    forgotten = await revision.erased_texts([state.session], [row.content for row in prepared])
+    if not (prepared := [row for row in prepared if row.content not in forgotten]):
         return pb.FinishTurnResponse()
     later = (t for number, t in turns.items() if number > found["turn"] and t.said_at < began_at)
     # What follows a shared turn may be another conversation's.

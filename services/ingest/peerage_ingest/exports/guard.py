@@ -12,10 +12,8 @@ SQL = Statements(__package__, "export")
 def export_selection(workspace: Workspace, peer: int | None) -> dict[str, Clause]:
     """The subqueries for what an export covers. They also bind `$workspace` and `$peer`."""
     values = {"workspace": workspace.key, "peer": peer}
-    sessions, beliefs = (
-        SQL.exported_sessions.clause(**values),
-        SQL.exported_beliefs.clause(**values),
-    )
+    sessions = SQL.exported_sessions.clause(**values)
+    beliefs = SQL.exported_beliefs.clause(**values)
     peers = SQL.exported_peers.clause(sessions=sessions, beliefs=beliefs)
     return {"sessions": sessions, "beliefs": beliefs, "peers": peers}
 

@@ -112,29 +112,29 @@ async def _separate_replays(
     tx: Connection, state: SessionState, prepared: list[MessageRow]
 ) -> tuple[list[str], list[MessageRow]]:
     """Returns the id of each message that was not erased, and the messages that are new."""
-    dated = [message_row for message_row in prepared if message_row.given.created_at]
+    dated = [row for row in prepared if row.given.created_at]
     if not dated:
-        return [message_row.public_id for message_row in prepared], prepared
+        return [row.public_id for row in prepared], prepared
     stored: defaultdict[bytes, deque[str]] = defaultdict(deque)
     forgotten = set()
-    for row in await SQL.known_fingerprints.rows(
+    for known in await SQL.known_fingerprints.rows(
         tx,
         workspace=state.workspace.key,
         session=state.session,
-        times=[message_row.created_at for message_row in dated],
-        fingerprints=[message_row.fingerprint for message_row in dated],
+        times=[row.created_at for row in dated],
+        fingerprints=[row.fingerprint for row in dated],
     ):
-        if row["public_id"]:
-            stored[row["fingerprint"]].append(row["public_id"])
+        if known["public_id"]:
+            stored[known["fingerprint"]].append(known["public_id"])
         else:
-            forgotten.add(row["fingerprint"])
+            forgotten.add(known["fingerprint"])
     ids, fresh = [], []
-    for message_row in prepared:
-        if stored[message_row.fingerprint]:
-            ids.append(stored[message_row.fingerprint].popleft())
-        elif message_row.fingerprint not in forgotten:
-            ids.append(message_row.public_id)
-            fresh.append(message_row)
+    for row in prepared:
+        if stored[row.fingerprint]:
+            ids.append(stored[row.fingerprint].popleft())
+        elif row.fingerprint not in forgotten:
+            ids.append(row.public_id)
+            fresh.append(row)
     return ids, fresh
 
 
@@ -154,21 +154,18 @@ async def insert(
         session_revision=state.session_revision,
         count=len(prepared),
         witnesses=[member.peer for member in state.members.values()],
-        public_ids=[message_row.public_id for message_row in prepared],
-        authors=[message_row.author for message_row in prepared],
-        contents=[message_row.content for message_row in prepared],
-        token_counts=[message_row.token_count for message_row in prepared],
-        metadata=[message_row.given.metadata for message_row in prepared],
-        configurations=[message_row.given.configuration for message_row in prepared],
-        times=[message_row.created_at for message_row in prepared],
-        offsets=[message_row.given.utc_offset_minutes for message_row in prepared],
-        audiences=[array_text(message_row.audience) for message_row in prepared],
-        fingerprints=[message_row.fingerprint for message_row in prepared],
-        tools=[
-            to_stored(message_row.given.tool) if message_row.given.tool else None
-            for message_row in prepared
-        ],
-        documents=[message_row.given.from_document for message_row in prepared],
+        public_ids=[row.public_id for row in prepared],
+        authors=[row.author for row in prepared],
+        contents=[row.content for row in prepared],
+        token_counts=[row.token_count for row in prepared],
+        metadata=[row.given.metadata for row in prepared],
+        configurations=[row.given.configuration for row in prepared],
+        times=[row.created_at for row in prepared],
+        offsets=[row.given.utc_offset_minutes for row in prepared],
+        audiences=[array_text(row.audience) for row in prepared],
+        fingerprints=[row.fingerprint for row in prepared],
+        tools=[to_stored(row.given.tool) if row.given.tool else None for row in prepared],
+        documents=[row.given.from_document for row in prepared],
         request_id=keyed.id,
         digest=keyed.digest,
         results=results,
@@ -187,15 +184,15 @@ def _add_messages(
 ) -> None:
     shared = pb.Message(workspace_id=request.workspace_id, session_id=request.session_id)
     shared.created_at.FromDatetime(undated[0].created_at)
-    for position, message_row in enumerate(undated, start=first_position):
+    for position, row in enumerate(undated, start=first_position):
         response.messages.add(
-            id=message_row.public_id,
-            peer_id=message_row.given.author,
-            content=message_row.content,
-            metadata_json=message_row.given.metadata,
-            utc_offset_minutes=message_row.given.utc_offset_minutes,
+            id=row.public_id,
+            peer_id=row.given.author,
+            content=row.content,
+            metadata_json=row.given.metadata,
+            utc_offset_minutes=row.given.utc_offset_minutes,
             position=position,
-            token_count=message_row.token_count,
-            tool=message_row.given.tool,
-            from_document=message_row.given.from_document,
+            token_count=row.token_count,
+            tool=row.given.tool,
+            from_document=row.given.from_document,
         ).MergeFrom(shared)

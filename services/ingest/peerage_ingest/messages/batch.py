@@ -77,17 +77,15 @@ def _prepare(
     for given in map(_masked, batch) if masking else batch:
         content = tool_messages.readable(given.tool) if given.tool else given.content
         created_at, key = given.created_at or now, state.workspace.hash_key
-        yield (
-            MessageRow(
-                given=given,
-                public_id=validation.new_id(),
-                author=state.members[given.author].peer,
-                content=content,
-                token_count=tool_messages.token_count(content, given.tool),
-                created_at=created_at,
-                audience=audiences[given.author, given.configuration],
-                fingerprint=fingerprint(key, given.author, created_at, content, given.tool),
-            )
+        yield MessageRow(
+            given=given,
+            public_id=validation.new_id(),
+            author=state.members[given.author].peer,
+            content=content,
+            token_count=tool_messages.token_count(content, given.tool),
+            created_at=created_at,
+            audience=audiences[given.author, given.configuration],
+            fingerprint=fingerprint(key, given.author, created_at, content, given.tool),
         )
 
 

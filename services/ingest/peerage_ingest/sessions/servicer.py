@@ -64,11 +64,8 @@ class Sessions:
         self, request: pb.ListSessionsRequest, listing: Clause, peer: int | None
     ) -> pb.ListSessionsResponse:
         """Given a peer, it counts only messages that the peer witnessed, as its own key may ask."""
-        dated, order = (
-            SQL.with_last_message.clause(listing=listing, witness=peer),
-            SQL.latest_first.clause(),
-        )
-        rows, page = await page_in_order(self._pool, dated, request.page, order)
+        dated = SQL.with_last_message.clause(listing=listing, witness=peer)
+        rows, page = await page_in_order(self._pool, dated, request.page, SQL.latest_first.clause())
         said = await SQL.activity.rows(
             self._pool, sessions=[row["id"] for row in rows], witness=peer
         )
