@@ -74,7 +74,9 @@ def up(**flags: Any) -> None:
 
 
 @_with_server_flags
-def serve(service: ServiceName, **flags: Any) -> None:
+def serve(
+    service: Annotated[ServiceName, typer.Argument(help="The service to run.")], **flags: Any
+) -> None:
     """Run one service, on your own PostgreSQL and NATS."""
     with one_line_errors():
         settings = ServerFlags(**flags).settings()

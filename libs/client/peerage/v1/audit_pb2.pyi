@@ -35,8 +35,8 @@ class AuditEntry(_message.Message):
     actor: _builtins.str
     """The id of the caller's key, or "retention". It is empty when authentication is off."""
     action: _builtins.str
-    """"assert", "correct", "pin", "unpin", "retract", "restore", "rederive", "merge_peers",
-    "forget" or "delete". More may be added.
+    """"assert", "correct", "pin", "unpin", "retract", "restore", "undo", "rederive",
+    "merge_peers", "forget" or "delete". More may be added.
     """
     peer_id: _builtins.str
     """The observed peer or, for a merge, the peer whose id became an alias. It is empty once it is

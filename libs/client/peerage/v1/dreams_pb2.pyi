@@ -28,7 +28,7 @@ class _DreamTypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_DreamType.V
     DREAM_TYPE_FULL: _DreamType.ValueType  # 1
     """Draws inferences, resolves or flags conflicts, then refreshes the card."""
     DREAM_TYPE_CARD_REFRESH: _DreamType.ValueType  # 2
-    """Only chooses the card's lines and fills its slots."""
+    """Only fills the card's slots."""
 
 class DreamType(_DreamType, metaclass=_DreamTypeEnumTypeWrapper):
     """How much a dream does."""
@@ -38,7 +38,7 @@ DREAM_TYPE_UNSPECIFIED: DreamType.ValueType  # 0
 DREAM_TYPE_FULL: DreamType.ValueType  # 1
 """Draws inferences, resolves or flags conflicts, then refreshes the card."""
 DREAM_TYPE_CARD_REFRESH: DreamType.ValueType  # 2
-"""Only chooses the card's lines and fills its slots."""
+"""Only fills the card's slots."""
 Global___DreamType: _TypeAlias = DreamType  # noqa: Y015
 
 @_typing.final

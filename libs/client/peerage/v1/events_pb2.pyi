@@ -27,7 +27,7 @@ class Event(_message.Message):
     - `messages.added`: a batch of messages was stored.
     - `conclusions.added`: an observer began to hold some conclusions.
     - `conclusions.retired`: an observer stopped holding some conclusions.
-    - `card.changed`: a card was written.
+    - `card.changed`: a card may have changed.
     - `summary.written`: a summary was written.
     - `queue.empty`: one kind of work has nothing left to do.
     - `answer.completed`: a background or standing question was answered.

@@ -893,7 +893,7 @@ class ExportedConclusion(_message.Message):
 
     @_builtins.property
     def beliefs(self) -> _containers.RepeatedCompositeFieldContainer[Global___ExportedBelief]:
-        """The observer who holds it."""
+        """One belief for each observer who holds it."""
 
     @_builtins.property
     def entities(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:

@@ -38,8 +38,8 @@ export type AuditEntry = Message<"peerage.v1.AuditEntry"> & {
   actor: string;
 
   /**
-   * "assert", "correct", "pin", "unpin", "retract", "restore", "rederive", "merge_peers",
-   * "forget" or "delete". More may be added.
+   * "assert", "correct", "pin", "unpin", "retract", "restore", "undo", "rederive",
+   * "merge_peers", "forget" or "delete". More may be added.
    *
    * @generated from field: string action = 3;
    */

@@ -111,7 +111,7 @@ export const DreamType = {
   FULL: 1,
 
   /**
-   * Only chooses the card's lines and fills its slots.
+   * Only fills the card's slots.
    *
    * @generated from enum value: DREAM_TYPE_CARD_REFRESH = 2;
    */

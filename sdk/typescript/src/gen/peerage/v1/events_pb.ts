@@ -22,7 +22,7 @@ export const file_peerage_v1_events: GenFile = /*@__PURE__*/
  * - `messages.added`: a batch of messages was stored.
  * - `conclusions.added`: an observer began to hold some conclusions.
  * - `conclusions.retired`: an observer stopped holding some conclusions.
- * - `card.changed`: a card was written.
+ * - `card.changed`: a card may have changed.
  * - `summary.written`: a summary was written.
  * - `queue.empty`: one kind of work has nothing left to do.
  * - `answer.completed`: a background or standing question was answered.

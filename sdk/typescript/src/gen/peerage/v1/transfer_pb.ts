@@ -974,7 +974,7 @@ export type ExportedConclusion = Message<"peerage.v1.ExportedConclusion"> & {
   derivations: ExportedDerivation[];
 
   /**
-   * The observer who holds it.
+   * One belief for each observer who holds it.
    *
    * @generated from field: repeated peerage.v1.ExportedBelief beliefs = 13;
    */
