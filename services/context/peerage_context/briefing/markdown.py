@@ -32,7 +32,7 @@ def markdown_line(
         return f"**Pattern** [{_confidence_word(confidence)}]: {text}"
     if level == pb.LEVEL_CONTRADICTION:
         return f"**CONTRADICTION**: {text}"
-    return f"[{said_at.isoformat(' ')[:19]}] {text}"
+    return f"[{said_at.date().isoformat()} {said_at.time().isoformat('seconds')}] {text}"
 
 
 def _confidence_word(confidence: float) -> str:

@@ -16,7 +16,9 @@ LEAD = 1.25
 def project_in(turn: str, hits: Sequence[Row], relevance: Mapping[int, float]) -> str:
     """Returns the turn's project, or "" if it is about none or about several."""
     projects = {row["project"].casefold(): row["project"] for row in hits if row["project"]}
-    lowered = turn.casefold() if projects else ""
+    if not projects:
+        return ""
+    lowered = turn.casefold()
     if named := [project for key, project in projects.items() if _names(lowered, key)]:
         # "kelp-web" also names "kelp".
         longest = max(named, key=len)

@@ -108,8 +108,10 @@ class Index:
         subjects: Sequence[int] | None,
     ) -> dict[Indexer, int]:
         """Indexes waiting items for a read, and returns how many each indexer still lacks."""
+        work = SQL.of_one_subject if subjects and len(subjects) == 1 else SQL.among_open_work
         backlog = await SQL.backlog.rows(
             self._pool,
+            work=work.clause(),
             workspace=workspace.key,
             kinds=[indexer.kind for indexer in generations],
             previous=[indexer.kind for indexer, read in generations.items() if read.is_previous],

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -136,7 +137,13 @@ class VectorStore(Protocol):
 
 
 def address_of(point_id: Any, payload: dict[str, int] | None) -> Address:
+    if not payload:
+        return _bare_address(point_id)
+    return Address._make((*_ADDRESS_FIELDS(payload), point_id % MAX_CHUNKS))
+
+
+# A peer's turns keep finding the same few hundred conclusions.
+@lru_cache(maxsize=8192)
+def _bare_address(point_id: int) -> Address:
     key, chunk = divmod(point_id, MAX_CHUNKS)
-    return Address._make(
-        (*_ADDRESS_FIELDS(payload), chunk) if payload else (key, 0, 0, 0, 0, 0, chunk)
-    )
+    return Address(key, chunk=chunk)

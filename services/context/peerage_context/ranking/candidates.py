@@ -16,8 +16,9 @@ class Candidate:
     reasons: dict[str, float] = field(default_factory=dict)
     # The cosine of its best passage, if it was found by meaning.
     similarity: float | None = None
-    # For a conclusion: the cosine of its best cue if it was found by one, and its BM25 score.
+    # For a conclusion that was found by a cue, the cosine of the best one.
     cue_similarity: float | None = None
+    # Its BM25 score.
     keyword_score: float = 0
     # The key of the question that it is a short reply to, if that question matched.
     answers: int = 0

@@ -28,12 +28,13 @@ def fuse_with_cues(
     matches: IndexMatches, by_cue: list[Match], parsed: ParsedQuery
 ) -> list[Candidate]:
     """A conclusion's meaning counts by its wording or its best cue, whichever is nearer."""
+    if not by_cue:
+        return best_first(fuse(matches, parsed).values())
     nearest = sorted((*matches.by_meaning, *by_cue), key=lambda match: -match.score)
     candidates = fuse(replace(matches, by_meaning=nearest), parsed)
-    wordings, cues, keywords = map(_best_scores, (matches.by_meaning, by_cue, matches.by_keyword))
+    wordings, cues = _best_scores(matches.by_meaning), _best_scores(by_cue)
     for key, candidate in candidates.items():
         candidate.similarity, candidate.cue_similarity = wordings.get(key), cues.get(key)
-        candidate.keyword_score = keywords.get(key, 0)
     return best_first(candidates.values())
 
 

@@ -47,23 +47,31 @@ class IndexMatches:
 
 def fuse(matches: IndexMatches, parsed: ParsedQuery) -> dict[int, Candidate]:
     """Returns the candidates by key. A long text is scored by its best passage."""
-    candidates: dict[int, Candidate] = {}
-    by_meaning = matches.by_meaning
-    low, high = (by_meaning[-1].score, by_meaning[0].score) if by_meaning else (0, 0)
-    if len(by_meaning) < POOL:  # The last of a few says nothing of what "unrelated" scores.
-        low = min(low, 0)
-    for address, score in (*by_meaning, *matches.preferences, *matches.in_period):
-        if address.key not in candidates:
-            candidate = candidates[address.key] = Candidate(address, similarity=score)
-            candidate.add(RankingStep.MEANING, MEANING * _between(score, low, high))
-    by_keyword, weight = matches.by_keyword, _keyword_weight(parsed)
-    low = by_keyword[-1].score if len(by_keyword) >= POOL else 0
-    for address, score in by_keyword:
-        candidate = candidates.get(address.key) or Candidate(address)
-        candidate.add(RankingStep.KEYWORD, weight * _between(score, low, by_keyword[0].score))
-        candidates[address.key] = candidate
+    candidates = _by_meaning(matches)
+    if by_keyword := matches.by_keyword:
+        step, weight = RankingStep.KEYWORD, _keyword_weight(parsed)
+        low, high = by_keyword[-1].score if len(by_keyword) >= POOL else 0, by_keyword[0].score
+        for address, score in by_keyword:
+            if (candidate := candidates.get(address.key)) is None:
+                candidate = candidates[address.key] = Candidate(address)
+            candidate.keyword_score = score
+            candidate.add(step, weight * _between(score, low, high))
     for address in matches.replies:
         candidates.setdefault(address.key, Candidate(address))
+    return candidates
+
+
+def _by_meaning(matches: IndexMatches) -> dict[int, Candidate]:
+    candidates: dict[int, Candidate] = {}
+    step, found = RankingStep.MEANING, matches.by_meaning
+    low, high = (found[-1].score, found[0].score) if found else (0, 0)
+    if len(found) < POOL:  # The last of a few says nothing of what "unrelated" scores.
+        low = min(low, 0)
+    for address, cosine in (*found, *matches.preferences, *matches.in_period):
+        if address.key not in candidates:
+            score = MEANING * _between(cosine, low, high)
+            reasons: dict[str, float] = {step: score} if score else {}
+            candidates[address.key] = Candidate(address, score, reasons, cosine)
     return candidates
 
 
@@ -74,4 +82,6 @@ def _keyword_weight(parsed: ParsedQuery) -> float:
 
 
 def _between(score: float, low: float, high: float) -> float:
-    return max(0, (score - low) / (high - low)) if high > low else float(score >= high)
+    if high <= low:
+        return float(score >= high)
+    return (score - low) / (high - low) if score > low else 0

@@ -99,8 +99,8 @@ def possible_names(query: str) -> list[str]:
     return list({name.word for name in _words(query[:READ_CHARS])})
 
 
-def parse_query(query: str, peers: Mapping[str, int], today: date) -> ParsedQuery:
-    """`peers` are those of `possible_names` that name a peer."""
+def parse_query(query: str, peers: Mapping[str, int], today: date | None) -> ParsedQuery:
+    """`peers` are those of `possible_names` that name a peer. Dates are read only given `today`."""
     opening = query[:READ_CHARS]
     lowered = opening.lower()
     subjects = _subjects(opening, peers)
@@ -114,7 +114,7 @@ def parse_query(query: str, peers: Mapping[str, int], today: date) -> ParsedQuer
         keywords=_unframed(query),
         meaning=_unframed(opening if unspaced else _in_first_person(opening, subjects)),
         speakers=frozenset(peers[subject.word] for subject in subjects),
-        periods=tuple(periods_in(opening, today)),
+        periods=tuple(periods_in(opening, today)) if today else (),
         wants_advice=advice,
         about_asker=first_person and not about_listener and not subjects,
         about_listener=about_listener,

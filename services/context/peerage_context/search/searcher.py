@@ -1,5 +1,7 @@
 """Runs a search: the index gives candidates, Postgres confirms them, and they are ranked."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
@@ -26,7 +28,7 @@ from peerage_runtime.offload import offload
 from peerage_store.reads.beliefs import BeliefView
 from peerage_store.reads.catalog import Workspace
 from peerage_store.reads.messages import MessageView
-from peerage_store.statements import Pool, Statements
+from peerage_store.statements import Pool, Row, Statements
 
 SQL = Statements(__package__, "searcher")
 
@@ -92,7 +94,7 @@ class Searcher:
     ) -> SearchResult:
         workspace = view.bounds.workspace
         # Embedded as it stands, so that max_distance is a distance from the caller's own words.
-        parsed = await offload(len(query), parse_query, query, {}, day_in(workspace, None))
+        parsed = await offload(len(query), parse_query, query, {}, None)
         parsed = replace(parsed, meaning=query)
         observed = None if view.observed is None else [view.observed]
         where = Where(workspace.key, observed, peer_statistics=True)
@@ -167,12 +169,9 @@ class Searcher:
         hits: dict[int, Hit] = {}
         for some in (candidates[: limit + SPARE], candidates[limit + SPARE :]):
             if some and len(hits) < limit:
-                by_key = {candidate.address.key: candidate for candidate in some}
-                rows = await view.for_conclusions(self._pool, list(by_key))
-                for row in sorted(rows, key=lambda row: -by_key[row["asked_id"]].score):
-                    found = by_key[row["asked_id"]]
-                    # A copy, since several observers' beliefs can share one conclusion.
-                    hits.setdefault(row["id"], (row, found.copy()))
+                rows = await view.for_conclusions(self._pool, [c.address.key for c in some])
+                for found, row in _in_order(some, rows):
+                    hits.setdefault(row["id"], (row, found))
         return list(hits.values())
 
 
@@ -182,6 +181,16 @@ def day_in(workspace: Workspace, moment: datetime | None) -> date:
         return moment.astimezone(ZoneInfo(workspace.configuration.time_zone)).date()
     except OverflowError:  # The first or last day that a date can hold.
         return moment.date()
+
+
+def _in_order(candidates: list[Candidate], rows: list[Row]) -> Iterator[tuple[Candidate, Row]]:
+    """Several observers' beliefs can share one conclusion. Each gets a candidate of its own."""
+    found: defaultdict[int, list[Row]] = defaultdict(list)
+    for row in rows:
+        found[row["asked_id"]].append(row)
+    for candidate in candidates:
+        for number, row in enumerate(found.get(candidate.address.key, ())):
+            yield candidate.copy() if number else candidate, row
 
 
 def _has_more(matches: IndexMatches, size: int) -> bool:
