@@ -5,6 +5,7 @@ import gc
 import importlib
 import secrets
 import socket
+import sys
 from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import (
@@ -31,6 +32,7 @@ from peerage_gateway.service import Ports, open_gateway
 from peerage_models.tokens import count_tokens
 from peerage_queue import upgrade
 from peerage_runtime.models.chat_models import ChatModels
+from peerage_runtime.offload import GIL_SWITCH_SECONDS
 from peerage_runtime.periodic import every
 from peerage_runtime.rpc.client import ServiceClient
 from peerage_runtime.rpc.methods import all_methods
@@ -176,6 +178,7 @@ def _tune_process() -> None:
     # What was loaded at the start stays for good, and walking it again would stall requests.
     gc.freeze()
     gc.set_threshold(YOUNG_OBJECTS)
+    sys.setswitchinterval(GIL_SWITCH_SECONDS)
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(MOST_THREADS))
 
 

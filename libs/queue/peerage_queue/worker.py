@@ -19,7 +19,7 @@ from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Fault, Outcome, Parked, Retry, Stale
 from peerage_queue.transitions import put_back, record, record_trial
 from peerage_runtime.models.budget import BudgetSpent, billed_to
-from peerage_runtime.offload import in_background
+from peerage_runtime.offload import background_workspace
 from peerage_runtime.periodic import Loop
 from peerage_runtime.rpc.errors import public_error
 from peerage_runtime.service import Resources
@@ -51,7 +51,6 @@ class _Worker:
         self._slots = asyncio.Semaphore(concurrency)
 
     async def run(self) -> None:
-        in_background.set(True)
         async with asyncio.TaskGroup() as running:
             while True:
                 # A notice is taken only when it can be started, so idle replicas get the rest.
@@ -93,6 +92,7 @@ class _Worker:
     async def _traced_step(self, job: Job, notice: Notice) -> Outcome | None:
         """Runs the step, and turns its errors into outcomes. Returns None if a trial passed."""
         note_causes(job.traces)
+        background_workspace.set(job.workspace)
         name, parent = f"process {job.kind}", notice.traceparent
         peer = job.subject if job.kind in ON_A_PEER else None
         with span(name, SpanKind.CONSUMER, parent=parent, links=job.traces) as current:

@@ -2,10 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 # In bytes or characters. Work that is linear in an input of this size takes milliseconds.
 SMALL_INPUT = 32 * 1024
@@ -21,9 +24,13 @@ _THREAD = ThreadPoolExecutor(1, "offload")
 # Background work gets this share of the time that other tasks spend on the event loop.
 BACKGROUND_SHARE = 0.1
 LONGEST_BACKGROUND_SLICE_SECONDS = 0.005
+# After this long the next background thread starts too, so that one slow input holds up no other.
+LONGEST_THREAD_TURN_SECONDS = 0.5
+# How long a busy thread keeps the GIL from the event loop, which gives it up at each system call.
+GIL_SWITCH_SECONDS = 0.0005
 
-# True in the tasks of the queue's workers.
-in_background = ContextVar("in_background", default=False)
+# In a task of the queue's workers, the workspace that it works for.
+background_workspace: ContextVar[int | None] = ContextVar("background_workspace", default=None)
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -37,10 +44,27 @@ async def offload(size: int, work: Callable[..., _R], *arguments: object) -> _R:
 
 
 async def offload_slow(chars: int, work: Callable[..., _R], *arguments: object) -> _R:
-    """Runs work that may take seconds in a thread of its own, so no request queues behind it."""
+    """Runs work that may take seconds in a thread of its own, unless its input is short."""
     if chars <= SHORT_TEXT:
         return work(*arguments)
-    return await asyncio.to_thread(work, *arguments)
+    return await in_own_thread(work, *arguments)
+
+
+async def in_own_thread(work: Callable[..., _R], *arguments: object) -> _R:
+    """A request's work starts at once. Background work waits for its turn."""
+    if (workspace := background_workspace.get()) is None:
+        return await asyncio.to_thread(work, *arguments)
+    async with _THREAD_TURNS.take(workspace):
+        running = asyncio.ensure_future(asyncio.to_thread(work, *arguments))
+        await asyncio.wait([running], timeout=LONGEST_THREAD_TURN_SECONDS)
+    return await running
+
+
+async def on_loop(work: Callable[[], _R]) -> _R:
+    """Runs short work that no thread can take. In the background, it waits for its turn."""
+    if background_workspace.get() is None:
+        return work()
+    return await _LOOP_TURNS.run(lambda _: work())
 
 
 async def offload_each(size: int, results: Iterable[_T], *, urgent: bool = False) -> list[_T]:
@@ -50,8 +74,8 @@ async def offload_each(size: int, results: Iterable[_T], *, urgent: bool = False
     """
     rest, drained = iter(results), list[_T]()
     seconds = LOOP_SLICE_SECONDS if size <= SMALL_INPUT else THREAD_SLICE_SECONDS
-    if size <= SMALL_INPUT and in_background.get() and not urgent:
-        while await _BACKGROUND.run_slice(rest, drained):
+    if size <= SMALL_INPUT and background_workspace.get() is not None and not urgent:
+        while await _LOOP_TURNS.run(partial(_drain_slice, rest, drained)):
             pass
         return drained
     while await offload(size, _drain_slice, rest, drained, seconds):  # noqa: ASYNC110
@@ -59,26 +83,45 @@ async def offload_each(size: int, results: Iterable[_T], *, urgent: bool = False
     return drained
 
 
-class _BackgroundTurns:
+class _LoopTurns:
     """Background tasks take turns at one slice, so twenty delay a request no more than one does."""
 
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
         self._last_ended = 0.0
 
-    async def run_slice(self, results: Iterator[_T], drained: list[_T]) -> bool:
+    async def run(self, work: Callable[[float], _R]) -> _R:
+        """`work` is told how many seconds it may take."""
         asked = time.monotonic()
         async with self._turn:
             await asyncio.sleep(0)
             earned = BACKGROUND_SHARE * (time.monotonic() - max(asked, self._last_ended))
             seconds = min(max(earned, LOOP_SLICE_SECONDS), LONGEST_BACKGROUND_SLICE_SECONDS)
             try:
-                return _drain_slice(results, drained, seconds)
+                return work(seconds)
             finally:
                 self._last_ended = time.monotonic()
 
 
-_BACKGROUND = _BackgroundTurns()
+class _ThreadTurns:
+    """Background threads run one at a time, since the event loop waits for the GIL behind each.
+
+    A workspace has one place in the line, so its backlog delays another by one turn.
+    """
+
+    def __init__(self) -> None:
+        self._line = asyncio.Lock()
+        self._places: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def take(self, workspace: int) -> AsyncIterator[None]:
+        place = self._places.setdefault(workspace, asyncio.Lock())
+        async with place, self._line:
+            yield
+
+
+_LOOP_TURNS = _LoopTurns()
+_THREAD_TURNS = _ThreadTurns()
 
 
 def _drain_slice(results: Iterator[_T], drained: list[_T], seconds: float) -> bool:

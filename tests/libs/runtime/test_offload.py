@@ -1,4 +1,4 @@
-"""Only a large input pays for a thread."""
+"""Only a large input pays for a thread, and background work takes turns."""
 
 import asyncio
 import threading
@@ -6,14 +6,17 @@ import time
 
 import pytest
 
+from peerage_runtime import offload as module
 from peerage_runtime.offload import (
     LONGEST_BACKGROUND_SLICE_SECONDS,
     SHORT_TEXT,
     SMALL_INPUT,
-    in_background,
+    background_workspace,
+    in_own_thread,
     offload,
     offload_each,
     offload_slow,
+    on_loop,
 )
 
 
@@ -38,7 +41,7 @@ async def test_many_background_tasks_take_one_slice_in_each_round_of_the_loop():
             yield order.append(name)
 
     async def in_the_background(name):
-        in_background.set(True)
+        background_workspace.set(1)
         await offload_each(0, slices(name))
 
     await asyncio.gather(*map(in_the_background, "abc"), offload_each(0, slices("request")))
@@ -46,3 +49,55 @@ async def test_many_background_tasks_take_one_slice_in_each_round_of_the_loop():
     during_the_request = " ".join(order).rpartition("request")[0].split("request")
     assert max(len(between.split()) for between in during_the_request) == 1
     assert [name for name in order if name != "request"] == list("abc") * 5
+
+
+async def for_workspace(workspace, run, *arguments):
+    background_workspace.set(workspace)
+    return await run(*arguments)
+
+
+async def test_a_run_of_background_searches_lets_requests_in_between():
+    order = []
+
+    async def searches():
+        for _ in range(5):
+            await on_loop(lambda: order.append("search"))
+
+    async def request():
+        for _ in range(5):
+            await on_loop(lambda: order.append("request"))
+            await asyncio.sleep(0)
+
+    await asyncio.gather(*(for_workspace(n, searches) for n in (1, 2, 3)), request())
+
+    during_the_request = "".join(order).rpartition("request")[0]
+    assert "search" in during_the_request and "searchsearch" not in during_the_request
+
+
+async def test_a_workspaces_backlog_of_threads_delays_another_by_one_turn(monkeypatch):
+    monkeypatch.setattr(module, "LONGEST_THREAD_TURN_SECONDS", 60)
+    order = []
+
+    def work(name):
+        order.append(name)
+        time.sleep(0.005)
+        order.append(name)
+
+    await asyncio.gather(
+        *(for_workspace(1, in_own_thread, work, name) for name in "abcd"),
+        for_workspace(2, in_own_thread, work, "X"),
+    )
+
+    assert "".join(order) == "aaXXbbccdd"
+
+
+async def test_a_stuck_thread_does_not_keep_its_turn(monkeypatch):
+    monkeypatch.setattr(module, "LONGEST_THREAD_TURN_SECONDS", 0.01)
+    freed = threading.Event()
+
+    was_freed, _ = await asyncio.gather(
+        for_workspace(1, in_own_thread, freed.wait, 30),
+        for_workspace(1, in_own_thread, freed.set),
+    )
+
+    assert was_freed

@@ -4,10 +4,11 @@ import json
 import re
 
 # A tag between backticks is being talked about.
-_UNQUOTED = r"(?<!`){0}|{0}(?!`(?!`))"
-_OPEN = re.compile(_UNQUOTED.format("<(?:think|thinking|thought)>"))
-_CLOSE = re.compile(_UNQUOTED.format("</(?:think|thinking|thought)>"))
-_TAG = re.compile(f"{_OPEN.pattern}|{_CLOSE.pattern}")
+# The pattern starts with a plain character, which makes the search of a long reply far quicker.
+_UNQUOTED = r"<(?:(?<!`<){0}|{0}(?!`(?!`)))"
+_OPEN = re.compile(_UNQUOTED.format("(?:think|thinking|thought)>"))
+_CLOSE = re.compile(_UNQUOTED.format("/(?:think|thinking|thought)>"))
+_TAG = re.compile(_UNQUOTED.format("/?(?:think|thinking|thought)>"))
 # An ending that the next piece may turn into a tag, or into a quoted one.
 _UNSETTLED = re.compile(r"(?:`</?[a-z]{0,8}>`{0,2}|`?</?[a-z]{0,8}|`)\Z")
 _LONGEST_UNSETTLED = len("`</thinking>``")

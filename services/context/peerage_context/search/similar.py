@@ -5,6 +5,7 @@ from peerage_context.index.cues import WORDINGS
 from peerage_context.index.index import Index
 from peerage_context.index.store import Where
 from peerage_domain.errors import NotFound
+from peerage_runtime.offload import background_workspace
 from peerage_store.reads.catalog import workspace_by_key
 from peerage_store.statements import Pool
 
@@ -18,6 +19,8 @@ class SimilarConclusions:
         workspace = await workspace_by_key(self._pool, request.workspace_key)
         if workspace is None:
             raise NotFound("workspace", str(request.workspace_key))
+        # Its hundred searches must take turns with requests, like the worker that asks for them.
+        background_workspace.set(workspace.key)
         indexer, peers = self._index.conclusions.dense, [request.observed_key]
         generation = (await indexer.collection.readable(workspace.key))[0]
         await self._index.index_tail(workspace, {indexer: generation}, peers)

@@ -17,7 +17,7 @@ from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
 from peerage_queue.store import cursor_of, request_work
-from peerage_runtime.offload import offload_slow
+from peerage_runtime.offload import in_own_thread, offload_slow
 from peerage_store.database import transaction
 from peerage_store.ledgers.events import emit
 from peerage_store.statements import Connection, Pool, Statements
@@ -58,9 +58,7 @@ class ExcerptWorker:
         found = (f for t in talk for f in excerpt_drafts(t, ignored, before.get(t.position)))
         chars = sum(len(turn.content) for turn in (*lead, *turns))
         # A workspace's own pattern can be slow on a short text too.
-        drafts = await (
-            asyncio.to_thread(list, found) if ignored else offload_slow(chars, list, found)
-        )
+        drafts = await (in_own_thread(list, found) if ignored else offload_slow(chars, list, found))
         observed = [draft.observed for draft in drafts] + [turn.author for turn in files]
         session.record_inputs([turn for turn in recent if turn.position <= turns[-1].position])
         async with transaction(self._pool) as tx:

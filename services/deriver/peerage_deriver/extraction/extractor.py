@@ -1,6 +1,5 @@
 """Asks a model for the notes on a window, and keeps those that are grounded."""
 
-import asyncio
 from dataclasses import dataclass
 
 from peerage.v1.configuration_pb2 import Configuration
@@ -12,6 +11,7 @@ from peerage_deriver.extraction.window import Line, Window
 from peerage_deriver.reply_limit import ReplyLimiter
 from peerage_domain.text.markers import is_memory_file
 from peerage_models.chat.model import PromptTooLong
+from peerage_runtime.offload import in_own_thread
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +66,7 @@ class Extractor:
         offered = notes[: NOTES_PER_SENTENCE * len(window.citable)]
         translated = bool(configuration.language)
         contents = PromptContents(window, shown, model, attributes_in(configuration), translated)
-        checked = await asyncio.to_thread(lambda: [ground(note, contents) for note in offered])
+        checked = await in_own_thread(lambda: [ground(note, contents) for note in offered])
         refused = [note for note, kept in zip(offered, checked, strict=True) if kept is None]
         grounded = [note for note in checked if note and note.draft.audience]
         # Excerpts are kept for a sentence whose note was refused, and for a memory file.

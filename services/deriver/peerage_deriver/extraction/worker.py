@@ -1,6 +1,5 @@
 """Runs extraction on a session, one window in each step."""
 
-import asyncio
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -19,13 +18,15 @@ from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, More, Outcome, more_if
 from peerage_queue.store import cursor_of
 from peerage_runtime.models.budget import shared_among
+from peerage_runtime.offload import in_own_thread
 from peerage_store.database import transaction
 from peerage_store.ledgers.events import emit
 from peerage_store.statements import Connection, Pool, Statements
 
 SQL = Statements(__package__, "extraction")
 
-FILLING_RECHECK = timedelta(seconds=1)
+# Seldom, as each check reads a whole window. New excerpts and `WaitForMemory` wake it sooner.
+FILLING_RECHECK = timedelta(seconds=10)
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +100,7 @@ class ExtractionWorker:
         self, job: Job, session: SessionSnapshot, batch: _WindowTurns
     ) -> list[Extraction]:
         ignored = session.ignore_patterns
-        window = await asyncio.to_thread(window_of, batch.turns, batch.earlier, ignored)
+        window = await in_own_thread(window_of, batch.turns, batch.earlier, ignored)
         if not window.citable:
             return []
         remembered = await self._finder.notes_for(session.inputs, window)

@@ -11,7 +11,8 @@ from peerage_store.statements import Row
 
 def filtered_turns(item_filter: ItemFilter, turns: Iterable[Turn]) -> list[Turn]:
     """A turn that is set aside keeps its place, but has no text."""
-    return [replace(t, content=item_filter.text(Item.message(t.key), t.content)) for t in turns]
+    texts = ((turn, item_filter.text(Item.message(turn.key), turn.content)) for turn in turns)
+    return [turn if text == turn.content else replace(turn, content=text) for turn, text in texts]
 
 
 def filtered_beliefs(item_filter: ItemFilter, beliefs: Iterable[Belief]) -> list[Belief]:

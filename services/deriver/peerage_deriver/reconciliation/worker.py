@@ -16,6 +16,7 @@ from peerage_queue.job import Job
 from peerage_queue.kinds import WorkKind
 from peerage_queue.outcomes import Done, More, Outcome, more_if
 from peerage_queue.store import request_work
+from peerage_runtime.offload import in_own_thread
 from peerage_store.database import transaction
 from peerage_store.statements import Pool, Row, Statements
 
@@ -76,7 +77,7 @@ class ReconciliationWorker:
         self, observed: ObservedPeer, additions: list[NewBelief], item_filter: ItemFilter
     ) -> list[Comparison]:
         topical = await self._topical(observed, additions)
-        candidates = candidates_for(observed.name, additions, topical)
+        candidates = await in_own_thread(candidates_for, observed.name, additions, topical)
         candidates = replace(candidates, beliefs=filtered_beliefs(item_filter, candidates.beliefs))
         await observed.record_inputs(self._pool, candidates.beliefs)
         quoted = [

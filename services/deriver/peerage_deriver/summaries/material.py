@@ -1,6 +1,5 @@
 """Collects the input for one summary: the previous summary and what is new since."""
 
-import asyncio
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
@@ -15,6 +14,7 @@ from peerage_deriver.summaries.retractions import without_retracted
 from peerage_deriver.summaries.store import Summary
 from peerage_domain.text.markers import is_memory_file
 from peerage_domain.text.words import one_line
+from peerage_runtime.offload import in_own_thread
 from peerage_store.statements import Pool
 
 # Under backlog, one call covers this much.
@@ -78,7 +78,7 @@ class SummaryMaterial:
         return [line for turn in self._talk() for line in self._lines_of(turn)]
 
     async def extractive_summary(self) -> Summary:
-        return await asyncio.to_thread(self._extractive_summary)
+        return await in_own_thread(self._extractive_summary)
 
     def _extractive_summary(self) -> Summary:
         so_far = self.previous.content

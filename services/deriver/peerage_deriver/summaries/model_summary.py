@@ -1,6 +1,5 @@
 """Has a model update a summary with new material."""
 
-import asyncio
 from dataclasses import dataclass, replace
 
 from peerage.v1.configuration_pb2 import Configuration
@@ -11,6 +10,7 @@ from peerage_deriver.summaries.store import Summary
 from peerage_deriver.system_prompt import system_prompt
 from peerage_models.chat.model import ChatModel, Prompt, PromptTooLong, Reply, UnreadableReply
 from peerage_models.tokens import clip_to_tokens, count_tokens
+from peerage_runtime.offload import in_own_thread
 
 LEAST_TOKENS = 200
 
@@ -18,7 +18,7 @@ LEAST_TOKENS = 200
 async def summarize_with_model(
     model: ChatModel, configuration: Configuration, material: SummaryMaterial
 ) -> Summary:
-    lines, previous = await asyncio.to_thread(material.lines), material.previous
+    lines, previous = await in_own_thread(material.lines), material.previous
     if not lines:
         return replace(await material.extractive_summary(), model=previous.model)
     form = "structured" if material.structured else "long" if material.shorts else "short"

@@ -20,6 +20,8 @@ async def without_retracted(db: Executor, session: int, turns: list[Turn]) -> li
     rows = await SQL.retracted_spans.rows(
         db, session=session, first=turns[0].position - 1, last=turns[-1].position
     )
+    if not rows:
+        return turns
     return [replace(turn, content=blanked(turn.content, _spans(turn, rows))) for turn in turns]
 
 

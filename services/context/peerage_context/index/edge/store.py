@@ -11,7 +11,7 @@ from peerage_context.index.edge.disk_space import ROOM_TO_DELETE, ROOM_TO_WRITE,
 from peerage_context.index.edge.shard import Shard, edge_point
 from peerage_context.index.store import Encoded, Marker, Match, Point, Where
 from peerage_domain.errors import Unavailable
-from peerage_runtime.offload import offload_each
+from peerage_runtime.offload import offload_each, on_loop
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +65,9 @@ class EdgeStore:
     ) -> list[Match]:
         if where.matches_nothing():
             return []
-        return self._collection(collection).search(query, where, limit, keys_only)
+        return await on_loop(
+            lambda: self._collection(collection).search(query, where, limit, keys_only)
+        )
 
     async def delete(self, collection: str, where: Where) -> None:
         if not where.matches_nothing():
