@@ -47,6 +47,7 @@ async def test_a_file_that_takes_too_long_is_refused(start_stack):
     assert response.status_code == 422 and "takes over 0.5 s" in response.text
 
 
+@pytest.mark.slow
 async def test_an_upload_that_fails_at_its_last_piece_stores_nothing(stack, v3):
     text = ("word " * 2600 + "\n\n") * 102 + "word " * 2600 + "unstorable"
     rule = "CHECK (content NOT LIKE '%unstorable') NOT VALID"
