@@ -53,7 +53,7 @@ class Endpoint:
             timeout=openai.Timeout(self.timeout, connect=min(CONNECT_SECONDS, self.timeout / 2)),
             # Retries are the work queue's: it backs off durably and shows the cause.
             max_retries=0,
-            http_client=openai.DefaultAioHttpClient(**self.http_options()),
+            http_client=openai.DefaultAsyncHttpxClient(**self.http_options()),
         )
         if quirks.name != "openai":  # The client takes these from the environment.
             client.organization = client.project = None

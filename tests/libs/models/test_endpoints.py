@@ -8,14 +8,14 @@ from packaging.requirements import Requirement
 
 from peerage_context.embedders.remote import RemoteEmbedder
 from peerage_domain.errors import StartupError
-from peerage_models.chat.model import Prompt
+from peerage_models.chat.model import ModelFailed, Prompt
 from peerage_models.chat.openai_model import OpenAIChat
 from peerage_models.endpoint import Endpoint
 from peerage_models.providers import PROVIDERS
 from peerage_runtime.models.chat_models import BACKGROUND
 from peerage_runtime.models.endpoints import chat_endpoints, embedding_endpoint
 from peerage_runtime.settings import Task
-from tests.harness.scripted_model import ScriptedModel
+from tests.harness.scripted_model import ScriptedModel, refusal
 
 HELLO = Prompt.of("system", "user", 10)
 KEYS = {p.key_variable: f"{p.name}-key" for p in PROVIDERS.values() if p.key_variable}
@@ -220,3 +220,14 @@ async def test_a_key_that_ends_in_a_line_break_works(own_model):
     await model.close()
 
     assert own_model.calls[0].headers["Authorization"] == "Bearer key"
+
+
+async def test_a_password_in_the_base_url_is_sent_as_basic_authentication(own_model):
+    own_model.intercept = lambda call: refusal(503, "busy")
+    chat = OpenAIChat(Endpoint(own_model.url.replace("//", "//ada:sesame@"), "m"))
+
+    with pytest.raises(ModelFailed, match="HTTP 503"):
+        await chat.complete(HELLO)
+
+    await chat.close()
+    assert own_model.calls[0].headers["Authorization"] == "Basic YWRhOnNlc2FtZQ=="
