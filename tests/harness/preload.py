@@ -10,7 +10,7 @@ from peerage_models.tokens import count_tokens
 SERVICES = "ingest", "deriver", "context", "dialectic"
 WHOLE_PACKAGES = "cli", "gateway", "importer", "models", "runtime", "bus"
 # Peerage imports these on first use.
-LIBRARIES = "aiohttp", "dateparser", "fastembed", "jsonschema", "openai.resources.chat", "uvloop"
+LIBRARIES = "dateparser", "fastembed", "jsonschema", "openai.resources.chat", "uvloop"
 
 gc.disable()
 for package in (importlib.import_module(f"peerage_{name}") for name in WHOLE_PACKAGES):

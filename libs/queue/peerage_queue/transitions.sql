@@ -23,7 +23,8 @@ UPDATE work SET
 WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
 -- name: put_back
-UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, due_at = now() + $pause, search = NULL
+-- A request that arrived during the run keeps its time, since it may bring what the step was waiting for.
+UPDATE work SET lease = NULL, lease_until = NULL, published_at = NULL, due_at = least(due_at, now() + $pause), search = NULL
 WHERE kind = $kind AND subject = $subject AND lease = $lease;
 
 -- name: fail

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
@@ -56,7 +56,11 @@ async def in_own_thread(work: Callable[..., _R], *arguments: object) -> _R:
         return await asyncio.to_thread(work, *arguments)
     async with _THREAD_TURNS.take(workspace):
         running = asyncio.ensure_future(asyncio.to_thread(work, *arguments))
-        await asyncio.wait([running], timeout=LONGEST_THREAD_TURN_SECONDS)
+        try:
+            await asyncio.wait([running], timeout=LONGEST_THREAD_TURN_SECONDS)
+        except asyncio.CancelledError:
+            running.cancel()  # Or asyncio would log its error, which may quote a user's text.
+            raise
     return await running
 
 
@@ -67,14 +71,21 @@ async def on_loop(work: Callable[[], _R]) -> _R:
     return await _LOOP_TURNS.run(lambda _: work())
 
 
-async def offload_each(size: int, results: Iterable[_T], *, urgent: bool = False) -> list[_T]:
-    """Drains a lazy iterable in slices, between which callers take turns and can be cancelled.
+@contextmanager
+def out_of_turn() -> Iterator[None]:
+    """Background work that holds a connection or a lock must not wait for its turn."""
+    token = background_workspace.set(None)
+    try:
+        yield
+    finally:
+        background_workspace.reset(token)
 
-    Background work that holds a connection or a lock is `urgent`, and does not wait for its turn.
-    """
+
+async def offload_each(size: int, results: Iterable[_T]) -> list[_T]:
+    """Drains a lazy iterable in slices, between which callers take turns and can be cancelled."""
     rest, drained = iter(results), list[_T]()
     seconds = LOOP_SLICE_SECONDS if size <= SMALL_INPUT else THREAD_SLICE_SECONDS
-    if size <= SMALL_INPUT and background_workspace.get() is not None and not urgent:
+    if size <= SMALL_INPUT and background_workspace.get() is not None:
         while await _LOOP_TURNS.run(partial(_drain_slice, rest, drained)):
             pass
         return drained

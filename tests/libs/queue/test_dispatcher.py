@@ -118,6 +118,18 @@ async def test_parked_work_wakes_at_its_date(pool):
     assert sorted(published) == [1, 3]
 
 
+@pytest.mark.parametrize("requested", [False, True])
+async def test_a_step_that_asks_for_a_pause_is_woken_by_a_request_during_its_run(pool, requested):
+    await fill(pool, [1], kind="distill")
+    job = await claim(pool, WorkKind.DISTILL, 1, LEASE)
+    if requested:
+        await request_work(pool, [WorkKind.DISTILL], Subject(1, 1))
+
+    await record(pool, job, More(timedelta(hours=1)))
+
+    assert len((await take_due(pool, {}))[0]) == requested
+
+
 async def test_stale_work_slows_down_and_shows_until_it_succeeds(pool):
     await fill(pool, [1], kind="distill")
     pauses = []

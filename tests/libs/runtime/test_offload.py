@@ -1,6 +1,7 @@
 """Only a large input pays for a thread, and background work takes turns."""
 
 import asyncio
+import gc
 import threading
 import time
 
@@ -17,6 +18,7 @@ from peerage_runtime.offload import (
     offload_each,
     offload_slow,
     on_loop,
+    out_of_turn,
 )
 
 
@@ -101,3 +103,38 @@ async def test_a_stuck_thread_does_not_keep_its_turn(monkeypatch):
     )
 
     assert was_freed
+
+
+async def test_work_that_holds_a_lock_does_not_wait_for_a_turn(monkeypatch):
+    monkeypatch.setattr(module, "LONGEST_THREAD_TURN_SECONDS", 60)
+    freed = threading.Event()
+
+    async def holding_a_lock():
+        with out_of_turn():
+            await in_own_thread(freed.set)
+
+    was_freed, _ = await asyncio.gather(
+        for_workspace(1, in_own_thread, freed.wait, 30), for_workspace(1, holding_a_lock)
+    )
+
+    assert was_freed
+
+
+async def test_the_error_of_cancelled_work_is_not_logged(caplog):
+    begun, cancelled = threading.Event(), threading.Event()
+
+    def work():
+        begun.set()
+        cancelled.wait(30)
+        raise ValueError("a user's words")
+
+    task = asyncio.create_task(for_workspace(1, in_own_thread, work))
+    await asyncio.to_thread(begun.wait)
+    task.cancel()
+    await asyncio.wait([task])
+    cancelled.set()
+    await asyncio.sleep(0.05)
+    del task
+    gc.collect()
+
+    assert "a user's words" not in caplog.text

@@ -12,4 +12,5 @@ CREATE INDEX CONCURRENTLY work_by_waking ON work (
 )
 WHERE CASE WHEN lease IS NULL AND waiting IS NOT NULL AND kind <> 'deliver_webhook' THEN due_at END IS NOT NULL;
 
+-- No release has used these.
 DROP INDEX work_in_turn, work_parked_until;

@@ -1,6 +1,5 @@
 """Stores the excerpts of a session's new messages, then schedules extraction and summaries."""
 
-import asyncio
 from datetime import timedelta
 
 from peerage.v1.events_pb2 import Event
@@ -17,7 +16,7 @@ from peerage_queue.job import Job
 from peerage_queue.kinds import Waiting, WorkKind
 from peerage_queue.outcomes import Done, Outcome, more_if
 from peerage_queue.store import cursor_of, request_work
-from peerage_runtime.offload import in_own_thread, offload_slow
+from peerage_runtime.offload import in_own_thread, offload_slow, out_of_turn
 from peerage_store.database import transaction
 from peerage_store.ledgers.events import emit
 from peerage_store.statements import Connection, Pool, Statements
@@ -64,8 +63,9 @@ class ExcerptWorker:
         async with transaction(self._pool) as tx:
             await lock_memory(tx, session.inputs, observed)
             for file in files:
-                unread = await claim_entries(tx, session.workspace, file)
-                drafts += await asyncio.to_thread(excerpt_drafts, unread, ignored)
+                with out_of_turn():
+                    unread = await claim_entries(tx, session.workspace, file)
+                    drafts += await in_own_thread(excerpt_drafts, unread, ignored)
             stored = await remember(tx, session.workspace, drafts)
             await link_variants(tx, [conclusion for _, conclusion in stored])
             # Messages that extraction has already read were announced when their excerpts were

@@ -11,7 +11,7 @@ from peerage_domain.memory import Level, Origin
 from peerage_domain.validation import new_id
 from peerage_queue.kinds import WorkKind
 from peerage_queue.store import Subject, request_work
-from peerage_runtime.offload import offload_each
+from peerage_runtime.offload import offload_each, out_of_turn
 from peerage_store.erasure.inputs import Inputs
 from peerage_store.ledgers.events import emit
 from peerage_store.reads.catalog import Workspace
@@ -92,7 +92,8 @@ async def _conclusions_for(
 ) -> list[int]:
     """An exact repeat joins the conclusion that is held already; the rest are created."""
     size = sum(len(draft.statement.content) for draft in drafts)
-    identities = await offload_each(size, map(_identity, drafts), urgent=True)
+    with out_of_turn():
+        identities = await offload_each(size, map(_identity, drafts))
     held = await SQL.repeatable.rows(
         tx, observed=[i[0] for i in identities], keys=[i[1] for i in identities]
     )

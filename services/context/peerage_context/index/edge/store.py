@@ -11,7 +11,7 @@ from peerage_context.index.edge.disk_space import ROOM_TO_DELETE, ROOM_TO_WRITE,
 from peerage_context.index.edge.shard import Shard, edge_point
 from peerage_context.index.store import Encoded, Marker, Match, Point, Where
 from peerage_domain.errors import Unavailable
-from peerage_runtime.offload import offload_each, on_loop
+from peerage_runtime.offload import offload_each, on_loop, out_of_turn
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,8 @@ class EdgeStore:
     async def upsert(
         self, collection: str, points: Sequence[Point], marker: Marker | None = None
     ) -> None:
-        converted = await offload_each(0, map(edge_point, points), urgent=True)
+        with out_of_turn():
+            converted = await offload_each(0, map(edge_point, points))
         require_room(self._folder, ROOM_TO_WRITE)
         self._collection(collection).upsert(converted, marker)
 
