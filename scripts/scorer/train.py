@@ -50,11 +50,12 @@ class Step(NamedTuple):
 
 def examples(name: str) -> Iterator[Example]:
     for path in sorted((HERE / name).glob("*.txt")):
+        language = path.stem.partition("_")[0]
         for line in path.read_text("utf-8").splitlines():
             if line.startswith("["):
                 label = Label(line.strip("[]"))
             elif line and not line.startswith("#"):
-                yield from (Example(text, label, path.stem) for text in _expanded(line))
+                yield from (Example(text, label, language) for text in _expanded(line))
 
 
 def _expanded(line: str) -> list[str]:

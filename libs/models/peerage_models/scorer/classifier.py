@@ -15,7 +15,7 @@ from peerage_models.scorer.features import features, tokens
 from peerage_models.text_cache import cached_by_hash
 
 # Weights are stored as whole multiples of this.
-WEIGHT_STEP = 0.125
+WEIGHT_STEP = 0.25
 
 
 class Label(StrEnum):
