@@ -37,7 +37,7 @@ async def test_what_is_added_is_found_shown_and_answered_from(cli):
     assert (best["createdAt"], best["utcOffsetMinutes"]) == ("2025-03-01T08:30:00Z", 60)
     assert "I keep bees." in await cli("search", "-c", "insects", "-p", "user")
     assert "“I keep bees.”  user in cli" in await cli("ask", "Any hobbies?", "--as", "user")
-    assert "- Mar 1 2025: I keep bees." in await cli("brief", "order", "honey", "jars")
+    assert "- Mar 2025: I keep bees." in await cli("brief", "order", "honey", "jars")
     assert "turn" in await cli("brief", "beekeeping", "--why")
     assert (await cli("context", "--about", "user")).count("I keep bees.") >= 2
     assert [peer["id"] for peer in (await cli("show", "--json"))["peers"]] == ["bo", "user"]

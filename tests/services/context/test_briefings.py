@@ -33,6 +33,13 @@ def a_life():
     ]
 
 
+def excerpt(*args, **fields):
+    entry = note(*args, origin="ORIGIN_VERBATIM", **fields)
+    for belief in entry["conclusion"]["beliefs"]:
+        belief["verbatim"] = True
+    return entry
+
+
 async def remember(api, *notes):
     await api.EnsurePeer(peer_id="ada")
     await api.RestoreMemory(entries=notes)
@@ -400,3 +407,44 @@ async def test_a_card_beside_a_representation_has_no_rule_of_another_project(api
     reply = await api.GetRepresentation(observer_id="ada", selection=selection, include_card=True)
 
     assert "fernwatch" not in str(reply)
+
+
+@pytest.mark.parametrize(("days", "when"), [(60, "Mar 1"), (61, "Mar"), (301, "Mar 2025")])
+async def test_an_old_excerpt_shows_its_month_unless_it_speaks_of_a_day(api, days, when):
+    await api.say("s", "ada", "I keep bees. The recital is tomorrow.", created_at=SAID_AT)
+    await api.settle()
+
+    briefing = await brief(api, "bees and recital", asked_at=SAID_AT + timedelta(days=days))
+
+    assert {line.text for line in briefing.lines} == {
+        f"{when}: I keep bees.",
+        "Mar 1: The recital is tomorrow.",
+    }
+
+
+async def test_a_rambling_excerpt_does_not_take_the_stable_room_of_short_ones(api):
+    short = "I am deaf.", "I have asthma.", "I am vegan."
+    rambling = "I am allergic to nuts" + " and to pollen" * 9
+    await remember(
+        api,
+        excerpt(rambling, VITAL, confidence=0.95),
+        *(excerpt(text, VITAL, confidence=0.85) for text in short),
+    )
+
+    briefing = await brief(api, max_tokens=100, asked_at=SAID_AT)
+
+    assert all(text in briefing.stable_text for text in short)
+
+
+async def test_a_vital_excerpt_that_the_stable_part_cannot_hold_does_not_fade_with_age(api):
+    vital = "I am allergic to nuts" + " and to pollen" * 9
+    later = SAID_AT + timedelta(days=250)
+    await remember(
+        api,
+        excerpt(vital, VITAL),
+        *(excerpt(f"I own {n} kites.", at=later, confidence=0.6) for n in range(2, 12)),
+    )
+
+    briefing = await brief(api, max_tokens=70, asked_at=later)
+
+    assert vital in briefing.turn_text

@@ -1,7 +1,7 @@
 """Words a briefing compactly: headings name the peer, and only some lines carry a date."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 from peerage.v1 import context_pb2 as pb
@@ -13,6 +13,10 @@ from peerage_store.statements import Row
 TYPICAL_LINE_TOKENS = 10
 SHORTEST_LINE_TOKENS = 5
 MOST_LINES = 2000
+# A full date takes about a quarter of an excerpt's line, so an older one gets only its month.
+DAYS_WITH_DAY = 60
+# After this long, a month with no year could be taken for a recent one.
+DAYS_WITHOUT_YEAR = 300
 
 # By whether a section is stable, and whether it quotes. Under a heading, a quotation's "I" cannot
 # be read as the prompt's own.
@@ -80,20 +84,32 @@ class CompactBuilder:
     def _worded(self, row: Row) -> str:
         text = one_line(row["content"])
         if row["verbatim"]:
-            return f"{self._day_said(row)}: {text}"
+            return f"{self._when_said(row)}: {text}"
         text = _HEDGES.get(row["level"], "") + _without_name(text, row["observed_name"])
         if row["project"].casefold() not in text.casefold():
             text = f"In {one_line(row['project'])}: {text}"
         if _YEAR.search(text) or not (row["event_date"] or row["kind"] == Kind.EVENT):
             return text
-        when = self._day(row["event_date"]) if row["event_date"] else f"said {self._day_said(row)}"
-        return f"{text.removesuffix('.')} ({when})"
+        when = self._day(row["event_date"] or self._day_said(row))
+        return f"{text.removesuffix('.')} ({'' if row['event_date'] else 'said '}{when})"
 
-    def _day_said(self, row: Row) -> str:
+    def _when_said(self, row: Row) -> str:
+        """An excerpt that speaks of a day keeps its own, since it may say "tomorrow"."""
+        day = self._day_said(row)
+        age = (self._today - day).days
+        if age < 0 or row["event_date"]:
+            return self._day(day)
+        month = _MONTHS[day.month - 1]
+        if age <= DAYS_WITH_DAY:
+            return f"{month} {day.day}"
+        return month if age <= DAYS_WITHOUT_YEAR else f"{month} {day.year}"
+
+    def _day_said(self, row: Row) -> date:
+        said_at: datetime = row["last_said_at"]
         try:
-            return self._day(row["last_said_at"].astimezone(self._zone).date())
+            return said_at.astimezone(self._zone).date()
         except OverflowError:  # The first or last day that a date can hold.
-            return self._day(row["last_said_at"].date())
+            return said_at.date()
 
     def _day(self, day: date) -> str:
         year = "" if day.year == self._today.year else f" {day.year}"

@@ -20,10 +20,9 @@ DAYS_BEHIND = 7
 WORDING = 0.4
 CUE = 0.6
 KEYWORD = 0.2
-# Few excerpts have a cue, so the wording stands in for them, at this share.
-EXCERPT_CUE = 0.5
-# At this relevance or above, a line's reason is the turn.
+# At this relevance or above, a line's reason is the turn. An excerpt's wording counts twice.
 RELEVANT = 0.5
+RELEVANT_EXCERPT = 0.7
 
 # The bonuses, which do not depend on the turn's words.
 PROJECT_RULE = 1.0
@@ -36,11 +35,21 @@ REPEATED = 0.3
 # With no project known, most turns are not about the one that a note is limited to.
 UNKNOWN_PROJECT = -0.3
 # No model has judged an excerpt. Its confidence says how likely it is to tell a lasting fact, and
-# the longer the peer has talked since, the likelier it is to be out of date.
+# the longer the peer has talked since, the likelier it is to be out of date, unless it is vital.
 CONFIDENCE = 1.5
 USUAL_CONFIDENCE = 0.6
 AGE = 1.0
 AGE_DAYS = 220
+# In the stable part, an excerpt loses this much confidence for each character over the usual
+# length. One that rambles would otherwise take the room of several.
+EXTRA_CHAR = 0.002
+USUAL_CHARS = 40
+
+
+def stable_order(row: Row) -> tuple[object, ...]:
+    """The greatest gets its place in the stable part first."""
+    extra = max(0, len(row["content"]) - USUAL_CHARS) if row["verbatim"] else 0
+    return row["pinned"], row["confidence"] - EXTRA_CHAR * extra, row["last_said_at"], row["id"]
 
 
 def relevance_of(hits: Sequence[Hit]) -> dict[int, float]:
@@ -52,9 +61,10 @@ def relevance_of(hits: Sequence[Hit]) -> dict[int, float]:
     def scaled(cosine: float | None) -> float:
         return 0 if cosine is None else (cosine - low) / (high - low) if high > low else 1
 
+    # Few excerpts have a cue, so an excerpt's wording stands in for one.
     return {
         row["id"]: WORDING * scaled(c.similarity)
-        + CUE * max(scaled(c.cue_similarity), scaled(c.similarity) * EXCERPT_CUE * row["verbatim"])
+        + CUE * max(scaled(c.cue_similarity), scaled(c.similarity) * row["verbatim"])
         + KEYWORD * c.keyword_score / best_keyword
         for row, c in hits
     }
@@ -85,8 +95,10 @@ class BeliefScoring:
         elif row["project"]:
             bonus += UNKNOWN_PROJECT
         if row["verbatim"]:
-            age = min(1, (self.latest - row["last_said_at"]).days / AGE_DAYS)
+            lasting = row["standing"] >= Importance.VITAL
+            age = 0 if lasting else min(1, (self.latest - row["last_said_at"]).days / AGE_DAYS)
             bonus += CONFIDENCE * (row["confidence"] - USUAL_CONFIDENCE) - AGE * age
         if self.favours_repeated:
             bonus += REPEATED * (1 - 1 / max(1, row["times"]))
-        return relevance + bonus, pb.BRIEF_REASON_TURN if relevance >= RELEVANT else reason
+        bears = relevance >= (RELEVANT_EXCERPT if row["verbatim"] else RELEVANT)
+        return relevance + bonus, pb.BRIEF_REASON_TURN if bears else reason

@@ -12,7 +12,7 @@ from peerage_context.briefing.candidates import BriefingCandidates, BriefingTurn
 from peerage_context.briefing.lines import BriefingBuilder, Line
 from peerage_context.briefing.projects import is_of_another
 from peerage_context.briefing.repeats import Repeats
-from peerage_context.briefing.scores import GUIDANCE_KINDS, IDENTITY, BeliefScoring
+from peerage_context.briefing.scores import GUIDANCE_KINDS, IDENTITY, BeliefScoring, stable_order
 from peerage_domain.memory import Importance, Kind
 from peerage_store.statements import Row
 
@@ -74,7 +74,7 @@ class _Filler:
 
 def _stable_lines(rows: Iterable[Row], card: Card) -> list[Line]:
     """Interleaves the kinds of stable line, so that many of one kind do not push another out."""
-    ordered = sorted(rows, key=_stable_order, reverse=True)
+    ordered = sorted(rows, key=stable_order, reverse=True)
     always = [row for row in ordered if row["standing"] >= Importance.VITAL]
     identity = [
         row for row in ordered if row["attribute"] in IDENTITY and row["kind"] != Kind.EVENT
@@ -88,10 +88,6 @@ def _stable_lines(rows: Iterable[Row], card: Card) -> list[Line]:
     # Vital facts get two lines in each round.
     rounds = zip_longest(vital[::2], others[0], vital[1::2], _card_lines(card, True), others[1])
     return [line for line in chain.from_iterable(rounds) if line]
-
-
-def _stable_order(row: Row) -> tuple[object, ...]:
-    return row["pinned"], row["confidence"], row["last_said_at"], row["id"]
 
 
 def _card_lines(card: Card, stable: bool) -> list[Line]:
