@@ -58,10 +58,7 @@ async def test_the_demo_briefs_for_a_new_request_and_leaves_the_users_own_stores
         r'In the demo.*?"(.+?)".*?```text(.+?)```', readme, re.DOTALL
     ).groups()
     assert request in sections(printed)["Today"]
-    rows, printed_rows = rows_of(shown), rows_of(briefing)
-    if re.search(r"\d{4}: ", briefing):  # Last year's dates are longer, and take the spare room.
-        rows = [row for row in rows if row in printed_rows or row[1] != "there was room"]
-    assert printed_rows == rows
+    assert rows_of(briefing) == rows_of(shown)
     assert not (tmp_path / "mine").exists()
     assert not list(scratch.glob("peerage*"))
 
