@@ -1,10 +1,12 @@
 """Stores the excerpts of a session's new messages, then schedules extraction and summaries."""
 
 from datetime import timedelta
+from functools import partial
 
 from peerage.v1.events_pb2 import Event
 from peerage_deriver.excerpts.selection import excerpt_drafts
 from peerage_deriver.extraction.window import DUE_TOKENS, TOOL_TOKENS, leading_turns
+from peerage_deriver.memory.drafts import ConclusionDraft
 from peerage_deriver.memory.writer import lock_memory, remember
 from peerage_deriver.queue.item_filter import filtered_turns
 from peerage_deriver.repeats.variants import link_variants
@@ -57,7 +59,8 @@ class ExcerptWorker:
         found = (f for t in talk for f in excerpt_drafts(t, ignored, before.get(t.position)))
         chars = sum(len(turn.content) for turn in (*lead, *turns))
         # A workspace's own pattern can be slow on a short text too.
-        drafts = await (in_own_thread(list, found) if ignored else offload_slow(chars, list, found))
+        run = in_own_thread if ignored else partial(offload_slow, chars)
+        drafts: list[ConclusionDraft] = await run(list, found)
         observed = [draft.observed for draft in drafts] + [turn.author for turn in files]
         session.record_inputs([turn for turn in recent if turn.position <= turns[-1].position])
         async with transaction(self._pool) as tx:
