@@ -36,7 +36,7 @@ REPEATED = 0.3
 UNKNOWN_PROJECT = -0.3
 # No model has judged an excerpt. Its confidence says how likely it is to tell a lasting fact, and
 # the longer the peer has talked since, the likelier it is to be out of date, unless it is vital.
-CONFIDENCE = 1.5
+CONFIDENCE = 1.0
 USUAL_CONFIDENCE = 0.6
 AGE = 1.0
 AGE_DAYS = 220
