@@ -2,28 +2,26 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
-from weakref import WeakValueDictionary
+
+from peerage_runtime.background_turns import LOOP_SLICE_SECONDS, LoopTurns, ThreadTurns
 
 # In bytes or characters. Work that is linear in an input of this size takes milliseconds.
 SMALL_INPUT = 32 * 1024
 # Splitting prose into sentences, or repairing JSON, costs far more for each character.
 SHORT_TEXT = 4096
-# Between two slices of work on the event loop, every waiting request is served.
-LOOP_SLICE_SECONDS = 0.0005
 THREAD_SLICE_SECONDS = 0.02
 
 # There is one thread, because the event loop waits for the GIL behind each busy thread.
 _THREAD = ThreadPoolExecutor(1, "offload")
+_LOOP_TURNS = LoopTurns()
+_THREAD_TURNS = ThreadTurns()
 
-# Background work gets this share of the time that other tasks spend on the event loop.
-BACKGROUND_SHARE = 0.1
-LONGEST_BACKGROUND_SLICE_SECONDS = 0.005
 # After this long the next background thread starts too, so that one slow input holds up no other.
 LONGEST_THREAD_TURN_SECONDS = 0.5
 # How long a busy thread keeps the GIL from the event loop, which gives it up at each system call.
@@ -92,47 +90,6 @@ async def offload_each(size: int, results: Iterable[_T]) -> list[_T]:
     while await offload(size, _drain_slice, rest, drained, seconds):  # noqa: ASYNC110
         await asyncio.sleep(0)
     return drained
-
-
-class _LoopTurns:
-    """Background tasks take turns at one slice, so twenty delay a request no more than one does."""
-
-    def __init__(self) -> None:
-        self._turn = asyncio.Lock()
-        self._last_ended = 0.0
-
-    async def run(self, work: Callable[[float], _R]) -> _R:
-        """`work` is told how many seconds it may take."""
-        asked = time.monotonic()
-        async with self._turn:
-            await asyncio.sleep(0)
-            earned = BACKGROUND_SHARE * (time.monotonic() - max(asked, self._last_ended))
-            seconds = min(max(earned, LOOP_SLICE_SECONDS), LONGEST_BACKGROUND_SLICE_SECONDS)
-            try:
-                return work(seconds)
-            finally:
-                self._last_ended = time.monotonic()
-
-
-class _ThreadTurns:
-    """Background threads run one at a time, since the event loop waits for the GIL behind each.
-
-    A workspace has one place in the line, so its backlog delays another by one turn.
-    """
-
-    def __init__(self) -> None:
-        self._line = asyncio.Lock()
-        self._places: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
-
-    @asynccontextmanager
-    async def take(self, workspace: int) -> AsyncIterator[None]:
-        place = self._places.setdefault(workspace, asyncio.Lock())
-        async with place, self._line:
-            yield
-
-
-_LOOP_TURNS = _LoopTurns()
-_THREAD_TURNS = _ThreadTurns()
 
 
 def _drain_slice(results: Iterator[_T], drained: list[_T], seconds: float) -> bool:

@@ -8,8 +8,8 @@ import time
 import pytest
 
 from peerage_runtime import offload as module
+from peerage_runtime.background_turns import LONGEST_BACKGROUND_SLICE_SECONDS
 from peerage_runtime.offload import (
-    LONGEST_BACKGROUND_SLICE_SECONDS,
     SHORT_TEXT,
     SMALL_INPUT,
     background_workspace,
