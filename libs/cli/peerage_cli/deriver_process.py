@@ -25,8 +25,9 @@ from peerage_domain.errors import StartupError
 from peerage_models.tokens import count_tokens
 from peerage_runtime.settings import Settings
 
-# When every core is busy, requests come first. The deriver still gets a share, and never pauses.
-NICENESS = 10
+# When every core is busy, requests come first. The step is small, because a local model's threads
+# could starve the deriver, which would then lose its leases and pay for its model calls again.
+NICENESS = 3
 # The two processes share the connections to Postgres, and each needs two.
 LEAST_CONNECTIONS = 4
 STOP_SECONDS = 15
